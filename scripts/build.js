@@ -1,0 +1,30 @@
+// Compiles to dist/ and mirrors each plugin's data files beside its code.
+import { spawnSync } from 'node:child_process';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { dirname, join, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+function filesUnder(folder) {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+}
+
+// The loader takes every folder of dist/plugins for an engine, so output must not outlive its source.
+for (const output of [...filesUnder('dist/src'), ...filesUnder('dist/plugins')]) {
+  const source = output.slice(`dist${sep}`.length);
+  if (!existsSync(source) && !existsSync(source.replace(/\.(d\.ts|js)$/, '.ts'))) rmSync(output);
+}
+
+const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: ['ignore', 2, 2] });
+if (status !== 0) process.exit(status ?? 1);
+
+for (const file of filesUnder('plugins')) {
+  if (file.endsWith('.ts') || file.split(sep)[2] === 'cases') continue;
+  mkdirSync(dirname(join('dist', file)), { recursive: true });
+  copyFileSync(file, join('dist', file));
+}
+if (existsSync('dist/src/cli/main.js')) chmodSync('dist/src/cli/main.js', 0o755);

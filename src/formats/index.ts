@@ -1,0 +1,5 @@
+// The published entry `sallyport/formats`: facts about content, never verdicts.
+export { type Content, createContent, type HashAlgorithm, type Parser } from './content.js';
+export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
+export { detectType } from './file-type/detect.js';
+export type { FileFamily, FileType } from './file-type/file-type.js';

@@ -1,0 +1,100 @@
+import type { Content } from '../formats/content.js';
+import type { Finding } from './finding.js';
+import type { ContentSet, Importer } from './importer.js';
+import type { OptionSpecs, OptionValues } from './options.js';
+import type { ScanRequest } from './request.js';
+
+export const CONTRACT_VERSION = 1;
+
+/** What an engine does. Coverage is `full` when the first five have all examined an executable. */
+export const TECHNIQUES = ['signatures', 'feeds', 'static', 'behaviour', 'malware-model', 'unpacking', 'text'] as const;
+export type Technique = (typeof TECHNIQUES)[number];
+
+export const SECTIONS = ['codeExtraction', 'promptInjection', 'sensitiveData', 'toolCallAnalysis'] as const;
+export type Section = (typeof SECTIONS)[number];
+
+/** What an item is to its parent: a file inside it, its readable text, or code taken out of it. */
+export type ChildRole = 'member' | 'text' | 'code';
+
+/** The submitted content, or something found inside it. */
+export interface Item extends Content {
+  readonly role: 'submitted' | ChildRole;
+  readonly parent: Item | undefined;
+  readonly depth: number;
+}
+
+export interface Child {
+  /** For a payload it is stored like a finding's fields, so do not build it from running text. */
+  readonly name: string;
+  /** A string is text. Chunks are read only as far as the budget allows. */
+  readonly content: string | Uint8Array | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+  /** Default `member`. */
+  readonly role?: ChildRole;
+}
+
+export interface SetupContext<Options> {
+  readonly options: Options;
+  /** What this engine's importers wrote, oldest first. */
+  readonly content: readonly ContentSet[];
+}
+
+export interface ScanContext<Options = OptionValues, State = unknown> {
+  readonly options: Options;
+  /** What `setup` returned on this thread. */
+  readonly state: State;
+  readonly request: ScanRequest;
+  /** Aborts when the scan's time is up. */
+  readonly signal: AbortSignal;
+  /** The most bytes that the next child may have. Stop unpacking beyond it. */
+  readonly maxChildBytes: number;
+  /** Whether the scan's time is up. Unlike `signal`, it also changes during synchronous work. */
+  readonly timeIsUp: boolean;
+  report(finding: Finding): void;
+  /**
+   * Has every engine, this one too, scan `child` before it resolves. False means that a budget is spent: the host has
+   * recorded that, and wants no more children.
+   */
+  child(child: Child): Promise<boolean>;
+  /** Says that the item, or the named member of it, could not be examined. The scan will not be Clean. */
+  incomplete(reason: string, member?: string): void;
+  /** Adds a remark to `coverageNote`, and leaves the verdict alone. */
+  note(text: string): void;
+  /** Vouches for the item: findings and gaps in it, and in all that it holds, are dropped. */
+  trust(reason: string): void;
+  /** Adds to a counter of the engine's section, such as `blocksFound`. */
+  count(counter: string, amount: number): void;
+}
+
+/** An engine that finds nothing of its kind in the item says so, and stays out of `enginesUsed`. */
+export type ScanEnd = 'not-applicable' | undefined;
+
+export interface Engine<Options extends OptionValues = OptionValues, State = unknown, Shared = unknown> {
+  readonly contract: typeof CONTRACT_VERSION;
+  /** Lower-case letters, digits and hyphens. */
+  readonly name: string;
+  readonly version: string;
+  readonly description: string;
+  readonly technique?: Technique;
+  /** The section of a payload's result that lists this engine's findings. */
+  readonly section?: Section;
+  /** Default true. When false, the operator has to switch the engine on. */
+  readonly enabledByDefault?: boolean;
+  readonly options?: OptionSpecs<Options>;
+  readonly importers?: readonly Importer[];
+  /** Runs once a host. Each thread gets a structured clone of the result, in which SharedArrayBuffers stay shared. */
+  prepare?(context: SetupContext<Options>): Shared | Promise<Shared>;
+  /** Runs once a thread. */
+  setup?(context: SetupContext<Options> & { readonly shared: Shared }): State | Promise<State>;
+  /** A quick test of whether to scan the item. Default: everything. */
+  accepts?(item: Item, request: ScanRequest): boolean;
+  /** Throwing marks the engine as failed for this scan. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a scan without a return statement must fit too
+  scan(item: Item, context: ScanContext<Options, State>): ScanEnd | void | Promise<ScanEnd | void>;
+}
+
+/** Returns `engine` unchanged; it exists so that the types of options and state are inferred. */
+export function defineEngine<Options extends OptionValues, State = undefined, Shared = undefined>(
+  engine: Engine<Options, State, Shared>,
+): Engine<Options, State, Shared> {
+  return engine;
+}

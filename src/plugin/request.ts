@@ -1,0 +1,25 @@
+import type { Json } from './finding.js';
+
+export const PAYLOAD_KINDS = ['user', 'tool_result', 'tool_call', 'tool_definition'] as const;
+export type PayloadKind = (typeof PAYLOAD_KINDS)[number];
+
+/** A profile's rules for an agent's tool calls. */
+export interface AgentPolicy {
+  readonly trustedDomains?: readonly string[];
+  readonly productionMarkers?: readonly string[];
+  readonly paymentLimit?: number;
+  readonly allowedTools?: readonly string[];
+  readonly deniedTools?: readonly string[];
+}
+
+/** What the caller asked for. It is the same for every item of a scan. */
+export interface ScanRequest {
+  readonly scanType: 'file' | 'payload';
+  /** Whether engines that read prose should run: always for payloads, and for files when the profile says so. */
+  readonly scanText: boolean;
+  /** What the caller says the payload is. */
+  readonly kind?: PayloadKind;
+  /** Earlier turns, as one text or a list of messages. Read them for intent; never report on them. */
+  readonly context?: string | readonly Json[];
+  readonly agentPolicy?: AgentPolicy;
+}

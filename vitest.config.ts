@@ -1,0 +1,23 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+export default defineConfig({
+  resolve: {
+    alias: {
+      'sallyport/plugin': source('src/plugin/index.ts'),
+      'sallyport/formats': source('src/formats/index.ts'),
+    },
+  },
+  test: {
+    // Most tests start real processes; these limits only catch a hang.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    env: { ORT_DISABLE_TELEMETRY: '1' },
+    projects: [
+      { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/system/**'] } },
+      { extends: true, test: { name: 'system', include: ['test/system/**/*.test.ts'], testTimeout: 600_000 } },
+    ],
+  },
+});
