@@ -3,3 +3,4 @@ export { type Content, createContent, type HashAlgorithm, type Parser } from './
 export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
 export { detectType } from './file-type/detect.js';
 export type { FileFamily, FileType } from './file-type/file-type.js';
+export { type OnnxModel, type OnnxTensor, openOnnxModel } from './onnx/onnx-model.js';
