@@ -1,4 +1,7 @@
 // The published entry `sallyport/formats`: facts about content, never verdicts.
+
+export type { AgentPart, AgentPayload, AgentRole, ArgumentValue, ToolCall } from './agent/agent-payload.js';
+export { parseAgentPayload, readAgentPayload } from './agent/parse-agent-payload.js';
 export { type Content, createContent, type HashAlgorithm, type Parser } from './content.js';
 export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
 export { detectType } from './file-type/detect.js';
