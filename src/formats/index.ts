@@ -6,5 +6,6 @@ export { type Content, createContent, type HashAlgorithm, type Parser } from './
 export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
 export { detectType } from './file-type/detect.js';
 export type { FileFamily, FileType } from './file-type/file-type.js';
+export { extensionOf, FILE_TYPES } from './file-type/types.js';
 export { type OnnxModel, type OnnxTensor, openOnnxModel } from './onnx/onnx-model.js';
 export { findSecrets, identifySecrets, type SecretKind, type SecretMatch } from './secrets/find-secrets.js';

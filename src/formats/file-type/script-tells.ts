@@ -1,0 +1,106 @@
+// Knows a script by its first lines when the name says nothing. Prose that quotes some code must stay text.
+import type { TypeId } from './types.js';
+
+const INTERPRETERS: readonly (readonly [RegExp, TypeId])[] = [
+  [/\b(python|pypy|uv)[\d.]*\b/, 'python'],
+  [/\b(node|nodejs|deno|bun|zx|osascript -l JavaScript)\b/, 'javascript'],
+  [/\b(pwsh|powershell)\b/, 'powershell'],
+  [/\bphp[\d.]*\b/, 'php'],
+  [/\bperl[\d.]*\b/, 'perl'],
+  [/\bruby[\d.]*\b/, 'ruby'],
+  [/\b((ba|da|z|k|mk|c|tc|a|fi)?sh|busybox|openrc-run)\b/, 'shell'],
+];
+
+export function byShebang(head: string): TypeId | undefined {
+  if (!head.startsWith('#!')) return undefined;
+  const line = head.slice(0, 256).split('\n', 1)[0] as string;
+  return INTERPRETERS.find(([pattern]) => pattern.test(line))?.[1];
+}
+
+const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join('|'), flags);
+
+/** Each pattern matches a trimmed line that is code in that language, and unlikely to be anything else. */
+const STATEMENTS: readonly (readonly [TypeId, RegExp])[] = [
+  [
+    'batch',
+    anyOf(
+      'i',
+      /^@?(echo (off|on)\b|setlocal\b|endlocal\b|goto :?\w+$|call :\w|exit \/b|for \/[fldr] |if (not )?(exist|errorlevel|defined) )/,
+      /^@?(set (\/[ap] )?"?\w+=|(cmd(\.exe)?|start|del|rd|taskkill|schtasks|bitsadmin|bcdedit) (""\s)?\/\w)/,
+      /^@?(reg (add|delete) "?hk|certutil(\.exe)? [-/]|vssadmin(\.exe)? delete |(mshta|rundll32|regsvr32)(\.exe)? \S*[:/.])/,
+    ),
+  ],
+  [
+    'powershell',
+    anyOf(
+      'i',
+      /^\(?(get|set|new|add|remove|invoke|start|stop|write|import|out|test|copy|register)-[a-z]{3,}( +[-$'"(@]|\)|;| \|| \w+\.\w)/,
+      /^\$[\w:]+ ?\+?= ?(\(?[a-z]+-[a-z]{3,}|\[[\w.[\]]+\]|@[({'"]|\$(true|false|null|env:)|['"][^'"]*['"]$)/,
+      /^(iex ?[($]|(iwr|irm) \S+.*\||\[[\w.]+\]::|param ?\(|\[cmdletbinding|function \w+-\w+|(powershell|pwsh)(\.exe)? -\w)/,
+    ),
+  ],
+  [
+    'vbscript',
+    anyOf(
+      'i',
+      /^(option explicit$|on error (resume next|goto \w+$)|dim \w+( ?[,(:]| as \w|$)|end (sub|function|if)$|wscript\.\w+ )/,
+      /^(set \w+ ?= ?(wscript\.)?(create|get)object\(|createobject\(|execute(global)? ?\(|((private|public) )?sub \w+ ?\([^)]*\)$)/,
+    ),
+  ],
+  [
+    'python',
+    anyOf(
+      '',
+      /^(import [\w.]+( as \w+|(, ?[\w.]+)*)($|; ?\S)|from [\w.]+ import [\w*(]|(async )?def \w+\(.*(:|,|\()$|class \w+(\(.*\))?:$)/,
+      /^(if __name__ ?==|(elif|except)\b.*:$|try:$|with \w+\(.* as \w+:$|(exec|print|__import__|(os|sys|subprocess)\.\w+)\(.*\)$)/,
+    ),
+  ],
+  [
+    'javascript',
+    anyOf(
+      '',
+      /^(['"]use strict['"]|(var|let|const) ([\w$]+ ?(=|,[\w$]|;)|[{[].* = )|(async )?function\*? ?[\w$]* ?\([\w$, ]*\) ?\{)/,
+      /^([;!(]{1,2}(async )?function ?[\w$]*\(|import .*from ['"]|module\.exports\b|exports\.\w+ ?=|export (default|const|function) )/,
+      /^((console|document|window|WScript)\.\w+(\(|\.\w| ?=)|(eval|require)\(|new ActiveXObject\()/,
+    ),
+  ],
+  [
+    'shell',
+    anyOf(
+      '',
+      /^(sudo )?((curl|wget) (-|['"]?(http|ftp|\$))|(rm|mkdir|cp|mv|ln|tar|nc|ncat|base64|crontab|set|bash|sh) -\w|chmod [-+\dugoa]+\w? )/,
+      /^(export \w+=|\w+=("?\$[({]|`)|if \[\[? |(fi|esac|done)$|for \w+ in .*; ?do\b|cd [/~$"]\S*( ?[;&|]|$)|echo (['"$]|\S+ ?[|>])|nohup \S)/,
+    ),
+  ],
+];
+
+const COMMENT = /^(#|\/\/|\/\*|\*|<#|'(?!use )|::|rem\b|""")/i;
+const PROSE = /^[\p{L}\d"'(-][^=;{}|$<>\\]*$/u;
+const MIN_PROSE_WORDS = 5;
+const MAX_LINES = 40;
+const MAX_LINE_CHARACTERS = 200;
+/** Of the lines that are not comments, at least this share must be telling. */
+const MIN_TELLING_SHARE = 0.15;
+
+export function byStatements(head: string): TypeId | undefined {
+  if (/^Attribute VB_Name ?=/m.test(head)) return 'vba';
+  if (head.startsWith('#@~^')) return 'vbscript';
+  if (head.includes('```')) return undefined;
+
+  const scores = new Map<TypeId, number>();
+  let lines = 0;
+  let prose = 0;
+  for (const whole of head.split('\n')) {
+    const line = whole.trim().slice(0, MAX_LINE_CHARACTERS);
+    if (line === '' || COMMENT.test(line)) continue;
+    const language = STATEMENTS.find(([, pattern]) => pattern.test(line))?.[0];
+    if (language) scores.set(language, (scores.get(language) ?? 0) + 1);
+    else if (PROSE.test(line) && line.split(' ').length >= MIN_PROSE_WORDS) prose++;
+    // What opens with a sentence is a text about code at most.
+    if (prose > 0 && scores.size === 0) return undefined;
+    if (++lines === MAX_LINES) break;
+  }
+  const [best] = [...scores].sort((a, b) => b[1] - a[1]);
+  return best && best[1] > prose && best[1] >= lines * MIN_TELLING_SHARE ? best[0] : undefined;
+}
