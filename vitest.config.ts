@@ -15,6 +15,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     env: { ORT_DISABLE_TELEMETRY: '1' },
+    setupFiles: ['test/support/fuzz-setup.ts'],
     projects: [
       { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/system/**'] } },
       { extends: true, test: { name: 'system', include: ['test/system/**/*.test.ts'], testTimeout: 600_000 } },
