@@ -1,0 +1,77 @@
+import { readFileSync } from 'node:fs';
+import { decodeText, detectEncoding } from 'sallyport/formats';
+import type { Importer, ImportProblem, ImportReport, SourceFile } from 'sallyport/plugin';
+import { writeRules } from '../rule-store.js';
+import { splitStatements } from '../source/rule-file.js';
+import { tokenize } from '../source/tokens.js';
+import { keepValidRules } from './check.js';
+import { type Candidate, linkRules, problemWith, type RuleFile } from './link.js';
+
+const MAX_RULE_FILE_BYTES = 128 * 1024 * 1024;
+const RULE_EXTENSION = /\.(yar|yara|yr|rules?)$/i;
+const OPENS_LIKE_RULES = /^(?:(?:import|include) "[^"]*" )*(?:(?:private |global )*rule \w+ [:{]|include "[^"]*" ?$)/;
+const OPENING_TOKENS = 64;
+
+/** Documentation may quote a rule, so a file without a rule file's extension has to open with one. */
+function isRuleFile(file: SourceFile): boolean {
+  const head = file.head();
+  const encoding = detectEncoding(head);
+  if (!encoding) return false;
+  const text = decodeText(head, encoding);
+  const opening: string[] = [];
+  for (const token of tokenize(text)) if (opening.push(token.text) === OPENING_TOKENS) break;
+  if (OPENS_LIKE_RULES.test(opening.join(' '))) return true;
+  if (!RULE_EXTENSION.test(file.name)) return false;
+  return /\.yara?$/i.test(file.name) || splitStatements(text).some(({ kind }) => kind === 'rule');
+}
+
+/** Source is compiled as UTF-8, which would change the bytes that a pattern in a legacy code page stands for. */
+function escapeLegacyBytes(source: string): string {
+  let escaped = '';
+  let copied = 0;
+  for (const { kind, text, start, end } of tokenize(source)) {
+    if (kind !== 'string' && kind !== 'regex') continue;
+    escaped += source.slice(copied, start);
+    escaped += text.replace(/[\x80-\xff]/g, (character) => `\\x${character.charCodeAt(0).toString(16)}`);
+    copied = end;
+  }
+  return escaped + source.slice(copied);
+}
+
+function readRuleFile(file: SourceFile): RuleFile {
+  if (file.size > MAX_RULE_FILE_BYTES) throw new Error(`${file.name} is larger than a rule file may be (128 MB)`);
+  const bytes = readFileSync(file.path);
+  const encoding = detectEncoding(bytes);
+  const source = decodeText(bytes, encoding).replace(/\r\n?/g, '\n');
+  return { name: file.name, source: encoding === 'latin1' ? escapeLegacyBytes(source) : source };
+}
+
+function reportSharedNames(rules: readonly Candidate[], problems: ImportProblem[]): void {
+  const firstByName = new Map<string, Candidate>();
+  for (const rule of rules) {
+    const first = firstByName.get(rule.parsed.name);
+    if (!first) firstByName.set(rule.parsed.name, rule);
+    else problems.push(problemWith(rule, `duplicate of the name at ${first.file}:${first.line}; both were imported`));
+  }
+}
+
+function convert(files: readonly SourceFile[], directory: string): ImportReport {
+  const problems: ImportProblem[] = [];
+  const rules = keepValidRules(linkRules(files.map(readRuleFile), problems), problems);
+  reportSharedNames(rules, problems);
+  problems.sort((one, other) => one.file.localeCompare(other.file) || (one.line ?? 0) - (other.line ?? 0));
+  if (rules.length === 0) {
+    const [first] = problems;
+    throw new Error(`No YARA rule could be imported${first ? `. ${first.file}:${first.line}: ${first.message}` : ''}`);
+  }
+  const stored = rules.map(({ parsed: _parsed, ...rule }) => rule);
+  writeRules(directory, stored);
+  return { entries: rules.length, problems };
+}
+
+export const ruleImporter: Importer = {
+  kind: 'yara-rules',
+  description: 'YARA rules',
+  claim: (files, forced) => files.filter((file) => isRuleFile(file) || (forced && detectEncoding(file.head()))),
+  convert,
+};

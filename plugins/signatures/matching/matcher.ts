@@ -1,0 +1,116 @@
+// Most of YARA-X's time on a small file, and most of its compile time, goes to conditions. So one pass looks for the
+// patterns of all rules, and only a rule whose gate then passes is compiled and run.
+import { LRUCache } from 'lru-cache';
+import type { Span } from 'sallyport/plugin';
+import { dependenciesOf, type LinkedRule, numberOfRule, renderImports, renderRule } from '../source/linked-rule.js';
+import { type ParsedRule, parseRule } from '../source/rule.js';
+import { type CompiledRules, compile, type Variables } from '../yara-x.js';
+import { type Gate, passes } from './gate.js';
+import { PatternSearch } from './pattern-search.js';
+import type { Plan } from './plan.js';
+
+/** YARA's own limit. A count or an offset past it is not seen. */
+const MAX_MATCHES_PER_PATTERN = 1_000_000;
+/** Each rule run alone is a pass over the bytes; beyond this many, they are compiled together. */
+const MAX_SEPARATE_RULES = 6;
+const MAX_CACHED_COMPILATIONS = 256;
+const MAX_CACHED_RULES = 20_000;
+const EVERY_PATTERN = { has: (): boolean => true };
+
+export interface Hit {
+  readonly number: number;
+  /** The earliest of the first occurrences of the rule's patterns, in bytes. */
+  readonly span: Span | undefined;
+}
+
+/** Whether the condition asks more about a pattern than whether it occurs. */
+function needsEveryMatch({ condition }: ParsedRule): boolean {
+  return condition.some(({ kind, text }) => text === 'at' || text === 'in' || (kind === 'pattern' && text[0] !== '$'));
+}
+
+function earliest(spans: Map<number, Span>): Span | undefined {
+  return [...spans.values()].sort((one, other) => one.start - other.start)[0];
+}
+
+export class Matcher {
+  readonly #plan: Plan;
+  readonly #search: PatternSearch;
+  readonly #ungatedRules: CompiledRules | undefined;
+  readonly #compiled = new LRUCache<string, CompiledRules>({ max: MAX_CACHED_COMPILATIONS, maxSize: MAX_CACHED_RULES });
+  readonly #locators = new LRUCache<number, PatternSearch>({ max: MAX_CACHED_COMPILATIONS });
+
+  constructor(plan: Plan) {
+    this.#plan = plan;
+    this.#search = new PatternSearch(plan.patterns.map(([, , definition]) => definition));
+    this.#ungatedRules = plan.ungated.length > 0 ? this.#compile(plan.ungated) : undefined;
+  }
+
+  rule(number: number): ParsedRule {
+    return parseRule(this.#linked(number).source);
+  }
+
+  match(bytes: Buffer, variables: () => Variables): Hit[] {
+    const found = this.#findPatterns(bytes);
+    const candidates = [...found]
+      .filter(([number, patterns]) => passes(this.#plan.gates.get(number) as Gate, patterns, bytes))
+      .map(([number]) => number);
+    const groups = candidates.length > MAX_SEPARATE_RULES ? [candidates] : candidates.map((number) => [number]);
+    const hits: Hit[] = [];
+    for (const group of groups) {
+      for (const number of run(this.#compileOnce(group), bytes, variables())) {
+        hits.push({ number, span: earliest(found.get(number) as Map<number, Span>) });
+      }
+    }
+    const mayMatch = this.#plan.preconditions.some((gate) => passes(gate, EVERY_PATTERN, bytes));
+    const ungated = mayMatch && this.#ungatedRules ? run(this.#ungatedRules, bytes, variables()) : [];
+    return [...hits, ...ungated.map((number) => ({ number, span: this.#locate(number, bytes, ungated.length) }))];
+  }
+
+  #linked(number: number): LinkedRule {
+    return this.#plan.rules[number] as LinkedRule;
+  }
+
+  /** By rule, then by the pattern's number in it. */
+  #findPatterns(bytes: Buffer): Map<number, Map<number, Span>> {
+    const byRule = new Map<number, Map<number, Span>>();
+    for (const [place, span] of this.#search.find(bytes)) {
+      const [rule, pattern] = this.#plan.patterns[place] as Plan['patterns'][number];
+      byRule.set(rule, (byRule.get(rule) ?? new Map()).set(pattern, span));
+    }
+    return byRule;
+  }
+
+  /** The place of an ungated rule's match costs a pass of its own, so it is left out when many of them match. */
+  #locate(number: number, bytes: Buffer, ungatedHits: number): Span | undefined {
+    const definitions = this.rule(number).patterns.map((pattern) => pattern.definition);
+    if (definitions.length === 0 || ungatedHits > MAX_SEPARATE_RULES) return undefined;
+    const search = this.#locators.get(number) ?? new PatternSearch(definitions);
+    this.#locators.set(number, search);
+    return earliest(search.find(bytes));
+  }
+
+  #compileOnce(numbers: readonly number[]): CompiledRules {
+    const key = numbers.join();
+    const compiled = this.#compiled.get(key) ?? this.#compile(numbers);
+    this.#compiled.set(key, compiled, { size: numbers.length });
+    return compiled;
+  }
+
+  #compile(numbers: readonly number[]): CompiledRules {
+    const wanted = new Set(numbers);
+    const needed = new Set(numbers);
+    for (const number of needed) for (const dependency of dependenciesOf(this.#linked(number))) needed.add(dependency);
+    const lines = [renderImports([...needed].flatMap((number) => this.#linked(number).modules))];
+    let maxMatches = 1;
+    for (const number of [...needed].sort((one, other) => one - other)) {
+      const rule = this.rule(number);
+      if (needsEveryMatch(rule)) maxMatches = MAX_MATCHES_PER_PATTERN;
+      lines.push((wanted.has(number) ? '' : 'private ') + renderRule(rule, this.#linked(number), number));
+    }
+    return compile(lines.join('\n'), maxMatches);
+  }
+}
+
+function run(rules: CompiledRules, bytes: Buffer, variables: Variables): number[] {
+  return rules.scan(bytes, variables).map((match) => numberOfRule(match.ruleIdentifier));
+}
