@@ -9,3 +9,6 @@ export type { FileFamily, FileType } from './file-type/file-type.js';
 export { extensionOf, FILE_TYPES } from './file-type/types.js';
 export { type OnnxModel, type OnnxTensor, openOnnxModel } from './onnx/onnx-model.js';
 export { findSecrets, identifySecrets, type SecretKind, type SecretMatch } from './secrets/find-secrets.js';
+export { readShell } from './shell/read-shell.js';
+export type { ShellCommand, ShellScript } from './shell/shell-command.js';
+export { readSql, type SqlScript, type SqlStatement } from './sql/read-sql.js';
