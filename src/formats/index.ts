@@ -12,3 +12,14 @@ export { findSecrets, identifySecrets, type SecretKind, type SecretMatch } from 
 export { readShell } from './shell/read-shell.js';
 export type { ShellCommand, ShellScript } from './shell/shell-command.js';
 export { readSql, type SqlScript, type SqlStatement } from './sql/read-sql.js';
+export { matchesOf } from './text/matches.js';
+export {
+  type EmbeddedFile,
+  type NormalizedText,
+  normalizeString,
+  normalizeText,
+  type TextRange,
+  type TextStep,
+  type TextView,
+  type ViewKind,
+} from './text/normalize.js';
