@@ -1,0 +1,118 @@
+// Reads the lines of a list of any supported form.
+import { ANY_SIZE } from '../store/layout.js';
+import { type Columns, guessDelimiter, readHeader, splitFields } from './columns.js';
+import { type Indicator, parseHash, parseIndicator } from './indicator.js';
+
+export interface Entry {
+  readonly indicator: Indicator;
+  readonly label: string;
+}
+
+const NOTHING: readonly Entry[] = [];
+const COMMENT = /^"?(?:#|\/\/|!|;(?![^\s;]+;)|\[Adblock)/;
+const LEADING_HASH = /^\\?([\da-fA-F]{32,128})(?:$|[\s,;:|#]+)/;
+const CLAMAV_TAIL = /^:(\d{1,15}|\*):([^:]*)/;
+const TAGGED_HASH = /^(?:MD5|SHA-?\d+) ?\((.*)\) ?= ([\da-fA-F]+)$/;
+const HOSTS_LINE = /^(?:0\.0\.0\.0|127\.0\.0\.1|255\.255\.255\.255|::1?|f[ef]\w\w::\S*)\s+([^#]*)/;
+const NO_LABEL = /^(n\/a|none|null|unknown|-|[\da-f]{32,})?$/i;
+
+function cleanLabel(text: string): string {
+  const label = text.replace(/^[\s,;:|#*"]+/, '').trimEnd();
+  return NO_LABEL.test(label) ? '' : label.replace(/\p{Cc}/gu, ' ').replace(/^([^"]*)"$/, '$1');
+}
+
+function entryOf(indicator: Indicator | undefined, label: string): Entry[] | undefined {
+  return indicator && [{ indicator, label: label && cleanLabel(label) }];
+}
+
+/** `hash`, `hash;comment`, `hash  name` and ClamAV's `hash:size:name`. */
+function readHashLine(line: string): Entry[] | undefined {
+  const hex = LEADING_HASH.exec(line)?.[1];
+  if (!hex) return undefined;
+  const rest = line.slice(line.indexOf(hex) + hex.length);
+  const [, size, name] = CLAMAV_TAIL.exec(rest) ?? [];
+  const bytes = Number(size);
+  return entryOf(parseHash(hex, bytes < ANY_SIZE ? bytes : undefined), name ?? rest);
+}
+
+function readHostsLine(line: string): Entry[] | undefined {
+  const names = HOSTS_LINE.exec(line)?.[1]?.trim().split(/\s+/);
+  return names
+    ?.map(parseIndicator)
+    .filter((indicator) => indicator?.kind === 'domain')
+    .filter(({ name }) => !name.endsWith('.localdomain'))
+    .map((indicator) => ({ indicator, label: '' }));
+}
+
+/** A row without a header: its longest hash, else its first URL, else the domain or address that opens it. */
+function readBareRow(line: string): Entry[] | undefined {
+  const [word = ''] = line.split(/\s/, 1);
+  // Commas and semicolons are at home in a URL, unless what follows reads as another field.
+  const isWholeUrl = /^\S{3,8}:\/\/[^,;|]*\?[^"]*$/.test(word) && !/[,;|]$/.test(word) && !/[,;|][^=&]*$/.test(word);
+  const delimiter = isWholeUrl || line.startsWith('||') ? undefined : guessDelimiter(line);
+  const fields = splitFields(line, delimiter ?? '\n').filter((field) => field !== '');
+  const indicators = fields.map((field) => parseIndicator(field));
+  const [first = '', ...others] = fields;
+  const hashes = indicators.filter((indicator) => indicator?.kind === 'hash');
+  const [longest] = hashes.sort((one, other) => other.hex.length - one.hex.length);
+  if (longest) return entryOf(longest, fields.length === 2 ? (fields.find((one) => !parseHash(one)) ?? '') : '');
+  const [opening = '', ...remark] = first.split(/\s+/);
+  const leading = entryOf(parseIndicator(opening), [...remark, ...others].join(' '));
+  const url = indicators.find((indicator) => indicator?.kind === 'url');
+  return leading ?? entryOf(url, '');
+}
+
+function readRow(line: string, columns: Columns): Entry[] | undefined {
+  const fields = splitFields(line, columns.delimiter);
+  const label = columns.labels.map((column) => fields[column] ?? '').find((field) => !NO_LABEL.test(field)) ?? '';
+  for (const column of columns.indicators) {
+    const entry = entryOf(parseIndicator(fields[column] ?? ''), label);
+    if (entry) return entry;
+  }
+  return undefined;
+}
+
+function readPlainLine(line: string): Entry[] | undefined {
+  const hashed = readHashLine(line);
+  if (hashed) return hashed;
+  const [, name = '', hex] = TAGGED_HASH.exec(line) ?? [];
+  return hex ? entryOf(parseHash(hex), name) : (readHostsLine(line) ?? readBareRow(line));
+}
+
+export class ListReader {
+  #columns: Columns | undefined;
+  /** A comment may be a header, as in abuse.ch's exports, or prose that only looks like one. */
+  #isHeaderCertain = false;
+  #hasEntries = false;
+
+  get hasColumns(): boolean {
+    return this.#columns !== undefined;
+  }
+
+  /** The entries on the next line, or undefined when it cannot be read. */
+  read(rawLine: string): readonly Entry[] | undefined {
+    const line = this.#columns?.delimiter === '\t' ? rawLine : rawLine.trim();
+    if (/^[\s,;|"]*$/.test(line)) return NOTHING;
+    const isComment = COMMENT.test(line) && !(this.#columns?.delimiter === ';' && /^;\S/.test(line));
+    const entries = isComment ? undefined : this.#readEntries(line);
+    if (entries) {
+      this.#hasEntries = true;
+      return entries;
+    }
+    const header = isComment && this.#hasEntries ? undefined : readHeader(line.replace(/^(#+|\/\/)/, ''));
+    if (header && !(isComment && this.#isHeaderCertain)) {
+      this.#columns = header;
+      this.#isHeaderCertain = !isComment;
+    }
+    return isComment || header ? NOTHING : undefined;
+  }
+
+  #readEntries(line: string): readonly Entry[] | undefined {
+    const columns = this.#columns;
+    if (!columns) return readPlainLine(line);
+    const entries = readRow(line, columns);
+    if (entries && line.includes(columns.delimiter)) this.#isHeaderCertain = true;
+    // Guessing at a row that does not fit its table could list a reference link or an import hash.
+    return entries ?? (this.#isHeaderCertain ? undefined : readPlainLine(line.trim()));
+  }
+}

@@ -1,0 +1,96 @@
+import { isAscii } from 'node:buffer';
+import type { HashAlgorithm } from 'sallyport/formats';
+import { defineEngine, type Finding, type Item, SEVERITIES, type Severity } from 'sallyport/plugin';
+import { allowListImporter, threatFeedImporter } from './import/importers.js';
+import { findIndicators, type Sighting } from './network/indicator-search.js';
+import { Feeds, type Listing, type SharedFeed, shareFeed } from './store/feed.js';
+
+type Options = { readonly urlSeverity: string; readonly hostSeverity: string };
+
+const ALGORITHMS: readonly HashAlgorithm[] = ['sha256', 'sha1', 'md5'];
+const SIGNATURE_NAME = /^[A-Za-z{][\w.{}/:+-]*$/;
+const NOUNS: Record<Sighting['kind'], string> = { url: 'a URL', domain: 'a domain', address: 'an IP address' };
+
+/** A digest is computed only when a list of its kind is loaded. */
+function findByHash(feeds: Feeds, item: Item, prefix: '' | 'allowed-'): [HashAlgorithm, Listing] | undefined {
+  for (const algorithm of ALGORITHMS) {
+    if (!feeds.has(`${prefix}${algorithm}`)) continue;
+    const listing = feeds.find(`${prefix}${algorithm}`, Buffer.from(item.hash(algorithm), 'hex'), item.bytes.length);
+    if (listing) return [algorithm, listing];
+  }
+  return undefined;
+}
+
+const describe = ({ feed, label }: Listing): string => (label ? `${feed} (${label})` : feed);
+
+function hashFinding(algorithm: HashAlgorithm, listing: Listing): Finding {
+  return {
+    rule: SIGNATURE_NAME.test(listing.label) ? listing.label : 'known-bad-hash',
+    category: 'malware',
+    severity: 'critical',
+    basis: 'definite',
+    description: `A known-bad file, listed in ${describe(listing)}`,
+    details: { feed: listing.feed, algorithm },
+  };
+}
+
+/** Mentioning a bad address does not make content malware, so these findings are heuristic. */
+function sightingFinding({ kind, listing, text, span }: Sighting, item: Item, options: Options): Finding {
+  return {
+    rule: `listed-${kind}`,
+    category: 'malware',
+    severity: (kind === 'url' ? options.urlSeverity : options.hostSeverity) as Severity,
+    basis: 'heuristic',
+    description: `Mentions ${NOUNS[kind]} listed in ${describe(listing)}`,
+    evidence: 'listed-address',
+    quote: item.type.isText ? { text: item.text, ...span } : text,
+    span,
+    details: { feed: listing.feed },
+  };
+}
+
+/** For text, one byte a character, so that an offset in the result is one in `item.text`. */
+function searchableBytes(item: Item): Buffer {
+  if (!item.type.isText || (isAscii(item.bytes) && !item.bytes.includes(0))) return item.bytes;
+  return Buffer.from(item.text.replace(/[\u0100-\uffff]/g, ' '), 'latin1');
+}
+
+export default defineEngine<Options, Feeds, SharedFeed[]>({
+  contract: 1,
+  name: 'threat-feeds',
+  version: '1.0.0',
+  description: 'Looks up hashes, URLs, domains and IP addresses in the lists that the operator imports.',
+  technique: 'feeds',
+  options: {
+    urlSeverity: {
+      default: 'high',
+      choices: SEVERITIES,
+      description: 'The severity of mentioning a listed URL.',
+      perProfile: true,
+    },
+    hostSeverity: {
+      default: 'medium',
+      choices: SEVERITIES,
+      description: 'The severity of mentioning a listed domain or IP address.',
+      perProfile: true,
+    },
+  },
+  importers: [threatFeedImporter, allowListImporter],
+  prepare: ({ content }) => content.map(shareFeed),
+  setup: ({ shared }) => new Feeds(shared),
+
+  scan(item, context) {
+    const feeds = context.state;
+    const allowed = findByHash(feeds, item, 'allowed-');
+    if (allowed) return context.trust(`listed in the allow-list ${allowed[1].feed}`);
+    const blocked = findByHash(feeds, item, '');
+    if (blocked) context.report(hashFinding(...blocked));
+
+    const hasAddresses = feeds.has('url') || feeds.has('domain') || feeds.has('network');
+    // An archive's members are searched once they are unpacked.
+    if (!hasAddresses || item.type.family === 'archive') return;
+    for (const sighting of findIndicators(feeds, searchableBytes(item))) {
+      context.report(sightingFinding(sighting, item, context.options));
+    }
+  },
+});
