@@ -2,6 +2,10 @@
 
 export type { AgentPart, AgentPayload, AgentRole, ArgumentValue, ToolCall } from './agent/agent-payload.js';
 export { parseAgentPayload, readAgentPayload } from './agent/parse-agent-payload.js';
+export { handOver, type PartReceiver } from './archive/hand-over.js';
+export type { Part, UnpackBudget } from './archive/part.js';
+export { isArchive, unpackArchive } from './archive/unpack.js';
+export { parseZip, readZipEntry, type ZipArchive, type ZipEntry, type ZipEntryContent } from './archive/zip.js';
 export { type Content, createContent, type HashAlgorithm, type Parser } from './content.js';
 export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
 export { detectType } from './file-type/detect.js';

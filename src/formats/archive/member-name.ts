@@ -1,0 +1,28 @@
+import { isUtf8 } from 'node:buffer';
+
+const CP437_HIGH_HALF =
+  'ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐' +
+  '└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u00a0';
+
+/** Archives seldom say which code page they use. What is not UTF-8 is read in that of DOS, as the zip format asks. */
+export function decodeName(bytes: Buffer): string {
+  const name = bytes.toString('utf-8');
+  if (!name.includes('\ufffd') || isUtf8(bytes)) return name;
+  return Array.from(bytes, (byte) => CP437_HIGH_HALF[byte - 0x80] ?? String.fromCharCode(byte)).join('');
+}
+
+export function untilNul(bytes: Buffer): Buffer {
+  const end = bytes.indexOf(0);
+  return end < 0 ? bytes : bytes.subarray(0, end);
+}
+
+const TAR_SUFFIX = /\.(tgz|tbz2?|txz|tlz|tzst|taz|crate)$/i;
+const COMPRESSED_SUFFIX = /\.(gz|gzip|bz2|xz|lzma|zst|z|lz4|lz|szdd)$/i;
+
+/** What a compressed file is called once it is unpacked. `stored` is the name in its header, if it has one. */
+export function unpackedName(name: string, stored = ''): string {
+  const base = name.slice(name.lastIndexOf('/') + 1);
+  if (TAR_SUFFIX.test(base)) return base.replace(TAR_SUFFIX, '.tar');
+  const stem = COMPRESSED_SUFFIX.test(base) ? base.replace(COMPRESSED_SUFFIX, '') : '';
+  return (stem.includes('.') ? stem : stored || stem) || '(content)';
+}
