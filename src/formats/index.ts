@@ -11,7 +11,23 @@ export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
 export { detectType } from './file-type/detect.js';
 export type { FileFamily, FileType } from './file-type/file-type.js';
 export { extensionOf, FILE_TYPES } from './file-type/types.js';
+export { parseShortcut, type Shortcut } from './lnk/shortcut.js';
+export { type DataUri, type Page, type PageScript, parsePage } from './markup/page.js';
+export type { MacroModule, OfficeDocument, OfficeFile, OfficeLink, OfficeTrait } from './office/office-document.js';
+export { parseOffice } from './office/parse-office.js';
 export { type OnnxModel, type OnnxTensor, openOnnxModel } from './onnx/onnx-model.js';
+export {
+  type Pdf,
+  type PdfAction,
+  type PdfScript,
+  type PdfStream,
+  type PdfStreamPurpose,
+  parsePdf,
+} from './pdf/pdf.js';
+export { type PdfText, parsePdfText } from './pdf/text.js';
+export { type EncodedFile, findEncodedFiles } from './script/encoded-files.js';
+export { foldStrings } from './script/fold-strings.js';
+export { isProgramName } from './script/program-name.js';
 export { findSecrets, identifySecrets, type SecretKind, type SecretMatch } from './secrets/find-secrets.js';
 export { readShell } from './shell/read-shell.js';
 export type { ShellCommand, ShellScript } from './shell/shell-command.js';

@@ -1,0 +1,89 @@
+import {
+  createContent,
+  type DataUri,
+  detectType,
+  findEncodedFiles,
+  foldStrings,
+  type Page,
+  parsePage,
+} from 'sallyport/formats';
+import { type Child, defineEngine, type Item, type ScanContext, type ScanEnd } from 'sallyport/plugin';
+import { RULES } from './rules.js';
+
+const PACKAGES = new Set(['docx', 'xlsx', 'pptx', 'odf']);
+const EXTENSIONS = { javascript: 'js', vbscript: 'vbs' };
+/** Pictures and fonts past this many are scanned joined, so that a gallery does not spend the scan's member budget. */
+const MAX_SINGLE_PICTURES = 64;
+
+const isPicture = (bytes: Buffer): boolean => {
+  const { id, family, isText } = detectType(bytes);
+  return !isText && (family === 'image' || id === 'font');
+};
+
+function nameOf({ mediaType, downloadName }: DataUri, index: number): string {
+  const extension = /script$/.test(mediaType) ? '.js' : mediaType === 'text/html' ? '.html' : '';
+  return downloadName || `data-${index + 1}${extension}`;
+}
+
+function* childrenOf(page: Page): Generator<Child> {
+  // The scripts of a page share their variables, so those of one language are scanned as one.
+  for (const [language, extension] of Object.entries(EXTENSIONS)) {
+    const sources = new Set(
+      page.scripts.filter((script) => script.language === language).map((script) => script.source),
+    );
+    if (sources.size > 0) yield { name: `scripts.${extension}`, content: [...sources].join('\n'), role: 'code' };
+  }
+  const seen = new Set<string>();
+  const pictures: Buffer[] = [];
+  for (const [index, uri] of page.dataUris.entries()) {
+    if (seen.size === seen.add(createContent(uri.bytes).hash('sha256') + nameOf(uri, 0)).size) continue;
+    if (seen.size > MAX_SINGLE_PICTURES && isPicture(uri.bytes)) pictures.push(uri.bytes);
+    else yield { name: nameOf(uri, index), content: uri.bytes };
+  }
+  if (pictures.length > 0) yield { name: 'pictures', content: pictures };
+}
+
+function applyRules(item: Item, page: Page, context: ScanContext): void {
+  const code = foldStrings(page.scripts.map((script) => script.source).join('\n'), 'javascript');
+  const files = [
+    ...page.dataUris.map((uri) => ({
+      family: detectType(uri.bytes).family,
+      name: uri.downloadName ?? '',
+      inScript: false,
+    })),
+    ...Array.from(findEncodedFiles(code), (file) => ({ family: file.type.family, name: '', inScript: true })),
+  ];
+  for (const { id, description, severity, evidence, matches } of RULES) {
+    if (!matches({ type: item.type.id, code, files })) continue;
+    context.report({ rule: id, description, severity, evidence, category: 'malware', basis: 'heuristic' });
+  }
+}
+
+function accepts(item: Item): boolean {
+  const { id } = item.type;
+  if (id === 'html' || id === 'svg') return true;
+  // Scriptlets, Windows script files, style sheets and PDF forms are XML with scripts. A document's parts never run any.
+  return (
+    id === 'xml' && !PACKAGES.has(item.parent?.type.id ?? '') && /<(?:\w{1,32}:)?script\b|\/2000\/svg/i.test(item.text)
+  );
+}
+
+export default defineEngine({
+  contract: 1,
+  name: 'markup',
+  version: '1.0.0',
+  description: 'Takes scripts and data: URIs out of HTML, SVG and XML, and finds HTML smuggling.',
+  technique: 'static',
+
+  accepts,
+
+  async scan(item, context): Promise<ScanEnd> {
+    const page = item.parse(parsePage);
+    if (page.scripts.length === 0 && page.dataUris.length === 0)
+      return item.type.id === 'xml' ? 'not-applicable' : undefined;
+    applyRules(item, page, context);
+    for (const child of childrenOf(page)) {
+      if (!(await context.child(child))) break;
+    }
+  },
+});

@@ -1,0 +1,54 @@
+// A binary formula is a list of tokens in reverse Polish order. Only what matters to a scan is written back out:
+// strings, joined as the formula joins them, and the functions that reach outside the workbook.
+import { ByteCursor } from '../ole/byte-cursor.js';
+
+const FUNCTIONS = new Map([
+  [110, 'EXEC'],
+  [132, 'FOPEN'],
+  [137, 'FWRITELN'],
+  [138, 'FWRITE'],
+  [149, 'REGISTER'],
+  [150, 'CALL'],
+  [175, 'INITIATE'],
+  [178, 'EXECUTE'],
+  [267, 'REGISTER.ID'],
+  [0x8060, 'FORMULA'],
+  [0x8061, 'FORMULA.FILL'],
+]);
+const CHAR_FUNCTION = 111;
+const TOKEN = { string: 0x17, attribute: 0x19, integer: 0x1e, fixedCall: 0x21, variableCall: 0x22 };
+const ATTRIBUTE_CHOOSE = 0x04;
+
+/** The bytes after each token that is only stepped over. Operators have none. */
+const OPERAND_BYTES = new Map(
+  Object.entries({ 1: 4, 2: 4, 28: 1, 29: 1, 31: 8, 32: 7, 35: 4, 36: 4, 37: 8, 38: 6, 39: 6, 40: 6, 41: 2 })
+    .concat(Object.entries({ 42: 4, 43: 8, 44: 4, 45: 8, 57: 6, 58: 6, 59: 10, 60: 6, 61: 10 }))
+    .map(([token, bytes]) => [Number(token), bytes]),
+);
+const CONCATENATE = 0x08;
+
+export function describeFormula(tokens: Buffer): string {
+  const cursor = new ByteCursor(tokens);
+  const strings: string[] = [];
+  const calls: string[] = [];
+  let integer = 0;
+  while (cursor.remaining > 0) {
+    const written = cursor.uint8();
+    // From 0x20 up, two bits give the token's class and do not change its layout.
+    const token = written < 0x20 ? written : (written & 0x1f) | 0x20;
+    if (token === TOKEN.string) strings.push(cursor.characters(cursor.uint8(), (cursor.uint8() & 1) === 1));
+    else if (token === TOKEN.integer) integer = cursor.uint16();
+    else if (token === CONCATENATE && strings.length > 1) strings.push(strings.splice(-2).join(''));
+    else if (token === TOKEN.attribute) {
+      const isChoose = (cursor.uint8() & ATTRIBUTE_CHOOSE) !== 0;
+      const cases = cursor.uint16();
+      if (isChoose) cursor.skip((cases + 1) * 2);
+    } else if (token === TOKEN.fixedCall || token === TOKEN.variableCall) {
+      const id = cursor.skip(token === TOKEN.variableCall ? 1 : 0).uint16();
+      if (id === CHAR_FUNCTION) strings.push(String.fromCharCode(integer));
+      if (FUNCTIONS.has(id)) calls.unshift(`${FUNCTIONS.get(id)}(`);
+    } else cursor.skip(OPERAND_BYTES.get(token) ?? 0);
+  }
+  const values = strings.map((text) => `"${text}"`).join(',');
+  return `${calls.join('')}${values}${')'.repeat(calls.length)}`;
+}

@@ -1,0 +1,130 @@
+// Scripts hide a word by spelling it as character codes, in pieces, backwards or through variables. These rewrites put
+// such words back, without running anything. The result is for searching: it need not be valid code.
+
+type Rewrite = (source: string) => string;
+
+const MAX_VALUE_LENGTH = 256;
+/** Variables may make a text at most this much longer. */
+const MAX_GROWTH = 4;
+const QUOTED = String.raw`(?:"([^"\n]{0,8192})"|'([^'\n]{0,8192})')`;
+const NUMBER = '(?:0x[\\da-f]{1,6}|&h[\\da-f]{1,6}|\\d{1,7})';
+const SUM = `${NUMBER}(?: ?(?:[-+]|xor|-bxor|\\^) ?${NUMBER}){0,3}`;
+
+const pattern = (source: string): RegExp => new RegExp(source, 'gi');
+const reversed = (text: string): string => [...text].reverse().join('');
+
+function evaluate(sum: string): number {
+  let total = 0;
+  for (const [, operator = '+', number = ''] of sum.matchAll(/(-bxor|xor|[-+^])? ?((?:0x|&h)[\da-f]+|\d+)/gi)) {
+    const value = Number(number.replace(/^&h/i, '0x'));
+    total = operator === '+' ? total + value : operator === '-' ? total - value : total ^ value;
+  }
+  return total;
+}
+
+/** Quotes and control characters become blanks, so that they do not end the string being joined. */
+function character(code: number): string {
+  return code < 0x20 || code > 0x7e || code === 0x22 || code === 0x27 ? ' ' : String.fromCharCode(code);
+}
+
+const CODE_CALL = pattern(String.raw`\bchr[wb]?\$?\( ?(${SUM}) ?\)|\[char\] ?(?:\((${SUM})\)|(${NUMBER}))`);
+const CODE_LIST = pattern(
+  String.raw`(?:String\.fromCharCode\(|\[char\[\]\] ?@?\(|map\(chr, ?[[(]|bytes\(\[)((?:\s{0,8}${NUMBER}\s{0,8},){0,65536}\s{0,8}${NUMBER})\s{0,8}[\])]{1,2}`,
+);
+const characterCodes: Rewrite = (source) =>
+  source
+    .replace(CODE_CALL, (_, first, second, third) => `"${character(evaluate(first ?? second ?? third))}"`)
+    .replace(CODE_LIST, (_, list: string) => `"${list.split(',').map(evaluate).map(character).join('')}"`);
+
+const escapes: Rewrite = (source) =>
+  source.replace(/\\(?:x([2-7][\da-f])|u00([2-7][\da-f])|(0[4-7][0-7]|1[0-7]{2}))/gi, (_, hex, wide, octal) =>
+    character(octal ? Number.parseInt(octal, 8) : Number.parseInt(hex ?? wide, 16)),
+  );
+
+const joins =
+  (operator: string): Rewrite =>
+  (source) =>
+    source.replace(pattern(String.raw`["'][ \t]{0,8}${operator}\s{0,64}["']`), '');
+
+const REVERSE_CALL = pattern(String.raw`\b(?:StrReverse|strrev)\( ?${QUOTED} ?\)`);
+const REVERSE_SUFFIX = pattern(String.raw`${QUOTED}(?:\[::-1\]|\.split\((?:''|"")\)\.reverse\(\)\.join\((?:''|"")\))`);
+const reversals =
+  (call: RegExp, hint: RegExp): Rewrite =>
+  (source) =>
+    hint.test(source) ? source.replace(call, (_, double, single) => `"${reversed(double ?? single)}"`) : source;
+
+const REPLACE_CALL = /\bReplace\( ?"([^"\n]{1,8192})" ?, ?"([^"\n]{1,64})" ?, ?"([^"\n]{0,4})" ?\)/gi;
+const replacements: Rewrite = (source) =>
+  source.replace(REPLACE_CALL, (_, text: string, from: string, to: string) => `"${text.split(from).join(to)}"`);
+
+const FORMAT = /\(?["']((?:\{\d{1,3}\}){2,256})["'] ?-f ?((?:'[^'\n]{0,256}' ?,? ?){2,256})\)?/gi;
+const formatOperator: Rewrite = (source) =>
+  source.replace(FORMAT, (written, template: string, list: string) => {
+    const pieces = list.split("'").filter((_, index) => index % 2 === 1);
+    const text = template.replace(/\{(\d+)\}/g, (_, index) => pieces[Number(index)] ?? '');
+    return text.length <= written.length ? `'${text}'` : written;
+  });
+
+/** Writes the value of each variable in its place, as it stands on that line. */
+function variables(assignment: RegExp, use: RegExp): Rewrite {
+  return (source) => {
+    const values = new Map<string, string>();
+    let room = source.length * MAX_GROWTH;
+    const expand = (written: string, name: string, start?: string, length?: string): string => {
+      const whole = values.get(name.toLowerCase());
+      if (whole === undefined || room < whole.length) return written;
+      const rest = typeof start === 'string' ? whole.slice(Number(start)) : whole;
+      const value = typeof length === 'string' ? rest.slice(0, Number(length)) : rest;
+      room -= value.length;
+      return value;
+    };
+    return source.replace(/[^\n;&]+/g, (statement) => {
+      const expanded = values.size > 0 ? statement.replace(use, expand) : statement;
+      const [, name, value = ''] = assignment.exec(expanded) ?? [];
+      if (name && value.length <= MAX_VALUE_LENGTH) values.set(name.toLowerCase(), value);
+      return expanded;
+    });
+  };
+}
+
+const batchVariables = variables(
+  /^\s{0,64}@?set "?([^\s="]{1,64})=([^"\r]*)/i,
+  /[%!]([^\s%!:]{1,64})(?::~(-?\d{1,4})(?:,(-?\d{1,4}))?)?[%!]/g,
+);
+const shellVariables = variables(
+  /^\s{0,64}(\w{1,64})=["']?([^"'`$()]*)["']?\s?$/,
+  /\$\{?(\w{1,64})(?::(\d{1,4}):(\d{1,4}))?\}?/g,
+);
+
+const without =
+  (noise: RegExp, replacement = ''): Rewrite =>
+  (source) =>
+    source.replace(noise, replacement);
+
+const BASIC: Rewrite[] = [
+  without(/ _[ \t]{0,8}\r?\n/g, ' '),
+  characterCodes,
+  joins('[&+]'),
+  reversals(REVERSE_CALL, /StrReverse/i),
+  replacements,
+  joins('[&+]'),
+];
+
+const REWRITES = new Map<string, Rewrite[]>([
+  ['javascript', [escapes, characterCodes, joins('\\+'), reversals(REVERSE_SUFFIX, /\)\.reverse\(\)\.join/)]],
+  ['python', [escapes, characterCodes, joins('\\+'), reversals(REVERSE_SUFFIX, /\[::-1\]/)]],
+  ['php', [escapes, characterCodes, joins('\\.'), reversals(REVERSE_CALL, /strrev/i)]],
+  ['powershell', [without(/`\r?\n/g, ' '), without(/`(?=\w)/g), characterCodes, formatOperator, joins('\\+')]],
+  ['batch', [without(/\^(?:\r?\n)?|(?<=\w)""(?=\w)/g), batchVariables]],
+  [
+    'shell',
+    [without(/\\\n|\$\{IFS\}|\$IFS(?:\$9)?/g, ' '), escapes, without(/(?<=\w)(?:''|""|\$@|\\)(?=\w)/g), shellVariables],
+  ],
+  ['vbscript', BASIC],
+  ['vba', BASIC],
+]);
+
+/** `source` with its disguised strings spelled out. `language` is a file type's id; an unknown one changes nothing. */
+export function foldStrings(source: string, language: string): string {
+  return (REWRITES.get(language) ?? []).reduce((text, rewrite) => rewrite(text), source);
+}
