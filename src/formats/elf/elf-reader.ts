@@ -1,0 +1,30 @@
+/** Reads the fields of an ELF file in its own word size and byte order. Beyond the end of the file, all is zero. */
+export class ElfReader {
+  readonly bytes: Buffer;
+  readonly is64Bit: boolean;
+  readonly bigEndian: boolean;
+  readonly wordBytes: number;
+
+  constructor(bytes: Buffer, is64Bit: boolean, bigEndian: boolean) {
+    this.bytes = bytes;
+    this.is64Bit = is64Bit;
+    this.bigEndian = bigEndian;
+    this.wordBytes = is64Bit ? 8 : 4;
+  }
+
+  u16(at: number): number {
+    if (at + 2 > this.bytes.length) return 0;
+    return this.bigEndian ? this.bytes.readUInt16BE(at) : this.bytes.readUInt16LE(at);
+  }
+
+  u32(at: number): number {
+    if (at + 4 > this.bytes.length) return 0;
+    return this.bigEndian ? this.bytes.readUInt32BE(at) : this.bytes.readUInt32LE(at);
+  }
+
+  /** An address, offset or size. Rounded above 2^53. */
+  word(at: number): number {
+    if (!this.is64Bit) return this.u32(at);
+    return this.bigEndian ? this.u32(at) * 2 ** 32 + this.u32(at + 4) : this.u32(at + 4) * 2 ** 32 + this.u32(at);
+  }
+}
