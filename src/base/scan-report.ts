@@ -1,0 +1,74 @@
+// What the engines saw, before any profile or scoring. It crosses processes and is cached, so it is plain data.
+import type { Finding, Section, Technique } from '../plugin/index.js';
+
+/** Where in the nested content something lies. */
+export interface Place {
+  /** Member names from the outside in, joined by `!/`. Empty for the submitted content. */
+  readonly path: string;
+  /** The SHA-256 of the submitted content, and of each item down to this one. */
+  readonly lineage: readonly string[];
+}
+
+export interface ReportedFinding extends Omit<Finding, 'quote'>, Place {
+  readonly engine: string;
+  readonly excerpt?: string;
+}
+
+/** Something that was not examined. */
+export interface Gap extends Place {
+  readonly reason: string;
+  /** True when an engine broke, rather than met content that it cannot read. */
+  readonly failed: boolean;
+}
+
+export interface ScanReport {
+  readonly sha256: string;
+  readonly size: number;
+  readonly type: { readonly id: string; readonly mime: string; readonly extensions: readonly string[] };
+  readonly findings: readonly ReportedFinding[];
+  readonly gaps: readonly Gap[];
+  /** Items in formats for which only rules and feeds exist. */
+  readonly minimal: readonly Place[];
+  /** The hashes of items that an engine vouched for. */
+  readonly trusted: readonly string[];
+  readonly notes: readonly string[];
+  readonly enginesUsed: readonly string[];
+  readonly enginesDisabled: readonly string[];
+  /** The techniques that examined the submitted content itself. */
+  readonly techniques: readonly Technique[];
+  /** For each engine that ran and has a section: which, and its counters. */
+  readonly sections: Readonly<Record<string, { section: Section; counters: Readonly<Record<string, number>> }>>;
+  readonly work: {
+    readonly items: number;
+    readonly unpackedBytes: number;
+    readonly engineMs: Readonly<Record<string, number>>;
+  };
+}
+
+/** The report on content that no engine got to see. */
+export function unexaminedReport(content: Pick<ScanReport, 'sha256' | 'size' | 'type'>, reason: string): ScanReport {
+  return {
+    sha256: content.sha256,
+    size: content.size,
+    type: content.type,
+    findings: [],
+    gaps: [{ path: '', lineage: [content.sha256], reason, failed: false }],
+    minimal: [],
+    trusted: [],
+    notes: [],
+    enginesUsed: [],
+    enginesDisabled: [],
+    techniques: [],
+    sections: {},
+    work: { items: 0, unpackedBytes: 0, engineMs: {} },
+  };
+}
+
+/** Whether a profile's `allowedTypes` admits a type. An empty list admits all. */
+export function isTypeAllowed(type: ScanReport['type'], allowedTypes: readonly string[] = []): boolean {
+  if (allowedTypes.length === 0) return true;
+  return allowedTypes.some((entry) => {
+    const wanted = entry.toLowerCase().replace(/^\./, '');
+    return wanted === type.id || wanted === type.mime || type.extensions.includes(wanted);
+  });
+}

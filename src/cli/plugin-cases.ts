@@ -1,0 +1,121 @@
+// Runs an engine's cases: folders that hold an input and the findings expected of it.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { z } from 'zod';
+import { messageOf } from '../base/errors.js';
+import { importEngine } from '../engines/loader.js';
+import type { EngineSource } from '../engines/sources.js';
+import { decodeText } from '../formats/encoding.js';
+import { type AgentPolicy, type Json, type OptionValues, PAYLOAD_KINDS } from '../plugin/index.js';
+import { type InProcessScanner, openInProcessScanner } from '../scans/in-process-scanner.js';
+import type { ScanResult } from '../scans/result-schema.js';
+
+const expectationSchema = z.strictObject({
+  description: z.string().optional(),
+  findings: z.array(z.looseObject({ rule: z.string() })),
+  incomplete: z.boolean().default(false),
+  request: z
+    .strictObject({
+      scanType: z.enum(['file', 'payload']),
+      scanText: z.boolean(),
+      kind: z.enum(PAYLOAD_KINDS),
+      context: z.custom<string | Json[]>(),
+      agentPolicy: z.custom<AgentPolicy>(),
+    })
+    .partial()
+    .default({}),
+  options: z.custom<OptionValues>().optional(),
+});
+type Expectation = z.infer<typeof expectationSchema>;
+
+interface CaseInput {
+  readonly name: string;
+  readonly content: Uint8Array | string;
+}
+
+export interface CaseOutcome {
+  readonly name: string;
+  /** Empty when the case passed. */
+  readonly problems: readonly string[];
+}
+
+function readExpectation(folder: string): Expectation {
+  try {
+    return expectationSchema.parse(JSON.parse(decodeText(readFileSync(join(folder, 'expected.json')))));
+  } catch (error) {
+    throw new Error(`expected.json: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`);
+  }
+}
+
+async function readInput(folder: string): Promise<CaseInput> {
+  const builder = resolve(folder, 'build-input.js');
+  if (existsSync(builder)) {
+    const module = (await import(pathToFileURL(builder).href)) as { default: () => CaseInput | Promise<CaseInput> };
+    return module.default();
+  }
+  const name = readdirSync(folder).find((file) => file === 'input' || file.startsWith('input.'));
+  if (!name) throw new Error('the case has no input file (input.txt, say) and no build-input.js');
+  return { name, content: readFileSync(join(folder, name)) };
+}
+
+/** Whether `actual` has everything that `expected` has. Lists must match in length too. */
+function includes(actual: unknown, expected: unknown): boolean {
+  if (typeof expected !== 'object' || expected === null) return actual === expected;
+  if (typeof actual !== 'object' || actual === null) return false;
+  if (Array.isArray(expected) && expected.length !== (actual as unknown[]).length) return false;
+  return Object.entries(expected).every(([key, value]) => includes((actual as Record<string, unknown>)[key], value));
+}
+
+function compare(result: ScanResult, expectation: Expectation): string[] {
+  const problems: string[] = [];
+  const unmatched = [...result.findings];
+  for (const expected of expectation.findings) {
+    const index = unmatched.findIndex((finding) => includes(finding, expected));
+    if (index >= 0) unmatched.splice(index, 1);
+    else problems.push(`missing finding: ${JSON.stringify(expected)}`);
+  }
+  problems.push(...unmatched.map((finding) => `unexpected finding: ${JSON.stringify(finding)}`));
+  // With one engine loaded, an input that it does not accept leaves no engine to run; that is no gap of its making.
+  const gaps = (result.incomplete ?? []).filter(({ reason }) => reason !== 'no engine ran');
+  if (expectation.incomplete && gaps.length === 0) problems.push('expected the scan to be incomplete');
+  if (!expectation.incomplete) problems.push(...gaps.map(({ reason }) => `incomplete: ${reason}`));
+  return problems;
+}
+
+async function scanCase(scanner: InProcessScanner, folder: string, expectation: Expectation): Promise<string[]> {
+  const { name, content } = await readInput(folder);
+  const { scanType, kind, context, ...profile } = expectation.request;
+  const result =
+    scanType === 'payload'
+      ? await scanner.payload(content, { label: name, kind, context, profile })
+      : await scanner.file(content, name, profile);
+  return compare(result, expectation);
+}
+
+/** Throws when the engine does not load or has no cases. */
+export async function runCases(source: EngineSource, casesFolder: string): Promise<CaseOutcome[]> {
+  const plain = await openInProcessScanner({ engines: [source] });
+  const engine = await importEngine(source);
+  const entries = existsSync(casesFolder) ? readdirSync(casesFolder, { withFileTypes: true }) : [];
+  const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
+  if (names.length === 0) throw new Error(`There are no cases in ${casesFolder}.`);
+
+  const outcomes: CaseOutcome[] = [];
+  for (const name of names.sort()) {
+    const folder = join(casesFolder, name);
+    let own: InProcessScanner | undefined;
+    try {
+      const expectation = readExpectation(folder);
+      const imports = [join(folder, 'content')].filter((path) => existsSync(path));
+      const options = expectation.options && { [engine.name]: expectation.options };
+      if (options || imports.length > 0) own = await openInProcessScanner({ engines: [source], imports, options });
+      outcomes.push({ name, problems: await scanCase(own ?? plain, folder, expectation) });
+    } catch (error) {
+      outcomes.push({ name, problems: [messageOf(error)] });
+    } finally {
+      await own?.close();
+    }
+  }
+  return outcomes;
+}

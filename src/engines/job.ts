@@ -1,0 +1,50 @@
+import { MB, SECOND_MS } from '../base/units.js';
+import type { OptionValues, ScanRequest } from '../plugin/index.js';
+
+/** One scan, as the pool takes it. */
+export interface ScanJob {
+  /** Large files travel as a path; small ones and all payloads in memory. */
+  readonly source: { readonly path: string } | { readonly bytes: Uint8Array };
+  readonly name: string;
+  readonly size: number;
+  readonly sha256?: string;
+  readonly request: ScanRequest;
+  readonly allowedTypes?: readonly string[];
+  readonly disabledEngines?: readonly string[];
+  readonly engineOptions?: Readonly<Record<string, OptionValues>>;
+  /** The caller's own deadline, in epoch milliseconds. */
+  readonly answerBy?: number;
+}
+
+export interface Budgets {
+  readonly maxDepth: number;
+  readonly maxMembers: number;
+  /** All nested content together. */
+  readonly maxUnpackedMb: number;
+  readonly maxMemberMb: number;
+  /** For each 10 MB of submitted content, or part of it. */
+  readonly scanTimeoutMs: number;
+}
+
+export const DEFAULT_BUDGETS: Budgets = {
+  maxDepth: 16,
+  maxMembers: 100_000,
+  maxUnpackedMb: 1536,
+  maxMemberMb: 512,
+  scanTimeoutMs: 30 * SECOND_MS,
+};
+
+/** Any file may unpack to this much, and further in proportion to its size, so a tiny bomb is stopped early. */
+const BASE_UNPACKED_BYTES = 256 * MB;
+const MAX_EXPANSION_RATIO = 100;
+
+/** How long engines get to stop by themselves once the time is up. */
+export const GRACE_MS = SECOND_MS;
+
+export function unpackedBytesAllowed(budgets: Budgets, size: number): number {
+  return Math.min(budgets.maxUnpackedMb * MB, BASE_UNPACKED_BYTES + size * MAX_EXPANSION_RATIO);
+}
+
+export function timeAllowedMs(budgets: Budgets, size: number): number {
+  return budgets.scanTimeoutMs * Math.max(1, Math.ceil(size / (10 * MB)));
+}

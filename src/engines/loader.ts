@@ -1,0 +1,150 @@
+import { register } from 'node:module';
+import { pathToFileURL } from 'node:url';
+import { messageOf } from '../base/errors.js';
+import { builtPath } from '../base/package.js';
+import type { ContentSet, Engine, OptionValues, Section, Technique } from '../plugin/index.js';
+import { type AnyOptionSpecs, operatorOptions } from './options.js';
+import { type EngineSource, entryOf } from './sources.js';
+import { validateEngine } from './validate.js';
+
+export interface EngineSettings {
+  readonly enabled?: boolean;
+  readonly options?: OptionValues;
+}
+
+/** Everything that decides which engines run, and how. */
+export interface EnginePlan {
+  readonly sources: readonly EngineSource[];
+  readonly settings: Readonly<Record<string, EngineSettings>>;
+  readonly content: readonly (ContentSet & { readonly engine: string })[];
+  /** By label: why an engine that took its process down while loading is left out. */
+  readonly broken?: Readonly<Record<string, string>>;
+}
+
+export interface EngineStatus {
+  readonly name: string;
+  /** `optional` is off by default and was not switched on; `disabled` was switched off. */
+  readonly state: 'ready' | 'failed' | 'disabled' | 'optional';
+  readonly builtIn: boolean;
+  readonly error?: string;
+  readonly version?: string;
+  readonly description?: string;
+  readonly technique?: Technique;
+  readonly section?: Section;
+  readonly options?: AnyOptionSpecs;
+}
+
+export interface LoadedEngine {
+  readonly source: EngineSource;
+  readonly engine: Engine;
+  readonly options: OptionValues;
+  readonly content: readonly ContentSet[];
+  readonly shared?: unknown;
+  readonly state?: unknown;
+}
+
+/** The engines that can scan, and the state of those that cannot. */
+export interface EngineSet {
+  readonly engines: readonly LoadedEngine[];
+  readonly absent: readonly EngineStatus[];
+}
+
+/** Told before an engine's own code runs, and with no label after it, so that a crash can be pinned on the engine. */
+export type LoadWatcher = (label?: string) => void;
+
+let isHookRegistered = false;
+
+export async function importEngine(source: EngineSource): Promise<Engine> {
+  // The hook costs a thread, and built-in engines resolve the package by its own name.
+  if (!source.builtIn && !isHookRegistered) {
+    register(pathToFileURL(builtPath('engines/resolve-hook.js')));
+    isHookRegistered = true;
+  }
+  const module = (await import(pathToFileURL(entryOf(source)).href)) as { default?: unknown };
+  return validateEngine(module.default);
+}
+
+export function statusOf(source: EngineSource, state: EngineStatus['state'], engine?: Engine): EngineStatus {
+  if (!engine) return { name: source.label, state, builtIn: source.builtIn };
+  const { name, version, description, technique, section, options = {} } = engine;
+  return { name, state, builtIn: source.builtIn, version, description, technique, section, options };
+}
+
+export function failureOf(source: EngineSource, error: unknown, engine?: Engine): EngineStatus {
+  return { ...statusOf(source, 'failed', engine), error: messageOf(error) };
+}
+
+/** Imports the plan's engines and works out their options. It never throws for an engine's fault. */
+export async function importEngines(plan: EnginePlan, watch?: LoadWatcher): Promise<EngineSet> {
+  const engines: LoadedEngine[] = [];
+  const absent: EngineStatus[] = [];
+  for (const source of plan.sources) {
+    // Not even imported, since switching an engine off is the way out when its import does harm.
+    if (plan.settings[source.label]?.enabled === false) {
+      absent.push(statusOf(source, 'disabled'));
+      continue;
+    }
+    let engine: Engine | undefined;
+    watch?.(source.label);
+    try {
+      if (plan.broken && Object.hasOwn(plan.broken, source.label)) throw new Error(plan.broken[source.label]);
+      const imported = await importEngine(source);
+      if (engines.some((other) => other.engine.name === imported.name)) {
+        throw new Error(`another engine is already named "${imported.name}"`);
+      }
+      engine = imported;
+      const settings = plan.settings[engine.name] ?? plan.settings[source.label] ?? {};
+      if (settings.enabled ?? engine.enabledByDefault ?? true) {
+        const options = operatorOptions(engine.options ?? {}, settings.options);
+        const content = plan.content.filter((set) => set.engine === imported.name);
+        engines.push({ source, engine, options, content });
+      } else {
+        absent.push(statusOf(source, settings.enabled === false ? 'disabled' : 'optional', engine));
+      }
+    } catch (error) {
+      absent.push(failureOf(source, error, engine));
+    }
+    watch?.();
+  }
+  return { engines, absent };
+}
+
+async function advance(
+  set: EngineSet,
+  step: (loaded: LoadedEngine) => Promise<Partial<LoadedEngine>>,
+  watch?: LoadWatcher,
+): Promise<EngineSet> {
+  const engines: LoadedEngine[] = [];
+  const absent = [...set.absent];
+  for (const loaded of set.engines) {
+    watch?.(loaded.source.label);
+    try {
+      engines.push({ ...loaded, ...(await step(loaded)) });
+    } catch (error) {
+      absent.push(failureOf(loaded.source, error, loaded.engine));
+    }
+    watch?.();
+  }
+  return { engines, absent };
+}
+
+/** The step that runs once a host. The clone makes a result that cannot reach a thread fail here, by name. */
+export function prepareEngines(set: EngineSet, watch?: LoadWatcher): Promise<EngineSet> {
+  const prepare = async ({ engine, options, content }: LoadedEngine): Promise<Partial<LoadedEngine>> => ({
+    shared: structuredClone(await engine.prepare?.({ options, content })),
+  });
+  return advance(set, prepare, watch);
+}
+
+/** The step that runs once a thread. */
+export function setUpEngines(set: EngineSet, watch?: LoadWatcher): Promise<EngineSet> {
+  const setUp = async ({ engine, options, content, shared }: LoadedEngine): Promise<Partial<LoadedEngine>> => ({
+    state: await engine.setup?.({ options, content, shared }),
+  });
+  return advance(set, setUp, watch);
+}
+
+/** All three steps on this thread, with no isolation. */
+export async function loadEngines(plan: EnginePlan): Promise<EngineSet> {
+  return setUpEngines(await prepareEngines(await importEngines(plan)));
+}

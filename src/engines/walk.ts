@@ -1,0 +1,201 @@
+// One scan: every engine over the submitted content and, depth first, over all that they find inside it.
+import { messageOf } from '../base/errors.js';
+import { isTypeAllowed, type ScanReport } from '../base/scan-report.js';
+import { MB } from '../base/units.js';
+import type { Child, ScanRequest, Technique } from '../plugin/index.js';
+import { readChildContent } from './child-content.js';
+import { masked } from './excerpt.js';
+import { WalkItem } from './item.js';
+import { type Budgets, GRACE_MS, type ScanJob, timeAllowedMs, unpackedBytesAllowed } from './job.js';
+import type { EngineSet, LoadedEngine } from './loader.js';
+import { profileOptions } from './options.js';
+import { ReportBuilder } from './report-builder.js';
+import { type EngineRun, ItemContext, type WalkAccess } from './scan-context.js';
+import { ContractError } from './validate.js';
+
+/** Formats for which there are only rules and feeds. */
+const MINIMAL_TYPES = new Set(['class', 'jar', 'apk', 'dex', 'macho']);
+
+/** Feeds go first, since they may vouch for the item; unpacking last, so that a bomb cannot starve detection. */
+const TURN: Partial<Record<Technique, number>> = { feeds: -2, signatures: -1, unpacking: 1 };
+const turnOf = ({ engine }: LoadedEngine): number => (engine.technique && TURN[engine.technique]) ?? 0;
+
+/** Told the name of each engine as it gets the thread. */
+export type EngineWatcher = (name: string) => void;
+
+class Walk implements WalkAccess {
+  readonly request: ScanRequest;
+  readonly report: ReportBuilder;
+  readonly #root: WalkItem;
+  readonly #budgets: Budgets;
+  readonly #runs: EngineRun[];
+  readonly #watch: EngineWatcher | undefined;
+  readonly #deadline: number;
+  readonly #bytesAllowed: number;
+  #aborter: AbortController | undefined;
+  #sawTimeUp = false;
+  #members = 0;
+  #unpackedBytes = 0;
+  #running: EngineRun | undefined;
+  #runningSince = 0;
+
+  constructor(root: WalkItem, job: ScanJob, engines: LoadedEngine[], budgets: Budgets, watch?: EngineWatcher) {
+    this.request = job.request;
+    this.report = new ReportBuilder(root);
+    this.#root = root;
+    this.#budgets = budgets;
+    this.#watch = watch;
+    this.#bytesAllowed = unpackedBytesAllowed(budgets, root.bytes.length);
+    const callerAllowsMs = (job.answerBy ?? Infinity) - Date.now();
+    this.#deadline = performance.now() + Math.min(timeAllowedMs(budgets, root.bytes.length), callerAllowsMs);
+    this.#runs = engines
+      .sort((a, b) => turnOf(a) - turnOf(b))
+      .map(({ engine, options, state }) => ({
+        engine,
+        state,
+        options: profileOptions(engine.options ?? {}, options, job.engineOptions?.[engine.name]),
+        spentMs: 0,
+      }));
+  }
+
+  get signal(): AbortSignal {
+    this.#aborter ??= new AbortController();
+    if (this.timeIsUp) this.#aborter.abort();
+    return this.#aborter.signal;
+  }
+
+  get timeIsUp(): boolean {
+    this.#sawTimeUp ||= performance.now() >= this.#deadline;
+    return this.#sawTimeUp;
+  }
+
+  get maxChildBytes(): number {
+    return Math.max(0, Math.min(this.#budgets.maxMemberMb * MB, this.#bytesAllowed - this.#unpackedBytes));
+  }
+
+  get work(): ScanReport['work'] {
+    const engineMs = Object.fromEntries(this.#runs.map((run) => [run.engine.name, run.spentMs]));
+    return { items: this.#members + 1, unpackedBytes: this.#unpackedBytes, engineMs };
+  }
+
+  /** Resolves when the walk ends, or soon after the deadline if an engine awaits something that never comes. */
+  async run(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const abandoned = new Promise<void>((resolve) => {
+      const abandon = (): void => {
+        const reason = `the engine ${this.#running?.engine.name} did not stop when the time was up`;
+        this.report.gap(this.#root, reason, { failed: true });
+        resolve();
+      };
+      timer = setTimeout(
+        () => {
+          this.#sawTimeUp = true;
+          this.#aborter?.abort();
+          timer = setTimeout(abandon, GRACE_MS);
+        },
+        Math.max(0, this.#deadline - performance.now()),
+      );
+    });
+    try {
+      await Promise.race([this.#visit(this.#root), abandoned]);
+    } finally {
+      clearTimeout(timer);
+      this.#handTo(undefined);
+    }
+    // Whoever saw the time run out may have stopped early without saying so.
+    if (this.#sawTimeUp) this.report.gap(this.#root, 'the time allowed for the scan ran out');
+  }
+
+  async descend(run: EngineRun, parent: WalkItem, child: Child): Promise<boolean> {
+    try {
+      const { maxDepth, maxMembers } = this.#budgets;
+      const name = String(child.name);
+      if (this.timeIsUp) return this.#skip(parent, name, 'it and what follows were not reached in time');
+      if (parent.depth >= maxDepth) return this.#skip(parent, name, `it is nested more than ${maxDepth} levels deep`);
+      if (this.#members >= maxMembers) {
+        return this.#skip(parent, name, `it and what follows are past the limit of ${maxMembers} members`);
+      }
+      this.#members++;
+      const room = this.maxChildBytes;
+      const { bytes, isWhole } = await readChildContent(child.content, room, () => this.timeIsUp);
+      this.#unpackedBytes += isWhole ? bytes.length : room;
+      if (!isWhole) {
+        const limit = this.timeIsUp ? 'the time allowed' : `the ${Math.floor(room / MB)} MB left of the size budget`;
+        this.#skip(parent, name, `it does not unpack within ${limit}`);
+        return this.maxChildBytes > 0 && !this.timeIsUp;
+      }
+      const known = typeof child.content === 'string' ? { text: child.content } : {};
+      await this.#visit(new WalkItem(bytes, name, known, child.role ?? 'member', parent));
+      return !this.timeIsUp;
+    } catch (error) {
+      this.#recordFailure(run, parent, error);
+      return true;
+    } finally {
+      this.#handTo(run);
+    }
+  }
+
+  #skip(parent: WalkItem, member: string, reason: string): false {
+    this.report.gap(parent, reason, { member });
+    return false;
+  }
+
+  async #visit(item: WalkItem): Promise<void> {
+    if (MINIMAL_TYPES.has(item.type.id)) this.report.minimal(item);
+    for (const run of this.#runs) {
+      const { engine } = run;
+      let context: ItemContext | undefined;
+      try {
+        if (engine.accepts && !engine.accepts(item, this.request)) continue;
+        if (this.timeIsUp) return;
+        this.#handTo(run);
+        context = new ItemContext(this, run, item);
+        const outcome = engine.scan(item, context);
+        // Most engines are synchronous, and an await for each would add up over many members.
+        const end = typeof outcome === 'object' ? await outcome : outcome;
+        if (end !== 'not-applicable' || context.hasSpoken) this.report.ran(engine, item, true);
+      } catch (error) {
+        if (context?.hasSpoken) this.report.ran(engine, item, false);
+        this.#recordFailure(run, item, error);
+      }
+      if (context?.children) await context.children;
+      if (context?.isTrusted) return;
+    }
+  }
+
+  #recordFailure({ engine }: EngineRun, item: WalkItem, error: unknown): void {
+    if (this.#sawTimeUp && (error as Error | undefined)?.name === 'AbortError') return;
+    // An error's message may quote what was being parsed, and nothing of a payload may be kept.
+    const mayQuote = this.request.scanType === 'file' || error instanceof ContractError;
+    const cause = mayQuote ? masked(messageOf(error)) : error instanceof Error ? error.name : 'an error';
+    this.report.gap(item, `the engine ${engine.name} failed (${cause})`, { failed: true });
+  }
+
+  #handTo(run: EngineRun | undefined): void {
+    const now = performance.now();
+    if (this.#running) this.#running.spentMs += now - this.#runningSince;
+    this.#running = run;
+    this.#runningSince = now;
+    if (run) this.#watch?.(run.engine.name);
+  }
+}
+
+export async function walk(
+  bytes: Buffer,
+  job: ScanJob,
+  set: EngineSet,
+  budgets: Budgets,
+  watch?: EngineWatcher,
+): Promise<ScanReport> {
+  const root = new WalkItem(bytes, job.name, { sha256: job.sha256 });
+  const isWanted = (name: string): boolean => !job.disabledEngines?.includes(name);
+  const engines = set.engines.filter(({ engine }) => isWanted(engine.name));
+  const scan = new Walk(root, job, engines, budgets, watch);
+  for (const { name, state, error } of set.absent) {
+    if (state !== 'failed' || !isWanted(name)) continue;
+    scan.report.gap(root, `the engine ${name} failed to load (${error})`, { failed: true });
+  }
+  if (isTypeAllowed(root.type, job.allowedTypes)) await scan.run();
+  const switchedOff = set.absent.filter(({ state }) => state === 'disabled').map(({ name }) => name);
+  return scan.report.build([...new Set([...switchedOff, ...(job.disabledEngines ?? [])])], scan.work);
+}

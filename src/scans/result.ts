@@ -1,0 +1,93 @@
+import { isTypeAllowed, type ReportedFinding, type ScanReport } from '../base/scan-report.js';
+import type { ScanJob } from '../engines/job.js';
+import type { AgentPolicy, OptionValues, ScanRequest } from '../plugin/index.js';
+import { confidenceOfFinding } from '../scoring/confidence.js';
+import { judge, type ScoringPolicy, unscannedVerdict, type Verdict } from '../scoring/verdict.js';
+import type { ResultFinding, ScanResult } from './result-schema.js';
+import { sectionsOf } from './sections.js';
+
+/** The part of a profile that shapes a scan. */
+export interface ScanPolicy extends ScoringPolicy {
+  readonly allowedTypes?: readonly string[];
+  readonly disabledEngines?: readonly string[];
+  readonly engineOptions?: Readonly<Record<string, OptionValues>>;
+  readonly scanText?: boolean;
+  readonly agentPolicy?: AgentPolicy;
+}
+
+/** Content to scan, and what the caller says about it. */
+export type Submission = Pick<ScanJob, 'source' | 'name' | 'size' | 'sha256' | 'answerBy'> &
+  Pick<ScanRequest, 'scanType' | 'kind' | 'context'>;
+
+/** A report, or the little that is known of content whose scan could not run. */
+export type Examination = ScanReport | (Pick<ScanReport, 'sha256' | 'size' | 'type'> & { readonly error: string });
+
+export interface ScanIdentity {
+  readonly scanId: string;
+  readonly requestId: string;
+  readonly startedAt: number;
+  readonly endedAt: number;
+}
+
+export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
+  const { scanType, kind, context, ...content } = submission;
+  const scanText = scanType === 'payload' || (policy.scanText ?? false);
+  return {
+    ...content,
+    request: { scanType, scanText, kind, context, agentPolicy: policy.agentPolicy },
+    allowedTypes: policy.allowedTypes,
+    disabledEngines: policy.disabledEngines,
+    engineOptions: policy.engineOptions,
+  };
+}
+
+function shapeFinding(finding: ReportedFinding): ResultFinding {
+  const { engine, rule, category, severity, basis, description, path, excerpt, author, details } = finding;
+  return {
+    engine,
+    rule,
+    category,
+    severity,
+    basis,
+    confidence: confidenceOfFinding(finding),
+    description,
+    path,
+    hash: finding.lineage.at(-1) || undefined,
+    ...finding.span,
+    excerpt,
+    author,
+    details,
+  };
+}
+
+function verdictOn(examination: Examination, policy: ScanPolicy): Verdict {
+  if ('error' in examination) return unscannedVerdict('Error', examination.error);
+  if (isTypeAllowed(examination.type, policy.allowedTypes)) return judge(examination, policy);
+  return unscannedVerdict('Rejected', `The scan profile does not allow files of type ${examination.type.id}.`);
+}
+
+export function resultOf(
+  examination: Examination,
+  { name, scanType }: Pick<Submission, 'name' | 'scanType'>,
+  policy: ScanPolicy,
+  identity: ScanIdentity,
+): ScanResult {
+  const { safetyScore, findings, gaps, error } = verdictOn(examination, policy);
+  return {
+    scanId: identity.scanId,
+    requestId: identity.requestId,
+    name,
+    hash: examination.sha256,
+    size: examination.size,
+    contentType: examination.type.mime,
+    fileType: examination.type.id,
+    safetyScore,
+    findings: findings.map(shapeFinding),
+    incomplete: gaps.length > 0 ? gaps.map(({ path, reason }) => ({ path, reason })) : undefined,
+    ...('error' in examination ? {} : sectionsOf(examination, findings, policy.hiddenEngines)),
+    error,
+    scanTimeMs: Math.max(0, Math.round(identity.endedAt - identity.startedAt)),
+    scanType,
+    timestamp: Math.floor(identity.endedAt / 1000),
+  };
+}

@@ -1,0 +1,187 @@
+// A report and a profile in, a verdict out. Pure; docs/scoring.md explains the rules.
+import type { Gap, Place, ReportedFinding, ScanReport } from '../base/scan-report.js';
+import type { Vulnerability } from '../plugin/index.js';
+import { type Confidence, confidenceAt, confidenceInAbsence, confidenceInDetection } from './confidence.js';
+import { type Coverage, coverageOf, describeGaps } from './coverage.js';
+import { CLEAN_SCORE, FLOORS, isAtLeast, scoreAlone, scoreOf } from './score.js';
+
+export const THREAT_LEVELS = [
+  'Clean',
+  'Informational',
+  'Suspicious',
+  'Risky',
+  'Malicious',
+  'Rejected',
+  'Error',
+] as const;
+export type ThreatLevel = (typeof THREAT_LEVELS)[number];
+
+export const ACTIONS = ['Allow', 'Review', 'Block'] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export const INCOMPLETE_POLICIES = ['review', 'block', 'allow'] as const;
+
+export interface ScoringPolicy {
+  /** Each is `rule`, or `engine:rule`. */
+  readonly mutedRules?: readonly string[];
+  readonly hiddenEngines?: readonly string[];
+  readonly onIncomplete?: (typeof INCOMPLETE_POLICIES)[number];
+  readonly isHashAllowed?: (sha256: string) => boolean;
+}
+
+export interface SafetyScore extends Confidence {
+  readonly score: number;
+  readonly threatLevel: ThreatLevel;
+  readonly primaryThreat: string;
+  readonly threatSummary: string;
+  readonly enginesUsed: readonly string[];
+  readonly recommendedAction: Action;
+  readonly suppressedEngines?: readonly string[];
+  readonly coverage: Coverage;
+  readonly coverageNote?: string;
+  readonly cveFindings?: readonly Vulnerability[];
+}
+
+export interface Verdict {
+  readonly safetyScore: SafetyScore;
+  /** Those that the profile shows, worst first. */
+  readonly findings: readonly ReportedFinding[];
+  readonly gaps: readonly Gap[];
+  /** Why the level is Rejected or Error. */
+  readonly error?: string;
+}
+
+const NO_THREAT = 'No threats detected';
+const BEST_INFORMATIONAL = FLOORS.clean - 1;
+const INCOMPLETE_SCORE = 60;
+
+const ACTION_BY_LEVEL: Readonly<Record<ThreatLevel, Action>> = {
+  Clean: 'Allow',
+  Informational: 'Allow',
+  Suspicious: 'Review',
+  Risky: 'Block',
+  Malicious: 'Block',
+  Rejected: 'Block',
+  Error: 'Block',
+};
+
+function ceilingOf(gaps: readonly Gap[], isMinimal: boolean, policy: ScoringPolicy): number {
+  if (gaps.length === 0) return isMinimal ? BEST_INFORMATIONAL : CLEAN_SCORE;
+  if (policy.onIncomplete === 'block') return 0;
+  const isExcused = policy.onIncomplete === 'allow' && !gaps.some((gap) => gap.failed);
+  return isExcused ? BEST_INFORMATIONAL : INCOMPLETE_SCORE;
+}
+
+function levelOf(score: number, findings: readonly ReportedFinding[]): ThreatLevel {
+  if (score >= FLOORS.clean) return 'Clean';
+  if (score >= FLOORS.informational) return 'Informational';
+  if (score >= FLOORS.suspicious) return 'Suspicious';
+  if (scoreOf(findings) >= FLOORS.suspicious) return 'Rejected';
+  // The code and data inside a harmful call are its effect; only an injection or malware beside it shows malice.
+  const isHarmfulCall = findings.some((it) => it.category === 'tool-call' && scoreAlone(it) < FLOORS.suspicious);
+  const showsMalice = findings.some(
+    (it) => (it.category === 'injection' || it.category === 'malware') && isAtLeast(it, 'medium'),
+  );
+  return isHarmfulCall && !showsMalice ? 'Risky' : 'Malicious';
+}
+
+function describe(
+  lead: ReportedFinding | undefined,
+  shown: readonly ReportedFinding[],
+  isIncomplete: boolean,
+): Pick<SafetyScore, 'primaryThreat' | 'threatSummary'> {
+  const caveat = isIncomplete ? ' Part of the content could not be examined.' : '';
+  if (!lead) return { primaryThreat: NO_THREAT, threatSummary: `No engine found a threat.${caveat}` };
+  const named = shown.find((finding) => scoreAlone(finding) === scoreAlone(lead));
+  if (!named) {
+    return { primaryThreat: 'Hidden by the scan profile', threatSummary: `A hidden engine found a threat.${caveat}` };
+  }
+  const others = shown.filter((finding) => finding.severity !== 'info').length - 1;
+  const where = named.path ? ` (in ${named.path})` : '';
+  const more = others > 0 ? ` ${others} more finding${others === 1 ? '' : 's'}.` : '';
+  const threatSummary = `${named.description.replace(/\.$/, '')}${where}.${more}${caveat}`;
+  return { primaryThreat: named.rule, threatSummary };
+}
+
+function vulnerabilitiesIn(findings: readonly ReportedFinding[]): Vulnerability[] | undefined {
+  const records = findings.flatMap((finding) => finding.vulnerabilities ?? []);
+  const distinct = new Map(records.map((record) => [`${record.id} ${record.component} ${record.version}`, record]));
+  return distinct.size > 0 ? [...distinct.values()] : undefined;
+}
+
+/** Drops what the account has muted, and whatever lies in content that it or an engine vouches for. */
+function applyExceptions(
+  report: ScanReport,
+  policy: ScoringPolicy,
+): Pick<ScanReport, 'findings' | 'gaps' | 'minimal' | 'notes'> {
+  const trusted = new Set(report.trusted);
+  const notes = new Set(report.notes);
+  const counts = ({ lineage }: Place): boolean => {
+    const isAllowed = lineage.some((hash) => policy.isHashAllowed?.(hash));
+    if (isAllowed) notes.add('Content whose hash this account allows was left out of the verdict.');
+    return !isAllowed && !lineage.some((hash) => trusted.has(hash));
+  };
+  const muted = new Set(policy.mutedRules);
+  const findings = report.findings.filter(
+    (finding) => !muted.has(finding.rule) && !muted.has(`${finding.engine}:${finding.rule}`) && counts(finding),
+  );
+  const gaps = report.gaps.filter((gap) => gap.failed || counts(gap));
+  if (report.enginesUsed.length === 0 && gaps.length === 0) {
+    gaps.push({ path: '', lineage: [report.sha256], reason: 'no engine ran', failed: true });
+  }
+  const minimal = report.minimal.filter((place) => place.path === '' || counts(place));
+  return { findings, gaps, minimal, notes: [...notes] };
+}
+
+export function judge(report: ScanReport, policy: ScoringPolicy = {}): Verdict {
+  const { gaps, minimal, notes, findings: counted } = applyExceptions(report, policy);
+  const findings = counted.toSorted((a, b) => scoreAlone(a) - scoreAlone(b));
+  const isHidden = (finding: ReportedFinding): boolean => policy.hiddenEngines?.includes(finding.engine) ?? false;
+  const shown = findings.filter((finding) => !isHidden(finding));
+  const suppressed = [...new Set(findings.filter(isHidden).map((finding) => finding.engine))];
+
+  const score = scoreOf(findings, ceilingOf(gaps, minimal.length > 0, policy));
+  const threatLevel = levelOf(score, findings);
+  const coverage = coverageOf({ ...report, notes }, gaps, minimal);
+  const lead = findings.find((finding) => finding.severity !== 'info');
+  const confidence =
+    lead && scoreAlone(lead) < FLOORS.informational
+      ? confidenceInDetection(lead, findings)
+      : confidenceInAbsence(coverage.coverage, gaps.length > 0);
+  return {
+    safetyScore: {
+      score,
+      threatLevel,
+      ...confidence,
+      ...describe(lead, shown, gaps.length > 0),
+      enginesUsed: report.enginesUsed,
+      recommendedAction: ACTION_BY_LEVEL[threatLevel],
+      suppressedEngines: suppressed.length > 0 ? suppressed : undefined,
+      ...coverage,
+      cveFindings: vulnerabilitiesIn(shown),
+    },
+    findings: shown,
+    gaps,
+    error: threatLevel === 'Rejected' ? `The scan profile blocks incomplete scans. ${describeGaps(gaps)}` : undefined,
+  };
+}
+
+/** The verdict on content that was refused, or whose scan could not run. */
+export function unscannedVerdict(threatLevel: 'Rejected' | 'Error', error: string): Verdict {
+  return {
+    safetyScore: {
+      score: 0,
+      threatLevel,
+      ...confidenceAt(0, 'Nothing was scanned.'),
+      primaryThreat: threatLevel === 'Rejected' ? 'File type not allowed' : 'Scan failed',
+      threatSummary: error,
+      enginesUsed: [],
+      recommendedAction: 'Block',
+      coverage: 'minimal',
+      coverageNote: `Nothing was scanned. ${error}`,
+    },
+    findings: [],
+    gaps: [],
+    error,
+  };
+}
