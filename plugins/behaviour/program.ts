@@ -1,0 +1,41 @@
+import { type Content, extractStrings, extractWideStrings, parseElf, parsePe } from 'sallyport/formats';
+
+/** What rules see of a program. */
+export interface Program {
+  /** Functions under the names that rules use. */
+  readonly imports: ReadonlySet<string>;
+  /** Tables of strings, one a line. */
+  readonly strings: readonly Buffer[];
+  /** Whether the program implements a function. A system library names all that it offers. */
+  provides(name: string): boolean;
+}
+
+const plainWindowsName = (name: string): string => name.replace(/(?<=[a-z\d])[AW]$/, '').replace(/^Zw/, 'Nt');
+const plainUnixName = (name: string): string => name.replace(/^__|64$/g, '');
+
+function withoutNamespace(member: string): string {
+  return member.slice(member.lastIndexOf('.', member.indexOf('::')) + 1);
+}
+
+/** Damaged headers leave no imports, but the strings still speak. */
+export function readWindowsProgram(content: Content): Program {
+  const pe = content.parse(parsePe);
+  const native = [
+    ...(pe?.imports.flatMap(({ functions }) => functions) ?? []),
+    ...(pe?.dotNet?.nativeCalls.map(({ name }) => name) ?? []),
+  ].filter((name) => typeof name === 'string');
+  const exported = pe?.exports ?? [];
+  return {
+    imports: new Set([...native.map(plainWindowsName), ...(pe?.dotNet?.members.map(withoutNamespace) ?? [])]),
+    strings: [content.parse(extractStrings), content.parse(extractWideStrings)],
+    provides: (name) => exported.includes(name) || exported.includes(`${name}W`) || exported.includes(`${name}A`),
+  };
+}
+
+export function readUnixProgram(content: Content): Program {
+  return {
+    imports: new Set(content.parse(parseElf)?.imports.map(plainUnixName)),
+    strings: [content.parse(extractStrings)],
+    provides: () => false,
+  };
+}
