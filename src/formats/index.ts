@@ -9,6 +9,13 @@ export { parseZip, readZipEntry, type ZipArchive, type ZipEntry, type ZipEntryCo
 export { type ByteStatistics, entropyOfCounts, measureBytes } from './binary/byte-statistics.js';
 export { LiteralMatcher } from './binary/literal-matcher.js';
 export { extractStrings, extractWideStrings } from './binary/printable-strings.js';
+export {
+  type CodeBehaviour,
+  type CodeEvidence,
+  type DownloadOrigin,
+  findCodeBehaviours,
+  parseCodeBehaviours,
+} from './code/code-behaviours.js';
 export { type Content, createContent, type HashAlgorithm, type Parser } from './content.js';
 export { type ElfFile, parseElf } from './elf/elf.js';
 export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
