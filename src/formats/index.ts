@@ -16,6 +16,8 @@ export {
   findCodeBehaviours,
   parseCodeBehaviours,
 } from './code/code-behaviours.js';
+export type { Component, Ecosystem } from './components/component.js';
+export { type ComponentList, parseComponents } from './components/parse-components.js';
 export { type Content, createContent, type HashAlgorithm, type Parser } from './content.js';
 export { type ElfFile, parseElf } from './elf/elf.js';
 export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
@@ -36,12 +38,12 @@ export {
   parsePdf,
 } from './pdf/pdf.js';
 export { type PdfText, parsePdfText } from './pdf/text.js';
-export { type EncodedFile, findEncodedFiles } from './script/encoded-files.js';
-export { foldStrings } from './script/fold-strings.js';
-export { isProgramName } from './script/program-name.js';
 export type { PeDefect } from './pe/defects.js';
 export { type PeFile, parsePe } from './pe/pe.js';
 export type { PeSection } from './pe/sections.js';
+export { type EncodedFile, findEncodedFiles } from './script/encoded-files.js';
+export { foldStrings } from './script/fold-strings.js';
+export { isProgramName } from './script/program-name.js';
 export { findSecrets, identifySecrets, type SecretKind, type SecretMatch } from './secrets/find-secrets.js';
 export { readShell } from './shell/read-shell.js';
 export type { ShellCommand, ShellScript } from './shell/shell-command.js';
