@@ -1,62 +1,17 @@
-import { findCards } from './cards.js';
-import { findIbans } from './ibans.js';
-import { findLogins, findNamedSecrets } from './named-secrets.js';
-import { findNationalIds } from './national-ids.js';
-import { findKeyBodies, findPrivateKeys } from './private-keys.js';
+import { normalizeString } from '../text/normalize.js';
+import { identifySecrets, mergeMatches } from './identify-secrets.js';
+import { findKeyBodies } from './private-keys.js';
 import type { SecretMatch } from './secret-match.js';
-import { findVendorTokens } from './vendor-tokens.js';
-
-export type { SecretKind, SecretMatch } from './secret-match.js';
-
-/** Every card, IBAN and national id holds one of these, and most prose none. */
-const LONG_NUMBER = /\d(?:[ .\u00a0-]?\d){8}|[A-Z] ?\d\d ?\d\d ?\d\d|\d{7}|\d{3}[A-Z]|[A-Z]\d{5}|[A-Z]{2}\d\d/;
-
-/** Of overlapping matches the surer one names the type, and the span covers them all. */
-function merge(found: SecretMatch[]): SecretMatch[] {
-  if (found.length < 2) return found;
-  const merged: SecretMatch[] = [];
-  for (const match of found.sort((a, b) => a.start - b.start)) {
-    const last = merged.at(-1);
-    if (!last || match.start >= last.end) {
-      merged.push(match);
-      continue;
-    }
-    const surer = match.confidence > last.confidence ? match : last;
-    const named = [last, match].find(({ type }) => !NAMED_BY_CONTEXT.has(type));
-    const winner = NAMED_BY_CONTEXT.has(surer.type) ? (named ?? surer) : surer;
-    merged[merged.length - 1] = { ...winner, start: last.start, end: Math.max(last.end, match.end) };
-  }
-  return merged;
-}
-
-/** These give way to a shape, even to one whose checksum fails. */
-const NAMED_BY_CONTEXT = new Set(['generic-secret', 'password', 'authorization-header']);
-
-function collect(text: string): SecretMatch[] {
-  const found: SecretMatch[] = [];
-  findPrivateKeys(text, found);
-  findVendorTokens(text, found);
-  findLogins(text, found);
-  findNamedSecrets(text, found);
-  if (LONG_NUMBER.test(text)) {
-    findCards(text, found);
-    findIbans(text, found);
-    findNationalIds(text, found);
-  }
-  return found;
-}
-
-/** The credentials, card numbers, IBANs and national ids in a whole text, in order and without overlaps. */
-export function identifySecrets(text: string): SecretMatch[] {
-  return merge(collect(text));
-}
 
 /**
  * What must be masked in a text or a piece of one, in order and without overlaps: all that `identifySecrets` finds,
- * and lines that may belong to a private key whose header lies outside the piece.
+ * also where it is escaped or encoded, and lines that may belong to a private key whose header is out of sight.
  */
 export function findSecrets(text: string): SecretMatch[] {
-  const found = collect(text);
+  const found: SecretMatch[] = [];
+  for (const view of normalizeString(text).views) {
+    for (const match of identifySecrets(view.text)) found.push({ ...match, ...view.locate(match) });
+  }
   findKeyBodies(text, found);
-  return merge(found);
+  return mergeMatches(found);
 }

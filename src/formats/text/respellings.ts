@@ -1,5 +1,6 @@
+import { identifySecrets } from '../secrets/identify-secrets.js';
 import { LEXICON, splitIntoWords } from './lexicon.js';
-import type { TextStep, TextView } from './text-view.js';
+import type { TextRange, TextStep, TextView } from './text-view.js';
 import { passagesAround, type Replacement, rewrite, ViewBuilder } from './view-builder.js';
 
 const LETTER = String.raw`[A-Za-z\u00c0-\u024f\u0370-\u04ff]`;
@@ -55,9 +56,27 @@ function spellOut({ 0: word }: RegExpExecArray): Replacement | undefined {
   return /[a-z]/i.test(word) && /^[!-~]+$/.test(word) ? [guess.replaceAll('ii', 'll'), 'leet'] : undefined;
 }
 
+/** A respelled secret could be spelled back, but no longer recognised and masked. So it is blanked first. */
+function withoutSecrets(view: TextView, passages: readonly TextRange[]): TextView {
+  if (passages.length === 0) return view;
+  let text = '';
+  for (const { start, end } of identifySecrets(view.text)) {
+    text += view.text.slice(text.length, start) + '#'.repeat(end - start);
+  }
+  if (text === '') return view;
+  return {
+    text: text + view.text.slice(text.length),
+    kind: view.kind,
+    via: view.via,
+    locate: (range) => view.locate(range),
+    stepsAt: (range) => view.stepsAt(range),
+  };
+}
+
 function undoLeet(view: TextView): TextView | undefined {
   if (!LEET_CANDIDATE.test(view.text)) return undefined;
-  return rewrite(view, 'respelled', LEET_WORD, spellOut, passagesAround(LEET_HINT, view.text));
+  const passages = passagesAround(LEET_HINT, view.text);
+  return rewrite(withoutSecrets(view, passages), 'respelled', LEET_WORD, spellOut, passages);
 }
 
 export function rot13(text: string): string {
@@ -90,9 +109,10 @@ export function respell(view: TextView): (TextView | undefined)[] {
     const passages = passagesAround(hint, text);
     if (passages.length === 0) continue;
     const builder = new ViewBuilder(view);
+    const blanked = withoutSecrets(view, passages).text;
     for (const { start, end } of passages) {
       // Reversed offsets do not line up. With a change of length, `locate` answers with the whole passage.
-      builder.addPassage(decipher(text.slice(start, end)) + (step === 'reversed' ? '\n' : ''), start, end, step);
+      builder.addPassage(decipher(blanked.slice(start, end)) + (step === 'reversed' ? '\n' : ''), start, end, step);
     }
     views.push(builder.finish('respelled'));
   }
