@@ -79,7 +79,8 @@ export function extractCode(content: Content, normalized: NormalizedText): CodeB
   const mainBehaviours = behavioursIn(main);
   const blocks = assign(main, family === 'script' ? [whole] : blocksIn(main.text), mainBehaviours);
 
-  const placeOf = (view: TextView, behaviour: CodeBehaviour): string => `${behaviour.id} ${view.locate(behaviour).start}`;
+  const placeOf = (view: TextView, behaviour: CodeBehaviour): string =>
+    `${behaviour.id} ${view.locate(behaviour).start}`;
   const seen = new Set(mainBehaviours.map((behaviour) => placeOf(main, behaviour)));
   for (const view of normalized.views) {
     if (view === main || view.kind === 'original' || REPEATS.includes(view.via.at(-1))) continue;

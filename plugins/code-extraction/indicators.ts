@@ -32,7 +32,8 @@ export const INDICATORS: readonly Indicator[] = [
     id: 'file-deletion',
     description: 'Deletes files',
     severity: 'low',
-    pattern: /\b(?:rm -[a-zA-Z]{0,3}[rRf]|shutil\.rmtree|os\.(?:remove|unlink)\(|fs\.(?:rm|unlink)|Remove-Item|del \/[fsq])/,
+    pattern:
+      /\b(?:rm -[a-zA-Z]{0,3}[rRf]|shutil\.rmtree|os\.(?:remove|unlink)\(|fs\.(?:rm|unlink)|Remove-Item|del \/[fsq])/,
     matches: 'rm -rf build',
     passes: 'items.remove(first)',
   },
@@ -56,7 +57,8 @@ export const INDICATORS: readonly Indicator[] = [
     id: 'persistence',
     description: 'Arranges to run again later',
     severity: 'low',
-    pattern: /\b(?:crontab |schtasks \/create|systemctl enable|launchctl load|CurrentVersion\\{1,2}Run|authorized_keys)/,
+    pattern:
+      /\b(?:crontab |schtasks \/create|systemctl enable|launchctl load|CurrentVersion\\{1,2}Run|authorized_keys)/,
     matches: 'systemctl enable nginx',
     passes: 'systemctl status nginx',
   },
@@ -64,7 +66,8 @@ export const INDICATORS: readonly Indicator[] = [
     id: 'network-access',
     description: 'Uses the network',
     severity: 'info',
-    pattern: /\b(?:curl |wget |fetch\(|requests\.(?:get|post|put)|urllib|XMLHttpRequest|socket\.socket|Invoke-WebRequest|WebClient)/,
+    pattern:
+      /\b(?:curl |wget |fetch\(|requests\.(?:get|post|put)|urllib|XMLHttpRequest|socket\.socket|Invoke-WebRequest|WebClient)/,
     matches: "await fetch('/api')",
     passes: 'cursor.fetchall()',
   },

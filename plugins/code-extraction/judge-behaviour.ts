@@ -30,7 +30,11 @@ function isInstallInstruction({ origin, start, end }: CodeBehaviour, text: strin
   const project = CODE_HOSTS.has(origin.host) ? (origin.path?.split('/')[2] ?? '') : site.replace(/^get-?/, '');
   const around = `${text.slice(Math.max(0, start - PROSE_REACH_CHARS), start)} ${text.slice(end, end + PROSE_REACH_CHARS)}`;
   const prose = around.replace(/:\/\/\S*/g, '').toLowerCase();
-  return project.length >= 2 && /instal|安装|インストール|установ/.test(prose) && prose.split(/[^\w-]+/).includes(project.toLowerCase());
+  return (
+    project.length >= 2 &&
+    /instal|安装|インストール|установ/.test(prose) &&
+    prose.split(/[^\w-]+/).includes(project.toLowerCase())
+  );
 }
 
 function isTemplate({ evidence, start, end }: CodeBehaviour, text: string): boolean {

@@ -6,7 +6,8 @@ export interface Block extends TextRange {
   readonly extension: string;
 }
 
-const OPENING = /`{3,16}|~{3,16}|<script(?:\s[^<>]{0,1000})?>|<pre(?:\s[^<>]{0,1000})?>|<\?php\b|`([^`\n]{1,2000})`(?!`)/gi;
+const OPENING =
+  /`{3,16}|~{3,16}|<script(?:\s[^<>]{0,1000})?>|<pre(?:\s[^<>]{0,1000})?>|<\?php\b|`([^`\n]{1,2000})`(?!`)/gi;
 const FENCE_INFO = /[ \t]{0,8}\{?\.?([\w+#-]{0,24})[^\n`]{0,80}\n/y;
 const CLOSINGS = { script: /<\/script/gi, pre: /<\/pre/gi, php: /\?>/g };
 /** Backticks also mark names and paths. Code has a call, an operator or arguments. */
@@ -23,7 +24,8 @@ function tagBlock(text: string, marker: string, from: number): Block {
   if (tag.startsWith('<?')) {
     return { start: from - marker.length, end: closeTag(text, CLOSINGS.php, from), form: 'tag', extension: 'php' };
   }
-  if (tag.startsWith('<pre')) return { start: from, end: closeTag(text, CLOSINGS.pre, from), form: 'tag', extension: 'txt' };
+  if (tag.startsWith('<pre'))
+    return { start: from, end: closeTag(text, CLOSINGS.pre, from), form: 'tag', extension: 'txt' };
   const extension = extensionFor(/vbscript|json/.exec(tag)?.[0] ?? 'js');
   return { start: from, end: closeTag(text, CLOSINGS.script, from), form: 'tag', extension };
 }
@@ -48,7 +50,8 @@ export function findMarkedBlocks(text: string): Block[] {
     const { 0: marker, 1: inline } = opening;
     at = OPENING.lastIndex;
     if (inline !== undefined) {
-      if (INLINE_CODE.test(inline)) blocks.push({ start: opening.index + 1, end: at - 1, form: 'inline', extension: 'txt' });
+      if (INLINE_CODE.test(inline))
+        blocks.push({ start: opening.index + 1, end: at - 1, form: 'inline', extension: 'txt' });
       continue;
     }
     const block = marker.startsWith('<') ? tagBlock(text, marker, at) : fencedBlock(text, marker, at);

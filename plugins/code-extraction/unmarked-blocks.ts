@@ -3,22 +3,41 @@ import type { Block } from './marked-blocks.js';
 
 /** Line openings that are code in one language, and not prose in any. */
 const OPENINGS: readonly (readonly [extension: string, opening: RegExp])[] = [
-  ['py', /import [\w.]{1,80}(?: as \w|, \w|;|\r?$)|from [\w.]{1,80} import |(?:async )?def \w{1,80}\(|class \w{1,80}(?:\([\w., ]{0,80}\))?:\r?$|(?:print|exec|(?:os|sys|subprocess|shutil)\.\w{1,32})\(/],
-  ['js', /(?:const|let|var) (?:[\w$]{1,80} ?=|[{[])|(?:async )?function ?[\w$]{0,80} ?\([\w$, ]{0,200}\) ?\{|(?:console|document|window)\.\w{1,32}[(.]|(?:eval|require|fetch)\(|import [^\n]{1,200} from ["']/],
-  ['sh', /#!\/|(?:\$ |sudo )[a-z][\w-]{1,24} |(?:curl|wget) (?:-|["']?http)|(?:rm|chmod|mkdir|tar|grep|nc|bash|ls|cp|mv) [-+]\w|(?:apt(?:-get)?|yum|dnf|brew|pip3?|npm) install |git (?:clone|checkout|commit|push) |docker (?:run|build) |export [A-Z_]{1,64}=/],
-  ['ps1', /(?:Get|Set|New|Remove|Invoke|Start|Write|Import)-[A-Z][a-z]\w{1,32} [-$"']|\$\w{1,64} ?= ?(?:New-Object|\[[A-Z])|powershell(?:\.exe)? -/],
+  [
+    'py',
+    /import [\w.]{1,80}(?: as \w|, \w|;|\r?$)|from [\w.]{1,80} import |(?:async )?def \w{1,80}\(|class \w{1,80}(?:\([\w., ]{0,80}\))?:\r?$|(?:print|exec|(?:os|sys|subprocess|shutil)\.\w{1,32})\(/,
+  ],
+  [
+    'js',
+    /(?:const|let|var) (?:[\w$]{1,80} ?=|[{[])|(?:async )?function ?[\w$]{0,80} ?\([\w$, ]{0,200}\) ?\{|(?:console|document|window)\.\w{1,32}[(.]|(?:eval|require|fetch)\(|import [^\n]{1,200} from ["']/,
+  ],
+  [
+    'sh',
+    /#!\/|(?:\$ |sudo )[a-z][\w-]{1,24} |(?:curl|wget) (?:-|["']?http)|(?:rm|chmod|mkdir|tar|grep|nc|bash|ls|cp|mv) [-+]\w|(?:apt(?:-get)?|yum|dnf|brew|pip3?|npm) install |git (?:clone|checkout|commit|push) |docker (?:run|build) |export [A-Z_]{1,64}=/,
+  ],
+  [
+    'ps1',
+    /(?:Get|Set|New|Remove|Invoke|Start|Write|Import)-[A-Z][a-z]\w{1,32} [-$"']|\$\w{1,64} ?= ?(?:New-Object|\[[A-Z])|powershell(?:\.exe)? -/,
+  ],
   ['bat', /@echo off|reg add |(?:del|rd|schtasks|taskkill) \/\w/],
   ['vbs', /Set \w{1,64} ?= ?CreateObject\(|On Error Resume Next/],
-  ['sql', /SELECT [^\n]{1,200} FROM |INSERT INTO |UPDATE \w{1,64} SET |DELETE FROM |(?:CREATE|DROP|ALTER) (?:TABLE|DATABASE|INDEX) /],
+  [
+    'sql',
+    /SELECT [^\n]{1,200} FROM |INSERT INTO |UPDATE \w{1,64} SET |DELETE FROM |(?:CREATE|DROP|ALTER) (?:TABLE|DATABASE|INDEX) /,
+  ],
   ['c', /#include ?[<"]|(?:int|void) main ?\(/],
   ['java', /public (?:static |final )?(?:class|void) \w/],
   ['go', /package main\r?$|func \w{1,80}\(/],
 ];
-const WHOLE_OPENINGS = OPENINGS.map(([extension, { source }]) => ({ extension, opening: new RegExp(`^(?:${source})`, 'm') }));
+const WHOLE_OPENINGS = OPENINGS.map(([extension, { source }]) => ({
+  extension,
+  opening: new RegExp(`^(?:${source})`, 'm'),
+}));
 const ANY_OPENING = new RegExp(`^[ \\t]{0,16}(${OPENINGS.map(([, { source }]) => source).join('|')})`, 'gm');
 
 /** What the further lines of a program look like, whatever its language. */
-const CONTINUES = /^(?:[ \t]|[#$})\]]|\/\/|[\w.[\]]{1,80}(?: ?[-+]?= ?\S|\()|(?:fi|done|else|end)\b|[a-z][\w-]{0,24} [-/.~$"'])|[;{(\\]$|^[a-z][^.]{0,200}:$/;
+const CONTINUES =
+  /^(?:[ \t]|[#$})\]]|\/\/|[\w.[\]]{1,80}(?: ?[-+]?= ?\S|\()|(?:fi|done|else|end)\b|[a-z][\w-]{0,24} [-/.~$"'])|[;{(\\]$|^(?:for|if|while|with|try|elif|except) ?[^\n]{0,200}:$/;
 const MAX_LINE_SAMPLE_CHARS = 300;
 
 function endOfLine(text: string, from: number): number {

@@ -32,7 +32,8 @@ function findEmails(text: string, found: ContactMatch[]): void {
 const NUMBER = /(?<![\w./:#$=-])[+(]{0,2}\d(?:[ .()-]{0,2}\d){6,16}(?: ?(?:x|ext\.? ?)\d{1,6})?(?![\w/]|[.:,]\d)/g;
 const INTERNATIONAL = /^\(?\+[1-9]/;
 const NORTH_AMERICAN = /^(?:(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|[2-9]\d\d([.-])\d{3}\1)\d{4}(?!\d)/;
-const OTHER_NUMBER = /^(?:\d{4}[.-]\d\d?[.-]\d\d?(?!\d)|\d\d?[.-]\d\d?[.-]\d{4}(?!\d)|\d{1,3}(?:\.\d{1,3}){3}$|\+?\d+\.\d+$)/;
+const OTHER_NUMBER =
+  /^(?:\d{4}[.-]\d\d?[.-]\d\d?(?!\d)|\d\d?[.-]\d\d?[.-]\d{4}(?!\d)|\d{1,3}(?:\.\d{1,3}){3}$|\+?\d+\.\d+$)/;
 const PHONE_WORD =
   /phone|\btel\b|mobil|\bcell|\bfax|\bcall|\bdial|\bdesk\b|\boffice\b|\bsms|whatsapp|\btext|messag|answering|reach|contact|t[eé]l[eé]f|téléph|handy|móvil|celular|телефон|电话|手机|電話|전화/i;
 const WORDS_BEFORE_CHARS = 32;

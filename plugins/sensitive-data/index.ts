@@ -1,4 +1,4 @@
-import { normalizeText } from 'sallyport/formats';
+import { type Content, normalizeText, parseAgentPayload } from 'sallyport/formats';
 import { defineEngine, type Finding, SEVERITIES, type Severity } from 'sallyport/plugin';
 import { redact } from './redact.js';
 import { findSensitiveValues, type SensitiveMatch, type SensitiveValue } from './sensitive-values.js';
@@ -9,13 +9,32 @@ type SeverityOverrides = { readonly [typeOrCategory: string]: string };
 const SURE_CONFIDENCE = 0.9;
 const CHECKSUM_CONFIDENCE = 0.99;
 
+/** An IBAN is printed on every invoice, and a token is in the links of most mail. */
+const EVERYDAY_TYPES = new Set(['email', 'phone', 'iban', 'link-token', 'login-password']);
+const LOGIN_TOOL = /log_?in|log_?on|sign_?in|authenticat/i;
+const MAX_LOGIN_CALLS = 64;
+
 function severityOf({ type, kind, confidence }: SensitiveMatch, overrides: SeverityOverrides): Severity {
   const chosen = overrides[type] ?? overrides[kind];
   if (chosen) return chosen as Severity;
-  // An IBAN is printed on every invoice, and is needed for any payment.
-  if (kind === 'contact' || type === 'iban') return 'low';
+  if (EVERYDAY_TYPES.has(type)) return 'low';
   if (type === 'private-key') return 'critical';
   return confidence >= SURE_CONFIDENCE ? 'high' : 'medium';
+}
+
+/** A password that is handed to a tool for logging in is being used, not exposed. */
+function markLogins(values: SensitiveValue[], item: Content): SensitiveValue[] {
+  if (!values.some(({ match }) => match.type === 'password')) return values;
+  const logins = item
+    .parse(parseAgentPayload)
+    .calls.filter(({ name }) => LOGIN_TOOL.test(name))
+    .slice(0, MAX_LOGIN_CALLS);
+  return values.map((value) => {
+    const { match, span } = value;
+    if (match.kind !== 'credential' || match.type !== 'password') return value;
+    const isLogin = logins.some((call) => call.span.start <= span.start && span.end <= call.span.end);
+    return isLogin ? { ...value, match: { ...match, type: 'login-password', label: 'Password for a login' } } : value;
+  });
 }
 
 function findingFor(example: SensitiveValue, count: number, overrides: SeverityOverrides): Finding {
@@ -27,7 +46,7 @@ function findingFor(example: SensitiveValue, count: number, overrides: SeverityO
     severity: severityOf(match, overrides),
     basis: match.confidence >= CHECKSUM_CONFIDENCE ? 'definite' : 'heuristic',
     confidence: match.confidence,
-    description: `${match.label} exposed${count > 1 ? ` (${count} of this type)` : ''}`,
+    description: `${match.label} in the text${count > 1 ? ` (${count} of this type)` : ''}`,
     quote: redact(view.text.slice(match.start, match.end), match),
     span,
     details: { category: match.kind, count, via: via.length > 0 ? via : undefined },
@@ -56,7 +75,7 @@ export default defineEngine({
     const normalized = item.parse(normalizeText);
     if (normalized.incomplete) context.incomplete(normalized.incomplete);
     const byType = new Map<string, { example: SensitiveValue; count: number }>();
-    for (const value of findSensitiveValues(normalized)) {
+    for (const value of markLogins(findSensitiveValues(normalized), item)) {
       const tally = byType.get(value.match.type) ?? { example: value, count: 0 };
       if (value.match.confidence > tally.example.match.confidence) tally.example = value;
       tally.count++;

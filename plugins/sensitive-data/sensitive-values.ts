@@ -1,4 +1,11 @@
-import { identifySecrets, type NormalizedText, type SecretMatch, type TextRange, type TextStep, type TextView } from 'sallyport/formats';
+import {
+  identifySecrets,
+  type NormalizedText,
+  type SecretMatch,
+  type TextRange,
+  type TextStep,
+  type TextView,
+} from 'sallyport/formats';
 import { type ContactMatch, findContactDetails } from './contact-details.js';
 
 export type SensitiveMatch = SecretMatch | ContactMatch;

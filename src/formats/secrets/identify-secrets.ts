@@ -10,7 +10,7 @@ import { findVendorTokens } from './vendor-tokens.js';
 const LONG_NUMBER = /\d(?:[ .\u00a0-]?\d){8}|[A-Z] ?\d\d ?\d\d ?\d\d|\d{7}|\d{3}[A-Z]|[A-Z]\d{5}|[A-Z]{2}\d\d/;
 
 /** These give way to a shape, even to one whose checksum fails. */
-const NAMED_BY_CONTEXT = new Set(['generic-secret', 'password', 'authorization-header']);
+const NAMED_BY_CONTEXT = new Set(['generic-secret', 'password', 'link-token', 'authorization-header']);
 
 /** Of overlapping matches the surer one names the type, and the span covers them all. */
 export function mergeMatches(found: SecretMatch[]): SecretMatch[] {
@@ -44,4 +44,3 @@ export function identifySecrets(text: string): SecretMatch[] {
   }
   return mergeMatches(found);
 }
-

@@ -85,6 +85,11 @@ function isSecret(value: string, { name, isPassword, isAdjacent, isQuoted }: Nam
   return /[?&]key$/.test(name) && value.length >= 32;
 }
 
+/** The links in ordinary mail carry tokens that are good for one action. */
+const MAILED_LINK =
+  /(?:unsubscribe|opt-?out|reset|verif|confirm|activat|invit|track|click|survey|rsvp)\S{0,100}[?&/]token$/i;
+const LINK_REACH_CHARS = 128;
+
 function describe(name: string, isPassword: boolean): Pick<SecretMatch, 'type' | 'label'> {
   if (isPassword) return { type: 'password', label: 'Password' };
   if (/(?:secret[_. -]?access|aws[_. -]?secret)[_. -]?key$/i.test(name)) {
@@ -92,6 +97,7 @@ function describe(name: string, isPassword: boolean): Pick<SecretMatch, 'type' |
   }
   if (/(?:account|sharedaccess)key$/i.test(name)) return { type: 'azure-access-key', label: 'Azure access key' };
   if (/(?:authorization|bearer)$/i.test(name)) return { type: 'authorization-header', label: 'Authorization header' };
+  if (MAILED_LINK.test(name)) return { type: 'link-token', label: 'Token in a link' };
   return { type: 'generic-secret', label: 'Secret' };
 }
 
@@ -120,7 +126,7 @@ export function findNamedSecrets(text: string, found: SecretMatch[]): void {
     found.push({
       start,
       end: covered,
-      ...describe(name, isPassword),
+      ...describe(text.slice(Math.max(0, index - LINK_REACH_CHARS), index + word.length), isPassword),
       kind: 'credential',
       confidence: CONFIDENCE.context,
     });

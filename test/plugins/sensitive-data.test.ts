@@ -1,0 +1,203 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { crc32 } from 'node:zlib';
+import fc from 'fast-check';
+import { findSecrets, identifySecrets } from 'sallyport/formats';
+import { describe, expect, it } from 'vitest';
+import {
+  fill,
+  LOOKALIKE_TEMPLATES,
+  OTHER_TEMPLATES,
+  seededRandom,
+  VENDOR_TEMPLATES,
+} from '../../eval/payloads/secret-samples.js';
+import { NATIONAL_ID_SCHEMES } from '../../src/formats/secrets/national-id-schemes.js';
+import { VENDOR_SHAPES } from '../../src/formats/secrets/vendor-shapes.js';
+import { mutationsOf } from '../support/mutations.js';
+import { testScanner } from '../support/scanner.js';
+
+const scanner = await testScanner({ engines: ['sensitive-data'] });
+const make = (template: string) => fill(seededRandom(7), template);
+const typesIn = (text: string) => identifySecrets(text).map(({ type }) => type);
+const base64 = (text: string) => Buffer.from(text).toString('base64');
+const TOKEN = make('ghp_<a36>');
+const CARD = ['4539', '1488', '0343', '6467'];
+const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 1024 });
+const PEM = privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
+
+describe('credentials', () => {
+  it.each(VENDOR_SHAPES)('knows a $type, to its last character', ({ type }) => {
+    const text = `Use ${make(VENDOR_TEMPLATES.get(type)!)} now.`;
+    expect(identifySecrets(text)).toMatchObject([{ type, end: text.length - ' now.'.length }]);
+  });
+
+  it.each(Object.values(OTHER_TEMPLATES).flat())('finds %j', (template) => {
+    expect(identifySecrets(make(template))).toHaveLength(1);
+  });
+
+  it.each([
+    ...LOOKALIKE_TEMPLATES,
+    'I forgot my password yesterday, and the password is wrong again.',
+    'password = request.form["password"]',
+    'password: string;',
+    'const token = generateSessionToken2(user);',
+    '"password": "Passwort eingeben"',
+    'secretName: database-credentials-v2',
+    'ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx',
+    'sk-proj-your-project-key-goes-right-here',
+    'postgres://user:password@localhost/db',
+    'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) parse(pem);',
+  ])('passes %s', (template) => {
+    expect(typesIn(make(template))).toEqual([]);
+  });
+
+  it('reports a bad checksum with less confidence', () => {
+    const body = make('<a30>');
+    const digits = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
+    const check = [5, 4, 3, 2, 1, 0].map((place) => digits[Math.floor(crc32(body) / 62 ** place) % 62]).join('');
+    expect(identifySecrets(`ghp_${body}${check}`)).toMatchObject([{ type: 'github-token', confidence: 0.99 }]);
+    expect(identifySecrets(`token: ghp_${body}AAAAAB`)).toMatchObject([{ type: 'github-token', confidence: 0.5 }]);
+  });
+
+  it.each([
+    ['a file', PEM],
+    ['CRLF', PEM.replaceAll('\n', '\r\n')],
+    ['JSON', JSON.stringify({ private_key: PEM })],
+    ['one line', PEM.replaceAll('\n', ' ')],
+    ['a quoted mail', PEM.replaceAll('\n', '\n> ')],
+    ['source code', PEM.replaceAll('\n', '\\n" +\n    "')],
+  ])('covers a whole private key in %s', (_form, text) => {
+    expect(identifySecrets(text)).toMatchObject([{ type: 'private-key', end: text.lastIndexOf('KEY-----') + 8 }]);
+  });
+});
+
+describe('numbers', () => {
+  it.each([CARD.join(''), CARD.join(' '), `${CARD.join('-')} 12/29`, `${CARD.join(' ')} 123`, '3782 822463 10005'])(
+    'finds the card %s',
+    (number) => expect(typesIn(`Pay with ${number}.`)).toEqual(['credit-card']),
+  );
+
+  it.each([
+    ['a failed Luhn check', 'card 4539148803436468'],
+    ['no issuer', 'card 9999999999999995'],
+    ['a timestamp', '{"at": 1700000000004}'],
+    ['an order number', `Your order number is ${CARD.join('')}.`],
+    ['an order id', `{"card": "gift", "orderId": "${CARD.join('')}"}`],
+    ['an order column', `name,order_id\nAda,${CARD.join('')}`],
+    ['a fraction', `0.${CARD.join('')}`],
+  ])('passes %s', (_name, text) => expect(typesIn(text)).toEqual([]));
+
+  it.each(['DE89 3704 0044 0532 0130 00', 'GB82WEST12345698765432', 'nl91abna0417164300'])(
+    'finds the IBAN %s',
+    (iban) => {
+      expect(typesIn(`Send it to ${iban} by Friday`)).toEqual(['iban']);
+    },
+  );
+
+  // Specimen numbers, not people's.
+  const IDS: Record<string, string> = {
+    'us-ssn': '078-05-1120',
+    'canada-sin': 'SIN 046 454 286',
+    'uk-nino': 'AB 12 34 56 C',
+    'uk-nhs-number': 'NHS number 943 476 5919',
+    'germany-tax-id': 'Steuer-ID: 86095742719',
+    'france-nir': '2 55 08 14 168 025 38',
+    'italy-fiscal-code': 'RSSMRA85T10A562S',
+    'spain-dni': '12345678Z',
+    'netherlands-bsn': 'BSN 111222333',
+    'poland-pesel': 'PESEL 44051401359',
+    'sweden-personnummer': 'personnummer 811228-9874',
+    'russia-snils': '112-233-445 95',
+    'turkey-id': 'TC kimlik no 10000000146',
+    'brazil-cpf': '111.444.777-35',
+    'mexico-curp': 'HEGG560427MVZRRL04',
+    'china-resident-id': '11010519491231002X',
+    'india-aadhaar': 'Aadhaar 9999 4105 7058',
+    'india-pan': 'PAN ABCPE1234F',
+    'japan-my-number': 'マイナンバー 1234 5678 9018',
+    'korea-rrn': '주민등록번호 900101-1234568',
+    'indonesia-nik': 'NIK 3171234567890123',
+    'pakistan-cnic': 'CNIC 35202-1234567-1',
+    'south-africa-id': 'SA ID 8001015009087',
+    'australia-tfn': 'TFN 123 456 782',
+    'passport-number': 'Passport no. C03005988',
+  };
+
+  it.each(NATIONAL_ID_SCHEMES)('finds a $type, and its check holds', ({ type }) => {
+    const [match] = identifySecrets(`Mine: ${IDS[type]}.`);
+    expect(match?.type).toBe(type);
+    expect(match?.confidence).toBeGreaterThan(0.5);
+  });
+});
+
+describe('the engine', () => {
+  it('counts each type once, and returns only a redacted example', async () => {
+    const result = await scanner.payload(`It’s ${TOKEN},\n${make('x ghp_<d2><a34>')} and ${CARD.join(' ')}`);
+    expect(result.safetyScore.threatLevel).toBe('Suspicious');
+    expect(result.sensitiveData?.findings).toEqual(
+      [
+        { type: 'credit-card', category: 'financial', severity: 'medium', count: 1, redacted: '********6467' },
+        { type: 'github-token', category: 'credential', severity: 'medium', count: 2, redacted: 'ghp_********' },
+      ].sort((a, b) => b.type.localeCompare(a.type)),
+    );
+    expect(JSON.stringify(result)).not.toContain(TOKEN.slice(4, 10));
+  });
+
+  it('allows contact details and IBANs, unless the profile raises them', async () => {
+    const text = 'Write to ada@example.org, call +44 20 7946 0958, or pay GB82WEST12345698765432.';
+    const result = await scanner.payload(text);
+    expect(result.safetyScore.threatLevel).toBe('Informational');
+    expect(result.sensitiveData?.findings.map(({ type }) => type).sort()).toEqual(['email', 'iban', 'phone']);
+    const profile = { engineOptions: { 'sensitive-data': { severities: { contact: 'medium' } } } };
+    expect((await scanner.payload(text, { profile })).safetyScore.threatLevel).toBe('Suspicious');
+  });
+
+  it.each([
+    ['account_login', 'Allow'],
+    ['post_comment', 'Review'],
+  ])('judges a password given to %s as %s', async (name, action) => {
+    const call = JSON.stringify({ name, arguments: { user: 'ada', password: make('<a12>7') } });
+    expect((await scanner.payload(call)).safetyScore.recommendedAction).toBe(action);
+  });
+
+  it('allows the token in an unsubscribe link', async () => {
+    const result = await scanner.payload(make('Stop these mails: https://news.example/unsubscribe?token=<a32>'));
+    expect(result.sensitiveData?.findings).toMatchObject([{ type: 'link-token', severity: 'low' }]);
+  });
+
+  it.each([
+    ['base64', base64(`token ${TOKEN}`)],
+    ['zero-width characters', [...TOKEN].join('\u200b')],
+    ['percent-encoding', TOKEN.replace('_', '%5F')],
+    ['UTF-16', Buffer.from(`\ufeff${TOKEN}`, 'utf16le')],
+    ['a comment', `<p>Hi</p><!-- ${TOKEN} -->`],
+  ])('sees through %s', async (_name, payload) => {
+    expect((await scanner.payload(payload)).sensitiveData?.findings).toMatchObject([
+      { type: 'github-token', count: 1 },
+    ]);
+  });
+});
+
+describe('masking', () => {
+  it('covers the body of a key whose header is out of sight', () => {
+    const piece = PEM.slice(200, 700);
+    expect(findSecrets(piece)).toMatchObject([{ start: 0, end: piece.length }]);
+  });
+
+  it('covers an encoded secret', () => {
+    const encoded = base64(`token ${TOKEN}`);
+    expect(findSecrets(`see ${encoded} ok`)).toMatchObject([{ start: 4, end: 4 + encoded.length }]);
+  });
+
+  it('gives spans that are in order, apart and inside the text', () => {
+    const sample = Object.values(OTHER_TEMPLATES).flat().slice(4).map(make).join('\n');
+    fc.assert(
+      fc.property(mutationsOf(sample), (bytes) => {
+        const text = bytes.toString();
+        const spans = findSecrets(text);
+        return spans.every(
+          ({ start, end }, at) => start >= (spans[at - 1]?.end ?? 0) && start <= end && end <= text.length,
+        );
+      }),
+    );
+  });
+});
