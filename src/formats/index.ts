@@ -62,3 +62,6 @@ export {
   type TextView,
   type ViewKind,
 } from './text/normalize.js';
+export type { Carved } from './embedded/carver.js';
+export { findEmbedded, mayCarryFiles } from './embedded/find-embedded.js';
+export { unpackMail } from './mail/unpack-mail.js';

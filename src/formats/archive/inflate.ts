@@ -38,6 +38,10 @@ function salvage(compressed: Buffer, maxBytes: number): Buffer {
   return best;
 }
 
+/** A stream with zlib's two-byte header. */
+export const inflateZlib = (compressed: Buffer, maxBytes: number): Inflated =>
+  inflate(compressed.subarray(2), maxBytes);
+
 /** Inflates a raw deflate stream. `expectedBytes` is only a hint, which saves a copy when it is right. */
 export function inflate(compressed: Buffer, maxBytes: number, expectedBytes = DEFAULT_CHUNK_BYTES): Inflated {
   const likelyBytes = Math.min(expectedBytes, maxBytes, compressed.length * MAX_RATIO);

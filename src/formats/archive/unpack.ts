@@ -7,6 +7,7 @@ import { unpackedName } from './member-name.js';
 import type { Part, UnpackBudget } from './part.js';
 import { rpmParts } from './rpm.js';
 import { unpackWithSevenZip } from './seven-zip.js';
+import { sisParts } from './sis.js';
 import { tarParts } from './tar.js';
 import { zipParts } from './zip-parts.js';
 
@@ -41,6 +42,7 @@ const READERS: Readonly<Record<string, Reader>> = {
   ar: arParts,
   deb: arParts,
   rpm: rpmParts,
+  sis: sisParts,
   bzip2: stream('bzip2'),
   xz: stream('xz'),
   lzma: stream('lzma'),

@@ -1,0 +1,128 @@
+// Finds files that are appended to, or carried in, a file that is no container.
+import { member, type UnpackBudget } from '../archive/part.js';
+import { isArchive } from '../archive/unpack.js';
+import { END_MAGIC, readCentralHeader, readEnd } from '../archive/zip-records.js';
+import type { Content } from '../content.js';
+import { detectWideEncoding } from '../encoding.js';
+import { detectType } from '../file-type/detect.js';
+import { hasMagic } from '../file-type/signatures.js';
+import { appendedRange } from './appended.js';
+import type { Carved, Carver } from './carver.js';
+import { FILE_CARVERS, PDF_CARVER, PHP_CARVER } from './file-carvers.js';
+import { carveInstallerAt, INSTALLER_CARVERS } from './installers.js';
+
+const APPENDED_DATA = '(appended data)';
+const MIN_APPENDED_BYTES = 16;
+const MAX_ZIP_TAIL_BYTES = 65_535 + 22;
+const PDF_HEADER_WINDOW_BYTES = 1029;
+/** Their content lies in scattered sectors, so what looks like a file in them is not one. */
+const SECTOR_FORMATS = new Set(['doc', 'xls', 'ppt', 'msg', 'msi', 'ole', 'sqlite', 'pst']);
+
+/** Looks for many magic numbers in one pass, by testing every other pair of bytes. */
+class MagicSearch {
+  /** For a pair of bytes: 1 if a magic starts with it, 2 if one has it after its first byte. */
+  readonly #pairs = new Uint8Array(0x10000);
+  readonly #byFirstByte: Carver[][] = Array.from({ length: 256 }, () => []);
+
+  constructor(carvers: readonly Carver[]) {
+    const mark = (pair: number, bit: number): void => {
+      this.#pairs[pair] = (this.#pairs[pair] as number) | bit;
+    };
+    for (const carver of carvers) {
+      const [first = 0, second = 0, third] = Buffer.from(carver.magic, 'latin1');
+      this.#byFirstByte[first]?.push(carver);
+      mark((first << 8) | second, 1);
+      for (let byte = third ?? 0; byte <= (third ?? 0xff); byte++) mark((second << 8) | byte, 2);
+    }
+  }
+
+  /** The first thing whose magic lies in the range. */
+  find(bytes: Buffer, from: number, to: number, budget: UnpackBudget): { carved: Carved; at: number } | undefined {
+    for (let pair = this.#nextPair(bytes, from, to); pair < to; pair = this.#nextPair(bytes, pair + 2, to)) {
+      for (let at = Math.max(from, pair - 1); at <= pair; at++) {
+        for (const carver of this.#byFirstByte[bytes[at] as number] as Carver[]) {
+          if (!hasMagic(bytes, carver.magic, at)) continue;
+          if (budget.timeIsUp) return undefined;
+          const carved = carver.carve(bytes, at, budget);
+          if (carved) return { carved, at };
+        }
+      }
+    }
+    return undefined;
+  }
+
+  #nextPair(bytes: Buffer, from: number, to: number): number {
+    const pairs = this.#pairs;
+    const last = Math.min(to, bytes.length - 1);
+    for (let at = from; at < last; at += 2) {
+      if (pairs[((bytes[at] as number) << 8) | (bytes[at + 1] as number)] !== 0) return at;
+    }
+    return to;
+  }
+}
+
+const searches = new Map<string, MagicSearch>();
+
+function searchFor({ type }: Content): MagicSearch {
+  const isMedia = type.family === 'image' || type.family === 'media';
+  const kind = isMedia ? 'media' : type.isText ? 'text' : 'other';
+  const extra = { media: [PHP_CARVER, PDF_CARVER], text: [PDF_CARVER], other: [] }[kind];
+  if (!searches.has(kind)) searches.set(kind, new MagicSearch([...FILE_CARVERS, ...INSTALLER_CARVERS, ...extra]));
+  return searches.get(kind) as MagicSearch;
+}
+
+/** Java and unzip read a file from its end, whatever it starts with. */
+function zipAtEnd(bytes: Buffer): Carved | undefined {
+  const tail = Math.max(0, bytes.length - MAX_ZIP_TAIL_BYTES);
+  const at = bytes.subarray(tail).lastIndexOf(END_MAGIC);
+  const end = at < 0 ? undefined : readEnd(bytes, tail + at);
+  const first = end?.end === bytes.length ? readCentralHeader(bytes, end.directoryOffset) : undefined;
+  const start = end && first ? first.headerOffset + end.shift : 0;
+  // A zip file that merely fills the last sector is a stream's content.
+  if (start <= 0 || bytes.length % 512 === 0) return undefined;
+  return { format: 'zip', start, end: bytes.length, parts: [member(APPENDED_DATA, bytes.subarray(start))] };
+}
+
+function carveAppended(content: Content, budget: UnpackBudget): Carved | undefined {
+  const range = appendedRange(content);
+  if (!range || range.end - range.start < MIN_APPENDED_BYTES) return undefined;
+  const installer = content.type.id === 'pe' ? carveInstallerAt(content.bytes, range.start, budget) : undefined;
+  if (installer) return installer;
+  const data = content.bytes.subarray(range.start, range.end);
+  const { id, family } = detectType(data);
+  if (family === 'data' || family === 'image' || family === 'media' || id === 'dos') return undefined;
+  // In a long row of programs, each would lie one level deeper than the last.
+  if (family === 'executable' && content.name === APPENDED_DATA) return undefined;
+  if (content.type.isText && family !== 'archive' && family !== 'executable') return undefined;
+  return { format: id, ...range, parts: [member(APPENDED_DATA, data)] };
+}
+
+/** A quick test of whether `findEmbedded` could find anything. */
+export function mayCarryFiles({ bytes, type }: Content): boolean {
+  if (!type.isText) return bytes.length > 0 && !isArchive(type) && type.id !== 'tnef';
+  if (bytes.includes(0)) return detectWideEncoding(bytes) === undefined || bytes.includes(END_MAGIC);
+  return bytes.subarray(0, PDF_HEADER_WINDOW_BYTES).includes('%PDF-');
+}
+
+/** In the order in which they lie. What is found is not searched further: it is scanned in its turn. */
+export function* findEmbedded(content: Content, budget: UnpackBudget): Generator<Carved> {
+  const { bytes } = content;
+  if (SECTOR_FORMATS.has(content.type.id)) {
+    const zip = zipAtEnd(bytes);
+    if (zip) yield zip;
+    return;
+  }
+  const search = searchFor(content);
+  function* between(start: number, end: number): Generator<Carved> {
+    // Only what ends inside the range is found, so that nothing is handed back twice.
+    const region = bytes.subarray(0, end);
+    let found = search.find(region, start, end, budget);
+    for (; found; found = search.find(region, Math.max(found.at + 1, found.carved.end), end, budget))
+      yield found.carved;
+  }
+  const appended = carveAppended(content, budget);
+  yield* between(content.type.id === 'binary' ? 0 : 1, appended?.start ?? bytes.length);
+  if (!appended) return;
+  yield appended;
+  yield* between(appended.end, bytes.length);
+}

@@ -1,0 +1,127 @@
+// Takes a MIME message apart. Every part is handed back whatever it calls itself, since its type comes from its bytes.
+import { gap, member, type Part, type UnpackBudget } from '../archive/part.js';
+import { detectType } from '../file-type/detect.js';
+import { decodeWords, type Entity, mainValue, parameter, readEntity } from './headers.js';
+import { decodeBase64, decodeCharset, decodeHexEscapes } from './transfer-encodings.js';
+
+const MAX_MULTIPART_DEPTH = 32;
+const LINE_FEED = 0x0a;
+const DASH = 0x2d;
+
+const NAMES_BY_TYPE = new Map([
+  ['text/html', 'body.html'],
+  ['text/plain', 'body.txt'],
+  ['message/rfc822', 'message.eml'],
+  ['message/global', 'message.eml'],
+]);
+
+export const textPart = (name: string, text: string | Buffer): Part => ({
+  kind: 'member',
+  name,
+  bytes: typeof text === 'string' ? Buffer.from(text) : text,
+  role: 'text',
+});
+
+/** What lies between the delimiter lines, with what precedes the first and what follows the last. */
+function* sectionsOf(body: Buffer, boundary: string): Generator<Buffer> {
+  const delimiter = Buffer.from(`--${boundary}`, 'latin1');
+  let start = 0;
+  for (let at = body.indexOf(delimiter); at >= 0; ) {
+    let end = at + delimiter.length;
+    if (body[end] === DASH && body[end + 1] === DASH) end += 2;
+    while (body[end] === 0x20 || body[end] === 0x09 || body[end] === 0x0d) end++;
+    if ((at === 0 || body[at - 1] === LINE_FEED) && (end === body.length || body[end] === LINE_FEED)) {
+      // The line break before a delimiter belongs to it.
+      yield body.subarray(start, Math.max(start, at - (body[at - 2] === 0x0d ? 2 : 1)));
+      start = end + 1;
+    }
+    const nextLine = body.indexOf(LINE_FEED, end);
+    at = nextLine < 0 ? -1 : body.indexOf(delimiter, nextLine);
+  }
+  yield body.subarray(start);
+}
+
+function decodedBody({ fields, body }: Entity): Buffer {
+  const encoding = mainValue(fields.get('content-transfer-encoding'));
+  if (encoding === 'base64') return decodeBase64(body);
+  return encoding === 'quoted-printable' ? decodeHexEscapes(body) : body;
+}
+
+function* leafParts({ fields }: Entity, bytes: Buffer): Generator<Part> {
+  const contentType = fields.get('content-type');
+  const type = mainValue(contentType) || 'text/plain';
+  const stated = parameter(fields.get('content-disposition'), 'filename') ?? parameter(contentType, 'name');
+  const name = stated ? decodeWords(stated) : (NAMES_BY_TYPE.get(type) ?? 'part');
+
+  if (type === 'message/partial') yield { kind: 'gap', reason: 'it is one part of a split message' };
+  if (/^application\/(x-)?pkcs7-mime$/.test(type)) {
+    const form = parameter(contentType, 'smime-type');
+    if (form === 'signed-data') yield { kind: 'gap', reason: 'its content is wrapped in a signature', name };
+    else if (form !== 'certs-only') yield gap('encrypted', name);
+  }
+  if (stated || !type.startsWith('text/') || !detectType(bytes).isText) {
+    if (stated || bytes.length > 0) yield member(name, bytes);
+    return;
+  }
+  const text = decodeCharset(bytes, parameter(contentType, 'charset') ?? '');
+  if (text.trim() === '') return;
+  // Markup keeps the role of a file, so that it is taken apart as a page is.
+  yield type === 'text/html' ? member(name, Buffer.from(text)) : textPart(name, text);
+  // A false claim of a wide charset turns ASCII into other characters, yet a reader may save the part as it came.
+  if (text.length < bytes.length * 0.6 && !bytes.includes(0) && bytes.every((byte) => byte < 0x80))
+    yield member(name, bytes);
+}
+
+function* entityParts(entity: Entity, depth: number, budget: UnpackBudget): Generator<Part> {
+  if (entity.isAmbiguous) yield { kind: 'gap', reason: 'its headers disagree on how to decode it' };
+  const contentType = entity.fields.get('content-type');
+  const type = mainValue(contentType);
+  const boundary = type.startsWith('multipart/') ? parameter(contentType, 'boundary')?.trimEnd() : undefined;
+  if (boundary === undefined) {
+    yield* leafParts(entity, decodedBody(entity));
+    return;
+  }
+  if (depth === MAX_MULTIPART_DEPTH) {
+    yield { kind: 'gap', reason: `its parts are nested more than ${MAX_MULTIPART_DEPTH} levels deep` };
+    return;
+  }
+  if (type === 'multipart/encrypted') yield gap('encrypted');
+  // A multipart body may not be encoded. Some are, and some only say so.
+  const body = entity.body.includes(`--${boundary}`, 0, 'latin1') ? entity.body : decodedBody(entity);
+  for (const section of sectionsOf(body, boundary)) {
+    if (budget.timeIsUp) return;
+    if (section.length > 0) yield* entityParts(readEntity(section), depth + 1, budget);
+  }
+}
+
+/** Skips a byte order mark and blank lines, which mail programs do too. */
+function withoutLead(bytes: Buffer): Buffer {
+  let at = bytes[0] === 0xef && bytes[1] === 0xbb ? 3 : 0;
+  while (at < bytes.length && (bytes[at] as number) <= 0x20) at++;
+  return bytes.subarray(at);
+}
+
+export function* messageParts(bytes: Buffer, budget: UnpackBudget): Generator<Part> {
+  const entity = readEntity(withoutLead(bytes));
+  const subject = entity.fields.get('subject');
+  if (subject) yield textPart('subject', decodeWords(subject));
+  yield* entityParts(entity, 0, budget);
+}
+
+/** A message starts at a "From " line that a header follows. */
+export function* mailboxParts(whole: Buffer): Generator<Part> {
+  const bytes = withoutLead(whole);
+  const afterLine = (from: number): number => bytes.indexOf(LINE_FEED, from) + 1 || bytes.length;
+  let start = bytes.toString('latin1', 0, 5) === 'From ' ? afterLine(0) : 0;
+  let count = 0;
+  for (let at = bytes.indexOf('\nFrom ', start); at >= 0; at = bytes.indexOf('\nFrom ', at + 1)) {
+    const next = afterLine(at + 1);
+    const isSeparator = /^From \S+ .*\d:\d\d.*\r?\n[\w-]+:/.test(
+      bytes.toString('latin1', at + 1, Math.min(next + 80, at + 400)),
+    );
+    if (!isSeparator) continue;
+    yield member(`message-${++count}.eml`, bytes.subarray(start, at));
+    start = next;
+  }
+  yield member(`message-${++count}.eml`, bytes.subarray(start));
+}
