@@ -20,11 +20,14 @@ export type { Component, Ecosystem } from './components/component.js';
 export { type ComponentList, parseComponents } from './components/parse-components.js';
 export { type Content, createContent, type HashAlgorithm, type Parser } from './content.js';
 export { type ElfFile, parseElf } from './elf/elf.js';
+export type { Carved } from './embedded/carver.js';
+export { findEmbedded, mayCarryFiles } from './embedded/find-embedded.js';
 export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
 export { detectType } from './file-type/detect.js';
 export type { FileFamily, FileType } from './file-type/file-type.js';
 export { extensionOf, FILE_TYPES } from './file-type/types.js';
 export { parseShortcut, type Shortcut } from './lnk/shortcut.js';
+export { unpackMail } from './mail/unpack-mail.js';
 export { type DataUri, type Page, type PageScript, parsePage } from './markup/page.js';
 export type { MacroModule, OfficeDocument, OfficeFile, OfficeLink, OfficeTrait } from './office/office-document.js';
 export { parseOffice } from './office/parse-office.js';
@@ -44,8 +47,13 @@ export type { PeSection } from './pe/sections.js';
 export { type EncodedFile, findEncodedFiles } from './script/encoded-files.js';
 export { foldStrings } from './script/fold-strings.js';
 export { isProgramName } from './script/program-name.js';
-export { findSecrets, identifySecrets, type SecretKind, type SecretMatch } from './secrets/find-secrets.js';
-export { findSecrets } from './secrets/find-secrets.js';
+export {
+  findSecrets,
+  findSecrets,
+  identifySecrets,
+  type SecretKind,
+  type SecretMatch,
+} from './secrets/find-secrets.js';
 export { identifySecrets } from './secrets/identify-secrets.js';
 export type { SecretKind, SecretMatch } from './secrets/secret-match.js';
 export { readShell } from './shell/read-shell.js';
@@ -62,6 +70,3 @@ export {
   type TextView,
   type ViewKind,
 } from './text/normalize.js';
-export type { Carved } from './embedded/carver.js';
-export { findEmbedded, mayCarryFiles } from './embedded/find-embedded.js';
-export { unpackMail } from './mail/unpack-mail.js';
