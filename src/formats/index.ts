@@ -47,13 +47,7 @@ export type { PeSection } from './pe/sections.js';
 export { type EncodedFile, findEncodedFiles } from './script/encoded-files.js';
 export { foldStrings } from './script/fold-strings.js';
 export { isProgramName } from './script/program-name.js';
-export {
-  findSecrets,
-  findSecrets,
-  identifySecrets,
-  type SecretKind,
-  type SecretMatch,
-} from './secrets/find-secrets.js';
+export { findSecrets } from './secrets/find-secrets.js';
 export { identifySecrets } from './secrets/identify-secrets.js';
 export type { SecretKind, SecretMatch } from './secrets/secret-match.js';
 export { readShell } from './shell/read-shell.js';
