@@ -40,7 +40,7 @@ export interface PeSignature {
 
 export interface Authenticode {
   readonly signatures: readonly PeSignature[];
-  /** Whether some part of the table could not be read. */
+  /** Whether a signature in the table could not be decoded. */
   readonly malformed: boolean;
   /** Whether the file still has the digest that the first signature states. */
   readonly digestMatches: boolean;
@@ -122,5 +122,5 @@ export function readAuthenticode(image: PeImage): Authenticode | undefined {
     if (!(error instanceof DerError)) throw error;
     malformed = true;
   }
-  return { signatures, malformed: malformed || signatures.length === 0, digestMatches, size: table.length };
+  return { signatures, malformed, digestMatches, size: table.length };
 }

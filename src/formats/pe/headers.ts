@@ -17,7 +17,6 @@ export const DIRECTORY = {
   exceptions: 3,
   certificates: 4,
   relocations: 5,
-  tls: 9,
   loadConfig: 10,
   delayImports: 13,
   dotNet: 14,

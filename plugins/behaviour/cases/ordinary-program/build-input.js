@@ -1,0 +1,3 @@
+import { buildPe } from '../../../../test/support/programs.js';
+
+export default () => ({ name: 'tool.exe', content: buildPe() });

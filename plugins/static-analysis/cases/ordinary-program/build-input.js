@@ -1,0 +1,3 @@
+import { buildElf } from '../../../../test/support/programs.js';
+
+export default () => ({ name: 'tool', content: buildElf() });

@@ -1,0 +1,161 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import {
+  createContent,
+  entropyOfCounts,
+  extractStrings,
+  extractWideStrings,
+  LiteralMatcher,
+  measureBytes,
+  parseElf,
+  parsePe,
+} from '../../src/formats/index.js';
+import { mutationsOf } from '../support/mutations.js';
+import { buildElf, buildPe } from '../support/programs.js';
+
+const pe = (sketch) => parsePe(createContent(buildPe(sketch)))!;
+const elf = (sketch) => parseElf(createContent(buildElf(sketch)))!;
+/** Small parts, so that mutations land in the tables. */
+const TINY = [{ name: '.text', access: 'rx', fill: Buffer.of(1) }];
+
+describe('PE', () => {
+  it.each([false, true])('reads the tables (64-bit: %s)', (is64Bit) => {
+    const imports = { 'USER32.dll': ['MessageBoxW', 7], 'WS2_32.dll': [4, 23] };
+    const file = pe({ is64Bit, imports, exports: ['Start'], resource: Buffer.alloc(100), overlay: 'plain' });
+    expect(file).toMatchObject({
+      headers: { is64Bit, imageBase: 0x400000 },
+      entrySection: { name: '.text', executable: true, writable: false, entropy: 3 },
+      imports: [
+        { library: 'USER32.dll', functions: ['MessageBoxW', 7] },
+        { library: 'WS2_32.dll', functions: ['connect', 'socket'] },
+      ],
+      exports: ['Start'],
+      resources: [{ type: 10, size: 100 }],
+      hasRelocations: true,
+      overlayOffset: file.sections.at(-1)!.fileEnd,
+      authenticode: undefined,
+      defects: new Set(),
+    });
+  });
+
+  it('reads .NET metadata', () => {
+    const sketch = { dotNetTypes: ['Program'], dotNetMembers: ['Console::WriteLine'], nativeCalls: ['Beep'] };
+    expect(pe(sketch).dotNet).toEqual({
+      readable: true,
+      types: ['Program'],
+      members: ['System.Console::WriteLine'],
+      nativeCalls: [{ library: 'kernel32.dll', name: 'Beep' }],
+    });
+  });
+
+  it('reads a signature and checks its digest', () => {
+    const certificates = [{ selfIssued: true }, { selfIssued: false }];
+    expect(pe({ signature: 'matching' }).authenticode).toMatchObject({
+      signatures: [{ certificates, hasProgramName: false, timestamp: Date.UTC(2024, 0) / 1000 }],
+      digestMatches: true,
+    });
+    expect(pe({ signature: 'stale' }).authenticode?.digestMatches).toBe(false);
+  });
+
+  it('tells a cut file from one that is no PE', () => {
+    expect(parsePe(createContent(buildPe().subarray(0, 4000)))?.defects).toContain('section-ends-outside-file');
+    expect(parsePe(createContent(buildPe().subarray(0, 160)))).toBeUndefined();
+  });
+
+  it('survives damage', () => {
+    const full = { parts: TINY, imports: ['Beep', 3], exports: ['Start'], resource: Buffer.of(1) };
+    const samples = [
+      { ...full, is64Bit: true },
+      { ...full, signature: 'matching' },
+      { parts: TINY, imports: [], dotNetMembers: ['A::B'], nativeCalls: ['C'] },
+    ];
+    fc.assert(
+      fc.property(mutationsOf(...samples.map(buildPe)), (bytes) => {
+        expect(parsePe(createContent(bytes))?.overlayOffset ?? 0).toBeLessThanOrEqual(bytes.length);
+      }),
+    );
+  });
+});
+
+describe('ELF', () => {
+  const layouts = [false, true].flatMap((is64Bit) => [false, true].map((bigEndian) => ({ is64Bit, bigEndian })));
+
+  it.each(layouts)('reads the tables (%o)', (layout) => {
+    expect(elf({ ...layout, imports: ['read', 'write'], overlay: 'plain' })).toMatchObject({
+      ...layout,
+      kind: 'executable',
+      entrySegment: { executable: true, writable: false, entropy: 3 },
+      sections: [{ name: '' }, { name: '.dynstr' }],
+      interpreter: '/lib/ld-linux.so.2',
+      libraries: ['libc.so.6'],
+      imports: ['read', 'write'],
+      overlayOffset: buildElf({ ...layout, imports: ['read', 'write'] }).length,
+      defects: new Set(),
+    });
+  });
+
+  it('finds the imports without a section table, and behind a false identification', () => {
+    expect(elf({ imports: ['ptrace'], patch: { 4: [1, 2], 40: [0, 0, 0, 0] } })).toMatchObject({
+      imports: ['ptrace'],
+      sections: [],
+      defects: new Set(['false-identification']),
+    });
+  });
+
+  it('survives damage', () => {
+    const samples = layouts.map((layout) => buildElf({ ...layout, parts: TINY, imports: ['read'] }));
+    fc.assert(
+      fc.property(mutationsOf(...samples), (bytes) => {
+        expect(parseElf(createContent(bytes))?.overlayOffset ?? 0).toBeLessThanOrEqual(bytes.length);
+      }),
+    );
+  });
+});
+
+describe('bytes and strings', () => {
+  const pieces = fc.oneof(
+    fc.uint8Array({ maxLength: 4 }),
+    fc.string().map((text) => Buffer.from(text)),
+    fc.string().map((text) => Buffer.from(text, 'utf16le')),
+  );
+  const mixed = fc.array(pieces).map((list) => Buffer.concat(list));
+  const lines = (matches: string[] | null) => (matches ?? []).map((match) => `${match}\n`).join('');
+
+  it('extracts the strings that a regular expression finds', () => {
+    fc.assert(
+      fc.property(mixed, (bytes) => {
+        const text = bytes.toString('latin1');
+        expect(extractStrings(createContent(bytes)).toString()).toBe(lines(text.match(/[ -\x7f]{5,}/g)));
+        const wide = lines(text.match(/(?:[ -\x7f]\0){5,}/g)).replaceAll('\0', '');
+        expect(extractWideStrings(createContent(bytes)).toString()).toBe(wide);
+      }),
+    );
+  });
+
+  it('measures the entropy of any range', () => {
+    const bytes = buildPe({ overlay: 'random' });
+    const statistics = measureBytes(createContent(bytes));
+    fc.assert(
+      fc.property(fc.nat(30_000), fc.nat(30_000), (start, end) => {
+        const counts = new Uint32Array(256);
+        for (const byte of bytes.subarray(start, end)) counts[byte]++;
+        expect(statistics.entropy(start, end)).toBeCloseTo(entropyOfCounts(counts), 9);
+      }),
+    );
+  });
+
+  it('finds every occurrence of every literal, in any case', () => {
+    const word = (minLength: number, maxLength: number) =>
+      fc.string({ unit: fc.constantFrom(...'abAB-'), minLength, maxLength });
+    fc.assert(
+      fc.property(fc.array(word(1, 4)), word(0, 40), (literals, text) => {
+        const found = new Set();
+        new LiteralMatcher(literals).scan(Buffer.from(text), (literal, end) => found.add(`${literal}@${end}`));
+        const expected = literals.flatMap((literal, index) =>
+          [...text.matchAll(new RegExp(`(?<=${literal})`, 'gi'))].map((match) => `${index}@${match.index}`),
+        );
+        expect(found).toEqual(new Set(expected));
+      }),
+    );
+  });
+});
