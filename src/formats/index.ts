@@ -16,6 +16,7 @@ export {
   findCodeBehaviours,
   parseCodeBehaviours,
 } from './code/code-behaviours.js';
+export { downloadOrigin } from './code/download-origin.js';
 export type { Component, Ecosystem } from './components/component.js';
 export { type ComponentList, parseComponents } from './components/parse-components.js';
 export { type Content, createContent, type HashAlgorithm, type Parser } from './content.js';
@@ -26,6 +27,7 @@ export { decodeText, detectEncoding, type TextEncoding } from './encoding.js';
 export { detectType } from './file-type/detect.js';
 export type { FileFamily, FileType } from './file-type/file-type.js';
 export { extensionOf, FILE_TYPES } from './file-type/types.js';
+export { inflateBounded, type UnpackFailure } from './inflate.js';
 export { parseShortcut, type Shortcut } from './lnk/shortcut.js';
 export { unpackMail } from './mail/unpack-mail.js';
 export { type DataUri, type Page, type PageScript, parsePage } from './markup/page.js';
