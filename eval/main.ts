@@ -2,4 +2,5 @@ import { runSuites } from '../bench/suites.js';
 
 await runSuites({
   // One line a suite: name: () => import('./name.js'),
+  files: () => import('./files.js'),
 });
