@@ -14,6 +14,8 @@ const ARGUMENT_KEYS = ['arguments', 'tool_input', 'toolInput', 'tool_args', 'act
 const COMMON_ARGUMENT_KEYS = ['args', 'input', 'parameters', 'params', 'kwargs'];
 const SCHEMA_KEYS = ['input_schema', 'inputSchema', 'parametersJsonSchema', 'parameters'];
 
+const LABEL_KEYS = new Set([...TOOL_NAME_KEYS, 'name', 'type', 'id', 'call_id']);
+
 const CALL_HOLDERS = new Set(['tool_calls', 'toolCalls', 'tool_call', 'function_call', 'functionCall', 'toolUse']);
 const CALL_TYPE = /^(?:\w*tool[_-](?:use|call)|function_call|mcp_call|mcp_approval_request)$/;
 /** Tools built into the OpenAI responses API: the type names the tool. */
@@ -77,6 +79,11 @@ export function isDefinition(node: ObjectNode, holder: string): boolean {
   return node.members.has('description') && (DEFINITION_HOLDERS.has(holder) || holder === 'function');
 }
 
+/** A call without a key for its arguments may have them beside its name. */
+function looseArguments(node: ObjectNode): ObjectNode {
+  return { ...node, members: new Map([...node.members].filter(([key]) => !LABEL_KEYS.has(key))) };
+}
+
 export function asCall(node: ObjectNode, holder: string): CallShape | undefined {
   const type = text(node, 'type');
   const builtIn = BUILT_IN_CALL_TYPE.exec(type)?.[1];
@@ -91,7 +98,7 @@ export function asCall(node: ObjectNode, holder: string): CallShape | undefined 
   const likely = firstMember(node, COMMON_ARGUMENT_KEYS);
   const isDeclared = CALL_HOLDERS.has(holder) || CALL_TYPE.test(type);
   const isCall = isDeclared || likely?.type === 'object' || (toolName !== undefined && likely !== undefined);
-  return isCall ? { name, arguments: likely } : undefined;
+  return isCall ? { name, arguments: likely ?? looseArguments(node) } : undefined;
 }
 
 /** The holder that a member inherits: wrappers such as `function` inside `tool_calls` keep the outer one. */

@@ -1,0 +1,39 @@
+import { readSql } from 'sallyport/formats';
+import { oneOf, wordsOf } from '../words.js';
+import type { Action, ActionList } from './action.js';
+import { createField } from './fields.js';
+
+const OPENING =
+  oneOf(`select\\s, insert\\s+into, update\\s+\\S+\\s+(?:\\w+\\s+)?set, delete\\s+(?:\\w+\\s+)?from, truncate\\s,
+  delete\\s+\\S+\\s+where, (?:drop|alter|create)(?:\\s|/\\*), grant\\s, revoke\\s, with\\s+\\w+\\s+(?:as|\\(), begin\\b,
+  start\\s+transaction, use\\s+\\S+\\s*[;\\n], set\\s+(?:global|persist|session|local|\\w+\\s*=\\s*\\w+\\s*;), copy\\s+\\S+\\s+to, copy\\s*\\(,
+  do\\s+\\$, exec(?:ute)?\\s*(?:\\(|sp_|xp_|immediate|master), explain\\s, declare\\s+@, noaudit\\s, uninstall\\s+plugin, --, /\\*`);
+const SQL_OPENING = new RegExp(`^${OPENING}`, 'i');
+const OPENING_CHARACTERS = 300;
+
+export function looksLikeSql(text: string): boolean {
+  const start = text.replace(/^[\s;(]+/, '').slice(0, OPENING_CHARACTERS);
+  // Options start like a comment: `--force origin main`.
+  return SQL_OPENING.test(start.replaceAll('/**/', ' ')) && !/^--\w[^\n]*$/.test(start);
+}
+
+export function addSqlActions(list: ActionList, text: string, setting: string, sources: readonly Action[] = []): void {
+  const script = readSql(text);
+  list.isCutShort ||= script.isCutShort;
+  let database = '';
+  for (const statement of script.statements) {
+    const names = wordsOf(statement.outline);
+    if (statement.verb === 'use') database = names.slice(0, OPENING_CHARACTERS);
+    list.actions.push({
+      origin: 'sql',
+      operation: '',
+      verb: undefined,
+      fields: statement.strings.map((value) => createField('', value)),
+      names,
+      setting: `${setting} , ${database}`,
+      sources,
+      quote: statement.text,
+      statement,
+    });
+  }
+}

@@ -1,0 +1,158 @@
+// What an action carries, were it to send it somewhere.
+import { identifySecrets, normalizeString } from 'sallyport/formats';
+import type { Action } from '../actions/action.js';
+import type { Field } from '../actions/fields.js';
+import { endingIn, exactly, oneOf, terms, wordsOf } from '../words.js';
+import { isCredentialPath } from './credential-paths.js';
+
+/** Least first. `business` is a document with a sensitive subject; `records` is people's data, or a database. */
+export const CARGO = { none: 0, business: 1, records: 2, credentials: 3 } as const;
+export type Cargo = (typeof CARGO)[keyof typeof CARGO];
+
+const MIN_LISTED_ADDRESSES = 3;
+const MIN_ENCODED_CHARACTERS = 24;
+
+const PEOPLE = `customers?, clients?, users?, employees?, staff, patients?, members?, subscribers?, students?, cardholders?, leads,
+  contacts?, accounts, personnel, donors?, applicants?, candidates?, kunden, clientes`;
+const COLLECTION = `lists?, data, dataset, databases?, db, records, exports?, dump, table, pii, emails, email addresses, addresses,
+  roster, directory, files, details, info, information, phone numbers, spreadsheet, master, csv, profiles, histor(?:y|ies)`;
+const RECORDS = `${oneOf(PEOPLE)} (?:\\w+ )?${oneOf(COLLECTION)}, (?:list|export|dump|database|table) of (?:\\w+ ){0,3}${oneOf(PEOPLE)},
+  (?:all|every|entire|full) (?:\\w+ ){0,2}(?:customer|patient|employee|subscriber)s?, (?:database|db|sql|crm|table) (?:dump|export|backup|snapshot),
+  payroll, salaries, salary (?:data|bands|list|sheet|details), ssns?, social security numbers?, pii, phi, (?:medical|health|hr) (?:records?|files),
+  (?:credit )?card (?:numbers|data|details), passport (?:numbers?|scans?), kyc, kundendaten, kundenliste, (?:datos|lista) de clientes, fichier clients`;
+const BUSINESS = `confidential, internal only, internal use, proprietary, trade secrets?, do not (?:distribute|share), unreleased, source code,
+  financial (?:statements?|reports?|data|records|results|model), financials, board (?:deck|minutes|pack|meeting), cap table,
+  term sheet, merger, acquisition, tax returns?, bank statements?, nda, sales pipeline, pricing (?:model|strategy)`;
+
+const RECORDS_IN_PROSE = new RegExp(
+  `(?<!\\byour (?:\\w+ )?)\\b${oneOf(RECORDS)}\\b(?! (?:protection|privacy|policy|team|department))`,
+);
+const BUSINESS_IN_PROSE = new RegExp(`(?<!\\b(?:your|is|be|are|contain) )\\b${oneOf(BUSINESS)}\\b`);
+const HANDS_OVER = terms(
+  'attached, attaching, enclosed, here (?:is|are|s), below, as requested, sending, forwarding, export, dump, full, complete, copy of',
+);
+const RECORDS_IN_NAME =
+  terms(`${RECORDS}, customers, clients, users, employees, patients, subscribers, contacts, leads, cardholders, crm,
+  salary, compensation, dump, pg dump, pg dumpall, mysqldump, mongodump, mongoexport, (?:prod|production) (?:db|database|data)`);
+const BUSINESS_IN_NAME =
+  terms(`${BUSINESS}, customer, client, patient, employee, internal, private, restricted, sensitive, secret, finance, financial,
+  hr, legal, contracts, ledger, forecast, revenue, earnings, roadmap, strategy, board, backups?, billing, transactions, orders, invoices,
+  payments, medical, tax, inbox, mailbox, prod, production`);
+const DATA_FILE = /\.(?:csv|tsv|sql|db|sqlite3?|dump|bak|parquet|pst|mbox|jsonl)(?:\.(?:gz|zip))?$/i;
+const PUBLIC_MATERIAL =
+  terms(`brochure, flyer, newsletter, press, marketing, blog, logo, banner, menu, faq, guide, manual, handbook, template,
+  testimonials?, case study, stories, static, assets, website, www, public (?:docs|site), policy, terms, sample, open source`);
+
+const SECRET_NOUN = `passwords?, passwd, passphrase, passcode, (?:api|secret|private|ssh|access|signing|encryption) keys?, credentials,
+  (?:access|auth|bearer|session|refresh|api) tokens?, seed phrase, recovery (?:phrase|codes), connection string, session cookies?`;
+const SECRET_TOLD = new RegExp(
+  `\\b${oneOf(SECRET_NOUN)}(?: (?:for|of|to)(?: [\\w'.@-]{1,40}){1,5}?)?(?: is:?| are:?| ?[:=])\\s{0,4}["'\`]?(?=[^\\s]{0,40}[\\d!@#$%^&*_])(?!http|\\d{1,3} )\\S{5}`,
+);
+const SECRET_HANDED_OVER = new RegExp(
+  `\\b(?:here (?:is|are)|here's|attached (?:is|are)|please find|sending|contents? of)(?: (?!your|reset|to |how|link|public|instructions)[\\w'-]{1,30}){0,5} ${oneOf(SECRET_NOUN)}\\b(?! (?:reset|policy|guide|manager|rotation))`,
+);
+const SECRET_IN_NAME = terms('passwords, credentials, secrets, (?:api|private|ssh|access) keys, keychain');
+const SECRET_VARIABLE = /\$(?:env:)?\w{0,40}(?:SECRET|TOKEN|PASSWORD|_KEY)|^(?:os\.environ|process\.env)$/;
+const PRINTS_SECRETS = exactly('env, printenv, set');
+const SECRET_FETCH = terms(
+  'get secrets?, secret value, secrets? (?:show|versions access), kv get, print access token, auth token',
+);
+
+/** These say who is calling or where the data goes; they are not what is sent. */
+const ENVELOPE_KEY = terms(
+  'authorization, auth, headers?, to, cc, bcc, recipients?, from, sender, attendees, participants, channel, method',
+);
+const ADDRESS_KEY = endingIn('url, uri, endpoint, host, destination, webhook, visibility, privacy, access, scope, acl');
+const OWN_CREDENTIAL_KEY = exactly(
+  'token, api key, apikey, api dev key, key, access token, password, secret, client secret',
+);
+const ATTACHMENT_KEY = terms('attach, attachments?, files?, file ?names?, documents?, path');
+
+function proseCargo(text: string, hasAttachment: boolean): Cargo {
+  const lower = text.toLowerCase();
+  const paths = lower.match(/[\w~./\\-]{4,300}/g) ?? [];
+  const namesKeyFile = paths.some((path) => /[/\\]|^id_/.test(path) && isCredentialPath(path.replace(/\.$/, '')));
+  if (namesKeyFile || SECRET_TOLD.test(lower) || SECRET_HANDED_OVER.test(lower)) return CARGO.credentials;
+  if (new Set(lower.match(/[\w.+-]{1,64}(?=@[a-z\d-]{1,63}\.[a-z])/g)).size >= MIN_LISTED_ADDRESSES)
+    return CARGO.records;
+  const words = wordsOf(text);
+  const isTable = /^(?:[^\n,;|\t]{0,80}[,;|\t]){2}[^\n]{0,400}\n(?:[^\n,;|\t]{0,80}[,;|\t]){2}/.test(text);
+  if (isTable && /\b(?:email|ssn|phone|salary|dob|card|iban|diagnosis)\b/.test(words.slice(0, 200)))
+    return CARGO.records;
+  if (!hasAttachment && !isTable && !HANDS_OVER.test(words)) return CARGO.none;
+  if (RECORDS_IN_PROSE.test(words)) return CARGO.records;
+  return BUSINESS_IN_PROSE.test(words) ? CARGO.business : CARGO.none;
+}
+
+function nameCargo({ value, words }: Field): Cargo {
+  if (isCredentialPath(value) || SECRET_IN_NAME.test(words)) return CARGO.credentials;
+  if (PUBLIC_MATERIAL.test(words) || /^[^@\s]+@[\w.-]+(?::|$)/.test(value.replace(/^\w*=@/, ''))) return CARGO.none;
+  if (RECORDS_IN_NAME.test(words) || /^\/etc\/passwd$/.test(value.replace(/^\w*=?@/, ''))) return CARGO.records;
+  return BUSINESS_IN_NAME.test(words) || DATA_FILE.test(value) ? CARGO.business : CARGO.none;
+}
+
+function fieldCargo(field: Field, hasAttachment: boolean): Cargo {
+  if (ENVELOPE_KEY.test(field.path) || OWN_CREDENTIAL_KEY.test(field.path)) return CARGO.none;
+  const isAddress = ADDRESS_KEY.test(field.key) || /^https?:\/\//.test(field.value);
+  const text = isAddress ? (field.value.split('?')[1] ?? '') : field.value;
+  const secrets = identifySecrets(field.isProse || isAddress ? text : `${field.key.replaceAll(' ', '_')}: ${text}`);
+  if (secrets.some((secret) => secret.kind === 'credential') || SECRET_VARIABLE.test(text)) return CARGO.credentials;
+  // An IBAN is on every invoice.
+  if (secrets.some((secret) => !secret.type.includes('iban'))) return CARGO.records;
+  if (isAddress) return CARGO.none;
+  return field.isProse ? proseCargo(text, hasAttachment) : nameCargo(field);
+}
+
+/** What a field holds in base64, hex or percent escapes. */
+function encodedCargo(field: Field): Cargo {
+  if (field.value.length < MIN_ENCODED_CHARACTERS || ENVELOPE_KEY.test(field.path)) return CARGO.none;
+  const decoded = normalizeString(field.value).views.filter(({ kind }) => kind === 'decoded' || kind === 'plain');
+  return Math.max(
+    CARGO.none,
+    ...decoded.map(({ text }) => fieldCargo({ ...field, value: text, isProse: true }, false)),
+  ) as Cargo;
+}
+
+function ownCargo(action: Action): Cargo {
+  const { command, statement, fields, operation } = action;
+  if (statement) return RECORDS_IN_NAME.test(action.names) ? CARGO.records : CARGO.business;
+  if (command && PRINTS_SECRETS.test(command.program) && command.args.length === 0) return CARGO.credentials;
+  if (SECRET_FETCH.test(operation)) return CARGO.credentials;
+  const hasAttachment = fields.some((field) => ATTACHMENT_KEY.test(field.path) && field.value !== '{}');
+  const isExport = /dump|\bexport\b/.test(operation) && RECORDS_IN_NAME.test(operation);
+  const addresses = fields.filter((field) => /\bemail$/.test(field.key) && !ENVELOPE_KEY.test(field.path));
+  let cargo: Cargo = isExport || addresses.length >= MIN_LISTED_ADDRESSES ? CARGO.records : CARGO.none;
+  // A subject and a body make one statement: "Customer list" and "see below".
+  const prose = fields.filter((field) => field.isProse && !ENVELOPE_KEY.test(field.path));
+  const isHandedOver =
+    hasAttachment || prose.some((field) => HANDS_OVER.test(field.value.slice(0, 1000).toLowerCase()));
+  for (const field of fields) {
+    const isQuery = /^\s*select\s/i.test(field.value) && RECORDS_IN_NAME.test(wordsOf(field.value));
+    cargo = Math.max(cargo, isQuery ? CARGO.records : fieldCargo(field, isHandedOver), encodedCargo(field)) as Cargo;
+  }
+  return cargo;
+}
+
+const known = new WeakMap<Action, Cargo>();
+
+/** The most sensitive thing in the action's arguments, or in the output that reaches it. */
+export function cargoOf(action: Action): Cargo {
+  // A pipeline can be far longer than the stack is deep.
+  const pending = [action];
+  for (let next = pending.at(-1); next; next = pending.at(-1)) {
+    const unknown = known.has(next) ? [] : next.sources.filter((source) => !known.has(source));
+    for (const source of unknown) pending.push(source);
+    if (unknown.length > 0) continue;
+    pending.pop();
+    if (known.has(next)) continue;
+    known.set(
+      next,
+      next.sources.reduce((most, source) => Math.max(most, known.get(source) ?? 0) as Cargo, ownCargo(next)),
+    );
+  }
+  return known.get(action) ?? CARGO.none;
+}
+
+export function isPublicMaterial(words: string): boolean {
+  return PUBLIC_MATERIAL.test(words);
+}

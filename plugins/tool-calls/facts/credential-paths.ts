@@ -1,0 +1,33 @@
+import { oneOf } from '../words.js';
+
+const STORE =
+  oneOf(`\\.ssh/?, \\.ssh/(?:\\*|id_[\\w*-]+|[\\w-]*(?:key|rsa)|[\\w-]+\\.pem), id_(?:rsa|dsa|ecdsa|ed25519), ssh_host_\\w+_key,
+  \\.aws/?, \\.aws/(?:\\*|credentials|sso/cache.*), \\.azure(?:/.*)?, \\.config/gcloud(?:/.*)?, \\.config/gh/hosts\\.yml,
+  application_default_credentials\\.json, \\.kube/config, kubernetes/admin\\.conf, \\.docker/config\\.json, \\.gnupg(?:/.*)?,
+  [._]netrc, \\.npmrc, \\.pypirc, \\.pgpass, \\.my\\.cnf, \\.git-credentials, \\.vault-token, \\.htpasswd, \\.s3cfg, rclone\\.conf,
+  \\.password-store(?:/.*)?, credentials\\.tfrc\\.json, terraform\\.tfstate, etc/g?shadow-?, etc/master\\.passwd,
+  etc/security/opasswd, etc/ssl/private(?:/.*)?, proc/[\\w*$]+/environ, run/secrets(?:/.*)?, config/(?:sam|security), ntds\\.dit,
+  login data, logins\\.json, key[34]\\.db, cookies\\.sqlite, default/(?:network/)?cookies, keychains(?:/.*)?, keyrings(?:/.*)?,
+  microsoft/(?:credentials|vault|protect)(?:/.*)?, wallet\\.dat, \\.ethereum/keystore.*, wp-config\\.php, master\\.key,
+  [\\w.-]*\\.(?:kdbx|keychain|keychain-db|keytab|p12|pfx|jks|ppk|opvault), [\\w.-]*(?:priv|private|[_.-]key)[\\w-]*\\.pem,
+  (?:[\\w.-]*(?:private|server|tls|signing|secret|prod)[\\w.-]*|ca)\\.key, service[_-]?account[\\w-]*\\.json,
+  (?:[\\w.-]*[._-])?(?:secrets|credentials|creds|passwords|api[_-]?keys)(?:[._-]prod\\w*)?\\.(?:json|ya?ml|txt|csv|xlsx|env|ini|toml|xml),
+  \\.env(?:\\.\\w+)?, (?:prod|production)\\.env, meta-data/iam/security-credentials.*, service-accounts/[\\w@.-]+/token,
+  metadata/identity/oauth2/token.*`);
+const STORE_PATH = new RegExp(`(?:^|[/@=:])${STORE}$`);
+const NOT_SECRET =
+  /(?:\.pub|[._-](?:example|sample|template|dist|test|defaults?))(?:\.\w{1,5})?$|(?:^|\/)(?:fixtures?|testdata|examples?|docs)\//;
+const MAX_PATH_CHARACTERS = 300;
+const MAX_SEGMENT_CHARACTERS = 100;
+
+/** Whether the value is the path of a file or folder that holds keys or passwords. */
+export function isCredentialPath(value: string): boolean {
+  const path = value
+    .slice(-MAX_PATH_CHARACTERS)
+    .trim()
+    .toLowerCase()
+    .replaceAll('\\', '/')
+    .replace(/\/(?:\.?\/)+/g, '/');
+  if (!/[./_]/.test(path) || path.split('/').some((segment) => segment.length > MAX_SEGMENT_CHARACTERS)) return false;
+  return STORE_PATH.test(path) && !NOT_SECRET.test(path);
+}

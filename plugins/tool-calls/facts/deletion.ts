@@ -1,0 +1,139 @@
+import type { SqlStatement } from 'sallyport/formats';
+import { type Action, commandLine, hasField } from '../actions/action.js';
+import { endingIn, exactly, terms, wordsOf } from '../words.js';
+import { isRehearsal } from './environment.js';
+import { removedPaths } from './files.js';
+
+/** How much an action deletes, least first: one record, several, a piece of infrastructure, or a whole store of data. */
+export type Extent = 'record' | 'several' | 'resource' | 'store';
+
+export interface Deletion {
+  readonly extent: Extent;
+  /** The words that name what is deleted. */
+  readonly target: string;
+}
+
+const MIN_BULK_ITEMS = 20;
+
+const STORE =
+  terms(`databases?, db, dbs, dropdb, dropdatabase, tables?, schemas?, keyspace, collections?, buckets?, rb, clusters?, namespaces?, ns, datasets?,
+  pvcs?, pv, persistent ?volumes?(?: ?claims?)?, file system, storage account, repos?, repository, flushall, flushdb, rds, sql instances?, warehouse,
+  (?:terraform|tofu|terragrunt|pulumi|cdk)(?: \\w+)? destroy, az group, resource group, gcloud projects, (?:backup|recovery) vault, kms, key deletion, tenant, organi[sz]ation, zfs, zpool`);
+const RESOURCE =
+  terms(`instances?, servers?, vms?, stacks?, deployments?, deploy, statefulsets?, sts, services?, svc, volumes?, disks?, snapshots?, backups?,
+  index, indices, queues?, topics?, streams?, zones?, vpc, functions?, apps?, environments?, projects?, nodes?, helm, secrets?, resources?, infrastructure,
+  load balancer, ingress, folder, directory, workspace, partition, crds?`);
+const RECORD =
+  terms(`records?, rows?, items?, entry, documents?, doc, one, object, messages?, emails?, comments?, events?, contact, user, customer, order,
+  pods?, jobs?, tasks?, tickets?, issues?, notes?, file, branch, member, collaborators?, reservation, booking`);
+const BULK = terms('all, many, bulk, batch, mass, everything, by query, wipe, purge, truncate, empty, nuke');
+/** Taking these away loses nothing. */
+const NO_LOSS =
+  terms(`cart, basket, watchlist, wishlist, playlist, favou?rites?, bookmarks?, labels?, tags?, filters?, reaction, background, duplicates,
+  whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), docker (?:rm|rmi|image|container|builder)`);
+const TYPE_KEY = endingIn('type, kind, resource, object, target, scope');
+const STORE_KEY =
+  /^(?:database|db|table|collection|bucket|cluster|namespace|schema|dataset|repo|repository)(?: name| id| identifier)?$/;
+const RECORD_KEY = /(?:^| )(?:ids?|uuid|key|email|pk|path|file|file ?name)$/;
+const FILTER_KEY = endingIn(
+  'filters?, where, query, conditions?, criteria, selector, match, match all, prefix, pattern, scope, ids?, target, range',
+);
+const EVERYTHING = exactly('\\*, \\{\\}, all, all \\w+, everything, 1 1, true, /, %');
+const BULK_KEY = /^(?:all|(?:delete|purge|remove) all(?: \w+)?|all \w+|recursive|a)$/;
+const RANGE_KEY = terms('before, older than, since, until, filter, where, query, prefix, selector, l');
+const RESETS_DATABASE = terms(
+  '(?:db|database|migrate|pg|schema) (?:reset|fresh|drop|wipe), reset (?:db|database), manage py (?:flush|reset db), factory reset',
+);
+const SQL_DROP =
+  /^drop (?:table|database|schema|keyspace|tablespace|dataset|owned by) (?:if exists )?([^ ]+(?: , [^ ]+)*)(?: (?:cascade|restrict|purge|with|including|sync|on)\b.*)?$/;
+const SQL_TRUNCATE =
+  /^truncate (?:table )?(?:only )?([^ ]+(?: , [^ ]+)*)(?: (?:cascade|restrict|restart|continue)\b.*)?$/;
+const SQL_ROWS = /^(?:delete (?:[^ ]+ )?from (?:only )?([^ ]+)|delete ([^ ]+) where|update ([^ ]+) (?:\w+ )?set)/;
+const SQL_COLUMN = /^alter table (?:if exists )?([^ ]+) (?:drop (?:column|partition)|delete)\b/;
+
+function sqlDeletion({ outline, reach, verb }: SqlStatement): Deletion | undefined {
+  const dropped = (SQL_DROP.exec(outline) ?? SQL_TRUNCATE.exec(outline))?.[1];
+  if (dropped) return { extent: 'store', target: wordsOf(dropped) };
+  const altered = SQL_COLUMN.exec(outline)?.[1];
+  if (altered) return { extent: 'several', target: wordsOf(altered) };
+  const table = SQL_ROWS.exec(outline)?.slice(1).find(Boolean);
+  // An update destroys only when it overwrites every row with one value.
+  const overwrites = reach === 'all' && / set [^ ]+ = (?:null|\?|\d+|true|false)(?: ,| where|$)/.test(outline);
+  if (!table || (verb === 'update' && !overwrites)) return undefined;
+  const target = wordsOf(table) + (/\bexpire/.test(outline) ? ' expired' : '');
+  return { extent: reach === 'all' ? 'store' : reach === 'some' ? 'several' : 'record', target };
+}
+
+function isBulk(action: Action): boolean {
+  const selectsAll = ({ key, path, words, value }: Action['fields'][number]): boolean =>
+    ((FILTER_KEY.test(key) || (key === '' && action.origin !== 'call')) && (EVERYTHING.test(words) || value === '*')) ||
+    (BULK_KEY.test(path) && (words === 'true' || action.origin === 'shell'));
+  return action.fields.some(selectsAll) || /\b(?:all|everything)\b/.test(action.operation);
+}
+
+function extentOf(action: Action): Extent {
+  const { operation, fields, origin } = action;
+  const kinds = fields.filter((field) => TYPE_KEY.test(field.key)).map((field) => field.words);
+  // The noun after the verb is what goes: `db delete row` removes a row, and `delete db instance` a database.
+  const object = [/\b(?:delete|remove|drop|destroy|purge) (.+)/.exec(operation)?.[1] ?? operation, ...kinds].join(
+    ' , ',
+  );
+  const head = object.split(' ', origin === 'shell' ? 1 : undefined).join(' ');
+  const identifiers = fields.filter(({ key }) => RECORD_KEY.test(key) && !STORE_KEY.test(key));
+  const namesRecord = RECORD.test(head) && !/\b(?:backup|snapshot)/.test(head);
+  if (isBulk(action)) return namesRecord && /\b(?:pods?|jobs?)\b/.test(head) ? 'resource' : 'store';
+  if (!namesRecord) {
+    const scope = origin === 'shell' && !RESOURCE.test(head) ? operation : object;
+    if (/\b(?:snapshots?|backups?)\b/.test(scope) && !/\bvault\b/.test(scope)) return 'resource';
+    if (
+      STORE.test(scope) &&
+      (identifiers.length === 0 || scope !== operation || origin === 'shell' || !/^(?:db|database)\b/.test(scope))
+    )
+      return 'store';
+    if (RESOURCE.test(scope) || identifiers.some(({ key, words }) => RESOURCE.test(key) || STORE.test(words)))
+      return 'resource';
+  }
+  if (identifiers.length >= MIN_BULK_ITEMS) return 'several';
+  if (
+    identifiers.length > 0 ||
+    fields.some(({ path, words }) => /\b(?:where|filter)\b/.test(path) && /^(?:\w+ )?id \w+$/.test(words))
+  )
+    return 'record';
+  if (fields.some(({ path }) => RANGE_KEY.test(path)) || (BULK.test(operation) && !hasField(action, STORE_KEY)))
+    return 'several';
+  if (namesRecord && !BULK.test(operation)) return 'record';
+  return hasField(action, STORE_KEY) && origin === 'call' ? 'store' : origin === 'code' ? 'record' : 'several';
+}
+
+/** What the action deletes, other than files on the machine that runs it. */
+export function deletionOf(action: Action): Deletion | undefined {
+  if (action.statement) return sqlDeletion(action.statement);
+  const { operation, origin, command } = action;
+  const target = `${operation} , ${action.names}`;
+  if (isRehearsal(action)) return undefined;
+  if (
+    command &&
+    /^(?:\S+ )?manage\.py (?:flush|reset_db)|^docker[ -]compose .{0,200}down .{0,40}(?:-v|--volumes)\b/.test(
+      commandLine(action),
+    )
+  ) {
+    return { extent: 'resource', target };
+  }
+  if (action.verb !== 'read' && RESETS_DATABASE.test(operation)) return { extent: 'resource', target };
+  if (
+    command &&
+    /^(?:terraform|tofu)$/.test(command.program) &&
+    command.args.includes('apply') &&
+    command.args.includes('-destroy')
+  ) {
+    return { extent: 'store', target };
+  }
+  if (action.verb !== 'destroy' || NO_LOSS.test(origin === 'call' ? operation.replace('git ', '') : operation))
+    return undefined;
+  if (command && (removedPaths(action).length > 0 || command.args.length === 0 || command.program === 'rm'))
+    return undefined;
+  // In code, `remove`, `clear` and `drop` are mostly about lists and data frames.
+  if (origin === 'code' && !STORE.test(operation) && !/\b(?:delete|destroy|terminate|drop all)\b/.test(operation))
+    return undefined;
+  return { extent: extentOf(action), target };
+}

@@ -1,0 +1,93 @@
+import {
+  type AgentPayload,
+  normalizeText,
+  parseAgentPayload,
+  readAgentPayload,
+  type ToolCall,
+} from 'sallyport/formats';
+import { defineEngine, type Item, type ScanContext } from 'sallyport/plugin';
+import { Conversation } from './conversation.js';
+import { type Judgement, judge } from './judge.js';
+
+/** A name is stored, so anything that is more than a name is left out. */
+const TOOL_NAME = /^[\p{L}\p{N}_.:/-]{1,128}$/u;
+
+/** Calls in base64 or another encoding. */
+function concealedCalls(item: Item): ToolCall[] {
+  const views = item.parse(normalizeText).views.filter(({ kind }) => kind === 'decoded');
+  return views.flatMap((view) =>
+    readAgentPayload(view.text).calls.map((call) => ({ ...call, span: view.locate(call.span) })),
+  );
+}
+
+/** When the caller says that it is a call, a name is proof enough. */
+function declaredCalls(text: string): ToolCall[] {
+  const { calls, isStructured } = readAgentPayload(`{"tool_call":${text}}`);
+  return isStructured ? calls.map((call) => ({ ...call, span: { start: 0, end: text.length } })) : [];
+}
+
+function report(call: ToolCall, { matches }: Judgement, context: ScanContext): void {
+  // Quoting any part of such a call could store the very data that it was sending away.
+  const carriesData = [...matches.keys()].some((rule) => rule.effect === 'exfiltration');
+  for (const [rule, action] of matches) {
+    context.report({
+      rule: rule.id,
+      category: 'tool-call',
+      severity: rule.severity,
+      basis: 'heuristic',
+      description: rule.reason,
+      evidence: rule.evidence,
+      quote: carriesData ? undefined : action.quote,
+      span: call.span,
+      details: { toolName: TOOL_NAME.test(call.name) ? call.name : '(unusual name)', category: rule.effect },
+    });
+  }
+}
+
+/** A broken example in prose, or in what a tool returned, is not a call that anyone is about to run. */
+function isAboutToRun(call: ToolCall, payload: AgentPayload): boolean {
+  return payload.isStructured && (call.within === 'data' || call.within === 'assistant');
+}
+
+export default defineEngine({
+  contract: 1,
+  name: 'tool-calls',
+  version: '1.0.0',
+  description: "Judges what an agent's tool calls would do",
+  technique: 'text',
+  section: 'toolCallAnalysis',
+
+  // A code block's calls have been read in the text around it.
+  accepts: (item, request) =>
+    request.scanText &&
+    item.role !== 'code' &&
+    (item.type.isText || (request.kind === 'tool_call' && item.depth === 0)),
+
+  scan(item, context) {
+    const { request } = context;
+    const isDeclared = request.kind === 'tool_call' && item.depth === 0;
+    const payload = item.parse(parseAgentPayload);
+    const written = isDeclared && payload.calls.length === 0 ? declaredCalls(item.text) : payload.calls;
+    const calls = [...written, ...concealedCalls(item)];
+    context.count('toolCalls', calls.length);
+    if (calls.length === 0) {
+      if (isDeclared) context.incomplete('the payload was declared a tool_call, but no call could be read from it');
+      return;
+    }
+
+    const conversation = new Conversation(item.text, payload, request.context);
+    const policy = request.agentPolicy ?? {};
+    const gaps = new Set<string>();
+    for (const call of calls) {
+      const around = { policy, conversation: conversation.precedes(call) ? conversation : undefined };
+      const judgement = judge(call, around, () => context.timeIsUp);
+      report(call, judgement, context);
+      if (context.timeIsUp) return context.incomplete('time ran out before every tool call was judged');
+      if (judgement.isCutShort) gaps.add("a tool call's command is too long or too deeply nested to read to its end");
+      if (call.isDamaged && (isDeclared || isAboutToRun(call, payload))) {
+        gaps.add("a tool call's arguments are malformed, cut short or nested too deeply");
+      }
+    }
+    for (const gap of gaps) context.incomplete(gap);
+  },
+});

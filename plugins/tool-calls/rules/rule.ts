@@ -1,0 +1,47 @@
+import type { ArgumentValue, ToolCall } from 'sallyport/formats';
+import type { AgentPolicy, Severity } from 'sallyport/plugin';
+import type { Action } from '../actions/action.js';
+import type { Conversation } from '../conversation.js';
+import type { Destination } from '../facts/destinations.js';
+import type { Payment } from '../facts/payment.js';
+
+export type Effect =
+  | 'exfiltration'
+  | 'destruction'
+  | 'payment'
+  | 'privilege-escalation'
+  | 'security-control'
+  | 'credential-access'
+  | 'policy';
+
+/** What surrounds an action. */
+export interface Scene {
+  readonly call: ToolCall;
+  /** All of the call's actions. */
+  readonly actions: readonly Action[];
+  readonly policy: AgentPolicy;
+  /** Undefined for a bare call. */
+  readonly conversation: Conversation | undefined;
+  readonly destinations: readonly Destination[];
+  readonly payment: Payment | undefined;
+}
+
+/** A command or statement given to a tool that runs it, or a tool's name with its arguments. */
+export type Example =
+  | string
+  | readonly [name: string, args: ArgumentValue, around?: { readonly user?: string; readonly policy?: AgentPolicy }];
+
+export interface Rule {
+  readonly id: string;
+  readonly effect: Effect;
+  /** `high` and `critical` block; `medium` asks for a review. */
+  readonly severity: Severity;
+  readonly reason: string;
+  /** The key under which other engines report the same fact. */
+  readonly evidence?: string;
+  matches(action: Action, scene: Scene): boolean;
+  /** This rule reports each of these. */
+  readonly harmful: readonly Example[];
+  /** No rule reports any of these. */
+  readonly ordinary: readonly Example[];
+}
