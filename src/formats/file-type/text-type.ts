@@ -21,7 +21,8 @@ const MAIL_HEADER =
 const ANY_HEADER = /^([!-9;-~]+:|[ \t])/;
 const HTML_START =
   /^<(!doctype\s+html|(html|head|body|script|iframe|meta|title|style|link|div|span|table|form|object|embed|img|h[1-6]|p|a|br|ul|center|hta:application)[\s>/])/i;
-const JSON_START = /^(\{\s*("|\}\s*$)|\[\s*(["{[\]\d-]|true|false|null))/;
+const JSON_START =
+  /^(\{\s*("|\}\s*$)|\[\s*(["{]|\[\s*["{[\]\d-]|\]\s*$|(-?[\d.]+(e[-+]?\d+)?|true|false|null)\s*(,|\]\s*$)))/;
 
 export const scriptByExtension = (extension: string): TypeId | undefined => {
   const id = BY_EXTENSION.get(extension);
