@@ -1,4 +1,12 @@
-import { type Content, extractStrings, extractWideStrings, parseElf, parsePe } from 'sallyport/formats';
+import {
+  type Content,
+  createContent,
+  extractStrings,
+  extractWideStrings,
+  parseElf,
+  parsePe,
+  unpackUpx,
+} from 'sallyport/formats';
 
 /** What rules see of a program. */
 export interface Program {
@@ -25,9 +33,11 @@ export function readWindowsProgram(content: Content): Program {
     ...(pe?.dotNet?.nativeCalls.map(({ name }) => name) ?? []),
   ].filter((name) => typeof name === 'string');
   const exported = pe?.exports ?? [];
+  const unpacked = content.parse(unpackUpx);
+  const layers = unpacked ? [content, createContent(unpacked)] : [content];
   return {
     imports: new Set([...native.map(plainWindowsName), ...(pe?.dotNet?.members.map(withoutNamespace) ?? [])]),
-    strings: [content.parse(extractStrings), content.parse(extractWideStrings)],
+    strings: layers.flatMap((layer) => [layer.parse(extractStrings), layer.parse(extractWideStrings)]),
     provides: (name) => exported.includes(name) || exported.includes(`${name}W`) || exported.includes(`${name}A`),
   };
 }

@@ -1,4 +1,4 @@
-import { type Content, type ElfFile, type Parser, type PeFile, parseElf, parsePe } from 'sallyport/formats';
+import { type Content, type ElfFile, type Parser, type PeFile, parseElf, parsePe, unpackUpx } from 'sallyport/formats';
 import { defineEngine, type Finding, type Item, type ScanContext } from 'sallyport/plugin';
 import { ELF_RULES } from './elf-rules.js';
 import { nameElfPacker, namePePacker } from './packers.js';
@@ -44,19 +44,21 @@ const ELF: Format<ElfFile> = {
   summarise: summariseElf,
 };
 
-function packedFinding(packer: string | undefined, signs: string[] | undefined): Finding {
+function packedFinding(packer: string | undefined, signs: string[] | undefined, unpacked: boolean): Finding {
+  // An unpacked image has lost its headers, and may be a decoy, so the finding keeps its weight.
+  const consequence = unpacked ? 'was examined only in part' : 'was not examined';
   return {
     rule: 'packed',
     category: 'capability',
     severity: 'high',
     basis: 'heuristic',
     evidence: 'packed',
-    description: `The program is packed with ${packer ?? 'an unknown packer'}, so its real code was not examined`,
+    description: `The program is packed with ${packer ?? 'an unknown packer'}, so its real code ${consequence}`,
     details: { packer, signs },
   };
 }
 
-function analyse<File>(format: Format<File>, item: Item, context: ScanContext): void {
+async function analyse<File>(format: Format<File>, item: Item, context: ScanContext): Promise<void> {
   const file = item.parse(format.parse);
   if (!file) {
     context.incomplete("the program's headers are corrupt or cut short");
@@ -68,7 +70,9 @@ function analyse<File>(format: Format<File>, item: Item, context: ScanContext): 
   const packer = format.namePacker(file, item);
   const signs = format.signsOfPacking(file);
   const packed = packer !== undefined || signs !== undefined;
-  if (packed) context.report(packedFinding(packer, signs));
+  const image = packed ? item.parse(unpackUpx) : undefined;
+  if (packed) context.report(packedFinding(packer, signs, image !== undefined));
+  if (image) await context.child({ name: 'unpacked-image', content: image });
   for (const { id, reason, severity, evidence, applies } of format.rules) {
     if (!applies(file, item)) continue;
     context.report({

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { createContent, unpackUpx } from '../../src/formats/index.js';
 import { testScanner } from '../support/scanner.js';
 
 const scanner = await testScanner({ engines: ['static-analysis'] });
@@ -31,3 +32,17 @@ it.each(['clam.exe', 'clam-fsg.exe', 'clam-nsis.exe', 'clam_IScab_int.exe'])(
     expect(await packingOf(name)).toBeUndefined();
   },
 );
+
+function adler32(bytes: Buffer) {
+  let [low, high] = [1, 0];
+  for (const byte of bytes) {
+    low = (low + byte) % 65_521;
+    high = (high + low) % 65_521;
+  }
+  return high * 65_536 + low;
+}
+
+it.each(['clam-upx.exe', 'clam.ea05.exe', 'clam.ea06.exe'])('unpacks %s to the checksum that UPX recorded', (name) => {
+  const bytes = readFileSync(`/usr/share/clamav-testfiles/${name}`);
+  expect(adler32(unpackUpx(createContent(bytes))!)).toBe(bytes.readUInt32LE(bytes.indexOf('UPX!') + 8));
+});
