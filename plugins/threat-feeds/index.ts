@@ -89,8 +89,9 @@ export default defineEngine<Options, Feeds, SharedFeed[]>({
     const hasAddresses = feeds.has('url') || feeds.has('domain') || feeds.has('network');
     // An archive's members are searched once they are unpacked.
     if (!hasAddresses || item.type.family === 'archive') return;
-    for (const sighting of findIndicators(feeds, searchableBytes(item))) {
+    for (const sighting of findIndicators(feeds, searchableBytes(item), () => context.timeIsUp)) {
       context.report(sightingFinding(sighting, item, context.options));
     }
+    if (context.timeIsUp) context.incomplete('time ran out while searching for listed addresses');
   },
 });

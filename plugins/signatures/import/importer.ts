@@ -60,10 +60,6 @@ function convert(files: readonly SourceFile[], directory: string): ImportReport 
   const rules = keepValidRules(linkRules(files.map(readRuleFile), problems), problems);
   reportSharedNames(rules, problems);
   problems.sort((one, other) => one.file.localeCompare(other.file) || (one.line ?? 0) - (other.line ?? 0));
-  if (rules.length === 0) {
-    const [first] = problems;
-    throw new Error(`No YARA rule could be imported${first ? `. ${first.file}:${first.line}: ${first.message}` : ''}`);
-  }
   const stored = rules.map(({ parsed: _parsed, ...rule }) => rule);
   writeRules(directory, stored);
   return { entries: rules.length, problems };

@@ -76,7 +76,7 @@ rule Webshell_ASP_Runs_Request {
     evidence = "webshell"
   strings:
     $page = "<%"
-    $run = /(eval|execute)[ (]{1,4}request(\.(item|form|querystring))?\s{0,4}[(\[]/ nocase
+    $run = /[^\w.](eval|execute)[ (]{1,4}request(\.(item|form|querystring))?\s{0,4}[(\[]/ nocase
   condition:
     $run and $page in (0..16)
 }

@@ -33,11 +33,6 @@ class Conversion {
   }
 
   finish(): ImportReport {
-    if (this.#entries === 0) {
-      const skipped = Object.entries(this.#skipped).map(([sort, count]) => ` Skipped ${count} of kind ${sort}.`);
-      const problems = this.#problems.slice(0, 1).map(({ file, line, message }) => ` ${file}:${line}: ${message}.`);
-      throw new Error(`The lists hold no entry that can be used.${[...skipped, ...problems].join('')}`);
-    }
     this.#writer.finish();
     return { entries: this.#entries, problems: this.#problems, skipped: this.#skipped };
   }

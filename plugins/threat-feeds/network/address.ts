@@ -32,8 +32,7 @@ export function parseNetwork(text: string): Network | undefined {
 }
 
 /** The address with its host bits cleared, then the prefix length. */
-export function networkKey({ address, prefix }: Network): Buffer {
-  const key = Buffer.allocUnsafe(address.length + 1);
+export function networkKey({ address, prefix }: Network, key = Buffer.allocUnsafe(address.length + 1)): Buffer {
   for (let at = 0; at < address.length; at++) {
     const keptBits = Math.min(8, Math.max(0, prefix - at * 8));
     key[at] = (address[at] as number) & (0xff00 >> keptBits);

@@ -20,6 +20,8 @@ const MAX_IPV6_LENGTH = 39;
 /** URLs inside a URL's query are read too, but not without end. */
 const MAX_NESTED_URLS = 4;
 const VERSION_CONTEXT_LENGTH = 12;
+const RUNS_PER_TIME_CHECK = 4096;
+const MAX_REMEMBERED = 10_000;
 const DOT = 0x2e;
 const COLON = 0x3a;
 
@@ -43,6 +45,9 @@ class Search {
   readonly sightings = new Map<string, Sighting>();
   readonly #feeds: Feeds;
   readonly #bytes: Buffer;
+  readonly #isTimeUp: () => boolean;
+  /** Addresses and URLs already looked up: logs repeat them. */
+  readonly #checked = new Set<string>();
   readonly #domains: readonly Table[];
   readonly #urlHosts: readonly Table[];
   /** Bytes a character: 1, or 2 within a UTF-16 string. */
@@ -50,7 +55,8 @@ class Search {
   #lastUrlEnd = 0;
   #nestedUrls = 0;
 
-  constructor(feeds: Feeds, bytes: Buffer) {
+  constructor(feeds: Feeds, bytes: Buffer, isTimeUp: () => boolean) {
+    this.#isTimeUp = isTimeUp;
     this.#feeds = feeds;
     this.#bytes = bytes;
     this.#domains = feeds.tables('domain');
@@ -61,8 +67,8 @@ class Search {
   eachRun(separator: number, allowed: Uint8Array, visit: (start: number, end: number) => void): void {
     const bytes = this.#bytes;
     let previousEnd = 0;
-    for (let at = 0; at < bytes.length; at++) {
-      if (bytes[at] !== separator) continue;
+    let runs = 0;
+    for (let at = bytes.indexOf(separator); at >= 0; at = bytes.indexOf(separator, at + 1)) {
       const step = bytes[at + 1] === 0 ? 2 : 1;
       this.#step = step;
       if (!this.#is(allowed, at + step)) continue;
@@ -70,7 +76,7 @@ class Search {
       while (start - step >= previousEnd && this.#is(allowed, start - step)) start -= step;
       previousEnd = this.#endOfRun(allowed, at, bytes.length);
       visit(start, previousEnd);
-      if (this.sightings.size >= MAX_SIGHTINGS) return;
+      if (this.sightings.size >= MAX_SIGHTINGS || (++runs % RUNS_PER_TIME_CHECK === 0 && this.#isTimeUp())) return;
       at = previousEnd - 1;
     }
   }
@@ -140,12 +146,27 @@ class Search {
 
   #checkAddress(start: number, end: number): void {
     const text = this.#text(start, end);
-    const address = this.sightings.has(text) ? undefined : parseAddress(text);
-    if (!address || /version\W{0,4}$/i.test(this.#text(start - VERSION_CONTEXT_LENGTH * this.#step, start))) return;
+    if (this.#checked.has(text) || this.sightings.has(text)) return;
+    const listing = this.#findNetwork(parseAddress(text));
+    const isVersion =
+      listing && /version\W{0,4}$/i.test(this.#text(start - VERSION_CONTEXT_LENGTH * this.#step, start));
+    if (!listing) this.#remember(text);
+    else if (!isVersion) this.#record('address', text, listing, start, end);
+  }
+
+  #findNetwork(address: Buffer | undefined): Listing | undefined {
+    if (!address) return undefined;
+    const key = Buffer.allocUnsafe(address.length + 1);
     for (const prefix of this.#feeds.prefixes(address.length)) {
-      const listing = this.#feeds.find('network', networkKey({ address, prefix }));
-      if (listing) this.#record('address', text, listing, start, end);
+      const listing = this.#feeds.find('network', networkKey({ address, prefix }, key));
+      if (listing) return listing;
     }
+    return undefined;
+  }
+
+  #remember(text: string): void {
+    if (this.#checked.size === MAX_REMEMBERED) this.#checked.clear();
+    this.#checked.add(text);
   }
 
   #checkUrl(start: number, hostEnd: number): void {
@@ -155,7 +176,10 @@ class Search {
     if (this.#nestedUrls === 0) this.#lastUrlEnd = end;
     // JSON may escape a slash; any other backslash ends the URL.
     const written = /^(?:[:/?]|\\\/)(?:[^\\]|\\\/)*/.exec(this.#text(hostEnd, end))?.[0] ?? '';
-    for (const key of keysCovering(this.#text(start, hostEnd).toLowerCase(), written.replaceAll('\\/', '/'))) {
+    const host = this.#text(start, hostEnd).toLowerCase();
+    if (this.#checked.has(`//${host}${written}`)) return;
+    this.#remember(`//${host}${written}`);
+    for (const key of keysCovering(host, written.replaceAll('\\/', '/'))) {
       if (this.sightings.has(key)) return;
       const listing = this.#feeds.find('url', Buffer.from(key, 'latin1'));
       if (!listing) continue;
@@ -166,8 +190,8 @@ class Search {
 }
 
 /** The first sighting of each listed indicator. */
-export function findIndicators(feeds: Feeds, bytes: Buffer): Sighting[] {
-  const search = new Search(feeds, bytes);
+export function findIndicators(feeds: Feeds, bytes: Buffer, isTimeUp: () => boolean): Sighting[] {
+  const search = new Search(feeds, bytes, isTimeUp);
   search.eachRun(DOT, HOST, (start, end) => search.checkHost(start, end));
   if (feeds.prefixes(16).length > 0) search.eachRun(COLON, IPV6, (start, end) => search.checkIpv6(start, end));
   return [...search.sightings.values()];

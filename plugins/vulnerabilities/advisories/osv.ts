@@ -87,7 +87,6 @@ function* recordsIn(text: string): Generator<{ value: unknown; line?: number }> 
 class Conversion {
   readonly problems: ImportProblem[] = [];
   readonly skipped: Record<string, number> = Object.create(null);
-  withdrawn = 0;
   readonly #writer: AdvisoryWriter;
 
   constructor(writer: AdvisoryWriter) {
@@ -109,7 +108,6 @@ class Conversion {
     if (!record) return `Not an OSV record: ${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`;
     const packages = record.withdrawn ? [] : toPackages(record);
     const ecosystem = record.affected[0]?.package?.ecosystem.split(':', 1)[0] ?? 'no package';
-    if (record.withdrawn) this.withdrawn++;
     if (record.withdrawn) this.#skip('withdrawn');
     else if (packages.length === 0) this.#skip(isEcosystem(ecosystem) ? 'unmaintained' : ecosystem);
     if (record.withdrawn || packages.length > 0) this.#writer.add(toAdvisory(record), record.modified ?? '', packages);
@@ -126,12 +124,7 @@ export function convertAdvisories(files: readonly SourceFile[], directory: strin
   try {
     const conversion = new Conversion(writer);
     for (const file of files) conversion.addFile(file);
-    const { problems, skipped, withdrawn } = conversion;
-    const entries = writer.finish();
-    if (entries + withdrawn > 0) return { entries, problems, skipped: { ...skipped } };
-    const [first] = problems;
-    const cause = first ? `${first.file}: ${first.message}` : `Not supported: ${Object.keys(skipped).join(', ')}`;
-    throw new Error(`No advisory could be imported. ${cause}`);
+    return { entries: writer.finish(), problems: conversion.problems, skipped: { ...conversion.skipped } };
   } finally {
     writer.close();
   }

@@ -103,7 +103,8 @@ export function parseComponents(content: Content): ComponentList | undefined {
   const fileName = path.slice(path.lastIndexOf('/') + 1).slice(-MAX_FILE_NAME_LENGTH);
   if (type.id === 'jar') return { components: toComponents('Maven', java.readJarName(fileName), true) };
   if (!type.isText) return undefined;
-  const format = findFormat(content, fileName);
+  // Python projects also keep `requirements/base.txt`.
+  const format = findFormat(content, /(^|\/)requirements\/[^/]+\.txt$/.test(path) ? 'requirements.txt' : fileName);
   if (!format) {
     const mayHaveBanners =
       type.id === 'javascript' || type.id === 'html' || content.bytes.toString('latin1', 0, 3) === '/*!';

@@ -1,0 +1,209 @@
+import { createHash } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { ListReader } from '../../plugins/threat-feeds/import/list-reader.js';
+import { tar, zip } from '../support/archives.js';
+import { importFolder } from '../support/import-folder.js';
+import { mutationsOf } from '../support/mutations.js';
+import { testScanner } from '../support/scanner.js';
+
+const BAD = 'a file that the lists know';
+const OTHER = 'another file';
+const digest = (algorithm: string, text = BAD) => createHash(algorithm).update(text).digest('hex');
+const [md5, sha1, sha256] = ['md5', 'sha1', 'sha256'].map((algorithm) => digest(algorithm)) as [string, string, string];
+
+async function load(files: Record<string, string | Buffer>, allowed?: Record<string, string>) {
+  const imports = [importFolder(files), ...(allowed ? [{ path: importFolder(allowed), kind: 'allow-list' }] : [])];
+  const scanner = await testScanner({ engines: ['threat-feeds', 'archives'], imports });
+  return {
+    scanner,
+    set: scanner.reports[0]!.sets[0]!,
+    verdict: async (content: Buffer | string) => (await scanner.file(content)).safetyScore.threatLevel,
+  };
+}
+
+const BAZAAR = `################
+# MalwareBazaar full data dump (CSV)
+#
+# "first_seen_utc","sha256_hash","md5_hash","sha1_hash","reporter","file_name","signature","imphash"
+"2024-01-01 10:00:00", "${sha256}", "${md5}", "${sha1}", "someone", "a, b.exe", "Family", "${digest('md5', OTHER)}"
+# Number of entries: 1`;
+
+describe('hash lists', () => {
+  test.each<[string, string | Buffer, string?]>([
+    ['MD5', `${md5}\n`],
+    ['SHA-1', sha1],
+    ['a mark, CRLF, comments and capitals', `\ufeff# note\r\n\r\n  ${sha256.toUpperCase()}  \r\n// end\r\n`],
+    ['UTF-16', Buffer.from(`\ufeff${sha256}\r\n`, 'utf16le')],
+    ['a title', `Bad files, March\nsha256\n${sha256}\n`],
+    ['hash;comment', `${sha256};Family\n`, 'Family'],
+    ['a comment with spaces', `${md5} ; seen in March, twice\n`],
+    ['sha256sum', `${sha256} *Family\n`, 'Family'],
+    ['BSD', `SHA256 (Family) = ${sha256}\n`, 'Family'],
+    ['ClamAV', `${md5}:${BAD.length}:Win.Test-1:73\n`, 'Win.Test-1'],
+    ['ClamAV with any size', `${sha256}:*:Win.Test-1:73\n`, 'Win.Test-1'],
+    ['MalwareBazaar', BAZAAR, 'Family'],
+    ['MalwareBazaar with semicolons', BAZAAR.replace(/", ?"/g, '";"'), 'Family'],
+    ['MalwareBazaar without its header', BAZAAR.split('\n')[4]!],
+    ['a header, with the hash last', `Export\n\nName, Seen, MD5\nFamily, today, ${md5}\n,,\n`, 'Family'],
+    ['tabs and an empty first cell', `note\tsha1\n\t${sha1}\n`],
+    ['a comment that looks like a header', `# name, hash\n${sha256}\n`],
+  ])('reads %s', async (_name, list, threat = 'known-bad-hash') => {
+    const { scanner, set, verdict } = await load({ list });
+    expect(set).toMatchObject({ kind: 'threat-feed', entries: 1, problems: [] });
+    expect((await scanner.file(BAD)).safetyScore).toMatchObject({ threatLevel: 'Malicious', primaryThreat: threat });
+    expect(await verdict(OTHER)).toBe('Clean');
+  });
+
+  test('finds each of many hashes, across read buffers', async () => {
+    const lines = Array.from({ length: 30_000 }, (_, number) => `${digest('sha256', `file ${number}`)};N${number}`);
+    const { scanner, set, verdict } = await load({ list: lines.join('\r\n') });
+    expect(set.entries).toBe(30_000);
+    for (let number = 0; number < 30_000; number += 299) {
+      expect((await scanner.file(`file ${number}`)).safetyScore.primaryThreat).toBe(`N${number}`);
+    }
+    expect(await verdict('file 30000')).toBe('Clean');
+  });
+
+  test('a size that differs, and the hash of the empty file, match nothing', async () => {
+    const { set, verdict } = await load({ 'a.hdb': `${md5}:1:Test\n${digest('md5', '')}:0:Empty\n` });
+    expect(set.skipped).toEqual({ 'empty-file hash': 1 });
+    expect([await verdict(BAD), await verdict('')]).toEqual(['Clean', 'Clean']);
+  });
+
+  test('a damaged line is reported by its number', async () => {
+    const { set } = await load({ list: `${sha256.slice(1)}\n${md5}\nwhat?\n${sha1}\n` });
+    expect(set).toMatchObject({ entries: 2, problems: [{ line: 1 }, { file: 'content/list', line: 3 }] });
+  });
+
+  test('leaves other files alone', async () => {
+    const others = {
+      'vocab.txt': '[PAD]\nthe\n##ing\n.\n...\na.m\n1.5\n',
+      'notes.txt': 'Our rules.\nSee the site:\nhttps://example.org/\n',
+      'files.txt': 'index.js\nsetup.exe\n',
+      'model.txt': 'tree\nversion=v4\nthreshold=1.5 2.5\n',
+      advisory: `{\n"id": "X",\n"fixed":\n"${sha1}"\n}`,
+      SHA256SUMS: `${sha256}  model.txt\n`,
+      'model.txt.sha256': `${sha256}\n`,
+    };
+    const { scanner } = await load({ ...others, list: digest('md5', OTHER) });
+    expect(scanner.reports[0]!.ignoredCount).toBe(Object.keys(others).length);
+  });
+});
+
+describe('ClamAV databases', () => {
+  const members = tar({
+    COPYING: 'A licence',
+    'daily.hdb': `${md5}:${BAD.length}:Win.Test-1\n`,
+    'daily.hsb': `${digest('sha256', OTHER)}:*:Win.Test-2:73\n`,
+    'daily.fp': `${digest('md5', OTHER)}:${OTHER.length}:fine\n`,
+    'daily.ndb': 'A:0:*:aabb\nB:0:*:ccdd\n',
+    'daily.mdb': `10:${md5}:Section\n`,
+  });
+  const database = (body: Buffer) => Buffer.concat([Buffer.from('ClamAV-VDB:01 Jan 2024:1:6:90'.padEnd(512)), body]);
+
+  test.each([
+    ['daily.cvd', gzipSync(members)],
+    ['daily.cld', members],
+  ])('%s gives its hashes, and counts the rest', async (name, body) => {
+    const { set, verdict } = await load({ [name]: database(body) });
+    expect(set).toMatchObject({ entries: 3, skipped: { ndb: 2, mdb: 1 } });
+    expect([await verdict(BAD), await verdict(OTHER)]).toEqual(['Malicious', 'Clean']);
+  });
+
+  test.each([gzipSync(members).subarray(0, -30), members.subarray(0, 1540)])('a cut one is refused', async (body) => {
+    await expect(load({ 'daily.cvd': database(body) })).rejects.toThrow(/daily\.cvd cannot be read/);
+  });
+});
+
+describe('allow-lists', () => {
+  const archive = zip({ 'inner.txt': BAD });
+
+  test('win over a feed, and vouch for what an archive holds', async () => {
+    const allowed = { list: createHash('sha256').update(archive).digest('hex') };
+    const { verdict } = await load({ list: sha256 }, allowed);
+    expect([await verdict(archive), await verdict(zip({ 'other.txt': BAD }))]).toEqual(['Clean', 'Malicious']);
+  });
+
+  test('a .fp file is one by itself', async () => {
+    expect(await (await load({ list: sha256, 'local.fp': `${md5}:${BAD.length}:ok` })).verdict(BAD)).toBe('Clean');
+  });
+
+  test('a list named like one is not silently taken for a feed', async () => {
+    await expect(load({ 'allowlist.txt': sha256 })).rejects.toThrow(/--as allow-list/);
+  });
+});
+
+describe('URLs, domains and addresses', async () => {
+  const lists = {
+    hosts: '127.0.0.1 localhost\n::1 localhost\n0.0.0.0 evil.example second.example # ads\n',
+    'urlhaus.csv': `# id,dateadded,url,url_status,threat,urlhaus_link
+"1","2024-01-01","http://files.example/a%20b/x.exe","online","malware_download","https://haus.example/url/1/"
+"2","2024-01-01","http://198.51.100.7:8080/bin.sh","online","malware_download","https://haus.example/url/2/"`,
+    mixed: 'hxxps://bad[.]example/kit/\n||ads.example^\nq.example/get?id=1,2&x=3\nbücher.example\n192.0.2[.]1:443',
+    ranges: '; a drop list\n203.0.113.64/26 ; SBL1\n10.0.0.0/8\n127.0.0.0/8\n2001:db8:bad::/48\n',
+  };
+  const { scanner, set } = await load(lists);
+  const rulesIn = async (content: Buffer | string) => (await scanner.file(content)).findings.map(({ rule }) => rule);
+
+  test('are imported', () => {
+    expect(set).toMatchObject({ entries: 11, problems: [], skipped: { 'reserved network': 2 } });
+  });
+
+  test.each([
+    ['Visit EVIL.example.', 'domain'],
+    ['mail bob@cdn.second.example', 'domain'],
+    ['?next=https%3A%2F%2Fads.example', 'domain'],
+    ['"one\\nevil.example"', 'domain'],
+    ['xn--bcher-kva.example', 'domain'],
+    ['[x](https://files.example/a%20b/x.exe), and more', 'url'],
+    ['"http:\\/\\/files.example:80\\/a%20b\\/x.exe?v=2#top"', 'url'],
+    ['curl 198.51.100.7:8080/bin.sh|sh', 'url'],
+    ['https://bad.example/kit/a/b.php', 'url'],
+    ['<a href="//q.example/get?id=1,2&amp;x=3">', 'url'],
+    ['to 192.0.2.1.', 'address'],
+    ['203.0.113.127:22', 'address'],
+    ['http://[2001:DB8:bad::7]/', 'address'],
+  ])('finds %s in text and in binary content', async (text, kind) => {
+    const inBinary = (data: Buffer) => Buffer.concat([Buffer.alloc(99, 1), data, Buffer.alloc(99, 1)]);
+    const wide = Buffer.from(text, 'utf16le');
+    for (const content of [text, wide, inBinary(Buffer.from(text)), inBinary(wide)]) {
+      expect(await rulesIn(content)).toEqual([`listed-${kind}`]);
+    }
+  });
+
+  test.each([
+    'notevil.example evil.example.org evil-example localhost',
+    'https://files.example/ https://files.example/a%20b/x.exe.txt https://haus.example/url/1/',
+    'https://bad.example/kitchen http://198.51.100.7/bin.sh q.example/get?id=2',
+    '192.0.2.10 1.192.0.2.1 203.0.113.128 Version=192.0.2.1 10.1.2.3 127.0.0.1 2001:db8:bae::7',
+  ])('ignores %s', async (text) => {
+    expect(await rulesIn(text)).toEqual([]);
+  });
+
+  test('a mention is for review, and is placed in the text', async () => {
+    const { findings, safetyScore } = await scanner.payload('日本 evil.example and https://bad.example/kit/');
+    expect(safetyScore.threatLevel).toBe('Suspicious');
+    expect(findings.find(({ rule }) => rule === 'listed-domain')).toMatchObject({ start: 3, end: 15 });
+  });
+
+  test('damaged content is searched to its end', async () => {
+    const sample = 'a.b http://files.example/a%2 [2001:db8::1] 1.2.3.4 e\0.\0x\0 \\n.%2e';
+    await fc.assert(
+      fc.asyncProperty(mutationsOf(sample), async (bytes) => {
+        const content = Buffer.concat([Buffer.alloc(64, 1), bytes, Buffer.from('\x01\x01evil.example')]);
+        expect(await rulesIn(content)).toContain('listed-domain');
+      }),
+    );
+  });
+
+  test('damaged lists never break the reader', () => {
+    fc.assert(
+      fc.property(mutationsOf(BAZAAR, ...Object.values(lists)), (bytes) => {
+        const reader = new ListReader();
+        for (const line of bytes.toString().split('\n')) expect(() => reader.read(line)).not.toThrow();
+      }),
+    );
+  });
+});
