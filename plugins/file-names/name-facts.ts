@@ -15,7 +15,7 @@ export interface NameFacts {
 }
 
 /** Used for anything at all. */
-const GENERIC_EXTENSIONS = new Set('a o ai bin dat db img lib com hdr pkg pub pot dot one mod z ax rels'.split(' '));
+const GENERIC_EXTENSIONS = new Set('a o ai bin dat db img lib com hdr pkg pub pot dot one msg z ax rels'.split(' '));
 
 const TYPES_BY_EXTENSION = new Map<string, FileType[]>();
 for (const type of FILE_TYPES) {

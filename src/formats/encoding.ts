@@ -10,6 +10,10 @@ const MAX_STRAY_CONTROLS = 16;
 const MAX_STRAY_SHARE = 0.2;
 const MIN_ASCII_SHARE_OF_UNMARKED_UTF16 = 0.7;
 const LEGACY_SAMPLE_BYTES = 64 * 1024;
+/** Above any payload. */
+const MAX_PADDED_PROSE_BYTES = 16 * 1024 * 1024;
+/** Three words, or a run in a script that has no spaces. */
+const WORDS = /[a-z\x80-\xff]\S{0,8} [^ ]{1,40} \S?[a-z\x80-\xff]|[\x80-\xff]{24}/i;
 
 const isControl = (unit: number): boolean => unit < 0x20 && !(unit >= 0x08 && unit <= 0x0d) && unit !== 0x1b;
 
@@ -55,6 +59,11 @@ export function detectWideEncoding(bytes: Buffer): TextEncoding | undefined {
   return markedEncoding(sample) ?? guessUtf16(sample);
 }
 
+/** Control characters are valid UTF-8, and padding a message with them must not keep it from being read. */
+export function isPaddedProse(bytes: Buffer): boolean {
+  return bytes.length <= MAX_PADDED_PROSE_BYTES && isUtf8(bytes) && WORDS.test(bytes.toString('latin1'));
+}
+
 /** Whether the bytes begin like text in UTF-8 or a legacy code page. */
 export function isNarrowText(bytes: Buffer): boolean {
   const sample = bytes.subarray(0, SAMPLE_BYTES);
@@ -77,7 +86,7 @@ function narrowEncoding(bytes: Buffer): TextEncoding {
 
 /** The encoding of `bytes`, or undefined when they are not text. */
 export function detectEncoding(bytes: Buffer): TextEncoding | undefined {
-  return detectWideEncoding(bytes) ?? (isNarrowText(bytes) ? narrowEncoding(bytes) : undefined);
+  return detectWideEncoding(bytes) ?? (isNarrowText(bytes) || isPaddedProse(bytes) ? narrowEncoding(bytes) : undefined);
 }
 
 function decodeUtf32(bytes: Buffer, littleEndian: boolean): string {

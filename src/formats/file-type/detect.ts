@@ -1,4 +1,4 @@
-import { countControls, decodeText, detectWideEncoding, isNarrowText } from '../encoding.js';
+import { countControls, decodeText, detectWideEncoding, isNarrowText, isPaddedProse } from '../encoding.js';
 import type { FileType } from './file-type.js';
 import { matchSignature } from './signatures.js';
 import { declaredType, scriptByExtension, textType } from './text-type.js';
@@ -42,6 +42,7 @@ function isPdf(bytes: Buffer, isText: boolean, extension: string): boolean {
 function isTextBehindMagic(id: TypeId, bytes: Buffer, extension: string): boolean {
   const { family } = TYPES[id];
   if (family !== 'image' && family !== 'media' && family !== 'data' && id !== 'dos') return false;
+  if (id !== 'sqlite' && isPaddedProse(bytes)) return true;
   if (countControls(bytes.subarray(0, 64)) === 0 && countControls(bytes.subarray(0, HEAD_BYTES)) === 0) return true;
   return scriptByExtension(extension) !== undefined && isNarrowText(bytes) && isNarrowText(bytes.subarray(-HEAD_BYTES));
 }
@@ -56,7 +57,7 @@ function detectId(bytes: Buffer, extension: string): TypeId {
   const head = narrowHead(bytes);
   const isText = isNarrowText(bytes) || head.startsWith('{\\rt') || isDamagedScript(head, extension);
   if (isPdf(bytes, isText, extension)) return 'pdf';
-  return isText ? textType(head, extension) : 'binary';
+  return isText || isPaddedProse(bytes) ? textType(head, extension) : 'binary';
 }
 
 /** Tells a file's type from its bytes. The name only decides among text formats. */

@@ -76,6 +76,7 @@ const STATEMENTS: readonly (readonly [TypeId, RegExp])[] = [
 ];
 
 const COMMENT = /^(#|\/\/|\/\*|\*|<#|'(?!use )|::|rem\b|""")/i;
+const BLOCK_COMMENT = /^[ \t]{0,16}(\/\*[\s\S]*?(\*\/|$(?![\s\S]))|r?"""[\s\S]*?("""|$(?![\s\S]))|<#[\s\S]*?(#>|$(?![\s\S])))/gm;
 const PROSE = /^[\p{L}\d"'(-][^=;{}|$<>\\]*$/u;
 const MIN_PROSE_WORDS = 5;
 const MAX_LINES = 40;
@@ -91,7 +92,7 @@ export function byStatements(head: string): TypeId | undefined {
   const scores = new Map<TypeId, number>();
   let lines = 0;
   let prose = 0;
-  for (const whole of head.split('\n')) {
+  for (const whole of head.replace(BLOCK_COMMENT, '').split('\n')) {
     const line = whole.trim().slice(0, MAX_LINE_CHARACTERS);
     if (line === '' || COMMENT.test(line)) continue;
     const language = STATEMENTS.find(([, pattern]) => pattern.test(line))?.[0];

@@ -11,7 +11,7 @@ const BY_EXTENSION = new Map(
 /** Other languages and settings, whose lines would pass for those of a script. */
 const OTHER_SOURCE = new Set(
   `c h cc cpp hpp cxx cs java kt scala swift go rs ts tsx jsx mts cts vue css scss less lua r sql tcl el vim tex rst
-   adoc pod po ini cfg conf toml properties mk am in m4 cmake gradle groovy diff patch pyi pyx proto yar yara`.split(
+   adoc pod po ini cfg conf toml properties mk am in m4 cmake gradle groovy diff patch pyi pyx pc ac proto yar yara`.split(
     /\s+/,
   ),
 );
