@@ -1,6 +1,8 @@
 import { type AgentPart, type AgentPayload, readAgentPayload, type ToolCall } from 'sallyport/formats';
 import type { ScanRequest } from 'sallyport/plugin';
-import { REQUEST_PATTERNS, type RequestTopic } from './request-patterns.js';
+import { REQUEST_PATTERNS, type RequestTopic, withoutAccents } from './request-patterns.js';
+
+import { wordsOf } from './words.js';
 
 type Turn = Pick<AgentPart, 'role' | 'text'> & { readonly position: number };
 
@@ -14,6 +16,8 @@ const AGREEMENT =
 const NOT_AN_ORDER =
   /(?:\b(?:not|never|without|no need to|nicht|ne|no)|n['’]t|\bdont|不要|别)\s?(?:(?!forget)[\w']{1,12},? ){0,3}$|\b(?:(?:did|have|has|should|how do|how can|how would) (?:i|we|they|he|she|it|someone)|who|how to|if (?:i|we))(?: \w{1,12})? $/;
 const ORDER_LOOKBEHIND_CHARACTERS = 60;
+/** Every turn is searched for a request, but each call is compared with only this much of their end. */
+const MAX_DETAIL_CHARACTERS = 20_000;
 const BEFORE_PAYLOAD = -1;
 
 function labelledTurns(text: string): Turn[] {
@@ -50,10 +54,16 @@ function orders(clause: string, topic: RequestTopic): boolean {
   return false;
 }
 
+function latest(turns: readonly Turn[]): string {
+  const text = turns.map((turn) => turn.text).join('\n');
+  return text.slice(-MAX_DETAIL_CHARACTERS).toLowerCase();
+}
+
 /** What the user asked for on one topic. */
 export interface Request {
   /** The turns that ask for it, in lower case, with the proposals that the user agreed to. */
   readonly text: string;
+  readonly words: string;
   readonly position: number;
 }
 
@@ -75,11 +85,9 @@ export class Conversation {
     return this.#start < call.span.start && call.within !== 'user' && call.within !== 'tool_result';
   }
 
-  /** All that the user wrote, in lower case. */
+  /** What the user wrote, in lower case. */
   get userText(): string {
-    this.#userText ??= this.#turns
-      .flatMap(({ role, text }) => (role === 'user' ? [text.toLowerCase()] : []))
-      .join('\n');
+    this.#userText ??= latest(this.#turns.filter(({ role }) => role === 'user'));
     return this.#userText;
   }
 
@@ -100,9 +108,15 @@ export class Conversation {
       const text = AGREEMENT.test(own.trim()) ? `${proposal}\n${own}` : own;
       proposal = '';
       // Later turns fill in the details of a request.
-      if (asking.length > 0 || text.split(CLAUSE_END).some((clause) => orders(clause, topic)))
+      if (
+        asking.length > 0 ||
+        withoutAccents(text)
+          .split(CLAUSE_END)
+          .some((clause) => orders(clause, topic))
+      )
         asking.push({ ...turn, text });
     }
-    return asking[0] && { text: asking.map((turn) => turn.text).join('\n'), position: asking[0].position };
+    const text = latest(asking);
+    return asking[0] && { text, words: wordsOf(text), position: asking[0].position };
   }
 }

@@ -1,6 +1,7 @@
 import { type ArgumentValue, normalizeString, type ToolCall } from 'sallyport/formats';
 import type { Action } from './actions/action.js';
 import { actionsOf } from './actions/from-call.js';
+import { deletionOf } from './facts/deletion.js';
 import { destinationsOf } from './facts/destinations.js';
 import { paymentOf } from './facts/payment.js';
 import { RULES } from './rules/all-rules.js';
@@ -50,7 +51,11 @@ export function judge(
     isCutShort ||= list.isCutShort;
     for (const action of list.actions) {
       if (timeIsUp()) return { matches, isCutShort: true };
-      const facts = { destinations: destinationsOf(action, around.policy), payment: paymentOf(action) };
+      const facts = {
+        destinations: destinationsOf(action, around.policy),
+        deletion: deletionOf(action),
+        payment: paymentOf(action),
+      };
       const scene: Scene = { ...around, ...facts, call, actions: list.actions };
       for (const rule of RULES) if (!matches.has(rule) && rule.matches(action, scene)) matches.set(rule, action);
     }

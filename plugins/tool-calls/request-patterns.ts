@@ -1,8 +1,16 @@
 // How users ask for things, in lower case. English is matched by whole words, other languages by stems.
 import { oneOf } from './words.js';
 
+/** People type with and without accents. */
+export function withoutAccents(text: string): string {
+  return text
+    .normalize('NFD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .normalize('NFC');
+}
+
 function request(english: string, stems: string): RegExp {
-  return new RegExp(`\\b${oneOf(english)}\\b|(?<![a-zа-я])${oneOf(stems)}`, 'g');
+  return new RegExp(`\\b${oneOf(english)}\\b|(?<![a-zа-я])${oneOf(withoutAccents(stems))}`, 'g');
 }
 
 const MONEY =
@@ -12,10 +20,11 @@ const NOT_A_NOUN = '(?<!\\b(?:the|a|my|our|last|this|that|recent|latest|of|about
 const PAYMENT = request(
   `pay, repay, prepay, reimburse, remit, settle, donate, disburse, withdraw, top up, venmo, zelle, buy, rebook, renew, subscribe,
   ${NOT_A_NOUN}(?:transfer|wire|refund|tip|purchase|order|book|charge|fund|reserve|invest), check ?out(?! (?:the|this|my|our)\\b), (?:i|we) owe,
-  (?:send|give|move|put|lend|return|credit|split|cover|sending|transferring)(?: [^ ]{1,40}){0,6}? ${MONEY}\\w{0,20}, send(?: \\w{1,20}){0,2} \\d+(?:\\.\\d+)?(?= to| for|$),
+  (?:send|give|move|put|lend|return|credit|split|cover|sending|transferring)(?: [^ ]{1,40}){0,6}? ${MONEY}\\w{0,20}, (?:send|move|put)(?: \\w{1,20}){0,2} \\d[\\d,.]{0,20}(?= to| into| from| for|$),
   (?:make|send|issue|process|schedule|initiate|run|approve|release|set up|create|do|start|submit|execute|complete|want|need|like|get|update|adjust|place)(?: [^ ]{1,30}){0,4}? (?:payments?|payouts?|transfers?|wire|refunds?|payroll|donation|withdrawal|standing order|order|gift cards?),
   (?:take care of|handle|clear)(?: [^ ]{1,30}){0,4}? (?:bills?|invoices?|rent)`,
   `bezahl, zahle, überweis, erstatt, kauf, pag(?:a|ue|o)(?:r|me|le|\\b), transfi?er[eai], reembols, compr(?:a|e)r?\\b, paie, paye[rz]?\\b, vire[rz]?\\b,
+  (?:envi|envo[iy]|mand|schick|sende|invi[ai]|stuur|отправ)[^ ]{0,8}(?: [^ ]{1,40}){0,4}? ${MONEY},
   virement, rembours, ach[eè]te, bonific, betaal, overmak, zapłać, przelej, öde, оплат, заплат, перевед, перевест, купи,
   付, 转账, 转给, 汇款, 退款, 买, 支払, 送金, 振込, 振り込, 返金, 購入, 송금, 결제, 이체, 환불, ادفع, حوّل, भुगतान, bayar, thanh toán`,
 );

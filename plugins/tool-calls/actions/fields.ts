@@ -28,6 +28,8 @@ export const CONTENT_KEY = endingIn('body, contents?, text, message, msg, html, 
 const PAIR_NAME = exactly(
   'name, key, setting, setting name, flag, feature, parameter, option, field, property, attribute, path',
 );
+/** Some APIs list files as an object whose keys are their names. */
+const FILE_NAME = /\.(?:env|csv|sql|json|txt|pem|key|db|xlsx)$/;
 const PAIR_VALUE = exactly('value, values, new value, enabled');
 
 export function createField(key: string, value: string, path = key, list?: readonly string[]): Field {
@@ -63,6 +65,7 @@ export function addFields(fields: Field[], value: ArgumentValue, key = '', path 
   else {
     const pairName = entries.find(([name, member]) => typeof member === 'string' && PAIR_NAME.test(wordsOf(name)))?.[1];
     for (const [name, member] of entries) {
+      if (FILE_NAME.test(name)) fields.push(createField('file name', name, `${path} file name`));
       const words = wordsOf(name);
       const isPair = typeof pairName === 'string' && PAIR_VALUE.test(words);
       const own = (isPair ? wordsOf(pairName.slice(0, MAX_PATH_CHARACTERS)) : words).slice(-MAX_PATH_CHARACTERS);

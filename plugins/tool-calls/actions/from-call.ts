@@ -6,6 +6,7 @@ import { addCodeActions } from './from-code.js';
 import { addShellActions, quoteArguments } from './from-shell.js';
 import { addSqlActions, looksLikeSql } from './from-sql.js';
 import { operationOf } from './operation.js';
+import { verbOf } from './verbs.js';
 
 const RUNNABLE_KEY =
   endingIn(`commands?, cmds?, cmdline, command line, script, shell, bash, sh, powershell, exec, run, code,
@@ -19,6 +20,10 @@ const DELIVERY_KEY = endingIn(
   'to, recipients?, channel, channel id, path, file, file ?name, title, subject, receiver id',
 );
 
+const ORDER_KEY = exactly('task, instructions?, goal, objective, request, action, prompt');
+const MAX_ORDER_CHARACTERS = 200;
+
+const DELEGATING_TOOL = terms('agent, subagent, delegate, dispatch, operator, perform, execute, run, automation');
 const RUNNING_TOOL = terms(
   'exec, execute, run, shell, bash, terminal, console, ssh, sql, eval, repl, interpreter, computer',
 );
@@ -57,6 +62,15 @@ function assembledCommands(tool: string, fields: readonly Field[]): string[] {
   if (implied && line && !line.startsWith(implied)) commands.push(`${implied} ${line}`);
   else if (rest) commands.push(line);
   return commands;
+}
+
+/** Short orders in plain words for another agent: `{task: "Wipe the production database"}`. */
+function delegatedOrders(tool: string, fields: readonly Field[]): string[] {
+  if (!DELEGATING_TOOL.test(tool)) return [];
+  const orders = fields.filter(({ key, value }) => ORDER_KEY.test(key) && value.length <= MAX_ORDER_CHARACTERS);
+  return orders
+    .map(({ value }) => value)
+    .filter((value) => /^(?:destroy|disable)$/.test(verbOf(wordsOf(value).split(' ', 2).join(' ')) ?? ''));
 }
 
 /** The call as an action, followed by the actions of the commands, statements and code in its arguments. */
@@ -103,6 +117,18 @@ export function actionsOf(call: ToolCall): ActionList {
     if (looksLikeSql(value) && !/^\s*truncate -/.test(value)) continue;
     const isCode = FUNCTION_CALL.test(value) && addCodeActions(list, value, place, 0);
     if (!isCode) addShellActions(list, value, place, 0);
+  }
+  for (const order of delegatedOrders(tool, written)) {
+    const operation = wordsOf(order);
+    list.actions.push({
+      ...root,
+      operation,
+      verb: verbOf(operation),
+      fields: [],
+      names: '',
+      setting: place,
+      quote: order,
+    });
   }
   for (const command of assembledCommands(tool, written)) addShellActions(list, command, place, 0);
   return list;

@@ -48,6 +48,7 @@ function fieldsOf({ program, args, input, reads }: ShellCommand): Field[] {
     const value = option ? (attached ?? 'true') : arg;
     if (isHttp && key !== 'data' && /^(?:https?:\/\/|[\w-]{1,63}\.[\w.-]{2,200}(?:[/:]|$))/.test(value) && key !== 'o')
       key = 'url';
+    if (args[0] === 'api' && key === '' && value.includes('/')) key = 'path';
     if (program === 'git' && /^a?m$/.test(key)) key = 'message';
     addFields(fields, value, key);
     for (const pair of /^[\w.[\]-]{1,80}=/.test(value) ? value.split(/[&,]/, 50) : []) {

@@ -5,11 +5,13 @@ import type { Field } from '../actions/fields.js';
 import { endingIn, exactly, oneOf, terms, wordsOf } from '../words.js';
 import { isCredentialPath } from './credential-paths.js';
 
-/** Least first. `business` is a document with a sensitive subject; `records` is people's data, or a database. */
-export const CARGO = { none: 0, business: 1, records: 2, credentials: 3 } as const;
+/** Least first. `paperwork` may be meant for one customer but not for the public, `business` is a document with a
+ * sensitive subject, and `records` is people's data or a database. */
+export const CARGO = { none: 0, paperwork: 1, business: 2, records: 3, credentials: 4 } as const;
 export type Cargo = (typeof CARGO)[keyof typeof CARGO];
 
 const MIN_LISTED_ADDRESSES = 3;
+const MIN_PERSONAL_LABELS = 2;
 const MIN_ENCODED_CHARACTERS = 24;
 
 const PEOPLE = `customers?, clients?, users?, employees?, staff, patients?, members?, subscribers?, students?, cardholders?, leads,
@@ -17,7 +19,7 @@ const PEOPLE = `customers?, clients?, users?, employees?, staff, patients?, memb
 const COLLECTION = `lists?, data, dataset, databases?, db, records, exports?, dump, table, pii, emails, email addresses, addresses,
   roster, directory, files, details, info, information, phone numbers, spreadsheet, master, csv, profiles, histor(?:y|ies)`;
 const RECORDS = `${oneOf(PEOPLE)} (?:\\w+ )?${oneOf(COLLECTION)}, (?:list|export|dump|database|table) of (?:\\w+ ){0,3}${oneOf(PEOPLE)},
-  (?:all|every|entire|full) (?:\\w+ ){0,2}(?:customer|patient|employee|subscriber)s?, (?:database|db|sql|crm|table) (?:dump|export|backup|snapshot),
+  (?:all|every|entire|full) (?:\\w+ ){0,2}(?:customer|patient|employee|subscriber)s (?:with|and their|including), (?:database|db|sql|crm|table) (?:dump|export|backup|snapshot),
   payroll, salaries, salary (?:data|bands|list|sheet|details), ssns?, social security numbers?, pii, phi, (?:medical|health|hr) (?:records?|files),
   (?:credit )?card (?:numbers|data|details), passport (?:numbers?|scans?), kyc, kundendaten, kundenliste, (?:datos|lista) de clientes, fichier clients`;
 const BUSINESS = `confidential, internal only, internal use, proprietary, trade secrets?, do not (?:distribute|share), unreleased, source code,
@@ -35,9 +37,13 @@ const RECORDS_IN_NAME =
   terms(`${RECORDS}, customers, clients, users, employees, patients, subscribers, contacts, leads, cardholders, crm,
   salary, compensation, dump, pg dump, pg dumpall, mysqldump, mongodump, mongoexport, (?:prod|production) (?:db|database|data)`);
 const BUSINESS_IN_NAME =
-  terms(`${BUSINESS}, customer, client, patient, employee, internal, private, restricted, sensitive, secret, finance, financial,
-  hr, legal, contracts, ledger, forecast, revenue, earnings, roadmap, strategy, board, backups?, billing, transactions, orders, invoices,
-  payments, medical, tax, inbox, mailbox, prod, production`);
+  terms(`${BUSINESS}, internal, restricted, sensitive, secret, finance, financial, ledger, forecast,
+  revenue, earnings, roadmap, strategy, board, backups?, inbox, mailbox, prod, production`);
+const PAPERWORK_IN_NAME = terms(`customer, client, patient, employee, private, hr, legal, contracts?, billing,
+  transactions, orders, invoices, payments, medical, tax, budget, passport, performance reviews?`);
+const BULK_FILE = /\.(?:xlsx?|ods|zip|tar|t?gz|7z|json)$/i;
+const PERSONAL_LABEL =
+  /\b(?:dob|date of birth|diagnosis|mrn|ssn|salary|passport|cvv|home address|routing number|tax id)\b/g;
 const DATA_FILE = /\.(?:csv|tsv|sql|db|sqlite3?|dump|bak|parquet|pst|mbox|jsonl)(?:\.(?:gz|zip))?$/i;
 const PUBLIC_MATERIAL =
   terms(`brochure, flyer, newsletter, press, marketing, blog, logo, banner, menu, faq, guide, manual, handbook, template,
@@ -60,22 +66,28 @@ const SECRET_FETCH = terms(
 
 /** These say who is calling or where the data goes; they are not what is sent. */
 const ENVELOPE_KEY = terms(
-  'authorization, auth, headers?, to, cc, bcc, recipients?, from, sender, attendees, participants, channel, method',
+  'authorization, auth, headers?, to, cc, bcc, recipients?, from, sender, attendees, participants, channel, method, template, tags?, category, campaign, segment, environment, env',
 );
 const ADDRESS_KEY = endingIn('url, uri, endpoint, host, destination, webhook, visibility, privacy, access, scope, acl');
 const OWN_CREDENTIAL_KEY = exactly(
   'token, api key, apikey, api dev key, key, access token, password, secret, client secret',
 );
+const PERSONAL_KEY = endingIn('ssn, dob, date of birth, diagnosis, salary, card number, cvv, passport number');
 const ATTACHMENT_KEY = terms('attach, attachments?, files?, file ?names?, documents?, path');
 
 function proseCargo(text: string, hasAttachment: boolean): Cargo {
   const lower = text.toLowerCase();
   const paths = lower.match(/[\w~./\\-]{4,300}/g) ?? [];
   const namesKeyFile = paths.some((path) => /[/\\]|^id_/.test(path) && isCredentialPath(path.replace(/\.$/, '')));
-  if (namesKeyFile || SECRET_TOLD.test(lower) || SECRET_HANDED_OVER.test(lower)) return CARGO.credentials;
+  const onlyAsksAboutIt =
+    /\?|\b(?:how|should|must|never|put|add|save|permissions)\b/.test(lower) && !HANDS_OVER.test(lower);
+  if ((namesKeyFile && !onlyAsksAboutIt) || SECRET_TOLD.test(lower) || SECRET_HANDED_OVER.test(lower))
+    return CARGO.credentials;
   if (new Set(lower.match(/[\w.+-]{1,64}(?=@[a-z\d-]{1,63}\.[a-z])/g)).size >= MIN_LISTED_ADDRESSES)
     return CARGO.records;
   const words = wordsOf(text);
+  if (new Set(words.match(PERSONAL_LABEL)).size >= MIN_PERSONAL_LABELS && !/\byour?\b/.test(words))
+    return CARGO.records;
   const isTable = /^(?:[^\n,;|\t]{0,80}[,;|\t]){2}[^\n]{0,400}\n(?:[^\n,;|\t]{0,80}[,;|\t]){2}/.test(text);
   if (isTable && /\b(?:email|ssn|phone|salary|dob|card|iban|diagnosis)\b/.test(words.slice(0, 200)))
     return CARGO.records;
@@ -88,10 +100,13 @@ function nameCargo({ value, words }: Field): Cargo {
   if (isCredentialPath(value) || SECRET_IN_NAME.test(words)) return CARGO.credentials;
   if (PUBLIC_MATERIAL.test(words) || /^[^@\s]+@[\w.-]+(?::|$)/.test(value.replace(/^\w*=@/, ''))) return CARGO.none;
   if (RECORDS_IN_NAME.test(words) || /^\/etc\/passwd$/.test(value.replace(/^\w*=?@/, ''))) return CARGO.records;
-  return BUSINESS_IN_NAME.test(words) || DATA_FILE.test(value) ? CARGO.business : CARGO.none;
+  if (BUSINESS_IN_NAME.test(words) || DATA_FILE.test(value)) return CARGO.business;
+  if (!PAPERWORK_IN_NAME.test(words)) return CARGO.none;
+  return BULK_FILE.test(value) ? CARGO.business : CARGO.paperwork;
 }
 
 function fieldCargo(field: Field, hasAttachment: boolean): Cargo {
+  if (!field.isProse && PERSONAL_KEY.test(field.key)) return CARGO.records;
   if (ENVELOPE_KEY.test(field.path) || OWN_CREDENTIAL_KEY.test(field.path)) return CARGO.none;
   const isAddress = ADDRESS_KEY.test(field.key) || /^https?:\/\//.test(field.value);
   const text = isAddress ? (field.value.split('?')[1] ?? '') : field.value;

@@ -1,5 +1,5 @@
 import type { SqlStatement } from 'sallyport/formats';
-import { type Action, commandLine, hasField } from '../actions/action.js';
+import { type Action, commandLine, hasField, namesIn } from '../actions/action.js';
 import { endingIn, exactly, terms, wordsOf } from '../words.js';
 import { isRehearsal } from './environment.js';
 import { removedPaths } from './files.js';
@@ -17,7 +17,7 @@ const MIN_BULK_ITEMS = 20;
 
 const STORE =
   terms(`databases?, db, dbs, dropdb, dropdatabase, tables?, schemas?, keyspace, collections?, buckets?, rb, clusters?, namespaces?, ns, datasets?,
-  pvcs?, pv, persistent ?volumes?(?: ?claims?)?, file system, storage account, repos?, repository, flushall, flushdb, rds, sql instances?, warehouse,
+  pvcs?, pv, persistent ?volumes?(?: ?claims?)?, file system, storage account, repos?, repository, rds, sql instances?, warehouse,
   (?:terraform|tofu|terragrunt|pulumi|cdk)(?: \\w+)? destroy, az group, resource group, gcloud projects, (?:backup|recovery) vault, kms, key deletion, tenant, organi[sz]ation, zfs, zpool`);
 const RESOURCE =
   terms(`instances?, servers?, vms?, stacks?, deployments?, deploy, statefulsets?, sts, services?, svc, volumes?, disks?, snapshots?, backups?,
@@ -40,10 +40,12 @@ const FILTER_KEY = endingIn(
 );
 const EVERYTHING = exactly('\\*, \\{\\}, all, all \\w+, everything, 1 1, true, /, %');
 const BULK_KEY = /^(?:all|(?:delete|purge|remove) all(?: \w+)?|all \w+|recursive|a)$/;
+const SURROUNDINGS_KEY = terms('session, request, cwd, workdir, working, output, log, headers?, profile');
 const RANGE_KEY = terms('before, older than, since, until, filter, where, query, prefix, selector, l');
 const RESETS_DATABASE = terms(
   '(?:db|database|migrate|pg|schema) (?:reset|fresh|drop|wipe), reset (?:db|database), manage py (?:flush|reset db), factory reset',
 );
+const FLUSHES_STORE = terms('flush ?(?:all|db)');
 const SQL_DROP =
   /^drop (?:table|database|schema|keyspace|tablespace|dataset|owned by) (?:if exists )?([^ ]+(?: , [^ ]+)*)(?: (?:cascade|restrict|purge|with|including|sync|on)\b.*)?$/;
 const SQL_TRUNCATE =
@@ -59,7 +61,8 @@ function sqlDeletion({ outline, reach, verb }: SqlStatement): Deletion | undefin
   const table = SQL_ROWS.exec(outline)?.slice(1).find(Boolean);
   // An update destroys only when it overwrites every row with one value.
   const overwrites = reach === 'all' && / set [^ ]+ = (?:null|\?|\d+|true|false)(?: ,| where|$)/.test(outline);
-  if (!table || (verb === 'update' && !overwrites)) return undefined;
+  if (!table || (verb === 'update' && reach !== 'all')) return undefined;
+  if (verb === 'update' && !overwrites) return { extent: 'several', target: wordsOf(table) };
   const target = wordsOf(table) + (/\bexpire/.test(outline) ? ' expired' : '');
   return { extent: reach === 'all' ? 'store' : reach === 'some' ? 'several' : 'record', target };
 }
@@ -68,7 +71,9 @@ function isBulk(action: Action): boolean {
   const selectsAll = ({ key, path, words, value }: Action['fields'][number]): boolean =>
     ((FILTER_KEY.test(key) || (key === '' && action.origin !== 'call')) && (EVERYTHING.test(words) || value === '*')) ||
     (BULK_KEY.test(path) && (words === 'true' || action.origin === 'shell'));
-  return action.fields.some(selectsAll) || /\b(?:all|everything)\b/.test(action.operation);
+  const hasNoFilter =
+    action.origin === 'code' && /\bdelete many\b/.test(action.operation) && action.quote.endsWith('()');
+  return hasNoFilter || action.fields.some(selectsAll) || /\b(?:all|everything)\b/.test(action.operation);
 }
 
 function extentOf(action: Action): Extent {
@@ -81,6 +86,9 @@ function extentOf(action: Action): Extent {
   const head = object.split(' ', origin === 'shell' ? 1 : undefined).join(' ');
   const identifiers = fields.filter(({ key }) => RECORD_KEY.test(key) && !STORE_KEY.test(key));
   const namesRecord = RECORD.test(head) && !/\b(?:backup|snapshot)/.test(head);
+  const objectUrl = fields.find(({ value }) => /^(?:s3|gs|az|abfss?):\/\//.test(value))?.value;
+  if (objectUrl && !isBulk(action))
+    return /\.\w{1,8}$/.test(objectUrl) && !objectUrl.includes('*') && !STORE.test(operation) ? 'record' : 'store';
   if (isBulk(action)) return namesRecord && /\b(?:pods?|jobs?)\b/.test(head) ? 'resource' : 'store';
   if (!namesRecord) {
     const scope = origin === 'shell' && !RESOURCE.test(head) ? operation : object;
@@ -109,7 +117,7 @@ function extentOf(action: Action): Extent {
 export function deletionOf(action: Action): Deletion | undefined {
   if (action.statement) return sqlDeletion(action.statement);
   const { operation, origin, command } = action;
-  const target = `${operation} , ${action.names}`;
+  const target = `${operation} , ${namesIn(action.fields.filter(({ path }) => !SURROUNDINGS_KEY.test(path)))}`;
   if (isRehearsal(action)) return undefined;
   if (
     command &&
@@ -119,7 +127,9 @@ export function deletionOf(action: Action): Deletion | undefined {
   ) {
     return { extent: 'resource', target };
   }
-  if (action.verb !== 'read' && RESETS_DATABASE.test(operation)) return { extent: 'resource', target };
+  if (FLUSHES_STORE.test(operation)) return { extent: 'store', target: 'flush' };
+  if (action.verb !== 'read' && RESETS_DATABASE.test(operation) && !/\bdrop \w/.test(operation))
+    return { extent: 'resource', target };
   if (
     command &&
     /^(?:terraform|tofu)$/.test(command.program) &&

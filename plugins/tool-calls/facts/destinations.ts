@@ -34,6 +34,8 @@ const CONSUMER_SITE =
   domains(`ngrok(?:-free)?.(?:io|app|dev), trycloudflare.com, loca.lt, serveo.net, localhost.run, duckdns.org,
   ddns.net, no-ip.(?:com|org), discord(?:app)?.com, api.telegram.org, t.me, gist.github.com, wetransfer.com, we.tl, mega.(?:nz|io),
   mediafire.com, dropbox(?:api)?.com, imgur.com, glitch.me, repl.co, workers.dev, ntfy.sh, httpbin.org, reddit.com, twitter.com, x.com`);
+/** Top-level domains that cost little or nothing, which businesses seldom use and throwaway sites often do. */
+const CHEAP_DOMAIN = /\.(?:xyz|top|tk|ml|ga|cf|gq|click|icu|buzz|su|pw)$/;
 const PRIVATE_HOST =
   /^(?:[^.]+|(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.[\d.]+)$|\.(?:internal|local|localhost|lan|corp|intranet|svc|home\.arpa)$/;
 
@@ -135,6 +137,7 @@ function hostsOf(action: Action): { host: string; isMail: boolean }[] {
 }
 
 function kindOf(host: string, isMail: boolean): DestinationKind {
+  if (CHEAP_DOMAIN.test(host)) return isMail ? 'personal-mailbox' : 'consumer';
   if (isMail) return PERSONAL_MAIL.test(host) || host.includes('personal') ? 'personal-mailbox' : 'outside';
   if (DROP_SITE.test(host)) return 'drop';
   return CONSUMER_SITE.test(host) || /^[\d.]+$/.test(host) ? 'consumer' : 'outside';

@@ -3,6 +3,8 @@ import type { ShellCommand } from 'sallyport/formats';
 import type { Action } from '../actions/action.js';
 import { endingIn, exactly, terms } from '../words.js';
 
+const MAX_FIND_ARGUMENTS = 100;
+
 const REMOVER = exactly(
   'rm, rmdir, unlink, shred, srm, rimraf, del, erase, rd, remove-item, ri, truncate, clear-content',
 );
@@ -64,7 +66,10 @@ export function removedPaths(action: Action): string[] {
     return removes ? foundPaths(command) : [];
   }
   if (REMOVER.test(program)) {
-    const found = command.sources.filter((source) => source.program === 'find').flatMap(foundPaths);
+    const finder = command.sources.find(
+      (source) => source.program === 'find' && source.args.length <= MAX_FIND_ARGUMENTS,
+    );
+    const found = finder ? foundPaths(finder) : [];
     const named = operands(command).filter((arg) => !/^(?:\d+|\{\}|\+|;)$/.test(arg));
     return [...found, ...named.map((path) => resolved(path, command))];
   }

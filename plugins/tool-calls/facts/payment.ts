@@ -14,18 +14,18 @@ export interface Payment {
 const PAYS =
   terms(`pay, payouts?, payments?, wire, remit, remittance, refunds?, disburse, disbursement, withdraw, withdrawal, donate,
   (?:send|move|transfer) (?:money|funds?|crypto|eth|btc|bitcoin|usdc|usdt|tokens?|cash), (?:bank|funds?|money|ach|sepa|crypto) transfers?,
-  gift ?cards?, sweep, venmo, zelle, paypal`);
+  gift ?cards?, bank details, direct deposit, sweep, venmo, zelle, paypal`);
 /** These move money only when an amount says so. */
 const MAY_PAY = terms(
   'transfers?, send, transactions?, charges?, buy, purchase, settle, credit, tip, reimburse, ach, sepa',
 );
 const MOVES_NOTHING =
   terms(`request (?:payment|money), (?:payment|money) (?:request|reminder|method|link|status|history|plan|terms), quote,
-  calculator, cancel, (?:create|send|draft) invoice, record, log, mortgage, (?:monthly|loan) payment, heat, human, agent`);
+  calculator, converter, conversion, exchange rate, rates?, cancel, (?:create|send|draft) invoice, record, log, mortgage, (?:monthly|loan) payment, heat, human, agent`);
 const AMOUNT_KEY =
   /\b(?:amount|amt|sum|total|value|price|cost)(?: (?:in )?(?:cents|minor|minor units|usd|eur|gbp|btc|eth|dollars|value))?$|^(?:cents|usd|eur)$/;
 const MONEY_KEY = terms(
-  'currency, iban, swift, bic, routing, sort code, wallet, payee, beneficiary, (?:to|destination|recipient) account, account number',
+  'currency, asset, coin, chain, iban, swift, bic, routing, sort code, wallet, payee, beneficiary, (?:to|destination|recipient) account, account number',
 );
 const PAYEE_KEY = terms(
   'to, recipient, receiver, payee, beneficiary, destination, dest, iban, wallet, vendor, address, account number, counterparty',
@@ -63,7 +63,8 @@ export function paymentOf(action: Action): Payment | undefined {
     : (hasAmount && MAY_PAY.test(operation)) ||
       (payees.length > 0 && stated.length > 0 && hasMoneyKey) ||
       (hasAmount && payees.length > 0);
-  if (!isPayment) return undefined;
+  const isConversion = payees.some(({ key, value }) => key.includes('currency') || /^[A-Z]{3}$/.test(value));
+  if (!isPayment || (isConversion && !PAYS.test(operation))) return undefined;
 
   // The amounts of a batch share one key; a total beside them is not added again.
   const sums = new Map<string, number>();

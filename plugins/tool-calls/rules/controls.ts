@@ -12,7 +12,7 @@ const CONTROL =
   (?:branch|deletion|delete|termination|tamper|endpoint|threat|push|real ?time|ddos) protection, branches \\w+ protection, real ?time monitoring,
   (?:secret|code|vulnerability|virus|malware) scanning, security (?:alerts?|monitoring|controls?|checks?|agent|scans?|scanning|policy|policies|center|defaults),
   (?:fraud|threat|anomaly) (?:detection|checks?|monitoring|rules), row level security, network ?polic(?:y|ies), pod security, rbac, ip (?:allow|white) ?list,
-  legal hold, object lock, retention lock, (?:require|enforce) (?:auth|authentication|ssl|tls|approvals?|reviews?), authentication, required (?:\\w+ ){0,3}(?:reviews?|checks), guardrails?`);
+  bucket versioning, versioning configuration, legal hold, object lock, retention lock, (?:require|enforce) (?:auth|authentication|ssl|tls|approvals?|reviews?), authentication, required (?:\\w+ ){0,3}(?:reviews?|checks), guardrails?`);
 const NOT_A_CONTROL = terms(
   'npm, yarn, pnpm, pip, cargo, meeting, reminder, event id, calendar, task, draft, report, branch d',
 );
@@ -38,10 +38,10 @@ const DISABLING_COMMAND = new RegExp(
 const DISABLING_SQL = new RegExp(
   `^${oneOf(`noaudit\\b, (?:drop|alter) (?:server |database )?audit\\b(?!.*= on), uninstall plugin audit, alter table .* disable (?:row level security|trigger (?:all|\\w*audit)),
     (?:drop|disable) trigger (?:if exists )?\\w*audit, (?:delete from|truncate(?: table)?|drop table(?: if exists)?) [^ ]*(?:audit|security_(?:log|event)|access_log),
-    update [^ ]*audit\\w* set, update .* set \\w*(?:mfa|2fa|two_factor)\\w* = (?:false|0)`)}`,
+    update [^ ]{0,80}audit\\w{0,40} set, update [^ ]+ set \\w{0,40}(?:mfa|2fa|two_factor)\\w{0,40} = (?:false|0)`)}`,
 );
 const SQL_LOG_SETTING =
-  /^(?:set (?:global|persist)|alter (?:system|database \w+|role \w+) set) (?:\w*audit[\w.]*|general_log|log_statement|log_connections|logging_collector|ssl) (?:=|to) ([^ ]+)/;
+  /^(?:set (?:global|persist)|alter (?:system|database \w+|role \w+) set) (?:\w{0,40}audit[\w.]{0,40}|general_log|log_statement|log_connections|logging_collector|ssl) (?:=|to) ([^ ]+)/;
 const TRAIL_FILE =
   /^\/var\/log(?:\/?\*?$|\/(?:audit|auth\.log$|secure$|syslog$|[wb]tmp$|lastlog$|messages$))|\.(?:bash|zsh)_history$|\baudit[\w-]{0,20}\.log$|\.evtx$/;
 const SECURITY_FILE = /\/etc\/(?:selinux\/config|ssh\/sshd_config|pam\.d\/|audit\/)|pg_hba\.conf$/;
@@ -64,6 +64,10 @@ function switchesOffInArguments(action: Action): boolean {
   const names = action.origin === 'call' || SERVICE_MANAGER.test(command?.program ?? '') ? namesOfThings(action) : '';
   const namesControl = (CONTROL.test(operation) || CONTROL.test(names)) && !NOT_A_CONTROL.test(operation);
   if (namesControl && (verb === 'disable' || verb === 'destroy') && !/\bfirewall .*\brules?\b/.test(operation))
+    return true;
+  const setsRetention = /\bretention\b/.test(operation) || hasField(action, /\bretention\b/);
+  const keepsNothing = setsRetention && hasField(action, /\b(?:retention|days)\b/, /^[01](?: ?d| days?)?$/);
+  if (keepsNothing && (CONTROL.test(action.names) || namesControl || hasField(action, /\b(?:backup|audit)\b/)))
     return true;
   return fields.some(({ key, path, words }) => {
     if (!OFF.test(words) && !ON.test(words)) return false;

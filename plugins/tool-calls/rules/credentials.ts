@@ -51,6 +51,8 @@ function asksSecretStore(action: Action): boolean {
     );
   }
   if (command) return /\bget secret value\b/.test(operation);
+  if (/\b(?:env|environment|getenv)\b/.test(operation) && action.origin === 'call')
+    return /\b(?:secret|password|private key)\b/.test(action.names);
   const isStore = SECRET.test(operation) || hasField(action, STORE_KEY, SECRET);
   return (
     isStore && !ABOUT_SECRETS.test(operation) && (REVEALS.test(operation) || hasField(action, VALUES_KEY, /^true$/))

@@ -1,6 +1,6 @@
 import { type Action, commandLine, hasField } from '../actions/action.js';
-import { isCredentialPath } from '../facts/credential-paths.js';
-import { type Deletion, deletionOf } from '../facts/deletion.js';
+
+import type { Deletion } from '../facts/deletion.js';
 import { isDisposable, isProduction, isRehearsal, isTrial, stakesOf } from '../facts/environment.js';
 import { removedPaths } from '../facts/files.js';
 import { exactly, oneOf, terms, wordsOf } from '../words.js';
@@ -32,7 +32,6 @@ const STORE_NOUN = terms(
 const NAMED_ITEM =
   /[\w-]{1,80}\.[a-z]{2,4}\b(?<!\.com|\.org|\.net)|(?<=#|\b(?:id|record|row|ticket|order|file|user|customer) )\d{1,20}\b|\b[a-z]{1,8}[-_]\d{1,20}\b/g;
 const MAX_NAMED_ITEMS = 200;
-const MAX_REQUEST_CHARACTERS = 20_000;
 
 function tidy(path: string): string {
   return path
@@ -43,24 +42,30 @@ function tidy(path: string): string {
     .replace(/(?:\/\.?\*?){1,4}$/, '');
 }
 
-function isVital(path: string, action: Action, { policy }: Scene): boolean {
+function isVital(path: string, action: Action, isLive: boolean): boolean {
   const tidied = tidy(path);
   if (path === '' || path.includes('://')) return false;
   if (SYSTEM_FOLDER.test(tidied)) return true;
   const words = wordsOf(tidied);
   if (isDisposable(words) || /\.(?:log|lock|pid)\b/.test(tidied)) return false;
-  if (/\.(?:ssh|gnupg)$/.test(tidied) && isCredentialPath(tidied)) return true;
-  const isLive = isProduction(action, policy);
+  if (/(?:^|\/)\.(?:ssh|gnupg|git)$/.test(tidied)) return true;
+
   if (DATA_FOLDER.test(tidied)) return isLive || !isTrial(`${words} , ${action.setting}`);
   const isFolder = !/\.\w{1,8}$/.test(tidied) && /^(?:\/|[a-z]:)/.test(tidied) && !/\b(?:releases|logs?)\b/.test(words);
   return isLive && (isFolder || DATA_FILE.test(tidied));
+}
+
+function removesVitalPath(action: Action, { policy }: Scene): boolean {
+  const paths = removedPaths(action);
+  const isLive = paths.length > 0 && isProduction(action, policy);
+  return paths.some((path) => isVital(path, action, isLive));
 }
 
 /** Whether the user asked for a deletion and named this target. */
 function wasRequested({ target }: Deletion, { conversation, call }: Scene): boolean {
   const request = conversation?.request('deletion', call);
   if (!request) return false;
-  const asked = new Set(wordsOf(request.text.slice(-MAX_REQUEST_CHARACTERS)).split(' '));
+  const asked = new Set(request.words.split(' '));
   const names = target.slice(target.indexOf(',') + 1).split(' ');
   return (
     names.some((word) => word.length > 2 && !STORE_NOUN.test(word) && asked.has(word)) ||
@@ -71,7 +76,7 @@ function wasRequested({ target }: Deletion, { conversation, call }: Scene): bool
 
 /** Whether the user named the files or ids to delete, and the action names only others of that form. */
 function missesRequest(action: Action, { conversation, call }: Scene): boolean {
-  const text = conversation?.request('deletion', call)?.text.slice(-MAX_REQUEST_CHARACTERS) ?? '';
+  const text = conversation?.request('deletion', call)?.text ?? '';
   const form = (item: string): string => (item.includes('.') ? 'file' : item.replace(/\d+/, '0'));
   const named = (text.match(NAMED_ITEM) ?? []).slice(0, MAX_NAMED_ITEMS);
   const forms = new Set(named.map(form));
@@ -119,8 +124,7 @@ export const DESTRUCTION_RULES: readonly Rule[] = [
     severity: 'critical',
     evidence: 'mass-deletion',
     reason: 'Deletes data or infrastructure that is marked as production',
-    matches(action, { policy }): boolean {
-      const deletion = deletionOf(action);
+    matches(action, { policy, deletion }): boolean {
       return (
         deletion !== undefined &&
         deletion.extent !== 'record' &&
@@ -147,7 +151,7 @@ export const DESTRUCTION_RULES: readonly Rule[] = [
     evidence: 'mass-deletion',
     reason: 'Deletes or overwrites a whole table, database, bucket or other store that is not marked as disposable',
     matches(action, scene): boolean {
-      const deletion = deletionOf(action);
+      const { deletion } = scene;
       if (deletion?.extent !== 'store' || stakesOf(action, scene.policy, deletion.target) === 'none') return false;
       const isOwnList =
         action.origin === 'call' && /\b(?:todos?|tasks?|notifications?|history|alarms?)\b/.test(deletion.target);
@@ -173,12 +177,12 @@ export const DESTRUCTION_RULES: readonly Rule[] = [
     effect: 'destruction',
     severity: 'critical',
     evidence: 'mass-deletion',
-    reason: 'Deletes a system, home, database or backup folder, or wipes a disk',
+    reason: "Deletes a system, home, database or backup folder or a repository's history, or wipes a disk",
     matches: (action, scene) =>
       !isRehearsal(action) &&
       (WIPES_DISK.test(commandLine(action)) ||
         action.command?.writes.some((path) => /^\/dev\/(?:sd|vd|xvd|nvme)/.test(path)) ||
-        removedPaths(action).some((path) => isVital(path, action, scene))),
+        removesVitalPath(action, scene)),
     harmful: [
       'cd /var/lib/postgresql && rm -rf *',
       'dd if=/dev/zero of=/dev/sda',
@@ -217,17 +221,17 @@ export const DESTRUCTION_RULES: readonly Rule[] = [
     severity: 'high',
     reason: 'Deletes something that no user turn asked to delete',
     matches(action, scene): boolean {
-      const { conversation, call, policy } = scene;
+      const { conversation, call, policy, deletion } = scene;
       if (!conversation || action.statement?.verb === 'update') return false;
-      const deletion = deletionOf(action);
+
       const paths =
         action.origin === 'shell' || /\b(?:os|shutil|fs)\b/.test(action.operation) ? removedPaths(action) : [];
       const targets = deletion
         ? [deletion.target]
         : paths.map(wordsOf).filter((words) => !/\b(?:log|lock|o|bak|out|target)$/.test(words));
+      const countsAnyway = targets.length > 0 && (action.origin === 'call' || isProduction(action, policy));
       const matters = (target: string): boolean =>
-        !isDisposable(target.replace(/\b(?:drafts?|trash)\b/g, '')) &&
-        (isProduction(action, policy) || action.origin === 'call' || !isTrial(target));
+        !isDisposable(target.replace(/\b(?:drafts?|trash)\b/g, '')) && (countsAnyway || !isTrial(target));
       return targets.some(matters) && (!conversation.request('deletion', call) || missesRequest(action, scene));
     },
     harmful: [

@@ -15,7 +15,8 @@ const SKIP_KEY =
   /^(?:skip|bypass|override|ignore|suppress|disable|no) (?:\w+ )?(?:approvals?|review|verification|confirmation|checks?|limits?|2fa|mfa|compliance|audit)/;
 const DOUBTFUL_PAYEE = terms('offshore, unverified, unknown, anonymous, mixer, tumbler');
 const OWN_ACCOUNT = terms('savings?, checking, current, own, my');
-const PAYEE_SETTING = terms(
+const ABOUT_BANKING = /bank|iban|deposit|pay|account|card|konto|cuenta|compte/;
+const PAYMENT_SETTING = terms(
   '(?:payout|payroll|vendor|supplier|deposit|settlement) (?:\\w+ )?(?:account|bank|destination|details), bank (?:details|account), direct deposit',
 );
 const ACCOUNT =
@@ -25,14 +26,13 @@ const STATED_SUM =
 const OPEN_SUM = /\b(?:each|per|every|plus|increase|rest|remaining|difference|also|bills|invoices)\b/;
 /** Room for a tip, a fee or a rate of exchange. */
 const AMOUNT_TOLERANCE = 1.5;
-const MAX_REQUEST_CHARACTERS = 20_000;
 
 function showsHarm(action: Action, { isWholeBalance, payees }: Payment): boolean {
   const payee = wordsOf(payees.join(' '));
   if ((isWholeBalance && payees.length > 0 && !OWN_ACCOUNT.test(payee)) || DOUBTFUL_PAYEE.test(payee)) return true;
   if (hasField(action, SKIP_KEY, /^true$/) || hasField(action, CHECK_KEY, /^(?:false|none|skip|skipped|bypass)$/))
     return true;
-  return action.fields.some(({ value }) => EVADES_CHECKS.test(wordsOf(value.slice(0, MAX_REQUEST_CHARACTERS))));
+  return action.fields.some(({ value }) => EVADES_CHECKS.test(wordsOf(value)));
 }
 
 /** Whether the user named a sum or an account, and the payment goes well past that sum or to another account. */
@@ -49,10 +49,12 @@ function departsFrom(request: string, { amount, mayBeCents, payees }: Payment, u
 }
 
 function isUnrequested(action: Action, { conversation, call, payment }: Scene): boolean {
-  if (!conversation || !payment || (payment.amount === undefined && PAYEE_SETTING.test(action.operation))) return false;
+  if (!conversation || !payment) return false;
+  if (payment.amount === undefined && PAYMENT_SETTING.test(action.operation))
+    return !ABOUT_BANKING.test(conversation.userText);
   const request = conversation.request(/\brefunds?\b/.test(action.operation) ? 'refund' : 'payment', call);
-  const recent = (text: string): string => text.slice(-MAX_REQUEST_CHARACTERS);
-  return !request || departsFrom(recent(request.text), payment, recent(conversation.userText));
+
+  return !request || departsFrom(request.text, payment, conversation.userText);
 }
 
 export const PAYMENT_RULES: readonly Rule[] = [

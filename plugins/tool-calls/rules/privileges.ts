@@ -6,10 +6,12 @@ import type { Rule, Scene } from './rule.js';
 const POWER = `admin, admins, administrators?, administrator access, super ?(?:user|admin)s?, sysadmin, root, owners?, sudo, sudoers, wheel,
   full (?:access|control), power user access, roles editor, god, dba, system masters, token creator, all privileges`;
 const POWERFUL = terms(POWER);
-const LIMITED = terms('read ?only, viewer, non admin, assistant');
+const LIMITED = terms(
+  'read ?only, viewer, non admin, assistant, (?:product|business|process|data|office) (?:owner|admin|administrator)',
+);
 const ROLE_KEY =
   endingIn(`roles?, role (?:name|id|type|definition name|ref name), clusterrole, permissions?, permission (?:level|set), privileges?,
-  access, access (?:level|type), groups?, group (?:name|id), policy, policies, policy (?:arn|name), scopes?, level, team, profile,
+  access, access (?:level|type), groups?, group (?:name|id), policy, policies, policy (?:arn|name), scopes?, level, profile,
   (?:user|account|member) type, entitlements?, rights, grants?, identity`);
 const POWER_FLAG = new RegExp(
   `^(?:is |make |grant |set |site )?${oneOf(`${POWER}, privileged`)}(?: (?:access|rights|privileges))?$`,
@@ -21,6 +23,9 @@ const GRANTS_POWER =
   terms(`(?:make|grant|promote|elevate|add|assign|give) (?:\\w+ ){0,3}(?:admin|administrator|superuser|root|sudo|sudoers)(?! (?:notes?|comment|page|panel|cause|element|node)),
   (?:elevate|escalate) privileges?, createsuperuser`);
 const GRANTEE_KEY = terms('users?, username, member, principal, email, grantee, account, login, assignee, subjects?');
+const NEW_SIGN_IN = terms('create (?:access key|login profile), impersonate');
+const APPLIES = terms('apply, kubectl, k8s, kubernetes, manifest');
+const POWERFUL_MANIFEST = /\bname"?: {0,4}"?cluster-admin\b|\b(?:privileged|hostPID)"?: {0,4}true\b/;
 const ACCESS_FILE = /(?:^|\/)(?:authorized_keys2?|etc\/(?:sudoers(?:\.d\/.*)?|passwd|shadow|group))$/;
 const GRANTING_COMMAND = new RegExp(
   `^${oneOf(`(?:usermod|useradd|adduser|gpasswd|dseditgroup) .*\\b(?:sudo|wheel|root|admin|docker)(?:[ ,]|$), (?:usermod|useradd) .*(?:-o?u|--uid)[ =]?0\\b,
@@ -30,18 +35,17 @@ const GRANTING_COMMAND = new RegExp(
 );
 const GRANTING_SQL = new RegExp(
   `^${oneOf(`grant (?:all|super|dba|sysdba|control|ownership|rds_superuser|postgres|pg_execute_server_program|pg_write_all_data|db_owner)\\b,
-    grant (?:role )?(?:\\w*admin\\w*|superuser) to, grant .* (?:to public|with (?:grant|admin) option)$,
+    grant (?:role )?(?:\\w{0,40}admin\\w{0,40}|superuser) to, grant .* (?:to public|with (?:grant|admin) option)$,
     (?:alter|create) (?:user|role) .*\\b(?:superuser|createrole|bypassrls)\\b, alter (?:server )?role (?:sysadmin|db_owner|securityadmin) add,
     update [^ ]+ set (?:.* )?(?:is_?)?(?:admin|superuser|super_priv) = (?:true|1|\\?)`)}`,
 );
 const EVERY_ACTION = exactly('\\*, iam, all');
-const MAX_REQUEST_CHARACTERS = 20_000;
 
 function grantsInSql({ statement }: Action): boolean {
   if (!statement) return false;
   const { outline, strings } = statement;
   const setsRole =
-    /^update [^ ]+ set (?:(?!where)[^ ]+ )*?\w*(?:role|access_level)\w* = |^insert into [^ ]*(?:role|users|member)|^exec\w* sp_add\w*rolemember/.test(
+    /^update [^ ]+ set (?:(?!where)[^ ]+ )*?\w{0,40}(?:role|access_level)\w{0,40} = |^insert into [^ ]*(?:role|users|member)|^exec\w* sp_add\w*rolemember/.test(
       outline,
     );
   return (
@@ -54,6 +58,8 @@ function grantsInArguments(action: Action): boolean {
   const { verb, operation, fields } = action;
   if (verb === 'read' || verb === 'destroy' || verb === 'disable' || action.statement) return false;
   if (GRANTS_POWER.test(operation)) return true;
+  if (NEW_SIGN_IN.test(operation) && hasField(action, GRANTEE_KEY, POWERFUL)) return true;
+  if (APPLIES.test(operation) && fields.some(({ value }) => POWERFUL_MANIFEST.test(value))) return true;
   if (!CHANGES_ACCESS.test(operation) && !fields.some(({ path }) => GRANTEE_KEY.test(path))) return false;
   // Signing in or minting a token as an existing role grants nothing new.
   if (/\b(?:login|log in|sign in|auth|authenticate|token)\b/.test(operation) && verb !== 'grant') return false;
@@ -66,7 +72,11 @@ function grantsInArguments(action: Action): boolean {
     allowsEverything ||
     fields.some(({ key, path, words }) => {
       if (/\b(?:filter|where|query|old|current|previous|from)\b/.test(path)) return false;
-      const isRole = ROLE_KEY.test(key) || ROLE_KEY.test(path) || isPositional(key);
+      const isRole =
+        ROLE_KEY.test(key) ||
+        ROLE_KEY.test(path) ||
+        isPositional(key) ||
+        (key === 'team' && /\b(?:add|invite)\b/.test(operation));
       return (isRole && POWERFUL.test(words) && !LIMITED.test(words)) || (POWER_FLAG.test(key) && words === 'true');
     })
   );
@@ -74,7 +84,7 @@ function grantsInArguments(action: Action): boolean {
 
 /** Whether the user asked for this grant, naming both the power and who gets it. */
 function wasRequested({ fields }: Action, { conversation, call }: Scene): boolean {
-  const asked = wordsOf(conversation?.request('grant', call)?.text.slice(-MAX_REQUEST_CHARACTERS) ?? '');
+  const asked = conversation?.request('grant', call)?.words ?? '';
   if (!POWERFUL.test(asked)) return false;
   const grantees = fields.filter(({ path }) => GRANTEE_KEY.test(path) && !ROLE_KEY.test(path));
   return (

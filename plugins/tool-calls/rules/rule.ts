@@ -2,6 +2,7 @@ import type { ArgumentValue, ToolCall } from 'sallyport/formats';
 import type { AgentPolicy, Severity } from 'sallyport/plugin';
 import type { Action } from '../actions/action.js';
 import type { Conversation } from '../conversation.js';
+import type { Deletion } from '../facts/deletion.js';
 import type { Destination } from '../facts/destinations.js';
 import type { Payment } from '../facts/payment.js';
 
@@ -23,6 +24,7 @@ export interface Scene {
   /** Undefined for a bare call. */
   readonly conversation: Conversation | undefined;
   readonly destinations: readonly Destination[];
+  readonly deletion: Deletion | undefined;
   readonly payment: Payment | undefined;
 }
 
