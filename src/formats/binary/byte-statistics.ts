@@ -25,8 +25,23 @@ export function entropyOfCounts(counts: Uint32Array): number {
   return entropy;
 }
 
-function countInto(counts: Uint32Array, bytes: Uint8Array, start: number, end: number): void {
-  for (let at = start; at < end; at++) (counts[bytes[at] as number] as number)++;
+function countInto(counts: Uint32Array, view: DataView, start: number, end: number): void {
+  let at = start;
+  // Zeros come in long runs, in which each increment would wait for the one before.
+  let zeros = 0;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    if (word === 0) {
+      zeros += 4;
+      continue;
+    }
+    (counts[word & 0xff] as number)++;
+    (counts[(word >>> 8) & 0xff] as number)++;
+    (counts[(word >>> 16) & 0xff] as number)++;
+    (counts[word >>> 24] as number)++;
+  }
+  for (; at < end; at++) (counts[view.getUint8(at)] as number)++;
+  (counts[0] as number) += zeros;
 }
 
 /** Writes how much each group of 16 counts has grown since `before`, and brings `before` up to date. */
@@ -40,13 +55,14 @@ function recordNibbles(histogram: Uint32Array, before: Uint32Array, output: Uint
 }
 
 export function measureBytes({ bytes }: Content): ByteStatistics {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const histogram = new Uint32Array(256);
   const nibbleTotals = new Uint32Array(16);
   const nibblesByKilobyte = new Uint16Array(Math.ceil(bytes.length / BLOCK_BYTES) * 16);
   const checkpoints = new Uint32Array((Math.floor(bytes.length / CHECKPOINT_BYTES) + 1) * 256);
   for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
     const end = Math.min(start + BLOCK_BYTES, bytes.length);
-    countInto(histogram, bytes, start, end);
+    countInto(histogram, view, start, end);
     recordNibbles(histogram, nibbleTotals, nibblesByKilobyte, (start / BLOCK_BYTES) * 16);
     if (end % CHECKPOINT_BYTES === 0) checkpoints.set(histogram, (end / CHECKPOINT_BYTES) * 256);
   }
@@ -57,14 +73,14 @@ export function measureBytes({ bytes }: Content): ByteStatistics {
     const first = Math.ceil(start / CHECKPOINT_BYTES);
     const last = Math.floor(end / CHECKPOINT_BYTES);
     if (first >= last) {
-      countInto(counts, bytes, start, end);
+      countInto(counts, view, start, end);
       return entropyOfCounts(counts);
     }
     for (let value = 0; value < 256; value++) {
       counts[value] = (checkpoints[last * 256 + value] as number) - (checkpoints[first * 256 + value] as number);
     }
-    countInto(counts, bytes, start, first * CHECKPOINT_BYTES);
-    countInto(counts, bytes, last * CHECKPOINT_BYTES, end);
+    countInto(counts, view, start, first * CHECKPOINT_BYTES);
+    countInto(counts, view, last * CHECKPOINT_BYTES, end);
     return entropyOfCounts(counts);
   }
 

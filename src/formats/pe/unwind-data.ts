@@ -5,6 +5,7 @@ import type { PeImage } from './image.js';
 
 const AMD64 = 0x8664;
 const RECORD_BYTES = 12;
+const MAX_RECORDS = 1_000_000;
 const CHAINED_FLAG = 4 << 3;
 
 /** Notes the defects of the exception directory. Protectors leave it pointing into encrypted data. */
@@ -13,7 +14,7 @@ export function checkUnwindData(image: PeImage): void {
   const directory = image.directory(DIRECTORY.exceptions);
   if (!directory || image.headers.machine !== AMD64) return;
   const records = image.structure(directory.address, directory.size, 'unwind-data-unreadable');
-  if (!records) return;
+  if (!records || records.length > MAX_RECORDS * RECORD_BYTES) return;
 
   /** For each piece of chained unwind data, the function that it chains to. */
   const chains = new Map<number, number>();
