@@ -1,7 +1,10 @@
 import type { Place } from '../base/scan-report.js';
 import { CachedContent, type KnownFacts } from '../formats/content.js';
-import type { Item } from '../plugin/index.js';
+import { decodeText, detectEncoding } from '../formats/encoding.js';
+import { detectType } from '../formats/file-type/detect.js';
+import type { Child, Item } from '../plugin/index.js';
 import { masked } from './excerpt.js';
+import type { ScanJob } from './job.js';
 
 const MAX_NAME_CHARS = 400;
 
@@ -31,4 +34,24 @@ export class WalkItem extends CachedContent implements Item {
     const name = masked(member, MAX_NAME_CHARS) || '(unnamed)';
     return this.parent ? `${this.place.path}!/${name}` : name;
   }
+}
+
+/** Text stays text, although control characters or a file's magic number would have it taken for something else. */
+function factsOfText(bytes: Buffer, name: string, text: string): KnownFacts {
+  const type = detectType(bytes, name);
+  return { text, type: type.isText ? type : { ...type, isText: true } };
+}
+
+export function submittedItem(bytes: Buffer, { name, sha256, isText, request }: ScanJob): WalkItem {
+  const encoding = isText ? 'utf-8' : request.scanType === 'payload' && detectEncoding(bytes);
+  // Latin-1 is only the fallback for bytes that are not valid in any other encoding.
+  if (!encoding || encoding === 'latin1') return new WalkItem(bytes, name, { sha256 });
+  // A caller's offsets count every character that it sent, a byte order mark included.
+  const text = isText ? bytes.toString() : decodeText(bytes, encoding);
+  return new WalkItem(bytes, name, { sha256, ...factsOfText(bytes, name, text) });
+}
+
+export function childItem(bytes: Buffer, { name, content, role = 'member' }: Child, parent: WalkItem): WalkItem {
+  const known = typeof content === 'string' ? factsOfText(bytes, String(name), content) : {};
+  return new WalkItem(bytes, String(name), known, role, parent);
 }

@@ -8,6 +8,8 @@ export interface ScanJob {
   readonly name: string;
   readonly size: number;
   readonly sha256?: string;
+  /** The caller sent characters, and `source` is their UTF-8. */
+  readonly isText?: boolean;
   readonly request: ScanRequest;
   readonly allowedTypes?: readonly string[];
   readonly disabledEngines?: readonly string[];

@@ -5,7 +5,7 @@ import { MB } from '../base/units.js';
 import type { Child, ScanRequest, Technique } from '../plugin/index.js';
 import { readChildContent } from './child-content.js';
 import { masked } from './excerpt.js';
-import { WalkItem } from './item.js';
+import { childItem, submittedItem, type WalkItem } from './item.js';
 import { type Budgets, GRACE_MS, type ScanJob, timeAllowedMs, unpackedBytesAllowed } from './job.js';
 import type { EngineSet, LoadedEngine } from './loader.js';
 import { profileOptions } from './options.js';
@@ -124,8 +124,7 @@ class Walk implements WalkAccess {
         this.#skip(parent, name, `it does not unpack within ${limit}`);
         return this.maxChildBytes > 0 && !this.timeIsUp;
       }
-      const known = typeof child.content === 'string' ? { text: child.content } : {};
-      await this.#visit(new WalkItem(bytes, name, known, child.role ?? 'member', parent));
+      await this.#visit(childItem(bytes, child, parent));
       return !this.timeIsUp;
     } catch (error) {
       this.#recordFailure(run, parent, error);
@@ -187,7 +186,7 @@ export async function walk(
   budgets: Budgets,
   watch?: EngineWatcher,
 ): Promise<ScanReport> {
-  const root = new WalkItem(bytes, job.name, { sha256: job.sha256 });
+  const root = submittedItem(bytes, job);
   const isWanted = (name: string): boolean => !job.disabledEngines?.includes(name);
   const engines = set.engines.filter(({ engine }) => isWanted(engine.name));
   const scan = new Walk(root, job, engines, budgets, watch);

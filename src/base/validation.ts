@@ -1,0 +1,46 @@
+import { z } from 'zod';
+
+const MAX_ISSUES_NAMED = 5;
+
+/** Names each field at fault, and never repeats a value: it may be a secret. */
+export function describeIssues(error: z.ZodError): string {
+  return error.issues
+    .slice(0, MAX_ISSUES_NAMED)
+    .map(({ path, message }) => {
+      const problem = message.replace(/^Invalid input: expected \w+, received undefined$/, 'is required');
+      return path.length > 0 ? `${z.core.toDotPath(path)}: ${problem}` : problem;
+    })
+    .join('; ');
+}
+
+/** What people call things: one line, not blank. */
+export const nameSchema = z
+  .string()
+  .trim()
+  .min(1)
+  .max(200)
+  .regex(/^\P{Cc}*$/u, 'must not hold control characters');
+
+export const MAX_PAGE_SIZE = 100;
+
+export const pageQuerySchema = z.object({
+  page: z.coerce.number().int().min(1).max(1e9).default(1),
+  limit: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .default(25)
+    .transform((limit) => Math.min(limit, MAX_PAGE_SIZE))
+    .describe(`Capped at ${MAX_PAGE_SIZE}.`),
+});
+export type PageQuery = z.infer<typeof pageQuerySchema>;
+
+export interface Page<Item> extends PageQuery {
+  readonly items: Item[];
+  readonly total: number;
+}
+
+/** A date or a time in ISO 8601, as epoch milliseconds. */
+export const instantSchema = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], 'must be an ISO 8601 date, or a time with its zone')
+  .transform((text) => Date.parse(text));

@@ -1,0 +1,142 @@
+// The supervisor's handle on one scan host.
+import { type ChildProcess, fork } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { builtPath } from '../../base/package.js';
+import type { ScanReport } from '../../base/scan-report.js';
+import type { ScanJob } from '../job.js';
+import type { EngineStatus } from '../loader.js';
+import { type FromHost, type HostSetup, type ToHost, TRACE_FD, type TraceVerb } from './protocol.js';
+
+export interface Death {
+  /** Completes "the engine ...". */
+  readonly cause: string;
+  /** The engine that was loading or, in a tracing host, scanning. */
+  readonly engine: string | undefined;
+  /** Killed by someone else, which may have nothing to do with what it was doing. */
+  readonly fromOutside: boolean;
+}
+
+export type HostAnswer =
+  | { readonly type: 'report'; readonly report: ScanReport }
+  | { readonly type: 'failed'; readonly reason: string }
+  | { readonly type: 'overdue'; readonly engine: string | undefined }
+  | { readonly type: 'returned' }
+  | { readonly type: 'died'; readonly death: Death };
+
+/** Plugins get no key and no setting of ours through the environment. */
+export function pluginEnvironment(): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('SALLYPORT_'));
+  return { ...Object.fromEntries(inherited), ORT_DISABLE_TELEMETRY: '1' };
+}
+
+export class HostProcess {
+  /** The engines' states, or how the host died before it had them. */
+  readonly loaded: Promise<readonly EngineStatus[] | Death>;
+  readonly ended: Promise<Death>;
+  readonly #child: ChildProcess;
+  readonly #answers = new Map<number, (answer: HostAnswer) => void>();
+  readonly #loading: string[] = [];
+  #loadTimer: NodeJS.Timeout | undefined;
+  #nextId = 0;
+  #running: string | undefined;
+  #cause: string | undefined;
+  #death: Death | undefined;
+  #isRetired = false;
+
+  /** `loadTimeoutMs` is how long any one engine may take to load. */
+  constructor(setup: HostSetup, loadTimeoutMs: number) {
+    // What plugins print goes to standard error: standard output may be carrying results.
+    this.#child = fork(builtPath('engines/pool/host.js'), {
+      serialization: 'advanced',
+      stdio: ['ignore', 2, 2, 'ipc', 'pipe'],
+      execArgv: [],
+      env: pluginEnvironment(),
+    });
+    this.#loadTimer = setTimeout(() => this.kill(`did not load within ${loadTimeoutMs / 1000} s`), loadTimeoutMs);
+    const traces = this.#child.stdio?.[TRACE_FD] as Readable | undefined;
+    if (traces) createInterface({ input: traces }).on('line', (line) => this.#onTrace(line));
+    this.ended = new Promise((resolve) => {
+      this.#child.once('close', (code, signal) => resolve(this.#onEnd(code, signal)));
+      // A failed send is followed by `close`; a failed spawn may not be.
+      this.#child.on('error', (error) => {
+        if (this.#child.pid !== undefined) return;
+        this.#cause = `could not be started (${error.message})`;
+        resolve(this.#onEnd(null, null));
+      });
+    });
+    const ready = new Promise<readonly EngineStatus[]>((resolve) => {
+      this.#child.on('message', (message: FromHost) => {
+        if (message.type !== 'ready') return this.#settle(message.id, message);
+        this.#stopLoadTimer();
+        resolve(message.engines);
+      });
+    });
+    this.loaded = Promise.race([ready, this.ended]);
+    this.#send({ type: 'load', setup });
+  }
+
+  get inFlight(): number {
+    return this.#answers.size;
+  }
+
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
+  scan(job: ScanJob): Promise<HostAnswer> {
+    if (this.#death) return Promise.resolve({ type: 'returned' });
+    return new Promise((resolve) => {
+      const id = this.#nextId++;
+      this.#answers.set(id, resolve);
+      this.#send({ type: 'scan', id, job });
+    });
+  }
+
+  /** Ends the host once its scans have been answered. */
+  retire(): void {
+    this.#isRetired = true;
+    if (this.inFlight === 0) this.kill();
+  }
+
+  kill(cause = 'was stopped'): void {
+    this.#cause ??= cause;
+    this.#child.kill('SIGKILL');
+  }
+
+  #send(message: ToHost): void {
+    if (this.#child.connected) this.#child.send(message);
+  }
+
+  #settle(id: number, answer: HostAnswer): void {
+    this.#answers.get(id)?.(answer);
+    this.#answers.delete(id);
+    if (this.#isRetired) this.retire();
+  }
+
+  #stopLoadTimer(): void {
+    clearTimeout(this.#loadTimer);
+    this.#loadTimer = undefined;
+  }
+
+  #onTrace(line: string): void {
+    const [verb, subject] = JSON.parse(line) as [TraceVerb, string];
+    this.#loadTimer?.refresh();
+    if (verb === 'enter') this.#loading.push(subject);
+    else if (verb === 'leave') this.#loading.splice(this.#loading.indexOf(subject), 1);
+    else if (verb === 'run') this.#running = subject;
+    else this.#cause ??= subject;
+  }
+
+  #onEnd(code: number | null, signal: NodeJS.Signals | null): Death {
+    this.#stopLoadTimer();
+    const death: Death = {
+      cause: this.#cause ?? (signal ? `crashed with ${signal}` : `ended its process with code ${code}`),
+      engine: this.#loading.at(-1) ?? this.#running,
+      fromOutside: this.#cause === undefined && signal === 'SIGKILL',
+    };
+    this.#death = death;
+    for (const id of this.#answers.keys()) this.#settle(id, { type: 'died', death });
+    return death;
+  }
+}

@@ -1,0 +1,177 @@
+// The supervisor: queues scans, keeps a scan host running, and replaces it after a crash, a hang or a reload.
+import PQueue from 'p-queue';
+import { conflict, messageOf, unavailable } from '../../base/errors.js';
+import type { Logger } from '../../base/log.js';
+import type { ScanReport } from '../../base/scan-report.js';
+import { MB } from '../../base/units.js';
+import type { ScanJob } from '../job.js';
+import type { EnginePlan, EngineStatus } from '../loader.js';
+import { type HostOptions, Launcher, type ReadyHost } from './launcher.js';
+import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
+import { SideHost } from './side-host.js';
+
+/** The host holds a few scans beyond its threads, so that none idles while this process is busy. */
+const IN_FLIGHT_PER_THREAD = 3;
+const MAX_QUEUED_MEMORY_BYTES = 256 * MB;
+
+export interface PoolOptions extends HostOptions {
+  /** How many scans may wait for a thread. */
+  readonly queueLimit: number;
+  /** Read anew for every host. */
+  readonly plan: () => EnginePlan;
+  readonly log: Logger;
+}
+
+export interface ScanOptions {
+  /** Called just before each attempt. Throwing withdraws the scan. */
+  readonly beforeRun?: () => void;
+  /** For callers that bound their own work and must not be refused. */
+  readonly bypassLimit?: boolean;
+}
+
+const isFailed = ({ state }: EngineStatus): boolean => state === 'failed';
+
+export class ScanPool {
+  readonly #options: PoolOptions;
+  readonly #launcher: Launcher;
+  readonly #sideHost: SideHost;
+  readonly #queue: PQueue;
+  /** One host is started at a time. */
+  readonly #launches = new PQueue({ concurrency: 1 });
+  /** The host that takes new scans, or the one that last did. */
+  #latest: ReadyHost | undefined;
+  #isServing = false;
+  #starting: Promise<ReadyHost> | undefined;
+  #queuedBytes = 0;
+  #isClosed = false;
+
+  constructor(options: PoolOptions) {
+    const { threads, budgets, memoryMb, heapMb, loadTimeoutMs } = options;
+    this.#options = options;
+    this.#launcher = new Launcher({ threads, budgets, memoryMb, heapMb, loadTimeoutMs });
+    this.#sideHost = new SideHost(this.#launcher);
+    this.#queue = new PQueue({ concurrency: threads * IN_FLIGHT_PER_THREAD });
+  }
+
+  /** Undefined until the first host has loaded. */
+  get engines(): readonly EngineStatus[] | undefined {
+    return this.#latest?.engines;
+  }
+
+  get fingerprint(): string | undefined {
+    return this.#latest?.fingerprint;
+  }
+
+  get threads(): number {
+    return this.#options.threads;
+  }
+
+  get hostPid(): number | undefined {
+    return this.#isServing ? this.#latest?.process.pid : undefined;
+  }
+
+  /** Scans that are waiting or running. */
+  get load(): number {
+    return this.#queue.size + this.#queue.pending;
+  }
+
+  /** Starts a host if none is running, and resolves once it has loaded. */
+  async ready(): Promise<readonly EngineStatus[]> {
+    return (await this.#host()).engines;
+  }
+
+  /** Throws the 503 that `scan` would, so that a caller can refuse an upload before reading it. */
+  assertRoom(): void {
+    if (this.load < this.threads + this.#options.queueLimit && this.#queuedBytes < MAX_QUEUED_MEMORY_BYTES) return;
+    throw unavailable('queue_full', 'The scan queue is full. Try again shortly.');
+  }
+
+  /** Rejects with a ScanFailure when there is no report to give. */
+  async scan(job: ScanJob, { beforeRun, bypassLimit }: ScanOptions = {}): Promise<ScanReport> {
+    if (!bypassLimit) this.assertRoom();
+    const bytes = 'bytes' in job.source ? job.size : 0;
+    this.#queuedBytes += bytes;
+    try {
+      const outcome = await this.#queue.add(() => this.#scanInMainHost(job, beforeRun));
+      return 'suspectUnder' in outcome ? await this.#sideHost.scan(job, outcome.suspectUnder, beforeRun) : outcome;
+    } catch (error) {
+      throw this.#isClosed ? unavailable('shutting_down', 'The scanner is shutting down.') : error;
+    } finally {
+      this.#queuedBytes -= bytes;
+    }
+  }
+
+  /**
+   * Loads the current plan into a fresh host, which takes over when ready. If that would lose an engine that works now,
+   * the old host stays, and this throws.
+   */
+  async reload(): Promise<readonly EngineStatus[]> {
+    const host = await this.#launches.add(async () => {
+      const next = await this.#launcher.launch(this.#options.plan(), 'main');
+      const working = this.#isServing ? this.engines?.filter(({ state }) => state === 'ready') : [];
+      const lost = next.engines.filter((it) => isFailed(it) && working?.some(({ name }) => name === it.name));
+      if (lost.length === 0) return this.#adopt(next);
+      next.process.kill();
+      const reasons = lost.map(({ name, error }) => `${name} (${error})`).join('; ');
+      throw conflict(`The running engines were kept, because these failed to load: ${reasons}`);
+    });
+    return host.engines;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#isServing = false;
+    await this.#launcher.close();
+  }
+
+  async #scanInMainHost(job: ScanJob, beforeRun?: () => void): Promise<ScanReport | { suspectUnder: EnginePlan }> {
+    for (;;) {
+      const host = await this.#host().catch((error: unknown) => {
+        throw new ScanFailure(messageOf(error));
+      });
+      beforeRun?.();
+      const answer = await host.process.scan(job);
+      if (answer.type === 'report') return answer.report;
+      if (answer.type === 'failed') throw new ScanFailure(answer.reason);
+      this.#replace(host, answer.type === 'died' ? answer.death.cause : 'has a stuck thread');
+      if (answer.type === 'overdue') throw blame(answer.engine, OVERDUE);
+      if (answer.type === 'died') return { suspectUnder: host.plan };
+    }
+  }
+
+  async #host(): Promise<ReadyHost> {
+    if (this.#isServing && this.#latest) return this.#latest;
+    this.#starting ??= this.#launches
+      .add(async () => {
+        if (this.#isServing && this.#latest) return this.#latest;
+        // After a crash the plan stays as it was: only a reload brings in new settings or content.
+        return this.#adopt(await this.#launcher.launch(this.#latest?.plan ?? this.#options.plan(), 'main'));
+      })
+      .finally(() => {
+        this.#starting = undefined;
+      });
+    return this.#starting;
+  }
+
+  #adopt(host: ReadyHost): ReadyHost {
+    this.#latest?.process.retire();
+    this.#latest = host;
+    this.#isServing = true;
+    for (const { name, error } of host.engines.filter(isFailed)) {
+      this.#options.log.error({ engine: name, reason: error }, 'an engine failed to load');
+    }
+    void host.process.ended.then((death) => this.#replace(host, death.cause));
+    return host;
+  }
+
+  #replace(host: ReadyHost, cause: string): void {
+    if (host !== this.#latest || !this.#isServing) return;
+    const { log } = this.#options;
+    log.warn({ cause }, 'replacing the scan host');
+    this.#isServing = false;
+    host.process.retire();
+    this.#host().catch((error: unknown) => {
+      if (!this.#isClosed) log.error({ reason: messageOf(error) }, 'the scan host did not start');
+    });
+  }
+}

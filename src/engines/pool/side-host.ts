@@ -1,0 +1,51 @@
+// A crash names no culprit, so the scans that were in flight run again here, one at a time, away from all others.
+import PQueue from 'p-queue';
+import { messageOf } from '../../base/errors.js';
+import type { ScanReport } from '../../base/scan-report.js';
+import type { ScanJob } from '../job.js';
+import type { EnginePlan } from '../loader.js';
+import type { Launcher, ReadyHost } from './launcher.js';
+import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
+
+/** A kill from outside may be an operator's, or the kernel's answer to this very scan. Repeats tell them apart. */
+const MAX_OUTSIDE_KILLS = 3;
+
+export class SideHost {
+  readonly #queue = new PQueue({ concurrency: 1 });
+  readonly #launcher: Launcher;
+  #host: ReadyHost | undefined;
+  #plan: EnginePlan | undefined;
+
+  constructor(launcher: Launcher) {
+    this.#launcher = launcher;
+    this.#queue.on('idle', () => this.#drop());
+  }
+
+  scan(job: ScanJob, plan: EnginePlan, beforeRun?: () => void): Promise<ScanReport> {
+    return this.#queue.add(() => this.#scanAlone(job, plan, beforeRun));
+  }
+
+  async #scanAlone(job: ScanJob, plan: EnginePlan, beforeRun?: () => void): Promise<ScanReport> {
+    if (plan !== this.#plan) this.#drop();
+    this.#plan = plan;
+    for (let outsideKills = 0; ; ) {
+      this.#host ??= await this.#launcher.launch(plan, 'side').catch((error: unknown) => {
+        throw new ScanFailure(messageOf(error));
+      });
+      beforeRun?.();
+      const answer = await this.#host.process.scan(job);
+      if (answer.type === 'report') return answer.report;
+      if (answer.type === 'failed') throw new ScanFailure(answer.reason);
+      this.#drop();
+      if (answer.type === 'overdue') throw blame(answer.engine, OVERDUE);
+      if (answer.type === 'died' && (!answer.death.fromOutside || ++outsideKills >= MAX_OUTSIDE_KILLS)) {
+        throw blame(answer.death.engine, answer.death.cause);
+      }
+    }
+  }
+
+  #drop(): void {
+    this.#host?.process.kill();
+    this.#host = undefined;
+  }
+}
