@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { type Clock, toIso } from '../base/clock.js';
+import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
+import type { Store } from '../store/store.js';
+import type { Actor } from './principal.js';
+
+export const auditEntrySchema = z
+  .object({
+    id: z.string(),
+    action: z.string(),
+    resourceType: z.string(),
+    resourceId: z.string().nullable(),
+    resourceName: z.string().nullable(),
+    userEmail: z.string().nullable(),
+    timestamp: z.string(),
+    details: z.record(z.string(), z.unknown()),
+  })
+  .meta({ id: 'AuditEntry' });
+export type AuditEntry = z.infer<typeof auditEntrySchema>;
+
+export const auditQuerySchema = pageQuerySchema.extend({
+  action: z.string().optional(),
+  resourceType: z.string().optional(),
+  from: instantSchema.optional(),
+  to: instantSchema.optional(),
+});
+
+export interface AuditRow {
+  readonly seq: number;
+  readonly id: string;
+  readonly action: string;
+  readonly resource_type: string;
+  readonly resource_id: string | null;
+  readonly resource_name: string | null;
+  readonly user_email: string | null;
+  readonly details: string;
+  readonly created_at: number;
+}
+
+export const auditEntryOf = (row: AuditRow): AuditEntry => ({
+  id: row.id,
+  action: row.action,
+  resourceType: row.resource_type,
+  resourceId: row.resource_id,
+  resourceName: row.resource_name,
+  userEmail: row.user_email,
+  timestamp: toIso(row.created_at),
+  details: JSON.parse(row.details) as AuditEntry['details'],
+});
+
+/** Entries are written on every plan; the plan decides only whether the account can read them. */
+export class AuditLog {
+  readonly #store: Store;
+  readonly #clock: Clock;
+
+  constructor(store: Store, clock: Clock) {
+    this.#store = store;
+    this.#clock = clock;
+  }
+
+  /** Inside the write that it describes. `details` must hold no secret. */
+  record(
+    { account, key, user }: Actor,
+    action: string,
+    resourceType: string,
+    resource: { readonly id?: string; readonly name?: string } = {},
+    details: object = {},
+  ): void {
+    this.#store.run(
+      `INSERT INTO audit_log (id, account_id, action, resource_type, resource_id, resource_name, user_email, details, created_at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      randomUUID(),
+      account.id,
+      action,
+      resourceType,
+      resource.id ?? null,
+      resource.name ?? null,
+      user?.email ?? null,
+      JSON.stringify({ ...details, keyId: key?.id, keyName: key?.name }),
+      this.#clock(),
+    );
+  }
+
+  list(accountId: string, query: z.infer<typeof auditQuerySchema>): Promise<Page<AuditEntry>> {
+    const where = {
+      'account_id = ?': accountId,
+      'action = ?': query.action,
+      'resource_type = ?': query.resourceType,
+      'created_at >= ?': query.from,
+      'created_at < ?': query.to,
+    };
+    return this.#store.page({ from: 'audit_log', where, orderBy: 'seq DESC' }, query, auditEntryOf);
+  }
+}

@@ -1,0 +1,211 @@
+import { hash, randomBytes, randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
+import { conflict, invalid, notFound } from '../base/errors.js';
+import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
+import type { Store } from '../store/store.js';
+import type { AuditLog } from './audit.js';
+import { type Actor, type Principal, requireOperator } from './principal.js';
+import type { Roles } from './roles.js';
+
+const HINT_CHARS = 4;
+
+export const keyChangesSchema = z.strictObject({ name: nameSchema, role: nameSchema, profileId: z.string() }).partial();
+export const keyInputSchema = keyChangesSchema.extend({
+  name: nameSchema,
+  role: nameSchema.default('scanner'),
+  operator: z.boolean().optional().describe('Only the operator can make another operator key.'),
+});
+
+export const keySchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    hint: z.string().describe("The key's last characters."),
+    role: z.string(),
+    profileId: z.string().nullable(),
+    entityId: z.string().nullable(),
+    operator: z.boolean(),
+    createdAt: z.string(),
+    rotatedAt: z.string().nullable(),
+  })
+  .meta({ id: 'ApiKey' });
+export const issuedKeySchema = keySchema.extend({ apiKey: z.string().describe('Shown only this once.') });
+export type Key = z.infer<typeof keySchema>;
+export type IssuedKey = z.infer<typeof issuedKeySchema>;
+
+export interface KeyRow {
+  readonly id: string;
+  readonly account_id: string;
+  readonly name: string;
+  readonly hint: string;
+  readonly role: string;
+  readonly profile_id: string | null;
+  readonly entity_id: string | null;
+  readonly is_operator: number;
+  readonly created_at: number;
+  readonly rotated_at: number | null;
+}
+
+export interface NewKey {
+  readonly accountId: string;
+  readonly name: string;
+  readonly roleId: string;
+  readonly profileId?: string;
+  readonly entityId?: string;
+  readonly isOperator?: boolean;
+  /** Default: a random one. */
+  readonly token?: string;
+}
+
+/** What keys need to know of scan profiles, which belong to a higher area. */
+export interface ProfileDirectory {
+  /** The id of the account's default profile, or of the given one. Throws a 404 when the account has none such. */
+  idOf(accountId: string, profileId?: string): string;
+}
+
+/** Tokens hold 256 random bits, so a fast hash is as good as a slow one. */
+const hashOf = (token: string): string => hash('sha256', token);
+const newToken = (): string => `sp_${randomBytes(32).toString('base64url')}`;
+
+export class Keys {
+  readonly #store: Store;
+  readonly #audit: AuditLog;
+  readonly #roles: Roles;
+  readonly #profiles: ProfileDirectory;
+  readonly #clock: Clock;
+
+  constructor(store: Store, audit: AuditLog, roles: Roles, profiles: ProfileDirectory, clock: Clock) {
+    this.#store = store;
+    this.#audit = audit;
+    this.#roles = roles;
+    this.#profiles = profiles;
+    this.#clock = clock;
+  }
+
+  findByToken(token: string): KeyRow | undefined {
+    return this.#store.get<KeyRow>('SELECT * FROM api_keys WHERE token_hash = ?', hashOf(token));
+  }
+
+  get(accountId: string, id: string): Key {
+    return this.#shape(this.#row(accountId, id));
+  }
+
+  list(accountId: string, query: PageQuery): Promise<Page<Key>> {
+    const request = { from: 'api_keys', where: { 'account_id = ?': accountId }, orderBy: 'rowid DESC' };
+    return this.#store.page(request, query, (row: KeyRow) => this.#shape(row));
+  }
+
+  usesProfile(profileId: string): boolean {
+    return this.#store.get('SELECT 1 FROM api_keys WHERE profile_id = ?', profileId) !== undefined;
+  }
+
+  /** Inside a write, with no check of the caller and no audit entry. */
+  insert({ accountId, name, roleId, profileId, entityId, isOperator, token: chosen }: NewKey): IssuedKey {
+    const id = randomUUID();
+    const token = chosen ?? newToken();
+    this.#store.run(
+      'INSERT INTO api_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)',
+      id,
+      accountId,
+      name,
+      hashOf(token),
+      // A chosen token may be short, so none of it is kept.
+      chosen ? '' : token.slice(-HINT_CHARS),
+      roleId,
+      this.#profiles.idOf(accountId, profileId),
+      entityId ?? null,
+      Number(isOperator ?? false),
+      this.#clock(),
+    );
+    return { ...this.get(accountId, id), apiKey: token };
+  }
+
+  create(
+    principal: Principal,
+    { name, role, profileId, operator }: z.infer<typeof keyInputSchema>,
+  ): Promise<IssuedKey> {
+    return this.#store.write(() => {
+      if (operator) requireOperator(principal);
+      if (operator && role !== 'admin') throw invalid("An operator's key must have the role admin.");
+      const roleId = this.#roles.grantable(principal, role).id;
+      const key = this.insert({ accountId: principal.account.id, name, roleId, profileId, isOperator: operator });
+      this.#audit.record(principal, 'create', 'api_key', key, { role, profileId: key.profileId, operator });
+      return key;
+    });
+  }
+
+  update(principal: Principal, id: string, changes: z.infer<typeof keyChangesSchema>): Promise<Key> {
+    return this.#store.write(() => {
+      const row = this.#manageable(principal, id);
+      const role = this.#roles.grantable(principal, changes.role ?? row.role).id;
+      if (row.is_operator && role !== 'admin') throw invalid("An operator's key must have the role admin.");
+      const profileId = this.#profiles.idOf(row.account_id, changes.profileId ?? row.profile_id ?? undefined);
+      const name = changes.name ?? row.name;
+      this.#store.run('UPDATE api_keys SET name = ?, role = ?, profile_id = ? WHERE id = ?', name, role, profileId, id);
+      this.#audit.record(principal, 'update', 'api_key', { id, name }, changes);
+      return this.get(row.account_id, id);
+    });
+  }
+
+  /** The old token stops working at once. */
+  rotate(principal: Principal, id: string): Promise<IssuedKey> {
+    return this.#store.write(() => this.#replaceToken(principal, this.#manageable(principal, id)));
+  }
+
+  /** The way back in for an operator who has lost the key. Only the console reaches it. */
+  resetOperatorKey(): Promise<IssuedKey> {
+    return this.#store.write(() => {
+      const row = this.#store.get<KeyRow>('SELECT * FROM api_keys WHERE is_operator ORDER BY rowid');
+      if (!row) throw conflict('This data directory has no operator yet. Run `sallyport serve` first.');
+      return this.#replaceToken({ account: { id: row.account_id } }, row);
+    });
+  }
+
+  revoke(principal: Principal, id: string): Promise<void> {
+    return this.#store.write(() => {
+      const row = this.#manageable(principal, id);
+      if (row.is_operator && this.#store.count('SELECT count(*) FROM api_keys WHERE is_operator') === 1) {
+        throw conflict("The operator's last key cannot be revoked. Rotate it instead.");
+      }
+      this.#store.run('DELETE FROM api_keys WHERE id = ?', id);
+      this.#audit.record(principal, 'delete', 'api_key', row);
+    });
+  }
+
+  #replaceToken(actor: Actor, row: KeyRow): IssuedKey {
+    const token = newToken();
+    const sql = 'UPDATE api_keys SET token_hash = ?, hint = ?, rotated_at = ? WHERE id = ?';
+    this.#store.run(sql, hashOf(token), token.slice(-HINT_CHARS), this.#clock(), row.id);
+    this.#audit.record(actor, 'rotate', 'api_key', row);
+    return { ...this.get(row.account_id, row.id), apiKey: token };
+  }
+
+  #row(accountId: string, id: string): KeyRow {
+    const row = this.#store.get<KeyRow>('SELECT * FROM api_keys WHERE id = ? AND account_id = ?', id, accountId);
+    if (!row) throw notFound('API key');
+    return row;
+  }
+
+  /** Whoever can rotate a key can become it, so the caller must already be all that the key is. */
+  #manageable(principal: Principal, id: string): KeyRow {
+    const row = this.#row(principal.account.id, id);
+    if (row.is_operator) requireOperator(principal);
+    this.#roles.grantable(principal, row.role);
+    return row;
+  }
+
+  #shape(row: KeyRow): Key {
+    return {
+      id: row.id,
+      name: row.name,
+      hint: row.hint,
+      role: this.#roles.find(row.account_id, row.role)?.name ?? row.role,
+      profileId: row.profile_id,
+      entityId: row.entity_id,
+      operator: row.is_operator === 1,
+      createdAt: toIso(row.created_at),
+      rotatedAt: toIsoOrNull(row.rotated_at),
+    };
+  }
+}

@@ -1,0 +1,48 @@
+import { forbidden, Refusal } from '../base/errors.js';
+import type { Permission } from './permissions.js';
+import type { Feature, Plan } from './plan-limits.js';
+
+export interface Account {
+  readonly id: string;
+  readonly name: string;
+  readonly plan: Plan;
+  /** Exempt from the limit on entities. */
+  readonly test: boolean;
+}
+
+/** Who did something, as the audit log records it. With neither key nor user, it was the appliance or its console. */
+export interface Actor {
+  readonly account: Pick<Account, 'id'>;
+  readonly key?: { readonly id: string; readonly name: string };
+  readonly user?: { readonly id: string; readonly email: string };
+}
+
+/** An authenticated caller. */
+export interface Principal extends Actor {
+  readonly account: Account;
+  readonly role: string;
+  readonly permissions: ReadonlySet<Permission>;
+  readonly isOperator: boolean;
+  /** The scan profile linked to the key; the account's default applies without one. */
+  readonly profileId?: string;
+  /** Set when the key belongs to a device. */
+  readonly entityId?: string;
+}
+
+export function requirePermission(principal: Principal, permission: Permission): void {
+  if (principal.permissions.has(permission)) return;
+  throw new Refusal(403, 'forbidden', `The role "${principal.role}" lacks the permission ${permission}.`, {
+    fields: { permission },
+  });
+}
+
+export function requireOperator(principal: Principal): void {
+  if (!principal.isOperator) throw forbidden('Only the operator may do this.');
+}
+
+export function requireFeature({ plan }: Account, feature: Feature): void {
+  if (plan[feature]) return;
+  throw new Refusal(403, 'plan_required', `The ${plan.name} plan does not include ${feature}.`, {
+    fields: { feature, current_plan: plan.name, upgrade: true },
+  });
+}

@@ -1,0 +1,77 @@
+import type { Schema } from '../store/migrations.js';
+
+export const accountsSchema: Schema = {
+  area: 'accounts',
+  migrations: [
+    `CREATE TABLE plans (name TEXT PRIMARY KEY, limits TEXT NOT NULL) STRICT;
+
+     CREATE TABLE accounts (
+       id TEXT PRIMARY KEY,
+       name TEXT NOT NULL,
+       plan TEXT NOT NULL,
+       is_test INTEGER NOT NULL,
+       auto_block TEXT,
+       created_at INTEGER NOT NULL
+     ) STRICT;
+
+     CREATE TABLE roles (
+       id TEXT PRIMARY KEY,
+       account_id TEXT NOT NULL REFERENCES accounts ON DELETE CASCADE,
+       name TEXT NOT NULL,
+       permissions TEXT NOT NULL,
+       UNIQUE (account_id, name)
+     ) STRICT;
+
+     CREATE TABLE api_keys (
+       id TEXT PRIMARY KEY,
+       account_id TEXT NOT NULL REFERENCES accounts ON DELETE CASCADE,
+       name TEXT NOT NULL,
+       token_hash TEXT NOT NULL UNIQUE,
+       hint TEXT NOT NULL,
+       role TEXT NOT NULL,
+       profile_id TEXT,
+       entity_id TEXT,
+       is_operator INTEGER NOT NULL,
+       created_at INTEGER NOT NULL,
+       rotated_at INTEGER
+     ) STRICT;
+     CREATE INDEX api_keys_by_account ON api_keys (account_id);
+     CREATE INDEX api_keys_by_entity ON api_keys (entity_id) WHERE entity_id IS NOT NULL;
+
+     CREATE TABLE users (
+       id TEXT PRIMARY KEY,
+       account_id TEXT NOT NULL REFERENCES accounts ON DELETE CASCADE,
+       email TEXT NOT NULL UNIQUE,
+       password_hash TEXT NOT NULL,
+       role TEXT NOT NULL,
+       is_operator INTEGER NOT NULL,
+       created_at INTEGER NOT NULL
+     ) STRICT;
+     CREATE INDEX users_by_account ON users (account_id);
+
+     CREATE TABLE audit_log (
+       seq INTEGER PRIMARY KEY AUTOINCREMENT,
+       id TEXT NOT NULL,
+       account_id TEXT NOT NULL REFERENCES accounts ON DELETE CASCADE,
+       action TEXT NOT NULL,
+       resource_type TEXT NOT NULL,
+       resource_id TEXT,
+       resource_name TEXT,
+       user_email TEXT,
+       details TEXT NOT NULL,
+       created_at INTEGER NOT NULL
+     ) STRICT;
+     CREATE INDEX audit_log_by_account ON audit_log (account_id, seq);
+
+     CREATE TABLE blocked_ips (
+       id TEXT PRIMARY KEY,
+       account_id TEXT NOT NULL REFERENCES accounts ON DELETE CASCADE,
+       ip TEXT NOT NULL,
+       reason TEXT,
+       is_automatic INTEGER NOT NULL,
+       expires_at INTEGER,
+       created_at INTEGER NOT NULL,
+       UNIQUE (account_id, ip)
+     ) STRICT;`,
+  ],
+};

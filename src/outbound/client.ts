@@ -1,0 +1,105 @@
+// The one HTTP client for requests that users configure.
+import { readFileSync } from 'node:fs';
+import { rootCertificates } from 'node:tls';
+import { Agent, type Dispatcher, request } from 'undici';
+import { invalid, messageOf } from '../base/errors.js';
+import { VERSION } from '../base/package.js';
+import { SECOND_MS } from '../base/units.js';
+import type { AddressPolicy } from './address-policy.js';
+
+export const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
+const MAX_REDIRECTS = 5;
+/** The only headers that follow a redirect to another origin: any other may be a credential. */
+const PUBLIC_HEADERS = new Set(['accept', 'content-type', 'user-agent']);
+
+export interface OutboundRequest {
+  readonly url: string;
+  readonly method?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string | Uint8Array;
+  /** Bounds the whole exchange, the reading of the answer included. */
+  readonly signal: AbortSignal;
+  /** Follows only redirects that repeat the request as it was, so that a body is never silently dropped. */
+  readonly keepMethod?: boolean;
+  /** The longest silence while waiting for, or reading, the answer. */
+  readonly readTimeoutMs?: number;
+}
+
+/** The caller must read or `dump` the body. */
+export type OutboundResponse = Dispatcher.ResponseData;
+
+/** Giving `ca` replaces Node's own list, so that is added back. */
+function trustedAuthorities(caFile: string): string[] {
+  try {
+    const files = [caFile, process.env.NODE_EXTRA_CA_CERTS].filter((path) => path !== undefined && path !== '');
+    return [...rootCertificates, ...files.map((path) => readFileSync(path as string, 'utf8'))];
+  } catch (error) {
+    throw invalid(`Cannot read the certificate authorities for outbound requests: ${messageOf(error)}`);
+  }
+}
+
+function redirected(from: OutboundRequest, { statusCode, headers }: OutboundResponse): OutboundRequest | undefined {
+  const repeats = statusCode === 307 || statusCode === 308;
+  const becomesGet = [301, 302, 303].includes(statusCode) && !from.keepMethod;
+  if (typeof headers.location !== 'string' || !(repeats || becomesGet)) return undefined;
+  const target = new URL(headers.location, from.url);
+  const isSameOrigin = target.origin === new URL(from.url).origin;
+  const kept = Object.entries(from.headers ?? {}).filter(
+    ([name]) => isSameOrigin || PUBLIC_HEADERS.has(name.toLowerCase()),
+  );
+  const next = { ...from, url: target.href, headers: Object.fromEntries(kept) };
+  return repeats || from.method === 'HEAD' ? next : { ...next, method: 'GET', body: undefined };
+}
+
+export class OutboundClient {
+  readonly policy: AddressPolicy;
+  /** For other protocols' TLS options. Undefined leaves Node's list in force. */
+  readonly authorities: string[] | undefined;
+  readonly #agent: Agent;
+
+  constructor(policy: AddressPolicy, caFile?: string) {
+    this.policy = policy;
+    this.authorities = caFile === undefined ? undefined : trustedAuthorities(caFile);
+    this.#agent = new Agent({ connect: { lookup: policy.lookup, ca: this.authorities, timeout: CONNECT_TIMEOUT_MS } });
+  }
+
+  async send(first: OutboundRequest): Promise<OutboundResponse> {
+    let current = first;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const response = await this.#sendOnce(current);
+      const next = redirected(current, response);
+      if (!next) return response;
+      await response.body.dump();
+      current = next;
+    }
+    throw new Error(`more than ${MAX_REDIRECTS} redirects`);
+  }
+
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+
+  #sendOnce({
+    url,
+    method = 'GET',
+    headers = {},
+    body,
+    signal,
+    readTimeoutMs,
+  }: OutboundRequest): Promise<OutboundResponse> {
+    const target = new URL(url);
+    if (target.protocol !== 'http:' && target.protocol !== 'https:')
+      throw new Error('only http and https can be called');
+    this.policy.assertLiteralPermitted(target.hostname);
+    const lowerCased = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
+    return request(target, {
+      dispatcher: this.#agent,
+      method,
+      headers: { 'user-agent': `Sallyport/${VERSION}`, ...Object.fromEntries(lowerCased) },
+      body,
+      signal,
+      headersTimeout: readTimeoutMs,
+      bodyTimeout: readTimeoutMs,
+    });
+  }
+}

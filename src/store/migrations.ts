@@ -1,0 +1,27 @@
+import type Database from 'better-sqlite3';
+
+/** An area's tables. Migration N is `migrations[N - 1]`; once released it is never edited, only followed. */
+export interface Schema {
+  readonly area: string;
+  readonly migrations: readonly string[];
+}
+
+/** Brings every area up to date in one transaction. Throws, changing nothing, on a file from a newer release. */
+export function migrate(db: Database.Database, schemas: readonly Schema[]): void {
+  db.transaction(() => {
+    db.exec('CREATE TABLE IF NOT EXISTS schema_versions (area TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT');
+    const applied = new Map(db.prepare<[], [string, number]>('SELECT area, version FROM schema_versions').raw().all());
+    for (const [area, version] of applied) {
+      if (version <= (schemas.find((schema) => schema.area === area)?.migrations.length ?? 0)) continue;
+      throw new Error(
+        `${db.name} was written by a newer release of Sallyport (${area}, version ${version}). Upgrade to open it.`,
+      );
+    }
+    for (const { area, migrations } of schemas) {
+      const due = migrations.slice(applied.get(area) ?? 0);
+      if (due.length === 0) continue;
+      for (const migration of due) db.exec(migration);
+      db.prepare('INSERT OR REPLACE INTO schema_versions VALUES (?, ?)').run(area, migrations.length);
+    }
+  }).immediate();
+}

@@ -1,0 +1,150 @@
+// The one writing connection. Writes of one event-loop turn share a commit, and nobody is answered before it.
+import { closeSync, existsSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'better-sqlite3';
+import { Piscina } from 'piscina';
+import { unavailable } from '../base/errors.js';
+import { builtPath } from '../base/package.js';
+import { MB } from '../base/units.js';
+import type { Page, PageQuery } from '../base/validation.js';
+import { migrate, type Schema } from './migrations.js';
+import { type Parameters, Queries, whereClause } from './queries.js';
+import type { ReadTask } from './reader-thread.js';
+
+export const databasePath = (dataDir: string): string => join(dataDir, 'sallyport.db');
+
+const WAL_KEPT_BYTES = 32 * MB;
+
+interface Write {
+  readonly work: () => unknown;
+  readonly resolve: (result: never) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+export interface PageRequest {
+  /** Default: all. */
+  readonly columns?: string;
+  readonly from: string;
+  /** As `whereClause` takes them. */
+  readonly where: Readonly<Record<string, unknown>>;
+  readonly orderBy: string;
+}
+
+function open(path: string, schemas: readonly Schema[]): Database.Database {
+  // SQLite gives its log and index the mode of the main file.
+  if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
+  const db = new Database(path);
+  try {
+    // Takes effect only on a new file; it is what lets pruning give disk back.
+    db.pragma('auto_vacuum = INCREMENTAL');
+    db.pragma('journal_mode = WAL');
+    // The driver's default, NORMAL, can lose acknowledged writes in a power cut.
+    db.pragma('synchronous = FULL');
+    db.pragma('foreign_keys = ON');
+    db.pragma('temp_store = MEMORY');
+    db.pragma(`journal_size_limit = ${WAL_KEPT_BYTES}`);
+    migrate(db, schemas);
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+export class Store extends Queries {
+  #pending: Write[] = [];
+  #effects: (() => void)[] = [];
+  #reader: Piscina | undefined;
+  #isClosed = false;
+
+  constructor(dataDir: string, schemas: readonly Schema[]) {
+    super(open(databasePath(dataDir), schemas));
+  }
+
+  /** Runs `work`, which must be synchronous, all or nothing, and resolves once it is on disk. */
+  write<Result>(work: () => Result): Promise<Result> {
+    if (this.#isClosed) return Promise.reject(unavailable('shutting_down', 'The server is shutting down.'));
+    return new Promise((resolve, reject) => {
+      if (this.#pending.push({ work, resolve, reject }) === 1) setImmediate(() => this.#commit());
+    });
+  }
+
+  /** Inside `write`: runs `effect` if, and just after, the work is committed. For wake-ups and state held in memory. */
+  afterCommit(effect: () => void): void {
+    this.#effects.push(effect);
+  }
+
+  /** A read that may take long, on another thread. It sees all that has been committed. */
+  read<Row>(sql: string, ...parameters: Parameters): Promise<Row[]> {
+    if (this.#isClosed) return Promise.reject(unavailable('shutting_down', 'The server is shutting down.'));
+    this.#reader ??= new Piscina({
+      filename: builtPath('store/reader-thread.js'),
+      workerData: { path: this.db.name },
+      minThreads: 1,
+      maxThreads: 1,
+      execArgv: [],
+    });
+    return this.#reader.run({ sql, parameters } satisfies ReadTask) as Promise<Row[]>;
+  }
+
+  /** One page of rows and the count of all, from the reader thread. */
+  async page<Row, Item>(
+    request: PageRequest,
+    { page, limit }: PageQuery,
+    shape: (row: Row) => Item,
+  ): Promise<Page<Item>> {
+    const { where, parameters } = whereClause(request.where);
+    const select = `SELECT ${request.columns ?? '*'} FROM ${request.from} WHERE ${where} ORDER BY ${request.orderBy}`;
+    const [rows, counted] = await Promise.all([
+      this.read<Row>(`${select} LIMIT ? OFFSET ?`, ...parameters, limit, (page - 1) * limit),
+      this.read<{ total: number }>(`SELECT count(*) AS total FROM ${request.from} WHERE ${where}`, ...parameters),
+    ]);
+    return { items: rows.map(shape), page, limit, total: counted[0]?.total ?? 0 };
+  }
+
+  async close(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.#commit();
+    await this.#reader?.run(undefined, { name: 'close' });
+    await this.#reader?.destroy();
+    this.db.close();
+  }
+
+  #commit(): void {
+    const group = this.#pending;
+    this.#pending = [];
+    if (group.length === 0) return;
+    let answers: (() => void)[];
+    try {
+      this.run('BEGIN IMMEDIATE');
+      answers = group.map((write) => this.#apply(write));
+      this.run('COMMIT');
+    } catch (error) {
+      this.#effects = [];
+      for (const { reject } of group) reject(error);
+      if (this.db.inTransaction) this.run('ROLLBACK');
+      return;
+    }
+    for (const answer of answers) answer();
+    for (const effect of this.#effects.splice(0)) effect();
+  }
+
+  /** Runs one write in its own savepoint, and returns how to answer its caller. */
+  #apply({ work, resolve, reject }: Write): () => void {
+    const earlierEffects = this.#effects.length;
+    this.run('SAVEPOINT write');
+    try {
+      const result = work();
+      this.run('RELEASE write');
+      return () => resolve(result as never);
+    } catch (error) {
+      // On a full disk SQLite rolls the whole transaction back by itself.
+      if (!this.db.inTransaction) throw error;
+      this.run('ROLLBACK TO write');
+      this.run('RELEASE write');
+      this.#effects.length = earlierEffects;
+      return () => reject(error);
+    }
+  }
+}
