@@ -14,6 +14,8 @@ export interface ImportRequest {
   readonly paths: readonly string[];
   /** Stores the content under this name, in place of whatever has it now. */
   readonly name?: string;
+  /** What an uploaded file was called, since its path says nothing. */
+  readonly fileName?: string;
   /** Takes the files as this kind, where their content cannot tell. */
   readonly kind?: string;
 }
@@ -99,7 +101,7 @@ export async function importContent(
     for (const origin of new Set(request.paths.map((path) => resolve(path)))) {
       const name = request.name ?? nameFor(origin, sets);
       const label = { name, origin: request.name === undefined ? origin : undefined };
-      const files = await gather(origin, request.name ?? basename(origin), join(scratch, randomUUID()));
+      const files = await gather(origin, request.fileName || basename(origin), join(scratch, randomUUID()));
       const unclaimed = new Set(files);
       const converted: ImportedSet[] = [];
       for (const entry of importers) {

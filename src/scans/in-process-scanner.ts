@@ -89,7 +89,11 @@ export async function openInProcessScanner(setup: InProcessOptions = {}): Promis
       close,
       file: (content, name = '', profile) => scan(content, { name, scanType: 'file' }, profile),
       payload: (content, { label = '', kind, context, profile } = {}) =>
-        scan(content, { name: label, scanType: 'payload', kind, context }, profile),
+        scan(
+          content,
+          { name: label, scanType: 'payload', isText: typeof content === 'string', kind, context },
+          profile,
+        ),
     };
   } catch (error) {
     await close();

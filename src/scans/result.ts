@@ -16,8 +16,10 @@ export interface ScanPolicy extends ScoringPolicy {
 }
 
 /** Content to scan, and what the caller says about it. */
-export type Submission = Pick<ScanJob, 'source' | 'name' | 'size' | 'sha256' | 'answerBy'> &
+export type Submission = Pick<ScanJob, 'source' | 'name' | 'size' | 'sha256' | 'isText' | 'answerBy'> &
   Pick<ScanRequest, 'scanType' | 'kind' | 'context'>;
+
+export type HashedSubmission = Submission & { readonly sha256: string };
 
 /** A report, or the little that is known of content whose scan could not run. */
 export type Examination = ScanReport | (Pick<ScanReport, 'sha256' | 'size' | 'type'> & { readonly error: string });
@@ -29,13 +31,17 @@ export interface ScanIdentity {
   readonly endedAt: number;
 }
 
+/** File types are for files: an agent's text is not refused because the profile takes only PDFs. */
+export const allowedTypesFor = ({ isText }: Pick<Submission, 'isText'>, policy: ScanPolicy): readonly string[] =>
+  isText ? [] : (policy.allowedTypes ?? []);
+
 export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
   const { scanType, kind, context, ...content } = submission;
   const scanText = scanType === 'payload' || (policy.scanText ?? false);
   return {
     ...content,
     request: { scanType, scanText, kind, context, agentPolicy: policy.agentPolicy },
-    allowedTypes: policy.allowedTypes,
+    allowedTypes: allowedTypesFor(submission, policy),
     disabledEngines: policy.disabledEngines,
     engineOptions: policy.engineOptions,
   };
@@ -60,19 +66,19 @@ function shapeFinding(finding: ReportedFinding): ResultFinding {
   };
 }
 
-function verdictOn(examination: Examination, policy: ScanPolicy): Verdict {
+function verdictOn(examination: Examination, policy: ScanPolicy, allowedTypes: readonly string[]): Verdict {
   if ('error' in examination) return unscannedVerdict('Error', examination.error);
-  if (isTypeAllowed(examination.type, policy.allowedTypes)) return judge(examination, policy);
+  if (isTypeAllowed(examination.type, allowedTypes)) return judge(examination, policy);
   return unscannedVerdict('Rejected', `The scan profile does not allow files of type ${examination.type.id}.`);
 }
 
 export function resultOf(
   examination: Examination,
-  { name, scanType }: Pick<Submission, 'name' | 'scanType'>,
+  { name, scanType, isText }: Pick<Submission, 'name' | 'scanType' | 'isText'>,
   policy: ScanPolicy,
   identity: ScanIdentity,
 ): ScanResult {
-  const { safetyScore, findings, gaps, error } = verdictOn(examination, policy);
+  const { safetyScore, findings, gaps, error } = verdictOn(examination, policy, allowedTypesFor({ isText }, policy));
   return {
     scanId: identity.scanId,
     requestId: identity.requestId,

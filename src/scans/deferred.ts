@@ -1,0 +1,208 @@
+// Scans that are answered before they run. The queue is a table and the files lie beside it, so a restart resumes them.
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Accounts } from '../accounts/accounts.js';
+import { toIso } from '../base/clock.js';
+import { messageOf, unavailable } from '../base/errors.js';
+import type { Logger } from '../base/log.js';
+import { MB, SECOND_MS } from '../base/units.js';
+import type { Spool, Spooled } from '../store/spool.js';
+import type { Store } from '../store/store.js';
+import type { ScanTicket } from './history.js';
+import type { Quota } from './quota.js';
+import type { ScanCaller, Scanner } from './scanner.js';
+
+/** A larger upload is deferred unless the caller asks to wait. */
+export const AUTO_DEFER_BYTES = 25 * MB;
+/** Starts that ended with the server, before we conclude that the file is what ends it. */
+const MAX_ATTEMPTS = 10;
+const RETRY_MS = 2 * SECOND_MS;
+
+export const pendingScanSchema = z
+  .object({
+    scanId: z.uuid(),
+    requestId: z.string(),
+    status: z.literal('pending'),
+    filename: z.string(),
+    createdAt: z.string(),
+  })
+  .meta({ id: 'PendingScan' });
+
+interface Row {
+  readonly id: string;
+  readonly account_id: string;
+  readonly request_id: string;
+  readonly profile_id: string;
+  readonly origin: ScanTicket['origin'];
+  readonly address: string | null;
+  readonly name: string;
+  readonly hash: string;
+  readonly size: number;
+  readonly attempts: number;
+  readonly created_at: number;
+}
+
+export interface DeferredParts {
+  readonly dataDir: string;
+  readonly store: Store;
+  readonly spool: Spool;
+  readonly accounts: Accounts;
+  readonly quota: Quota;
+  readonly scanner: Scanner;
+  readonly log: Logger;
+  /** How many run at once. */
+  readonly concurrency: number;
+  /** How many an account may have pending. */
+  readonly limit: number;
+}
+
+const ticketOf = (row: Row): ScanTicket => ({
+  scanId: row.id,
+  accountId: row.account_id,
+  requestId: row.request_id,
+  profileId: row.profile_id,
+  origin: row.origin,
+  address: row.address ?? undefined,
+  createdAt: row.created_at,
+});
+
+export class DeferredScans {
+  readonly #parts: DeferredParts;
+  readonly #folder: string;
+  /** The ids that wait, by account. Accounts take turns, so that one's backlog does not hold up another's file. */
+  readonly #waiting = new Map<string, string[]>();
+  readonly #running = new Set<Promise<void>>();
+  #isStopped = false;
+
+  constructor(parts: DeferredParts) {
+    this.#parts = parts;
+    this.#folder = join(parts.dataDir, 'pending');
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+  }
+
+  /** Takes up what an earlier process acknowledged, and deletes files that it had not. */
+  resume(): void {
+    const rows = this.#parts.store.all<Row>('SELECT * FROM pending_scans ORDER BY seq');
+    const known = new Set(rows.map(({ id }) => id));
+    for (const name of readdirSync(this.#folder)) if (!known.has(name)) rmSync(join(this.#folder, name));
+    for (const row of rows) {
+      this.#parts.quota.hold(row.account_id);
+      this.#enqueue(row.account_id, row.id);
+    }
+  }
+
+  /** Resolves once the file and its place in the queue are on disk. */
+  async defer(caller: ScanCaller, file: Spooled & { readonly name: string }): Promise<ScanTicket> {
+    const { store, spool, scanner, quota, limit } = this.#parts;
+    const ticket = scanner.admit(caller);
+    const { scanId, accountId, requestId, profileId, origin, address = null, createdAt } = ticket;
+    try {
+      await spool.keep(file, this.#pathOf(scanId));
+      await store.write(() => {
+        if (store.count('SELECT count(*) FROM pending_scans WHERE account_id = ?', accountId) >= limit) {
+          throw unavailable('queue_full', `The account has ${limit} deferred scans pending. Try again later.`, 10);
+        }
+        const values = [scanId, accountId, requestId, profileId, origin, address, file.name, file.sha256, file.size];
+        store.run('INSERT INTO pending_scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)', ...values, createdAt);
+      });
+    } catch (error) {
+      quota.release(accountId);
+      await rm(this.#pathOf(scanId), { force: true });
+      throw error;
+    }
+    this.#enqueue(accountId, scanId);
+    return ticket;
+  }
+
+  find(accountId: string, scanId: string): z.infer<typeof pendingScanSchema> | undefined {
+    const row = this.#parts.store.get<Row>(
+      'SELECT * FROM pending_scans WHERE id = ? AND account_id = ?',
+      scanId,
+      accountId,
+    );
+    return (
+      row && {
+        scanId,
+        requestId: row.request_id,
+        status: 'pending',
+        filename: row.name,
+        createdAt: toIso(row.created_at),
+      }
+    );
+  }
+
+  /** Starts no more scans, and resolves when the running ones have ended or been cut off. */
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    await Promise.all(this.#running);
+  }
+
+  #pathOf(scanId: string): string {
+    return join(this.#folder, scanId);
+  }
+
+  #enqueue(accountId: string, scanId: string): void {
+    const ids = this.#waiting.get(accountId) ?? [];
+    ids.push(scanId);
+    this.#waiting.set(accountId, ids);
+    this.#startNext();
+  }
+
+  #startNext(): void {
+    const [next] = this.#waiting;
+    if (!next || this.#isStopped || this.#running.size >= this.#parts.concurrency) return;
+    const [accountId, ids] = next;
+    const scanId = ids.shift() as string;
+    this.#waiting.delete(accountId);
+    if (ids.length > 0) this.#waiting.set(accountId, ids);
+    const running = this.#finish(accountId, scanId).finally(() => {
+      this.#running.delete(running);
+      this.#startNext();
+    });
+    this.#running.add(running);
+  }
+
+  async #finish(accountId: string, scanId: string): Promise<void> {
+    const { quota, log } = this.#parts;
+    try {
+      await this.#scan(scanId);
+    } catch (error) {
+      if (this.#isStopped) return;
+      log.error({ scanId, reason: messageOf(error) }, 'a deferred scan will be tried again');
+      setTimeout(() => this.#enqueue(accountId, scanId), RETRY_MS).unref();
+      return;
+    }
+    quota.release(accountId);
+    // What cannot be deleted now is deleted at the next start.
+    await rm(this.#pathOf(scanId), { force: true }).catch(() => {});
+  }
+
+  async #scan(scanId: string): Promise<void> {
+    const { store, accounts, scanner } = this.#parts;
+    const row = store.get<Row>('SELECT * FROM pending_scans WHERE id = ?', scanId);
+    const account = row && accounts.find(row.account_id);
+    if (!row || !account) return;
+    const setAttempts = (attempts: number): Promise<unknown> =>
+      store.write(() => store.run('UPDATE pending_scans SET attempts = ? WHERE id = ?', attempts, scanId));
+    const path = this.#pathOf(scanId);
+    let failWith: string | undefined;
+    if (!existsSync(path)) failWith = 'The scan could not run: its file is missing from the data directory.';
+    if (row.attempts >= MAX_ATTEMPTS)
+      failWith = `The scan could not run: the server ended ${MAX_ATTEMPTS} times during it.`;
+    await setAttempts(row.attempts + 1);
+    try {
+      await scanner.run(
+        account,
+        ticketOf(row),
+        { scanType: 'file', source: { path }, name: row.name, size: row.size, sha256: row.hash },
+        { bypassLimit: true, failWith, alsoWrite: () => store.run('DELETE FROM pending_scans WHERE id = ?', scanId) },
+      );
+    } catch (error) {
+      // We are still here, so this attempt says nothing against the file.
+      await setAttempts(row.attempts);
+      throw error;
+    }
+  }
+}

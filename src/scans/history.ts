@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { toIso } from '../base/clock.js';
+import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
+import { ACTIONS, THREAT_LEVELS } from '../scoring/verdict.js';
+import type { Store } from '../store/store.js';
+import { type ScanResult, scanResultSchema } from './result-schema.js';
+
+export const ORIGINS = ['api', 'clamd', 'transfer', 'workflow'] as const;
+
+/** Who asked for a scan, and when. */
+export interface ScanTicket {
+  readonly scanId: string;
+  readonly accountId: string;
+  readonly requestId: string;
+  readonly profileId: string;
+  readonly origin: (typeof ORIGINS)[number];
+  readonly address?: string;
+  readonly createdAt: number;
+}
+
+export const scanSummarySchema = z
+  .object({
+    scanId: z.uuid(),
+    requestId: z.string(),
+    status: z.literal('complete'),
+    filename: z.string(),
+    fileHash: z.string(),
+    fileSize: z.int(),
+    contentType: z.string(),
+    safetyScore: z.int(),
+    threatLevel: z.enum(THREAT_LEVELS),
+    recommendedAction: z.enum(ACTIONS),
+    primaryThreat: z.string(),
+    scanType: z.enum(['file', 'payload']),
+    origin: z.enum(ORIGINS),
+    profileId: z.string(),
+    scanTimeMs: z.int(),
+    creditsUsed: z.int(),
+    createdAt: z.string(),
+  })
+  .meta({ id: 'ScanSummary' });
+export const completeScanSchema = scanSummarySchema.extend({ result: scanResultSchema }).meta({ id: 'CompleteScan' });
+export type ScanSummary = z.infer<typeof scanSummarySchema>;
+export type CompleteScan = z.infer<typeof completeScanSchema>;
+
+export const historyQuerySchema = pageQuerySchema.extend({
+  threatLevel: z.enum(THREAT_LEVELS).optional(),
+  action: z.enum(ACTIONS).optional(),
+  scanType: z.enum(['file', 'payload']).optional(),
+  search: z.string().trim().max(300).optional().describe('Part of a name, the start of a hash, or a request id.'),
+  from: instantSchema.optional(),
+  to: instantSchema.optional(),
+});
+
+const SUMMARY_COLUMNS = `id AS scanId, request_id AS requestId, 'complete' AS status, name AS filename, hash AS fileHash,
+  size AS fileSize, content_type AS contentType, score AS safetyScore, threat_level AS threatLevel,
+  action AS recommendedAction, primary_threat AS primaryThreat, scan_type AS scanType, origin, profile_id AS profileId,
+  scan_time_ms AS scanTimeMs, credits AS creditsUsed, created_at AS createdAt`;
+
+const MATCHES_SEARCH = `(SELECT instr(lower(name), lower(text)) OR instr(hash, lower(text)) = 1 OR request_id = text
+  FROM (SELECT ? AS text))`;
+
+type SummaryRow = Omit<ScanSummary, 'createdAt'> & { createdAt: number };
+
+const summaryOf = (row: SummaryRow): ScanSummary => ({ ...row, createdAt: toIso(row.createdAt) });
+
+export class History {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Inside a write. */
+  insert(ticket: ScanTicket, result: ScanResult, credits: number): void {
+    const { score, threatLevel, recommendedAction, primaryThreat } = result.safetyScore;
+    this.#store.run(
+      'INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      ...[ticket.scanId, ticket.accountId, ticket.requestId, ticket.profileId, ticket.origin, ticket.address ?? null],
+      ...[result.scanType, result.name, result.hash, result.size, result.contentType],
+      ...[score, threatLevel, recommendedAction, primaryThreat, result.scanTimeMs, credits, ticket.createdAt],
+      JSON.stringify(result),
+    );
+  }
+
+  find(accountId: string, scanId: string): CompleteScan | undefined {
+    const sql = `SELECT ${SUMMARY_COLUMNS}, result FROM scans WHERE id = ? AND account_id = ?`;
+    const row = this.#store.get<SummaryRow & { result: string }>(sql, scanId, accountId);
+    return row && { ...summaryOf(row), result: JSON.parse(row.result) as ScanResult };
+  }
+
+  list(accountId: string, query: z.infer<typeof historyQuerySchema>): Promise<Page<ScanSummary>> {
+    const where = {
+      'account_id = ?': accountId,
+      'threat_level = ?': query.threatLevel,
+      'action = ?': query.action,
+      'scan_type = ?': query.scanType,
+      'created_at >= ?': query.from,
+      'created_at < ?': query.to,
+      [MATCHES_SEARCH]: query.search || undefined,
+    };
+    const request = { columns: SUMMARY_COLUMNS, from: 'scans', where, orderBy: 'created_at DESC, seq DESC' };
+    return this.#store.page(request, query, summaryOf);
+  }
+
+  countMalicious(accountId: string, address: string, since: number): number {
+    const sql = `SELECT count(*) FROM scans
+                 WHERE account_id = ? AND address = ? AND created_at >= ? AND threat_level = 'Malicious'`;
+    return this.#store.count(sql, accountId, address, since);
+  }
+}

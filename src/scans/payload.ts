@@ -1,0 +1,57 @@
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import { invalid, tooLarge } from '../base/errors.js';
+import { HOUR_MS, MB } from '../base/units.js';
+import { type Json, PAYLOAD_KINDS } from '../plugin/index.js';
+import type { HashedSubmission } from './result.js';
+
+export const MAX_PAYLOAD_BYTES = 10 * MB;
+export const MAX_CONTEXT_BYTES = 2 * MB;
+export const MAX_NAME_CHARS = 1024;
+
+export const payloadRequestSchema = z.object({
+  payload: z.string().describe('At most 10 MB once decoded.'),
+  encoding: z.enum(['raw', 'base64']).nullish(),
+  label: z.string().max(MAX_NAME_CHARS).nullish().describe('Echoed as `name`. Its extension hints at the format.'),
+  kind: z.enum(PAYLOAD_KINDS).nullish().describe('What the payload is to an agent. Inferred when left out.'),
+  context: z
+    .union([z.string(), z.array(z.unknown() as z.ZodType<Json>)])
+    .nullish()
+    .describe('Earlier turns, as text or messages. Read for intent; never scored or kept.'),
+  timeoutMs: z.int().min(1).max(HOUR_MS).nullish().describe('Queueing included. Past it the scan is incomplete.'),
+  profile_id: z.string().nullish(),
+});
+export type PayloadRequest = z.infer<typeof payloadRequestSchema>;
+
+/** Either alphabet, with or without padding, line breaks or a `data:` prefix. Node alone would skip what is not base64. */
+export function decodeBase64(text: string): Buffer {
+  const packed = text.replace(/^\s*data:[^,]{0,256};base64,/i, '').replace(/[ \t\r\n]+/g, '');
+  const padding = packed.endsWith('==') ? 2 : Number(packed.endsWith('='));
+  const digits = packed.slice(0, packed.length - padding);
+  const strayAt = digits.search(/[^A-Za-z0-9+/_-]/);
+  if (strayAt >= 0) throw invalid(`payload: is not base64 (character ${strayAt + 1}, not counting white space)`);
+  if (digits.length % 4 === 1 || (padding > 0 && digits.length % 4 === 0)) {
+    throw invalid('payload: is not base64 (its length is impossible, so it may have been cut short)');
+  }
+  return Buffer.from(digits, 'base64');
+}
+
+export function submissionOfPayload(request: PayloadRequest): HashedSubmission {
+  const isText = request.encoding !== 'base64';
+  const bytes = isText ? Buffer.from(request.payload) : decodeBase64(request.payload);
+  if (bytes.length > MAX_PAYLOAD_BYTES) throw tooLarge(`The payload is larger than ${MAX_PAYLOAD_BYTES / MB} MB.`);
+  if (request.context && Buffer.byteLength(JSON.stringify(request.context)) > MAX_CONTEXT_BYTES) {
+    throw tooLarge(`The context is larger than ${MAX_CONTEXT_BYTES / MB} MB. Send the latest turns only.`);
+  }
+  return {
+    scanType: 'payload',
+    source: { bytes },
+    name: request.label ?? '',
+    size: bytes.length,
+    sha256: hash('sha256', bytes),
+    isText,
+    kind: request.kind ?? undefined,
+    context: request.context ?? undefined,
+    answerBy: request.timeoutMs ? Date.now() + request.timeoutMs : undefined,
+  };
+}

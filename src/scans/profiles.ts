@@ -1,0 +1,226 @@
+import { randomUUID } from 'node:crypto';
+import type { AuditLog } from '../accounts/audit.js';
+import { type Principal, requireFeature } from '../accounts/principal.js';
+import { type Clock, toIso } from '../base/clock.js';
+import { conflict, invalid, notFound } from '../base/errors.js';
+import type { Page, PageQuery } from '../base/validation.js';
+import type { EngineStatus } from '../engines/loader.js';
+import { optionProblem } from '../engines/options.js';
+import type { SecretBox } from '../store/secret-box.js';
+import type { Store } from '../store/store.js';
+import {
+  DEFAULT_SETTINGS,
+  type ProfileChanges,
+  type ProfileSettings,
+  type ProfileView,
+  type Webhook,
+  type WebhookInput,
+} from './profile-schema.js';
+
+const MAX_PROFILES = 1000;
+
+export interface Profile extends ProfileSettings {
+  readonly id: string;
+  readonly hasWebhook: boolean;
+}
+
+export interface ProfileRow {
+  readonly id: string;
+  readonly account_id: string;
+  readonly is_default: number;
+  readonly settings: string;
+  readonly sealed_webhook: Buffer | null;
+  readonly created_at: number;
+  readonly updated_at: number;
+}
+
+export interface ProfilesParts {
+  readonly store: Store;
+  readonly audit: AuditLog;
+  readonly secrets: SecretBox;
+  readonly clock: Clock;
+  readonly engines: () => Promise<readonly EngineStatus[]>;
+  readonly isLinkedToKey: (profileId: string) => boolean;
+}
+
+export const settingsOf = (row: ProfileRow): ProfileSettings => ({
+  ...DEFAULT_SETTINGS,
+  ...(JSON.parse(row.settings) as Partial<ProfileSettings>),
+});
+
+/** Secrets cannot be read back, so they outlast an edit; but they never follow the URL to another server. */
+function mergeWebhook(current: Webhook | undefined, changes: WebhookInput): Webhook {
+  const { url, ...rest } = { ...current, ...changes };
+  if (url === undefined) throw invalid('webhook.url: is required');
+  const hasMoved = current !== undefined && new URL(current.url).origin !== new URL(url).origin;
+  const authType = rest.authType ?? (rest.credential ? (rest.headerName ? 'Custom Header' : 'Bearer Token') : 'None');
+  const webhook = { ...rest, url, authType, credential: authType === 'None' ? undefined : rest.credential };
+  const keepsCredential = webhook.credential && changes.credential === undefined;
+  const keepsHeaders = Object.keys(webhook.headers ?? {}).length > 0 && changes.headers === undefined;
+  if (hasMoved && (keepsCredential || keepsHeaders)) {
+    throw invalid('webhook: to move it to another server, give its credential and headers again');
+  }
+  if (authType === 'Custom Header' && webhook.credential && !webhook.headerName) {
+    throw invalid('webhook.headerName: is required for the auth type Custom Header');
+  }
+  return webhook;
+}
+
+/** A misspelt engine would otherwise stay on, or stay visible, without a word. */
+function checkAgainstEngines(changes: ProfileChanges, engines: readonly EngineStatus[]): void {
+  const engineNamed = (field: string, name: string): EngineStatus => {
+    const engine = engines.find((it) => it.name === name);
+    if (engine) return engine;
+    throw invalid(`${field}: there is no engine "${name}" (engines: ${engines.map((it) => it.name).join(', ')})`);
+  };
+  for (const field of ['hiddenEngines', 'disabledEngines'] as const) {
+    for (const name of changes[field] ?? []) engineNamed(field, name);
+  }
+  for (const [name, values] of Object.entries(changes.engineOptions ?? {})) {
+    const { options } = engineNamed('engineOptions', name);
+    for (const [option, value] of Object.entries(values)) {
+      const problem = options && optionProblem(options, option, value, 'profile');
+      if (problem) throw invalid(`engineOptions.${name}: ${problem}`);
+    }
+  }
+}
+
+export class Profiles {
+  readonly #parts: ProfilesParts;
+  readonly #store: Store;
+
+  constructor(parts: ProfilesParts) {
+    this.#parts = parts;
+    this.#store = parts.store;
+  }
+
+  idOf(accountId: string, id?: string): string {
+    return this.#row(accountId, id).id;
+  }
+
+  /** The profile as a scan uses it; the account's default when no id is given. */
+  resolve(accountId: string, id?: string): Profile {
+    const row = this.#row(accountId, id);
+    return { ...settingsOf(row), id: row.id, hasWebhook: row.sealed_webhook !== null };
+  }
+
+  /** With its secrets: never for a response or a log. */
+  webhookOf(profileId: string): Webhook | undefined {
+    const row = this.#store.get<ProfileRow>('SELECT * FROM profiles WHERE id = ?', profileId);
+    return row && this.#unseal(row);
+  }
+
+  get(accountId: string, id: string): ProfileView {
+    return this.#viewOf(this.#row(accountId, id));
+  }
+
+  list(accountId: string, query: PageQuery): Promise<Page<ProfileView>> {
+    const request = { from: 'profiles', where: { 'account_id = ?': accountId }, orderBy: 'rowid' };
+    return this.#store.page(request, query, (row: ProfileRow) => this.#viewOf(row));
+  }
+
+  /** Inside a write. */
+  insert(accountId: string, isDefault: boolean): string {
+    const id = randomUUID();
+    const now = this.#parts.clock();
+    this.#store.run(
+      "INSERT INTO profiles VALUES (?, ?, ?, '{}', NULL, ?, ?)",
+      id,
+      accountId,
+      Number(isDefault),
+      now,
+      now,
+    );
+    return id;
+  }
+
+  create(principal: Principal, input: ProfileChanges): Promise<ProfileView> {
+    return this.#save(principal, 'create', input, () => {
+      const count = this.#store.count('SELECT count(*) FROM profiles WHERE account_id = ?', principal.account.id);
+      if (count >= MAX_PROFILES) throw conflict(`An account has at most ${MAX_PROFILES} profiles.`);
+      return this.insert(principal.account.id, false);
+    });
+  }
+
+  update(principal: Principal, id: string, changes: ProfileChanges): Promise<ProfileView> {
+    return this.#save(principal, 'update', changes, () => id);
+  }
+
+  delete(principal: Principal, id: string): Promise<void> {
+    return this.#store.write(() => {
+      const row = this.#row(principal.account.id, id);
+      if (row.is_default) throw conflict("An account's default profile cannot be deleted.");
+      if (this.#parts.isLinkedToKey(id)) throw conflict('A key is linked to this profile. Move or revoke it first.');
+      if (this.#store.get('SELECT 1 FROM pending_scans WHERE profile_id = ?', id)) {
+        throw conflict('Deferred scans are still waiting to use this profile.');
+      }
+      this.#store.run('DELETE FROM profiles WHERE id = ?', id);
+      this.#parts.audit.record(principal, 'delete', 'profile', { id, name: settingsOf(row).name });
+    });
+  }
+
+  async #save(
+    principal: Principal,
+    action: string,
+    changes: ProfileChanges,
+    locate: () => string,
+  ): Promise<ProfileView> {
+    const { webhook: webhookChanges, ...given } = changes;
+    if (webhookChanges) requireFeature(principal.account, 'webhooks');
+    if (given.hiddenEngines || given.disabledEngines || given.engineOptions) {
+      checkAgainstEngines(given, await this.#parts.engines());
+    }
+    return this.#store.write(() => {
+      const row = this.#row(principal.account.id, locate());
+      const settings = { ...settingsOf(row), ...given };
+      let sealed = webhookChanges === null ? null : row.sealed_webhook;
+      if (webhookChanges) {
+        sealed = this.#parts.secrets.seal(JSON.stringify(mergeWebhook(this.#unseal(row), webhookChanges)), row.id);
+      }
+      const sql = 'UPDATE profiles SET settings = ?, sealed_webhook = ?, updated_at = ? WHERE id = ?';
+      this.#store.run(sql, JSON.stringify(settings), sealed, this.#parts.clock(), row.id);
+      const webhook = webhookChanges && Object.keys(webhookChanges);
+      this.#parts.audit.record(
+        principal,
+        action,
+        'profile',
+        { id: row.id, name: settings.name },
+        { ...given, webhook },
+      );
+      return this.get(row.account_id, row.id);
+    });
+  }
+
+  #row(accountId: string, id?: string): ProfileRow {
+    const row =
+      id === undefined
+        ? this.#store.get<ProfileRow>('SELECT * FROM profiles WHERE account_id = ? AND is_default = 1', accountId)
+        : this.#store.get<ProfileRow>('SELECT * FROM profiles WHERE account_id = ? AND id = ?', accountId, id);
+    if (!row) throw notFound('Profile');
+    return row;
+  }
+
+  #unseal({ id, sealed_webhook: sealed }: ProfileRow): Webhook | undefined {
+    return sealed ? (JSON.parse(this.#parts.secrets.unseal(Buffer.from(sealed), id)) as Webhook) : undefined;
+  }
+
+  #viewOf(row: ProfileRow): ProfileView {
+    const webhook = this.#unseal(row);
+    return {
+      id: row.id,
+      isDefault: row.is_default === 1,
+      ...settingsOf(row),
+      webhook: webhook
+        ? {
+            url: webhook.url,
+            authType: webhook.authType,
+            hasCredential: Boolean(webhook.credential),
+            headerName: webhook.headerName,
+            headerNames: Object.keys(webhook.headers ?? {}),
+          }
+        : null,
+      createdAt: toIso(row.created_at),
+      updatedAt: toIso(row.updated_at),
+    };
+  }
+}

@@ -1,0 +1,94 @@
+// A scan from admission to its commit. Every entrance (HTTP, clamd, transfers, workflows) comes through here.
+import { randomUUID } from 'node:crypto';
+import type { Account } from '../accounts/principal.js';
+import type { Clock } from '../base/clock.js';
+import type { Store } from '../store/store.js';
+import { isHashAllowed } from './allowed-hashes.js';
+import { type ExamineOptions, type Examiner, failedExamination } from './examiner.js';
+import type { ScanTicket } from './history.js';
+import type { Profiles } from './profiles.js';
+import type { Quota } from './quota.js';
+import type { Recorder } from './recorder.js';
+import { type HashedSubmission, jobFor, resultOf, type ScanPolicy } from './result.js';
+import type { ScanResult } from './result-schema.js';
+
+export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'address'> {
+  readonly account: Account;
+  /** Default: the account's default profile. */
+  readonly profileId?: string;
+}
+
+export interface RunOptions extends ExamineOptions {
+  /** Runs in the scan's own commit, for a caller whose record must not part from the scan's. */
+  readonly alsoWrite?: (result: ScanResult) => void;
+  /** Records an Error with this text, and scans nothing. */
+  readonly failWith?: string;
+}
+
+export interface ScannerParts {
+  readonly store: Store;
+  readonly profiles: Profiles;
+  readonly quota: Quota;
+  readonly examiner: Examiner;
+  readonly recorder: Recorder;
+  readonly clock: Clock;
+}
+
+export class Scanner {
+  readonly #parts: ScannerParts;
+
+  constructor(parts: ScannerParts) {
+    this.#parts = parts;
+  }
+
+  /** Checks the profile and the quota, and holds one credit, which the caller must release. */
+  admit({ account, profileId, requestId, origin, address }: ScanCaller): ScanTicket {
+    const { profiles, quota, clock } = this.#parts;
+    const ticket = {
+      scanId: randomUUID(),
+      accountId: account.id,
+      profileId: profiles.idOf(account.id, profileId),
+      requestId,
+      origin,
+      address,
+      createdAt: clock(),
+    };
+    quota.assertLeft(account);
+    quota.hold(account.id);
+    return ticket;
+  }
+
+  /** Scans, and resolves once the result is on disk. The caller has checked the size, and owns any spooled file. */
+  async scan(caller: ScanCaller, submission: HashedSubmission, options: RunOptions = {}): Promise<ScanResult> {
+    const ticket = this.admit(caller);
+    try {
+      return await this.run(caller.account, ticket, submission, options);
+    } finally {
+      this.#parts.quota.release(ticket.accountId);
+    }
+  }
+
+  /** The rest of a scan that has been admitted. When `signal` aborts, nothing is recorded or charged. */
+  async run(
+    account: Account,
+    ticket: ScanTicket,
+    submission: HashedSubmission,
+    options: RunOptions,
+  ): Promise<ScanResult> {
+    const { store, profiles, examiner, recorder, clock } = this.#parts;
+    const startedAt = clock();
+    const profile = profiles.resolve(account.id, ticket.profileId);
+    const policy: ScanPolicy = { ...profile, isHashAllowed: (hash) => isHashAllowed(store, account.id, hash) };
+    const job = { ...jobFor(submission, policy), sha256: submission.sha256 };
+    const examination = options.failWith
+      ? failedExamination(job, options.failWith)
+      : await examiner.examine(account.id, job, options);
+    options.signal?.throwIfAborted();
+    const result = resultOf(examination, submission, policy, { ...ticket, startedAt, endedAt: clock() });
+    await store.write(() => {
+      recorder.record(account, profile, ticket, result);
+      options.alsoWrite?.(result);
+    });
+    return result;
+  }
+}
