@@ -1,0 +1,164 @@
+// The one place where the parts are made and joined.
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Accounts } from '../accounts/accounts.js';
+import { AuditLog } from '../accounts/audit.js';
+import { BlockedIps } from '../accounts/blocked-ips.js';
+import { Keys } from '../accounts/keys.js';
+import { Plans } from '../accounts/plans.js';
+import { RateLimiter } from '../accounts/rate-limiter.js';
+import { Roles } from '../accounts/roles.js';
+import { accountsSchema } from '../accounts/schema.js';
+import { Users } from '../accounts/users.js';
+import type { Clock } from '../base/clock.js';
+import { conflict } from '../base/errors.js';
+import { tryLock } from '../base/file-lock.js';
+import type { Logger } from '../base/log.js';
+import type { ScanPool } from '../engines/pool/pool.js';
+import { AddressPolicy } from '../outbound/address-policy.js';
+import { OutboundClient } from '../outbound/client.js';
+import { AllowedHashes } from '../scans/allowed-hashes.js';
+import { Culprits } from '../scans/culprits.js';
+import { DeferredScans } from '../scans/deferred.js';
+import { Examiner } from '../scans/examiner.js';
+import { History } from '../scans/history.js';
+import { Profiles } from '../scans/profiles.js';
+import { Quota } from '../scans/quota.js';
+import { Recorder } from '../scans/recorder.js';
+import { Scanner } from '../scans/scanner.js';
+import { scansSchema } from '../scans/schema.js';
+import { Webhooks } from '../scans/webhooks.js';
+import { Outbox, outboxSchema } from '../store/outbox.js';
+import { SecretBox } from '../store/secret-box.js';
+import { Spool } from '../store/spool.js';
+import { databasePath, Store } from '../store/store.js';
+import { EngineAdmin } from './engine-admin.js';
+import { createPool } from './scanner.js';
+import type { Settings } from './settings.js';
+
+const SCHEMAS = [accountsSchema, outboxSchema, scansSchema];
+
+export interface Surroundings {
+  readonly settings: Settings;
+  /** The settings as they are now, for a reload. */
+  readonly reread: () => Settings;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+interface Foundation extends Surroundings {
+  readonly store: Store;
+  readonly secrets: SecretBox;
+  readonly spool: Spool;
+  readonly outbox: Outbox;
+  readonly outbound: OutboundClient;
+  readonly pool: ScanPool;
+  readonly limiter: RateLimiter;
+}
+
+interface AccountParts {
+  readonly audit: AuditLog;
+  readonly plans: Plans;
+  readonly roles: Roles;
+  readonly keys: Keys;
+  readonly users: Users;
+  readonly accounts: Accounts;
+  readonly blockedIps: BlockedIps;
+  readonly profiles: Profiles;
+}
+
+interface ScanParts {
+  readonly allowedHashes: AllowedHashes;
+  readonly quota: Quota;
+  readonly history: History;
+  readonly webhooks: Webhooks;
+  readonly scanner: Scanner;
+  readonly deferred: DeferredScans;
+  readonly engineAdmin: EngineAdmin;
+}
+
+export interface Appliance extends Foundation, AccountParts, ScanParts {
+  /** Takes up the work that the last process left. A command that only reads or edits records does not call it. */
+  resume(): Promise<void>;
+  close(): Promise<void>;
+}
+
+function wireAccounts({ store, secrets, pool, clock }: Foundation): AccountParts {
+  const audit = new AuditLog(store, clock);
+  const plans = new Plans(store, audit);
+  const roles = new Roles(store, audit);
+  const isLinkedToKey = (profileId: string): boolean => keys.usesProfile(profileId);
+  const profiles = new Profiles({ store, audit, secrets, clock, engines: () => pool.ready(), isLinkedToKey });
+  const keys: Keys = new Keys(store, audit, roles, profiles, clock);
+  const users = new Users(store, audit, roles, clock);
+  const furnish = (accountId: string): void => void profiles.insert(accountId, true);
+  const accounts = new Accounts({ store, audit, plans, roles, keys, users, clock, furnish });
+  return { audit, plans, roles, keys, users, accounts, profiles, blockedIps: new BlockedIps(store, audit, clock) };
+}
+
+function wireScans(parts: Foundation & AccountParts): ScanParts {
+  const { store, pool, audit, clock, settings } = parts;
+  const quota = new Quota(store, clock);
+  const history = new History(store);
+  const webhooks = new Webhooks({ ...parts, history });
+  const examiner = new Examiner(pool, new Culprits(store), settings.cacheMb);
+  const recorder = new Recorder({ ...parts, history, quota, webhooks });
+  const scanner = new Scanner({ ...parts, quota, examiner, recorder });
+  const { dataDir, threads: concurrency, deferredLimit: limit } = settings;
+  return {
+    quota,
+    history,
+    webhooks,
+    scanner,
+    allowedHashes: new AllowedHashes(store, audit, clock),
+    deferred: new DeferredScans({ ...parts, quota, scanner, dataDir, concurrency, limit }),
+    engineAdmin: new EngineAdmin(dataDir, parts),
+  };
+}
+
+async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
+  const { settings, reread, clock, log } = surroundings;
+  const { dataDir } = settings;
+  const outbound = new OutboundClient(new AddressPolicy(settings.outboundAllow), settings.outboundCa);
+  const secrets = await SecretBox.open(dataDir, !existsSync(databasePath(dataDir)));
+  const store = new Store(dataDir, SCHEMAS);
+  return {
+    ...surroundings,
+    store,
+    secrets,
+    outbound,
+    spool: new Spool(dataDir),
+    outbox: new Outbox(store, clock, log),
+    pool: createPool(settings, log, reread),
+    limiter: new RateLimiter(clock),
+  };
+}
+
+/** Locks and opens the data directory, creating it if need be. */
+export async function openAppliance(surroundings: Surroundings): Promise<Appliance> {
+  const { dataDir } = surroundings.settings;
+  mkdirSync(join(dataDir, 'plugins'), { recursive: true, mode: 0o700 });
+  const unlock = tryLock(join(dataDir, 'lock'));
+  if (!unlock) throw conflict(`Another Sallyport server is using ${dataDir}. Stop it, or choose another --data-dir.`);
+  const foundation = await layFoundation(surroundings).catch((error: unknown) => {
+    unlock();
+    throw error;
+  });
+  const accountParts = { ...foundation, ...wireAccounts(foundation) };
+  const parts = { ...accountParts, ...wireScans(accountParts) };
+  return {
+    ...parts,
+    async resume(): Promise<void> {
+      await parts.webhooks.resume();
+      parts.deferred.resume();
+    },
+    async close(): Promise<void> {
+      parts.outbox.stop();
+      // Deferred scans that the pool cuts off stay queued for the next start.
+      await Promise.all([parts.deferred.stop(), parts.pool.close(), parts.webhooks.stop()]);
+      await parts.outbound.close();
+      await parts.store.close();
+      unlock();
+    },
+  };
+}

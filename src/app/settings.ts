@@ -1,0 +1,137 @@
+// Every setting, once: this table gives the flag, the variable, the config key and the help text.
+import { existsSync, readFileSync } from 'node:fs';
+import { availableParallelism, homedir, totalmem } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { isAddressRange } from '../base/addresses.js';
+import { codeOf, invalid, messageOf } from '../base/errors.js';
+import { LOG_LEVELS } from '../base/log.js';
+import { PACKAGE_ROOT } from '../base/package.js';
+import { HOUR_MS, MB, MINUTE_MS } from '../base/units.js';
+import { describeIssues } from '../base/validation.js';
+import { DEFAULT_BUDGETS } from '../engines/job.js';
+import { decodeText } from '../formats/encoding.js';
+import type { OptionValues } from '../plugin/index.js';
+
+/** Flags and variables are text; the config file may hold the real type. */
+const fromText = <Schema extends z.ZodType>(
+  convert: (text: string) => unknown,
+  schema: Schema,
+): z.ZodType<z.output<Schema>> => z.preprocess((value) => (typeof value === 'string' ? convert(value) : value), schema);
+
+const whole = (min: number, max: number): z.ZodType<number> =>
+  fromText(
+    (text) => (/^\s*\d+\s*$/.test(text) ? Number(text) : text),
+    z.int('must be a whole number').min(min).max(max),
+  );
+
+const list = (entry: z.ZodType<string>): z.ZodType<string[]> =>
+  fromText((text) => text.split(/[\s,]+/).filter(Boolean), z.array(entry));
+
+const ranges = list(z.string().refine(isAddressRange, 'must be an IP address or a CIDR range'));
+
+const machineMemoryMb = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB);
+
+/** What the scanner needs, with or without a server. */
+export const SCANNER_SETTINGS = {
+  threads: whole(1, 256).default(Math.min(availableParallelism(), 16)).describe('scan threads'),
+  plugins: list(z.string()).default([]).describe('packages or paths to load as engines'),
+  disabledEngines: list(z.string()).default([]).describe('engines to switch off'),
+  maxDepth: whole(0, 64).default(DEFAULT_BUDGETS.maxDepth).describe('levels of nested content'),
+  maxMembers: whole(0, 10_000_000).default(DEFAULT_BUDGETS.maxMembers).describe('nested items in a scan'),
+  maxUnpackedMb: whole(1, 1_000_000).default(DEFAULT_BUDGETS.maxUnpackedMb).describe('nested content in a scan'),
+  maxMemberMb: whole(1, 2047).default(DEFAULT_BUDGETS.maxMemberMb).describe('size of one nested item'),
+  scanTimeoutMs: whole(10, HOUR_MS).default(DEFAULT_BUDGETS.scanTimeoutMs).describe('time for each 10 MB of a scan'),
+  loadTimeoutMs: whole(100, HOUR_MS)
+    .default(3 * MINUTE_MS)
+    .describe('time for one engine to load'),
+  hostMemoryMb: whole(128, 10_000_000)
+    .default(Math.floor(machineMemoryMb / 2))
+    .describe('memory of the scan host, past which it is replaced'),
+  threadHeapMb: whole(32, 1_000_000).default(2048).describe("each scan thread's JavaScript heap"),
+};
+
+export const SERVER_SETTINGS = {
+  host: z.string().min(1).default('127.0.0.1').describe('address to listen on'),
+  port: whole(0, 65_535).default(8080).describe('port to listen on; 0 picks a free one'),
+  queueLimit: whole(0, 1_000_000).default(1000).describe('scans that may wait for a thread'),
+  deferredLimit: whole(1, 10_000_000).default(10_000).describe('deferred scans that an account may have pending'),
+  cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),
+  outboundAllow: ranges.default([]).describe('loopback or link-local ranges that outbound requests may reach'),
+  outboundCa: z.string().optional().describe('PEM file of further authorities that outbound requests trust'),
+  shutdownTimeoutMs: whole(0, HOUR_MS).default(30_000).describe('time for open requests to finish at shutdown'),
+  logLevel: z.enum(LOG_LEVELS).default('info').describe(LOG_LEVELS.join(', ')),
+};
+
+export const engineSettingsSchema = z.strictObject({
+  enabled: z.boolean().optional(),
+  options: (z.record(z.string(), z.unknown()) as z.ZodType<OptionValues>).optional(),
+});
+
+const settingsSchema = z.strictObject({
+  ...SCANNER_SETTINGS,
+  ...SERVER_SETTINGS,
+  // These two have no flag: one is a structure, and the other would show in the process list.
+  engines: fromText(parseJsonOrKeep, z.record(z.string(), engineSettingsSchema)).default({}),
+  adminKey: z
+    .string()
+    .regex(/^[\x21-\x7e]{8,512}$/, 'must be 8 to 512 printable characters with no spaces')
+    .optional(),
+});
+
+export type Settings = z.infer<typeof settingsSchema> & { readonly dataDir: string; readonly configPath: string };
+
+/** Parsed command-line options. Those that are not settings are ignored. */
+export type Flags = Readonly<Record<string, unknown>> & { readonly dataDir?: string; readonly config?: string };
+
+const words = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+export const flagOf = (name: string): string => `--${words(name)}`;
+export const variableOf = (name: string): string => `SALLYPORT_${words(name).replaceAll('-', '_').toUpperCase()}`;
+
+function parseJsonOrKeep(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Never the working folder: scanning inside a download must not load plugins that came with it. */
+function defaultDataDir(env: NodeJS.ProcessEnv): string {
+  if (existsSync(join(PACKAGE_ROOT, 'tsconfig.json'))) return join(PACKAGE_ROOT, 'sallyport-data');
+  return join(env.XDG_DATA_HOME || join(homedir(), '.local/share'), 'sallyport');
+}
+
+export function readConfigFile(path: string): Record<string, unknown> {
+  try {
+    return z.record(z.string(), z.unknown()).parse(JSON.parse(decodeText(readFileSync(path)).trim() || '{}'));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return {};
+    // A syntax error's own message quotes the text round it, which may be the admin key.
+    const position = /position \d+/.exec(messageOf(error))?.[0];
+    const isSyntax = error instanceof SyntaxError || error instanceof z.ZodError;
+    const problem = isSyntax ? `it is not a JSON object${position ? ` (see ${position})` : ''}` : messageOf(error);
+    throw invalid(`Cannot read ${path}: ${problem}`);
+  }
+}
+
+/** A flag wins over a variable, and a variable over the config file. */
+export function loadSettings(flags: Flags, env: NodeJS.ProcessEnv = process.env): Settings {
+  const dataDir = resolve(flags.dataDir ?? (env.SALLYPORT_DATA_DIR || defaultDataDir(env)));
+  const namedConfig = flags.config ?? (env.SALLYPORT_CONFIG || undefined);
+  const configPath = resolve(namedConfig ?? join(dataDir, 'config.json'));
+  if (namedConfig && !existsSync(configPath)) throw invalid(`The config file ${configPath} does not exist.`);
+
+  const values = readConfigFile(configPath);
+  const origins = new Map<PropertyKey | undefined, string>();
+  for (const name of Object.keys(settingsSchema.shape)) {
+    const given = flags[name] ?? (env[variableOf(name)] || undefined);
+    if (given === undefined) continue;
+    values[name] = given;
+    origins.set(name, flags[name] === undefined ? variableOf(name) : flagOf(name));
+  }
+  const parsed = settingsSchema.safeParse(values);
+  if (parsed.success) return { ...parsed.data, dataDir, configPath };
+  const origin = origins.get(parsed.error.issues[0]?.path[0]) ?? configPath;
+  throw invalid(`Bad setting in ${origin}: ${describeIssues(parsed.error)}`);
+}

@@ -1,0 +1,40 @@
+// What every command shares. Commands import their heavy parts when they run, so that each starts quickly.
+import { Command } from 'commander';
+import type { z } from 'zod';
+import { type Flags, flagOf, loadSettings, type Settings } from '../app/settings.js';
+
+export const EXIT_FOUND = 1;
+export const EXIT_ERROR = 2;
+
+export function newCommand(name: string, description: string): Command {
+  return new Command(name).description(description).exitOverride().configureHelp({ showGlobalOptions: true });
+}
+
+export function addSettingFlags(command: Command, settings: Readonly<Record<string, z.ZodType>>): Command {
+  for (const [name, schema] of Object.entries(settings)) {
+    const usual = String(schema.safeParse(undefined).data ?? '');
+    command.option(`${flagOf(name)} <value>`, `${schema.description}${usual && ` (default: ${usual})`}`);
+  }
+  return command;
+}
+
+export const settingsOf = (command: Command): Settings => loadSettings(command.optsWithGlobals<Flags>());
+
+/** Names come from untrusted content, and a terminal obeys control characters. `kept` are left as they are. */
+export function printable(text: string, kept = ''): string {
+  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+    kept.includes(character) ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function printTable(rows: readonly (readonly string[])[]): void {
+  const cells = rows.map((row) => row.map((cell) => printable(cell)));
+  const widthOf = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  for (const row of cells)
+    console.log(
+      row
+        .map((cell, column) => cell.padEnd(widthOf(column)))
+        .join('  ')
+        .trimEnd(),
+    );
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { messageOf } from '../base/errors.js';
+import { VERSION } from '../base/package.js';
+import { EXIT_ERROR, newCommand, printable } from './command.js';
+import { contentCommand } from './content.js';
+import { importCommand } from './import.js';
+import { pluginCommand } from './plugin.js';
+import { resetKeyCommand } from './reset-key.js';
+import { scanCommand } from './scan.js';
+import { serveCommand } from './serve.js';
+
+const program = newCommand('sallyport', 'Decides what may come in.').version(VERSION);
+program.configureHelp({ showGlobalOptions: true });
+program
+  .option('--data-dir <folder>', 'where the database, content and plugins are kept')
+  .option('--config <file>', 'settings file (default: config.json in the data directory)')
+  .addCommand(serveCommand())
+  .addCommand(scanCommand())
+  .addCommand(importCommand())
+  .addCommand(contentCommand())
+  .addCommand(pluginCommand())
+  .addCommand(resetKeyCommand());
+
+// A reader that leaves, such as `head`, has not seen every verdict, so that is no success.
+process.stdout.on('error', () => process.exit(EXIT_ERROR));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) console.error(`sallyport: ${printable(messageOf(error), '\n')}`);
+  // Commander would exit 1 on a usage error, which here means that something was found.
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT_ERROR;
+}

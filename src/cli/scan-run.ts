@@ -1,0 +1,108 @@
+// Scans the targets of `sallyport scan` through a pool of its own.
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { MAX_FILE_SIZE_MB } from '../accounts/plan-limits.js';
+import { createPool } from '../app/scanner.js';
+import type { Settings } from '../app/settings.js';
+import { createLogger } from '../base/log.js';
+import { MB } from '../base/units.js';
+import type { ScanPool } from '../engines/pool/pool.js';
+import { ScanFailure } from '../engines/pool/scan-failure.js';
+import { failedExamination } from '../scans/examiner.js';
+import { MAX_PAYLOAD_BYTES } from '../scans/payload.js';
+import { type Examination, jobFor, resultOf, type ScanPolicy, type Submission } from '../scans/result.js';
+import type { ScanResult } from '../scans/result-schema.js';
+import { EXIT_ERROR, EXIT_FOUND } from './command.js';
+import { ScanOutput } from './scan-output.js';
+import { findTargets, reasonOf, STANDARD_INPUT, type Targets } from './scan-targets.js';
+
+/** Results are printed in order, so this many scans may run ahead of the one that is awaited. */
+const READ_AHEAD = 256;
+
+export interface ScanRun {
+  readonly paths: readonly string[];
+  readonly scanType: Submission['scanType'];
+  readonly policy: ScanPolicy;
+  readonly asJson: boolean;
+}
+
+type Target = Targets['files'][number];
+
+async function submissionOf({ path, size }: Target, scanType: Submission['scanType']): Promise<Submission> {
+  const maxBytes = scanType === 'payload' ? MAX_PAYLOAD_BYTES : MAX_FILE_SIZE_MB * MB;
+  const assertFits = (bytes: number): void => {
+    if (bytes > maxBytes) throw new Error(`larger than the limit of ${maxBytes / MB} MB, and not scanned`);
+  };
+  const name = path === STANDARD_INPUT ? '' : basename(path);
+  if (size !== undefined) {
+    assertFits(size);
+    return { scanType, name, size, source: { path: resolve(path) } };
+  }
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of (path === STANDARD_INPUT
+    ? process.stdin
+    : createReadStream(path)) as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    length += chunk.length;
+    assertFits(length);
+  }
+  return { scanType, name, size: length, source: { bytes: Buffer.concat(chunks) } };
+}
+
+/** Threads hash what they scan, so this is needed only for content that got no report. */
+async function hashOf({ source }: Submission): Promise<string> {
+  const digest = createHash('sha256');
+  for await (const chunk of 'path' in source ? createReadStream(source.path) : [source.bytes])
+    digest.update(chunk as Buffer);
+  return digest.digest('hex');
+}
+
+async function scanTarget(pool: ScanPool, target: Target, { scanType, policy }: ScanRun): Promise<ScanResult> {
+  const submission = await submissionOf(target, scanType);
+  let startedAt = Date.now();
+  const beforeRun = (): void => {
+    startedAt = Date.now();
+  };
+  let examination: Examination;
+  try {
+    examination = await pool.scan(jobFor(submission, policy), { bypassLimit: true, beforeRun });
+  } catch (error) {
+    if (!(error instanceof ScanFailure)) throw error;
+    examination = failedExamination({ size: submission.size, sha256: await hashOf(submission) }, error.message);
+  }
+  const scanId = randomUUID();
+  return resultOf(examination, submission, policy, { scanId, requestId: scanId, startedAt, endedAt: Date.now() });
+}
+
+/** Returns the exit code. */
+export async function runScan(settings: Settings, run: ScanRun): Promise<number> {
+  const { files, errors, skipped } = findTargets(run.paths);
+  const pool = createPool(
+    { ...settings, threads: Math.max(1, Math.min(settings.threads, files.length)) },
+    createLogger('silent'),
+  );
+  try {
+    const failed = files.length > 0 ? (await pool.ready()).filter(({ state }) => state === 'failed') : [];
+    for (const { name, error } of failed) console.error(`sallyport: the engine ${name} failed to load: ${error}`);
+    const output = new ScanOutput(files.length + errors.length, run.asJson);
+    for (const { path, reason } of errors) output.error(path, reason);
+    const ahead: Promise<() => void>[] = [];
+    for (const target of files) {
+      ahead.push(
+        scanTarget(pool, target, run).then(
+          (result) => () => output.result(target.path, result),
+          (error: unknown) => () => output.error(target.path, reasonOf(error)),
+        ),
+      );
+      if (ahead.length >= READ_AHEAD) (await ahead.shift())?.();
+    }
+    for (const printing of ahead) (await printing)();
+    output.finish(skipped);
+    if (output.errors > 0) return EXIT_ERROR;
+    return output.counts.Review + output.counts.Block > 0 ? EXIT_FOUND : 0;
+  } finally {
+    await pool.close();
+  }
+}

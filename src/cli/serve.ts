@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import { SCANNER_SETTINGS, SERVER_SETTINGS, type Settings } from '../app/settings.js';
+import { messageOf } from '../base/errors.js';
+import { VERSION } from '../base/package.js';
+import type { RunningServer } from '../server/server.js';
+import { addSettingFlags, newCommand, settingsOf } from './command.js';
+
+function banner({ url, firstLogin }: RunningServer, { adminKey, dataDir }: Settings): string {
+  // A key that came from the environment is not repeated: this output often ends up in a log.
+  const key = adminKey ? '$SALLYPORT_ADMIN_KEY' : (firstLogin?.apiKey ?? '$KEY');
+  const lines = [`Sallyport ${VERSION} is listening on ${url}`, `Data directory: ${dataDir}`, ''];
+  if (firstLogin) {
+    lines.push('Shown only this once:');
+    if (!adminKey) lines.push(`  Admin key:        ${firstLogin.apiKey}`);
+    lines.push(`  Dashboard login:  ${firstLogin.email}`, `  Password:         ${firstLogin.password}`, '');
+  } else if (!adminKey) {
+    lines.push('The admin key was shown at the first start. `sallyport reset-key` makes a new one.', '');
+  }
+  return [...lines, 'Try it:', `  curl -H "Authorization: Bearer ${key}" -F file=@/bin/ls ${url}/api/scan`, ''].join(
+    '\n',
+  );
+}
+
+/** Later signals are ignored: npm and a terminal both pass one on, and the shutdown has its own deadline. */
+function stopSignal(): Promise<string> {
+  return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+}
+
+async function serve(command: Command): Promise<void> {
+  const settings = settingsOf(command);
+  const stopped = stopSignal();
+  const { createLogger } = await import('../base/log.js');
+  const { startServer } = await import('../server/server.js');
+  const log = createLogger(settings.logLevel);
+  // A server outlives whoever was reading its banner.
+  process.stdout.removeAllListeners('error').on('error', () => {});
+  const server = await startServer({ settings, reread: () => settingsOf(command), clock: Date.now, log });
+  console.log(banner(server, settings));
+  if (settings.adminKey && !server.appliance.accounts.authenticate(settings.adminKey)) {
+    log.warn('SALLYPORT_ADMIN_KEY is read only at the first start, and it is not a key of this data directory');
+  }
+  server.appliance.pool.ready().then(
+    (engines) =>
+      log.info({ engines: engines.filter(({ state }) => state === 'ready').map(({ name }) => name) }, 'engines loaded'),
+    (error: unknown) => log.error({ reason: messageOf(error) }, 'the scan host did not start'),
+  );
+  log.info({ signal: await stopped }, 'shutting down');
+  await server.stop();
+}
+
+export function serveCommand(): Command {
+  const command = newCommand('serve', 'Serve the APIs');
+  return addSettingFlags(command, { ...SERVER_SETTINGS, ...SCANNER_SETTINGS }).action(() => serve(command));
+}

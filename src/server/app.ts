@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import express, { type Express, type NextFunction, type Request, type RequestHandler, type Response } from 'express';
+import type { Principal } from '../accounts/principal.js';
+import type { Appliance } from '../app/appliance.js';
+import { Refusal } from '../base/errors.js';
+import type { Logger } from '../base/log.js';
+import { SECOND_MS } from '../base/units.js';
+import { sendError } from './answers.js';
+import { BodyReader } from './body.js';
+import { dispatch } from './dispatch.js';
+import type { Route } from './route.js';
+import { allRoutes } from './routes/index.js';
+
+const REQUEST_ID = /^[\x20-\x7e]{1,128}$/;
+/** How long a refused client may go on sending. Most read their answer only once they have sent everything. */
+const DRAIN_MS = 30 * SECOND_MS;
+
+function beginRequest(log: Logger): RequestHandler {
+  return (request, response, next) => {
+    const given = request.headers['x-request-id'];
+    const requestId = typeof given === 'string' && REQUEST_ID.test(given) ? given : randomUUID();
+    response.locals.requestId = requestId;
+    response.setHeader('X-Request-ID', requestId);
+    response.setHeader('X-Content-Type-Options', 'nosniff');
+    response.setHeader('Cache-Control', 'no-store');
+    if (log.isLevelEnabled('info')) {
+      const startedAt = performance.now();
+      response.once('close', () => {
+        const principal = response.locals.principal as Principal | undefined;
+        // The route's pattern is logged and not the URL, into which callers put anything, keys too.
+        const entry = {
+          requestId,
+          method: request.method,
+          route: (request.route as { path: string } | undefined)?.path,
+          status: response.writableEnded ? response.statusCode : 'abandoned',
+          ms: Math.round(performance.now() - startedAt),
+          accountId: principal?.account.id,
+          keyId: principal?.key?.id,
+        };
+        log[principal || response.statusCode >= 400 ? 'info' : 'debug'](entry, 'request');
+      });
+    }
+    next();
+  };
+}
+
+function refuseUnknown(routes: readonly Route[]): RequestHandler {
+  const patterns = routes.map(({ method, path }) => ({
+    method,
+    pattern: new RegExp(`^${path.replace(/:\w+/g, '[^/]+')}/?$`),
+  }));
+  return (request, response) => {
+    const methods = patterns
+      .filter(({ pattern }) => pattern.test(request.path))
+      .map(({ method }) => method.toUpperCase());
+    if (methods.length === 0) throw new Refusal(404, 'not_found', 'There is no such route. /openapi.json lists them.');
+    const allowed = [...new Set(methods)].join(', ');
+    response.setHeader('Allow', allowed);
+    throw new Refusal(405, 'method_not_allowed', `This route takes ${allowed}.`);
+  };
+}
+
+function drain(request: Request): void {
+  if (request.complete) return;
+  const timer = setTimeout(() => request.socket.destroy(), DRAIN_MS).unref();
+  request.once('close', () => clearTimeout(timer)).resume();
+}
+
+export function createApp(appliance: Appliance): Express {
+  const app = express();
+  app.disable('x-powered-by').disable('etag');
+  app.use(beginRequest(appliance.log));
+  const routes = allRoutes(appliance);
+  const bodies = new BodyReader();
+  for (const route of routes) app[route.method](route.path, dispatch(appliance, bodies, route));
+  app.use(refuseUnknown(routes));
+  app.use((error: unknown, request: Request, response: Response, _next: NextFunction) => {
+    sendError(response, error, response.locals.requestId as string, appliance.log);
+    drain(request);
+  });
+  return app;
+}

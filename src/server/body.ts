@@ -1,0 +1,85 @@
+// Reads JSON bodies, within limits of size, depth and of memory across all requests.
+import { isUtf8 } from 'node:buffer';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { invalid, messageOf, Refusal, tooLarge, unavailable } from '../base/errors.js';
+import { measureJson } from '../base/json-shape.js';
+import { KB, MB } from '../base/units.js';
+import { decodeText, detectEncoding } from '../formats/encoding.js';
+
+export const DEFAULT_MAX_BODY_BYTES = MB;
+export const MAX_JSON_DEPTH = 64;
+export const MAX_JSON_VALUES = 1_000_000;
+const MAX_BUFFERED_BYTES = 256 * MB;
+/** Bodies up to this size are never refused for want of memory, so large ones cannot crowd out ordinary calls. */
+const SMALL_BODY_BYTES = 64 * KB;
+
+export const bodyCutShort = (): Refusal => invalid('The request body ended early.');
+
+export function assertIdentityEncoding({ headers }: IncomingMessage): void {
+  if ((headers['content-encoding'] ?? 'identity').toLowerCase() === 'identity') return;
+  throw new Refusal(415, 'unsupported_encoding', 'Compressed request bodies are not accepted.');
+}
+
+/** Throws a 400 unless the text is small and shallow enough to be parsed safely. */
+export function assertJsonLimits(text: string): void {
+  const { depth, values } = measureJson(text, MAX_JSON_DEPTH, MAX_JSON_VALUES);
+  if (depth > MAX_JSON_DEPTH) throw invalid(`The JSON body nests deeper than ${MAX_JSON_DEPTH} levels.`);
+  if (values > MAX_JSON_VALUES) throw invalid(`The JSON body holds more than ${MAX_JSON_VALUES} values.`);
+}
+
+/** An empty body is undefined. */
+export function parseJson(text: string): unknown {
+  if (text === '') return undefined;
+  assertJsonLimits(text);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's own message quotes the body, which may hold a secret.
+    const position = /position \d+/.exec(messageOf(error))?.[0];
+    throw invalid(`The request body is not valid JSON${position ? ` (see ${position})` : ''}.`);
+  }
+}
+
+function decode(bytes: Buffer): string {
+  if (isUtf8(bytes)) return decodeText(bytes, 'utf-8');
+  // Windows tools save JSON as UTF-16.
+  if (detectEncoding(bytes)?.startsWith('utf-16')) return decodeText(bytes);
+  throw invalid('The request body is not valid UTF-8.');
+}
+
+export class BodyReader {
+  #bufferedBytes = 0;
+
+  /** The content type is not looked at, so that a bare `curl -d` works. */
+  async text(request: IncomingMessage, response: ServerResponse, maxBytes: number): Promise<string> {
+    assertIdentityEncoding(request);
+    const oversized = (): Refusal => tooLarge(`The request body is larger than ${Math.ceil(maxBytes / KB)} KB.`);
+    if (Number(request.headers['content-length']) > maxBytes) throw oversized();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let counted = 0;
+    await new Promise<void>((resolve, reject) => {
+      const refuse = (refusal: Refusal): void => {
+        request.off('data', take);
+        reject(refusal);
+      };
+      const take = (chunk: Buffer): void => {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (size > maxBytes) refuse(oversized());
+        else if (size > SMALL_BODY_BYTES) count();
+      };
+      const count = (): void => {
+        if (counted === 0) response.once('close', () => (this.#bufferedBytes -= counted));
+        this.#bufferedBytes += size - counted;
+        counted = size;
+        if (this.#bufferedBytes > MAX_BUFFERED_BYTES) refuse(unavailable('busy', 'Too many large requests are open.'));
+      };
+      request
+        .on('data', take)
+        .once('end', resolve)
+        .once('error', () => reject(bodyCutShort()));
+    });
+    return decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+  }
+}

@@ -1,0 +1,70 @@
+// The steps that every route shares: who is calling, whether they may, and what they sent.
+import type { Request, RequestHandler, Response } from 'express';
+import type { z } from 'zod';
+import { type Principal, requireFeature, requireOperator, requirePermission } from '../accounts/principal.js';
+import type { Appliance } from '../app/appliance.js';
+import { plainAddress } from '../base/addresses.js';
+import { invalid } from '../base/errors.js';
+import { describeIssues } from '../base/validation.js';
+import { sendJson } from './answers.js';
+import { authenticate } from './authenticate.js';
+import { type BodyReader, DEFAULT_MAX_BODY_BYTES, parseJson } from './body.js';
+import { type Call, Reply, type Route } from './route.js';
+
+function check<Value>(schema: z.ZodType<Value>, value: unknown, refuse: (problem: string) => Error = invalid): Value {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  throw refuse(value === undefined ? 'The request needs a JSON body.' : describeIssues(parsed.error));
+}
+
+function authorise(appliance: Appliance, route: Route, principal: Principal, address: string): void {
+  if (route.honoursBlockedIps) appliance.blockedIps.assertNotBlocked(principal.account, address);
+  if (route.access === 'operator') requireOperator(principal);
+  else if (route.access !== 'authenticated' && route.access !== 'public') requirePermission(principal, route.access);
+  if (route.feature) requireFeature(principal.account, route.feature);
+  if (route.rateLimits) appliance.limiter.take(...route.rateLimits(principal));
+  route.admit?.(principal);
+}
+
+function signalOf(response: Response): AbortSignal {
+  const aborter = new AbortController();
+  const abortIfUnanswered = (): void => {
+    if (!response.writableEnded) aborter.abort();
+  };
+  if (response.destroyed) abortIfUnanswered();
+  else response.once('close', abortIfUnanswered);
+  return aborter.signal;
+}
+
+export function dispatch(appliance: Appliance, bodies: BodyReader, route: Route): RequestHandler {
+  const { parseBody = parseJson, maxBodyBytes = DEFAULT_MAX_BODY_BYTES, status = 200 } = route;
+  return async (request: Request, response: Response): Promise<void> => {
+    const address = plainAddress(request.ip ?? '');
+    const principal = route.access === 'public' ? undefined : authenticate(appliance, request);
+    response.locals.principal = principal;
+    if (principal) authorise(appliance, route, principal, address);
+    const query = route.query && check(route.query, request.query);
+    const body =
+      route.body && check(route.body, parseBody(await bodies.text(request, response, maxBodyBytes)), route.refuseBody);
+    let signal: AbortSignal | undefined;
+    const call: Call = {
+      principal: principal as Principal,
+      id: String(request.params.id ?? Object.values(request.params)[0] ?? ''),
+      query,
+      body,
+      requestId: response.locals.requestId as string,
+      address,
+      request,
+      response,
+      // Made on demand, since a controller costs more than the rest of a small request.
+      get signal(): AbortSignal {
+        signal ??= signalOf(response);
+        return signal;
+      },
+    };
+    const answer = await route.handle(call);
+    if (response.headersSent) return;
+    if (answer instanceof Reply) sendJson(response, answer.status, answer.body);
+    else sendJson(response, status, answer);
+  };
+}

@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import type { Appliance } from '../../app/appliance.js';
+import { engineSettingsSchema } from '../../app/settings.js';
+import { invalid } from '../../base/errors.js';
+import { MB } from '../../base/units.js';
+import { nameSchema } from '../../base/validation.js';
+import { SECTIONS, TECHNIQUES } from '../../plugin/index.js';
+import { fileSchema, type Route, route } from '../route.js';
+import { withUpload } from '../upload.js';
+
+const MAX_CONTENT_UPLOAD_BYTES = 4096 * MB;
+
+const engineSchema = z
+  .object({
+    name: z.string(),
+    state: z.enum(['ready', 'failed', 'disabled', 'optional']),
+    builtIn: z.boolean(),
+    error: z.string().optional(),
+    version: z.string().optional(),
+    description: z.string().optional(),
+    technique: z.enum(TECHNIQUES).optional(),
+    section: z.enum(SECTIONS).optional(),
+    options: z.record(z.string(), z.unknown()).optional().describe('What each option is, with its default.'),
+  })
+  .meta({ id: 'Engine' });
+const enginesSchema = z.object({ engines: z.array(engineSchema).readonly() });
+
+const contentSetSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    engine: z.string(),
+    kind: z.string(),
+    entries: z.int(),
+    importedAt: z.string(),
+  })
+  .meta({ id: 'ContentSet' });
+
+const importedSetSchema = contentSetSchema.extend({
+  problems: z.array(z.object({ file: z.string(), line: z.int().optional(), message: z.string() })).readonly(),
+  skipped: z.record(z.string(), z.int()),
+});
+
+const importOutcomeSchema = z.object({
+  name: z.string(),
+  replaced: z.boolean(),
+  sets: z.array(importedSetSchema).readonly(),
+  ignored: z.array(z.string()).readonly(),
+  ignoredCount: z.int(),
+});
+
+export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
+  const reading = { method: 'get', tag: 'Engines and content', access: 'engine:Read' } as const;
+  const changing = { tag: reading.tag, access: 'operator' } as const;
+  return [
+    route({
+      ...reading,
+      path: '/api/engines',
+      summary: 'List the engines and their states',
+      answer: enginesSchema,
+      handle: async () => ({ engines: pool.engines ?? (await pool.ready()) }),
+    }),
+    route({
+      ...changing,
+      method: 'post',
+      path: '/api/engines/reload',
+      summary: 'Load engines, their settings and content anew',
+      answer: enginesSchema,
+      handle: async ({ principal }) => ({ engines: await engineAdmin.reload(principal) }),
+    }),
+    route({
+      ...changing,
+      method: 'patch',
+      path: '/api/engines/:name',
+      summary: 'Switch an engine on or off, or set its options',
+      body: engineSettingsSchema,
+      answer: engineSchema,
+      handle: ({ principal, id, body }) => engineAdmin.configure(principal, id, body),
+    }),
+    route({
+      ...reading,
+      path: '/api/content',
+      summary: 'List imported rules, feeds, advisories and models',
+      answer: z.object({ generation: z.int(), content: z.array(contentSetSchema) }),
+      handle: () => {
+        const { generation, sets } = engineAdmin.catalogue.current();
+        return { generation, content: sets.map(({ origin: _serverPath, ...set }) => set) };
+      },
+    }),
+    route({
+      ...changing,
+      method: 'post',
+      path: '/api/content',
+      summary: 'Import a file or an archive, in place of any content of the same name',
+      form: z.object({
+        file: fileSchema,
+        name: z.string().optional().describe("Default: the file's name."),
+        kind: z.string().optional().describe('Such as `allow-list`, where the content cannot tell.'),
+      }),
+      status: 201,
+      answer: importOutcomeSchema.optional(),
+      handle: ({ principal, request }) =>
+        withUpload(request, spool, MAX_CONTENT_UPLOAD_BYTES, async (upload) => {
+          const name = nameSchema.safeParse(upload.fields.name || upload.name).data;
+          if (!name) throw invalid('name: must be one line of 1 to 200 characters');
+          const path = spool.newPath();
+          try {
+            await spool.keep(upload, path);
+            const kind = upload.fields.kind || undefined;
+            const [outcome] = await engineAdmin.import(principal, { paths: [path], name, fileName: upload.name, kind });
+            return outcome;
+          } finally {
+            await spool.discard({ source: { path } });
+          }
+        }),
+    }),
+    route({
+      ...changing,
+      method: 'delete',
+      path: '/api/content/:id',
+      summary: 'Remove imported content, by its id or name',
+      status: 204,
+      handle: async ({ principal, id }) => void (await engineAdmin.remove(principal, id)),
+    }),
+  ];
+}

@@ -1,0 +1,37 @@
+import type { Appliance } from '../../app/appliance.js';
+import { openApiDocument } from '../openapi.js';
+import { RawJson, type Route, route } from '../route.js';
+import { accessRoutes } from './access.js';
+import { accountRoutes } from './account.js';
+import { engineRoutes } from './engines.js';
+import { healthRoutes } from './health.js';
+import { operatorRoutes } from './operator.js';
+import { profileRoutes } from './profiles.js';
+import { scanRoutes } from './scans.js';
+
+/** Express tries routes in order, so the busiest come first. */
+export function allRoutes(appliance: Appliance): Route[] {
+  let document: RawJson | undefined;
+  const routes: Route[] = [
+    ...scanRoutes(appliance),
+    ...healthRoutes(appliance),
+    ...profileRoutes(appliance),
+    ...accountRoutes(appliance),
+    ...accessRoutes(appliance),
+    ...operatorRoutes(appliance),
+    ...engineRoutes(appliance),
+    route({
+      method: 'get',
+      path: '/openapi.json',
+      tag: 'Service',
+      summary: 'This document',
+      access: 'public',
+      produces: ['application/json'],
+      handle: () => {
+        document ??= new RawJson(JSON.stringify(openApiDocument(routes)));
+        return document;
+      },
+    }),
+  ];
+  return routes;
+}

@@ -1,0 +1,161 @@
+import { z } from 'zod';
+import { type Principal, requireFeature } from '../../accounts/principal.js';
+import type { RateLimit } from '../../accounts/rate-limiter.js';
+import type { Appliance } from '../../app/appliance.js';
+import { invalid, notFound, Refusal } from '../../base/errors.js';
+import { MB, MINUTE_MS } from '../../base/units.js';
+import { AUTO_DEFER_BYTES, pendingScanSchema } from '../../scans/deferred.js';
+import { completeScanSchema, historyQuerySchema, scanSummarySchema } from '../../scans/history.js';
+import {
+  MAX_CONTEXT_BYTES,
+  MAX_PAYLOAD_BYTES,
+  payloadRequestSchema,
+  submissionOfPayload,
+} from '../../scans/payload.js';
+import { usageSchema } from '../../scans/quota.js';
+import { isTypeRefused } from '../../scans/recorder.js';
+import type { HashedSubmission } from '../../scans/result.js';
+import { type ScanResult, scanResultSchema } from '../../scans/result-schema.js';
+import type { ScanCaller } from '../../scans/scanner.js';
+import { pageAs, pageSchema } from '../resource-routes.js';
+import { type Call, fileSchema, flagSchema, Reply, type Route, route } from '../route.js';
+import { withUpload } from '../upload.js';
+
+/** A JSON escape makes six characters of one byte, and the limit is on the decoded payload. */
+const MAX_PAYLOAD_BODY_BYTES = 6 * (MAX_PAYLOAD_BYTES + MAX_CONTEXT_BYTES);
+
+const acceptedSchema = z
+  .object({ scanId: z.uuid(), requestId: z.string(), status: z.literal('pending'), message: z.string() })
+  .meta({ id: 'AcceptedScan' });
+
+function limitsFor(kind: 'writes' | 'reads'): (principal: Principal) => RateLimit[] {
+  return ({ account: { id, plan } }) => [
+    { key: `scan ${id}`, limit: plan.scanRequestsPerMinute, windowMs: MINUTE_MS, what: 'scan API requests a minute' },
+    {
+      key: `scan ${kind} ${id}`,
+      limit: kind === 'writes' ? plan.scanWritesPerMinute : plan.scanReadsPerMinute,
+      windowMs: MINUTE_MS,
+      what: `scan ${kind} a minute`,
+    },
+  ];
+}
+
+function callerOf({ principal, requestId, address }: Call, profileId?: string | null): ScanCaller {
+  return {
+    account: principal.account,
+    profileId: profileId?.trim() || principal.profileId,
+    requestId,
+    address,
+    origin: 'api',
+  };
+}
+
+function writingRoutes({ scanner, deferred, profiles, quota, pool, spool }: Appliance): Route[] {
+  const writing = {
+    method: 'post',
+    tag: 'Scans',
+    access: 'scan:Write',
+    honoursBlockedIps: true,
+    rateLimits: limitsFor('writes'),
+  } as const;
+
+  const scanNow = async (
+    caller: ScanCaller,
+    submission: HashedSubmission,
+    signal: AbortSignal,
+  ): Promise<ScanResult> => {
+    const result = await scanner.scan(caller, submission, { signal });
+    if (!isTypeRefused(result)) return result;
+    const { name, allowedTypes } = profiles.resolve(caller.account.id, caller.profileId);
+    throw new Refusal(400, 'type_not_allowed', String(result.error), {
+      fields: { ...result, profile: name, allowedTypes },
+    });
+  };
+
+  return [
+    route({
+      ...writing,
+      path: '/api/scan',
+      summary: 'Scan a file',
+      admit: ({ account }) => quota.assertLeft(account),
+      query: z.object({
+        defer: flagSchema.describe('Answer at once, and scan later. Files above 25 MB are deferred by themselves.'),
+        wait: flagSchema.describe('Answer with the verdict, whatever the size.'),
+      }),
+      form: z.object({ file: fileSchema, profile_id: z.string().optional() }),
+      answer: scanResultSchema,
+      otherAnswers: { 202: acceptedSchema },
+      handle: (call) => {
+        const { principal, query, request, response, signal } = call;
+        if (query.defer) requireFeature(principal.account, 'deferredScans');
+        if (query.defer && query.wait) throw invalid('Give either defer=true or wait=true.');
+        const isDeferred = (size: number): boolean => query.defer || (!query.wait && size > AUTO_DEFER_BYTES);
+        if (!isDeferred(Number(request.headers['content-length'] ?? Infinity))) pool.assertRoom();
+        return withUpload(request, spool, principal.account.plan.maxFileSizeMb * MB, async ({ fields, ...file }) => {
+          const caller = callerOf(call, fields.profile_id);
+          if (!isDeferred(file.size)) return scanNow(caller, { ...file, scanType: 'file' }, signal);
+          const { scanId, requestId } = await deferred.defer(caller, file);
+          response.setHeader('Location', `/api/scan/${scanId}`);
+          const message = `The scan is queued. Poll GET /api/scan/${scanId} for its result.`;
+          return new Reply(202, { scanId, requestId, status: 'pending', message });
+        });
+      },
+    }),
+    route({
+      ...writing,
+      path: '/api/scan/payload',
+      summary: 'Scan text or base64, and keep none of it',
+      admit: ({ account }) => {
+        quota.assertLeft(account);
+        pool.assertRoom();
+      },
+      body: payloadRequestSchema,
+      maxBodyBytes: MAX_PAYLOAD_BODY_BYTES,
+      answer: scanResultSchema,
+      handle: (call) => scanNow(callerOf(call, call.body.profile_id), submissionOfPayload(call.body), call.signal),
+    }),
+  ];
+}
+
+function readingRoutes({ deferred, history, quota }: Appliance): Route[] {
+  const reading = {
+    method: 'get',
+    tag: 'Scans',
+    access: 'scan:Read',
+    honoursBlockedIps: true,
+    rateLimits: limitsFor('reads'),
+  } as const;
+  const scanAt = (path: string, summary: string): Route =>
+    route({
+      ...reading,
+      path,
+      summary,
+      answer: z.union([completeScanSchema, pendingScanSchema]),
+      handle: ({ principal: { account }, id }) => {
+        const scan = history.find(account.id, id) ?? deferred.find(account.id, id);
+        if (!scan) throw notFound('Scan');
+        return scan;
+      },
+    });
+  return [
+    scanAt('/api/scan/:scanId', 'Poll a scan'),
+    scanAt('/api/account/history/:scan_id', 'Read an earlier scan'),
+    route({
+      ...reading,
+      path: '/api/account/history',
+      summary: 'List finished scans, newest first',
+      query: historyQuerySchema,
+      answer: pageSchema('scans', scanSummarySchema),
+      handle: async ({ principal, query }) => pageAs('scans', await history.list(principal.account.id, query)),
+    }),
+    route({
+      ...reading,
+      path: '/api/account/usage',
+      summary: "This month's scans against the plan",
+      answer: usageSchema,
+      handle: ({ principal }) => quota.usage(principal.account),
+    }),
+  ];
+}
+
+export const scanRoutes = (appliance: Appliance): Route[] => [...writingRoutes(appliance), ...readingRoutes(appliance)];

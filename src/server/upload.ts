@@ -1,0 +1,96 @@
+// Reads a multipart upload as a stream: one file, hashed on its way to the spool, and a few small fields.
+import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
+import busboy, { type Busboy } from 'busboy';
+import { invalid, messageOf, Refusal } from '../base/errors.js';
+import { KB } from '../base/units.js';
+import { MAX_NAME_CHARS } from '../scans/payload.js';
+import { fileTooLarge, type Spool, type Spooled } from '../store/spool.js';
+import { assertIdentityEncoding, bodyCutShort } from './body.js';
+
+const MAX_FIELDS = 20;
+const MAX_FIELD_BYTES = 8 * KB;
+/** Room for boundaries, headers and fields beside the file. */
+const ENVELOPE_BYTES = 256 * KB;
+const EXPECTED = 'Send multipart/form-data with the file in a part named "file", as in curl -F file=@name.';
+
+export interface Upload extends Spooled {
+  readonly name: string;
+  readonly fields: Readonly<Record<string, string>>;
+}
+
+/** Browsers and curl write these three characters of a file name as percent escapes, and no others. */
+const unescapeName = (name: string): string => name.replace(/%(22|0D|0A)/g, (escaped) => decodeURIComponent(escaped));
+
+function openParser(request: IncomingMessage): Busboy {
+  if (!/^multipart\/form-data/i.test(request.headers['content-type'] ?? '')) throw invalid(EXPECTED);
+  try {
+    const limits = { fields: MAX_FIELDS, fieldSize: MAX_FIELD_BYTES };
+    return busboy({ headers: request.headers, defParamCharset: 'utf8', limits });
+  } catch (error) {
+    throw invalid(`${messageOf(error)}. ${EXPECTED}`);
+  }
+}
+
+async function readUpload(request: IncomingMessage, spool: Spool, maxBytes: number): Promise<Upload> {
+  assertIdentityEncoding(request);
+  if (Number(request.headers['content-length']) > maxBytes + ENVELOPE_BYTES) throw fileTooLarge(maxBytes);
+  const parser = openParser(request);
+  const fields: Record<string, string> = Object.create(null);
+  let name = '';
+  let taking: Promise<Spooled> | undefined;
+  const parsed = new Promise<void>((resolve, reject) => {
+    let received = 0;
+    parser.on('file', (field: string, stream: Readable, { filename = '' }) => {
+      stream.on('error', () => {});
+      // A second file must not go unscanned behind the first one's verdict.
+      if (field !== 'file' || taking) return reject(invalid(taking ? 'Send one file a request.' : EXPECTED));
+      name = unescapeName(filename);
+      if (name.length > MAX_NAME_CHARS) return reject(invalid(`A file name has at most ${MAX_NAME_CHARS} characters.`));
+      taking = spool.take(stream, maxBytes);
+      taking.catch(reject);
+    });
+    parser.on('field', (field, value, { valueTruncated }) => {
+      if (field === 'file') return reject(invalid(`The part "file" has no file name. ${EXPECTED}`));
+      if (valueTruncated) return reject(invalid(`A form field has at most ${MAX_FIELD_BYTES} bytes.`));
+      fields[field] = value;
+    });
+    parser.on('fieldsLimit', () => reject(invalid(`An upload has at most ${MAX_FIELDS} form fields.`)));
+    parser.on('error', (error) => reject(invalid(`The multipart body cannot be read: ${messageOf(error)}.`)));
+    parser.once('close', resolve);
+    request.once('error', () => reject(bodyCutShort()));
+    request.pipe(parser);
+    request.on('data', (chunk: Buffer) => {
+      received += chunk.length;
+      if (received > maxBytes + ENVELOPE_BYTES) reject(fileTooLarge(maxBytes));
+    });
+  });
+  try {
+    await parsed;
+    if (!taking) throw invalid(`The request has no file. ${EXPECTED}`);
+    return { ...(await taking), name, fields };
+  } catch (error) {
+    request.unpipe(parser);
+    parser.destroy(error as Error);
+    const taken = await taking?.catch(() => undefined);
+    if (taken) await spool.discard(taken);
+    // The file's stream reports a body that stops short in the parser's words.
+    const isCutShort = !(error instanceof Refusal) && messageOf(error).startsWith('Unexpected end');
+    throw isCutShort ? bodyCutShort() : error;
+  }
+}
+
+/** Hands the whole upload to `use`, and deletes its temporary file afterwards, unless `use` has kept it. */
+export async function withUpload<Result>(
+  request: IncomingMessage,
+  spool: Spool,
+  maxBytes: number,
+  use: (upload: Upload) => Promise<Result>,
+): Promise<Result> {
+  const upload = await readUpload(request, spool, maxBytes);
+  try {
+    return await use(upload);
+  } finally {
+    await spool.discard(upload);
+  }
+}
