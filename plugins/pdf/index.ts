@@ -42,7 +42,7 @@ export default defineEngine({
   description: 'Opens PDF files: JavaScript, launch actions, attachments, streams and text.',
   technique: 'static',
 
-  accepts: (item) => item.type.id === 'pdf',
+  accepts: ({ type, role }) => type.id === 'pdf' && role !== 'text',
 
   async scan(item, context): Promise<void> {
     const pdf = item.parse(parsePdf);

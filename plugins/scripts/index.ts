@@ -1,5 +1,20 @@
-import { findCodeBehaviours, findEncodedFiles, foldStrings, parseCodeBehaviours } from 'sallyport/formats';
-import { type Child, defineEngine, type Item, type ScanContext, type Severity, type Span } from 'sallyport/plugin';
+import {
+  type CodeBehaviour,
+  findCodeBehaviours,
+  findEncodedFiles,
+  foldStrings,
+  parseCodeBehaviours,
+} from 'sallyport/formats';
+import {
+  type Child,
+  defineEngine,
+  type Finding,
+  type Item,
+  type ScanContext,
+  type ScanRequest,
+  type Severity,
+  type Span,
+} from 'sallyport/plugin';
 import { isConcealed, severityOf } from './behaviour-severity.js';
 import { DROPPER_RULES } from './dropper-rules.js';
 import { encodedCommands, encodedSources } from './encoded-code.js';
@@ -30,25 +45,37 @@ function fold({ text, type }: Item): string {
   return holdsPowerShell ? foldStrings(folded, 'powershell') : folded;
 }
 
-/** A block of code in a message. Whether it is run or only talked about is judged where the whole message is read. */
-const isQuotedInProse = ({ role, parent }: Item): boolean =>
-  role === 'code' && parent?.type.family === 'text' && parent.type.id !== 'html' && parent.type.id !== 'xml';
+/** A message, or a block of code in one. Its plain commands are judged where the words around them are read. */
+function isPartOfMessage({ role, name }: Item, { scanType }: ScanRequest): boolean {
+  return role === 'code' ? /^block-\d/.test(name) : role === 'text' || (role === 'submitted' && scanType === 'payload');
+}
+
+function behavioursOf(item: Item, folded: string, request: ScanRequest): readonly CodeBehaviour[] {
+  const isMessage = isPartOfMessage(item, request);
+  if (folded === item.text) return isMessage ? [] : item.parse(parseCodeBehaviours);
+  const found = findCodeBehaviours(folded);
+  if (!isMessage || found.length === 0) return found;
+  const plain = new Set(item.parse(parseCodeBehaviours).map((behaviour) => behaviour.id));
+  return found.filter((behaviour) => !plain.has(behaviour.id));
+}
+
+function findingOf({ id, description, severity, evidence }: Verdict, { scanType }: ScanRequest): Finding {
+  return {
+    rule: id,
+    description,
+    severity,
+    evidence,
+    category: scanType === 'payload' ? 'code' : 'malware',
+    basis: 'heuristic',
+  };
+}
 
 function applyRules(item: Item, folded: string, context: ScanContext): void {
-  const report = ({ id, description, severity, evidence }: Verdict, text: string, { start, end }: Span): void => {
+  const report = (verdict: Verdict, text: string, { start, end }: Span): void => {
     // Spelling strings out moves the text, so the place is looked up again in the original.
     const at = text === item.text ? start : item.text.indexOf(text.slice(start, end));
     const span = at < 0 ? undefined : { start: at, end: at + end - start };
-    context.report({
-      rule: id,
-      description,
-      severity,
-      evidence,
-      category: 'malware',
-      basis: 'heuristic',
-      quote: { text, start, end },
-      span,
-    });
+    context.report({ ...findingOf(verdict, context.request), quote: { text, start, end }, span });
   };
   const applyTable = (rules: readonly ScriptRule[], text: string): void => {
     for (const rule of rules) {
@@ -62,9 +89,8 @@ function applyRules(item: Item, folded: string, context: ScanContext): void {
   const concealedName = findConcealedName(item.text, folded, item.type.id);
   if (concealedName) report(CONCEALED_NAME, folded, spanOf(concealedName));
 
-  if (isQuotedInProse(item)) return;
   const reported = new Set<string>();
-  for (const behaviour of folded === item.text ? item.parse(parseCodeBehaviours) : findCodeBehaviours(folded)) {
+  for (const behaviour of behavioursOf(item, folded, context.request)) {
     const severity = severityOf(behaviour, isConcealed(item));
     if (behaviour.isInert || reported.has(behaviour.id + severity)) continue;
     reported.add(behaviour.id + severity);
@@ -85,10 +111,7 @@ function* childrenOf(item: Item, folded: string, context: ScanContext): Generato
 
   let count = 0;
   for (const { type, bytes } of findEncodedFiles(folded)) {
-    if (PROGRAM_TYPES.has(type.id)) {
-      const { id, ...fields } = CARRIES_PROGRAM;
-      context.report({ rule: id, ...fields, category: 'malware', basis: 'heuristic' });
-    }
+    if (PROGRAM_TYPES.has(type.id)) context.report(findingOf(CARRIES_PROGRAM, context.request));
     yield { name: `encoded-${++count}`, content: bytes };
   }
 }

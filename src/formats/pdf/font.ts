@@ -38,6 +38,9 @@ const CHARSETS: readonly (readonly [RegExp, string])[] = [
   [/^EUC/, 'euc-jp'],
 ];
 
+/** TeX's fonts keep these where other encodings have control characters, and often say so only inside the font. */
+const TEX_LIGATURES = ['ff', 'fi', 'fl', 'ffi', 'ffl'].map((letters, index) => [11 + index, letters] as const);
+
 const ALL_BYTES = Uint8Array.from({ length: 256 }, (_, code) => code);
 const baseEncodings = new Map<string, string>();
 
@@ -89,7 +92,7 @@ function readToUnicode(cmap: Buffer, characters: Map<number, string>, budget: Te
 function simpleCharacters(document: PdfDocument, font: Value, budget: TextBudget): Map<number, string> {
   const encoding = document.get(font, 'Encoding');
   const base = baseEncoding(document.get(encoding, 'BaseEncoding') ?? encoding);
-  const characters = new Map<number, string>();
+  const characters = new Map(TEX_LIGATURES);
   for (let code = 0x20; code < 256; code++) characters.set(code, base[code] as string);
   const differences = listOf(document.get(encoding, 'Differences'));
   if (!budget.spend((256 + differences.length) * ENTRY_COST)) return characters;

@@ -1,0 +1,73 @@
+import fc from 'fast-check';
+import { createContent, parsePage } from 'sallyport/formats';
+import { expect, it } from 'vitest';
+import { RULES } from '../../plugins/markup/rules.js';
+import { zip } from '../support/archives.js';
+import { MARKER, markerPaths, markerScanner, rulesOf } from '../support/marker.js';
+import { mutationsOf } from '../support/mutations.js';
+
+const scanner = await markerScanner(['markup', 'scripts', 'archives']);
+const encoded = MARKER.toString('base64');
+const html = (body: string) => `<!doctype html><html><body>${body}</body></html>`;
+const svg = (body: string) => `<svg xmlns="http://www.w3.org/2000/svg">${body}</svg>`;
+const saving = (data: string, name: string) =>
+  html(`<script>const data = ${data};
+    const link = document.createElement('a');
+    link.href = URL.createObjectURL(new Blob([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))]));
+    link.download = '${name}'; link.click();</script>`);
+
+it.each(RULES)('$id agrees with its examples', ({ matches, examples }) => {
+  expect(examples.found.filter((page) => !matches(page))).toEqual([]);
+  expect(examples.passed.filter(matches)).toEqual([]);
+});
+
+it.each([
+  ['a link', html(`<a href="data:application/octet-stream;base64,${encoded}">a</a>`)],
+  ['a wrapped attribute', html(`<img src='data:;base64,${encoded.replace(/.{76}/g, '$&\r\n')}'>`)],
+  ['entities', html(`<a href="d&#97;ta&colon;a/b;base64,${encoded}">a</a>`)],
+  ['percent escapes', html(`<a href=data:,${MARKER.toString('hex').replace(/../g, '%$&')}>a</a>`)],
+  ['a style', html(`<style>a { background: url(data:image/png;base64,${encoded}) }</style>`)],
+  ['an SVG image', svg(`<image xlink:href="data:image/png;base64,${encoded}"/>`)],
+  ['UTF-16', Buffer.from(`\ufeff${html(`<a href="data:;base64,${encoded}">`)}`, 'utf16le')],
+])('takes a data: URI out of %s', async (_, page) => {
+  expect(markerPaths(await scanner.file(page))).toEqual(['data-1']);
+});
+
+it('finds scripts in blocks, handlers and addresses, and skips data', () => {
+  const page = html(
+    '<SCRIPT a=">">one()</SCRIPT><script type="application/ld+json">{}</script><p onclick="two(&quot;)">' +
+      '<a href="java&#9;script:three%28)"></a><script language=VBScript>four',
+  );
+  expect(parsePage(createContent(page)).scripts).toMatchObject([
+    { source: 'one()' },
+    { source: 'two(")' },
+    { source: 'three()' },
+    { language: 'vbscript' },
+  ]);
+});
+
+it('finds a smuggled archive, also in pieces, and scans what it holds', async () => {
+  const pieces = zip({ 'a.dat': MARKER })
+    .toString('base64')
+    .match(/.{1,20}/g);
+  const result = await scanner.file(saving(`'${pieces?.join("' +\n '")}'`, 'invoice'));
+  expect(rulesOf(result)).toContain('html-smuggling');
+  expect(markerPaths(result)).toEqual(['scripts.js!/encoded-1!/a.dat']);
+});
+
+it('allows a page that exports a table', async () => {
+  expect((await scanner.file(saving('btoa(rows.join())', 'table.csv'))).safetyScore.threatLevel).toBe('Clean');
+});
+
+it('survives truncated and mutated pages', () => {
+  const samples = [
+    saving(`"${encoded}"`, 'a'),
+    svg('<a href="data:,%41&#x41;" onload="a()"/><script><![CDATA[b()]]></script>'),
+  ];
+  fc.assert(
+    fc.property(mutationsOf(...samples), (bytes) => {
+      for (const { source } of parsePage(createContent(bytes)).scripts)
+        expect(source.length).toBeLessThanOrEqual(bytes.length);
+    }),
+  );
+});
