@@ -24,7 +24,7 @@ function withGroup(readers: readonly AdvisoryReader[], component: Component): Co
   if (component.ecosystem !== 'Maven' || component.name.includes(':')) return component;
   const names = [...new Set(readers.flatMap((reader) => reader.namesOfArtifact(component.name)))];
   const [stem = ''] = component.name.split(/[-_.]/, 1);
-  const fitting = names.filter((name) => name.split(':', 1)[0]?.includes(stem.replace(/\d+$/, '')));
+  const fitting = names.filter((name) => name.split(':', 1)[0]?.includes(stem.replace(/(?<!\d)\d+$/, '')));
   const candidates = fitting.length > 0 || stem === component.name ? fitting : names;
   return candidates.length === 1 ? { ...component, name: candidates[0] as string } : undefined;
 }

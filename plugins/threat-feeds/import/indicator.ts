@@ -37,7 +37,7 @@ function refang(text: string): string {
 
 function parseDomain(text: string): Indicator | undefined {
   // As written by ad blockers, resolvers and zone files.
-  const bare = text.replace(/^(\|\||\*?\.)/, '').replace(/(\^(\$.*)?|\.|:\d+)$/, '');
+  const bare = text.replace(/^(\|\||\*?\.)/, '').replace(/(\^(\$[^^]*)?|\.|:\d+)$/, '');
   const name = /^[\w.-]+$/.test(bare) ? bare.toLowerCase() : domainToASCII(bare);
   return DOMAIN.test(name) && !FILE_NAME.test(name) ? { kind: 'domain', name } : undefined;
 }

@@ -85,7 +85,7 @@ class Collector implements SevenZipListener {
       this.#name = line.slice(2).replaceAll('\\', '/');
       return;
     }
-    const [, message, name] = /^ERROR: (.*?) : (.*)$/.exec(line) ?? [];
+    const [, message, name] = /^ERROR: (.*?) : (.*)/.exec(line) ?? [];
     if (message !== undefined) {
       this.parts.push(
         message.includes('data after the end')

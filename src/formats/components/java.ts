@@ -87,6 +87,6 @@ export function readJarManifest(text: string): Pair[] {
 
 /** `artifact-1.2.3.jar` */
 export function readJarName(fileName: string): Pair[] {
-  const [, artifact, version] = /^([\w.-]+?)-(\d+\.\d[\w.-]*)\.[jwea]ar$/i.exec(fileName) ?? [];
+  const [, artifact, version] = /^([\w.-]{1,255}?)-(\d+\.\d[\w.-]{0,255})\.[jwea]ar$/i.exec(fileName) ?? [];
   return /-(sources|javadoc)$/.test(version ?? '') ? [] : [[artifact, version]];
 }

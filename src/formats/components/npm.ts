@@ -1,6 +1,6 @@
 import { entriesOf, field, matchPairs, type Pair } from './component.js';
 
-const EXACT_VERSION = /^\s*=?\s*v?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)\s*$/;
+const EXACT_VERSION = /^\s*(?:=\s*)?v?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)\s*$/;
 const MODULES_FOLDER = 'node_modules/';
 
 /** `npm:other@1.2.3` installs another package under this name. */

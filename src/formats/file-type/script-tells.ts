@@ -37,7 +37,7 @@ const STATEMENTS: readonly (readonly [TypeId, RegExp])[] = [
       'i',
       /^\(?(get|set|new|add|remove|invoke|start|stop|write|import|out|test|copy|register)-[a-z]{3,}( +[-$'"(@]|\)|;| \|| \w+\.\w)/,
       /^\$[\w:]+ ?\+?= ?(\(?[a-z]+-[a-z]{3,}|\[[\w.[\]]+\]|@[({'"]|\$(true|false|null|env:)|['"][^'"]*['"]$)/,
-      /^(iex ?[($]|(iwr|irm) \S+.*\||\[[\w.]+\]::|param ?\(|\[cmdletbinding|function \w+-\w+|(powershell|pwsh)(\.exe)? -\w)/,
+      /^(iex ?[($]|(iwr|irm) \S.*\||\[[\w.]+\]::|param ?\(|\[cmdletbinding|function \w+-\w+|(powershell|pwsh)(\.exe)? -\w)/,
     ),
   ],
   [

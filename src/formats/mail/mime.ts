@@ -116,7 +116,7 @@ export function* mailboxParts(whole: Buffer): Generator<Part> {
   let count = 0;
   for (let at = bytes.indexOf('\nFrom ', start); at >= 0; at = bytes.indexOf('\nFrom ', at + 1)) {
     const next = afterLine(at + 1);
-    const isSeparator = /^From \S+ .*\d:\d\d.*\r?\n[\w-]+:/.test(
+    const isSeparator = /^From \S+ .{0,200}\d:\d\d.{0,200}\r?\n[\w-]+:/.test(
       bytes.toString('latin1', at + 1, Math.min(next + 80, at + 400)),
     );
     if (!isSeparator) continue;
