@@ -2,6 +2,7 @@ import { runSuites } from '../bench/suites.js';
 
 await runSuites({
   // One line a suite: name: () => import('./name.js'),
+  payloads: () => import('./payloads.js'),
   files: () => import('./files.js'),
   'tool-calls': () => import('./tool-calls.js'),
 });

@@ -48,7 +48,8 @@ function assign(view: TextView, blocks: readonly Block[], behaviours: readonly C
   let next = 0;
   const takeUpTo = (offset: number): void => {
     for (let block = blocks[next]; block && block.start <= offset; block = blocks[++next]) {
-      result.push({ ...block, view, behaviours: [] });
+      const { start, end, form, extension } = block;
+      result.push({ start, end, form, extension, view, behaviours: [] });
     }
   };
   for (const behaviour of behaviours) {

@@ -80,6 +80,7 @@ export default defineEngine({
       }
     };
     for (const [index, block] of blocks.entries()) {
+      if (context.timeIsUp) return;
       const label = labelOf(block, index);
       reportUpTo(MAX_FINDINGS_PER_RULE, behaviourFindings(block, label, trustedHosts));
       reportUpTo(MAX_FINDINGS_PER_INDICATOR, indicatorFindings(block, label));

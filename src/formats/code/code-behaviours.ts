@@ -33,6 +33,8 @@ export const BEHAVIOUR_RULES: readonly BehaviourRule[] = [
 const MAX_LINE_REACH_CHARS = 2000;
 const MAX_NEARBY_REACH_CHARS = 600;
 const LINE_CONTEXT_CHARS = 200;
+/** Telling whether code is inert may take a shell parser. Matches past this many count as live. */
+const MAX_INERT_CHECKS = 2000;
 
 /** A line that ends in a backslash or a pipe goes on. */
 const LINE_END = /\n(?<![\\|]\r?\n)/g;
@@ -80,6 +82,7 @@ function follow(
   first: RegExpExecArray,
   rule: BehaviourRule,
   later: readonly RegExp[],
+  mayBeInert: boolean,
 ): CodeBehaviour | undefined {
   const start = first.index;
   let last = first;
@@ -103,7 +106,7 @@ function follow(
   const code = between + last[0] + after;
   const { id, evidence, description } = rule;
   const origin = evidence === 'download-and-run' ? downloadOrigin(code) : undefined;
-  return { id, evidence, description, start, end, isInert: isInert(before, code), origin };
+  return { id, evidence, description, start, end, isInert: mayBeInert && isInert(before, code), origin };
 }
 
 /** The dangerous things that the code in `text` would do, in any language and in order. Time is linear. */
@@ -121,7 +124,7 @@ export function findCodeBehaviours(text: string): CodeBehaviour[] {
       const first = pattern.exec(text);
       if (!first) continue;
       for (const { rule, later } of rules) {
-        const behaviour = follow(text, ahead, first, rule, later);
+        const behaviour = follow(text, ahead, first, rule, later, found.length < MAX_INERT_CHECKS);
         if (behaviour) found.push(behaviour);
       }
     }

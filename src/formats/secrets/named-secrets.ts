@@ -7,7 +7,7 @@ const PASSWORD_WORDS =
 const KEY_WORDS = 'secret|token|key|credentials?|auth(?:orization)?|bearer|sig';
 /** What may follow the word in a name that still holds the secret itself, unlike `tokenId` or `password_file`. */
 const NAME_SUFFIX = String.raw`(?:[_.-]?(?:base|value|str(?:ing)?|data|b64|hex|prod(?:uction)?|live|staging|dev|test|new|old|v?\d{1,2}))?`;
-const ASSIGNS = String.raw`\\?["'\x60*\]]{0,2}[ \t]{0,24}(?:: ?(?:str|string) ?=|=>|:=|[=:：>](?!=)|["'] ?, ?(?=["'])|["'] value=|\n[ \t]{0,24}value:)\*{0,2}[ \t]{0,24}`;
+const ASSIGNS = String.raw`\\?["'\x60*\]]{0,2}[ \t]{0,24}(?:: ?(?:str|string) ?=|=>|:=|[=:：>](?!=)|["'](?<=\( ?["'][\w.-]{1,40}["']) ?, ?(?=["'])|["'] value=|\n[ \t]{0,24}value:)\*{0,2}[ \t]{0,24}`;
 const SAYS = String.raw`(?: (?:for|to|of|on) [\w .@-]{1,32}?)? (?:is now|is|was|to|ist|lautet|est|es|é):? |[ \t]{1,8}`;
 const NAME = new RegExp(`(?:(${PASSWORD_WORDS})|${KEY_WORDS})${NAME_SUFFIX}(?:(${ASSIGNS})|${SAYS})`, 'gi');
 const VALUE =
@@ -15,14 +15,14 @@ const VALUE =
 
 /** Looked for in the characters that end with the word. */
 const NAMES_A_CREDENTIAL =
-  /(?:secret|credentials?|auth|authorization|bearer|(?:api|access|secret|private|auth|account|app|application|client|consumer|encryption|signing|master|license|licence|subscription|service|admin|shared|session|storage|deploy|write|hmac|jwt|aes)[_. -]?key|(?:api|access|auth|refresh|bearer|bot|secret|private|personal)[_. -]?token|[A-Z]_KEY)$/i;
+  /(?:secret|credentials?|auth|authorization|bearer|(?:api|access|secret|private|auth|account|app|application|client|consumer|encryption|signing|master|license|licence|subscription|service|admin|shared|session|storage|deploy|write|hmac|jwt|aes)[_. -]?key|(?:api|access|auth|refresh|bearer|bot|secret|private|personal)[_. -]?token)$/i;
 const NAMES_SOMETHING_ELSE =
-  /(?:(?:public|publishable|pub|site|cache|idempotency|primary|foreign|partition|sort|row|object|s3|gpg|host|routing|issue|project)[_. -]?key|(?:page|next|continuation|pagination|sync|cursor|csrf|xsrf|cancel|cancellation|resume|idempotency|request|verification|publickey)[_. -]?token|(?:by|com|sur|over|tres|multi|first|second|render)[_-]?pass)$/i;
+  /(?:(?:public|publishable|pub|site|cache|idempotency|primary|foreign|partition|sort|row|object|s3|gpg|host|routing|issue|project)[_. -]?key|(?:page|next|continuation|pagination|sync|cursor|csrf|xsrf|cancel|cancellation|resume|idempotency|request|verification|publickey|client)[_. -]?token|(?:by|com|sur|over|tres|multi|first|second|render)[_-]?pass|\d:secret|::\w{1,32})$/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const DIGEST = /^(?:sha\d{1,3}[-:]|md5[-:]|h1:|0x[\da-f]{40}$|\$(?:2[aby]|argon2\w{1,2}|[156y])\$)/i;
 /** A variable, template, path, address or call, which points to a secret without being one. */
 const REFERENCE =
-  /^(?:\$[{(]|\$[A-Za-z_]+$|\$[A-Z_][A-Z\d_]*$|[%#]\{|%\(|%\w+%$|\{|<|\[|\(|[~.]{0,2}\/[a-z.]+\/|[a-z]{2,12}:\/\/|arn:|ENC[[(]|[!&*@:$]?[A-Za-z_][\w$]*(?:\??\.[A-Za-z_$]+|::|->)[\w.$]*(?:[([)!]|$)|[a-z_][A-Za-z_]*[([])/;
+  /^(?:\$[{(]|\$[A-Za-z_]+$|\$[A-Z_][A-Z\d_]*$|[%#]\{|%\(|%\w+%$|\{|<|\[|\(|[~.]{0,2}\/[a-z.]+\/|[a-z]{2,12}:\/\/|arn:|ENC[[(]|[!&*@:$]?[A-Za-z_][\w$]*(?:\??\.[A-Za-z_$]|::|->)[\w.$]*(?:[([)!]|$)|[a-z_][A-Za-z_]*[([])/;
 const STOCK_PASSWORD = /^(?:(?:my|the|some|test|example|new|old|db)[_-]?)?(?:pass(?:word|wd)?|secret|string)\d?$/i;
 
 const MIN_KEY_CHARS = 16;
@@ -77,12 +77,14 @@ function isSecret(value: string, { name, isPassword, isAdjacent, isQuoted }: Nam
     return isGeneratedKey(value) || isChosenPassword(value, isQuoted);
   }
   if (!isGeneratedKey(value)) return /secret$/i.test(name) && isQuoted && /\d/.test(value) && !readsAsWords(value);
-  if (NAMES_A_CREDENTIAL.test(name)) return !(isAdjacent && UUID.test(value) && !/bearer$/i.test(name));
+  if (value.includes('EXAMPLE') && !/access_?key$/i.test(name)) return false;
+  if (NAMES_A_CREDENTIAL.test(name) || /[A-Z]_KEY$/.test(name))
+    return !(isAdjacent && UUID.test(value) && !/bearer$/i.test(name));
   if (/sig$/i.test(name)) return /[?&]sig$/.test(name) && value.length >= 40;
   // A bare `token` or `key` as often names an id or a hash.
   if (UUID.test(value)) return /[A-Z]_TOKEN$/.test(name);
   if (/token$/i.test(name)) return /[\w-]token$/i.test(name) || !/^(?:[\da-f]{40}|[\da-f]{64})$/.test(value);
-  return /[?&]key$/.test(name) && value.length >= 32;
+  return /(?:[?&_]key|[a-z]Key)$/.test(name) && value.length >= 24 && !/^[\da-f]+$/.test(value);
 }
 
 /** The links in ordinary mail carry tokens that are good for one action. */

@@ -6,6 +6,7 @@ const FOLLOWERS = [
   ...['op', 'e'],
 ];
 const WORDS = /[A-Z]{2,64}(?![a-z])|[A-Za-z][a-z]{1,64}/g;
+const IDENTIFIER = /^[A-Za-z][a-z]{1,20}(?:[A-Z][a-z]{2,20}|[_.-][a-z]{2,20}){1,12}\d{0,2}$/;
 const MIN_WORD_SHARE = 0.6;
 
 const PLACEHOLDER_WORDS =
@@ -15,6 +16,7 @@ const FILLER = /x{6}|X{6}|\*{3}|•{3}|\.{3}|…|0{12}|#{4}/;
 /** Whether `value` is mostly made of words, as an identifier is and a generated key is not. */
 export function readsAsWords(value: string): boolean {
   if (/^[\da-f-]+$/i.test(value)) return false;
+  if (IDENTIFIER.test(value) && !/[b-df-hj-np-tv-xz]{6}/.test(value)) return true;
   let inWords = 0;
   for (const [match] of value.matchAll(WORDS)) {
     const word = match.toLowerCase();
