@@ -99,6 +99,13 @@ export class StepCounter {
 
   #repeat(node: AST.Quantifier, rounds: number, at: number, direction: number, next: Next): boolean {
     const max = node.max === Infinity ? Infinity : Math.min(node.max, node.min + MAX_OPTIONAL_ROUNDS);
+    if (isOneCharacter(node.element) && node.greedy) {
+      // Without recursion, so that a long run fits the stack.
+      let taken = 0;
+      while (taken < max && this.#match(node.element, at + taken * direction, direction, () => true)) taken++;
+      for (; taken >= node.min; taken--) if (next(at + taken * direction)) return true;
+      return false;
+    }
     const again = (): boolean =>
       rounds < max &&
       this.#match(

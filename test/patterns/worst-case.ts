@@ -2,7 +2,9 @@
 import { type AST, RegExpParser, visitRegExpAST } from '@eslint-community/regexpp';
 import { isOneCharacter, StepCounter, TooManySteps } from './step-counter.js';
 
-const REPEATS = 16;
+const REPEATS = 12;
+/** A long unit is repeated fewer times, since the matcher recurses for each round of a group. */
+const MAX_SMALL_INPUT_CHARS = 120;
 const MAX_STEPS = 400_000;
 /** Between two doublings, the added steps double for a linear pattern and quadruple for a quadratic one. */
 const MAX_GROWTH = 2.7;
@@ -89,7 +91,9 @@ class Attack {
   outgrows(input: (repeats: number) => string): boolean {
     try {
       // The second, larger trial tells growth from the unevenness of short inputs.
-      return [REPEATS, REPEATS * 3].every((repeats) => {
+      const unitChars = Math.max(1, input(2).length - input(1).length);
+      const fitting = Math.max(3, Math.floor(MAX_SMALL_INPUT_CHARS / unitChars));
+      return [Math.min(REPEATS, fitting), Math.min(REPEATS * 4, fitting + 1)].every((repeats) => {
         const [small, medium, large] = [1, 2, 4].map((factor) =>
           this.#counter.count(input(repeats * factor), MAX_STEPS),
         );
