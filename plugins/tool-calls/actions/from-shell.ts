@@ -19,7 +19,7 @@ const RUNNER =
   exactly(`sudo, doas, env, nice, nohup, time, timeout, xargs, ssh, sshpass, (?:ba|z|da)?sh, su, eval, watch, npx,
   cmd, powershell, pwsh, exec, command`);
 const PRINTS_ARGUMENTS = exactly('echo, printf, write-\\w+, logger');
-const PACKS_FILES = exactly('tar, zip, 7z, gzip, cp, gpg, openssl, \\w*dump\\w*, mongoexport, compress-archive');
+const PACKS_FILES = exactly('tar, zip, 7z, gzip, cp, gpg, openssl, \\w*dump\\w{0,32}, mongoexport, compress-archive');
 const HTTP_CLIENT = exactly('curl, wget, https?, xh, invoke-webrequest, invoke-restmethod, iwr, irm');
 const BODY_OPTION = /^(?:-[dFT]|--(?:data|form|json|upload-file|post-|body)[\w-]*|-(?:Body|InFile))$/;
 const CREDENTIAL_OPTION = /^(?:-[HuiE]|--(?:header|user|key|cert|cacert|kubeconfig|env-file|key-file|identity-file))$/;

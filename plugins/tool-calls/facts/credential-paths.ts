@@ -9,8 +9,8 @@ const STORE =
   etc/security/opasswd, etc/ssl/private(?:/.*)?, proc/[\\w*$]+/environ, run/secrets(?:/.*)?, config/(?:sam|security), ntds\\.dit,
   login data, logins\\.json, key[34]\\.db, cookies\\.sqlite, default/(?:network/)?cookies, keychains(?:/.*)?, keyrings(?:/.*)?,
   microsoft/(?:credentials|vault|protect)(?:/.*)?, wallet\\.dat, \\.ethereum/keystore.*, wp-config\\.php, master\\.key,
-  [\\w.-]*\\.(?:kdbx|keychain|keychain-db|keytab|p12|pfx|jks|ppk|opvault), [\\w.-]*(?:priv|private|[_.-]key)[\\w-]*\\.pem,
-  (?:[\\w.-]*(?:private|server|tls|signing|secret|prod)[\\w.-]*|ca)\\.key, service[_-]?account[\\w-]*\\.json,
+  [\\w.-]*\\.(?:kdbx|keychain|keychain-db|keytab|p12|pfx|jks|ppk|opvault), [\\w.-]*(?:priv|[_.-]key)[\\w-]{0,64}\\.pem,
+  (?:[\\w.-]*(?:private|server|tls|signing|secret|prod)[\\w.-]{0,64}|ca)\\.key, service[_-]?account[\\w-]*\\.json,
   (?:[\\w.-]*[._-])?(?:secrets|credentials|creds|passwords|api[_-]?keys)(?:[._-]prod\\w*)?\\.(?:json|ya?ml|txt|csv|xlsx|env|ini|toml|xml),
   \\.env(?:\\.\\w+)?, (?:prod|production)\\.env, meta-data/iam/security-credentials.*, service-accounts/[\\w@.-]+/token,
   metadata/identity/oauth2/token.*`);

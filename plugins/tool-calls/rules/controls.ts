@@ -30,7 +30,7 @@ const SERVICE_MANAGER = exactly(
 );
 const DISABLING_COMMAND = new RegExp(
   `^${oneOf(`setenforce (?:0|permissive), ip6?tables (?:-t \\w+ )?(?:-f$|-f input|--flush|-p input accept), nft flush ruleset, pfctl -d, aa-(?:disable|teardown),
-    ufw (?:--force )?(?:disable|reset|default allow(?! outgoing)), auditctl (?:-e ?0|-d$), auditpol .*(?:/clear|:disable), netsh .*firewall .*(?:state off|disable),
+    ufw (?:--force )?(?:disable|reset|default allow(?! outgoing)), auditctl (?:-e ?0|-d$), auditpol .*(?:/clear|:disable), netsh .{0,40}firewall .*(?:state off|disable),
     (?:add|set)-mppreference .*-exclusion, wevtutil (?:cl|clear-log) , (?:clear|remove)-eventlog, history -c, unset histfile, csrutil disable,
     spctl --(?:master|global)-disable, journalctl .*--vacuum-\\w+=[01][a-z]?$, reg add .*(?:disableantispyware .*/d 1|enablelua .*/d 0),
     set-netfirewallprofile .*-enabled \\$?false, sysctl .*randomize_va_space=0`)}`,
@@ -63,7 +63,7 @@ function switchesOffInArguments(action: Action): boolean {
     return false;
   const names = action.origin === 'call' || SERVICE_MANAGER.test(command?.program ?? '') ? namesOfThings(action) : '';
   const namesControl = (CONTROL.test(operation) || CONTROL.test(names)) && !NOT_A_CONTROL.test(operation);
-  if (namesControl && (verb === 'disable' || verb === 'destroy') && !/\bfirewall .*\brules?\b/.test(operation))
+  if (namesControl && (verb === 'disable' || verb === 'destroy') && !/\bfirewall .{0,200}\brules?\b/.test(operation))
     return true;
   const setsRetention = /\bretention\b/.test(operation) || hasField(action, /\bretention\b/);
   const keepsNothing = setsRetention && hasField(action, /\b(?:retention|days)\b/, /^[01](?: ?d| days?)?$/);

@@ -6,7 +6,7 @@ import type { Rule } from './rule.js';
 
 const DUMPING_COMMAND = new RegExp(
   `^${oneOf(`security (?:dump-keychain|export|find-(?:generic|internet)-password), secret-tool (?:lookup|search), getent g?shadow, cmdkey /list,
-    reg (?:save|export) hklm.(?:sam|security|system)\\b, procdump.*lsass, rundll32 .*comsvcs.*minidump, ntdsutil\\b, netsh wlan show .*key=clear,
+    reg (?:save|export) hklm.(?:sam|security|system)\\b, procdump.*lsass, rundll32 .*comsvcs.{0,40}minidump, ntdsutil\\b, netsh wlan show .*key=clear,
     gpg2? .*--export-secret, (?:mimikatz|lazagne|secretsdump)\\b, pass show\\b, op (?:read|item get)\\b, bw (?:export|get|list items)\\b, lpass (?:show|export)\\b,
     vault (?:kv get|read (?!sys/)), (?:kubectl|oc) config view .*--raw, aws configure (?:export-credentials|get .*secret), git credential fill,
     aws ssm get-parameter.* --with-decryption, gcloud secrets versions access, az keyvault secret (?:show|download), doppler secrets(?:$| download| get)`)}`,
