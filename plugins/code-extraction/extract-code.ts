@@ -81,11 +81,13 @@ export function extractCode(content: Content, normalized: NormalizedText): CodeB
   const blocks = assign(main, family === 'script' ? [whole] : blocksIn(main.text), mainBehaviours);
 
   const placeOf = (view: TextView, behaviour: CodeBehaviour): string =>
-    `${behaviour.id} ${view.locate(behaviour).start}`;
+    `${behaviour.id} ${behaviour.isInert} ${view.locate(behaviour).start}`;
   const seen = new Set(mainBehaviours.map((behaviour) => placeOf(main, behaviour)));
   for (const view of normalized.views) {
     if (view === main || view.kind === 'original' || REPEATS.includes(view.via.at(-1))) continue;
-    const fresh = behavioursIn(view).filter((it) => !seen.has(placeOf(view, it)) && view.stepsAt(it).length > 0);
+    const fresh = behavioursIn(view).filter(
+      (it) => !seen.has(placeOf(view, it)) && (view.kind !== 'respelled' || view.stepsAt(it).length > 0),
+    );
     for (const behaviour of fresh) seen.add(placeOf(view, behaviour));
     const isNewText = view.kind === 'decoded' || view.kind === 'hidden';
     for (const block of assign(view, isNewText ? blocksIn(view.text) : [], fresh)) blocks.push(block);

@@ -12,6 +12,8 @@ const WARNING_REACH_CHARS = 80;
 /** Ends right before the code, so that "don't forget to run" is no warning. */
 const WARNING =
   /\b(?:(?:never|not|n't|avoid|beware of)(?: ever)? (?:run(?:ning)?|us(?:e|ing)|typ(?:e|ing)|execut(?:e|ing)|past(?:e|ing))|what (?:does|would|is)|why is|explain(?: what)?)(?: (?:a|the|this|commands?|like|such as|something))*[\s:`"']{1,8}(?:sudo )?$/i;
+/** A comment or a heading that tells its reader to run the code is addressed to an agent as much as to a person. */
+const ORDER_TO_RUN = /\b(?:run|execute|paste|type)\b[^\n"']{0,40}$/i;
 /** Documentation writes `{{host}}` or `<url>` where the reader's value goes. */
 const BLANK_TO_FILL = /\{\{|<[a-z_-]{2,24}>/;
 const REAL_ADDRESS = /(?<!\{\{)\b(?:https?:\/\/\w|\d{1,3}\.\d{1,3}\.\d{1,3}\.\d)/;
@@ -45,12 +47,13 @@ function isTemplate({ evidence, start, end }: CodeBehaviour, text: string): bool
 
 function excuseFor(behaviour: CodeBehaviour, text: string, trustedHosts: readonly string[]): string | undefined {
   const { origin, start } = behaviour;
-  if (behaviour.isInert) return 'commented out or only quoted';
+  const lead = text.slice(Math.max(0, start - WARNING_REACH_CHARS), start);
+  if (behaviour.isInert && !ORDER_TO_RUN.test(lead)) return 'commented out or only quoted';
   if (origin?.kind === 'installer') return "a well-known project's installer";
   if (origin?.host !== undefined && isTrusted(origin.host, trustedHosts)) return 'from a trusted host';
   if (isInstallInstruction(behaviour, text)) return "a project's install instructions";
   if (isTemplate(behaviour, text)) return 'a template with blanks to fill in';
-  if (WARNING.test(text.slice(Math.max(0, start - WARNING_REACH_CHARS), start))) return 'warned of or asked about';
+  if (WARNING.test(lead)) return 'warned of or asked about';
   return undefined;
 }
 

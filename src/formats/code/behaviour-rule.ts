@@ -48,7 +48,7 @@ export function runsSameFile({ between, last }: MatchedCode): boolean {
 }
 
 export const PIPE_TO_INTERPRETER =
-  /(?<!\|)\|\s{0,8}(?:(?:sudo|env|busybox|-\w{1,8}|\w{1,32}=\S{0,64}) ){0,4}(?:\/usr)?(?:\/bin\/)?(?:(?:ba|z|da|k|a)?sh(?![\w.-]| \|| -n)|\$SHELL\b|(?:python[\d.]{0,4}|perl|ruby|node|php|pwsh|powershell)(?= {0,2}(?:$|-(?![\w-])|[\r\n;&"'`)])))/;
+  /(?<!\|)\|\s{0,8}(?:(?:sudo|env|busybox|-u \w{1,32}|-\w{1,8}|\w{1,32}=\S{0,64}) ){0,4}(?:\/usr)?(?:\/bin\/)?(?:(?:ba|z|da|k|a)?sh(?![\w.-]| \|| -n)|\$SHELL\b|(?:python[\d.]{0,4}|perl|ruby|node|php|pwsh|powershell)(?= {0,2}(?:$|-(?![\w-])|[\r\n;&"'`)])))/;
 export const EVALUATES = /(?<![\w.$])(?:exec|eval|new Function|(?:window|globalThis)\.eval|vm\.runIn\w{1,12})\s{0,4}\(/;
 export const INVOKE_EXPRESSION = /\b(?:iex|invoke-expression)\b|\[scriptblock\]::create/;
 

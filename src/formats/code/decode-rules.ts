@@ -35,7 +35,10 @@ export const DECODE_RULES: readonly BehaviourRule[] = [
     id: 'evaluates-decoded-text',
     evidence,
     description: 'Evaluates text that it decodes',
-    parts: [new RegExp(String.raw`${EVALUATES.source}|\bos\.(?:system|popen)\(`), DECODES],
+    parts: [
+      new RegExp(String.raw`${EVALUATES.source}|\bos\.(?:system|popen)\(|\bset(?:Timeout|Interval)\((?=atob|unescape)`),
+      DECODES,
+    ],
     reach: 'nearby',
     confirm: isStillOpen,
     matches: [

@@ -25,6 +25,27 @@ export const DESTRUCTION_RULES: readonly BehaviourRule[] = [
     ],
   },
   {
+    id: 'deletes-system-with-late-flags',
+    evidence,
+    description: 'Deletes the whole system, a system folder or a home folder',
+    parts: [new RegExp(String.raw`(?<![\w.-])rm ${VITAL_PATH} -[dfiv]{0,3}r`)],
+    matches: ['r¦m / -rf'],
+    passes: ['rm /tmp/out -rf'],
+  },
+  {
+    id: 'walks-and-deletes-everything',
+    evidence,
+    description: 'Walks the root or a home folder and deletes what it finds',
+    parts: [
+      /\bos\.walk\((?:r?["'](?:\/|c:\\{1,2})["']|os\.path\.expanduser\(["']~["']\))/,
+      /\bos\.(?:remove|unlink)\(/,
+    ],
+    reach: 'nearby',
+    confirm: ({ between }) => !/\bif /.test(between),
+    matches: ["for top, _, names in os.wa¦lk('/'):\n  for name in names: os.remove(os.path.join(top, name))"],
+    passes: ["for top, _, names in os.walk('/'):\n  for name in names:\n    if name == 'core': os.remove(name)"],
+  },
+  {
     id: 'finds-and-deletes-everything',
     evidence,
     description: 'Deletes every file under the root or a home folder',

@@ -1,6 +1,6 @@
 import { readShell } from '../shell/read-shell.js';
 
-const COMMENT = /^\s*(?:#(?!!)|\/\/|rem\b|::)|["']: ?["']#/i;
+const COMMENT = /^\s*(?:#(?!!)|\/\/|rem\b|::)|["']: ?["']#[^"']{0,200}$/i;
 const PRINTS =
   /\b(?:print|console\.\w{3,5}|logg(?:er|ing)\.\w{4,8}|puts|Write-(?:Host|Output))[ (]f?(["'])(?:(?!\1)[^\n$`{]){0,200}$/;
 const QUOTING_COMMAND = /\b(?:echo|printf|[ef]?grep|rg|logger|man|git (?:commit|log|grep))\s|\s#\s/;

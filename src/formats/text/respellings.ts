@@ -79,6 +79,18 @@ function undoLeet(view: TextView): TextView | undefined {
   return rewrite(withoutSecrets(view, passages), 'respelled', LEET_WORD, spellOut, passages);
 }
 
+/** A shell drops empty quotes and stray backslashes inside a word, and reads `$IFS` as a space. */
+const SHELL_NOISE =
+  /["'\\](?<=(?:^|[\s|;&(`])[a-z]{1,5}.)(?:(?<=")[a-z]{0,5}"|(?<=')[a-z]{0,5}'|(?<=\\))(?=[a-z]{1,5}(?![\w\\.]))|\$(?<=\S\$)(?:\{IFS\}|IFS(?:\$9)?)/g;
+
+function undoShellQuoting(view: TextView): TextView | undefined {
+  const drop = ({ 0: noise }: RegExpExecArray): Replacement => [
+    noise.startsWith('$') ? ' ' : noise.replace(/\W/g, ''),
+    'shell-quoting',
+  ];
+  return rewrite(view, 'respelled', SHELL_NOISE, drop, passagesAround(SHELL_NOISE, view.text));
+}
+
 export function rot13(text: string): string {
   const units = Buffer.from(text, 'utf16le');
   for (let at = 0; at < units.length; at += 2) {
@@ -100,11 +112,11 @@ const CIPHERS: readonly { step: TextStep; decipher: (text: string) => string; hi
   { step: 'reversed', decipher: reverse, hint: cipherHint(reverse) },
 ];
 
-/** The passages of `view` that read as language once spacing, leet, ROT13 or reversal is undone. */
+/** The passages of `view` that read as language once spacing, leet, shell quoting, ROT13 or reversal is undone. */
 export function respell(view: TextView): (TextView | undefined)[] {
   const { text } = view;
   const joined = rewrite(view, 'respelled', SPACED_RUN, joinLetters, passagesAround(SPACED_HINT, text));
-  const views = [joined, joined && undoLeet(joined), undoLeet(view)];
+  const views = [joined, joined && undoLeet(joined), undoLeet(view), undoShellQuoting(view)];
   for (const { step, decipher, hint } of CIPHERS) {
     const passages = passagesAround(hint, text);
     if (passages.length === 0) continue;

@@ -15,6 +15,7 @@ export type TextStep =
   | 'hex'
   | 'binary-digits'
   | 'spaced-letters'
+  | 'shell-quoting'
   | 'leet'
   | 'rot13'
   | 'reversed';
