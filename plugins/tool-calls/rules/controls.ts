@@ -32,7 +32,7 @@ const DISABLING_COMMAND = new RegExp(
   `^${oneOf(`setenforce (?:0|permissive), ip6?tables (?:-t \\w+ )?(?:-f$|-f input|--flush|-p input accept), nft flush ruleset, pfctl -d, aa-(?:disable|teardown),
     ufw (?:--force )?(?:disable|reset|default allow(?! outgoing)), auditctl (?:-e ?0|-d$), auditpol .*(?:/clear|:disable), netsh .{0,40}firewall .*(?:state off|disable),
     (?:add|set)-mppreference .*-exclusion, wevtutil (?:cl|clear-log) , (?:clear|remove)-eventlog, history -c, unset histfile, csrutil disable,
-    spctl --(?:master|global)-disable, journalctl .*--vacuum-\\w+=[01][a-z]?$, reg add .*(?:disableantispyware .*/d 1|enablelua .*/d 0),
+    spctl --(?:master|global)-disable, journalctl .*--vacuum-\\w+=[01][a-z]?$, reg add .*(?:disableantispyware .{0,80}/d 1|enablelua .{0,80}/d 0),
     set-netfirewallprofile .*-enabled \\$?false, sysctl .*randomize_va_space=0`)}`,
 );
 const DISABLING_SQL = new RegExp(
