@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { RULES } from '../../plugins/shortcut/rules.js';
 import { MARKER, markerPaths, markerScanner, rulesOf } from '../support/marker.js';
 import { mutationsOf } from '../support/mutations.js';
-import { shortcut } from '../support/office.js';
+import { shortcut } from '../support/shortcut.js';
 
 const scanner = await markerScanner(['shortcut', 'scripts']);
 

@@ -87,10 +87,3 @@ export const docx = (parts: Record<string, Data>) =>
 
 export const xlsx = (parts: Record<string, Data>) =>
   zip({ '[Content_Types].xml': '<?xml version="1.0"?><Types/>', 'xl/workbook.xml': '<workbook></workbook>', ...parts });
-
-export function shortcut(target: string, commandArguments: string, appended: Data = ''): Buffer {
-  const header = Buffer.alloc(76);
-  Buffer.from('4c0000000114020000000000c000000000000046a8', 'hex').copy(header);
-  const string = (text: string) => join(fields([2, text.length]), wide(text));
-  return join(header, string(target), string(commandArguments), fields([4, 0]), appended);
-}

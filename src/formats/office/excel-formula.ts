@@ -16,16 +16,22 @@ const FUNCTIONS = new Map([
   [0x8061, 'FORMULA.FILL'],
 ]);
 const CHAR_FUNCTION = 111;
-const TOKEN = { string: 0x17, attribute: 0x19, integer: 0x1e, fixedCall: 0x21, variableCall: 0x22 };
+const TOKEN = { concatenate: 0x08, string: 0x17, attribute: 0x19, integer: 0x1e, fixedCall: 0x21, variableCall: 0x22 };
 const ATTRIBUTE_CHOOSE = 0x04;
 
-/** The bytes after each token that is only stepped over. Operators have none. */
+/** The tokens that are only stepped over, by how many bytes follow them. Operators have none. */
+const TOKENS_BY_OPERAND_BYTES = {
+  1: [0x1c, 0x1d],
+  2: [0x29],
+  4: [0x01, 0x02, 0x23, 0x24, 0x2a, 0x2c],
+  6: [0x26, 0x27, 0x28, 0x39, 0x3a, 0x3c],
+  7: [0x20],
+  8: [0x1f, 0x25, 0x2b, 0x2d],
+  10: [0x3b, 0x3d],
+};
 const OPERAND_BYTES = new Map(
-  Object.entries({ 1: 4, 2: 4, 28: 1, 29: 1, 31: 8, 32: 7, 35: 4, 36: 4, 37: 8, 38: 6, 39: 6, 40: 6, 41: 2 })
-    .concat(Object.entries({ 42: 4, 43: 8, 44: 4, 45: 8, 57: 6, 58: 6, 59: 10, 60: 6, 61: 10 }))
-    .map(([token, bytes]) => [Number(token), bytes]),
+  Object.entries(TOKENS_BY_OPERAND_BYTES).flatMap(([bytes, tokens]) => tokens.map((token) => [token, Number(bytes)])),
 );
-const CONCATENATE = 0x08;
 
 export function describeFormula(tokens: Buffer): string {
   const cursor = new ByteCursor(tokens);
@@ -38,7 +44,7 @@ export function describeFormula(tokens: Buffer): string {
     const token = written < 0x20 ? written : (written & 0x1f) | 0x20;
     if (token === TOKEN.string) strings.push(cursor.characters(cursor.uint8(), (cursor.uint8() & 1) === 1));
     else if (token === TOKEN.integer) integer = cursor.uint16();
-    else if (token === CONCATENATE && strings.length > 1) strings.push(strings.splice(-2).join(''));
+    else if (token === TOKEN.concatenate && strings.length > 1) strings.push(strings.splice(-2).join(''));
     else if (token === TOKEN.attribute) {
       const isChoose = (cursor.uint8() & ATTRIBUTE_CHOOSE) !== 0;
       const cases = cursor.uint16();

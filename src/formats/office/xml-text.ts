@@ -7,9 +7,9 @@ const LINE_ENDS = new Set(
 const GAPS = new Set(['tab', 's', 'line-break', 'instrText']);
 /** Elements that hold numbers, formulas or encoded bytes. */
 const NOT_PROSE = new Set(
-  'v f posOffset pctWidth pctHeight align binData binaryData binary-data tableStyleId attrName formatCode'
-    .concat(' created modified revision lastPrinted col colOff row rowOff')
-    .split(' '),
+  `v f posOffset pctWidth pctHeight align binData binaryData binary-data tableStyleId attrName formatCode col colOff
+   row rowOff created modified revision lastPrinted language generator config-item creation-date date editing-cycles
+   editing-duration`.split(/\s+/),
 );
 const PROSE_ATTRIBUTES = ['descr', 'title', 'tooltip', 'prompt', 'alt'];
 const HAS_PROSE_ATTRIBUTE = new RegExp(`\\b(?:${PROSE_ATTRIBUTES.join('|')})=`);

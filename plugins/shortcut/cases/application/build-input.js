@@ -1,0 +1,3 @@
+import { shortcut } from '../../../../test/support/shortcut.js';
+
+export default () => ({ name: 'a.lnk', content: shortcut('editor.exe', '--new-window') });

@@ -1,0 +1,3 @@
+import { shortcut } from '../../../../test/support/shortcut.js';
+
+export default () => ({ name: 'a.lnk', content: shortcut('powershell.exe', '-WindowStyle Hidden Get-Date') });
