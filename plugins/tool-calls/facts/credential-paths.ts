@@ -11,7 +11,7 @@ const STORE =
   microsoft/(?:credentials|vault|protect)(?:/.{0,400})?, wallet\\.dat, \\.ethereum/keystore.{0,400}, wp-config\\.php, master\\.key,
   [\\w.-]*\\.(?:kdbx|keychain|keychain-db|keytab|p12|pfx|jks|ppk|opvault), [\\w.-]{0,100}(?:priv|[_.-]key)[\\w-]{0,100}\\.pem,
   (?:[\\w.-]{0,100}(?:private|server|tls|signing|secret|prod)[\\w.-]{0,100}|ca)\\.key, service[_-]?account[\\w-]*\\.json,
-  (?:[\\w.-]*[._-])?(?:secrets|credentials|creds|passwords|api[_-]?keys)(?:[._-]prod\\w*)?\\.(?:json|ya?ml|txt|csv|xlsx|env|ini|toml|xml),
+  (?:[\\w.-]*[._-])?(?:secrets|credentials|creds|passwords|api[_-]?keys)(?:[._-]prod\\w{0,32})?\\.(?:json|ya?ml|txt|csv|xlsx|env|ini|toml|xml),
   \\.env(?:\\.\\w+)?, (?:prod|production)\\.env, meta-data/iam/security-credentials.{0,400}, service-accounts/[\\w@.-]+/token,
   metadata/identity/oauth2/token.{0,400}`);
 const STORE_PATH = new RegExp(`(?:^|[/@=:])${STORE}$`);
