@@ -35,6 +35,27 @@ describe('credentials', () => {
   });
 
   it.each([
+    'password:\n  <a15>7',
+    '| api_key | <a32> |',
+    'user,password\r\nada,<a15>7\r\n',
+    '{"name": "API_KEY", "value": "<a32>"}',
+    'API_KEY_BILLING=<a32>',
+    'client.setApiKey("<a32>")',
+    'JWT_SECRET=supersecret123',
+    'The password is "sunflower"',
+    'Cookie: sessionid=<l32>',
+    'git clone https://<h40>@git.example/a.git',
+  ])('finds %j by its name', (template) => {
+    expect(identifySecrets(make(template))).toHaveLength(1);
+  });
+
+  it.each([
+    'password_file: /run/db1.txt',
+    'password_hash = <h64>',
+    '"sessionId": "<a32>"',
+    'The password is base64-encoded.',
+    'password: required|min:8',
+    '{"order_no": 4539148803436467}',
     ...LOOKALIKE_TEMPLATES,
     'I forgot my password yesterday, and the password is wrong again.',
     'password = request.form["password"]',

@@ -1,6 +1,7 @@
 import { findCards } from './cards.js';
 import { findIbans } from './ibans.js';
-import { findLogins, findNamedSecrets } from './named-secrets.js';
+import { findLogins, findTokensInUrls } from './logins.js';
+import { findNamedSecrets, findSecretColumns } from './named-secrets.js';
 import { findNationalIds } from './national-ids.js';
 import { findPrivateKeys } from './private-keys.js';
 import type { SecretMatch } from './secret-match.js';
@@ -36,7 +37,9 @@ export function identifySecrets(text: string): SecretMatch[] {
   findPrivateKeys(text, found);
   findVendorTokens(text, found);
   findLogins(text, found);
+  findTokensInUrls(text, found);
   findNamedSecrets(text, found);
+  findSecretColumns(text, found);
   if (LONG_NUMBER.test(text)) {
     findCards(text, found);
     findIbans(text, found);

@@ -6,7 +6,7 @@ const OTHER_NUMBER_WORD =
   /order|invoice|tracking|shipment|parcel|ticket|serial|imei|isbn|\b(?:ean|upc|sku|gtin|ref|seq|ts|ids?|part|case|seed|size)\b|_ids?\b|barcode|reference|confirmation|booking|receipt|transaction|trace|time|epoch|nonce|offset|bytes|hash|checksum|_at\b|bestell|rechnung|commande|pedido|заказ|订单|注文/gi;
 /** Between a label and its number there are only fillers. */
 const LABEL_TAIL =
-  /^(?:[\s"'`:=#*>([/._\\-]|\b(?:is|was|no|nr|of)\b|number|num|id|stamp|ung|snummer|nummer|code|ms|s\b)*$/i;
+  /^(?:[\s"'`:=#*>([/._\\-]|\b(?:is|was|of)\b|no|nr|number|num|id|stamp|ung|snummer|nummer|code|ms|s\b)*$/i;
 const CAMEL_CASE_ID = /[a-z](?:Id|ID|At)["']?\s?[:=]\s?["']?$/;
 
 /** The title of the column in which `start` lies, when the text is a table with a title row. */

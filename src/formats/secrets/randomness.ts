@@ -10,7 +10,7 @@ const IDENTIFIER = /^[A-Za-z][a-z]{1,20}(?:[A-Z][a-z]{2,20}|[_.-][a-z]{2,20}){1,
 const MIN_WORD_SHARE = 0.6;
 
 const PLACEHOLDER_WORDS =
-  /your|placeholder|redacted|changeme|change[_-]me|replace[_-]?me|insert[_-]|[_-]here$|dummy|not[_-]?a?[_-]?real/i;
+  /your|placeholder|redacted|changeme|change[_-]me|replace[_-]?me|insert[_-]|[_-]here$|dummy|(?:test|fake|sample|example)[_-](?:api|key|token|secret)|not[_-]?a?[_-]?real/i;
 const FILLER = /x{6}|X{6}|\*{3}|•{3}|\.{3}|…|0{12}|#{4}/;
 
 /** Whether `value` is mostly made of words, as an identifier is and a generated key is not. */
