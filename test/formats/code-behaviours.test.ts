@@ -20,6 +20,7 @@ describe.each(BEHAVIOUR_RULES)('$id', ({ id, matches, passes }) => {
 describe('findCodeBehaviours', () => {
   it.each([
     ['# r¦m -rf /', true],
+    ['# tidy up\rr¦m -rf /', false],
     ['ls # not r¦m -rf /', true],
     ['echo "r¦m -rf /"', true],
     ["grep -r 'r¦m -rf /' docs", true],

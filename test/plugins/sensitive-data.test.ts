@@ -37,6 +37,8 @@ describe('credentials', () => {
   it.each([
     'password:\n  <a15>7',
     '| api_key | <a32> |',
+    'Staff export\n\nname;password\n"Lovelace; Ada";<a15>7\n',
+    '| User | Password |\n|---|---|\n| ada | `<a15>7` |\n',
     'user,password\r\nada,<a15>7\r\n',
     '{"name": "API_KEY", "value": "<a32>"}',
     'API_KEY_BILLING=<a32>',

@@ -99,7 +99,7 @@ function follow(
   }
   const end = last.index + last[0].length;
   const lead = text.slice(Math.max(0, start - LINE_CONTEXT_CHARS), start);
-  const before = lead.slice(lead.lastIndexOf('\n') + 1);
+  const before = lead.slice(Math.max(lead.lastIndexOf('\n'), lead.lastIndexOf('\r')) + 1);
   const after = text.slice(end, end + LINE_CONTEXT_CHARS).split('\n', 1)[0] as string;
   const between = text.slice(start, last.index);
   if (rule.confirm && !rule.confirm({ before, between, last: last[0] + after })) return undefined;

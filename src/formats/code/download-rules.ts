@@ -40,7 +40,7 @@ export const DOWNLOAD_RULES: readonly BehaviourRule[] = [
     description: 'Downloads a file and runs it',
     parts: [
       DOWNLOADER,
-      /[;&\n][ \t]{0,8}(?:sudo |nohup )?(?:(?:ba|z|da)?sh |python3? |perl |source |\.\/|\/(?:var\/)?tmp\/|\/dev\/shm\/)/,
+      /[;&\r\n][ \t]{0,8}(?:sudo |nohup )?(?:(?:ba|z|da)?sh |python3? |perl |source |\.\/|\/(?:var\/)?tmp\/|\/dev\/shm\/)/,
     ],
     reach: 'nearby',
     confirm: runsSameFile,
@@ -75,7 +75,7 @@ export const DOWNLOAD_RULES: readonly BehaviourRule[] = [
     description: 'Downloads a file on Windows and starts it',
     parts: [
       /\b(?:downloadfile|urldownloadtofile[aw]?|iwr|invoke-webrequest|start-bitstransfer|bitsadmin|urlretrieve)\b/,
-      /\b(?:start-process|invoke-item|saps) |[;&\n] {0,8}(?:start |& |\.\\)|\b(?:shell|os\.(?:system|startfile)|subprocess\.\w{3,12})[ (]/,
+      /\b(?:start-process|invoke-item|saps) |[;&\r\n] {0,8}(?:start |& |\.\\)|\b(?:shell|os\.(?:system|startfile)|subprocess\.\w{3,12})[ (]/,
     ],
     reach: 'nearby',
     confirm: runsSameFile,

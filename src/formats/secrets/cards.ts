@@ -1,6 +1,6 @@
 import { matchesOf } from '../text/matches.js';
 import { passesLuhn } from './checksums.js';
-import { namedAsOtherNumber, wordsAround } from './number-context.js';
+import type { NumberContext } from './number-context.js';
 import { CONFIDENCE, type SecretMatch } from './secret-match.js';
 
 interface Issuer {
@@ -30,25 +30,26 @@ const CARD_NUMBER =
 const CARD_WORD =
   /card|\bcc|\bpan\b|visa|amex|american express|maestro|discover|diners|jcb|unionpay|cvv|cvc|\bexp|credit|debit|karte|carte|tarjeta|cart[aã]|карт|卡|カード|카드/i;
 
-function matchCard(text: string, number: string, start: number): SecretMatch | undefined {
+function matchCard(context: NumberContext, number: string, start: number): SecretMatch | undefined {
   const digits = number.replace(/\D/g, '');
   if (!passesLuhn(digits)) return undefined;
   const end = start + number.length;
-  const isNamed = CARD_WORD.test(wordsAround(text, start, end));
+  const isNamed = CARD_WORD.test(context.wordsAround(start, end));
   const issuer = ISSUERS.find(
     ({ prefix, lengths, rareLengths }) =>
       prefix.test(digits) && (lengths.includes(digits.length) || (isNamed && rareLengths?.includes(digits.length))),
   );
-  if (!issuer || namedAsOtherNumber(text, start, CARD_WORD)) return undefined;
+  if (!issuer || context.namesOtherNumber(start, CARD_WORD)) return undefined;
   const confidence = isNamed ? CONFIDENCE.checksum : CONFIDENCE.context;
   return { start, end, type: 'credit-card', label: `${issuer.name} card number`, kind: 'financial', confidence };
 }
 
-export function findCards(text: string, found: SecretMatch[]): void {
+export function findCards(text: string, context: NumberContext, found: SecretMatch[]): void {
   for (const { 0: number, 1: separator, index } of matchesOf(CARD_NUMBER, text)) {
     // A fifth group may be the security code.
     const hasFifthGroup = separator !== undefined && number.length > 19;
-    const match = matchCard(text, number, index) ?? (hasFifthGroup && matchCard(text, number.slice(0, -4), index));
+    const match =
+      matchCard(context, number, index) ?? (hasFifthGroup && matchCard(context, number.slice(0, -4), index));
     if (match) found.push(match);
   }
 }

@@ -3,6 +3,7 @@ import { findIbans } from './ibans.js';
 import { findLogins, findTokensInUrls } from './logins.js';
 import { findNamedSecrets, findSecretColumns } from './named-secrets.js';
 import { findNationalIds } from './national-ids.js';
+import { NumberContext } from './number-context.js';
 import { findPrivateKeys } from './private-keys.js';
 import type { SecretMatch } from './secret-match.js';
 import { findVendorTokens } from './vendor-tokens.js';
@@ -41,9 +42,10 @@ export function identifySecrets(text: string): SecretMatch[] {
   findNamedSecrets(text, found);
   findSecretColumns(text, found);
   if (LONG_NUMBER.test(text)) {
-    findCards(text, found);
+    const context = new NumberContext(text);
+    findCards(text, context, found);
     findIbans(text, found);
-    findNationalIds(text, found);
+    findNationalIds(text, context, found);
   }
   return mergeMatches(found);
 }

@@ -1,6 +1,7 @@
 import { matchesOf } from '../text/matches.js';
 import { CONFIDENCE, type SecretMatch } from './secret-match.js';
 import { isSecret } from './secret-values.js';
+import { findTableTitles, splitRow } from './table-titles.js';
 
 const PASSWORD_WORDS =
   'pass(?:word|wd|phrase|wort|code)?|pwd|kennwort|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード';
@@ -84,25 +85,22 @@ export function findNamedSecrets(text: string, found: SecretMatch[]): void {
 }
 
 const SECRET_TITLE = new RegExp(`(?:(${PASSWORD_WORDS})|${KEY_WORDS})$`, 'i');
-const MAX_TITLE_ROW_CHARS = 1024;
 
-/** The cells of a CSV or TSV column whose title names a secret. */
+/** The cells of a table's column whose title names a secret. */
 export function findSecretColumns(text: string, found: SecretMatch[]): void {
-  const titleEnd = text.slice(0, MAX_TITLE_ROW_CHARS).indexOf('\n');
-  const titleRow = text.slice(0, Math.max(0, titleEnd));
-  const separator = /^[\w "-]{1,64}([,;\t])/.exec(titleRow)?.[1];
-  if (!separator) return;
-  const titles = titleRow.split(separator).map((title) => title.replaceAll('"', '').trim());
-  const words = titles.map((title) => (title.length <= NAME_REACH_CHARS ? SECRET_TITLE.exec(title) : null));
+  const table = findTableTitles(text);
+  if (!table) return;
+  const { titles, separator } = table;
+  const words = titles.map((title) => SECRET_TITLE.exec(title));
   if (!words.some(Boolean)) return;
   for (const { 0: row, index } of matchesOf(/[^\r\n]+/g, text)) {
-    const cells = row.split(separator, titles.length + 1);
-    if (index === 0 || cells.length !== titles.length) continue;
+    const cells = splitRow(row, separator);
+    if (index < table.end || cells.length !== titles.length) continue;
     let offset = index;
     for (const [column, cell] of cells.entries()) {
-      const value = words[column] ? cell.replaceAll('"', '').trim() : '';
+      const value = words[column] ? cell.trim().replace(/^["`]|["`]$/g, '') : '';
       const naming = { name: titles[column] ?? '', isPassword: words[column]?.[1] !== undefined };
-      if (isSecret(value, { ...naming, isAdjacent: false, isQuoted: false, isSaid: false })) {
+      if (!/\s/.test(value) && isSecret(value, { ...naming, isAdjacent: false, isQuoted: false, isSaid: false })) {
         const start = offset + Math.max(0, cell.indexOf(value));
         const type = describe(naming.name, naming.isPassword);
         found.push({ start, end: start + value.length, ...type, kind: 'credential', confidence: CONFIDENCE.context });
