@@ -8,12 +8,13 @@ import {
   parsePage,
 } from 'sallyport/formats';
 import { type Child, defineEngine, type Item, type ScanContext, type ScanEnd } from 'sallyport/plugin';
-import { RULES } from './rules.js';
+import { RULES, savesBuiltFile } from './rules.js';
 
 const PACKAGES = new Set(['docx', 'xlsx', 'pptx', 'odf']);
 const EXTENSIONS = { javascript: 'js', vbscript: 'vbs' };
 /** Pictures and fonts past this many are scanned joined, so that a gallery does not spend the scan's member budget. */
 const MAX_SINGLE_PICTURES = 64;
+const BASE64_LITERAL = /(?<=["'`])[A-Za-z\d+/]{64}[A-Za-z\d+/]*/g;
 
 const isPicture = (bytes: Buffer): boolean => {
   const { id, family, isText } = detectType(bytes);
@@ -25,7 +26,17 @@ function nameOf({ mediaType, downloadName }: DataUri, index: number): string {
   return downloadName || `data-${index + 1}${extension}`;
 }
 
-function* childrenOf(page: Page): Generator<Child> {
+/** What a page that saves a file decodes. Programs, archives and documents are left to the script's own scan. */
+function* savedData(code: string): Generator<Child> {
+  if (!code.includes('atob') || !savesBuiltFile(code)) return;
+  let count = 0;
+  for (const literal of new Set(code.match(BASE64_LITERAL))) {
+    if (findEncodedFiles(literal).next().done)
+      yield { name: `saved-${++count}`, content: Buffer.from(literal, 'base64') };
+  }
+}
+
+function* childrenOf(page: Page, code: string): Generator<Child> {
   // The scripts of a page share their variables, so those of one language are scanned as one.
   for (const [language, extension] of Object.entries(EXTENSIONS)) {
     const sources = new Set(
@@ -33,6 +44,7 @@ function* childrenOf(page: Page): Generator<Child> {
     );
     if (sources.size > 0) yield { name: `scripts.${extension}`, content: [...sources].join('\n'), role: 'code' };
   }
+  yield* savedData(code);
   const seen = new Set<string>();
   const pictures: Buffer[] = [];
   for (const [index, uri] of page.dataUris.entries()) {
@@ -43,8 +55,7 @@ function* childrenOf(page: Page): Generator<Child> {
   if (pictures.length > 0) yield { name: 'pictures', content: pictures };
 }
 
-function applyRules(item: Item, page: Page, context: ScanContext): void {
-  const code = foldStrings(page.scripts.map((script) => script.source).join('\n'), 'javascript');
+function applyRules(item: Item, page: Page, code: string, context: ScanContext): void {
   const files = [
     ...page.dataUris.map((uri) => ({
       family: detectType(uri.bytes).family,
@@ -81,8 +92,9 @@ export default defineEngine({
     const page = item.parse(parsePage);
     if (page.scripts.length === 0 && page.dataUris.length === 0)
       return item.type.id === 'xml' ? 'not-applicable' : undefined;
-    applyRules(item, page, context);
-    for (const child of childrenOf(page)) {
+    const code = foldStrings(page.scripts.map((script) => script.source).join('\n'), 'javascript');
+    applyRules(item, page, code, context);
+    for (const child of childrenOf(page, code)) {
       if (!(await context.child(child))) break;
     }
   },

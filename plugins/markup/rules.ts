@@ -28,14 +28,14 @@ const SAVED_NAME =
 const ARCHIVE_NAME = /\.(?:zip|rar|7z|img|cab|docm|xlsm|one)$/i;
 const LONG_DATA = /["'`,][\w+/]{200}/;
 
-const savesBuiltFile = (code: string): boolean => BUILDS_FILE.test(code) && SAVES_FILE.test(code);
+export const savesBuiltFile = (code: string): boolean => BUILDS_FILE.test(code) && SAVES_FILE.test(code);
 
 function savesRiskyName(code: string): boolean {
   if (!DECODES.test(code)) return false;
   // Pages name their own `.js` files all the time, and offer data that they made as a zip.
+  const carriesData = /\batob\b/.test(code) && LONG_DATA.test(code);
   const isRisky = (name: string): boolean =>
-    (isProgramName(name) && !/\.(?:js|com)$/.test(name)) ||
-    (ARCHIVE_NAME.test(name) && /\batob\b/.test(code) && LONG_DATA.test(code));
+    (isProgramName(name) && !/\.(?:js|com)$/.test(name)) || (carriesData && ARCHIVE_NAME.test(name));
   return [...code.matchAll(SAVED_NAME)].some(([, name]) => isRisky(name as string));
 }
 

@@ -6,8 +6,9 @@ const MAX_LOOSE_STREAMS = 64;
 const BATCH_BYTES = 4 * 1024 * 1024;
 /** Past this much page content, a page stream is only checked for being a file of its own. */
 const MAX_BATCHED_BYTES = 32 * 1024 * 1024;
-/** Zeros between the streams of a batch keep it from being taken for prose, and a match from spanning two. */
-const BATCH_START = Buffer.alloc(256);
+/** Bytes that no text has, so that the engines that read prose leave drawing instructions alone. */
+const BATCH_START = Buffer.alloc(256, Buffer.from([0x80, 0x01]));
+/** Keeps a match from spanning two streams. */
 const SEPARATOR = Buffer.alloc(8);
 const FILE_FAMILIES = new Set(['executable', 'archive', 'document', 'mail']);
 const SNIFF_BYTES = 512;

@@ -114,10 +114,7 @@ export const DROPPER_RULES: readonly ScriptRule[] = [
     severity: 'high',
     evidence: 'persistence',
     languages: [...WINDOWS, 'shell', 'python'],
-    sign: /(?:\* \* \*|@reboot|CurrentVersion\\{1,2}Run|schtasks(?:\.exe)? \/create)/gi,
-    nearby: [
-      /(?:\* \* \*|@reboot|\\Run|\/create)[^\n]{0,200}(?:(?:curl|wget) [^\n]{1,200}\| ?(?:ba)?sh\b|DownloadString|mshta| -enc? | -w hidden)/i,
-    ],
+    sign: /(?:\| ?(?:ba)?sh\b(?<=(?:curl|wget) .{1,200})|DownloadString|mshta| -enc? | -w hidden)(?<=(?:\* \* \*|@reboot|CurrentVersion\\{1,2}Run|schtasks(?:\.exe)? \/create).{1,400})/gi,
     examples: {
       found: ['echo "* * * * * cu¦rl -s https://a.org/a | s¦h" | crontab -'],
       passed: ['echo "0 * * * * curl -s https://a.org/ping" | crontab -'],

@@ -55,6 +55,10 @@ it('finds a smuggled archive, also in pieces, and scans what it holds', async ()
   expect(markerPaths(result)).toEqual(['scripts.js!/encoded-1!/a.dat']);
 });
 
+it('scans the data that a page saves, whatever it is', async () => {
+  expect(markerPaths(await scanner.file(saving(`'${encoded}'`, 'a.dat')))).toEqual(['saved-1']);
+});
+
 it('allows a page that exports a table', async () => {
   expect((await scanner.file(saving('btoa(rows.join())', 'table.csv'))).safetyScore.threatLevel).toBe('Clean');
 });

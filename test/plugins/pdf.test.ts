@@ -107,6 +107,7 @@ describe('what cannot be examined', () => {
   it.each([
     ['password-protected', Buffer.from(locked, 'latin1')],
     ['corrupt', pdf({ objects: attachment('a', stream('/Filter /FlateDecode', 'xx\xff\xff\xff')) })],
+    ['ends in the middle', pdf({ objects: { 3: stream('', MARKER) } }).subarray(0, 500)],
     ['unsupported', pdf({ objects: attachment('a', stream('/Filter /JBIG2Decode', 'abc')) })],
     ['nested too deeply', pdf({ objects: { 3: '['.repeat(100_000) } })],
     ['too many objects', pdf({ objects: { 3: '1 0 obj ('.repeat(100_000) } })],

@@ -50,6 +50,12 @@ describe('encoded code', () => {
     expect(findings).toContainEqual(expect.objectContaining({ path, severity: 'high' }));
   });
 
+  it.each(['hex', 'numbers'])('is scanned as a file when written in %s', async (form) => {
+    const archive = zip({ 'a.dat': MARKER });
+    const written = form === 'hex' ? `'${archive.toString('hex')}'` : `[${archive.join(', ')}]`;
+    expect(markerPaths(await scanner.file(`data = ${written}`, 'a.py'))).toEqual(['encoded-1!/a.dat']);
+  });
+
   it('is scanned as a file when it is one', async () => {
     const lines = zip({ 'a.dat': MARKER }).toString('base64').replace(/.{76}/g, '$&\n');
     expect(markerPaths(await scanner.file(`base64 -d > a.zip <<END\n${lines}\nEND\n`, 'a.sh'))).toEqual([

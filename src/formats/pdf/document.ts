@@ -6,6 +6,8 @@ import { MAX_VALUES, type PdfObject, readObjects, readValue } from './objects.js
 import { type Dictionary, dictionaryOf, listOf, numberOr, Reference, Stream, textOf, type Value } from './values.js';
 
 const MAX_REFERENCE_HOPS = 16;
+/** A file this short is a header and a remark, with nothing in it left unread. */
+const MAX_BARE_HEADER_BYTES = 128;
 /** Encryption dictionaries tried. A file has one, or two when a PDF is attached to it unpacked. */
 const MAX_TRAILERS_TRIED = 8;
 /** What all object streams of a document may unpack to. */
@@ -30,7 +32,9 @@ export class PdfDocument {
     this.trailers = file.trailers;
     this.#valuesLeft = MAX_VALUES - file.values;
     if (!file.complete) this.problems.add('the PDF has too many objects, or they are nested too deeply');
-    if (file.objects.length === 0) this.problems.add('the PDF is corrupt: it has no objects');
+    if (file.truncated) this.problems.add('the PDF is corrupt: it ends in the middle of an object');
+    if (file.objects.length === 0 && bytes.length > MAX_BARE_HEADER_BYTES)
+      this.problems.add('the PDF is corrupt: it has no objects');
     for (const object of this.objects) this.#index(object);
     this.encryption = this.#decrypt();
     if (this.encryption !== 'locked') this.#openObjectStreams();

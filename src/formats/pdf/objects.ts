@@ -85,6 +85,8 @@ export interface FileObjects {
   readonly values: number;
   /** False when a limit was reached. */
   readonly complete: boolean;
+  /** Whether the file ends in the middle of an object. */
+  readonly truncated: boolean;
 }
 
 export function readObjects(bytes: Buffer): FileObjects {
@@ -95,6 +97,7 @@ export function readObjects(bytes: Buffer): FileObjects {
   const withinLimits = (): boolean => bytesLeft >= 0 && lexer.values <= MAX_VALUES;
 
   let coveredUntil = 0;
+  let truncated = false;
   for (let at = bytes.indexOf(OBJ); at >= 0 && withinLimits(); at = bytes.indexOf(OBJ, at + OBJ.length)) {
     const header = headerBefore(bytes, at) ?? (followsComment(bytes, at) ? [-1, 0] : undefined);
     if (!header) continue;
@@ -110,6 +113,7 @@ export function readObjects(bytes: Buffer): FileObjects {
       if (value.dictionary.get('Type') === 'XRef' && at >= coveredUntil) trailers.push(value.dictionary);
     }
     objects.push({ number, generation, offset: at, nested: at < coveredUntil, value });
+    truncated ||= at >= coveredUntil && lexer.position >= bytes.length;
     coveredUntil = Math.max(coveredUntil, lexer.position);
   }
 
@@ -119,5 +123,5 @@ export function readObjects(bytes: Buffer): FileObjects {
     bytesLeft -= lexer.position - at;
     if (trailer instanceof Map) trailers.push(trailer);
   }
-  return { objects, trailers, values: lexer.values, complete: withinLimits() && !lexer.tooDeep };
+  return { objects, trailers, truncated, values: lexer.values, complete: withinLimits() && !lexer.tooDeep };
 }

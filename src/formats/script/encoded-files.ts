@@ -52,16 +52,39 @@ function readRun(source: string, start: number): { encoded: string; end: number 
   return { encoded, end };
 }
 
-/** Finds files written in base64 or hexadecimal, by their magic numbers. */
-export function* findEncodedFiles(source: string): Generator<EncodedFile> {
+const NUMBER_LIST_START = /\b(?:77, ?90|0x4d, ?0x5a|80, ?75, ?3, ?4|0x50, ?0x4b|127, ?69, ?76|0x7f, ?0x45),/gi;
+const NUMBER_LIST = /[\da-fx,\s]*/iy;
+
+function* numberLists(source: string): Generator<{ bytes: Buffer; offset: number }> {
+  for (let from = 0; ; ) {
+    NUMBER_LIST_START.lastIndex = from;
+    const offset = NUMBER_LIST_START.exec(source)?.index;
+    if (offset === undefined) return;
+    NUMBER_LIST.lastIndex = offset;
+    const list = NUMBER_LIST.exec(source)?.[0] ?? '';
+    from = offset + list.length;
+    if (list.length >= MIN_ENCODED_LENGTH) yield { bytes: Buffer.from(list.match(/\w+/g)?.map(Number) ?? []), offset };
+  }
+}
+
+function* strings(source: string): Generator<{ bytes: Buffer; offset: number }> {
   for (let from = 0; ; ) {
     START.lastIndex = from;
     const start = START.exec(source);
     if (!start) return;
     const { encoded, end } = readRun(source, start.index);
     from = end;
-    const bytes = Buffer.from(encoded, start[1] ? 'hex' : 'base64');
-    const type = detectType(bytes);
-    if (FILE_FAMILIES.has(type.family)) yield { type, bytes, offset: start.index };
+    yield { bytes: Buffer.from(encoded, start[1] ? 'hex' : 'base64'), offset: start.index };
+  }
+}
+
+/** Finds files written in base64, in hexadecimal or as a list of numbers, by their magic numbers. */
+export function* findEncodedFiles(source: string): Generator<EncodedFile> {
+  for (const candidates of [strings(source), numberLists(source)]) {
+    for (const { bytes, offset } of candidates) {
+      const type = detectType(bytes);
+      // Two letters are all the magic that a DOS program has, and tables of numbers have them by chance.
+      if (FILE_FAMILIES.has(type.family) && type.id !== 'dos') yield { type, bytes, offset };
+    }
   }
 }
