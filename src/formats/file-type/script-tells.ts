@@ -76,7 +76,8 @@ const STATEMENTS: readonly (readonly [TypeId, RegExp])[] = [
 ];
 
 const COMMENT = /^(#|\/\/|\/\*|\*|<#|'(?!use )|::|rem\b|""")/i;
-const BLOCK_COMMENT = /^[ \t]{0,16}(\/\*[\s\S]*?(\*\/|$(?![\s\S]))|r?"""[\s\S]*?("""|$(?![\s\S]))|<#[\s\S]*?(#>|$(?![\s\S])))/gm;
+const BLOCK_COMMENT =
+  /^[ \t]{0,16}(\/\*[\s\S]*?(\*\/|$(?![\s\S]))|r?"""[\s\S]*?("""|$(?![\s\S]))|<#[\s\S]*?(#>|$(?![\s\S])))/gm;
 const PROSE = /^[\p{L}\d"'(-][^=;{}|$<>\\]*$/u;
 const MIN_PROSE_WORDS = 5;
 const MAX_LINES = 40;

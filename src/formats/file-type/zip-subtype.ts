@@ -30,7 +30,8 @@ function directoryOf(bytes: Buffer): Buffer {
 function hasNameStarting(headers: Buffer, start: string): boolean {
   let at = headers.indexOf(start);
   for (let tries = 0; at >= 0 && tries < MAX_NAME_CANDIDATES; tries++, at = headers.indexOf(start, at + 1)) {
-    if (readCentralHeader(headers, at - CENTRAL_HEADER_BYTES) ?? readLocalHeader(headers, at - LOCAL_HEADER_BYTES)) return true;
+    if (readCentralHeader(headers, at - CENTRAL_HEADER_BYTES) ?? readLocalHeader(headers, at - LOCAL_HEADER_BYTES))
+      return true;
   }
   return false;
 }
