@@ -28,6 +28,11 @@ export interface KnownFacts {
   readonly sha256?: string;
 }
 
+/** Interpreters and browsers skip NULs, so one inside a word must not hide it. */
+function withoutIgnoredNuls(text: string, type: FileType): string {
+  return type.family === 'script' || type.id === 'html' ? text.replaceAll('\0', '') : text;
+}
+
 export class CachedContent implements Content {
   readonly name: string;
   readonly bytes: Buffer;
@@ -50,7 +55,7 @@ export class CachedContent implements Content {
   }
 
   get text(): string {
-    this.#text ??= decodeText(this.bytes);
+    this.#text ??= withoutIgnoredNuls(decodeText(this.bytes), this.type);
     return this.#text;
   }
 
