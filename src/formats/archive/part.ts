@@ -25,6 +25,7 @@ export const REASONS = {
   truncated: 'it is cut short',
   unsupported: 'its compression method is not supported',
   'too-large': 'it would unpack to more than the size budget allows',
+  'too-slow': 'it does not unpack in the time allowed',
   'too-many': `it has more than ${MAX_ENTRIES} entries`,
 } as const;
 export type Problem = keyof typeof REASONS;

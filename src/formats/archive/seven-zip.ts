@@ -16,6 +16,8 @@ import { INPUT_PATH, prepareSevenZip, type SevenZipListener } from './seven-zip-
 /** Without a password 7-Zip would ask for one. */
 const ARGUMENTS = ['x', '-so', '-y', '-p-', '-bb1', '-bso2', '-bse2', '-bsp0', '-sccUTF-8'];
 const MAX_LINE_BYTES = 8192;
+const CODER_LIST_BYTES = 128;
+const AES_CODER_ID = Buffer.from('06f10701', 'hex');
 
 const PROBLEMS: readonly (readonly [RegExp, Problem])[] = [
   [/encrypted|password/i, 'encrypted'],
@@ -26,12 +28,17 @@ const PROBLEMS: readonly (readonly [RegExp, Problem])[] = [
 
 const problemIn = (message: string): Problem | undefined => PROBLEMS.find(([pattern]) => pattern.test(message))?.[1];
 
+/** With a wrong password, an encrypted 7z header looks corrupt. The coders that it needs are named at the very end. */
+const unstatedProblem = (bytes: Buffer, format: string): Problem =>
+  format === '7z' && bytes.subarray(-CODER_LIST_BYTES).includes(AES_CODER_ID) ? 'encrypted' : 'damaged';
+
 class Stopped extends Error {}
 
 class Collector implements SevenZipListener {
   readonly parts: Part[] = [];
   /** What the log said about the archive as a whole. */
   problem: Problem | undefined;
+  hasMemberErrors = false;
   tailBytes = 0;
   readonly #budget: UnpackBudget;
   #room: number;
@@ -46,11 +53,14 @@ class Collector implements SevenZipListener {
   }
 
   onRead(): void {
-    if (this.#budget.timeIsUp) throw new Stopped();
+    if (!this.#budget.timeIsUp) return;
+    this.problem = 'too-slow';
+    throw new Stopped();
   }
 
   onOutput(bytes: Buffer): void {
     this.onRead();
+    if (bytes.length === 0) return;
     this.#chunks.push(Buffer.from(bytes.subarray(0, this.#room + 1)));
     this.#room -= bytes.length;
     if (this.#room >= 0) return;
@@ -87,6 +97,7 @@ class Collector implements SevenZipListener {
     }
     const [, message, name] = /^ERROR: (.*?) : (.*)/.exec(line) ?? [];
     if (message !== undefined) {
+      this.hasMemberErrors = true;
       this.parts.push(
         message.includes('data after the end')
           ? { kind: 'gap', reason: 'other data follows its compressed stream' }
@@ -116,9 +127,8 @@ export async function unpackWithSevenZip(bytes: Buffer, format: string, budget: 
     hasFinished = false;
   }
   collector.endMember();
-  const { parts, problem, tailBytes } = collector;
-  const isExplained = parts.some(({ kind }) => kind === 'gap');
-  if (problem || !hasFinished || (status !== 0 && !isExplained)) parts.unshift(gap(problem ?? 'damaged'));
+  const { parts, problem, hasMemberErrors, tailBytes } = collector;
+  if (problem || !hasFinished || (status !== 0 && !hasMemberErrors)) parts.unshift(gap(problem ?? unstatedProblem(bytes, format)));
   if (tailBytes > 0 && tailBytes < bytes.length) parts.push(...strayData(TRAILING_DATA, bytes.subarray(-tailBytes)));
   return parts;
 }

@@ -1,0 +1,3 @@
+import { gzipSync } from 'node:zlib';
+
+export default () => ({ name: 'notes.txt.gz', content: gzipSync('Hello').subarray(0, 14) });

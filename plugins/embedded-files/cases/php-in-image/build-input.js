@@ -1,0 +1,3 @@
+const GIF = Buffer.from('R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7', 'base64');
+
+export default () => ({ name: 'dot.gif', content: Buffer.concat([GIF, Buffer.from('<?php echo "hello"; ?>')]) });

@@ -1,0 +1,1 @@
+export default () => ({ name: 'invoice.pdf.bat', content: '@echo off\r\n' });

@@ -1,0 +1,33 @@
+import { FILE_TYPES, type FileType } from 'sallyport/formats';
+import { describe, expect, test } from 'vitest';
+import { describeName } from '../../plugins/file-names/name-facts.js';
+import { RULES } from '../../plugins/file-names/rules.js';
+import { zip } from '../support/archives.js';
+import { PNG } from '../support/carriers.js';
+import { buildPe } from '../support/programs.js';
+import { testScanner } from '../support/scanner.js';
+
+const typeOf = (id?: string) => FILE_TYPES.find((type) => type.id === id) as FileType;
+
+describe.each(RULES)('$id', ({ applies, examples }) => {
+  const fires = ([name, type, container]: readonly [string, string, string?]) =>
+    applies(describeName(name, typeOf(type), typeOf(container)));
+  test.each(examples.matching)('fires on %j', (...example) => expect(fires(example)).toBe(true));
+  test.each(examples.passing)('passes %j', (...example) => expect(fires(example)).toBe(false));
+});
+
+const scanner = await testScanner({ engines: ['file-names', 'archives'] });
+
+test.each([
+  ['photo.png', PNG, 'Clean'],
+  ['photo.jpg', PNG, 'Informational'],
+  ['photos.zip', zip({ 'photo.jpg': PNG }), 'Clean'],
+  ['photo.jpg', buildPe(), 'Suspicious'],
+  ['photos.zip', zip({ 'photo\u202egpj.exe': buildPe() }), 'Suspicious'],
+])('%s (%#)', async (name, content, threatLevel) => {
+  expect((await scanner.file(content, name)).safetyScore.threatLevel).toBe(threatLevel);
+});
+
+test("a payload's label is not judged as a name", async () => {
+  expect((await scanner.payload('Hello', { label: 'invoice.pdf.exe' })).findings).toEqual([]);
+});
