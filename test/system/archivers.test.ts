@@ -20,7 +20,9 @@ const COMMANDS = [
   'zip -qr -Z bzip2 - in > out',
   ...['gnu', 'pax', 'ustar', 'v7'].map((format) => `tar cf out --format=${format} in`),
   'truncate -s 1M in/holes && tar cSf out in',
-  ...['0.0', '0.1', '1.0'].map((version) => `truncate -s 1M in/holes && tar cSf out -H pax --sparse-version=${version} in`),
+  ...['0.0', '0.1', '1.0'].map(
+    (version) => `truncate -s 1M in/holes && tar cSf out -H pax --sparse-version=${version} in`,
+  ),
   ...['gzip', 'bzip2', 'xz', 'lzma', 'zstd', 'compress -f'].map((program) => `tar c in | ${program} > out`),
   ...['bin', 'odc', 'newc', 'crc'].map((format) => `find in | cpio -o -H ${format} > out`),
   ...['-t7z', '-t7z -m0=PPMd', '-twim'].map((options) => `7z a ${options} out.x in && mv out.x out`),

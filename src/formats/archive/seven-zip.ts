@@ -128,7 +128,8 @@ export async function unpackWithSevenZip(bytes: Buffer, format: string, budget: 
   }
   collector.endMember();
   const { parts, problem, hasMemberErrors, tailBytes } = collector;
-  if (problem || !hasFinished || (status !== 0 && !hasMemberErrors)) parts.unshift(gap(problem ?? unstatedProblem(bytes, format)));
+  if (problem || !hasFinished || (status !== 0 && !hasMemberErrors))
+    parts.unshift(gap(problem ?? unstatedProblem(bytes, format)));
   if (tailBytes > 0 && tailBytes < bytes.length) parts.push(...strayData(TRAILING_DATA, bytes.subarray(-tailBytes)));
   return parts;
 }
