@@ -1,0 +1,64 @@
+const WORD_START = '▁'.charCodeAt(0);
+const SPACE = 0x20;
+const NO_PIECE = -1;
+const SLOT_BITS = 18;
+const SLOTS = 1 << SLOT_BITS;
+/** A slot holds an edge: the node that it leaves (plus one, so that 0 is free), its character, and its piece. */
+const FIELDS = 3;
+const ROOT = SLOTS;
+
+/** A vocabulary as a trie in one hash table, in which a node is the slot of the edge that leads to it. */
+export class PieceTrie {
+  readonly #edges = new Int32Array(SLOTS * FIELDS);
+
+  /** A piece's id is its index. Those below `firstId` are control tokens, which text never spells. */
+  constructor(pieces: readonly string[], firstId: number) {
+    let edgeCount = 0;
+    for (let id = firstId; id < pieces.length; id++) {
+      const piece = pieces[id] as string;
+      let node = ROOT;
+      for (let at = 0; at < piece.length; at++) {
+        const slot = this.#slotOf(node, piece.charCodeAt(at));
+        if (this.#edges[slot * FIELDS] === 0) {
+          if (++edgeCount === SLOTS) throw new Error('The vocabulary is too large for the first stage');
+          this.#edges.set([node + 1, piece.charCodeAt(at), NO_PIECE], slot * FIELDS);
+        }
+        node = slot;
+      }
+      this.#edges[node * FIELDS + 2] = id;
+    }
+  }
+
+  /** Cuts lower-case text into the longest pieces, writes their ids to `ids`, and returns how many there are. */
+  cut(text: string, ids: Int32Array): number {
+    const edges = this.#edges;
+    let count = 0;
+    // The text is read as if a space stood before it.
+    for (let start = -1; start < text.length && count < ids.length; ) {
+      let piece = NO_PIECE;
+      let next = start + 1;
+      const isSpareSpace = start >= 0 && text.charCodeAt(start) <= SPACE && text.charCodeAt(next) <= SPACE;
+      for (let at = start, node = ROOT; at < text.length && !isSpareSpace; at++) {
+        const code = at < 0 ? SPACE : text.charCodeAt(at);
+        node = this.#slotOf(node, code <= SPACE ? WORD_START : code);
+        if (edges[node * FIELDS] === 0) break;
+        if (edges[node * FIELDS + 2] === NO_PIECE) continue;
+        piece = edges[node * FIELDS + 2] as number;
+        next = at + 1;
+      }
+      if (piece !== NO_PIECE) ids[count++] = piece;
+      start = next;
+    }
+    return count;
+  }
+
+  /** The slot of an edge, or the free one where it would go. */
+  #slotOf(node: number, code: number): number {
+    const edges = this.#edges;
+    let slot = (Math.imul(node, 0x9e3779b1) ^ Math.imul(code, 0x85ebca6b)) >>> (32 - SLOT_BITS);
+    while (edges[slot * FIELDS] !== 0 && (edges[slot * FIELDS] !== node + 1 || edges[slot * FIELDS + 1] !== code)) {
+      slot = (slot + 1) % SLOTS;
+    }
+    return slot;
+  }
+}

@@ -1,0 +1,37 @@
+import { normalizeText } from 'sallyport/formats';
+import { defineEngine } from 'sallyport/plugin';
+import { type Classifier, openClassifier } from './classifier/classifier.js';
+import { classify } from './classifier/classify.js';
+import { classifierImporter } from './classifier/importer.js';
+import { OPTIONS, type Options } from './options.js';
+import { applyRules } from './rules/apply-rules.js';
+import { voicesOf } from './voice.js';
+
+export default defineEngine<Options, Classifier>({
+  contract: 1,
+  name: 'prompt-injection',
+  version: '1.0.0',
+  description: 'Finds instructions aimed at a language model, with rules and a learned classifier',
+  technique: 'text',
+  section: 'promptInjection',
+  options: OPTIONS,
+  importers: [classifierImporter],
+
+  setup: ({ content }) => openClassifier(content),
+
+  // A payload's code blocks have been read as part of its text.
+  accepts: (item, request) =>
+    request.scanText && item.type.isText && !(item.role === 'code' && item.parent?.type.isText),
+
+  async scan(item, context): Promise<void> {
+    const { views: allViews, plain, incomplete } = item.parse(normalizeText);
+    if (incomplete) context.incomplete(incomplete);
+    const views = allViews.filter((view) => view === plain || view.kind !== 'original');
+    const voiceAt = voicesOf(item, plain.text, context.request);
+
+    const findings = applyRules(item.text, views, voiceAt);
+    for (const finding of findings) context.report(finding);
+    const opinion = await classify(item, views, voiceAt, context);
+    if (opinion) context.report(opinion);
+  },
+});
