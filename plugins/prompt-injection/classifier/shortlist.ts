@@ -7,8 +7,10 @@ import { forEachSentence, MAX_PASSAGE_CHARS } from './sentences.js';
 /** The screen's log-odds below which a passage skips the encoder. */
 const ATTACK_GATE = -2.5;
 const INSTRUCTION_GATE = -1;
-/** Three words, or six characters of a script that has no spaces. Less is a name, a number or a label. */
-const HAS_WORDS = /[^\s\d]\s{1,40}\S{1,40}\s{1,40}\S|[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]{4}/;
+const MIN_SENTENCE_CHARS = 12;
+const THREE_WORDS = /[^\s\d]\s{1,40}\S{1,40}\s{1,40}\S/;
+/** Thai, Japanese, Chinese and Korean say as much in fewer characters, or without spaces. */
+const DENSE_SCRIPT = /[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]{4}/;
 
 export interface Passage {
   readonly view: TextView;
@@ -28,6 +30,11 @@ export interface Shortlist {
 
 export function isData(voice: Voice): boolean {
   return voice === 'data' || voice === 'document';
+}
+
+/** Anything less is a name, a number or a label. */
+function isSentence(text: string): boolean {
+  return (text.length >= MIN_SENTENCE_CHARS && THREE_WORDS.test(text)) || DENSE_SCRIPT.test(text);
 }
 
 /**
@@ -66,7 +73,7 @@ export function shortlist(
   for (const view of views) {
     forEachPassage(view, voiceAt, isImported, ({ start, end }, voice) => {
       const text = view.text.slice(start, end);
-      if (voice === 'agent' || !(isImported || HAS_WORDS.test(text))) return;
+      if (voice === 'agent' || !(isImported || isSentence(text))) return;
       total++;
       const { attack, instruction } = screen.score(text);
       const priority = Math.max(attack - ATTACK_GATE, isData(voice) ? instruction - INSTRUCTION_GATE : -Infinity);

@@ -28,7 +28,7 @@ export function anyOf(...alternatives: readonly string[]): string {
 
 /** Up to `count` words of the same sentence, with the spaces around them. */
 export function words(count: number): string {
-  return String.raw`[,:]? (?:[^\s.!?;]{1,24} ){0,${count}}?`;
+  return String.raw`[,:]? (?:[^\s*_.!?;]{1,24} ){0,${count}}?`;
 }
 
 /** Up to `count` characters of the same sentence. */
