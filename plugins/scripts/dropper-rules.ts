@@ -18,7 +18,7 @@ const SUSPECT_SOURCE = {
 const WINDOWS_FETCH =
   /\b(?:Download(?:File|String|Data)|Invoke-(?:WebRequest|RestMethod)|iwr|irm|Start-BitsTransfer|bitsadmin|urlcache|curl|wget)\b/gi;
 const WINDOWS_START =
-  /\b(?:Start-Process|Invoke-(?:Item|Expression)|saps|iex|rundll32|regsvr32)\b|(?:^|[&;|])\s{0,8}(?:start|call|&) /im;
+  /\b(?:Start-Process|Invoke-(?:Item|Expression)|saps|iex|rundll32|regsvr32)\b|(?:^|[&;|])\s{0,8}(?:(?:start|call|&) |"?%\w{1,16}%\\\S{1,64}\.exe)/im;
 const UNIX_FETCH = /\b(?:curl|wget|tftp)[ \t]/g;
 const once = (pattern: RegExp): RegExp => new RegExp(pattern.source, 'i');
 
@@ -138,72 +138,72 @@ export const DROPPER_RULES: readonly ScriptRule[] = [
     },
   },
   {
-    id: 'loads-assembly-from-memory',
-    description: 'Loads a .NET program straight from downloaded or decoded bytes.',
-    severity: 'high',
-    evidence: 'decode-and-evaluate',
-    languages: WINDOWS,
-    sign: /Reflection\.Assembly\]::Load\(/gi,
-    nearby: [/FromBase64String|DownloadData|-bxor/i, /\.Invoke\(|EntryPoint|\]::Main\(/i],
-    examples: {
-      found: ['[Reflection.Assem¦bly]::Load([Convert]::FromBase64¦String($a)).Entry¦Point.Invoke($null, $null)'],
-      passed: ['[Reflection.Assembly]::Load("System.Web")'],
-    },
-  },
-  {
-    id: 'runs-machine-code',
-    description: 'Allocates executable memory and starts a thread in it.',
-    severity: 'high',
-    evidence: 'machine-code',
-    languages: [...WINDOWS, 'python'],
-    sign: /\bVirtualAlloc(?:Ex)?\b/g,
-    nearby: [
-      /\bCreate(?:Remote)?Thread\b/,
-      /RtlMoveMemory|Marshal\]::Copy|memmove|memset|WriteProcessMemory/i,
-      /0x40\b|&H40\b|EXECUTE_READWRITE/i,
-    ],
-    examples: {
-      found: [
-        'p = k.Virtual¦Alloc(0, n, 0x3000, 0x40)\nk.RtlMove¦Memory(p, data, n)\nk.Create¦Thread(0, 0, p, 0, 0, 0)',
-      ],
-      passed: ['p = k.VirtualAlloc(0, n, 0x3000, 0x04)'],
-    },
-  },
-  {
-    id: 'blinds-virus-scanner',
-    description: "Switches off Windows' scanning of scripts or files.",
-    severity: 'high',
-    evidence: 'defence-evasion',
-    languages: WINDOWS,
-    sign: /\bamsi(?:InitFailed|Utils|ScanBuffer)\b|Set-MpPreference -Disable(?:Realtime|Behavior|IOAV)\w{1,16}[ :]{1,4}(?:\$true|1)/gi,
-    examples: { found: ['Set-MpPre¦ference -DisableRealtime¦Monitoring $true'], passed: ['Get-MpPreference'] },
-  },
-  {
-    id: 'sends-environment',
-    description: "Sends all of the process's environment variables over the network.",
+    id: 'runs-download-from-temp',
+    description:
+      'Downloads a program into a temporary or profile folder and starts it, without the options or the wait of an installer.',
     severity: 'medium',
-    evidence: 'credential-theft',
-    languages: ['javascript', 'python'],
-    sign: /JSON\.stringify\(process\.env\)|(?:json\.dumps\(|data ?= ?|json ?= ?)(?:dict|str)\(os\.environ\)/g,
+    evidence,
+    languages: WINDOWS,
+    sign: /\b(?:Start-Process|start(?: "")?) (?:-FilePath )?\S{1,120}[ \t]{0,8}(?:[;\r\n]|$)/gi,
     nearby: [
-      /\b(?:https?\.request|https?\.get|fetch|axios\.post|requests\.post|urlopen)\(/,
-      /["'`]https?:\/\/(?!localhost|127\.)|\bhost(?:name)?: ?["']/,
+      /DownloadFile|-OutFile|bitsadmin|urlcache/i,
+      /(?:env:|%)(?:temp|tmp|appdata|public)\b[^\n]{1,80}\.(?:exe|scr|vbs|bat)/i,
     ],
     examples: {
-      found: ['fetch("https://a.example", { method: "POST", body: JSON.stringify(process.e¦nv) })'],
-      passed: ['console.log(JSON.stringify(process.env))'],
+      found: ['$p = "$env:TEMP\\a.exe"\n$client.Download¦File($url, $p)\nStart-Pro¦cess $p'],
+      passed: ['$p = "$env:TEMP\\setup.exe"\n$client.DownloadFile($url, $p)\nStart-Process $p -ArgumentList /S -Wait'],
     },
   },
   {
-    id: 'request-chooses-code',
-    description: 'Lets a web request choose the code or the command that runs.',
-    severity: 'high',
-    evidence: 'webshell',
-    languages: ['php'],
-    sign: /\$_(?:GET|POST|REQUEST|COOKIE)\[[^\]\n]{1,40}\] ?\(|(?:echo|print|=) ?`\$_(?:GET|POST|REQUEST)\b|\$(\w{1,32}) ?= ?(?:base64_decode\()?@?\$_(?:GET|POST|REQUEST|COOKIE)\[[^\n]{1,300}?(?:\n[^\n]{0,120}){0,4}?\b(?:eval|system|passthru|shell_exec|exec|popen) ?\( ?\$\1\b|\$\w{1,32}(?<=[;{@] ?\$\w{1,32})\(@?\$_(?:POST|REQUEST|COOKIE|GET)\[/g,
+    id: 'runs-download-unseen',
+    description: 'Downloads a file into a temporary or profile folder, and starts a program without a window.',
+    severity: 'medium',
+    evidence,
+    languages: ['javascript', 'python'],
+    sign: /CREATE_NO_WINDOW|creationflags ?= ?0x0?8000000|SW_HIDE|detached: ?true/g,
+    nearby: [
+      /urlretrieve|urlopen|requests\.get|https?\.get\(|axios/,
+      /urlretrieve|["']wb["']|createWriteStream|writeFile/,
+      /\bTE?MP\b|APPDATA|gettempdir|tmpdir/,
+    ],
     examples: {
-      found: ["$_G¦ET['f']($_G¦ET['a']);", "$c = $_PO¦ST['c'];\necho shell_ex¦ec($c);"],
-      passed: ["$name = $_GET['name'];\nsystem('uptime');"],
+      found: ['urlret¦rieve(url, gettempdir() + name)\nPopen(name, creationflags=CREATE_NO_WINDOW)'],
+      passed: ['Popen(["git", "status"], creationflags=CREATE_NO_WINDOW)'],
+    },
+  },
+  {
+    id: 'covers-tracks',
+    description: 'Downloads something, and erases the history or the logs.',
+    severity: 'high',
+    evidence,
+    languages: ['shell'],
+    sign: /\bhistory -c\b|\bunset HISTFILE\b|HISTFILE=\/dev\/null|(?:rm -r?f |> ?)\/var\/log\/(?:wtmp|secure|auth\.log)/g,
+    nearby: [once(UNIX_FETCH), /\bchmod |\| ?(?:ba)?sh\b/],
+    examples: { found: ['wg¦et $url; chm¦od +x a; history -c'], passed: ['apt-get clean; history -c'] },
+  },
+  {
+    id: 'evaluates-response',
+    description: 'Evaluates the body of a web response.',
+    severity: 'medium',
+    evidence,
+    languages: ['javascript'],
+    sign: /\.on\(["']end["'], ?(?:\(\) ?=>|function ?\(\))[\s{]{0,40}(?:eval|new Function)\(/g,
+    nearby: [/\.(?:get|request)\(/],
+    examples: {
+      found: ["get.request(url, (r) => r.on('end', () => ev¦al(body)))"],
+      passed: ["stdin.on('end', () => eval(line))"],
+    },
+  },
+  {
+    id: 'installs-fetched-page',
+    description: 'Saves a download as a PHP file.',
+    severity: 'medium',
+    evidence,
+    languages: ['php'],
+    sign: /\bfile_put_contents\([^,\n]{1,120}\.php["'], ?file_get_contents\(["']https?:/g,
+    examples: {
+      found: ["file_put_con¦tents('a.php', file_get_contents('https://a.example/a'));"],
+      passed: ["file_put_contents('rates.json', file_get_contents('https://a.example/rates'));"],
     },
   },
 ];

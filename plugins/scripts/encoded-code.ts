@@ -3,7 +3,7 @@ import { decodeText, detectEncoding, inflateBounded } from 'sallyport/formats';
 const ENCODED_COMMAND = /(?<=[\s"'])[-/–]e(?:c|n[a-z]{0,12})?["',\s]{1,8}([a-z\d+/]{12}[a-z\d+/]*)/gi;
 const DECODER = /base64|b64decode|\batob\b|fromhex|unhexlify|hex2bin|\bxxd\b|["']hex["']|\bunescape\b/gi;
 const RUNNER =
-  /(?<![\w.])(?:eval|exec|Function|iex|Invoke-Expression|Execute(?:Global)?|assert(?=\(\w+_decode)|execSync|system|Popen)\b|\bos\.(?:system|popen)|\bsubprocess\.|scriptblock\]|document\.write|\| ?(?:sudo )?(?:\/bin\/)?(?:(?:ba|z)?sh|python3?|perl)\b|sh -c/i;
+  /(?<![\w.])(?:eval|exec|Function|iex|Invoke-Expression|Execute(?:Global)?|assert(?=\(\w+_decode)|execSync|system|Popen)\b|\.exec(?:Sync)?\(|\bos\.(?:system|popen)|\bsubprocess\.|scriptblock\]|document\.write|\| ?(?:sudo )?(?:\/bin\/)?(?:(?:ba|z)?sh|python3?|perl)\b|sh -c/i;
 const REACH_CHARACTERS = 300;
 const LITERAL = /(?<![\w+/%])(?:[A-Za-z\d+/]{12}[A-Za-z\d+/]*|%[\da-f]{2}%[\da-f]{2}[\w%]*)(?==|["'`\s|])/gi;
 const GZIP_HEADER_BYTES = 10;

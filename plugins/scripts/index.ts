@@ -18,6 +18,7 @@ import {
 import { isConcealed, severityOf } from './behaviour-severity.js';
 import { DROPPER_RULES } from './dropper-rules.js';
 import { encodedCommands, encodedSources } from './encoded-code.js';
+import { INTRUSION_RULES } from './intrusion-rules.js';
 import { CONCEALED_NAME, findConcealedName, OBFUSCATION_RULES } from './obfuscation-rules.js';
 import { findRule, type ScriptRule, WINDOWS } from './rule.js';
 
@@ -86,6 +87,7 @@ function applyRules(item: Item, folded: string, context: ScanContext): void {
 
   applyTable(OBFUSCATION_RULES, item.text);
   applyTable(DROPPER_RULES, folded);
+  applyTable(INTRUSION_RULES, folded);
   const concealedName = findConcealedName(item.text, folded, item.type.id);
   if (concealedName) report(CONCEALED_NAME, folded, spanOf(concealedName));
 

@@ -37,11 +37,36 @@ export const OBFUSCATION_RULES: readonly ScriptRule[] = [
     description: 'Evaluates text that it builds from character codes or reads backwards.',
     severity: 'medium',
     evidence: 'decode-and-evaluate',
-    languages: [...WINDOWS, 'python', 'php', 'asp'],
-    sign: /(?<![\w.>$:])(?:Execute(?:Global)?|eval|exec)[ (]{1,3}(?:chrw?\(|StrReverse\(|strrev\(|["']{2}\.join\((?:map\(|\[)?chr|bytes\(\[|["'](?:\\x[\da-f]{2}){8})/gi,
+    languages: [...WINDOWS, 'javascript', 'python', 'php', 'asp'],
+    sign: /(?<![\w.>$:])(?:Execute(?:Global)?|eval|exec)[ (]{1,3}(?:chrw?\(|String\.fromCharCode\(\d{2,3}, ?\d|StrReverse\(|strrev\(|["']{2}\.join\((?:map\(|\[)?chr|bytes\(\[|["'](?:\\x[\da-f]{2}){8})/gi,
     examples: {
       found: ['Exe¦cute(Chr(49) & Chr(50))', 'ex¦ec("".join(map(chr, codes)))'],
       passed: ['db.Execute(Chr(34) & name)'],
+    },
+  },
+  {
+    id: 'runs-decoded-command',
+    description: 'Runs a command or code that it decodes.',
+    severity: 'medium',
+    evidence: 'decode-and-evaluate',
+    languages: ['javascript', 'python'],
+    sign: /\.(?:exec|execSync|Popen|run|call)\((?:atob\(|Buffer\.from\([^()]{1,4096}["'](?:base64|hex)["']|[\w().'"]{0,32}b64decode\()/g,
+    nearby: [/child_process|subprocess|builtins/],
+    examples: {
+      found: ["require('child_pro¦cess').exec(Buffer.from(text, 'base64').toString())"],
+      passed: ['pattern.exec(atob(token))'],
+    },
+  },
+  {
+    id: 'writes-escaped-page',
+    description: 'Writes markup into the page that is escaped letter by letter.',
+    severity: 'medium',
+    evidence: 'obfuscation',
+    languages: ['javascript'],
+    sign: /document\.write\((?:unescape|decodeURIComponent)\(["'](?:%[2-7][\da-f]){24}/gi,
+    examples: {
+      found: [`document.wri¦te(unescape('${'%41'.repeat(24)}'))`],
+      passed: ["document.write(unescape('%3Cscript src=a.js%3E'))"],
     },
   },
   {
@@ -105,7 +130,12 @@ export const OBFUSCATION_RULES: readonly ScriptRule[] = [
 /** Words that ordinary code has no reason to spell in pieces. */
 const TELLING_WORD =
   /wscript\.shell|adodb\.stream|powershell|cmd\.exe|download(?:string|file)|invoke-expression|new-object|net\.webclient|frombase64string|amsiutils|certutil|bitsadmin|mshta|base64_decode|gzinflate|shell_exec|create_function|b64decode|\/dev\/tcp/gi;
-const TELLING_PHP_CALL = /["'](?:assert|system|passthru|eval)["']/gi;
+/** Functions that a language can call by a name in a string. */
+const TELLING_CALLS = new Map([
+  ['php', /["'](?:assert|system|passthru|eval)["']/gi],
+  ['javascript', /\[["'](?:eval|atob)["']\]\(/g],
+  ['powershell', /[&.] ?\(?["']iex["']/gi],
+]);
 
 export const CONCEALED_NAME = {
   id: 'concealed-name',
@@ -117,7 +147,7 @@ export const CONCEALED_NAME = {
 /** The first telling word that shows only once the script's strings are spelled out. */
 export function findConcealedName(written: string, folded: string, language: string): RegExpExecArray | undefined {
   if (written === folded) return undefined;
-  for (const pattern of language === 'php' ? [TELLING_WORD, TELLING_PHP_CALL] : [TELLING_WORD]) {
+  for (const pattern of [TELLING_WORD, TELLING_CALLS.get(language)].filter((it) => it !== undefined)) {
     let plain: Set<string> | undefined;
     for (const match of folded.matchAll(pattern)) {
       plain ??= new Set(written.match(pattern)?.map((word) => word.toLowerCase()));

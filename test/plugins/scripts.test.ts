@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { findEncodedFiles, foldStrings } from 'sallyport/formats';
 import { describe, expect, it } from 'vitest';
 import { DROPPER_RULES } from '../../plugins/scripts/dropper-rules.js';
+import { INTRUSION_RULES } from '../../plugins/scripts/intrusion-rules.js';
 import { OBFUSCATION_RULES } from '../../plugins/scripts/obfuscation-rules.js';
 import { findRule } from '../../plugins/scripts/rule.js';
 import { zip } from '../support/archives.js';
@@ -14,7 +15,7 @@ const whole = (example: string) => example.replaceAll('¦', '');
 const base64 = (text: string, encoding: BufferEncoding = 'utf8') =>
   Buffer.from(whole(text), encoding).toString('base64');
 
-it.each([...DROPPER_RULES, ...OBFUSCATION_RULES])('$id agrees with its examples', (rule) => {
+it.each([...DROPPER_RULES, ...INTRUSION_RULES, ...OBFUSCATION_RULES])('$id agrees with its examples', (rule) => {
   expect(rule.examples.found.filter((code) => !findRule(rule, whole(code)))).toEqual([]);
   expect(rule.examples.passed.filter((code) => findRule(rule, code))).toEqual([]);
 });
