@@ -2,7 +2,7 @@ import type { BehaviourRule } from './behaviour-rule.js';
 
 const evidence = 'mass-deletion';
 /** The root, a home, or a whole system folder, and nothing below them. */
-const VITAL_PATH = String.raw`["']?(?:\/(?:bin|boot|etc|home|lib|opt|root|srv|usr|var|var\/lib|Users|System)\/?|\/|~\/?|\$\{?HOME\}?"?\/?)\*?(?=$|[\s;&|)\x60<]|["'](?![\w/$])|[.,!?](?:\s|$))`;
+const VITAL_PATH = String.raw`["']?(?:\/(?:bin|boot|etc|home|lib|opt|root|srv|usr|var|var\/lib|Users|System)\/?|\/|~\/?|\$\{?HOME\}?"?\/?)\*?(?=$|[\s;&|)<]|\x60(?![a-z])|["'](?![\w/$])|[.,!?](?:\s|$))`;
 const WINDOWS_VITAL_PATH = String.raw`(?<=[ "'])(?:[c-z]:(?:\\{1,2}|\/)?(?:windows(?:\\{1,2}system32)?|users)?|%(?:systemdrive|systemroot|userprofile)%|\$env:(?:systemdrive|systemroot|userprofile)|\$home)\\{0,2}(?:\*(?:\.\*)?)?(?=$|[\s"'\x60;&|])`;
 
 const isOneCommand = (between: string): boolean => !/[;&|`#]|\. /.test(between);
@@ -22,6 +22,7 @@ export const DESTRUCTION_RULES: readonly BehaviourRule[] = [
       'rm -rf ~/.cache/pip',
       'rm -rf dist && cd /',
       'rm -rf "$dir"/',
+      'rm -rf /`dirname $path`/cache',
     ],
   },
   {
