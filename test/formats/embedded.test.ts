@@ -74,6 +74,11 @@ test('an installer that cannot be unpacked is a gap', async () => {
   expect((await unpacked(join(PE, 'zlb\x1a', noise(99)))).gaps).toEqual([expect.stringContaining('Inno Setup')]);
 });
 
+test('a file of false starts is given up early, as a gap', async () => {
+  const starts = Buffer.alloc(4_000_000, join(ZIP.subarray(0, 40), noise(9)));
+  expect((await unpacked(join(noise(9), starts))).gaps).toEqual([expect.stringContaining('too many places')]);
+});
+
 const MAGICS = ['MZ', '\x7fELF', 'PK\x03\x04', 'PK\x05\x06', 'Rar!\x1a\x07\0', "7z\xbc\xaf'\x1c", 'MSCF\0\0\0\0']
   .concat('\x1f\x8b\x08\0', '\xfd7zXZ\0', 'ustar', '\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1', 'AU3!EA06', 'InstallShield\0')
   .concat('\xef\xbe\xad\xdeNullsoftInst', 'MEI\x0c\x0b\x0a\x0b\x0e');

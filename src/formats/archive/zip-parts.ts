@@ -12,8 +12,6 @@ import {
   LOCAL_HEADER_BYTES,
 } from './zip-records.js';
 
-/** A few entries that overlap are still read, since one may be hiding inside another. */
-const MAX_OVERLAPPING_ENTRIES = 16;
 const MAX_OVERLAPPING_ENTRY_BYTES = 1024 * 1024;
 /** What a zip file can list without zip64. */
 const MAX_ENTRIES_A_BATCH = 0xfffe;
@@ -66,15 +64,9 @@ export async function* zipParts(content: Content, budget: UnpackBudget): AsyncGe
   for (const reason of problems) yield { kind: 'gap', reason };
 
   const others: ZipEntry[] = [];
-  let overlapping = 0;
   for (const entry of entries) {
     const { name, size, method } = entry;
-    if (entry.overlaps) {
-      if (++overlapping === 1) yield { kind: 'gap', reason: 'its entries overlap, as those of a zip bomb do' };
-      if (overlapping > MAX_OVERLAPPING_ENTRIES || Math.max(size, entry.data.length) > MAX_OVERLAPPING_ENTRY_BYTES) {
-        continue;
-      }
-    }
+    if (entry.overlaps && Math.max(size, entry.data.length) > MAX_OVERLAPPING_ENTRY_BYTES) continue;
     if (size > budget.maxChildBytes && !entry.isEncrypted) {
       yield gap('too-large', name);
     } else if (method !== STORED && method !== DEFLATED && !entry.isEncrypted && entry.data.length > 0) {

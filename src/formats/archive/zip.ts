@@ -19,6 +19,9 @@ import {
 
 export const STORED = 0;
 export const DEFLATED = 8;
+/** A few entries that overlap are still listed, since one may be hiding inside another. */
+const MAX_OVERLAPPING_ENTRIES = 16;
+const OVERLAP = 'its entries overlap, as those of a zip bomb do';
 const MAX_END_CANDIDATES = 64;
 /** With the zip64 end record and its locator. */
 const MAX_END_RECORDS_BYTES = 98;
@@ -66,6 +69,7 @@ class ZipListing {
   readonly #bytes: Buffer;
   /** Everything before this offset is accounted for. */
   #covered = 0;
+  #overlapping = 0;
 
   constructor(bytes: Buffer) {
     this.#bytes = bytes;
@@ -96,6 +100,7 @@ class ZipListing {
   }
 
   #addListed(header: ZipHeader, shift: number): void {
+    if (header.headerOffset + shift < this.#covered && ++this.#overlapping > MAX_OVERLAPPING_ENTRIES) return;
     const local = readLocalHeader(this.#bytes, header.headerOffset + shift);
     if (!local) {
       this.problems.add('its directory names entries that are not there');
@@ -103,6 +108,7 @@ class ZipListing {
     }
     this.#searchUpTo(local.headerOffset);
     const overlaps = local.headerOffset < this.#covered;
+    if (overlaps) this.problems.add(OVERLAP);
     this.#add(header, local.end, true, overlaps);
     const hasSizes = (local.flags & DESCRIPTOR_FLAG) === 0 && local.compressedSize > 0;
     if (hasSizes && (local.compressedSize !== header.compressedSize || local.method !== header.method)) {

@@ -2,7 +2,7 @@
 import { crc32 } from 'node:zlib';
 import { readGzipHeader } from '../archive/gzip.js';
 import { inflate } from '../archive/inflate.js';
-import { member, type Part, partsOf, type UnpackBudget } from '../archive/part.js';
+import { member, type Part, partsOf } from '../archive/part.js';
 import { isTarHeader } from '../archive/tar-header.js';
 import { DEFLATED, STORED } from '../archive/zip.js';
 import {
@@ -13,12 +13,15 @@ import {
   readEnd,
   readLocalHeader,
 } from '../archive/zip-records.js';
-import { type Carved, type Carver, carvedName } from './carver.js';
+import { type Carved, type Carver, carvedName, type SearchBudget } from './carver.js';
 import * as extents from './extents.js';
 
 const TAR_MAGIC_OFFSET = 257;
 const GZIP_RESERVED_FLAGS = 0xe0;
 const MAX_GZIP_HEADER_BYTES = 4096;
+/** What these take, counted in bytes searched. */
+const FAILED_INFLATE_COST_BYTES = 1024 * 1024;
+const HEADER_COST_FACTOR = 16;
 /** How many end records of archives stored inside a zip file are passed over in search of its own. */
 const MAX_INNER_ZIPS = 1000;
 const ONENOTE_FILE_GUID = '\xe7\x16\xe3\xbd\x65\x26\x11\x45\xa4\xc4\x8d\x4d\x0b\x7a\x9e\xac';
@@ -36,6 +39,16 @@ const measured = (format: string, magic: string, measure: extents.Measure): Carv
   },
 });
 
+/** For a format whose end has to be searched for. */
+const searched = (format: string, magic: string, measure: extents.Measure): Carver => ({
+  magic,
+  carve(bytes, at, budget): Carved | undefined {
+    const carved = measured(format, magic, measure).carve(bytes, at, budget);
+    if (!carved) budget.waste(bytes.length - at);
+    return carved;
+  },
+});
+
 /** The end of the zip file whose directory lists the entry at `start` first. */
 function zipEnd(bytes: Buffer, start: number): number | undefined {
   let at = bytes.indexOf(END_MAGIC, start);
@@ -47,12 +60,15 @@ function zipEnd(bytes: Buffer, start: number): number | undefined {
   return undefined;
 }
 
-function carveZip(bytes: Buffer, start: number, budget: UnpackBudget): Carved | undefined {
+function carveZip(bytes: Buffer, start: number, budget: SearchBudget): Carved | undefined {
   const header = readLocalHeader(bytes, start);
-  if (!header || !isPlausible(bytes, header)) return undefined;
+  if (!header) return undefined;
+  budget.waste(HEADER_COST_FACTOR * (header.end - start));
+  if (!isPlausible(bytes, header)) return undefined;
   const end = zipEnd(bytes, start);
   if (end !== undefined) return wholeFile('zip', bytes, start, end);
 
+  budget.waste(bytes.length - start);
   // Without a directory, an entry counts only if it unpacks.
   const isStreamed = (header.flags & DESCRIPTOR_FLAG) !== 0;
   const data = bytes.subarray(header.end, isStreamed ? undefined : header.end + header.compressedSize);
@@ -66,10 +82,11 @@ function carveZip(bytes: Buffer, start: number, budget: UnpackBudget): Carved | 
   return { format: 'zip', start, end: header.end + (isSound ? entry.consumed : 0), parts: partsOf(header.name, entry) };
 }
 
-function carveGzip(bytes: Buffer, start: number, budget: UnpackBudget): Carved | undefined {
+function carveGzip(bytes: Buffer, start: number, budget: SearchBudget): Carved | undefined {
   if ((bytes[start + 3] ?? GZIP_RESERVED_FLAGS) & GZIP_RESERVED_FLAGS) return undefined;
   const header = readGzipHeader(bytes.subarray(start, start + MAX_GZIP_HEADER_BYTES), 0);
   const content = inflate(bytes.subarray(start + header.end), budget.maxChildBytes);
+  if (content.problem) budget.waste(FAILED_INFLATE_COST_BYTES + content.bytes.length);
   const trailer = start + header.end + content.consumed;
   const isSound =
     !content.problem && trailer + 8 <= bytes.length && crc32(content.bytes) === bytes.readUInt32LE(trailer);
@@ -106,7 +123,7 @@ export const PHP_CARVER: Carver = {
   },
 };
 
-export const PDF_CARVER = measured('pdf', '%PDF-', extents.measurePdf);
+export const PDF_CARVER = searched('pdf', '%PDF-', extents.measurePdf);
 
 export const FILE_CARVERS: readonly Carver[] = [
   measured('pe', 'MZ', extents.measurePe),
@@ -114,7 +131,7 @@ export const FILE_CARVERS: readonly Carver[] = [
   measured('7z', "7z\xbc\xaf'\x1c", extents.measure7z),
   measured('rar', 'Rar!\x1a\x07', extents.measureRar),
   measured('cab', 'MSCF\0\0\0\0', extents.measureCab),
-  measured('xz', '\xfd7zXZ\0', extents.measureXz),
+  searched('xz', '\xfd7zXZ\0', extents.measureXz),
   measured('ole', '\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1', extents.measureOle),
   { magic: 'PK\x03\x04', carve: carveZip },
   { magic: '\x1f\x8b\x08', carve: carveGzip },

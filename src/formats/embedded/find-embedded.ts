@@ -7,7 +7,7 @@ import { detectWideEncoding } from '../encoding.js';
 import { detectType } from '../file-type/detect.js';
 import { hasMagic } from '../file-type/signatures.js';
 import { appendedRange } from './appended.js';
-import type { Carved, Carver } from './carver.js';
+import { type Carved, type Carver, SearchBudget } from './carver.js';
 import { FILE_CARVERS, PDF_CARVER, PHP_CARVER } from './file-carvers.js';
 import { carveInstallerAt, INSTALLER_CARVERS } from './installers.js';
 
@@ -37,12 +37,12 @@ class MagicSearch {
   }
 
   /** The first thing whose magic lies in the range. */
-  find(bytes: Buffer, from: number, to: number, budget: UnpackBudget): { carved: Carved; at: number } | undefined {
+  find(bytes: Buffer, from: number, to: number, budget: SearchBudget): { carved: Carved; at: number } | undefined {
     for (let pair = this.#nextPair(bytes, from, to); pair < to; pair = this.#nextPair(bytes, pair + 2, to)) {
       for (let at = Math.max(from, pair - 1); at <= pair; at++) {
         for (const carver of this.#byFirstByte[bytes[at] as number] as Carver[]) {
           if (!hasMagic(bytes, carver.magic, at)) continue;
-          if (budget.timeIsUp) return undefined;
+          if (budget.isSpent || budget.timeIsUp) return undefined;
           const carved = carver.carve(bytes, at, budget);
           if (carved) return { carved, at };
         }
@@ -105,8 +105,9 @@ export function mayCarryFiles({ bytes, type }: Content): boolean {
 }
 
 /** In the order in which they lie. What is found is not searched further: it is scanned in its turn. */
-export function* findEmbedded(content: Content, budget: UnpackBudget): Generator<Carved> {
+export function* findEmbedded(content: Content, scanBudget: UnpackBudget): Generator<Carved> {
   const { bytes } = content;
+  const budget = new SearchBudget(scanBudget, bytes.length);
   if (SECTOR_FORMATS.has(content.type.id)) {
     const zip = zipAtEnd(bytes);
     if (zip) yield zip;
@@ -122,7 +123,11 @@ export function* findEmbedded(content: Content, budget: UnpackBudget): Generator
   }
   const appended = carveAppended(content, budget);
   yield* between(content.type.id === 'binary' ? 0 : 1, appended?.start ?? bytes.length);
-  if (!appended) return;
-  yield appended;
-  yield* between(appended.end, bytes.length);
+  if (appended) {
+    yield appended;
+    yield* between(appended.end, bytes.length);
+  }
+  if (!budget.isSpent) return;
+  const reason = 'too many places in it look like the start of a file';
+  yield { format: 'binary', start: 0, end: bytes.length, parts: [{ kind: 'gap', reason }] };
 }
