@@ -41,6 +41,7 @@ const BINARY_SAMPLES: [string, Buffer | string][] = [
   ['ole', `\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1${'\0'.repeat(1024)}`],
   ['pdf', PDF],
   ['pdf', `${'junk '.repeat(200)}${PDF}`],
+  ['iso', Buffer.concat([Buffer.concat([JPEG], 32769), Buffer.from('CD001\x01')])],
   ['png', PNG],
   ['gif', GIF],
   ['jpeg', JPEG],

@@ -83,7 +83,7 @@ export const measureRar: Measure = (bytes) => {
   if (bytes.length < 20) return undefined;
   const isSound =
     bytes[6] === 0
-      ? bytes[9] === 0x73 && (crc32(bytes.subarray(9, 7 + bytes.readUInt16LE(12))) & 0xffff) === bytes.readUInt16LE(7)
+      ? bytes[9] === 0x73 && (crc32(bytes.subarray(9, 7 + (bytes[12] as number))) & 0xffff) === bytes.readUInt16LE(7)
       : crc32(bytes.subarray(12, 13 + (bytes[12] as number))) === bytes.readUInt32LE(8);
   return isSound ? bytes.length : undefined;
 };

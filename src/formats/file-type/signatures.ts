@@ -2,7 +2,7 @@
 import { crc32 } from 'node:zlib';
 import { isTarHeader } from '../archive/tar-header.js';
 import { oleSubtype } from './ole-subtype.js';
-import type { TypeId } from './types.js';
+import { TYPES, type TypeId } from './types.js';
 import { zipSubtype } from './zip-subtype.js';
 
 interface Signature {
@@ -149,9 +149,9 @@ const AT_START: readonly Signature[] = [
   { magic: 'SQLite format 3\0', type: 'sqlite' },
 ];
 
+const OPTICAL_DISKS = each(['CD001\x01', 'BEA01\x01'], { offset: 32769, type: 'iso' });
+
 const FURTHER_IN: readonly Signature[] = [
-  { magic: 'CD001\x01', offset: 32769, type: 'iso' },
-  { magic: 'BEA01\x01', offset: 32769, type: 'iso' },
   { magic: 'ftyp', offset: 4, type: isoMedia },
   { magic: '*M\x18', offset: 1, type: afterSkippableFrames },
   {
@@ -193,5 +193,7 @@ export function matchSignature(bytes: Buffer): TypeId | undefined {
   if (atStart === 'pe' || atStart === 'elf') return atStart;
   // A tar file starts with a member's name, which may spell any magic; its checksum is the better witness.
   if (isTarHeader(bytes, 0)) return 'tar';
-  return byFooter(bytes) ?? atStart ?? firstMatch(bytes, FURTHER_IN);
+  // A disk image may start with anything, so only an archive that happens to store one outranks it.
+  if (atStart && TYPES[atStart].family === 'archive') return byFooter(bytes) ?? atStart;
+  return byFooter(bytes) ?? firstMatch(bytes, OPTICAL_DISKS) ?? atStart ?? firstMatch(bytes, FURTHER_IN);
 }
