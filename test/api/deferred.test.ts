@@ -1,0 +1,80 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { MB } from '../../src/base/units.js';
+import { completeScanSchema } from '../../src/scans/history.js';
+import { eventually } from '../support/client.js';
+import { EICAR } from '../support/eicar.js';
+import { gate, puppetDataDir } from '../support/puppet.js';
+import { serverProcess, testServer } from '../support/server.js';
+import { writeFiles } from '../support/temporary.js';
+
+const DEFER = { query: 'defer=true' };
+
+it('answers 202, then pending, then the complete envelope', async () => {
+  const { admin, dataDir } = await testServer({ dataDir: puppetDataDir(), engines: [], settings: { deferredLimit: 1 } });
+  const held = gate();
+  const { status, body } = await admin.scan(held.text, { ...DEFER, name: 'slow.txt', headers: { 'x-request-id': 'mine' } });
+  const { scanId } = body;
+  expect([status, body]).toEqual([202, { scanId, requestId: 'mine', status: 'pending', message: expect.stringContaining(scanId) }]);
+  const pending = (await admin.get(`/api/scan/${scanId}`)).body;
+  expect(pending).toEqual({ scanId, requestId: 'mine', status: 'pending', filename: 'slow.txt', createdAt: expect.any(String) });
+  expect((await admin.scan('one too many', DEFER)).status).toBe(503);
+  held.open();
+  expect(completeScanSchema.strict().parse(await admin.finished(scanId))).toMatchObject({
+    ...pending,
+    status: 'complete',
+    safetyScore: 100,
+    threatLevel: 'Clean',
+    creditsUsed: 1,
+    result: { scanId, requestId: 'mine', safetyScore: { score: 100 } },
+  });
+  await eventually(() => readdirSync(join(dataDir, 'pending')).length === 0);
+});
+
+it('defers a file above 25 MB on any plan, unless the caller waits', async () => {
+  const { admin } = await testServer({ dataDir: puppetDataDir(), engines: [] });
+  const starter = await admin.newAccount('starter');
+  const large = Buffer.alloc(25 * MB + 1, 'a');
+  expect((await starter.scan(large.subarray(1))).status).toBe(200);
+  expect((await starter.scan(large, { query: 'wait=true' })).body.size).toBe(large.length);
+  const { status, body } = await starter.scan(large);
+  expect([status, (await starter.get(`/api/scan/${body.scanId}`)).status]).toEqual([202, 200]);
+  expect(await starter.scan('small', DEFER)).toMatchObject({
+    status: 403,
+    body: { code: 'plan_required', feature: 'deferredScans', current_plan: 'starter', upgrade: true },
+  });
+});
+
+it('finishes every accepted scan exactly once after kill -9, and clears what was never accepted', async () => {
+  const options = { dataDir: puppetDataDir(), engines: ['signatures'] };
+  const first = await serverProcess(options);
+  const held = gate();
+  const ids = [];
+  for (const content of [held.text, EICAR, Buffer.alloc(MB, 'a')]) ids.push((await first.admin.scan(content, DEFER)).body.scanId);
+  await held.entered();
+  await first.kill();
+  writeFiles(options.dataDir, { 'spool/half-uploaded': 'x', 'pending/never-acknowledged': 'x' });
+  held.open();
+
+  const { admin } = await serverProcess(options);
+  const scans = await Promise.all(ids.map((id) => admin.finished(id)));
+  expect(scans.map((scan) => scan.threatLevel)).toEqual(['Clean', 'Malicious', 'Clean']);
+  expect((await admin.get('/api/account/usage')).body.scans_used).toBe(3);
+  await eventually(() => ['spool', 'pending'].every((name) => readdirSync(join(options.dataDir, name)).length === 0));
+});
+
+it('on SIGTERM answers the open request, keeps the deferred scan, and exits 0', async () => {
+  const options = { dataDir: puppetDataDir(), engines: [], settings: { threads: 2 } };
+  const first = await serverProcess(options);
+  const [open, deferred] = [gate(), gate()];
+  const answering = first.admin.scan(open.text);
+  const { scanId } = (await first.admin.scan(deferred.text, DEFER)).body;
+  await Promise.all([open.entered(), deferred.entered()]);
+  const exited = first.kill('SIGTERM');
+  await eventually(() => first.output.stderr.includes('shutting down'));
+  open.open();
+  expect([(await answering).status, await exited]).toEqual([200, 0]);
+  deferred.open();
+  expect((await (await serverProcess(options)).admin.finished(scanId)).threatLevel).toBe('Clean');
+});

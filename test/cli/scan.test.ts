@@ -1,0 +1,54 @@
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, it } from 'vitest';
+import { scanResultSchema } from '../../src/scans/result-schema.js';
+import { tar, zip } from '../support/archives.js';
+import { EICAR } from '../support/eicar.js';
+import { puppetDataDir } from '../support/puppet.js';
+import { enginesOtherThan, runCommand, testServer } from '../support/server.js';
+import { temporaryFolder } from '../support/temporary.js';
+
+const absentDataDir = join(temporaryFolder(), 'never-made');
+const env = { SALLYPORT_DISABLED_ENGINES: enginesOtherThan().join(), SALLYPORT_DATA_DIR: absentDataDir, SALLYPORT_THREADS: '1' };
+const scan = (args: string[], input?: string) => runCommand(['scan', ...args], { env, input });
+const results = (stdout: string) => stdout.trim().split('\n').map((line) => JSON.parse(line));
+
+it('with every engine, blocks EICAR bare and three archives deep, prints a result a line, and writes nothing', async () => {
+  const deep = zip({ 'a.tar.gz': gzipSync(tar({ 'b.zip': zip({ 'test.com': EICAR }) })) });
+  const folder = temporaryFolder({ 'a.com': EICAR, 'b.txt': 'Plain words.', 'sub/c.zip': deep });
+  symlinkSync(folder, join(folder, 'loop'));
+  const { code, stdout } = await runCommand(['scan', '--json', '--data-dir', absentDataDir, folder]);
+  const verdicts = results(stdout).map((result) => [scanResultSchema.parse(result).name, result.safetyScore.threatLevel]);
+  expect(verdicts).toEqual([['a.com', 'Malicious'], ['b.txt', 'Clean'], ['c.zip', 'Malicious']]);
+  expect([code, existsSync(absentDataDir)]).toEqual([1, false]);
+});
+
+it('exits 0 when all is allowed, and reads a payload from standard input', async () => {
+  const { code, stdout } = await scan(['--json', '--payload', '-'], 'Plain words.');
+  expect([code, results(stdout)]).toMatchObject([0, [{ scanType: 'payload', name: '', size: 12 }]]);
+});
+
+it('exits 2 on a missing path, scans the rest, and lets no name steer the terminal', async () => {
+  const folder = temporaryFolder({ 'evil\u001b[2J.com': EICAR });
+  const { code, stdout, stderr } = await scan([join(folder, 'missing'), folder]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('missing: no such file')]);
+  expect(stdout).toMatch(/Block +Malicious.*evil\\u001b\[2J\.com\n.*EICAR[\s\S]*0 Allow, 0 Review, 1 Block, 1 error/);
+});
+
+it('exits 2 on a usage error, and on a scan that could not run', async () => {
+  expect((await scan(['--no-such-flag', '-'])).code).toBe(2);
+  const { code, stdout } = await scan(['--json', '--data-dir', puppetDataDir(), '-'], '!abort');
+  expect([code, results(stdout)[0].safetyScore.threatLevel]).toEqual([2, 'Error']);
+});
+
+it('uses a stored profile, with or without its server', async () => {
+  const { admin, dataDir, stop } = await testServer();
+  await admin.create('/api/profiles', { name: 'Only PDF', allowedTypes: ['pdf'] });
+  const level = async () => results((await scan(['--json', '--data-dir', dataDir, '--profile', 'only pdf', '-'], 'text')).stdout)[0].safetyScore.threatLevel;
+  expect(await level()).toBe('Rejected');
+  await stop();
+  const before = readdirSync(dataDir);
+  expect([await level(), readdirSync(dataDir)]).toEqual(['Rejected', before]);
+  expect(await scan(['--data-dir', dataDir, '--profile', 'other', '-'])).toMatchObject({ code: 2, stderr: expect.stringContaining('Only PDF') });
+});
