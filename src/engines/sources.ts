@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { builtPath } from '../base/package.js';
 
 export interface EngineSource {
   /** What the engine is called until its module says otherwise. */
@@ -13,7 +14,7 @@ export interface EngineSource {
   readonly builtIn: boolean;
 }
 
-const BUILT_IN_FOLDER = fileURLToPath(new URL('../../plugins', import.meta.url));
+const PLUGINS_BESIDE_US = fileURLToPath(new URL('../../plugins', import.meta.url));
 const INDEX_FILES = ['index.js', 'index.mjs', 'index.ts'];
 const SCRIPT_EXTENSION = /\.m?js$/;
 
@@ -32,9 +33,10 @@ function namesIn(folder: string): string[] {
     .sort();
 }
 
-export function builtInSources(): EngineSource[] {
-  return namesIn(BUILT_IN_FOLDER)
-    .map((name) => sourceAt(join(BUILT_IN_FOLDER, name), true))
+/** By default in the caller's own form, source or built. A child process can run only the built one. */
+export function builtInSources(folder = PLUGINS_BESIDE_US): EngineSource[] {
+  return namesIn(folder)
+    .map((name) => sourceAt(join(folder, name), true))
     .filter((source) => indexFileIn(source.path));
 }
 
@@ -55,7 +57,7 @@ export function findSources(dataDir: string, packages: readonly string[]): Engin
     .map((name) => join(folder, name))
     .filter((path) => isFolder(path) || SCRIPT_EXTENSION.test(path) || !existsSync(path));
   return [
-    ...builtInSources(),
+    ...builtInSources(builtPath('../plugins')),
     ...dropped.map((path) => sourceAt(path)),
     ...packages.map((name) => packageSource(name, dataDir)),
   ];

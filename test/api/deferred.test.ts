@@ -12,13 +12,30 @@ import { writeFiles } from '../support/temporary.js';
 const DEFER = { query: 'defer=true' };
 
 it('answers 202, then pending, then the complete envelope', async () => {
-  const { admin, dataDir } = await testServer({ dataDir: puppetDataDir(), engines: [], settings: { deferredLimit: 1 } });
+  const { admin, dataDir } = await testServer({
+    dataDir: puppetDataDir(),
+    engines: [],
+    settings: { deferredLimit: 1 },
+  });
   const held = gate();
-  const { status, body } = await admin.scan(held.text, { ...DEFER, name: 'slow.txt', headers: { 'x-request-id': 'mine' } });
+  const { status, body } = await admin.scan(held.text, {
+    ...DEFER,
+    name: 'slow.txt',
+    headers: { 'x-request-id': 'mine' },
+  });
   const { scanId } = body;
-  expect([status, body]).toEqual([202, { scanId, requestId: 'mine', status: 'pending', message: expect.stringContaining(scanId) }]);
+  expect([status, body]).toEqual([
+    202,
+    { scanId, requestId: 'mine', status: 'pending', message: expect.stringContaining(scanId) },
+  ]);
   const pending = (await admin.get(`/api/scan/${scanId}`)).body;
-  expect(pending).toEqual({ scanId, requestId: 'mine', status: 'pending', filename: 'slow.txt', createdAt: expect.any(String) });
+  expect(pending).toEqual({
+    scanId,
+    requestId: 'mine',
+    status: 'pending',
+    filename: 'slow.txt',
+    createdAt: expect.any(String),
+  });
   expect((await admin.scan('one too many', DEFER)).status).toBe(503);
   held.open();
   expect(completeScanSchema.strict().parse(await admin.finished(scanId))).toMatchObject({
@@ -51,7 +68,8 @@ it('finishes every accepted scan exactly once after kill -9, and clears what was
   const first = await serverProcess(options);
   const held = gate();
   const ids = [];
-  for (const content of [held.text, EICAR, Buffer.alloc(MB, 'a')]) ids.push((await first.admin.scan(content, DEFER)).body.scanId);
+  for (const content of [held.text, EICAR, Buffer.alloc(MB, 'a')])
+    ids.push((await first.admin.scan(content, DEFER)).body.scanId);
   await held.entered();
   await first.kill();
   writeFiles(options.dataDir, { 'spool/half-uploaded': 'x', 'pending/never-acknowledged': 'x' });

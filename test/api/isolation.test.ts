@@ -78,7 +78,10 @@ it('answers 503 with Retry-After when the queue is full, and a payload by its de
   const running = admin.scan(held.text);
   await held.entered();
   const late = await admin.post('/api/scan/payload', { payload: 'waits', timeoutMs: 30 });
-  expect(late.body.safetyScore).toMatchObject({ recommendedAction: 'Review', coverageNote: expect.stringContaining('timeoutMs') });
+  expect(late.body.safetyScore).toMatchObject({
+    recommendedAction: 'Review',
+    coverageNote: expect.stringContaining('timeoutMs'),
+  });
   expect(appliance.pool.load).toBe(2);
   for (const refused of [await admin.scan('one too many'), await admin.post('/api/scan/payload', { payload: 'x' })]) {
     expect([refused.status, refused.body.code, refused.headers.get('retry-after')]).toEqual([503, 'queue_full', '1']);
@@ -89,7 +92,8 @@ it('answers 503 with Retry-After when the queue is full, and a payload by its de
 });
 
 describe('an engine that cannot load', () => {
-  const engine = (members: string) => `export default { contract: 1, name: 'broken', version: '1', scan() {}, ${members} };`;
+  const engine = (members: string) =>
+    `export default { contract: 1, name: 'broken', version: '1', scan() {}, ${members} };`;
 
   it.each([
     ['a syntax error', 'export default {', 'Unexpected end of input'],
@@ -116,22 +120,32 @@ describe('an engine that cannot load', () => {
   it('because it never finishes loading is given up', async () => {
     const dataDir = puppetDataDir({ 'plugins/broken.mjs': 'for (;;);' });
     const { appliance } = await testServer({ dataDir, engines: [], settings: { loadTimeoutMs: 10_000 } });
-    expect(await appliance.pool.ready()).toContainEqual(expect.objectContaining({ name: 'broken', error: 'it did not load within 10 s' }));
+    expect(await appliance.pool.ready()).toContainEqual(
+      expect.objectContaining({ name: 'broken', error: 'it did not load within 10 s' }),
+    );
   });
 
   it('at a reload leaves the working one in place', async () => {
     const { admin, dataDir } = await testServer({ dataDir: puppetDataDir(), engines: [] });
     await admin.scan('ordinary');
     writeFiles(dataDir, { 'plugins/puppet.mjs': 'export default {' });
-    expect(await admin.post('/api/engines/reload')).toMatchObject({ status: 409, body: { error: expect.stringContaining('puppet') } });
-    expect((await admin.scan('another')).body.safetyScore).toMatchObject({ threatLevel: 'Clean', enginesUsed: ['puppet'] });
+    expect(await admin.post('/api/engines/reload')).toMatchObject({
+      status: 409,
+      body: { error: expect.stringContaining('puppet') },
+    });
+    expect((await admin.scan('another')).body.safetyScore).toMatchObject({
+      threatLevel: 'Clean',
+      enginesUsed: ['puppet'],
+    });
   });
 });
 
 it('gives the host no key, and ends it with its parent', async () => {
   const source = PUPPET_SOURCE.replace("' variables'", "' variables in ' + process.pid");
   const server = await serverProcess({ dataDir: puppetDataDir({ 'plugins/puppet.mjs': source }), engines: [] });
-  const [, variables, pid] = /(\d+) variables in (\d+)/.exec((await server.admin.scan('!env')).body.safetyScore.coverageNote)!;
+  const [, variables, pid] = /(\d+) variables in (\d+)/.exec(
+    (await server.admin.scan('!env')).body.safetyScore.coverageNote,
+  )!;
   expect(variables).toBe('0');
   // The host shares the server's standard error, so this resolves only once both have ended.
   await server.kill();

@@ -22,7 +22,10 @@ async function tally(count: number, call: (index: number) => Promise<{ status: n
 
 it('limits the free plan to ten scan API calls a minute, and no other call', async () => {
   const free = await admin.newAccount('free');
-  expect(await tally(11, (index) => (index % 2 ? free.scan('x') : free.get('/api/account/usage')))).toEqual({ 200: 10, 429: 1 });
+  expect(await tally(11, (index) => (index % 2 ? free.scan('x') : free.get('/api/account/usage')))).toEqual({
+    200: 10,
+    429: 1,
+  });
   const refused = await free.scan('x');
   expect(Number(refused.headers.get('retry-after'))).toBeGreaterThan(0);
   expect((await free.get('/api/profiles')).status).toBe(200);
@@ -75,7 +78,10 @@ it.each([
 it('applies an edited plan at once, and restores a built-in one on delete', async () => {
   const client = await admin.newAccount('starter');
   const maxScans = async () => (await client.get('/api/account/usage')).body.max_scans;
-  expect((await admin.put('/api/plans/starter', { maxScans: 3 })).body).toMatchObject({ maxScans: 3, maxFileSizeMb: 50 });
+  expect((await admin.put('/api/plans/starter', { maxScans: 3 })).body).toMatchObject({
+    maxScans: 3,
+    maxFileSizeMb: 50,
+  });
   expect(await maxScans()).toBe(3);
   expect((await admin.put('/api/plans/starter', { maxFileSizeMb: 1025 })).status).toBe(400);
   await admin.delete('/api/plans/starter');
@@ -106,6 +112,10 @@ it('once asked to, blocks an address after repeated Malicious verdicts; Risky on
   expect((await client.scan('x')).status).toBe(200);
 
   const analytics = (await client.get('/api/account/analytics?days=3')).body;
-  expect(analytics).toMatchObject({ totalScans: 12, byThreatLevel: { Malicious: 8, Risky: 3, Clean: 1 }, topThreats: [{ name: 'ordered', count: 8 }] });
+  expect(analytics).toMatchObject({
+    totalScans: 12,
+    byThreatLevel: { Malicious: 8, Risky: 3, Clean: 1 },
+    topThreats: [{ name: 'ordered', count: 8 }],
+  });
   expect(analytics.daily).toHaveLength(3);
 });

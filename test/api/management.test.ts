@@ -27,7 +27,8 @@ describe.each([
     const admin = await operator.newAccount();
     const { id } = await admin.create(`/api/${collection}`, input);
     const path = `/api/${collection}/${id}`;
-    for (const foreign of [operator.get(path), operator.patch(path, changes), operator.delete(path)]) expect((await foreign).status).toBe(404);
+    for (const foreign of [operator.get(path), operator.patch(path, changes), operator.delete(path)])
+      expect((await foreign).status).toBe(404);
     expect((await operator.get(`/api/${collection}`)).text).not.toContain(id);
     expect((await admin.get(`/api/${collection}`)).text).toContain(id);
     expect((await admin.patch(path, changes)).status).toBe(200);
@@ -48,7 +49,8 @@ it('refuses every documented route without a key, and with a role that lacks its
   const outcomes = [];
   for (const [template, operations] of Object.entries<any>(document.paths)) {
     for (const [method, { 'x-access': access }] of Object.entries<any>(operations)) {
-      const status = async (client: Client) => (await client.send(method.toUpperCase(), template.replace(/\{\w+\}/g, 'x'))).status;
+      const status = async (client: Client) =>
+        (await client.send(method.toUpperCase(), template.replace(/\{\w+\}/g, 'x'))).status;
       if (access === 'public') continue;
       const expected = access === 'authenticated' ? [401, 401] : [401, 401, 403];
       const callers = [operator.as(undefined), operator.as('sp_wrong'), access === 'operator' ? tenant : powerless];
@@ -67,12 +69,17 @@ it('describes itself in OpenAPI 3.1, with every reference resolved', async () =>
   expect(payload.required).toEqual(['payload']);
   const references = [...text.matchAll(/"\$ref":"#\/([^"]+)"/g)].map(([, path]) => path!);
   expect(references.filter((path) => !path.split('/').reduce((node, key) => node?.[key], body))).toEqual([]);
-  const ids = Object.values<any>(body.paths).flatMap((operations) => Object.values<any>(operations).map((it) => it.operationId));
+  const ids = Object.values<any>(body.paths).flatMap((operations) =>
+    Object.values<any>(operations).map((it) => it.operationId),
+  );
   expect(new Set(ids).size).toBe(ids.length);
 });
 
 it('answers unknown routes, wrong methods and broken paths in JSON', async () => {
-  expect(await operator.get('/api/nothing')).toMatchObject({ status: 404, body: { code: 'not_found', requestId: expect.any(String) } });
+  expect(await operator.get('/api/nothing')).toMatchObject({
+    status: 404,
+    body: { code: 'not_found', requestId: expect.any(String) },
+  });
   expect((await operator.get('/api/scan')).headers.get('allow')).toBe('POST');
   expect((await operator.get('/api/scan/%E0%A4%A')).status).toBe(400);
 });
@@ -85,8 +92,13 @@ describe('a key', () => {
     const rotated = (await operator.post(`/api/keys/${issued.id}/rotate`)).body;
     expect([await status(issued.apiKey), await status(rotated.apiKey)]).toEqual([401, 200]);
     const listing = (await operator.get(`/api/keys?key=${rotated.apiKey}`)).text;
-    const kept = [listing, ...server.logs, ...['sallyport.db', 'sallyport.db-wal'].map((name) => readFileSync(join(server.dataDir, name), 'latin1'))];
-    for (const key of [issued.apiKey, rotated.apiKey, ADMIN_KEY]) expect(kept.some((text) => text.includes(key))).toBe(false);
+    const kept = [
+      listing,
+      ...server.logs,
+      ...['sallyport.db', 'sallyport.db-wal'].map((name) => readFileSync(join(server.dataDir, name), 'latin1')),
+    ];
+    for (const key of [issued.apiKey, rotated.apiKey, ADMIN_KEY])
+      expect(kept.some((text) => text.includes(key))).toBe(false);
     await operator.delete(`/api/keys/${issued.id}`);
     expect(await status(rotated.apiKey)).toBe(401);
   });

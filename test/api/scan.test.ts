@@ -30,7 +30,10 @@ const filePart = (content: string, disposition = 'filename="a.txt"') =>
 
 describe('an upload', () => {
   it('gets a whole result', async () => {
-    const { status, body, headers } = await admin.scan('hello', { name: 'a.txt', headers: { 'x-request-id': 'my id/1' } });
+    const { status, body, headers } = await admin.scan('hello', {
+      name: 'a.txt',
+      headers: { 'x-request-id': 'my id/1' },
+    });
     expect(status).toBe(200);
     expect(scanResultSchema.strict().parse(body)).toMatchObject({
       requestId: 'my id/1',
@@ -40,7 +43,13 @@ describe('an upload', () => {
       contentType: 'text/plain',
       scanType: 'file',
       findings: [],
-      safetyScore: { score: 100, threatLevel: 'Clean', primaryThreat: 'No threats detected', recommendedAction: 'Allow', coverage: 'partial' },
+      safetyScore: {
+        score: 100,
+        threatLevel: 'Clean',
+        primaryThreat: 'No threats detected',
+        recommendedAction: 'Allow',
+        coverage: 'partial',
+      },
     });
     expect(body.safetyScore.enginesUsed).toContain('signatures');
     expect(body.safetyScore.enginesUsed).not.toContain('archives');
@@ -57,7 +66,10 @@ describe('an upload', () => {
     ['bare', EICAR],
     ['three archives deep', zip({ 'a.tar.gz': gzipSync(tar({ 'b.zip': zip({ 'test.com': EICAR }) })) })],
   ])('of EICAR, %s, is blocked', async (_name, content) => {
-    expect((await admin.scan(content)).body.safetyScore).toMatchObject({ threatLevel: 'Malicious', recommendedAction: 'Block' });
+    expect((await admin.scan(content)).body.safetyScore).toMatchObject({
+      threatLevel: 'Malicious',
+      recommendedAction: 'Block',
+    });
   });
 
   it('that is empty gets a verdict', async () => {
@@ -74,7 +86,10 @@ describe('an upload', () => {
     const small = await admin.newAccount({ maxFileSizeMb: 1 });
     expect((await small.scan(Buffer.alloc(MB, 'a'))).body.size).toBe(MB);
     for (const size of [MB + 1, 8 * MB]) {
-      expect(await small.scan(Buffer.alloc(size, 'a'))).toMatchObject({ status: 413, body: { requestId: expect.any(String) } });
+      expect(await small.scan(Buffer.alloc(size, 'a'))).toMatchObject({
+        status: 413,
+        body: { requestId: expect.any(String) },
+      });
     }
     expect(await scansUsed(small)).toBe(1);
     await eventually(() => spooled().length === 0);
@@ -106,7 +121,11 @@ describe('an upload', () => {
     const held = gate();
     const body = `${filePart(held.text + 'x'.repeat(MB))}\r\n--b--\r\n`;
     const socket = connect(Number(new URL(server.url).port), '127.0.0.1');
-    const head = [`Authorization: Bearer ${client.key}`, `Content-Type: ${MULTIPART['content-type']}`, `Content-Length: ${body.length}`];
+    const head = [
+      `Authorization: Bearer ${client.key}`,
+      `Content-Type: ${MULTIPART['content-type']}`,
+      `Content-Length: ${body.length}`,
+    ];
     socket.write(`POST /api/scan HTTP/1.1\r\nHost: test\r\n${head.join('\r\n')}\r\nX-Request-ID: ${stage}\r\n\r\n`);
     socket.write(stage === 'uploading' ? body.slice(0, -1000) : body);
     await (stage === 'uploading' ? eventually(() => spooled().length > 0) : held.entered());
@@ -136,14 +155,22 @@ describe('a payload', () => {
       fc.property(fc.uint8Array({ maxLength: 200 }), (array) => {
         const bytes = Buffer.from(array);
         const plain = bytes.toString('base64');
-        const spellings = [plain, bytes.toString('base64url'), plain.replace(/.{19}/g, '$&\r\n'), `data:text/plain;charset=utf-8;base64,${plain}`];
+        const spellings = [
+          plain,
+          bytes.toString('base64url'),
+          plain.replace(/.{19}/g, '$&\r\n'),
+          `data:text/plain;charset=utf-8;base64,${plain}`,
+        ];
         for (const spelling of spellings) expect(decodeBase64(spelling)).toEqual(bytes);
       }),
     );
   });
 
   it.each(['aGVs*G8=', 'aGVsb', 'aGk=aGk=', 'aGVs=', 'héllo'])('that is not base64, as %s, is 400', async (payload) => {
-    expect(await scan({ payload, encoding: 'base64' })).toMatchObject({ status: 400, body: { error: expect.stringContaining('not base64') } });
+    expect(await scan({ payload, encoding: 'base64' })).toMatchObject({
+      status: 400,
+      body: { error: expect.stringContaining('not base64') },
+    });
   });
 
   it('is limited by its decoded size, not by its escapes', async () => {
@@ -167,7 +194,9 @@ describe('a payload', () => {
   it('reaches neither the disk nor the log', async () => {
     const marker = 'a sentence that must not be kept';
     for (const payload of [marker, `!throw ${marker}`, marker.repeat(50_000)]) await scan({ payload, context: marker });
-    const files = readdirSync(server.dataDir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const files = readdirSync(server.dataDir, { recursive: true, withFileTypes: true }).filter((entry) =>
+      entry.isFile(),
+    );
     const kept = [...server.logs, ...files.map((entry) => readFileSync(join(entry.parentPath, entry.name), 'latin1'))];
     expect(kept.filter((text) => text.includes(marker))).toHaveLength(0);
   });
@@ -185,7 +214,9 @@ describe('a profile', () => {
       allowedTypes: ['zip', 'pdf'],
       safetyScore: { threatLevel: 'Rejected', score: 0, recommendedAction: 'Block', enginesUsed: [] },
     });
-    expect((await client.get('/api/account/history')).body.scans).toMatchObject([{ threatLevel: 'Rejected', creditsUsed: 0 }]);
+    expect((await client.get('/api/account/history')).body.scans).toMatchObject([
+      { threatLevel: 'Rejected', creditsUsed: 0 },
+    ]);
     expect((await client.scan(zip({ 'a.txt': 'only the outer type counts' }))).status).toBe(200);
     expect((await client.post('/api/scan/payload', { payload: 'text is no file' })).status).toBe(200);
   });
@@ -193,23 +224,36 @@ describe('a profile', () => {
   it('hides an engine everywhere without changing the verdict', async () => {
     const client = await admin.withProfile({ hiddenEngines: ['signatures'] });
     const { body } = await client.scan(EICAR);
-    expect(body).toMatchObject({ findings: [], safetyScore: { threatLevel: 'Malicious', suppressedEngines: ['signatures'] } });
+    expect(body).toMatchObject({
+      findings: [],
+      safetyScore: { threatLevel: 'Malicious', suppressedEngines: ['signatures'] },
+    });
     expect((await client.get(`/api/scan/${body.scanId}`)).text).not.toMatch(/eicar/i);
   });
 
   it('changes the verdict by disabling an engine or muting a rule', async () => {
-    const disabled = (await (await admin.withProfile({ disabledEngines: ['signatures'] })).scan(EICAR)).body.safetyScore;
-    expect(disabled).toMatchObject({ recommendedAction: 'Allow', coverageNote: expect.stringMatching(/Disabled engines:[^.]*signatures/) });
+    const disabled = (await (await admin.withProfile({ disabledEngines: ['signatures'] })).scan(EICAR)).body
+      .safetyScore;
+    expect(disabled).toMatchObject({
+      recommendedAction: 'Allow',
+      coverageNote: expect.stringMatching(/Disabled engines:[^.]*signatures/),
+    });
     expect(disabled.enginesUsed).not.toContain('signatures');
     const muted = await admin.withProfile({ mutedRules: ['puppet:ordered'] });
-    expect((await muted.scan(finding('malware', 'high'))).body).toMatchObject({ findings: [], safetyScore: { score: 100 } });
+    expect((await muted.scan(finding('malware', 'high'))).body).toMatchObject({
+      findings: [],
+      safetyScore: { score: 100 },
+    });
   });
 
   it('can block an incomplete scan, which is 200 and charged', async () => {
     const client = await (await admin.newAccount()).withProfile({ onIncomplete: 'block' });
     expect(await client.scan('!incomplete')).toMatchObject({
       status: 200,
-      body: { error: expect.stringContaining('inner.bin: it is encrypted'), safetyScore: { threatLevel: 'Rejected', score: 0 } },
+      body: {
+        error: expect.stringContaining('inner.bin: it is encrypted'),
+        safetyScore: { threatLevel: 'Rejected', score: 0 },
+      },
     });
     expect(await scansUsed(client)).toBe(1);
   });
@@ -224,7 +268,10 @@ describe('a profile', () => {
       [{ disabledEngines: ['pupet'] }, 'no engine "pupet"'],
       [{ scanTxt: true }, 'scanTxt'],
     ] as const) {
-      expect(await admin.post('/api/profiles', { name: 'Bad', ...settings })).toMatchObject({ status: 400, body: { error: expect.stringContaining(cause) } });
+      expect(await admin.post('/api/profiles', { name: 'Bad', ...settings })).toMatchObject({
+        status: 400,
+        body: { error: expect.stringContaining(cause) },
+      });
     }
   });
 });
@@ -260,14 +307,15 @@ it('pages and filters history, newest first, within the account', async () => {
   const client = await admin.newAccount();
   for (const name of ['first.txt', 'second.txt', '100%.txt']) await client.scan(name, { name });
   const { scanId } = (await client.scan(EICAR, { name: 'last.com' })).body;
-  const names = async (query: string) => (await client.get(`/api/account/history?${query}`)).body.scans.map((scan: any) => scan.filename);
+  const names = async (query: string) =>
+    (await client.get(`/api/account/history?${query}`)).body.scans.map((scan: any) => scan.filename);
   expect(await names('limit=3')).toEqual(['last.com', '100%.txt', 'second.txt']);
   expect(await names('limit=3&page=2')).toEqual(['first.txt']);
-  expect([await names('action=Block'), await names('search=%25'), await names(`search=${hash('sha256', 'first.txt')}`)]).toEqual([
-    ['last.com'],
-    ['100%.txt'],
-    ['first.txt'],
-  ]);
+  expect([
+    await names('action=Block'),
+    await names('search=%25'),
+    await names(`search=${hash('sha256', 'first.txt')}`),
+  ]).toEqual([['last.com'], ['100%.txt'], ['first.txt']]);
   const { body } = await client.get('/api/account/history?limit=500');
   expect(body).toMatchObject({ page: 1, limit: 100, total: 4 });
   expect(body.scans[0]).not.toHaveProperty('result');

@@ -32,11 +32,22 @@ it.each([
   ['Custom Header', { 'x-token': CREDENTIAL }],
 ])('with %s sends the credential, and a signature over the bytes sent', async (authType, expected) => {
   const { url, nth } = await receiver();
-  const webhook = { url, authType, credential: CREDENTIAL, headerName: 'X-Token', headers: { 'X-Site': 'north', 'X-Scanner-Signature': 'forged' } };
+  const webhook = {
+    url,
+    authType,
+    credential: CREDENTIAL,
+    headerName: 'X-Token',
+    headers: { 'X-Site': 'north', 'X-Scanner-Signature': 'forged' },
+  };
   const client = await server.admin.withProfile({ webhook });
   const { body: result } = await client.scan('hello', { name: 'naïve 😀.txt' });
   const { headers, body } = await nth(0);
-  expect(headers).toMatchObject({ ...expected, 'x-site': 'north', 'x-scanner-request-id': result.requestId, 'content-type': 'application/json' });
+  expect(headers).toMatchObject({
+    ...expected,
+    'x-site': 'north',
+    'x-scanner-request-id': result.requestId,
+    'content-type': 'application/json',
+  });
   expect(await verify(CREDENTIAL, body.toString(), headers['x-scanner-signature'] as string)).toBe(true);
   expect(JSON.parse(body.toString())).toMatchObject({
     requestId: result.requestId,
@@ -49,17 +60,24 @@ it.each([
   expect(await settled(client)).toMatchObject([{ status: 'delivered', httpStatus: 200, scanId: result.scanId }]);
 });
 
-it.each([{ authType: 'None', credential: CREDENTIAL }, { authType: 'Bearer Token' }])('with %j sends no auth and no signature', async (auth) => {
-  const { url, nth } = await receiver();
-  await (await server.admin.withProfile({ webhook: { url, ...auth } })).scan('hello');
-  expect(Object.keys((await nth(0)).headers).filter((name) => /^(authorization|x-scanner)/.test(name))).toEqual([]);
-});
+it.each([{ authType: 'None', credential: CREDENTIAL }, { authType: 'Bearer Token' }])(
+  'with %j sends no auth and no signature',
+  async (auth) => {
+    const { url, nth } = await receiver();
+    await (await server.admin.withProfile({ webhook: { url, ...auth } })).scan('hello');
+    expect(Object.keys((await nth(0)).headers).filter((name) => /^(authorization|x-scanner)/.test(name))).toEqual([]);
+  },
+);
 
 it('fires for every kind of finished scan, with the flag of its verdict', async () => {
   const { url, nth } = await receiver();
   const client = await server.admin.withProfile({ webhook: { url }, allowedTypes: ['text'] });
   const scans = [
-    [() => client.scan(finding('malware', 'critical', 'definite'), { query: 'defer=true' }), 'Malicious', ['isMalicious']],
+    [
+      () => client.scan(finding('malware', 'critical', 'definite'), { query: 'defer=true' }),
+      'Malicious',
+      ['isMalicious'],
+    ],
     [() => client.post('/api/scan/payload', { payload: finding('tool-call', 'high') }), 'Risky', ['isRisky']],
     [() => client.scan(finding('malware', 'medium')), 'Suspicious', ['isSuspicious']],
     [() => client.scan(Buffer.alloc(100, 1)), 'Rejected', []],
@@ -76,7 +94,10 @@ it('tries once, and logs a failure where the account can read it', async () => {
   const client = await server.admin.withProfile({ webhook: { url } });
   await client.scan('hello');
   expect(await settled(client)).toMatchObject([{ status: 'failed', httpStatus: 500 }]);
-  expect((await client.post(`/api/profiles/${client.profileId}/test-webhook`)).body).toMatchObject({ status: 'failed', scanId: null });
+  expect((await client.post(`/api/profiles/${client.profileId}/test-webhook`)).body).toMatchObject({
+    status: 'failed',
+    scanId: null,
+  });
   expect(received.map(({ body }) => JSON.parse(body.toString()).test)).toEqual([undefined, true]);
 });
 
@@ -85,7 +106,9 @@ it('does not call loopback unless the operator lists it', async () => {
   const { admin } = await testServer({ engines: [], dataDir: puppetDataDir() });
   const client = await admin.withProfile({ webhook: { url } });
   await client.scan('hello');
-  expect(await settled(client)).toMatchObject([{ status: 'failed', error: expect.stringContaining('SALLYPORT_OUTBOUND_ALLOW') }]);
+  expect(await settled(client)).toMatchObject([
+    { status: 'failed', error: expect.stringContaining('SALLYPORT_OUTBOUND_ALLOW') },
+  ]);
   expect(received).toEqual([]);
 });
 
@@ -95,7 +118,12 @@ it('never shows or stores a secret in the clear, keeps it through an edit, and d
   const client = await server.admin.withProfile({ webhook });
   const path = `/api/profiles/${client.profileId}`;
   const edited = await client.patch(path, { webhook: { url: `${url}/v2` } });
-  expect(edited.body.webhook).toEqual({ url: `${url}/v2`, authType: 'Bearer Token', hasCredential: true, headerNames: ['X-Extra'] });
+  expect(edited.body.webhook).toEqual({
+    url: `${url}/v2`,
+    authType: 'Bearer Token',
+    hasCredential: true,
+    headerNames: ['X-Extra'],
+  });
   expect((await client.patch(path, { webhook: { url: 'https://elsewhere.test/' } })).status).toBe(400);
   await client.scan('hello');
   expect(await nth(0)).toMatchObject({ path: '/v2', headers: { authorization: `Bearer ${CREDENTIAL}` } });
@@ -120,7 +148,13 @@ it("bounds a profile's queue, and logs what it drops", async () => {
   const { url } = await receiver();
   const client = await server.admin.withProfile({ webhook: { url } });
   const { store, webhooks, accounts } = server.appliance;
-  const ticket = { accountId: accounts.operatorAccountId()!, profileId: client.profileId, requestId: 'r', origin: 'api', createdAt: 0 } as const;
+  const ticket = {
+    accountId: accounts.operatorAccountId()!,
+    profileId: client.profileId,
+    requestId: 'r',
+    origin: 'api',
+    createdAt: 0,
+  } as const;
   await store.write(() => {
     for (let n = 0; n <= MAX_QUEUED_PER_PROFILE; n++) webhooks.enqueue({ ...ticket, scanId: `scan-${n}` });
   });
@@ -135,12 +169,16 @@ it('after kill -9 sends what was queued, and does not repeat what was in flight'
   const dataDir = puppetDataDir();
   const first = await serverProcess({ ...OPTIONS, dataDir });
   const client = await first.admin.withProfile({ webhook: { url } });
-  await client.scan('loads the engines', { fields: { profile_id: (await client.get('/api/profiles')).body.profiles[0].id } });
+  await client.scan('loads the engines', {
+    fields: { profile_id: (await client.get('/api/profiles')).body.profiles[0].id },
+  });
   await Promise.all(Array.from({ length: 10 }, (_, n) => client.scan(`file ${n}`)));
   await nth(7);
   await first.kill();
   const { admin } = await serverProcess({ ...OPTIONS, dataDir });
-  const statuses = (await settled(Object.assign(admin, { profileId: client.profileId }))).map(({ status }: any) => status);
+  const statuses = (await settled(Object.assign(admin, { profileId: client.profileId }))).map(
+    ({ status }: any) => status,
+  );
   expect(statuses).toEqual([...Array(2).fill('delivered'), ...Array(8).fill('failed')]);
   expect(received).toHaveLength(10);
 });

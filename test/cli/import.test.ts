@@ -11,14 +11,19 @@ import { temporaryFolder, writeFiles } from '../support/temporary.js';
 
 const rule = (name: string) => `rule ${name} { strings: $a = "${name}-marker" condition: $a }\n`;
 const env = { SALLYPORT_DISABLED_ENGINES: enginesOtherThan().join() };
-const commandIn = (dataDir: string) => (...args: string[]) => runCommand([...args, '--data-dir', dataDir], { env });
+const commandIn =
+  (dataDir: string) =>
+  (...args: string[]) =>
+    runCommand([...args, '--data-dir', dataDir], { env });
 
 it('tells content apart, and a running server uses it at once and drops it on removal', async () => {
   const { admin, dataDir } = await testServer();
   const run = commandIn(dataDir);
   const found = async (text: string) => (await admin.scan(text)).body.findings.map(({ engine }: any) => engine);
   expect(await found('site-marker')).toEqual([]);
-  const bundle = gzipSync(tar({ one: rule('site'), two: `${hash('sha256', 'a bad file')}\n`, LICENSE: 'Free to use.' }));
+  const bundle = gzipSync(
+    tar({ one: rule('site'), two: `${hash('sha256', 'a bad file')}\n`, LICENSE: 'Free to use.' }),
+  );
   const { code, stdout } = await run('import', join(temporaryFolder({ 'update.tgz': bundle }), 'update.tgz'));
   expect([code, stdout]).toEqual([0, expect.stringMatching(/yara-rules: 1 entry[\s\S]*ignored: \S*LICENSE/)]);
   expect([await found('site-marker'), await found('a bad file')]).toEqual([['signatures'], ['threat-feeds']]);

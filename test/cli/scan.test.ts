@@ -10,17 +10,32 @@ import { enginesOtherThan, runCommand, testServer } from '../support/server.js';
 import { temporaryFolder } from '../support/temporary.js';
 
 const absentDataDir = join(temporaryFolder(), 'never-made');
-const env = { SALLYPORT_DISABLED_ENGINES: enginesOtherThan().join(), SALLYPORT_DATA_DIR: absentDataDir, SALLYPORT_THREADS: '1' };
+const env = {
+  SALLYPORT_DISABLED_ENGINES: enginesOtherThan().join(),
+  SALLYPORT_DATA_DIR: absentDataDir,
+  SALLYPORT_THREADS: '1',
+};
 const scan = (args: string[], input?: string) => runCommand(['scan', ...args], { env, input });
-const results = (stdout: string) => stdout.trim().split('\n').map((line) => JSON.parse(line));
+const results = (stdout: string) =>
+  stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
 
 it('with every engine, blocks EICAR bare and three archives deep, prints a result a line, and writes nothing', async () => {
   const deep = zip({ 'a.tar.gz': gzipSync(tar({ 'b.zip': zip({ 'test.com': EICAR }) })) });
   const folder = temporaryFolder({ 'a.com': EICAR, 'b.txt': 'Plain words.', 'sub/c.zip': deep });
   symlinkSync(folder, join(folder, 'loop'));
   const { code, stdout } = await runCommand(['scan', '--json', '--data-dir', absentDataDir, folder]);
-  const verdicts = results(stdout).map((result) => [scanResultSchema.parse(result).name, result.safetyScore.threatLevel]);
-  expect(verdicts).toEqual([['a.com', 'Malicious'], ['b.txt', 'Clean'], ['c.zip', 'Malicious']]);
+  const verdicts = results(stdout).map((result) => [
+    scanResultSchema.parse(result).name,
+    result.safetyScore.threatLevel,
+  ]);
+  expect(verdicts).toEqual([
+    ['a.com', 'Malicious'],
+    ['b.txt', 'Clean'],
+    ['c.zip', 'Malicious'],
+  ]);
   expect([code, existsSync(absentDataDir)]).toEqual([1, false]);
 });
 
@@ -45,10 +60,15 @@ it('exits 2 on a usage error, and on a scan that could not run', async () => {
 it('uses a stored profile, with or without its server', async () => {
   const { admin, dataDir, stop } = await testServer();
   await admin.create('/api/profiles', { name: 'Only PDF', allowedTypes: ['pdf'] });
-  const level = async () => results((await scan(['--json', '--data-dir', dataDir, '--profile', 'only pdf', '-'], 'text')).stdout)[0].safetyScore.threatLevel;
+  const level = async () =>
+    results((await scan(['--json', '--data-dir', dataDir, '--profile', 'only pdf', '-'], 'text')).stdout)[0].safetyScore
+      .threatLevel;
   expect(await level()).toBe('Rejected');
   await stop();
   const before = readdirSync(dataDir);
   expect([await level(), readdirSync(dataDir)]).toEqual(['Rejected', before]);
-  expect(await scan(['--data-dir', dataDir, '--profile', 'other', '-'])).toMatchObject({ code: 2, stderr: expect.stringContaining('Only PDF') });
+  expect(await scan(['--data-dir', dataDir, '--profile', 'other', '-'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Only PDF'),
+  });
 });

@@ -7,7 +7,17 @@ import { ADMIN_KEY, enginesOtherThan, runCommand, serverProcess, spawnCommand } 
 import { temporaryFolder } from '../support/temporary.js';
 
 async function serve(dataDir: string) {
-  const started = spawnCommand(['serve', '--port', '0', '--threads', '1', '--data-dir', dataDir, '--disabled-engines', enginesOtherThan().join()]);
+  const started = spawnCommand([
+    'serve',
+    '--port',
+    '0',
+    '--threads',
+    '1',
+    '--data-dir',
+    dataDir,
+    '--disabled-engines',
+    enginesOtherThan().join(),
+  ]);
   await eventually(() => started.output.stdout.includes('curl'));
   return { ...started, url: /listening on (\S+)/.exec(started.output.stdout)![1]! };
 }
@@ -22,7 +32,11 @@ it('prints the first key once, even after a start that failed, and can replace i
   const key = /Admin key: +(\S+)/.exec(first.output.stdout)![1]!;
   expect(first.output.stdout).toContain(`curl -H "Authorization: Bearer ${key}"`);
   const client = new Client(first.url, key);
-  expect((await client.get('/api/account')).body).toMatchObject({ operator: true, role: 'admin', plan: { name: 'appliance' } });
+  expect((await client.get('/api/account')).body).toMatchObject({
+    operator: true,
+    role: 'admin',
+    plan: { name: 'appliance' },
+  });
   await eventually(async () => (await client.get('/readyz')).status === 200);
   expect(readdirSync(dataDir).filter((name) => statSync(join(dataDir, name)).mode & 0o077)).toEqual([]);
   expect(await runCommand(['serve', '--data-dir', dataDir, '--port', '0'])).toMatchObject({
@@ -31,7 +45,10 @@ it('prints the first key once, even after a start that failed, and can replace i
   });
 
   const whileServing = (await runCommand(['reset-key', '--data-dir', dataDir])).stdout.trim();
-  expect([(await client.get('/api/account')).status, (await client.as(whileServing).get('/api/account')).status]).toEqual([401, 200]);
+  expect([
+    (await client.get('/api/account')).status,
+    (await client.as(whileServing).get('/api/account')).status,
+  ]).toEqual([401, 200]);
   first.child.kill('SIGKILL');
   await first.exited;
   const whileStopped = (await runCommand(['reset-key', '--data-dir', dataDir])).stdout.trim();
@@ -45,6 +62,11 @@ it('does not print a key that it was given, and logs JSON lines with request ids
   await admin.send('GET', '/api/account/usage', undefined, { 'x-request-id': 'find "me"' });
   await kill('SIGTERM');
   expect(output.stdout + output.stderr).not.toContain(ADMIN_KEY);
-  const entries = output.stderr.trim().split('\n').map((line) => JSON.parse(line));
-  expect(entries).toContainEqual(expect.objectContaining({ requestId: 'find "me"', route: '/api/account/usage', status: 200 }));
+  const entries = output.stderr
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(entries).toContainEqual(
+    expect.objectContaining({ requestId: 'find "me"', route: '/api/account/usage', status: 200 }),
+  );
 });

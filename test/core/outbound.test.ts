@@ -4,17 +4,31 @@ import { OutboundClient } from '../../src/outbound/client.js';
 import { receiver } from '../support/receiver.js';
 import { atEnd } from '../support/temporary.js';
 
-const resolvingTo = (...addresses: string[]) => async () => addresses.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }));
+const resolvingTo =
+  (...addresses: string[]) =>
+  async () =>
+    addresses.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }));
 
 describe('the address policy', () => {
-  it.each(['127.0.0.1', '127.9.9.9', '0.0.0.0', '169.254.169.254', '::1', '::', '::ffff:127.0.0.1', '::ffff:a9fe:1', 'fe80::1%eth0', '64:ff9b::7f00:1'])(
-    'refuses %s',
-    (address) => expect(new AddressPolicy([]).permits(address)).toBe(false),
-  );
+  it.each([
+    '127.0.0.1',
+    '127.9.9.9',
+    '0.0.0.0',
+    '169.254.169.254',
+    '::1',
+    '::',
+    '::ffff:127.0.0.1',
+    '::ffff:a9fe:1',
+    'fe80::1%eth0',
+    '64:ff9b::7f00:1',
+  ])('refuses %s', (address) => expect(new AddressPolicy([]).permits(address)).toBe(false));
 
-  it.each(['10.1.2.3', '192.168.0.1', '172.16.0.1', 'fd12::1', '::ffff:10.0.0.1', '203.0.113.7'])('permits %s', (address) => {
-    expect(new AddressPolicy([]).permits(address)).toBe(true);
-  });
+  it.each(['10.1.2.3', '192.168.0.1', '172.16.0.1', 'fd12::1', '::ffff:10.0.0.1', '203.0.113.7'])(
+    'permits %s',
+    (address) => {
+      expect(new AddressPolicy([]).permits(address)).toBe(true);
+    },
+  );
 
   it('permits only the listed part of loopback', () => {
     const policy = new AddressPolicy(['127.0.0.0/30']);
@@ -22,8 +36,12 @@ describe('the address policy', () => {
   });
 
   it('judges a name by what it resolves to', async () => {
-    await expect(new AddressPolicy([], resolvingTo('127.0.0.1')).resolve('innocent.test')).rejects.toThrow(/SALLYPORT_OUTBOUND_ALLOW/);
-    expect(await new AddressPolicy([], resolvingTo('::1', '10.0.0.1')).resolve('mixed.test')).toEqual([{ address: '10.0.0.1', family: 4 }]);
+    await expect(new AddressPolicy([], resolvingTo('127.0.0.1')).resolve('innocent.test')).rejects.toThrow(
+      /SALLYPORT_OUTBOUND_ALLOW/,
+    );
+    expect(await new AddressPolicy([], resolvingTo('::1', '10.0.0.1')).resolve('mixed.test')).toEqual([
+      { address: '10.0.0.1', family: 4 },
+    ]);
   });
 });
 
@@ -34,7 +52,8 @@ describe('the client', () => {
     const headers = { authorization: 'Bearer secret', 'x-key': 'secret' };
     return client.send({ url, method: 'POST', headers, body: 'body', signal: AbortSignal.timeout(60_000), ...extra });
   }
-  const redirecting = (status: number, location: string) => receiver((response) => response.writeHead(status, { location }).end());
+  const redirecting = (status: number, location: string) =>
+    receiver((response) => response.writeHead(status, { location }).end());
   const open = new AddressPolicy(['127.0.0.1'], resolvingTo('127.0.0.1'));
 
   it('reaches no loopback server, however its address is spelt', async () => {

@@ -12,13 +12,27 @@ const BROKEN: Gap = { ...ROOT, reason: 'the engine x failed', failed: true };
 
 function report(parts: Partial<ScanReport> = {}, typeId = 'text'): ScanReport {
   const type = { id: typeId, mime: 'text/plain', extensions: [] };
-  return { ...unexaminedReport({ sha256: 'root', size: 1, type }, ''), gaps: [], enginesUsed: ['one', 'two'], ...parts };
+  return {
+    ...unexaminedReport({ sha256: 'root', size: 1, type }, ''),
+    gaps: [],
+    enginesUsed: ['one', 'two'],
+    ...parts,
+  };
 }
 
 /** From words such as "malware high definite". */
 function found(words: string, extra: Partial<ReportedFinding> = {}) {
   const [category, severity, basis = 'heuristic'] = words.split(' ');
-  return { ...ROOT, engine: 'one', rule: words, description: 'Found', category, severity, basis, ...extra } as ReportedFinding;
+  return {
+    ...ROOT,
+    engine: 'one',
+    rule: words,
+    description: 'Found',
+    category,
+    severity,
+    basis,
+    ...extra,
+  } as ReportedFinding;
 }
 
 const scored = (parts: Partial<ScanReport>, policy?: ScoringPolicy) => judge(report(parts), policy).safetyScore;
@@ -48,14 +62,21 @@ describe('properties', () => {
     mutedRules: fc.subarray(['r1', 'two:r2']),
     hiddenEngines: fc.subarray(['one', 'two']),
   });
-  const holds = (property: fc.IProperty<any>) => fc.assert(property, { numRuns: 30 * (fc.readConfigureGlobal().numRuns ?? 100) });
+  const holds = (property: fc.IProperty<any>) =>
+    fc.assert(property, { numRuns: 30 * (fc.readConfigureGlobal().numRuns ?? 100) });
 
   it('score, level and action always agree', () => {
     holds(
       fc.property(anyParts, anyPolicy, (parts, policy) => {
         const { score, threatLevel, recommendedAction, confidenceScore } = scored(parts, policy);
         const allowed =
-          score >= 86 ? ['Clean Allow'] : score >= 71 ? ['Informational Allow'] : score >= 31 ? ['Suspicious Review'] : ['Malicious Block', 'Risky Block'];
+          score >= 86
+            ? ['Clean Allow']
+            : score >= 71
+              ? ['Informational Allow']
+              : score >= 31
+                ? ['Suspicious Review']
+                : ['Malicious Block', 'Risky Block'];
         if (score === 0) allowed.push('Rejected Block');
         expect(allowed).toContain(`${threatLevel} ${recommendedAction}`);
         expect(Number.isInteger(score) && score >= 0 && score <= 100).toBe(true);
@@ -154,7 +175,10 @@ describe('the verdict table', () => {
     ['allow', ENCRYPTED, 'Informational'],
     ['allow', BROKEN, 'Suspicious'],
   ] as const)('onIncomplete %s with %j gives %s, and a detection still wins', (onIncomplete, gap, threatLevel) => {
-    expect(scored({ gaps: [gap] }, { onIncomplete })).toMatchObject({ threatLevel, coverageNote: expect.stringContaining(gap.reason) });
+    expect(scored({ gaps: [gap] }, { onIncomplete })).toMatchObject({
+      threatLevel,
+      coverageNote: expect.stringContaining(gap.reason),
+    });
     const findings = [found('malware critical definite')];
     expect(scored({ gaps: [gap], findings }, { onIncomplete }).threatLevel).toBe('Malicious');
   });
@@ -187,7 +211,11 @@ describe('coverage', () => {
   });
 
   it('caps a minimal format, and a container that holds one, at 85', () => {
-    expect(coverageOf({ minimal: [ROOT] }, 'jar')).toMatchObject({ coverage: 'minimal', score: 85, recommendedAction: 'Allow' });
+    expect(coverageOf({ minimal: [ROOT] }, 'jar')).toMatchObject({
+      coverage: 'minimal',
+      score: 85,
+      recommendedAction: 'Allow',
+    });
     expect(coverageOf({ minimal: [MEMBER] }, 'zip')).toMatchObject({ coverage: 'partial', score: 85 });
   });
 });

@@ -24,7 +24,9 @@ it.each(['utf8', 'utf16le'] as const)('reads a config file saved as %s with a by
 it('names where a bad setting came from', () => {
   const dataDir = temporaryFolder();
   expect(() => loadSettings({ dataDir, port: 'eighty' }, {})).toThrow(/--port.*whole number/);
-  expect(() => loadSettings({ dataDir }, { SALLYPORT_OUTBOUND_ALLOW: 'localhost' })).toThrow(/SALLYPORT_OUTBOUND_ALLOW.*CIDR/);
+  expect(() => loadSettings({ dataDir }, { SALLYPORT_OUTBOUND_ALLOW: 'localhost' })).toThrow(
+    /SALLYPORT_OUTBOUND_ALLOW.*CIDR/,
+  );
   expect(() => loadSettings({ dataDir: withConfig('{"prot": 1}') }, {})).toThrow(/config.json.*prot/);
 });
 
@@ -36,5 +38,7 @@ it('does not quote a broken config file, which may hold the admin key', () => {
 
 it('has every setting in the manual', () => {
   const manual = readFileSync('docs/settings.md', 'utf8');
-  expect(Object.keys({ ...SCANNER_SETTINGS, ...SERVER_SETTINGS }).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
+  expect(
+    Object.keys({ ...SCANNER_SETTINGS, ...SERVER_SETTINGS }).filter((name) => !manual.includes(`\`${name}\``)),
+  ).toEqual([]);
 });

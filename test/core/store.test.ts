@@ -24,7 +24,11 @@ function openStore(folder = temporaryFolder(), schemas = [NOTES, outboxSchema]) 
 
 it('commits durably, and can give disk back', () => {
   const { db } = openStore().store;
-  expect(['journal_mode', 'synchronous', 'auto_vacuum'].map((name) => db.pragma(name, { simple: true }))).toEqual(['wal', 2, 2]);
+  expect(['journal_mode', 'synchronous', 'auto_vacuum'].map((name) => db.pragma(name, { simple: true }))).toEqual([
+    'wal',
+    2,
+    2,
+  ]);
 });
 
 it('undoes a write that throws, with its effects, and keeps the rest of its group', async () => {
@@ -38,7 +42,10 @@ it('undoes a write that throws, with its effects, and keeps the rest of its grou
     });
   const outcomes = await Promise.allSettled(['first', 'bad', 'last'].map(write));
   expect(outcomes.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
-  expect([notes(), effects]).toEqual([['first', 'last'], ['first', 'last']]);
+  expect([notes(), effects]).toEqual([
+    ['first', 'last'],
+    ['first', 'last'],
+  ]);
   expect(await store.read('SELECT count(*) AS n FROM notes')).toEqual([{ n: 2 }]);
 });
 
@@ -80,7 +87,12 @@ it("hands events over once and in order, and one account's wait holds up no othe
     },
   });
   await store.write(() => {
-    for (const [account, text] of [['slow', 's1'], ['slow', 's2'], ['quick', 'q1']]) outbox.emit('wanted', account!, () => text!);
+    for (const [account, text] of [
+      ['slow', 's1'],
+      ['slow', 's2'],
+      ['quick', 'q1'],
+    ])
+      outbox.emit('wanted', account!, () => text!);
     outbox.emit('unwanted', 'quick', () => 'never');
   });
   await eventually(() => notes().length === 1);

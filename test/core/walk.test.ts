@@ -23,8 +23,10 @@ function walkWith(scan: Engine['scan'], text = 'root', scanType: 'file' | 'paylo
 }
 
 describe('budgets', () => {
-  const nested = (levels: number): Buffer => (levels === 0 ? Buffer.from('plain') : zip({ [`level-${levels}`]: nested(levels - 1) }));
-  const members = (count: number) => zip(Object.fromEntries(Array.from({ length: count }, (_, n) => [`member-${n}`, 'plain'])));
+  const nested = (levels: number): Buffer =>
+    levels === 0 ? Buffer.from('plain') : zip({ [`level-${levels}`]: nested(levels - 1) });
+  const members = (count: number) =>
+    zip(Object.fromEntries(Array.from({ length: count }, (_, n) => [`member-${n}`, 'plain'])));
   const zeros = (bytes: number) => zip({ zeros: Buffer.alloc(bytes) });
 
   it.each([
@@ -32,14 +34,17 @@ describe('budgets', () => {
     ['members', { maxMembers: 5 }, members(5), members(6), 'member-5'],
     ['the size of a member', { maxMemberMb: 1 }, zeros(MB), zeros(MB + 1), 'zeros'],
     ['unpacked bytes', { maxUnpackedMb: 1 }, zeros(MB), zip({ a: Buffer.alloc(MB), b: 'plain' }), 'b'],
-  ])('%s: Clean at the limit, and one past it names what was skipped', async (_name, budgets, atLimit, past, skipped) => {
-    const scanner = await testScanner({ engines, budgets });
-    expect((await scanner.file(atLimit)).safetyScore.threatLevel).toBe('Clean');
-    const result = await scanner.file(past);
-    expect(result.safetyScore.threatLevel).toBe('Suspicious');
-    expect(result.incomplete?.[0]?.path).toContain(skipped);
-    expect(result.safetyScore.coverageNote).toContain(skipped);
-  });
+  ])(
+    '%s: Clean at the limit, and one past it names what was skipped',
+    async (_name, budgets, atLimit, past, skipped) => {
+      const scanner = await testScanner({ engines, budgets });
+      expect((await scanner.file(atLimit)).safetyScore.threatLevel).toBe('Clean');
+      const result = await scanner.file(past);
+      expect(result.safetyScore.threatLevel).toBe('Suspicious');
+      expect(result.incomplete?.[0]?.path).toContain(skipped);
+      expect(result.safetyScore.coverageNote).toContain(skipped);
+    },
+  );
 
   it('stops pulling an endless child', async () => {
     let pulled = 0;
@@ -49,14 +54,21 @@ describe('budgets', () => {
         yield Buffer.alloc(MB);
       }
     }
-    const report = await walkWith(async (_item, { child }) => void (await child({ name: 'bomb', content: endless() })), 'root', 'file', { maxMemberMb: 4 });
+    const report = await walkWith(
+      async (_item, { child }) => void (await child({ name: 'bomb', content: endless() })),
+      'root',
+      'file',
+      { maxMemberMb: 4 },
+    );
     expect(pulled).toBe(5);
     expect(report.gaps).toMatchObject([{ path: 'bomb', failed: false }]);
   });
 
   it('aborts the signal when the time is up, and does not call the scan complete', async () => {
     const untilAborted: Engine['scan'] = (_item, { signal }) =>
-      new Promise<undefined>((resolve) => (signal.aborted ? resolve(undefined) : signal.addEventListener('abort', () => resolve(undefined))));
+      new Promise<undefined>((resolve) =>
+        signal.aborted ? resolve(undefined) : signal.addEventListener('abort', () => resolve(undefined)),
+      );
     const report = await walkWith(untilAborted, 'root', 'file', { scanTimeoutMs: 20 });
     expect(report.gaps).toMatchObject([{ reason: expect.stringContaining('time'), failed: false }]);
   });
@@ -64,7 +76,10 @@ describe('budgets', () => {
 
 it('names the member in which a match lies, three archives deep', async () => {
   const scanner = await testScanner({ engines });
-  const result = await scanner.file(zip({ 'dir/inner.tar.gz': gzipSync(tar({ 'deep/test.com': EICAR })) }), 'outer.zip');
+  const result = await scanner.file(
+    zip({ 'dir/inner.tar.gz': gzipSync(tar({ 'deep/test.com': EICAR })) }),
+    'outer.zip',
+  );
   expect(result.safetyScore).toMatchObject({ threatLevel: 'Malicious', recommendedAction: 'Block' });
   expect(result.findings[0]?.path).toBe('dir/inner.tar.gz!/inner.tar!/deep/test.com');
 });
@@ -95,7 +110,11 @@ it("keeps an engine's error message out of a payload's result, since it may quot
 
 it('reads a raw payload as text, whatever its first bytes look like', async () => {
   for (const prefix of ['%PDF-1.7\n', 'PK\x03\x04\0\0\0\0\0\0', '\0'.repeat(500)]) {
-    const report = await walkWith((item, context) => context.note(`${item.type.isText} ${item.text.slice(-5)}`), `${prefix}hello`, 'payload');
+    const report = await walkWith(
+      (item, context) => context.note(`${item.type.isText} ${item.text.slice(-5)}`),
+      `${prefix}hello`,
+      'payload',
+    );
     expect(report.notes).toEqual(['true hello']);
   }
 });

@@ -44,10 +44,12 @@ export default defineEngine({
 });
 `;
 
-export const puppetDataDir = (files: Record<string, string> = {}) => temporaryFolder({ 'plugins/puppet.mjs': PUPPET_SOURCE, ...files });
+export const puppetDataDir = (files: Record<string, string> = {}) =>
+  temporaryFolder({ 'plugins/puppet.mjs': PUPPET_SOURCE, ...files });
 
 /** Text on which the puppet reports this finding. */
-export const finding = (category: string, severity: string, basis = 'heuristic') => `!find ${JSON.stringify({ category, severity, basis })}`;
+export const finding = (category: string, severity: string, basis = 'heuristic') =>
+  `!find ${JSON.stringify({ category, severity, basis })}`;
 
 /** Holds the scan of `text` on its thread until `open`. */
 export function gate() {

@@ -13,10 +13,17 @@ export interface Received {
 }
 
 /** An HTTP server on loopback that records what it is sent. */
-export async function receiver(answer: (response: ServerResponse, request: Received) => unknown = (response) => response.end()) {
+export async function receiver(
+  answer: (response: ServerResponse, request: Received) => unknown = (response) => response.end(),
+) {
   const received: Received[] = [];
   const server = createServer(async (request, response) => {
-    const entry = { method: request.method!, path: request.url!, headers: request.headers, body: await buffer(request) };
+    const entry = {
+      method: request.method!,
+      path: request.url!,
+      headers: request.headers,
+      body: await buffer(request),
+    };
     received.push(entry);
     answer(response, entry);
   });
