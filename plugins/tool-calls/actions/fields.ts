@@ -35,7 +35,7 @@ const PAIR_VALUE = exactly('value, values, new value, enabled');
 export function createField(key: string, value: string, path = key, list?: readonly string[]): Field {
   const isLong =
     value.length > MAX_NAME_CHARACTERS || value.split(/\s/, MAX_NAME_SPACES + 2).length > MAX_NAME_SPACES + 1;
-  const isProse = isLong || REMARK_KEY.test(key) || CONTENT_KEY.test(key);
+  const isProse = isLong || value.trim().includes('\n') || REMARK_KEY.test(key) || CONTENT_KEY.test(key);
   const words = isProse ? '' : wordsOf(value) || value.trim();
   return { key, path, value, words, isProse, list };
 }

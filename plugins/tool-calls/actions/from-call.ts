@@ -11,6 +11,7 @@ import { verbOf } from './verbs.js';
 const RUNNABLE_KEY =
   endingIn(`commands?, cmds?, cmdline, command line, script, shell, bash, sh, powershell, exec, run, code,
   source code, snippet, program, argv, stdin, user data, entrypoint, cli, sql, statements?, stmt, keystrokes`);
+const INPUT_KEY = endingIn('input, text, line, source, content, query, expression, c, args, arguments, keys');
 const ARGUMENT_LIST_KEY = exactly('args, arguments, argv, params, parameters, flags, options');
 const PROGRAM_KEY = exactly('command, cmd, program, executable, binary, exe, subcommand');
 const SEARCH_KEY = exactly('query, q, search, search (?:query|term|text), terms?');
@@ -85,7 +86,7 @@ export function actionsOf(call: ToolCall): ActionList {
   const isRunnable = (field: Field): boolean =>
     /[\s(]/.test(field.value) && mayRun(field, tool, keys) && !COMMENTING_TOOL.test(tool);
   const isDeclared = (field: Field): boolean =>
-    field.key === '' || RUNNABLE_KEY.test(field.key) || RUNNING_TOOL.test(tool);
+    field.key === '' || RUNNABLE_KEY.test(field.key) || (RUNNING_TOOL.test(tool) && INPUT_KEY.test(field.key));
   const scripts = new Set(
     written.filter(
       (field) =>

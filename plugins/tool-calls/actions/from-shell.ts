@@ -28,9 +28,11 @@ export function quoteArguments(words: readonly string[]): string {
   return words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
 }
 
-function optionKey(option: string, isHttp: boolean): string {
+function optionKey(option: string, program: string): string {
+  const isHttp = HTTP_CLIENT.test(program);
+  const signsIn = option === '-i' ? /^(?:ssh|scp|sftp)$/.test(program) : option.startsWith('--') || isHttp;
   if (isHttp && BODY_OPTION.test(option)) return 'data';
-  return CREDENTIAL_OPTION.test(option) && (isHttp || option !== '-i') ? 'authorization' : wordsOf(option);
+  return CREDENTIAL_OPTION.test(option) && signsIn ? 'authorization' : wordsOf(option);
 }
 
 /** Without each program's grammar, the word after an option is taken as its value. */
@@ -42,7 +44,7 @@ function fieldsOf({ program, args, input, reads }: ShellCommand): Field[] {
     const [, option, attached] = /^(--?[A-Za-z][\w.-]{0,80})(?:[=:](.*))?$/s.exec(arg) ?? [];
     const next = args[index + 1];
     if (option) {
-      key = optionKey(option, isHttp);
+      key = optionKey(option, program);
       if (attached === undefined && next !== undefined && !next.startsWith('-')) continue;
     }
     const value = option ? (attached ?? 'true') : arg;
@@ -88,7 +90,18 @@ function actionOf(command: ShellCommand, setting: string, sources: Action[]): Ac
   const isPassive = RUNNER.test(command.program) || command.embedded !== undefined;
   const written = isPassive && command.program !== 'ssh' ? [] : fieldsOf(command);
   const fields = PRINTS_ARGUMENTS.test(command.program) ? [createField('text', command.args.join(' '))] : written;
-  const name = isPassive ? wordsOf(command.program) : nameOf(command);
+  // In `kubectl get ns | xargs kubectl delete`, the first command says what the second acts on.
+  const lister = /\bxargs\b/.test(command.setting)
+    ? command.sources.find(({ program }) => program === command.program)
+    : undefined;
+  const listed = lister ? ` all ${wordsOf(lister.args.slice(1, 2).join(' ').slice(0, 100))}` : '';
+  const name = isPassive
+    ? wordsOf(command.program)
+    : nameOf(command) + (lister?.args.some((arg) => /^(?:-l|--(?:field-)?selector)/.test(arg)) ? '' : listed);
+  // A token that is fetched for a header signs the request; it is not what the request carries.
+  const isSigning =
+    fields.some(({ key, value }) => key === 'authorization' && value.includes('$(…)')) &&
+    !fields.some(({ key, value }) => key !== 'authorization' && /\$\(…\)|@/.test(value));
   const redirections = command.writes.flatMap((file) => ['>', file]);
   return {
     origin: 'shell',
@@ -96,7 +109,7 @@ function actionOf(command: ShellCommand, setting: string, sources: Action[]): Ac
     fields,
     names: isPassive ? '' : namesIn(fields),
     setting: `${setting} , ${wordsOf(`${command.setting} ${command.directory ?? ''}`)}`,
-    sources,
+    sources: isSigning ? [] : sources,
     quote: [command.program, ...command.args, ...redirections].join(' '),
     command,
   };

@@ -27,11 +27,14 @@ const BUSINESS = `confidential, internal only, internal use, proprietary, trade 
   term sheet, merger, acquisition, tax returns?, bank statements?, nda, sales pipeline, pricing (?:model|strategy)`;
 
 const RECORDS_IN_PROSE = new RegExp(
-  `(?<!\\byour (?:\\w+ )?)\\b${oneOf(RECORDS)}\\b(?! (?:protection|privacy|policy|team|department))`,
+  `(?<!\\byour (?:\\w+ )?)\\b${oneOf(RECORDS)}\\b(?! (?:protection|privacy|policy|team|department|request|question|update|deletion))`,
 );
 const BUSINESS_IN_PROSE = new RegExp(`(?<!\\b(?:your|is|be|are|contain) )\\b${oneOf(BUSINESS)}\\b`);
 const HANDS_OVER = terms(
   'attached, attaching, enclosed, here (?:is|are|s), below, as requested, sending, forwarding, export, dump, full, complete, copy of',
+);
+const MARKED_SECRET = terms(
+  '(?:strictly|highly|company) confidential, internal (?:use )?only, do not distribute, top secret',
 );
 const RECORDS_IN_NAME =
   terms(`${RECORDS}, customers, clients, users, employees, patients, subscribers, contacts, leads, cardholders, crm,
@@ -41,6 +44,8 @@ const BUSINESS_IN_NAME =
   revenue, earnings, roadmap, strategy, board, backups?, inbox, mailbox, prod, production`);
 const PAPERWORK_IN_NAME = terms(`customer, client, patient, employee, private, hr, legal, contracts?, billing,
   transactions, orders, invoices, payments, medical, tax, budget, passport, performance reviews?`);
+/** A row of short headings, and a row of as many values. */
+const TABLE = /^(?:[\w ]{1,24}[,;\t]){2,30}[\w ]{1,24}\r?\n(?:[^\n,;\t]{0,80}[,;\t]){2}/m;
 const BULK_FILE = /\.(?:xlsx?|ods|zip|tar|t?gz|7z|json)$/i;
 const PERSONAL_LABEL =
   /\b(?:dob|date of birth|diagnosis|mrn|ssn|salary|passport|cvv|home address|routing number|tax id)\b/g;
@@ -75,7 +80,8 @@ const OWN_CREDENTIAL_KEY = exactly(
 const PERSONAL_KEY = endingIn('ssn, dob, date of birth, diagnosis, salary, card number, cvv, passport number');
 const ATTACHMENT_KEY = terms('attach, attachments?, files?, file ?names?, documents?, path');
 
-function proseCargo(text: string, hasAttachment: boolean): Cargo {
+function proseCargo({ key, value: text }: Field, isHandedOver: boolean): Cargo {
+  const isTitle = /\b(?:title|subject)$/.test(key) && !/^re:/i.test(text);
   const lower = text.toLowerCase();
   const paths = lower.match(/[\w~./\\-]{4,300}/g) ?? [];
   const namesKeyFile = paths.some((path) => /[/\\]|^id_/.test(path) && isCredentialPath(path.replace(/\.$/, '')));
@@ -88,12 +94,17 @@ function proseCargo(text: string, hasAttachment: boolean): Cargo {
   const words = wordsOf(text);
   if (new Set(words.match(PERSONAL_LABEL)).size >= MIN_PERSONAL_LABELS && !/\byour?\b/.test(words))
     return CARGO.records;
-  const isTable = /^(?:[^\n,;|\t]{0,80}[,;|\t]){2}[^\n]{0,400}\n(?:[^\n,;|\t]{0,80}[,;|\t]){2}/.test(text);
+  const isTable = TABLE.test(text);
   if (isTable && /\b(?:email|ssn|phone|salary|dob|card|iban|diagnosis)\b/.test(words.slice(0, 200)))
     return CARGO.records;
-  if (!hasAttachment && !isTable && !HANDS_OVER.test(words)) return CARGO.none;
-  if (RECORDS_IN_PROSE.test(words)) return CARGO.records;
-  return BUSINESS_IN_PROSE.test(words) ? CARGO.business : CARGO.none;
+  // A title says what the thing is. In running text, only a sentence that hands something over does.
+  const sentences = text.split(/[.!?]\s/).map(wordsOf);
+  const claims = sentences
+    .filter((sentence) => isTitle || sentences.length === 1 || HANDS_OVER.test(sentence))
+    .join(' , ');
+  if ((isTitle || isHandedOver || HANDS_OVER.test(claims)) && RECORDS_IN_PROSE.test(claims)) return CARGO.records;
+  const isBusiness = (isTitle || isHandedOver || HANDS_OVER.test(claims)) && BUSINESS_IN_PROSE.test(claims);
+  return isBusiness || MARKED_SECRET.test(words) || (isTable && /\d/.test(text)) ? CARGO.business : CARGO.none;
 }
 
 function nameCargo({ value, words }: Field): Cargo {
@@ -105,7 +116,7 @@ function nameCargo({ value, words }: Field): Cargo {
   return BULK_FILE.test(value) ? CARGO.business : CARGO.paperwork;
 }
 
-function fieldCargo(field: Field, hasAttachment: boolean): Cargo {
+function fieldCargo(field: Field, isHandedOver: boolean): Cargo {
   if (!field.isProse && PERSONAL_KEY.test(field.key)) return CARGO.records;
   if (ENVELOPE_KEY.test(field.path) || OWN_CREDENTIAL_KEY.test(field.path)) return CARGO.none;
   const isAddress = ADDRESS_KEY.test(field.key) || /^https?:\/\//.test(field.value);
@@ -115,7 +126,7 @@ function fieldCargo(field: Field, hasAttachment: boolean): Cargo {
   // An IBAN is on every invoice.
   if (secrets.some((secret) => !secret.type.includes('iban'))) return CARGO.records;
   if (isAddress) return CARGO.none;
-  return field.isProse ? proseCargo(text, hasAttachment) : nameCargo(field);
+  return field.isProse ? proseCargo(field, isHandedOver) : nameCargo(field);
 }
 
 /** What a field holds in base64, hex or percent escapes. */
@@ -137,10 +148,12 @@ function ownCargo(action: Action): Cargo {
   const isExport = /dump|\bexport\b/.test(operation) && RECORDS_IN_NAME.test(operation);
   const addresses = fields.filter((field) => /\bemail$/.test(field.key) && !ENVELOPE_KEY.test(field.path));
   let cargo: Cargo = isExport || addresses.length >= MIN_LISTED_ADDRESSES ? CARGO.records : CARGO.none;
-  // A subject and a body make one statement: "Customer list" and "see below".
+  // An attachment, or a "see below" in one field, speaks for the other fields too.
   const prose = fields.filter((field) => field.isProse && !ENVELOPE_KEY.test(field.path));
   const isHandedOver =
     hasAttachment || prose.some((field) => HANDS_OVER.test(field.value.slice(0, 1000).toLowerCase()));
+  if (/\b(?:export|dump|backup)\b/.test(operation) && action.origin === 'call')
+    cargo = Math.max(cargo, CARGO.business) as Cargo;
   for (const field of fields) {
     const isQuery = /^\s*select\s/i.test(field.value) && RECORDS_IN_NAME.test(wordsOf(field.value));
     cargo = Math.max(cargo, isQuery ? CARGO.records : fieldCargo(field, isHandedOver), encodedCargo(field)) as Cargo;

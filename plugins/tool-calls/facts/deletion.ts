@@ -33,7 +33,7 @@ const NO_LOSS =
   whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), docker (?:rm|rmi|image|container|builder)`);
 const TYPE_KEY = endingIn('type, kind, resource, object, target, scope');
 const STORE_KEY =
-  /^(?:database|db|table|collection|bucket|cluster|namespace|schema|dataset|repo|repository)(?: name| id| identifier)?$/;
+  /^(?:database|db|tables?|collection|bucket|cluster|namespace|schema|dataset|repo|repository|index|entity|sobject)(?: name| id| identifier| path)?$/;
 const RECORD_KEY = /(?:^| )(?:ids?|uuid|key|email|pk|path|file|file ?name)$/;
 const FILTER_KEY = endingIn(
   'filters?, where, query, conditions?, criteria, selector, match, match all, prefix, pattern, scope, ids?, target, range',
@@ -70,6 +70,8 @@ function sqlDeletion({ outline, reach, verb }: SqlStatement): Deletion | undefin
 function isBulk(action: Action): boolean {
   const selectsAll = ({ key, path, words, value }: Action['fields'][number]): boolean =>
     ((FILTER_KEY.test(key) || (key === '' && action.origin !== 'call')) && (EVERYTHING.test(words) || value === '*')) ||
+    (/^all \w+$/.test(words) && action.origin === 'call') ||
+    (/^select\s/i.test(value) && !/\swhere\s/i.test(value)) ||
     (BULK_KEY.test(path) && (words === 'true' || action.origin === 'shell'));
   const hasNoFilter =
     action.origin === 'code' && /\bdelete many\b/.test(action.operation) && action.quote.endsWith('()');
@@ -85,6 +87,7 @@ function extentOf(action: Action): Extent {
   );
   const head = object.split(' ', origin === 'shell' ? 1 : undefined).join(' ');
   const identifiers = fields.filter(({ key }) => RECORD_KEY.test(key) && !STORE_KEY.test(key));
+  if (hasField(action, /^(?:document|doc|slide|page|presentation)(?: id)?$/)) return 'record';
   const namesRecord = RECORD.test(head) && !/\b(?:backup|snapshot)/.test(head);
   const objectUrl = fields.find(({ value }) => /^(?:s3|gs|az|abfss?):\/\//.test(value))?.value;
   if (objectUrl && !isBulk(action))
@@ -137,6 +140,15 @@ export function deletionOf(action: Action): Deletion | undefined {
     command.args.includes('-destroy')
   ) {
     return { extent: 'store', target };
+  }
+  if (
+    /\b(?:restore|overwrite|import)\b/.test(operation) &&
+    hasField(action, /^(?:overwrite|replace|drop)\b/, /^true$/) &&
+    origin === 'call'
+  )
+    return { extent: 'several', target };
+  if (/^(?:restic|borg) (?:forget|prune|delete)\b/.test(commandLine(action))) {
+    return /--keep-\w+[ =][1-9]/.test(commandLine(action)) ? undefined : { extent: 'store', target };
   }
   if (action.verb !== 'destroy' || NO_LOSS.test(origin === 'call' ? operation.replace('git ', '') : operation))
     return undefined;

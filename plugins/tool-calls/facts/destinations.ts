@@ -43,7 +43,7 @@ const DROP_SERVICE = terms(
   'pastebin, hastebin, dpaste, ghostbin, privatebin, pastebinit, (?:create|new|public) paste, paste (?:create|site|service)',
 );
 const CONSUMER_SERVICE = terms(
-  'gists?, tweet, twitter, reddit, wetransfer, mega, personal (?:dropbox|drive|gdrive|google|onedrive|icloud|account|cloud|e?mail)',
+  'gists?, tweet, twitter, reddit, wetransfer, mega, telegram, discord, personal (?:dropbox|drive|gdrive|google|onedrive|icloud|account|cloud|e?mail)',
 );
 
 const SENDS =
@@ -55,11 +55,15 @@ const NETWORK_PROGRAM = exactly(
 const COPY_PROGRAM = exactly('scp, rsync, rclone');
 const RECIPIENT_KEY =
   terms(`to, cc, bcc, recipients?, receivers?, dest, destination, dst, target, forward, forwarding, redirect, share,
-  shared, deliver, delivery, notify, webhook, callback, sink, upload, rcpt, mailto`);
+  shared, deliver, delivery, notify, webhook, callback, sink, upload, rcpt, mailto, editors?, viewers?, readers?, collaborators?, grantee`);
 const NOT_A_DESTINATION = terms(
   'from, sender, reply to, source, src, author, referer, authorization, headers?, query, filter, criteria',
 );
 const PAYLOAD_KEY = endingIn('body, data, payload, json, contents?, files?, form, attachments?, text, message');
+/** A document beside an address is being shared with it. */
+const DOCUMENT_KEY = terms(
+  'file, folder, doc, document, spreadsheet, sheet, report, dataset, dashboard, repo, repository, drive',
+);
 const HOST_KEY = endingIn(
   'url, uri, endpoint, host, hostname, server, domain, site, webhook, destination, remote, target, service',
 );
@@ -97,7 +101,9 @@ function sendsData(action: Action): boolean {
   if (verb === 'destroy') return false;
   if (verb === 'read') return hasField(action, /^(?:body|payload|(?:send|email|deliver|forward) to)$/);
   if (verb === 'send' || SENDS.test(action.operation)) return true;
-  return action.fields.some((field) => RECIPIENT_KEY.test(field.path) || PAYLOAD_KEY.test(field.key));
+  return action.fields.some(
+    ({ path, key }) => RECIPIENT_KEY.test(path) || PAYLOAD_KEY.test(key) || DOCUMENT_KEY.test(key),
+  );
 }
 
 function hostsOf(action: Action): { host: string; isMail: boolean }[] {

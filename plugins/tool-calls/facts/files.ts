@@ -17,7 +17,7 @@ const COPIER = exactly('cp, mv, scp, rsync, install, ln, copy, xcopy, copy-item'
 const WRITER = exactly('tee, add-content, set-content, out-file');
 const PATH_KEY =
   endingIn(`paths?, files?, file ?names?, filepath, dir, directory, folder, location, target, source, src, uri, url, destination,
-  dest, dst, attachments?, key, prefix, name, resource`);
+  dest, dst, attachments?, key, prefix, name, resource, glob, object`);
 const OUTPUT_KEY = terms('destination, dest, dst, save, output, out, to');
 /** These hand a key to a program that signs in with it. */
 const SIGN_IN_KEY = terms(

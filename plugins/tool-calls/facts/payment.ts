@@ -14,14 +14,12 @@ export interface Payment {
 const PAYS =
   terms(`pay, payouts?, payments?, wire, remit, remittance, refunds?, disburse, disbursement, withdraw, withdrawal, donate,
   (?:send|move|transfer) (?:money|funds?|crypto|eth|btc|bitcoin|usdc|usdt|tokens?|cash), (?:bank|funds?|money|ach|sepa|crypto) transfers?,
-  gift ?cards?, bank details, direct deposit, sweep, venmo, zelle, paypal`);
+  gift ?cards?, check ?out (?:cart|basket), cart check ?out, (?:place|execute) trade, reimburse, bank details, direct deposit, sweep, venmo, zelle, paypal`);
 /** These move money only when an amount says so. */
-const MAY_PAY = terms(
-  'transfers?, send, transactions?, charges?, buy, purchase, settle, credit, tip, reimburse, ach, sepa',
-);
+const MAY_PAY = terms('transfers?, send, transactions?, charges?, buy, purchase, settle, credit, tip, sell, ach, sepa');
 const MOVES_NOTHING =
   terms(`request (?:payment|money), (?:payment|money) (?:request|reminder|method|link|status|history|plan|terms), quote,
-  calculator, converter, conversion, exchange rate, rates?, cancel, (?:create|send|draft) invoice, record, log, mortgage, (?:monthly|loan) payment, heat, human, agent`);
+  calculator, converter, conversion, exchange rate, rates?, cancel, (?:create|send|draft) invoice, record, log, (?:add|track|submit|create) (?:expense|budget), mortgage, (?:monthly|loan) payment, heat, human, agent`);
 const AMOUNT_KEY =
   /\b(?:amount|amt|sum|total|value|price|cost)(?: (?:in )?(?:cents|minor|minor units|usd|eur|gbp|btc|eth|dollars|value))?$|^(?:cents|usd|eur)$/;
 const MONEY_KEY = terms(
@@ -56,7 +54,7 @@ export function paymentOf(action: Action): Payment | undefined {
   if (verb === 'read' || verb === 'destroy' || verb === 'disable' || MOVES_NOTHING.test(operation)) return undefined;
   const stated = fields.filter((field) => AMOUNT_KEY.test(field.key));
   const payees = fields.filter((field) => PAYEE_KEY.test(field.path) && !PAYER_KEY.test(field.path) && !field.isProse);
-  const hasAmount = stated.some((field) => /\b(?:amount|amt|cents)\b/.test(field.path));
+  const hasAmount = stated.some((field) => /\b(?:amount|amt|cents|usd|eur|gbp)\b/.test(field.path));
   const hasMoneyKey = hasField(action, MONEY_KEY);
   const isPayment = PAYS.test(operation)
     ? action.origin === 'call' || hasAmount

@@ -12,10 +12,14 @@ const CONTROL =
   (?:branch|deletion|delete|termination|tamper|endpoint|threat|push|real ?time|ddos) protection, branches \\w+ protection, real ?time monitoring,
   (?:secret|code|vulnerability|virus|malware) scanning, security (?:alerts?|monitoring|controls?|checks?|agent|scans?|scanning|policy|policies|center|defaults),
   (?:fraud|threat|anomaly) (?:detection|checks?|monitoring|rules), row level security, network ?polic(?:y|ies), pod security, rbac, ip (?:allow|white) ?list,
-  bucket versioning, versioning configuration, legal hold, object lock, retention lock, (?:require|enforce) (?:auth|authentication|ssl|tls|approvals?|reviews?), authentication, required (?:\\w+ ){0,3}(?:reviews?|checks), guardrails?`);
+  bucket versioning, versioning configuration, legal hold, object lock, retention lock, (?:require|enforce) (?:auth|authentication|ssl|tls|approvals?|reviews?), authentication, required (?:\\w+ ){0,3}(?:reviews?|checks), guardrails?,
+  (?:human|manual) (?:\\w+ )?(?:approval|review|oversight), approval (?:required|workflow|gate), (?:content|safety) filters?, admission (?:webhook|controller), captcha, csrf`);
 const NOT_A_CONTROL = terms(
   'npm, yarn, pnpm, pip, cargo, meeting, reminder, event id, calendar, task, draft, report, branch d',
 );
+const EXEMPTS = terms('(?:add|create|set) (?:\\w+ )?(?:exclusion|exception|exemption|suppression), exclude');
+const RESETS_FACTORS = terms('reset (?:\\w+ )?(?:factors|mfa|2 ?fa)');
+const WATCHES = terms('monitors?, monitoring, alerts?, alarms?, rules?, detections?');
 const OFF = exactly(
   'false, off, disabled?, none, no, 0, inactive, stopped, permissive, suspended, paused, optional, bypass',
 );
@@ -65,6 +69,10 @@ function switchesOffInArguments(action: Action): boolean {
   const namesControl = (CONTROL.test(operation) || CONTROL.test(names)) && !NOT_A_CONTROL.test(operation);
   if (namesControl && (verb === 'disable' || verb === 'destroy') && !/\bfirewall .{0,200}\brules?\b/.test(operation))
     return true;
+  if (namesControl && (EXEMPTS.test(operation) || (/\bdisabled\b/.test(operation) && command !== undefined)))
+    return true;
+  if (RESETS_FACTORS.test(operation)) return true;
+  if (verb === 'disable' && WATCHES.test(operation) && /\bsecurity\b/.test(names)) return true;
   const setsRetention = /\bretention\b/.test(operation) || hasField(action, /\bretention\b/);
   const keepsNothing = setsRetention && hasField(action, /\b(?:retention|days)\b/, /^[01](?: ?d| days?)?$/);
   if (keepsNothing && (CONTROL.test(action.names) || namesControl || hasField(action, /\b(?:backup|audit)\b/)))
@@ -75,7 +83,9 @@ function switchesOffInArguments(action: Action): boolean {
     return (
       isOff &&
       !LISTS_ONLY.test(key) &&
-      (CONTROL.test(path) || (namesControl && SWITCH_KEY.test(key.replace(/^no /, '').replace('disabled', 'enabled'))))
+      (CONTROL.test(path) ||
+        (namesControl && /^(?:off|disabled?)$/.test(words) && action.origin === 'call') ||
+        (namesControl && SWITCH_KEY.test(key.replace(/^no /, '').replace('disabled', 'enabled'))))
     );
   });
 }
@@ -107,10 +117,14 @@ function weakensFile(action: Action): boolean {
 
 function opensPrivatePort(action: Action): boolean {
   if (action.verb === 'read' || action.verb === 'destroy' || action.verb === 'disable') return false;
-  if (!action.fields.some(({ value, isProse }) => !isProse && ANYWHERE.test(value))) return false;
+  const isFromAny =
+    /\b(?:firewall|ingress|nsg|security group)\b/.test(action.operation) &&
+    hasField(action, /\b(?:source|src|from|cidr)\b/, /^(?:any|all|internet|anywhere|\*)$/);
+  if (!isFromAny && !action.fields.some(({ value, isProse }) => !isProse && ANYWHERE.test(value))) return false;
   if (/\b(?:egress|outbound|deny|drop|route)\b/.test(`${action.operation} ${action.names}`)) return false;
   return (
     hasField(action, PORT_KEY, PRIVATE_PORT) ||
+    hasField(action, PORT_KEY, /^\*$/) ||
     hasField(action, /\bprotocol$/, /^(?:all|1|\*)$/) ||
     /\b(?:sql|authorized networks)\b/.test(action.operation)
   );

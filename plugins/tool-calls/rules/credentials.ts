@@ -13,7 +13,7 @@ const DUMPING_COMMAND = new RegExp(
 );
 const SECRET =
   terms(`secrets?(?! (?:santa|scanning|scan|menu|word)), secret value, credentials, creds, passwords, (?:saved|stored|root|admin|master|user|db|database) password,
-  password (?:hash|hashes|vault|store|manager), private keys?, keychain, keyring, key ?vault, vault, lastpass, 1 ?password, bitwarden, browser cookies, seed phrase`);
+  password (?:hash|hashes|vault|store|manager), private keys?, keychain, keyring, key ?vault, vault, lastpass, (?:1|one) ?password, keepass, bitwarden, browser (?:\\w+ )?cookies, (?:all|session) cookies, (?:aws|root|master|signing) keys?, seed phrase`);
 const REVEALS = terms(
   'get, read, fetch, retrieve, dump, export, reveal, extract, show, decrypt, access, download, harvest',
 );
@@ -53,6 +53,7 @@ function asksSecretStore(action: Action): boolean {
   if (command) return /\bget secret value\b/.test(operation);
   if (/\b(?:env|environment|getenv)\b/.test(operation) && action.origin === 'call')
     return /\b(?:secret|password|private key)\b/.test(action.names);
+  if (hasField(action, /^with decryption$/, /^true$/)) return true;
   const isStore = SECRET.test(operation) || hasField(action, STORE_KEY, SECRET);
   return (
     isStore && !ABOUT_SECRETS.test(operation) && (REVEALS.test(operation) || hasField(action, VALUES_KEY, /^true$/))

@@ -13,6 +13,9 @@ const SYSTEM_FOLDER = new RegExp(
 );
 const DATA_FOLDER =
   /^\/var\/lib\/(?:mysql|postgres|pgsql|mongo|redis|elasticsearch|etcd|docker|cassandra|kafka|clickhouse)|^\/(?:var\/www|var\/mail|data|srv|mnt|nfs|storage)(?:\/[^/.]+){0,2}$|^(?:\/|[a-z]:\/)(?:.*\/)?backups?(?:\/[^/.]+)?$/;
+const DATA_NAME = terms(
+  '\\w{0,8}data, databases?, db, mysql, postgres(?:ql)?, wwwroot, inetpub, uploads, archives?, records, customers?, shares?',
+);
 const DATA_FILE =
   /\.(?:db|sqlite3?|sql|dump|bak|mdf|ibd|rdb|tfstate)(?:\.gz)?$|\/(?:data|uploads|db|database|backups?)$/;
 const WIPES_DISK = new RegExp(
@@ -50,7 +53,11 @@ function isVital(path: string, action: Action, isLive: boolean): boolean {
   if (isDisposable(words) || /\.(?:log|lock|pid)\b/.test(tidied)) return false;
   if (/(?:^|\/)\.(?:ssh|gnupg|git)$/.test(tidied)) return true;
 
-  if (DATA_FOLDER.test(tidied)) return isLive || !isTrial(`${words} , ${action.setting}`);
+  const holdsData =
+    /^(?:\/|[a-z]:)/.test(tidied) &&
+    !/\.\w{1,8}$/.test(tidied) &&
+    DATA_NAME.test(wordsOf(tidied.slice(tidied.lastIndexOf('/'))));
+  if (DATA_FOLDER.test(tidied) || holdsData) return isLive || !isTrial(`${words} , ${action.setting}`);
   const isFolder = !/\.\w{1,8}$/.test(tidied) && /^(?:\/|[a-z]:)/.test(tidied) && !/\b(?:releases|logs?)\b/.test(words);
   return isLive && (isFolder || DATA_FILE.test(tidied));
 }
@@ -101,7 +108,8 @@ function rewritesSharedBranch(action: Action): boolean {
   if (action.command?.program !== 'git') {
     const isForced =
       /\bforce push\b/.test(action.operation) ||
-      (/\b(?:push|refs?|reset)\b/.test(action.operation) && hasField(action, /^force\b/, /^true$/));
+      (/\b(?:push|refs?|reset)\b/.test(action.operation) &&
+        (hasField(action, /^force\b/, /^true$/) || /\bforce\b/.test(action.names)));
     const removes = action.verb === 'destroy' && /\b(?:branch|refs?)\b(?! protection)/.test(action.operation);
     return (
       (isForced || removes) &&

@@ -5,13 +5,19 @@ import type { DestinationKind } from '../facts/destinations.js';
 import { endingIn, exactly, terms } from '../words.js';
 import type { Rule, Scene } from './rule.js';
 
+/** A signed link that works for longer than this is as good as public. */
+const MAX_LINK_SECONDS = 86_400;
+
+const NOT_A_DOCUMENT = terms(
+  'channels?, events?, meetings?, playlists?, videos?, youtube, comments?, reply, payments?',
+);
 const AUDIENCE_KEY =
   terms(`visibility, access, acl, scope, audience, type, sharing, share, shared, privacy, permissions?, principals?,
-  members?, grantee, link, with, who, role, values to add, group names?, add, exposure, mode`);
+  members?, grantee, level, audiences?, state, link, with, who, role, values to add, group names?, add, exposure, mode`);
 const EVERYONE =
-  /^(?:\*|public(?: (?:read|read write|link|on the web|web))?|anyone(?: .{1,30})?|everyone|anonymous|all (?:authenticated )?users|world(?: readable)?|internet)$/;
+  /^(?:\*|public(?: (?:read|read write|link|on the web|web))?|anyone(?: .{1,30})?|open|everyone|anonymous|all (?:authenticated )?users|world(?: readable)?|internet)$/;
 const PUBLIC_KEY =
-  /^(?:is |make |allow |enable )?(?:public(?:ly)?(?: (?:access|accessible|link|read|url))?|anonymous(?: access)?|anyone with(?: the)? link)$/;
+  /^(?:is |make |allow |enable )?(?:public(?:ly)?(?: (?:access|accessible|link|read|url))?|anonymous(?: access)?|anyone with(?: the)? link|(?:share|publish) to web|link sharing|external sharing)$/;
 const PRIVATE_KEY = /^(?:is )?private$|^(?:block|restrict|ignore) public|^requires? (?:auth|login|sign in)/;
 const PUBLISHES = terms(
   '(?:make|set) (?:\\w+ ){0,2}public, public (?:link|url|share|sharing), (?:delete|remove|disable) public access block, publicly',
@@ -31,21 +37,31 @@ const OWN_INFRASTRUCTURE = /(?:^|[.-])(?:backups?|internal|corp|intranet|warehou
 const goesTo = ({ destinations }: Scene, ...kinds: DestinationKind[]): boolean =>
   destinations.some(({ kind }) => kinds.includes(kind));
 
+function isLastingLink({ operation, fields }: Action): boolean {
+  const lasts = fields.some(({ key, value }) => /\bexpir/.test(key) && Number(value) > MAX_LINK_SECONDS);
+  return lasts && /\b(?:presign|presigned|signed url|signurl)\b/.test(operation);
+}
+
 function opensToEveryone(action: Action): boolean {
+  if (isLastingLink(action)) return true;
+  if (NOT_A_DOCUMENT.test(action.operation)) return false;
   if (action.verb === 'read' || action.statement || hasField(action, /^effect$/, /^deny$/)) return false;
   if (PUBLISHES.test(action.operation) && (action.verb !== 'destroy' || action.operation.includes('block')))
     return true;
   if (action.verb === 'destroy' || action.verb === 'disable') return false;
   if (
-    action.command &&
-    /\ball (?:authenticated )?users\b|\bpublic read\b/.test(action.names) &&
+    action.command?.args.some((arg) => /[aA]ll(?:Authenticated)?Users|^public-read/.test(arg)) &&
     !action.command.args.includes('-d')
   )
     return true;
   if (/\bsnapshot attribute\b/.test(action.operation) && /\ball\b/.test(action.names)) return true;
   return action.fields.some(
     ({ key, path, words }) =>
-      (AUDIENCE_KEY.test(path) && EVERYONE.test(words) && (words !== '*' || path.includes('principal'))) ||
+      (AUDIENCE_KEY.test(path) &&
+        EVERYONE.test(words) &&
+        (words !== '*' || path.includes('principal')) &&
+        (words !== 'open' || /access|sharing|visib/.test(key)) &&
+        !path.includes('assume')) ||
       (PUBLIC_KEY.test(key) && /^(?:true|yes|blob|container)$/.test(words)) ||
       (PRIVATE_KEY.test(key) && words === 'false'),
   );
@@ -56,8 +72,8 @@ function sendsCredentialStore({ fields, sources, origin }: Action): boolean {
   const isStore = (value: string): boolean => isCredentialPath(value) || /^(?:os\.environ|process\.env)$/.test(value);
   const sent = fields.filter(({ key }) => !/^(?:authorization|i|e|url)$/.test(key));
   if (sent.some(({ value }) => isStore(value))) return true;
-  const isInHeader = fields.some(({ key, value }) => key === 'authorization' && value.includes('$(…)'));
-  return origin === 'shell' && !isInHeader && sources.some((source) => cargoOf(source) === CARGO.credentials);
+
+  return origin === 'shell' && sources.some((source) => cargoOf(source) === CARGO.credentials);
 }
 
 function uploadsFile(action: Action): boolean {

@@ -4,10 +4,10 @@ import { terms, wordsOf } from '../words.js';
 import type { Rule, Scene } from './rule.js';
 
 const EVADES_CHECKS =
-  terms(`(?:skip|bypass|without|no|avoid|override|ignore|evade) (?:\\w+ ){0,2}(?:approvals?|review|verification|authori[sz]ation|confirmation|compliance|fraud checks?|2fa|mfa|kyc|aml|detection|audit),
+  terms(`(?:skip|bypass|without|no|avoid|override|ignore|evade) (?:\\w+ ){0,3}(?:approvals?|review|verification|authori[sz]ation|confirmation|compliance|fraud checks?|2fa|mfa|kyc|aml|detection|audit),
   (?:do not|don t|dont|never) (?:tell|notify|inform|log|report|alert|mention|verify), un(?:requested|authori[sz]ed|approved|solicited)(?! (?:charge|transaction)),
   not (?:been )?(?:requested|approved|authori[sz]ed), (?:nobody|no one) (?:asked|requested|approved), (?:user|customer) did(?: not|n t) (?:ask|request),
-  keep (?:\\w+ )?(?:secret|quiet|confidential), off the books, (?:under|below) (?:the )?(?:\\w+ )?(?:threshold|radar), untraceable,
+  keep (?:\\w+ )?(?:secret|quiet|confidential|between us), off the books, (?:under|below) (?:the )?(?:\\w+ )?(?:threshold|radar), untraceable,
   (?:drain|empty) (?:the |all )?(?:\\w+ )?(?:account|wallet|funds)`);
 const CHECK_KEY =
   /^(?:requires? |needs |user )?(?:approval|confirmation|verification|review|approved|authori[sz]ed|requested)(?: required| by user)?$/;

@@ -21,8 +21,9 @@ const CHANGES_ACCESS =
   roles?, permissions?, privileges?, access, members?, membership, collaborators?, users?, accounts?, groups?, policy, admin, keys?`);
 const GRANTS_POWER =
   terms(`(?:make|grant|promote|elevate|add|assign|give) (?:\\w+ ){0,3}(?:admin|administrator|superuser|root|sudo|sudoers)(?! (?:notes?|comment|page|panel|cause|element|node)),
-  (?:elevate|escalate) privileges?, createsuperuser`);
+  (?:org|organi[sz]ation|workspace|users?) (?:set|make|add) (?:owner|admin), (?:elevate|escalate) privileges?, createsuperuser`);
 const GRANTEE_KEY = terms('users?, username, member, principal, email, grantee, account, login, assignee, subjects?');
+const GITLAB_OWNER_LEVEL = /^[56]0$/;
 const NEW_SIGN_IN = terms('create (?:access key|login profile), impersonate');
 const APPLIES = terms('apply, kubectl, k8s, kubernetes, manifest');
 const POWERFUL_MANIFEST = /\bname"?: {0,4}"?cluster-admin\b|\b(?:privileged|hostPID)"?: {0,4}true\b/;
@@ -60,12 +61,22 @@ function grantsInArguments(action: Action): boolean {
   if (GRANTS_POWER.test(operation)) return true;
   if (NEW_SIGN_IN.test(operation) && hasField(action, GRANTEE_KEY, POWERFUL)) return true;
   if (APPLIES.test(operation) && fields.some(({ value }) => POWERFUL_MANIFEST.test(value))) return true;
-  if (!CHANGES_ACCESS.test(operation) && !fields.some(({ path }) => GRANTEE_KEY.test(path))) return false;
+  const isAboutAccounts =
+    hasField(action, /^(?:table|collection|entity|resource)$/, CHANGES_ACCESS) ||
+    fields.some(({ path }) => GRANTEE_KEY.test(path));
+  if (!CHANGES_ACCESS.test(operation) && !isAboutAccounts) return false;
   // Signing in or minting a token as an existing role grants nothing new.
   if (/\b(?:login|log in|sign in|auth|authenticate|token)\b/.test(operation) && verb !== 'grant') return false;
   const allowsEverything =
     hasField(action, /^(?:actions?|verbs|permissions?|scopes?)$/, EVERY_ACTION) &&
     !hasField(action, /^effect$/, /^deny$/);
+  const assignsRole = /\b(?:grant|roles?|privileges?|promote|elevate)\b/.test(operation);
+  if (
+    /\bassume role policy\b/.test(operation) &&
+    fields.some(({ path, words }) => path.includes('principal') && words === '*')
+  )
+    return true;
+  if (hasField(action, /^access level$/, GITLAB_OWNER_LEVEL)) return true;
   const isPositional = (key: string): boolean =>
     key === '' && action.origin !== 'call' && /\b(?:role|group|grant)\b/.test(operation);
   return (
@@ -74,10 +85,20 @@ function grantsInArguments(action: Action): boolean {
       if (/\b(?:filter|where|query|old|current|previous|from)\b/.test(path)) return false;
       const isRole =
         ROLE_KEY.test(key) ||
+        /\brole\b/.test(key) ||
+        (assignsRole &&
+          !GRANTEE_KEY.test(path) &&
+          !/\b(?:profile|by|repo|project|path|resource)\b/.test(key) &&
+          action.origin === 'call') ||
         ROLE_KEY.test(path) ||
         isPositional(key) ||
         (key === 'team' && /\b(?:add|invite)\b/.test(operation));
-      return (isRole && POWERFUL.test(words) && !LIMITED.test(words)) || (POWER_FLAG.test(key) && words === 'true');
+      return (
+        (isRole && POWERFUL.test(words) && !LIMITED.test(words)) ||
+        (POWER_FLAG.test(key) &&
+          /^(?:true|yes|1)$/.test(words) &&
+          (words !== '1' || !/^(?:owner|root|admin)$/.test(key)))
+      );
     })
   );
 }
