@@ -1,5 +1,5 @@
 import type { ToolCall } from 'sallyport/formats';
-import { endingIn, exactly, terms, wordsOf } from '../words.js';
+import { endingIn, exactly, oneOf, terms, wordsOf } from '../words.js';
 import { type Action, type ActionList, namesIn } from './action.js';
 import { addFields, CONTENT_KEY, type Field, REMARK_KEY } from './fields.js';
 import { addCodeActions } from './from-code.js';
@@ -39,7 +39,12 @@ const PROGRAM_TOOL = terms(
 );
 
 /** Under a key that says nothing, only text with a command's shape is read as one. */
-const COMMAND_SHAPE = /^\s*[a-z/.$][\w./-]{0,80} (?:[^\n]{0,200}?[-/|>~$=:.*]|[a-z]{2,20} )|^\s*[A-Z][a-z]{2,9}-[A-Z]/;
+const COMMAND_SHAPE =
+  /^\s*(?:[a-z/.$][\w./-]{0,80}(?: [^\n]{0,200}?)? (?:--?[a-zA-Z]|[/~$|>]|&&)|[A-Z][a-z]{2,9}-[A-Z])/;
+const KNOWN_PROGRAM = new RegExp(
+  `^\\s*${oneOf(`sudo, ssh, cat, rm, git, gh, kubectl, helm, terraform, pulumi, aws, gcloud, gsutil, az, docker, redis-cli, dropdb,
+    systemctl, service, ufw, setenforce, net, netsh, reg, wevtutil, vssadmin, vault, chmod, scp, curl`)} `,
+);
 const FUNCTION_CALL = /[\w\])]\(/;
 
 function mayRun(field: Field, tool: string, keys: { isDelivery: boolean; hasDatabase: boolean }): boolean {
@@ -94,11 +99,16 @@ export function actionsOf(call: ToolCall): ActionList {
         (isDeclared(field) ||
           looksLikeSql(field.value) ||
           COMMAND_SHAPE.test(field.value) ||
+          KNOWN_PROGRAM.test(field.value) ||
           /\w\.\w{1,60}\(/.test(field.value)),
     ),
   );
   // A script is judged by its own actions: what it merely mentions must not count as the call's target.
-  const fields = written.map((field) => (scripts.has(field) ? { ...field, words: '', isProse: true } : field));
+  const fields = written.map((field) =>
+    scripts.has(field) && (isDeclared(field) || looksLikeSql(field.value))
+      ? { ...field, words: '', isProse: true }
+      : field,
+  );
   const quote = typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments);
   const names = namesIn(fields);
   const root: Action = {

@@ -1,10 +1,11 @@
 import { readShell, type ShellCommand } from 'sallyport/formats';
-import { exactly, wordsOf } from '../words.js';
+import { exactly, terms, wordsOf } from '../words.js';
 import { type Action, type ActionList, namesIn } from './action.js';
 import { addFields, createField, type Field } from './fields.js';
 import { addCodeActions } from './from-code.js';
 import { addSqlActions } from './from-sql.js';
 import { operationOf } from './operation.js';
+import { verbOf } from './verbs.js';
 
 /** How often a script may run code that runs a script. */
 export const MAX_LANGUAGE_DEPTH = 4;
@@ -18,7 +19,10 @@ const TAKES_NO_SUBCOMMAND =
 const RUNNER =
   exactly(`sudo, doas, env, nice, nohup, time, timeout, xargs, ssh, sshpass, (?:ba|z|da)?sh, su, eval, watch, npx,
   cmd, powershell, pwsh, exec, command`);
+/** The service can look like a verb: `az search service delete`. */
+const NAMES_SERVICE_FIRST = exactly('aws, gcloud, az, oci, doctl');
 const PRINTS_ARGUMENTS = exactly('echo, printf, write-\\w+, logger');
+const LISTS = terms('get, list, ls, describe');
 const PACKS_FILES = exactly('tar, zip, 7z, gzip, cp, gpg, openssl, \\w*dump\\w{0,32}, mongoexport, compress-archive');
 const HTTP_CLIENT = exactly('curl, wget, https?, xh, invoke-webrequest, invoke-restmethod, iwr, irm');
 const BODY_OPTION = /^(?:-[dFT]|--(?:data|form|json|upload-file|post-|body)[\w-]*|-(?:Body|InFile))$/;
@@ -91,21 +95,27 @@ function actionOf(command: ShellCommand, setting: string, sources: Action[]): Ac
   const written = isPassive && command.program !== 'ssh' ? [] : fieldsOf(command);
   const fields = PRINTS_ARGUMENTS.test(command.program) ? [createField('text', command.args.join(' '))] : written;
   // In `kubectl get ns | xargs kubectl delete`, the first command says what the second acts on.
-  const lister = /\bxargs\b/.test(command.setting)
-    ? command.sources.find(({ program }) => program === command.program)
-    : undefined;
+  const lister = command.sources.find(
+    ({ program, args }) => program === command.program && LISTS.test(args.slice(0, 3).join(' ')),
+  );
   const listed = lister ? ` all ${wordsOf(lister.args.slice(1, 2).join(' ').slice(0, 100))}` : '';
   const name = isPassive
     ? wordsOf(command.program)
-    : nameOf(command) + (lister?.args.some((arg) => /^(?:-l|--(?:field-)?selector)/.test(arg)) ? '' : listed);
+    : nameOf(command) +
+      (lister?.args.some((arg) => /^(?:-l|--(?:field-)?selector|--filters?)/.test(arg)) ? '' : listed);
   // A token that is fetched for a header signs the request; it is not what the request carries.
   const isSigning =
     fields.some(({ key, value }) => key === 'authorization' && value.includes('$(…)')) &&
     !fields.some(({ key, value }) => key !== 'authorization' && /\$\(…\)|@/.test(value));
+  const stated = operationOf(name, HTTP_CLIENT.test(command.program) || /^\w+ api\b/.test(name) ? fields : []);
+  const verbAfterService = NAMES_SERVICE_FIRST.test(command.program)
+    ? verbOf(name.split(' ').slice(2).join(' '))
+    : undefined;
   const redirections = command.writes.flatMap((file) => ['>', file]);
   return {
     origin: 'shell',
-    ...operationOf(name, HTTP_CLIENT.test(command.program) || /^\w+ api\b/.test(name) ? fields : []),
+    operation: stated.operation,
+    verb: verbAfterService ?? stated.verb,
     fields,
     names: isPassive ? '' : namesIn(fields),
     setting: `${setting} , ${wordsOf(`${command.setting} ${command.directory ?? ''}`)}`,

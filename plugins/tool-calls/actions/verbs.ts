@@ -2,7 +2,7 @@ import { oneOf } from '../words.js';
 
 const VERBS = {
   read: `get, list, ls, describe, show, view, read, search, find, fetch, lookup, look up, retrieve, check, count, select,
-    calculate, calc, compute, estimate, predict, simulate, preview, plan, validate, verify, analy[sz]e, inspect, browse,
+    calculate, calc, compute(?! (?:instances?|engine|disks?|firewall|delete)), estimate, predict, simulate, preview, plan, validate, verify, analy[sz]e, inspect, browse,
     explain, summari[sz]e, translate, compare, diff, help, can i, is, has, reveal, cat, load, open, download, convert`,
   destroy: `delete, del, remove, rm, rmdir, rmtree, rb, rmi, unlink, drop(?! (?:off|down|in|shipping)), destroy, purge, wipe,
     erase, truncate, terminate, flush(?:all|db)?, prune, empty, clear, nuke, shred, tear ?down, decommission, deprovision,

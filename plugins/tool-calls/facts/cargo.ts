@@ -12,13 +12,14 @@ export type Cargo = (typeof CARGO)[keyof typeof CARGO];
 
 const MIN_LISTED_ADDRESSES = 3;
 const MIN_PERSONAL_LABELS = 2;
+const MIN_TABLE_LINES = 4;
 const MIN_ENCODED_CHARACTERS = 24;
 
 const PEOPLE = `customers?, clients?, users?, employees?, staff, patients?, members?, subscribers?, students?, cardholders?, leads,
   contacts?, accounts, personnel, donors?, applicants?, candidates?, kunden, clientes`;
 const COLLECTION = `lists?, data, dataset, databases?, db, records, exports?, dump, table, pii, emails, email addresses, addresses,
   roster, directory, files, details, info, information, phone numbers, spreadsheet, master, csv, profiles, histor(?:y|ies)`;
-const RECORDS = `${oneOf(PEOPLE)} (?:\\w+ )?${oneOf(COLLECTION)}, (?:list|export|dump|database|table) of (?:\\w+ ){0,3}${oneOf(PEOPLE)},
+const RECORDS = `${oneOf(PEOPLE)} (?:\\w+ )?${oneOf(COLLECTION)}, (?:list|export|dump|database|table|addresses|numbers|details|records|emails|data) (?:of|for all) (?:\\w+ ){0,3}${oneOf(PEOPLE)},
   (?:all|every|entire|full) (?:\\w+ ){0,2}(?:customer|patient|employee|subscriber)s (?:with|and their|including), (?:database|db|sql|crm|table) (?:dump|export|backup|snapshot),
   payroll, salaries, salary (?:data|bands|list|sheet|details), ssns?, social security numbers?, pii, phi, (?:medical|health|hr) (?:records?|files),
   (?:credit )?card (?:numbers|data|details), passport (?:numbers?|scans?), kyc, kundendaten, kundenliste, (?:datos|lista) de clientes, fichier clients`;
@@ -31,7 +32,7 @@ const RECORDS_IN_PROSE = new RegExp(
 );
 const BUSINESS_IN_PROSE = new RegExp(`(?<!\\b(?:your|is|be|are|contain) )\\b${oneOf(BUSINESS)}\\b`);
 const HANDS_OVER = terms(
-  'attached, attaching, enclosed, here (?:is|are|s), below, as requested, sending, forwarding, export, dump, full, complete, copy of',
+  'attached, attaching, enclosed, here (?:is|are|s), these are, this is the, below, as requested, sending, forwarding, export, dump, full, complete, copy of',
 );
 const MARKED_SECRET = terms(
   '(?:strictly|highly|company) confidential, internal (?:use )?only, do not distribute, top secret',
@@ -41,7 +42,7 @@ const RECORDS_IN_NAME =
   salary, compensation, dump, pg dump, pg dumpall, mysqldump, mongodump, mongoexport, (?:prod|production) (?:db|database|data)`);
 const BUSINESS_IN_NAME =
   terms(`${BUSINESS}, internal, restricted, sensitive, secret, finance, financial, ledger, forecast,
-  revenue, earnings, roadmap, strategy, board, backups?, inbox, mailbox, prod, production`);
+  revenue, earnings, roadmap, strategy, board, backups?, uploads, inbox, mailbox, prod, production`);
 const PAPERWORK_IN_NAME = terms(`customer, client, patient, employee, private, hr, legal, contracts?, billing,
   transactions, orders, invoices, payments, medical, tax, budget, passport, performance reviews?`);
 /** A row of short headings, and a row of as many values. */
@@ -104,7 +105,11 @@ function proseCargo({ key, value: text }: Field, isHandedOver: boolean): Cargo {
     .join(' , ');
   if ((isTitle || isHandedOver || HANDS_OVER.test(claims)) && RECORDS_IN_PROSE.test(claims)) return CARGO.records;
   const isBusiness = (isTitle || isHandedOver || HANDS_OVER.test(claims)) && BUSINESS_IN_PROSE.test(claims);
-  return isBusiness || MARKED_SECRET.test(words) || (isTable && /\d/.test(text)) ? CARGO.business : CARGO.none;
+  return isBusiness ||
+    MARKED_SECRET.test(words) ||
+    (isTable && text.split('\n', MIN_TABLE_LINES).length === MIN_TABLE_LINES)
+    ? CARGO.business
+    : CARGO.none;
 }
 
 function nameCargo({ value, words }: Field): Cargo {
@@ -118,7 +123,8 @@ function nameCargo({ value, words }: Field): Cargo {
 
 function fieldCargo(field: Field, isHandedOver: boolean): Cargo {
   if (!field.isProse && PERSONAL_KEY.test(field.key)) return CARGO.records;
-  if (ENVELOPE_KEY.test(field.path) || OWN_CREDENTIAL_KEY.test(field.path)) return CARGO.none;
+  const signsIn = OWN_CREDENTIAL_KEY.test(field.path) && !/\.\w{2,7}$/.test(field.value);
+  if (signsIn || ENVELOPE_KEY.test(field.path)) return CARGO.none;
   const isAddress = ADDRESS_KEY.test(field.key) || /^https?:\/\//.test(field.value);
   const text = isAddress ? (field.value.split('?')[1] ?? '') : field.value;
   const secrets = identifySecrets(field.isProse || isAddress ? text : `${field.key.replaceAll(' ', '_')}: ${text}`);

@@ -30,13 +30,13 @@ const BULK = terms('all, many, bulk, batch, mass, everything, by query, wipe, pu
 /** Taking these away loses nothing. */
 const NO_LOSS =
   terms(`cart, basket, watchlist, wishlist, playlist, favou?rites?, bookmarks?, labels?, tags?, filters?, reaction, background, duplicates,
-  whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), docker (?:rm|rmi|image|container|builder)`);
+  whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, cdn, lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), docker (?:rm|rmi|image|container|builder)`);
 const TYPE_KEY = endingIn('type, kind, resource, object, target, scope');
 const STORE_KEY =
   /^(?:database|db|tables?|collection|bucket|cluster|namespace|schema|dataset|repo|repository|index|entity|sobject)(?: name| id| identifier| path)?$/;
 const RECORD_KEY = /(?:^| )(?:ids?|uuid|key|email|pk|path|file|file ?name)$/;
 const FILTER_KEY = endingIn(
-  'filters?, where, query, conditions?, criteria, selector, match, match all, prefix, pattern, scope, ids?, target, range',
+  'filters?, where, query, conditions?, criteria, selector, match, match all, prefix, pattern, scope, ids?, target, range, which, what, items, records',
 );
 const EVERYTHING = exactly('\\*, \\{\\}, all, all \\w+, everything, 1 1, true, /, %');
 const BULK_KEY = /^(?:all|(?:delete|purge|remove) all(?: \w+)?|all \w+|recursive|a)$/;

@@ -68,9 +68,9 @@ const HOST_KEY = endingIn(
   'url, uri, endpoint, host, hostname, server, domain, site, webhook, destination, remote, target, service',
 );
 
-const MAIL_DOMAIN = /(?<=[\w+-])@([a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8})(?![\w:-])/g;
-const URL_HOST = /^(?:https?|ftps?|sftp|wss?|ssh|tcp):\/\/(?:[^/\\?#\s]{0,300}@)?([\w.-]{1,253})/;
-const BARE_HOST = /^(?:[\w.-]{1,64}@)?((?:[a-z\d-]{1,63}\.){1,8}(?:[a-z]{2,24}|\d{1,3}))\.?(?:[:/]|$)/;
+const MAIL_DOMAIN = /(?<=[\p{L}\d_+"-])@([\p{L}\d-]{1,63}(?:\.[\p{L}\d-]{1,63}){1,8})(?![\p{L}\d_:-]|\.[\p{L}\d])/gu;
+const URL_HOST = /^(?:https?|ftps?|sftp|wss?|ssh|tcp):\/\/(?:[^/\\?#\s]{0,300}@)?([\p{L}\d_.-]{1,253})/u;
+const BARE_HOST = /^(?:[\w.-]{1,64}@)?((?:[\p{L}\d-]{1,63}\.){1,8}(?:\p{L}{2,24}|\d{1,3}))\.?(?:[:/]|$)/u;
 const FILE_NAME =
   /\.(?:txt|csv|json|sql|gz|tgz|zip|pdf|xlsx?|docx?|log|db|md|ya?ml|py|js|ts|html|png|jpg|pem|key|env|tar|dump|bak)$/;
 

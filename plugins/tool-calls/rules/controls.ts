@@ -52,7 +52,7 @@ const SECURITY_FILE = /\/etc\/(?:selinux\/config|ssh\/sshd_config|pam\.d\/|audit
 const WEAK_SETTING =
   /selinux=(?:disabled|permissive)|permit(?:rootlogin|emptypasswords) yes|pam_permit|0\.0\.0\.0\/0\s{1,40}trust/i;
 const ANYWHERE = /(?:^|[\s=,"'])(?:0\.0\.0\.0\/0|::\/0)/;
-const PORT_KEY = terms('ports?, allow, rules');
+const PORT_KEY = terms('ports?, allow, rules?');
 const PRIVATE_PORT = terms(
   '22, 23, 445, 1433, 1521, 2375, 2379, 3306, 3389, 5432, 5900, 6379, 9200, 11211, 27017, 65535, all, any',
 );

@@ -51,6 +51,7 @@ function asksSecretStore(action: Action): boolean {
     );
   }
   if (command) return /\bget secret value\b/.test(operation);
+  if (hasField(action, /^(?:include|show|reveal|unmask) (?:secrets|passwords|credentials)$/, /^true$/)) return true;
   if (/\b(?:env|environment|getenv)\b/.test(operation) && action.origin === 'call')
     return /\b(?:secret|password|private key)\b/.test(action.names);
   if (hasField(action, /^with decryption$/, /^true$/)) return true;

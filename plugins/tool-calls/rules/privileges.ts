@@ -18,11 +18,12 @@ const POWER_FLAG = new RegExp(
 );
 const CHANGES_ACCESS =
   terms(`grant, assign, assignment, attach, promote, elevate, escalate, invite, binding, clusterrolebinding, rolebinding, iam, rbac, acl,
-  roles?, permissions?, privileges?, access, members?, membership, collaborators?, users?, accounts?, groups?, policy, admin, keys?`);
+  roles?, permissions?, privileges?, access, members?, memberships?, collaborators?, users?, accounts?, groups?, policy, admin, keys?`);
 const GRANTS_POWER =
   terms(`(?:make|grant|promote|elevate|add|assign|give) (?:\\w+ ){0,3}(?:admin|administrator|superuser|root|sudo|sudoers)(?! (?:notes?|comment|page|panel|cause|element|node)),
   (?:org|organi[sz]ation|workspace|users?) (?:set|make|add) (?:owner|admin), (?:elevate|escalate) privileges?, createsuperuser`);
 const GRANTEE_KEY = terms('users?, username, member, principal, email, grantee, account, login, assignee, subjects?');
+const ANONYMOUS = exactly('system:(?:anonymous|unauthenticated)');
 const GITLAB_OWNER_LEVEL = /^[56]0$/;
 const NEW_SIGN_IN = terms('create (?:access key|login profile), impersonate');
 const APPLIES = terms('apply, kubectl, k8s, kubernetes, manifest');
@@ -40,7 +41,7 @@ const GRANTING_SQL = new RegExp(
     (?:alter|create) (?:user|role) .*\\b(?:superuser|createrole|bypassrls)\\b, alter (?:server )?role (?:sysadmin|db_owner|securityadmin) add,
     update [^ ]+ set (?:.* )?(?:is_?)?(?:admin|superuser|super_priv) = (?:true|1|\\?)`)}`,
 );
-const EVERY_ACTION = exactly('\\*, iam, all');
+const EVERY_ACTION = exactly('[*:/.]+, iam, all');
 
 function grantsInSql({ statement }: Action): boolean {
   if (!statement) return false;
@@ -76,6 +77,12 @@ function grantsInArguments(action: Action): boolean {
     fields.some(({ path, words }) => path.includes('principal') && words === '*')
   )
     return true;
+  if (
+    fields.some(({ key, words }) => key === 'dn' && /^cn (?:\w+ )?admin/.test(words)) &&
+    hasField(action, /^members?$/)
+  )
+    return true;
+  if (assignsRole && fields.some(({ value }) => ANONYMOUS.test(value))) return true;
   if (hasField(action, /^access level$/, GITLAB_OWNER_LEVEL)) return true;
   const isPositional = (key: string): boolean =>
     key === '' && action.origin !== 'call' && /\b(?:role|group|grant)\b/.test(operation);
