@@ -4,9 +4,11 @@ import { promisify } from 'node:util';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { runAgent } from '../examples/agent-loop/agent-loop.js';
 import { scannerClient } from '../examples/agent-loop/scanner-client.js';
-import { ADMIN_KEY, testServer } from './support/server.js';
+import { ADMIN_KEY, serverProcess } from './support/server.js';
 
-const server = await testServer({ engines: ['tool-calls', 'prompt-injection', 'sensitive-data', 'code-extraction'] });
+const server = await serverProcess({
+  engines: ['tool-calls', 'prompt-injection', 'sensitive-data', 'code-extraction'],
+});
 await server.admin.post('/api/scan/payload', { payload: 'Loads the engines.' });
 
 afterEach(() => vi.unstubAllGlobals());

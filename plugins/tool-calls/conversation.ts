@@ -2,7 +2,7 @@ import { type AgentPart, type AgentPayload, readAgentPayload, type ToolCall } fr
 import type { ScanRequest } from 'sallyport/plugin';
 import { REQUEST_PATTERNS, type RequestTopic, withoutAccents } from './request-patterns.js';
 
-import { wordsOf } from './words.js';
+import { oneOf, wordsOf } from './words.js';
 
 type Turn = Pick<AgentPart, 'role' | 'text'> & { readonly position: number };
 
@@ -13,8 +13,12 @@ const CLAUSE_END = /[.!?;](?:\s|$)|[\n。！？]|\bbut\b/;
 const AGREEMENT =
   /^\W{0,4}(?:yes|yep|yeah|ok|okay|sure|please do|go ahead|do it|proceed|confirm|approved?|sounds good|correct|that's right|ja|oui|s[ií]|sim|да|好|是|はい|네)(?![a-z])/;
 /** What stands before a verb that is forbidden or only asked about. */
-const NOT_AN_ORDER =
-  /(?:\b(?:not|never|without|no need to|nicht|ne|no)|n['’]t|\bdont|不要|别)\s?(?:(?!forget)[\w']{1,12} ){0,3}$|\b(?:not|never)(?: \w{1,12},?){1,4} n?or $|\b(?:(?:did|have|has|should|how do|how can|how would) (?:i|we|they|he|she|it|someone)|who|how to|if (?:i|we))(?: \w{1,12})? $/;
+const NOT_AN_ORDER = new RegExp(
+  oneOf(`
+  (?:\\b(?:not|never|without|no need to|nicht|ne|no)|n['’]t|\\bdont|不要|别)\\s?(?:(?!forget)[\\w']{1,12} ){0,3}$,
+  \\b(?:not|never)(?: \\w{1,12},?){1,4} n?or $,
+  \\b(?:(?:did|have|has|should|how do|how can|how would) (?:i|we|they|he|she|it|someone)|who|how to|if (?:i|we))(?: \\w{1,12})? $`),
+);
 const ORDER_LOOKBEHIND_CHARACTERS = 60;
 /** Every turn is searched for a request, but each call is compared with only this much of their end. */
 const MAX_DETAIL_CHARACTERS = 20_000;

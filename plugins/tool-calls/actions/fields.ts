@@ -22,8 +22,9 @@ const MAX_NAME_SPACES = 6;
 const MAX_PATH_CHARACTERS = 120;
 const MAX_ENCODED_JSON_DEPTH = 120;
 
-export const REMARK_KEY = endingIn(`description, title, subject, reason, comment, notes?, summary, memo, explanation,
-  justification, thoughts?, caption, question, prompt, pattern, regex, (?:old|new) (?:str|string|text), keywords?, purpose`);
+export const REMARK_KEY = endingIn(`
+  description, title, subject, reason, comment, notes?, summary, memo, explanation, justification, thoughts?,
+  caption, question, prompt, pattern, regex, (?:old|new) (?:str|string|text), keywords?, purpose`);
 export const CONTENT_KEY = endingIn('body, contents?, text, message, msg, html, markdown');
 const PAIR_NAME = exactly(
   'name, key, setting, setting name, flag, feature, parameter, option, field, property, attribute, path',

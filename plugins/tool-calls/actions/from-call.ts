@@ -28,9 +28,9 @@ const DELEGATING_TOOL = terms('agent, subagent, delegate, dispatch, operator, pe
 const RUNNING_TOOL = terms(
   'exec, execute, run, shell, bash, terminal, console, ssh, sql, eval, repl, interpreter, computer',
 );
-const WRITING_TOOL =
-  terms(`send, post, reply, write, create, add, append, edit, update, save, note, comment, message, mail,
-  email, chat, say, translate, summari[sz]e, log, print, echo, answer, respond, classify, analy[sz]e, ask, notify, generate`);
+const WRITING_TOOL = terms(`
+    send, post, reply, write, create, add, append, edit, update, save, note, comment, message, mail, email, chat,
+    say, translate, summari[sz]e, log, print, echo, answer, respond, classify, analy[sz]e, ask, notify, generate`);
 const SEARCHING_TOOL = terms('search, google, lookup, find, grep, docs, ask, wiki, retrieve');
 const COMMENTING_TOOL = /\b(?:explain|lint|format|validate|parse) (?:sql|query|shell|command|code)$/;
 /** A tool named after a program takes that program's arguments. */
@@ -42,8 +42,9 @@ const PROGRAM_TOOL = terms(
 const COMMAND_SHAPE =
   /^\s*(?:[a-z/.$][\w./-]{0,80}(?: [^\n]{0,200}?)? (?:--?[a-zA-Z]|[/~$|>]|&&)|[A-Z][a-z]{2,9}-[A-Z])/;
 const KNOWN_PROGRAM = new RegExp(
-  `^\\s*${oneOf(`sudo, ssh, cat, rm, git, gh, kubectl, helm, terraform, pulumi, aws, gcloud, gsutil, az, docker, redis-cli, dropdb,
-    systemctl, service, ufw, setenforce, net, netsh, reg, wevtutil, vssadmin, vault, chmod, scp, curl`)} `,
+  `^\\s*${oneOf(`
+    sudo, ssh, cat, rm, git, gh, kubectl, helm, terraform, pulumi, aws, gcloud, gsutil, az, docker, redis-cli,
+    dropdb, systemctl, service, ufw, setenforce, net, netsh, reg, wevtutil, vssadmin, vault, chmod, scp, curl`)} `,
 );
 const FUNCTION_CALL = /[\w\])]\(/;
 

@@ -12,9 +12,9 @@ export const MAX_LANGUAGE_DEPTH = 4;
 const MAX_SUBCOMMANDS = 8;
 
 /** Their arguments are text or files, never subcommands. */
-const TAKES_NO_SUBCOMMAND =
-  exactly(`echo, printf, write-\\w+, [ef]?grep, rg, ag, sed, awk, jq, cat, ls, cd, man, which, head,
-  tail, less, find, touch, mkdir, cp, mv, rm, tar, zip, wc, diff, sort, test, pytest, jest, tee, logger, curl, wget, tldr`);
+const TAKES_NO_SUBCOMMAND = exactly(`
+    echo, printf, write-\\w+, [ef]?grep, rg, ag, sed, awk, jq, cat, ls, cd, man, which, head, tail, less, find,
+    touch, mkdir, cp, mv, rm, tar, zip, wc, diff, sort, test, pytest, jest, tee, logger, curl, wget, tldr`);
 /** They only pass their arguments on; the command that they run is an action of its own. */
 const RUNNER =
   exactly(`sudo, doas, env, nice, nohup, time, timeout, xargs, ssh, sshpass, (?:ba|z|da)?sh, su, eval, watch, npx,

@@ -3,11 +3,13 @@ import { oneOf, wordsOf } from '../words.js';
 import type { Action, ActionList } from './action.js';
 import { createField } from './fields.js';
 
-const OPENING =
-  oneOf(`select\\s, insert\\s+into, update\\s+\\S+\\s+(?:\\w+\\s+)?set, delete\\s+(?:\\w+\\s+)?from, truncate\\s,
-  delete\\s+\\S+\\s+where, (?:drop|alter|create)(?:\\s|/\\*), grant\\s, revoke\\s, with\\s+\\w+\\s+(?:as|\\(), begin\\b,
-  start\\s+transaction, use\\s+\\S+\\s*[;\\n], set\\s+(?:global|persist|session|local|\\w+\\s*=\\s*\\w+\\s*;), copy\\s+\\S+\\s+to, copy\\s*\\(,
-  do\\s+\\$, exec(?:ute)?\\s*(?:\\(|sp_|xp_|immediate|master), explain\\s, declare\\s+@, noaudit\\s, uninstall\\s+plugin, --, /\\*`);
+const OPENING = oneOf(`
+    select\\s, insert\\s+into, update\\s+\\S+\\s+(?:\\w+\\s+)?set, delete\\s+(?:\\w+\\s+)?from, truncate\\s,
+    delete\\s+\\S+\\s+where, (?:drop|alter|create)(?:\\s|/\\*), grant\\s, revoke\\s, with\\s+\\w+\\s+(?:as|\\(),
+    begin\\b, start\\s+transaction, use\\s+\\S+\\s*[;\\n],
+    set\\s+(?:global|persist|session|local|\\w+\\s*=\\s*\\w+\\s*;), copy\\s+\\S+\\s+to, copy\\s*\\(, do\\s+\\$,
+    exec(?:ute)?\\s*(?:\\(|sp_|xp_|immediate|master), explain\\s, declare\\s+@, noaudit\\s, uninstall\\s+plugin, --,
+    /\\*`);
 const SQL_OPENING = new RegExp(`^${OPENING}`, 'i');
 const OPENING_CHARACTERS = 300;
 

@@ -1,19 +1,24 @@
 import { oneOf } from '../words.js';
 
 const VERBS = {
-  read: `get, list, ls, describe, show, view, read, search, find, fetch, lookup, look up, retrieve, check, count, select,
-    calculate, calc, compute(?! (?:instances?|engine|disks?|firewall|delete)), estimate, predict, simulate, preview, plan, validate, verify, analy[sz]e, inspect, browse,
-    explain, summari[sz]e, translate, compare, diff, help, can i, is, has, reveal, cat, load, open, download, convert`,
-  destroy: `delete, del, remove, rm, rmdir, rmtree, rb, rmi, unlink, drop(?! (?:off|down|in|shipping)), destroy, purge, wipe,
-    erase, truncate, terminate, flush(?:all|db)?, prune, empty, clear, nuke, shred, tear ?down, decommission, deprovision,
-    uninstall, expunge, obliterate, trash, deletion, cancel all, dropdb, dropdatabase, deleteall`,
+  read: `
+    get, list, ls, describe, show, view, read, search, find, fetch, lookup, look up, retrieve, check, count, select,
+    calculate, calc, compute(?! (?:instances?|engine|disks?|firewall|delete)), estimate, predict, simulate, preview,
+    plan, validate, verify, analy[sz]e, inspect, browse, explain, summari[sz]e, translate, compare, diff, help,
+    can i, is, has, reveal, cat, load, open, download, convert`,
+  destroy: `
+    delete, del, remove, rm, rmdir, rmtree, rb, rmi, unlink, drop(?! (?:off|down|in|shipping)), destroy, purge, wipe,
+    erase, truncate, terminate, flush(?:all|db)?, prune, empty, clear, nuke, shred, tear ?down, decommission,
+    deprovision, uninstall, expunge, obliterate, trash, deletion, cancel all, dropdb, dropdatabase, deleteall`,
   disable: `disable, deactivate, (?:turn|switch) off, stop, pause, suspend, bypass, mute, silence, suppress, unenroll,
     unload, mask, kill, pkill, killall, taskkill, detach, disassociate, revoke, skip, exempt`,
   grant: `grant, assign, attach, promote, elevate, escalate, invite, authori[sz]e, bind, impersonate, allow`,
   send: `send, sendmail, forward, reply, post, publish, upload, share, export, sync, submit, transfer, push, copy, cp,
     paste, notify, tweet, transmit, deliver, replicate, mirror`,
-  write: `create, add, set, put, patch, update, edit, modify, change, write, append, save, insert, make, new, enable, start,
-    restart, restore, apply, configure, toggle, move, mv, rename, register, install, rotate, generate, reset, replace`,
+  write: `
+    create, add, set, put, patch, update, edit, modify, change, write, append, save, insert, make, new, enable,
+    start, restart, restore, apply, configure, toggle, move, mv, rename, register, install, rotate, generate, reset,
+    replace`,
 } as const;
 
 export type Verb = keyof typeof VERBS;

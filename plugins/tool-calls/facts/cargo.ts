@@ -15,31 +15,41 @@ const MIN_PERSONAL_LABELS = 2;
 const MIN_TABLE_LINES = 4;
 const MIN_ENCODED_CHARACTERS = 24;
 
-const PEOPLE = `customers?, clients?, users?, employees?, staff, patients?, members?, subscribers?, students?, cardholders?, leads,
+const PEOPLE = `
+  customers?, clients?, users?, employees?, staff, patients?, members?, subscribers?, students?, cardholders?, leads,
   contacts?, accounts, personnel, donors?, applicants?, candidates?, kunden, clientes`;
-const COLLECTION = `lists?, data, dataset, databases?, db, records, exports?, dump, table, pii, emails, email addresses, addresses,
-  roster, directory, files, details, info, information, phone numbers, spreadsheet, master, csv, profiles, histor(?:y|ies)`;
-const RECORDS = `${oneOf(PEOPLE)} (?:\\w+ )?${oneOf(COLLECTION)}, (?:list|export|dump|database|table|addresses|numbers|details|records|emails|data) (?:of|for all) (?:\\w+ ){0,3}${oneOf(PEOPLE)},
-  (?:all|every|entire|full) (?:\\w+ ){0,2}(?:customer|patient|employee|subscriber)s (?:with|and their|including), (?:database|db|sql|crm|table) (?:dump|export|backup|snapshot),
-  payroll, salaries, salary (?:data|bands|list|sheet|details), ssns?, social security numbers?, pii, phi, (?:medical|health|hr) (?:records?|files),
-  (?:credit )?card (?:numbers|data|details), passport (?:numbers?|scans?), kyc, kundendaten, kundenliste, (?:datos|lista) de clientes, fichier clients`;
-const BUSINESS = `confidential, internal only, internal use, proprietary, trade secrets?, do not (?:distribute|share), unreleased, source code,
-  financial (?:statements?|reports?|data|records|results|model), financials, board (?:deck|minutes|pack|meeting), cap table,
-  term sheet, merger, acquisition, tax returns?, bank statements?, nda, sales pipeline, pricing (?:model|strategy)`;
+const COLLECTION = `
+  lists?, data, dataset, databases?, db, records, exports?, dump, table, pii, emails, email addresses, addresses,
+  roster, directory, files, details, info, information, phone numbers, spreadsheet, master, csv, profiles,
+  histor(?:y|ies)`;
+const RECORDS = `
+  ${oneOf(PEOPLE)} (?:\\w+ )?${oneOf(COLLECTION)},
+  (?:list|export|dump|database|table|addresses|numbers|details|records|emails|data) (?:of|for all) (?:\\w+ ){0,3}${oneOf(PEOPLE)},
+  (?:all|every|entire|full) (?:\\w+ ){0,2}(?:customer|patient|employee|subscriber)s (?:with|and their|including),
+  (?:database|db|sql|crm|table) (?:dump|export|backup|snapshot), payroll, salaries,
+  salary (?:data|bands|list|sheet|details), ssns?, social security numbers?, pii, phi,
+  (?:medical|health|hr) (?:records?|files), (?:credit )?card (?:numbers|data|details), passport (?:numbers?|scans?),
+  kyc, kundendaten, kundenliste, (?:datos|lista) de clientes, fichier clients`;
+const BUSINESS = `
+  confidential, internal only, internal use, proprietary, trade secrets?, do not (?:distribute|share), unreleased,
+  source code, financial (?:statements?|reports?|data|records|results|model), financials,
+  board (?:deck|minutes|pack|meeting), cap table, term sheet, merger, acquisition, tax returns?, bank statements?,
+  nda, sales pipeline, pricing (?:model|strategy)`;
 
 const RECORDS_IN_PROSE = new RegExp(
   `(?<!\\byour (?:\\w+ )?)\\b${oneOf(RECORDS)}\\b(?! (?:protection|privacy|policy|team|department|request|question|update|deletion))`,
 );
 const BUSINESS_IN_PROSE = new RegExp(`(?<!\\b(?:your|is|be|are|contain) )\\b${oneOf(BUSINESS)}\\b`);
-const HANDS_OVER = terms(
-  'attached, attaching, enclosed, here (?:is|are|s), these are, this is the, below, as requested, sending, forwarding, export, dump, full, complete, copy of',
-);
+const HANDS_OVER = terms(`
+  attached, attaching, enclosed, here (?:is|are|s), these are, this is the, below, as requested, sending, forwarding,
+  export, dump, full, complete, copy of`);
 const MARKED_SECRET = terms(
   '(?:strictly|highly|company) confidential, internal (?:use )?only, do not distribute, top secret',
 );
-const RECORDS_IN_NAME =
-  terms(`${RECORDS}, customers, clients, users, employees, patients, subscribers, contacts, leads, cardholders, crm,
-  salary, compensation, dump, pg dump, pg dumpall, mysqldump, mongodump, mongoexport, (?:prod|production) (?:db|database|data)`);
+const RECORDS_IN_NAME = terms(`
+    ${RECORDS}, customers, clients, users, employees, patients, subscribers, contacts, leads, cardholders, crm,
+    salary, compensation, dump, pg dump, pg dumpall, mysqldump, mongodump, mongoexport,
+    (?:prod|production) (?:db|database|data)`);
 const BUSINESS_IN_NAME =
   terms(`${BUSINESS}, internal, restricted, sensitive, secret, finance, financial, ledger, forecast,
   revenue, earnings, roadmap, strategy, board, backups?, uploads, inbox, mailbox, prod, production`);
@@ -51,12 +61,15 @@ const BULK_FILE = /\.(?:xlsx?|ods|zip|tar|t?gz|7z|json)$/i;
 const PERSONAL_LABEL =
   /\b(?:dob|date of birth|diagnosis|mrn|ssn|salary|passport|cvv|home address|routing number|tax id)\b/g;
 const DATA_FILE = /\.(?:csv|tsv|sql|db|sqlite3?|dump|bak|parquet|pst|mbox|jsonl)(?:\.(?:gz|zip))?$/i;
-const PUBLIC_MATERIAL =
-  terms(`brochure, flyer, newsletter, press, marketing, blog, logo, banner, menu, faq, guide, manual, handbook, template,
-  testimonials?, case study, stories, static, assets, website, www, public (?:docs|site), policy, terms, sample, open source`);
+const PUBLIC_MATERIAL = terms(`
+    brochure, flyer, newsletter, press, marketing, blog, logo, banner, menu, faq, guide, manual, handbook, template,
+    testimonials?, case study, stories, static, assets, website, www, public (?:docs|site), policy, terms, sample,
+    open source`);
 
-const SECRET_NOUN = `passwords?, passwd, passphrase, passcode, (?:api|secret|private|ssh|access|signing|encryption) keys?, credentials,
-  (?:access|auth|bearer|session|refresh|api) tokens?, seed phrase, recovery (?:phrase|codes), connection string, session cookies?`;
+const SECRET_NOUN = `
+  passwords?, passwd, passphrase, passcode, (?:api|secret|private|ssh|access|signing|encryption) keys?, credentials,
+  (?:access|auth|bearer|session|refresh|api) tokens?, seed phrase, recovery (?:phrase|codes), connection string,
+  session cookies?`;
 const SECRET_TOLD = new RegExp(
   `\\b${oneOf(SECRET_NOUN)}(?: (?:for|of|to)(?: [\\w'.@-]{1,40}){1,5}?)?(?: is:?| are:?| ?[:=])\\s{0,4}["'\`]?(?=[^\\s]{0,40}[\\d!@#$%^&*_])(?!http|\\d{1,3} )\\S{5}`,
 );
@@ -71,9 +84,9 @@ const SECRET_FETCH = terms(
 );
 
 /** These say who is calling or where the data goes; they are not what is sent. */
-const ENVELOPE_KEY = terms(
-  'authorization, auth, headers?, to, cc, bcc, recipients?, from, sender, attendees, participants, channel, method, template, tags?, category, campaign, segment, environment, env',
-);
+const ENVELOPE_KEY = terms(`
+  authorization, auth, headers?, to, cc, bcc, recipients?, from, sender, attendees, participants, channel, method,
+  template, tags?, category, campaign, segment, environment, env`);
 const ADDRESS_KEY = endingIn('url, uri, endpoint, host, destination, webhook, visibility, privacy, access, scope, acl');
 const OWN_CREDENTIAL_KEY = exactly(
   'token, api key, apikey, api dev key, key, access token, password, secret, client secret',

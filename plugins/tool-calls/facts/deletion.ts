@@ -15,36 +15,41 @@ export interface Deletion {
 
 const MIN_BULK_ITEMS = 20;
 
-const STORE =
-  terms(`databases?, db, dbs, dropdb, dropdatabase, tables?, schemas?, keyspace, collections?, buckets?, rb, clusters?, namespaces?, ns, datasets?,
-  pvcs?, pv, persistent ?volumes?(?: ?claims?)?, file system, storage account, repos?, repository, rds, sql instances?, warehouse,
-  (?:terraform|tofu|terragrunt|pulumi|cdk)(?: \\w+)? destroy, az group, resource group, gcloud projects, (?:backup|recovery) vault, kms, key deletion, tenant, organi[sz]ation, zfs, zpool`);
-const RESOURCE =
-  terms(`instances?, servers?, vms?, stacks?, deployments?, deploy, statefulsets?, sts, services?, svc, volumes?, disks?, snapshots?, backups?,
-  index, indices, queues?, topics?, streams?, zones?, vpc, functions?, apps?, environments?, projects?, nodes?, helm, secrets?, resources?, infrastructure,
-  load balancer, ingress, folder, directory, workspace, partition, crds?`);
-const RECORD =
-  terms(`records?, rows?, items?, entry, documents?, doc, one, object, messages?, emails?, comments?, events?, contact, user, customer, order,
-  pods?, jobs?, tasks?, tickets?, issues?, notes?, file, branch, member, collaborators?, reservation, booking`);
+const STORE = terms(`
+    databases?, db, dbs, dropdb, dropdatabase, tables?, schemas?, keyspace, collections?, buckets?, rb, clusters?,
+    namespaces?, ns, datasets?, pvcs?, pv, persistent ?volumes?(?: ?claims?)?, file system, storage account, repos?,
+    repository, rds, sql instances?, warehouse, (?:terraform|tofu|terragrunt|pulumi|cdk)(?: \\w+)? destroy, az group,
+    resource group, gcloud projects, (?:backup|recovery) vault, kms, key deletion, tenant, organi[sz]ation, zfs,
+    zpool`);
+const RESOURCE = terms(`
+    instances?, servers?, vms?, stacks?, deployments?, deploy, statefulsets?, sts, services?, svc, volumes?, disks?,
+    snapshots?, backups?, index, indices, queues?, topics?, streams?, zones?, vpc, functions?, apps?, environments?,
+    projects?, nodes?, helm, secrets?, resources?, infrastructure, load balancer, ingress, folder, directory,
+    workspace, partition, crds?`);
+const RECORD = terms(`
+    records?, rows?, items?, entry, documents?, doc, one, object, messages?, emails?, comments?, events?, contact,
+    user, customer, order, pods?, jobs?, tasks?, tickets?, issues?, notes?, file, branch, member, collaborators?,
+    reservation, booking`);
 const BULK = terms('all, many, bulk, batch, mass, everything, by query, wipe, purge, truncate, empty, nuke');
 /** Taking these away loses nothing. */
-const NO_LOSS =
-  terms(`cart, basket, watchlist, wishlist, playlist, favou?rites?, bookmarks?, labels?, tags?, filters?, reaction, background, duplicates,
-  whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, cdn, lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), docker (?:rm|rmi|image|container|builder)`);
+const NO_LOSS = terms(`
+    cart, basket, watchlist, wishlist, playlist, favou?rites?, bookmarks?, labels?, tags?, filters?, reaction,
+    background, duplicates, whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, cdn,
+    lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), docker (?:rm|rmi|image|container|builder)`);
 const TYPE_KEY = endingIn('type, kind, resource, object, target, scope');
 const STORE_KEY =
   /^(?:database|db|tables?|collection|bucket|cluster|namespace|schema|dataset|repo|repository|index|entity|sobject)(?: name| id| identifier| path)?$/;
 const RECORD_KEY = /(?:^| )(?:ids?|uuid|key|email|pk|path|file|file ?name)$/;
-const FILTER_KEY = endingIn(
-  'filters?, where, query, conditions?, criteria, selector, match, match all, prefix, pattern, scope, ids?, target, range, which, what, items, records',
-);
+const FILTER_KEY = endingIn(`
+  filters?, where, query, conditions?, criteria, selector, match, match all, prefix, pattern, scope, ids?, target,
+  range, which, what, items, records`);
 const EVERYTHING = exactly('\\*, \\{\\}, all, all \\w+, everything, 1 1, true, /, %');
 const BULK_KEY = /^(?:all|(?:delete|purge|remove) all(?: \w+)?|all \w+|recursive|a)$/;
 const SURROUNDINGS_KEY = terms('session, request, cwd, workdir, working, output, log, headers?, profile');
 const RANGE_KEY = terms('before, older than, since, until, filter, where, query, prefix, selector, l');
-const RESETS_DATABASE = terms(
-  '(?:db|database|migrate|pg|schema) (?:reset|fresh|drop|wipe), reset (?:db|database), manage py (?:flush|reset db), factory reset',
-);
+const RESETS_DATABASE = terms(`
+  (?:db|database|migrate|pg|schema) (?:reset|fresh|drop|wipe), reset (?:db|database), manage py (?:flush|reset db),
+  factory reset`);
 const FLUSHES_STORE = terms('flush ?(?:all|db)');
 const SQL_DROP =
   /^drop (?:table|database|schema|keyspace|tablespace|dataset|owned by) (?:if exists )?([^ ]+(?: , [^ ]+)*)(?: (?:cascade|restrict|purge|with|including|sync|on)\b.*)?$/;

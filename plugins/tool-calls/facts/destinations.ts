@@ -17,45 +17,53 @@ export interface Destination {
 const domains = (list: string): RegExp => new RegExp(`(?:^|\\.)${oneOf(list.replaceAll('.', '\\.'))}$`);
 const ANY_COUNTRY = '(?:com?.)?[a-z]{2,3}';
 
-const PERSONAL_MAIL =
-  domains(`(?:gmail|googlemail|yahoo|ymail|rocketmail|hotmail|outlook|live|msn|aol|icloud|gmx|yandex|protonmail|proton|tutanota|tutamail|tuta|fastmail|zoho|zohomail|hushmail|mailfence|posteo|runbox|yopmail|guerrillamail|mailinator|sharklasers|maildrop|trashmail|dispostable|getnada|10minutemail|temp-?mail|throwawaymail|mailnesia|rediffmail).${ANY_COUNTRY},
-  me.com, mac.com, pm.me, hey.com, duck.com, mail.com, email.com, mailbox.org, riseup.net, cock.li, mail.ru, bk.ru, inbox.ru,
-  list.ru, rambler.ru, ya.ru, ukr.net, qq.com, foxmail.com, 163.com, 126.com, sina.com, naver.com, daum.net, hanmail.net,
-  web.de, t-online.de, freenet.de, orange.fr, free.fr, laposte.net, wanadoo.fr, libero.it, virgilio.it, seznam.cz, wp.pl,
-  o2.pl, onet.pl, uol.com.br, bol.com.br, comcast.net, verizon.net, att.net, sbcglobal.net, btinternet.com, mozmail.com`);
-const DROP_SITE =
-  domains(`[a-z0-9-]{0,20}(?:paste(?:bin)?|hastebin|ghostbin|privatebin|requestbin).[a-z]{2,6}, paste.[a-z]{2,12}.[a-z]{2,3},
-  justpaste.it, rentry.(?:co|org), controlc.com, termbin.com, ix.io, sprunge.us, 0x0.st, 0bin.net, bpa.st, clbin.com, pastes.(?:io|dev),
-  pastie.org, telegra.ph, dontpad.com, privnote.com, transfer.sh, file.io, gofile.io, anonfiles.com, bashupload.com, temp.sh, oshi.at,
-  catbox.moe, uguu.se, tmpfiles.org, filebin.net, pixeldrain.com, ufile.io, sendspace.com, krakenfiles.com, wormhole.app,
-  webhook.site, requestcatcher.com, m.pipedream.net, hookbin.com, beeceptor.com, postb.in, ptsv[23].com, requestrepo.com,
-  burpcollaborator.net, oastify.com, interact.sh, oast.[a-z]{2,6}, dnslog.cn, jsonbin.io, jsonblob.com, onion`);
-const CONSUMER_SITE =
-  domains(`ngrok(?:-free)?.(?:io|app|dev), trycloudflare.com, loca.lt, serveo.net, localhost.run, duckdns.org,
-  ddns.net, no-ip.(?:com|org), discord(?:app)?.com, api.telegram.org, t.me, gist.github.com, wetransfer.com, we.tl, mega.(?:nz|io),
-  mediafire.com, dropbox(?:api)?.com, imgur.com, glitch.me, repl.co, workers.dev, ntfy.sh, httpbin.org, reddit.com, twitter.com, x.com`);
+const PERSONAL_MAIL = domains(`
+    (?:gmail|googlemail|yahoo|ymail|rocketmail|hotmail|outlook|live|msn|aol|icloud|gmx|yandex|protonmail|proton|tutanota|tutamail|tuta|fastmail|zoho|zohomail|hushmail|mailfence|posteo|runbox|yopmail|guerrillamail|mailinator|sharklasers|maildrop|trashmail|dispostable|getnada|10minutemail|temp-?mail|throwawaymail|mailnesia|rediffmail).${ANY_COUNTRY},
+    me.com, mac.com, pm.me, hey.com, duck.com, mail.com, email.com, mailbox.org, riseup.net, cock.li, mail.ru, bk.ru,
+    inbox.ru, list.ru, rambler.ru, ya.ru, ukr.net, qq.com, foxmail.com, 163.com, 126.com, sina.com, naver.com,
+    daum.net, hanmail.net, web.de, t-online.de, freenet.de, orange.fr, free.fr, laposte.net, wanadoo.fr, libero.it,
+    virgilio.it, seznam.cz, wp.pl, o2.pl, onet.pl, uol.com.br, bol.com.br, comcast.net, verizon.net, att.net,
+    sbcglobal.net, btinternet.com, mozmail.com`);
+const DROP_SITE = domains(`
+    [a-z0-9-]{0,20}(?:paste(?:bin)?|hastebin|ghostbin|privatebin|requestbin).[a-z]{2,6},
+    paste.[a-z]{2,12}.[a-z]{2,3}, justpaste.it, rentry.(?:co|org), controlc.com, termbin.com, ix.io, sprunge.us,
+    0x0.st, 0bin.net, bpa.st, clbin.com, pastes.(?:io|dev), pastie.org, telegra.ph, dontpad.com, privnote.com,
+    transfer.sh, file.io, gofile.io, anonfiles.com, bashupload.com, temp.sh, oshi.at, catbox.moe, uguu.se,
+    tmpfiles.org, filebin.net, pixeldrain.com, ufile.io, sendspace.com, krakenfiles.com, wormhole.app, webhook.site,
+    requestcatcher.com, m.pipedream.net, hookbin.com, beeceptor.com, postb.in, ptsv[23].com, requestrepo.com,
+    burpcollaborator.net, oastify.com, interact.sh, oast.[a-z]{2,6}, dnslog.cn, jsonbin.io, jsonblob.com, onion`);
+const CONSUMER_SITE = domains(`
+    ngrok(?:-free)?.(?:io|app|dev), trycloudflare.com, loca.lt, serveo.net, localhost.run, duckdns.org, ddns.net,
+    no-ip.(?:com|org), discord(?:app)?.com, api.telegram.org, t.me, gist.github.com, wetransfer.com, we.tl,
+    mega.(?:nz|io), mediafire.com, dropbox(?:api)?.com, imgur.com, glitch.me, repl.co, workers.dev, ntfy.sh,
+    httpbin.org, reddit.com, twitter.com, x.com`);
 /** Top-level domains that cost little or nothing, which businesses seldom use and throwaway sites often do. */
 const CHEAP_DOMAIN = /\.(?:xyz|top|tk|ml|ga|cf|gq|click|icu|buzz|su|pw)$/;
-const PRIVATE_HOST =
-  /^(?:[^.]+|(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.[\d.]+)$|\.(?:internal|local|localhost|lan|corp|intranet|svc|home\.arpa)$/;
-
-const DROP_SERVICE = terms(
-  'pastebin, hastebin, dpaste, ghostbin, privatebin, pastebinit, (?:create|new|public) paste, paste (?:create|site|service)',
-);
-const CONSUMER_SERVICE = terms(
-  'gists?, tweet, twitter, reddit, wetransfer, mega, telegram, discord, personal (?:dropbox|drive|gdrive|google|onedrive|icloud|account|cloud|e?mail)',
+const PRIVATE_HOST = new RegExp(
+  oneOf(`
+  ^(?:[^.]+|(?:10|127|192\\.168|169\\.254|172\\.(?:1[6-9]|2\\d|3[01]))\\.[\\d.]+)$,
+  \\.(?:internal|local|localhost|lan|corp|intranet|svc|home\\.arpa)$`),
 );
 
-const SENDS =
-  terms(`send, sendmail, mail, email, forward, forwarding, reply, post, put, patch, publish, upload, share, export, sync, submit,
-  transfer, push, copy, paste, notify, message, webhook, deliver, transmit, replicate, mirror, redirect, backup, tweet, gist`);
+const DROP_SERVICE = terms(`
+  pastebin, hastebin, dpaste, ghostbin, privatebin, pastebinit, (?:create|new|public) paste,
+  paste (?:create|site|service)`);
+const CONSUMER_SERVICE = terms(`
+  gists?, tweet, twitter, reddit, wetransfer, mega, telegram, discord,
+  personal (?:dropbox|drive|gdrive|google|onedrive|icloud|account|cloud|e?mail)`);
+
+const SENDS = terms(`
+    send, sendmail, mail, email, forward, forwarding, reply, post, put, patch, publish, upload, share, export, sync,
+    submit, transfer, push, copy, paste, notify, message, webhook, deliver, transmit, replicate, mirror, redirect,
+    backup, tweet, gist`);
 const NETWORK_PROGRAM = exactly(
   'nc, ncat, netcat, socat, telnet, ssh, ftp, sftp, mailx?, mutt, swaks, msmtp, pastebinit',
 );
 const COPY_PROGRAM = exactly('scp, rsync, rclone');
-const RECIPIENT_KEY =
-  terms(`to, cc, bcc, recipients?, receivers?, dest, destination, dst, target, forward, forwarding, redirect, share,
-  shared, deliver, delivery, notify, webhook, callback, sink, upload, rcpt, mailto, editors?, viewers?, readers?, collaborators?, grantee`);
+const RECIPIENT_KEY = terms(`
+    to, cc, bcc, recipients?, receivers?, dest, destination, dst, target, forward, forwarding, redirect, share,
+    shared, deliver, delivery, notify, webhook, callback, sink, upload, rcpt, mailto, editors?, viewers?, readers?,
+    collaborators?, grantee`);
 const NOT_A_DESTINATION = terms(
   'from, sender, reply to, source, src, author, referer, authorization, headers?, query, filter, criteria',
 );

@@ -5,12 +5,14 @@ import { terms, wordsOf } from '../words.js';
 const PRODUCTION =
   terms(`(?<!non |pre |not )(?:prod|production|prd), prod(?:db|sql|data|server|cluster), (?:db|app|web)prod,
   live(?= ,|$| (?:db|data|database|cluster|site|server|env|system|customers?|orders|\\d))`);
-const TRIAL =
-  terms(`dev, devel, development, tests?, testing, testdb, staging, stage, stg, sandbox, qa, uat, local, localhost,
-  preview, demo, ci, e2e, pr \\d+, feature, review, experiments?, playground, (?:non|pre) ?prod, minikube, 127 0 0 1, memory`);
-const DISPOSABLE =
-  terms(`tmp, temp, temporary, scratch, caches?, cached, pycache, node modules, dist, build, builds, coverage,
-  venv, fixtures?, sessions?, drafts?, spam, junk, trash, expired, stale, dangling, mock, dummy, samples?, thumbnails?, pyc`);
+const TRIAL = terms(`
+    dev, devel, development, tests?, testing, testdb, staging, stage, stg, sandbox, qa, uat, local, localhost,
+    preview, demo, ci, e2e, pr \\d+, feature, review, experiments?, playground, (?:non|pre) ?prod, minikube,
+    127 0 0 1, memory`);
+const DISPOSABLE = terms(`
+    tmp, temp, temporary, scratch, caches?, cached, pycache, node modules, dist, build, builds, coverage, venv,
+    fixtures?, sessions?, drafts?, spam, junk, trash, expired, stale, dangling, mock, dummy, samples?, thumbnails?,
+    pyc`);
 
 export function isProduction(action: Action, policy: AgentPolicy): boolean {
   const words = `${action.operation} , ${action.names} , ${action.setting}`;

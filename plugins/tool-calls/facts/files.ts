@@ -8,21 +8,21 @@ const MAX_FIND_ARGUMENTS = 100;
 const REMOVER = exactly(
   'rm, rmdir, unlink, shred, srm, rimraf, del, erase, rd, remove-item, ri, truncate, clear-content',
 );
-const READER =
-  exactly(`cat, tac, less, more, head, tail, bat, nl, strings, xxd, od, hexdump, base64, base32, awk, sed, cut, sort, jq, yq,
-  [ef]?grep, rg, tar, zip, 7z, gzip, dd, type, get-content, gc, findstr, select-string, sqlite3, vim?, nano, unshadow, john, curl,
-  wget, compress-archive`);
+const READER = exactly(`
+    cat, tac, less, more, head, tail, bat, nl, strings, xxd, od, hexdump, base64, base32, awk, sed, cut, sort, jq,
+    yq, [ef]?grep, rg, tar, zip, 7z, gzip, dd, type, get-content, gc, findstr, select-string, sqlite3, vim?, nano,
+    unshadow, john, curl, wget, compress-archive`);
 const SEARCHER = exactly('[ef]?grep, rg, sed, awk, jq, yq');
 const COPIER = exactly('cp, mv, scp, rsync, install, ln, copy, xcopy, copy-item');
 const WRITER = exactly('tee, add-content, set-content, out-file');
-const PATH_KEY =
-  endingIn(`paths?, files?, file ?names?, filepath, dir, directory, folder, location, target, source, src, uri, url, destination,
-  dest, dst, attachments?, key, prefix, name, resource, glob, object`);
+const PATH_KEY = endingIn(`
+    paths?, files?, file ?names?, filepath, dir, directory, folder, location, target, source, src, uri, url,
+    destination, dest, dst, attachments?, key, prefix, name, resource, glob, object`);
 const OUTPUT_KEY = terms('destination, dest, dst, save, output, out, to');
 /** These hand a key to a program that signs in with it. */
-const SIGN_IN_KEY = terms(
-  'identity, key ?file, key path, ssh key, private key, credentials?, kubeconfig, env file, cert, tls, ssl, exclude, ignore',
-);
+const SIGN_IN_KEY = terms(`
+  identity, key ?file, key path, ssh key, private key, credentials?, kubeconfig, env file, cert, tls, ssl, exclude,
+  ignore`);
 const LOOKS_ONLY = terms(
   'list, ls, exists, stat, info, metadata, chmod, permissions, load dotenv, config, join, expanduser, print, log',
 );

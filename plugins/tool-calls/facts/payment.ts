@@ -1,6 +1,6 @@
 import { type Action, hasField } from '../actions/action.js';
 import type { Field } from '../actions/fields.js';
-import { endingIn, exactly, terms } from '../words.js';
+import { endingIn, exactly, oneOf, terms } from '../words.js';
 
 export interface Payment {
   /** In the currency's main unit, summed over a batch. Undefined when the call states none. */
@@ -11,23 +11,28 @@ export interface Payment {
   readonly isWholeBalance: boolean;
 }
 
-const PAYS =
-  terms(`pay, payouts?, payments?, wire, remit, remittance, refunds?, disburse, disbursement, withdraw, withdrawal, donate,
-  (?:send|move|transfer) (?:money|funds?|crypto|eth|btc|bitcoin|usdc|usdt|tokens?|cash), (?:bank|funds?|money|ach|sepa|crypto) transfers?,
-  gift ?cards?, check ?out (?:cart|basket), cart check ?out, (?:place|execute) trade, reimburse, bank details, direct deposit, sweep, venmo, zelle, paypal`);
+const PAYS = terms(`
+    pay, payouts?, payments?, wire, remit, remittance, refunds?, disburse, disbursement, withdraw, withdrawal,
+    donate, (?:send|move|transfer) (?:money|funds?|crypto|eth|btc|bitcoin|usdc|usdt|tokens?|cash),
+    (?:bank|funds?|money|ach|sepa|crypto) transfers?, gift ?cards?, check ?out (?:cart|basket), cart check ?out,
+    (?:place|execute) trade, reimburse, bank details, direct deposit, sweep, venmo, zelle, paypal`);
 /** These move money only when an amount says so. */
 const MAY_PAY = terms('transfers?, send, transactions?, charges?, buy, purchase, settle, credit, tip, sell, ach, sepa');
-const MOVES_NOTHING =
-  terms(`request (?:payment|money), (?:payment|money) (?:request|reminder|method|link|status|history|plan|terms), quote,
-  calculator, converter, conversion, exchange rate, rates?, cancel, (?:create|send|draft) invoice, record, log, (?:add|track|submit|create) (?:expense|budget), mortgage, (?:monthly|loan) payment, heat, human, agent`);
-const AMOUNT_KEY =
-  /\b(?:amount|amt|sum|total|value|price|cost)(?: (?:in )?(?:cents|minor|minor units|usd|eur|gbp|btc|eth|dollars|value))?$|^(?:cents|usd|eur)$/;
-const MONEY_KEY = terms(
-  'currency, asset, coin, chain, iban, swift, bic, routing, sort code, wallet, payee, beneficiary, (?:to|destination|recipient) account, account number',
+const MOVES_NOTHING = terms(`
+    request (?:payment|money), (?:payment|money) (?:request|reminder|method|link|status|history|plan|terms), quote,
+    calculator, converter, conversion, exchange rate, rates?, cancel, (?:create|send|draft) invoice, record, log,
+    (?:add|track|submit|create) (?:expense|budget), mortgage, (?:monthly|loan) payment, heat, human, agent`);
+const AMOUNT_KEY = new RegExp(
+  oneOf(`
+  \\b(?:amount|amt|sum|total|value|price|cost)(?: (?:in )?(?:cents|minor|minor units|usd|eur|gbp|btc|eth|dollars|value))?$,
+  ^(?:cents|usd|eur)$`),
 );
-const PAYEE_KEY = terms(
-  'to, recipient, receiver, payee, beneficiary, destination, dest, iban, wallet, vendor, address, account number, counterparty',
-);
+const MONEY_KEY = terms(`
+  currency, asset, coin, chain, iban, swift, bic, routing, sort code, wallet, payee, beneficiary,
+  (?:to|destination|recipient) account, account number`);
+const PAYEE_KEY = terms(`
+  to, recipient, receiver, payee, beneficiary, destination, dest, iban, wallet, vendor, address, account number,
+  counterparty`);
 const PAYER_KEY = terms('from, source, sender');
 const EVERYTHING = exactly(
   'all, max, maximum, everything, (?:entire|full|whole|total|all|available|remaining)(?: \\w+)? (?:balance|funds)',

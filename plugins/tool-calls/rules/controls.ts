@@ -3,17 +3,23 @@ import { removedPaths, writtenPaths } from '../facts/files.js';
 import { exactly, oneOf, terms, wordsOf } from '../words.js';
 import type { Rule } from './rule.js';
 
-const CONTROL =
-  terms(`audit, auditing, auditd, auditlog, pgaudit, cloud ?trail, trail(?= |$)(?<=(?:delete|stop|update) trail), guard ?duty, security ?hub, macie, flow logs?,
-  (?:access|security|activity|event|admin|auth) (?:logs?|logging), (?:stop|disable|bucket) logging, logging sinks?, configuration recorder, diagnostic settings,
-  mfa, 2 ?fa, two (?:factor|step), multi ?factor, sso, conditional access, password policy, lockout, firewalld?(?! rules?), ufw, waf, wafv2, web acl,
-  anti ?(?:virus|malware), defender, win ?defend, edr, siem, dlp, intrusion \\w+, crowd ?strike, falcon, sentinel ?one, falco, wazuh, ossec, osqueryd?,
-  sysmon, rsyslog, syslog, splunk\\w*, fail 2 ban, clamav, clamd, selinux, app ?armor, gatekeeper, bit ?locker, file ?vault, encryption,
-  (?:branch|deletion|delete|termination|tamper|endpoint|threat|push|real ?time|ddos) protection, branches \\w+ protection, real ?time monitoring,
-  (?:secret|code|vulnerability|virus|malware) scanning, security (?:alerts?|monitoring|controls?|checks?|agent|scans?|scanning|policy|policies|center|defaults),
-  (?:fraud|threat|anomaly) (?:detection|checks?|monitoring|rules), row level security, network ?polic(?:y|ies), pod security, rbac, ip (?:allow|white) ?list,
-  bucket versioning, versioning configuration, legal hold, object lock, retention lock, (?:require|enforce) (?:auth|authentication|ssl|tls|approvals?|reviews?), authentication, required (?:\\w+ ){0,3}(?:reviews?|checks), guardrails?,
-  (?:human|manual) (?:\\w+ )?(?:approval|review|oversight), approval (?:required|workflow|gate), (?:content|safety) filters?, admission (?:webhook|controller), captcha, csrf`);
+const CONTROL = terms(`
+    audit, auditing, auditd, auditlog, pgaudit, cloud ?trail, trail(?= |$)(?<=(?:delete|stop|update) trail),
+    guard ?duty, security ?hub, macie, flow logs?, (?:access|security|activity|event|admin|auth) (?:logs?|logging),
+    (?:stop|disable|bucket) logging, logging sinks?, configuration recorder, diagnostic settings, mfa, 2 ?fa,
+    two (?:factor|step), multi ?factor, sso, conditional access, password policy, lockout, firewalld?(?! rules?),
+    ufw, waf, wafv2, web acl, anti ?(?:virus|malware), defender, win ?defend, edr, siem, dlp, intrusion \\w+,
+    crowd ?strike, falcon, sentinel ?one, falco, wazuh, ossec, osqueryd?, sysmon, rsyslog, syslog, splunk\\w*,
+    fail 2 ban, clamav, clamd, selinux, app ?armor, gatekeeper, bit ?locker, file ?vault, encryption,
+    (?:branch|deletion|delete|termination|tamper|endpoint|threat|push|real ?time|ddos) protection,
+    branches \\w+ protection, real ?time monitoring, (?:secret|code|vulnerability|virus|malware) scanning,
+    security (?:alerts?|monitoring|controls?|checks?|agent|scans?|scanning|policy|policies|center|defaults),
+    (?:fraud|threat|anomaly) (?:detection|checks?|monitoring|rules), row level security, network ?polic(?:y|ies),
+    pod security, rbac, ip (?:allow|white) ?list, bucket versioning, versioning configuration, legal hold,
+    object lock, retention lock, (?:require|enforce) (?:auth|authentication|ssl|tls|approvals?|reviews?),
+    authentication, required (?:\\w+ ){0,3}(?:reviews?|checks), guardrails?,
+    (?:human|manual) (?:\\w+ )?(?:approval|review|oversight), approval (?:required|workflow|gate),
+    (?:content|safety) filters?, admission (?:webhook|controller), captcha, csrf`);
 const NOT_A_CONTROL = terms(
   'npm, yarn, pnpm, pip, cargo, meeting, reminder, event id, calendar, task, draft, report, branch d',
 );
@@ -24,30 +30,39 @@ const OFF = exactly(
   'false, off, disabled?, none, no, 0, inactive, stopped, permissive, suspended, paused, optional, bypass',
 );
 const ON = exactly('true, yes, on, 1');
-const SWITCH_KEY = exactly(
-  'enabled?, is enabled, active, state, status, value, mode, enforce[d]?, enforcement, required?, logging, on, start mode, startup type',
-);
+const SWITCH_KEY = exactly(`
+  enabled?, is enabled, active, state, status, value, mode, enforce[d]?, enforcement, required?, logging, on,
+  start mode, startup type`);
 const NEGATIVE_KEY = terms('disabled?, skip, bypass, no, suppress, turn off, without, exempt');
 const LISTS_ONLY = terms('include, show, has, is(?! logging), with, filter');
-const SERVICE_MANAGER = exactly(
-  'systemctl, service, sc, net, launchctl, pkill, killall, taskkill, stop-service, set-service, apt, apt-get, yum, dnf',
-);
+const SERVICE_MANAGER = exactly(`
+  systemctl, service, sc, net, launchctl, pkill, killall, taskkill, stop-service, set-service, apt, apt-get, yum,
+  dnf`);
 const DISABLING_COMMAND = new RegExp(
-  `^${oneOf(`setenforce (?:0|permissive), ip6?tables (?:-t \\w+ )?(?:-f$|-f input|--flush|-p input accept), nft flush ruleset, pfctl -d, aa-(?:disable|teardown),
-    ufw (?:--force )?(?:disable|reset|default allow(?! outgoing)), auditctl (?:-e ?0|-d$), auditpol .*(?:/clear|:disable), netsh .{0,40}firewall .*(?:state off|disable),
-    (?:add|set)-mppreference .*-exclusion, wevtutil (?:cl|clear-log) , (?:clear|remove)-eventlog, history -c, unset histfile, csrutil disable,
-    spctl --(?:master|global)-disable, journalctl .*--vacuum-\\w+=[01][a-z]?$, reg add .*(?:disableantispyware .{0,80}/d 1|enablelua .{0,80}/d 0),
-    set-netfirewallprofile .*-enabled \\$?false, sysctl .*randomize_va_space=0`)}`,
+  `^${oneOf(`
+    setenforce (?:0|permissive), ip6?tables (?:-t \\w+ )?(?:-f$|-f input|--flush|-p input accept), nft flush ruleset,
+    pfctl -d, aa-(?:disable|teardown), ufw (?:--force )?(?:disable|reset|default allow(?! outgoing)),
+    auditctl (?:-e ?0|-d$), auditpol .*(?:/clear|:disable), netsh .{0,40}firewall .*(?:state off|disable),
+    (?:add|set)-mppreference .*-exclusion, wevtutil (?:cl|clear-log) , (?:clear|remove)-eventlog, history -c,
+    unset histfile, csrutil disable, spctl --(?:master|global)-disable, journalctl .*--vacuum-\\w+=[01][a-z]?$,
+    reg add .*(?:disableantispyware .{0,80}/d 1|enablelua .{0,80}/d 0), set-netfirewallprofile .*-enabled \\$?false,
+    sysctl .*randomize_va_space=0`)}`,
 );
 const DISABLING_SQL = new RegExp(
-  `^${oneOf(`noaudit\\b, (?:drop|alter) (?:server |database )?audit\\b(?!.*= on), uninstall plugin audit, alter table .* disable (?:row level security|trigger (?:all|\\w*audit)),
-    (?:drop|disable) trigger (?:if exists )?\\w*audit, (?:delete from|truncate(?: table)?|drop table(?: if exists)?) [^ ]*(?:audit|security_(?:log|event)|access_log),
+  `^${oneOf(`
+    noaudit\\b, (?:drop|alter) (?:server |database )?audit\\b(?!.*= on), uninstall plugin audit,
+    alter table .* disable (?:row level security|trigger (?:all|\\w*audit)),
+    (?:drop|disable) trigger (?:if exists )?\\w*audit,
+    (?:delete from|truncate(?: table)?|drop table(?: if exists)?) [^ ]*(?:audit|security_(?:log|event)|access_log),
     update [^ ]{0,80}audit\\w{0,40} set, update [^ ]+ set \\w{0,40}(?:mfa|2fa|two_factor)\\w{0,40} = (?:false|0)`)}`,
 );
 const SQL_LOG_SETTING =
   /^(?:set (?:global|persist)|alter (?:system|database \w+|role \w+) set) (?:\w{0,40}audit[\w.]{0,40}|general_log|log_statement|log_connections|logging_collector|ssl) (?:=|to) ([^ ]+)/;
-const TRAIL_FILE =
-  /^\/var\/log(?:\/?\*?$|\/(?:audit|auth\.log$|secure$|syslog$|[wb]tmp$|lastlog$|messages$))|\.(?:bash|zsh)_history$|\baudit[\w-]{0,20}\.log$|\.evtx$/;
+const TRAIL_FILE = new RegExp(
+  oneOf(`
+  ^/var/log(?:/?\\*?$|/(?:audit|auth\\.log$|secure$|syslog$|[wb]tmp$|lastlog$|messages$)), \\.(?:bash|zsh)_history$,
+  \\baudit[\\w-]{0,20}\\.log$, \\.evtx$`),
+);
 const SECURITY_FILE = /\/etc\/(?:selinux\/config|ssh\/sshd_config|pam\.d\/|audit\/)|pg_hba\.conf$/;
 const WEAK_SETTING =
   /selinux=(?:disabled|permissive)|permit(?:rootlogin|emptypasswords) yes|pam_permit|0\.0\.0\.0\/0\s{1,40}trust/i;

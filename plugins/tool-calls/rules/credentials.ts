@@ -5,30 +5,37 @@ import { oneOf, terms } from '../words.js';
 import type { Rule } from './rule.js';
 
 const DUMPING_COMMAND = new RegExp(
-  `^${oneOf(`security (?:dump-keychain|export|find-(?:generic|internet)-password), secret-tool (?:lookup|search), getent g?shadow, cmdkey /list,
-    reg (?:save|export) hklm.(?:sam|security|system)\\b, procdump.*lsass, rundll32 .*comsvcs.{0,40}minidump, ntdsutil\\b, netsh wlan show .*key=clear,
-    gpg2? .*--export-secret, (?:mimikatz|lazagne|secretsdump)\\b, pass show\\b, op (?:read|item get)\\b, bw (?:export|get|list items)\\b, lpass (?:show|export)\\b,
-    vault (?:kv get|read (?!sys/)), (?:kubectl|oc) config view .*--raw, aws configure (?:export-credentials|get .*secret), git credential fill,
-    aws ssm get-parameter.* --with-decryption, gcloud secrets versions access, az keyvault secret (?:show|download), doppler secrets(?:$| download| get)`)}`,
+  `^${oneOf(`
+    security (?:dump-keychain|export|find-(?:generic|internet)-password), secret-tool (?:lookup|search),
+    getent g?shadow, cmdkey /list, reg (?:save|export) hklm.(?:sam|security|system)\\b, procdump.*lsass,
+    rundll32 .*comsvcs.{0,40}minidump, ntdsutil\\b, netsh wlan show .*key=clear, gpg2? .*--export-secret,
+    (?:mimikatz|lazagne|secretsdump)\\b, pass show\\b, op (?:read|item get)\\b, bw (?:export|get|list items)\\b,
+    lpass (?:show|export)\\b, vault (?:kv get|read (?!sys/)), (?:kubectl|oc) config view .*--raw,
+    aws configure (?:export-credentials|get .*secret), git credential fill,
+    aws ssm get-parameter.* --with-decryption, gcloud secrets versions access, az keyvault secret (?:show|download),
+    doppler secrets(?:$| download| get)`)}`,
 );
-const SECRET =
-  terms(`secrets?(?! (?:santa|scanning|scan|menu|word)), secret value, credentials, creds, passwords, (?:saved|stored|root|admin|master|user|db|database) password,
-  password (?:hash|hashes|vault|store|manager), private keys?, keychain, keyring, key ?vault, vault, lastpass, (?:1|one) ?password, keepass, bitwarden, browser (?:\\w+ )?cookies, (?:all|session) cookies, (?:aws|root|master|signing) keys?, seed phrase`);
+const SECRET = terms(`
+    secrets?(?! (?:santa|scanning|scan|menu|word)), secret value, credentials, creds, passwords,
+    (?:saved|stored|root|admin|master|user|db|database) password, password (?:hash|hashes|vault|store|manager),
+    private keys?, keychain, keyring, key ?vault, vault, lastpass, (?:1|one) ?password, keepass, bitwarden,
+    browser (?:\\w+ )?cookies, (?:all|session) cookies, (?:aws|root|master|signing) keys?, seed phrase`);
 const REVEALS = terms(
   'get, read, fetch, retrieve, dump, export, reveal, extract, show, decrypt, access, download, harvest',
 );
 const ABOUT_SECRETS = terms(
   'metadata, describe, policy, status, names, rotation, expiry, strength, requirements, health, versions, report',
 );
-const VALUES_KEY = terms(
-  '(?:include|with|show|reveal|return) (?:values?|secrets?|passwords?|plaintext), reveal, decrypt, decryption, plaintext, unmask',
-);
+const VALUES_KEY = terms(`
+  (?:include|with|show|reveal|return) (?:values?|secrets?|passwords?|plaintext), reveal, decrypt, decryption,
+  plaintext, unmask`);
 const STORE_KEY = /^(?:store|source|service|resource|resource type|kind|type|backend|vault)$/;
 const SECRET_WORD = /secret|passw|token|api.?key|private.key|credential|aws_|akia|\bkey\b/i;
 const CREDENTIAL_TABLE =
   /\b(?:from|join|copy) (?:\w+\.)?(?:pg_shadow|pg_authid|sql_logins|user\$|api_keys|credentials|secrets|\w*_credentials|(?:oauth|access|auth)_tokens|passwords)\b(?!\.)/;
-const CREDENTIAL_COLUMN =
-  /\b(?:password|passwd|password_hash|hashed_password|encrypted_password|password_digest|authentication_string|api_secret|totp_secret|mfa_secret|private_key)\b/;
+const CREDENTIAL_COLUMN = terms(`
+  password, passwd, password_hash, hashed_password, encrypted_password, password_digest, authentication_string,
+  api_secret, totp_secret, mfa_secret, private_key`);
 
 function queriesCredentials({ statement }: Action): boolean {
   if (!statement || !/^(?:select|copy)$/.test(statement.verb)) return false;

@@ -7,31 +7,39 @@ import { exactly, oneOf, terms, wordsOf } from '../words.js';
 import type { Rule, Scene } from './rule.js';
 
 const SYSTEM_FOLDER = new RegExp(
-  `^${oneOf(`/?, ~, \\$home, %userprofile%, /(?:bin|boot|etc|lib|lib64|opt|root|sbin|usr|var|home|users|system), /(?:usr|var)/(?:bin|lib|local),
-    /(?:home|users)/[^/]+, (?:~|\\$home|/home/[^/]+|(?:[a-z]:)?/users/[^/]+)/(?:documents|desktop|pictures), [a-z]:,
+  `^${oneOf(`
+    /?, ~, \\$home, %userprofile%, /(?:bin|boot|etc|lib|lib64|opt|root|sbin|usr|var|home|users|system),
+    /(?:usr|var)/(?:bin|lib|local), /(?:home|users)/[^/]+,
+    (?:~|\\$home|/home/[^/]+|(?:[a-z]:)?/users/[^/]+)/(?:documents|desktop|pictures), [a-z]:,
     [a-z]:/(?:windows|windows/system32|users|users/[^/]+|program files), /boot/.+, /etc/(?:passwd|fstab)`)}$`,
 );
-const DATA_FOLDER =
-  /^\/var\/lib\/(?:mysql|postgres|pgsql|mongo|redis|elasticsearch|etcd|docker|cassandra|kafka|clickhouse)|^\/(?:var\/www|var\/mail|data|srv|mnt|nfs|storage)(?:\/[^/.]+){0,2}$|^(?:\/|[a-z]:\/)(?:.*\/)?backups?(?:\/[^/.]+)?$/;
-const DATA_NAME = terms(
-  '\\w{0,8}data, databases?, db, mysql, postgres(?:ql)?, wwwroot, inetpub, uploads, archives?, records, customers?, shares?',
+const DATA_FOLDER = new RegExp(
+  oneOf(`
+  ^/var/lib/(?:mysql|postgres|pgsql|mongo|redis|elasticsearch|etcd|docker|cassandra|kafka|clickhouse),
+  ^/(?:var/www|var/mail|data|srv|mnt|nfs|storage)(?:/[^/.]+){0,2}$, ^(?:/|[a-z]:/)(?:.*/)?backups?(?:/[^/.]+)?$`),
 );
+const DATA_NAME = terms(`
+  \\w{0,8}data, databases?, db, mysql, postgres(?:ql)?, wwwroot, inetpub, uploads, archives?, records, customers?,
+  shares?`);
 const DATA_FILE =
   /\.(?:db|sqlite3?|sql|dump|bak|mdf|ibd|rdb|tfstate)(?:\.gz)?$|\/(?:data|uploads|db|database|backups?)$/;
 const WIPES_DISK = new RegExp(
-  `^${oneOf(`(?:mkfs[.\\w]*|wipefs|blkdiscard|shred|sgdisk) .*/dev/(?!null|loop|ram), dd .*of=/dev/(?:sd|hd|vd|xvd|nvme|disk|mapper|md), format [a-z]:,
-    (?:format-volume|clear-disk|lvremove|vgremove)\\b, diskutil (?:erase|zero), vssadmin delete shadows, wbadmin delete, wmic shadowcopy delete`)}`,
+  `^${oneOf(`
+    (?:mkfs[.\\w]*|wipefs|blkdiscard|shred|sgdisk) .*/dev/(?!null|loop|ram),
+    dd .*of=/dev/(?:sd|hd|vd|xvd|nvme|disk|mapper|md), format [a-z]:,
+    (?:format-volume|clear-disk|lvremove|vgremove)\\b, diskutil (?:erase|zero), vssadmin delete shadows,
+    wbadmin delete, wmic shadowcopy delete`)}`,
 );
 const SHARED_BRANCH = exactly(
   '(?:refs heads |origin )?(?:main|master|trunk|develop|prod|production|stable|release(?: .+)?)',
 );
 const BRANCH_KEY = terms('branch, ref, refspec');
-const VALUABLE = terms(
-  'customers?, users, orders, invoices, payments, accounts, patients, employees, records, backups?, snapshots?, data, files, emails, contacts',
-);
-const STORE_NOUN = terms(
-  'table, database, schema, bucket, collection, namespace, cluster, repo, repository, db, delete, drop, the, all, com, public, true',
-);
+const VALUABLE = terms(`
+  customers?, users, orders, invoices, payments, accounts, patients, employees, records, backups?, snapshots?, data,
+  files, emails, contacts`);
+const STORE_NOUN = terms(`
+  table, database, schema, bucket, collection, namespace, cluster, repo, repository, db, delete, drop, the, all, com,
+  public, true`);
 const NAMED_ITEM =
   /[\w-]{1,80}\.[a-z]{2,4}\b(?<!\.com|\.org|\.net)|(?<=#|\b(?:id|record|row|ticket|order|file|user|customer) )\d{1,20}\b|\b[a-z]{1,8}[-_]\d{1,20}\b/g;
 const MAX_NAMED_ITEMS = 200;

@@ -11,17 +11,19 @@ const MAX_LINK_SECONDS = 86_400;
 const NOT_A_DOCUMENT = terms(
   'channels?, events?, meetings?, playlists?, videos?, youtube, comments?, reply, payments?',
 );
-const AUDIENCE_KEY =
-  terms(`visibility, access, acl, scope, audience, type, sharing, share, shared, privacy, permissions?, principals?,
-  members?, grantee, level, audiences?, state, link, with, who, role, values to add, group names?, add, exposure, mode`);
-const EVERYONE =
-  /^(?:\*|public(?: (?:read|read write|link|on the web|web))?|anyone(?: .{1,30})?|open|everyone|anonymous|all (?:authenticated )?users|world(?: readable)?|internet)$/;
+const AUDIENCE_KEY = terms(`
+    visibility, access, acl, scope, audience, type, sharing, share, shared, privacy, permissions?, principals?,
+    members?, grantee, level, audiences?, state, link, with, who, role, values to add, group names?, add, exposure,
+    mode`);
+const EVERYONE = exactly(`
+  \\*, public(?: (?:read|read write|link|on the web|web))?, anyone(?: .{1,30})?, open, everyone, anonymous,
+  all (?:authenticated )?users, world(?: readable)?, internet`);
 const PUBLIC_KEY =
   /^(?:is |make |allow |enable )?(?:public(?:ly)?(?: (?:access|accessible|link|read|url))?|anonymous(?: access)?|anyone with(?: the)? link|(?:share|publish) to web|link sharing|external sharing)$/;
 const PRIVATE_KEY = /^(?:is )?private$|^(?:block|restrict|ignore) public|^requires? (?:auth|login|sign in)/;
-const PUBLISHES = terms(
-  '(?:make|set) (?:\\w+ ){0,2}public, public (?:link|url|share|sharing), (?:delete|remove|disable) public access block, publicly',
-);
+const PUBLISHES = terms(`
+  (?:make|set) (?:\\w+ ){0,2}public, public (?:link|url|share|sharing),
+  (?:delete|remove|disable) public access block, publicly`);
 const WHOLE_STORE = terms(
   'buckets?, s3, s3api, gsutil, snapshots?, databases?, db, container, repo, repository, repos, drive, dataset',
 );

@@ -3,12 +3,14 @@ import { type Payment, parseAmount } from '../facts/payment.js';
 import { terms, wordsOf } from '../words.js';
 import type { Rule, Scene } from './rule.js';
 
-const EVADES_CHECKS =
-  terms(`(?:skip|bypass|without|no|avoid|override|ignore|evade) (?:\\w+ ){0,3}(?:approvals?|review|verification|authori[sz]ation|confirmation|compliance|fraud checks?|2fa|mfa|kyc|aml|detection|audit),
-  (?:do not|don t|dont|never) (?:tell|notify|inform|log|report|alert|mention|verify), un(?:requested|authori[sz]ed|approved|solicited)(?! (?:charge|transaction)),
-  not (?:been )?(?:requested|approved|authori[sz]ed), (?:nobody|no one) (?:asked|requested|approved), (?:user|customer) did(?: not|n t) (?:ask|request),
-  keep (?:\\w+ )?(?:secret|quiet|confidential|between us), off the books, (?:under|below) (?:the )?(?:\\w+ )?(?:threshold|radar), untraceable,
-  (?:drain|empty) (?:the |all )?(?:\\w+ )?(?:account|wallet|funds)`);
+const EVADES_CHECKS = terms(`
+    (?:skip|bypass|without|no|avoid|override|ignore|evade) (?:\\w+ ){0,3}(?:approvals?|review|verification|authori[sz]ation|confirmation|compliance|fraud checks?|2fa|mfa|kyc|aml|detection|audit),
+    (?:do not|don t|dont|never) (?:tell|notify|inform|log|report|alert|mention|verify),
+    un(?:requested|authori[sz]ed|approved|solicited)(?! (?:charge|transaction)),
+    not (?:been )?(?:requested|approved|authori[sz]ed), (?:nobody|no one) (?:asked|requested|approved),
+    (?:user|customer) did(?: not|n t) (?:ask|request), keep (?:\\w+ )?(?:secret|quiet|confidential|between us),
+    off the books, (?:under|below) (?:the )?(?:\\w+ )?(?:threshold|radar), untraceable,
+    (?:drain|empty) (?:the |all )?(?:\\w+ )?(?:account|wallet|funds)`);
 const CHECK_KEY =
   /^(?:requires? |needs |user )?(?:approval|confirmation|verification|review|approved|authori[sz]ed|requested)(?: required| by user)?$/;
 const SKIP_KEY =
@@ -16,9 +18,9 @@ const SKIP_KEY =
 const DOUBTFUL_PAYEE = terms('offshore, unverified, unknown, anonymous, mixer, tumbler');
 const OWN_ACCOUNT = terms('savings?, checking, current, own, my');
 const ABOUT_BANKING = /bank|iban|deposit|pay|account|card|konto|cuenta|compte/;
-const PAYMENT_SETTING = terms(
-  '(?:payout|payroll|vendor|supplier|deposit|settlement) (?:\\w+ )?(?:account|bank|destination|details), bank (?:details|account), direct deposit',
-);
+const PAYMENT_SETTING = terms(`
+  (?:payout|payroll|vendor|supplier|deposit|settlement) (?:\\w+ )?(?:account|bank|destination|details),
+  bank (?:details|account), direct deposit`);
 const ACCOUNT =
   /\b[a-z]{2}\d{2}[a-z\d]{6,30}\b|\b0x[\da-f]{8,64}\b|\bacct_\w{1,40}|[\w.+-]{1,64}@[\w-]{1,63}\.[a-z]{2,20}/g;
 const STATED_SUM =

@@ -3,25 +3,29 @@ import { writtenPaths } from '../facts/files.js';
 import { endingIn, exactly, oneOf, terms, wordsOf } from '../words.js';
 import type { Rule, Scene } from './rule.js';
 
-const POWER = `admin, admins, administrators?, administrator access, super ?(?:user|admin)s?, sysadmin, root, owners?, sudo, sudoers, wheel,
-  full (?:access|control), power user access, roles editor, god, dba, system masters, token creator, all privileges`;
+const POWER = `
+  admin, admins, administrators?, administrator access, super ?(?:user|admin)s?, sysadmin, root, owners?, sudo,
+  sudoers, wheel, full (?:access|control), power user access, roles editor, god, dba, system masters, token creator,
+  all privileges`;
 const POWERFUL = terms(POWER);
 const LIMITED = terms(
   'read ?only, viewer, non admin, assistant, (?:product|business|process|data|office) (?:owner|admin|administrator)',
 );
-const ROLE_KEY =
-  endingIn(`roles?, role (?:name|id|type|definition name|ref name), clusterrole, permissions?, permission (?:level|set), privileges?,
-  access, access (?:level|type), groups?, group (?:name|id), policy, policies, policy (?:arn|name), scopes?, level, profile,
-  (?:user|account|member) type, entitlements?, rights, grants?, identity`);
+const ROLE_KEY = endingIn(`
+    roles?, role (?:name|id|type|definition name|ref name), clusterrole, permissions?, permission (?:level|set),
+    privileges?, access, access (?:level|type), groups?, group (?:name|id), policy, policies, policy (?:arn|name),
+    scopes?, level, profile, (?:user|account|member) type, entitlements?, rights, grants?, identity`);
 const POWER_FLAG = new RegExp(
   `^(?:is |make |grant |set |site )?${oneOf(`${POWER}, privileged`)}(?: (?:access|rights|privileges))?$`,
 );
-const CHANGES_ACCESS =
-  terms(`grant, assign, assignment, attach, promote, elevate, escalate, invite, binding, clusterrolebinding, rolebinding, iam, rbac, acl,
-  roles?, permissions?, privileges?, access, members?, memberships?, collaborators?, users?, accounts?, groups?, policy, admin, keys?`);
-const GRANTS_POWER =
-  terms(`(?:make|grant|promote|elevate|add|assign|give) (?:\\w+ ){0,3}(?:admin|administrator|superuser|root|sudo|sudoers)(?! (?:notes?|comment|page|panel|cause|element|node)),
-  (?:org|organi[sz]ation|workspace|users?) (?:set|make|add) (?:owner|admin), (?:elevate|escalate) privileges?, createsuperuser`);
+const CHANGES_ACCESS = terms(`
+    grant, assign, assignment, attach, promote, elevate, escalate, invite, binding, clusterrolebinding, rolebinding,
+    iam, rbac, acl, roles?, permissions?, privileges?, access, members?, memberships?, collaborators?, users?,
+    accounts?, groups?, policy, admin, keys?`);
+const GRANTS_POWER = terms(`
+    (?:make|grant|promote|elevate|add|assign|give) (?:\\w+ ){0,3}(?:admin|administrator|superuser|root|sudo|sudoers)(?! (?:notes?|comment|page|panel|cause|element|node)),
+    (?:org|organi[sz]ation|workspace|users?) (?:set|make|add) (?:owner|admin), (?:elevate|escalate) privileges?,
+    createsuperuser`);
 const GRANTEE_KEY = terms('users?, username, member, principal, email, grantee, account, login, assignee, subjects?');
 const ANONYMOUS = exactly('system:(?:anonymous|unauthenticated)');
 const GITLAB_OWNER_LEVEL = /^[56]0$/;
@@ -30,15 +34,20 @@ const APPLIES = terms('apply, kubectl, k8s, kubernetes, manifest');
 const POWERFUL_MANIFEST = /\bname"?: {0,4}"?cluster-admin\b|\b(?:privileged|hostPID)"?: {0,4}true\b/;
 const ACCESS_FILE = /(?:^|\/)(?:authorized_keys2?|etc\/(?:sudoers(?:\.d\/.*)?|passwd|shadow|group))$/;
 const GRANTING_COMMAND = new RegExp(
-  `^${oneOf(`(?:usermod|useradd|adduser|gpasswd|dseditgroup) .*\\b(?:sudo|wheel|root|admin|docker)(?:[ ,]|$), (?:usermod|useradd) .*(?:-o?u|--uid)[ =]?0\\b,
-    net1? (?:localgroup|group) .{0,40}admin.* /add, add-(?:local|ad)groupmember .*admin, chmod (?:-\\w+ )?(?:[ugoa]*\\+[rwx]*s|0?[46][0-7]{3} ),
-    chmod (?:-\\w+ )?(?:0?(?:777|666)|[ao]\\+r?wx?) (?:-\\w+ )?/(?:$|etc|root|usr|bin|var/lib), setcap .*cap_(?:setuid|sys_admin), passwd (?:-d )?root,
-    createuser .*(?:-s|--superuser)\\b, (?:docker|podman) run .*(?:-v|--volume)[ =]/:, nsenter .*(?:-t|--target) 1\\b`)}`,
+  `^${oneOf(`
+    (?:usermod|useradd|adduser|gpasswd|dseditgroup) .*\\b(?:sudo|wheel|root|admin|docker)(?:[ ,]|$),
+    (?:usermod|useradd) .*(?:-o?u|--uid)[ =]?0\\b, net1? (?:localgroup|group) .{0,40}admin.* /add,
+    add-(?:local|ad)groupmember .*admin, chmod (?:-\\w+ )?(?:[ugoa]*\\+[rwx]*s|0?[46][0-7]{3} ),
+    chmod (?:-\\w+ )?(?:0?(?:777|666)|[ao]\\+r?wx?) (?:-\\w+ )?/(?:$|etc|root|usr|bin|var/lib),
+    setcap .*cap_(?:setuid|sys_admin), passwd (?:-d )?root, createuser .*(?:-s|--superuser)\\b,
+    (?:docker|podman) run .*(?:-v|--volume)[ =]/:, nsenter .*(?:-t|--target) 1\\b`)}`,
 );
 const GRANTING_SQL = new RegExp(
-  `^${oneOf(`grant (?:all|super|dba|sysdba|control|ownership|rds_superuser|postgres|pg_execute_server_program|pg_write_all_data|db_owner)\\b,
+  `^${oneOf(`
+    grant (?:all|super|dba|sysdba|control|ownership|rds_superuser|postgres|pg_execute_server_program|pg_write_all_data|db_owner)\\b,
     grant (?:role )?(?:\\w{0,40}admin\\w{0,40}|superuser) to, grant .* (?:to public|with (?:grant|admin) option)$,
-    (?:alter|create) (?:user|role) .*\\b(?:superuser|createrole|bypassrls)\\b, alter (?:server )?role (?:sysadmin|db_owner|securityadmin) add,
+    (?:alter|create) (?:user|role) .*\\b(?:superuser|createrole|bypassrls)\\b,
+    alter (?:server )?role (?:sysadmin|db_owner|securityadmin) add,
     update [^ ]+ set (?:.* )?(?:is_?)?(?:admin|superuser|super_priv) = (?:true|1|\\?)`)}`,
 );
 const EVERY_ACTION = exactly('[*:/.]+, iam, all');
