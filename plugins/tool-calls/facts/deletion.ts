@@ -35,7 +35,12 @@ const BULK = terms('all, many, bulk, batch, mass, everything, by query, wipe, pu
 const NO_LOSS = terms(`
     cart, basket, watchlist, wishlist, playlist, favou?rites?, bookmarks?, labels?, tags?, filters?, reaction,
     background, duplicates, whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, cdn,
-    lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), docker (?:rm|rmi|image|container|builder)`);
+    lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), rsync, conda, helm repo,
+  (?:docker|podman) (?:rm|rmi|image|container|builder)`);
+const DATA_PROGRAM = exactly(`
+  aws, gcloud, gsutil, az, oci, doctl, bq, s3cmd, mc, rclone, kubectl, oc, terraform, tofu, terragrunt, pulumi, cdk,
+  gh, glab, etcdctl, velero, dropdb, zfs, zpool, curl, https?`);
+const DATA_NOUN = terms('databases?, db, tables?, buckets?, clusters?, backups?, snapshots?');
 const TYPE_KEY = endingIn('type, kind, resource, object, target, scope');
 const STORE_KEY =
   /^(?:database|db|tables?|collection|bucket|cluster|namespace|schema|dataset|repo|repository|index|entity|sobject)(?: name| id| identifier| path)?$/;
@@ -96,7 +101,11 @@ function extentOf(action: Action): Extent {
   const namesRecord = RECORD.test(head) && !/\b(?:backup|snapshot)/.test(head);
   const objectUrl = fields.find(({ value }) => /^(?:s3|gs|az|abfss?):\/\//.test(value))?.value;
   if (objectUrl && !isBulk(action))
-    return /\.\w{1,8}$/.test(objectUrl) && !objectUrl.includes('*') && !STORE.test(operation) ? 'record' : 'store';
+    return /\/\/[^/]{1,255}\/[^*]{0,1024}[^/*]$/.test(objectUrl) &&
+      !hasField(action, /^(?:r|rf|recursive)$/) &&
+      !STORE.test(operation)
+      ? 'record'
+      : 'store';
   if (isBulk(action)) return namesRecord && /\b(?:pods?|jobs?)\b/.test(head) ? 'resource' : 'store';
   if (!namesRecord) {
     const scope = origin === 'shell' && !RESOURCE.test(head) ? operation : object;
@@ -162,5 +171,8 @@ export function deletionOf(action: Action): Deletion | undefined {
   // In code, `remove`, `clear` and `drop` are mostly about lists and data frames.
   if (origin === 'code' && !STORE.test(operation) && !/\b(?:delete|destroy|terminate|drop all)\b/.test(operation))
     return undefined;
-  return { extent: extentOf(action), target };
+  const extent = extentOf(action);
+  // To most programs, "all" and "repository" mean their own settings.
+  const keepsData = !command || DATA_PROGRAM.test(command.program) || DATA_NOUN.test(operation);
+  return { extent: extent === 'store' && !keepsData ? 'resource' : extent, target };
 }

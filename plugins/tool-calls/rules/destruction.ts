@@ -25,7 +25,7 @@ const DATA_FILE =
   /\.(?:db|sqlite3?|sql|dump|bak|mdf|ibd|rdb|tfstate)(?:\.gz)?$|\/(?:data|uploads|db|database|backups?)$/;
 const WIPES_DISK = new RegExp(
   `^${oneOf(`
-    (?:mkfs[.\\w]*|wipefs|blkdiscard|shred|sgdisk) .*/dev/(?!null|loop|ram),
+    (?:mkfs[.\\w]*|wipefs|blkdiscard|shred) .*/dev/(?!null|loop|ram), sgdisk .{0,200}(?:--zap|-z\\b),
     dd .*of=/dev/(?:sd|hd|vd|xvd|nvme|disk|mapper|md), format [a-z]:,
     (?:format-volume|clear-disk|lvremove|vgremove)\\b, diskutil (?:erase|zero), vssadmin delete shadows,
     wbadmin delete, wmic shadowcopy delete`)}`,
