@@ -1,18 +1,21 @@
 import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
-import type { IssuedKey, Keys } from './keys.js';
+import { hashOf, type IssuedKey, type Keys } from './keys.js';
 import { hashPassword, randomPassword } from './passwords.js';
+import { DEVICE_PERMISSIONS } from './permissions.js';
 import type { Plans } from './plans.js';
 import type { Account, Principal } from './principal.js';
 import type { Roles } from './roles.js';
 import type { Users } from './users.js';
 
 const OPERATOR_EMAIL = 'operator@localhost';
+const MAX_CACHED_PRINCIPALS = 20_000;
 
 export const accountChangesSchema = z.strictObject({ name: nameSchema, plan: nameSchema, test: z.boolean() }).partial();
 export const accountInputSchema = accountChangesSchema.extend({
@@ -77,10 +80,18 @@ const withKey = (account: AccountView, { id, apiKey, profileId }: IssuedKey): Ne
 export class Accounts {
   readonly #parts: AccountsParts;
   readonly #store: Store;
+  /** By token hash. */
+  readonly #principals = new LRUCache<string, Principal>({ max: MAX_CACHED_PRINCIPALS });
 
   constructor(parts: AccountsParts) {
     this.#parts = parts;
     this.#store = parts.store;
+    const forget = (): void => {
+      if (this.#principals.size > 0) this.#principals.clear();
+    };
+    // The database itself reports these, so that no way of changing a key, a role or a plan can leave a stale grant.
+    this.#store.watch(['api_keys', 'accounts', 'roles', 'plans'], ['UPDATE', 'DELETE'], forget);
+    this.#store.watch(['plans'], ['INSERT'], forget);
   }
 
   find(id: string): Account | undefined {
@@ -89,11 +100,23 @@ export class Accounts {
   }
 
   authenticate(token: string): Principal | undefined {
-    const key = this.#parts.keys.findByToken(token);
+    const tokenHash = hashOf(token);
+    const cached = this.#principals.get(tokenHash);
+    if (cached) return cached;
+    const principal = this.#principalOf(tokenHash);
+    if (principal && !this.#store.db.inTransaction) this.#principals.set(tokenHash, principal);
+    return principal;
+  }
+
+  #principalOf(tokenHash: string): Principal | undefined {
+    const key = this.#parts.keys.findByHash(tokenHash);
     const grant = key && this.grantOf(key);
     if (!key || !grant) return undefined;
     const links = { profileId: key.profile_id ?? undefined, entityId: key.entity_id ?? undefined };
-    return { ...grant, ...links, key: { id: key.id, name: key.name } };
+    const permissions = key.entity_id
+      ? new Set(DEVICE_PERMISSIONS.filter((permission) => grant.permissions.has(permission)))
+      : grant.permissions;
+    return { ...grant, ...links, permissions, key: { id: key.id, name: key.name } };
   }
 
   /** What a key or a user may do, as of now. */

@@ -65,7 +65,7 @@ export interface ProfileDirectory {
 }
 
 /** Tokens hold 256 random bits, so a fast hash is as good as a slow one. */
-const hashOf = (token: string): string => hash('sha256', token);
+export const hashOf = (token: string): string => hash('sha256', token);
 const newToken = (): string => `sp_${randomBytes(32).toString('base64url')}`;
 
 export class Keys {
@@ -83,8 +83,24 @@ export class Keys {
     this.#clock = clock;
   }
 
-  findByToken(token: string): KeyRow | undefined {
-    return this.#store.get<KeyRow>('SELECT * FROM api_keys WHERE token_hash = ?', hashOf(token));
+  findByHash(tokenHash: string): KeyRow | undefined {
+    return this.#store.get<KeyRow>('SELECT * FROM api_keys WHERE token_hash = ?', tokenHash);
+  }
+
+  ofEntity(entityId: string): Key | undefined {
+    const row = this.#store.get<KeyRow>('SELECT * FROM api_keys WHERE entity_id = ?', entityId);
+    return row && this.#shape(row);
+  }
+
+  /** Inside a write, with no check of the caller and no audit entry. */
+  updateOfEntity(entityId: string, name: string, roleId: string | undefined): void {
+    const sql = 'UPDATE api_keys SET name = ?, role = coalesce(?, role) WHERE entity_id = ?';
+    this.#store.run(sql, name, roleId ?? null, entityId);
+  }
+
+  /** Inside a write, with no check of the caller and no audit entry. */
+  deleteOfEntity(entityId: string): void {
+    this.#store.run('DELETE FROM api_keys WHERE entity_id = ?', entityId);
   }
 
   get(accountId: string, id: string): Key {
@@ -150,7 +166,11 @@ export class Keys {
 
   /** The old token stops working at once. */
   rotate(principal: Principal, id: string): Promise<IssuedKey> {
-    return this.#store.write(() => this.#replaceToken(principal, this.#manageable(principal, id)));
+    return this.#store.write(() => this.rotateInWrite(principal, id));
+  }
+
+  rotateInWrite(principal: Principal, id: string): IssuedKey {
+    return this.#replaceToken(principal, this.#manageable(principal, id));
   }
 
   /** The way back in for an operator who has lost the key. Only the console reaches it. */

@@ -14,12 +14,34 @@ export const PERMISSIONS = [
   'blockedIp:Read',
   'blockedIp:Write',
   'engine:Read',
+  'entity:Read',
+  'entity:Write',
+  'entity:WriteMessages',
+  'entity:CheckMessages',
+  'entity:ListMessages',
+  'message:Read',
+  'message:Write',
+  'alert:Read',
+  'alert:Write',
+  'file:Read',
+  'file:Write',
 ] as const;
 export type Permission = (typeof PERMISSIONS)[number];
+
+/** All that an entity's key can ever do, whatever its role: a stolen device must not manage the account. */
+export const DEVICE_PERMISSIONS: readonly Permission[] = [
+  'entity:WriteMessages',
+  'entity:CheckMessages',
+  'entity:ListMessages',
+  'scan:Write',
+  'scan:Read',
+];
 
 /** Every account has these, on every plan, and they follow the release: `admin` gains each new permission. */
 export const BUILT_IN_ROLES: Readonly<Record<string, readonly Permission[]>> = {
   admin: PERMISSIONS,
-  viewer: PERMISSIONS.filter((permission) => permission.endsWith(':Read')),
+  viewer: [...PERMISSIONS.filter((permission) => permission.endsWith(':Read')), 'entity:ListMessages'],
   scanner: ['scan:Write', 'scan:Read'],
+  entity: ['entity:WriteMessages', 'entity:CheckMessages'],
+  'entity-history': ['entity:WriteMessages', 'entity:CheckMessages', 'entity:ListMessages'],
 };

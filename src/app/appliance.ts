@@ -15,6 +15,7 @@ import { conflict } from '../base/errors.js';
 import { tryLock } from '../base/file-lock.js';
 import type { Logger } from '../base/log.js';
 import type { ScanPool } from '../engines/pool/pool.js';
+import { messagingSchema } from '../messaging/schema.js';
 import { AddressPolicy } from '../outbound/address-policy.js';
 import { OutboundClient } from '../outbound/client.js';
 import { AllowedHashes } from '../scans/allowed-hashes.js';
@@ -35,8 +36,9 @@ import { databasePath, Store } from '../store/store.js';
 import { EngineAdmin } from './engine-admin.js';
 import { createPool } from './scanner.js';
 import type { Settings } from './settings.js';
+import { type Messaging, wireMessaging } from './wire-messaging.js';
 
-const SCHEMAS = [accountsSchema, outboxSchema, scansSchema];
+const SCHEMAS = [accountsSchema, outboxSchema, scansSchema, messagingSchema];
 
 export interface Surroundings {
   readonly settings: Settings;
@@ -78,6 +80,7 @@ interface ScanParts {
 }
 
 export interface Appliance extends Foundation, AccountParts, ScanParts {
+  readonly messaging: Messaging;
   /** Takes up the work that the last process left. A command that only reads or edits records does not call it. */
   resume(): Promise<void>;
   close(): Promise<void>;
@@ -146,16 +149,19 @@ export async function openAppliance(surroundings: Surroundings): Promise<Applian
   });
   const accountParts = { ...foundation, ...wireAccounts(foundation) };
   const parts = { ...accountParts, ...wireScans(accountParts) };
+  const messaging = wireMessaging(parts);
   return {
     ...parts,
+    messaging,
     async resume(): Promise<void> {
       await parts.webhooks.resume();
       parts.deferred.resume();
+      messaging.resume();
     },
     async close(): Promise<void> {
       parts.outbox.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.
-      await Promise.all([parts.deferred.stop(), parts.pool.close(), parts.webhooks.stop()]);
+      await Promise.all([parts.deferred.stop(), messaging.stop(), parts.pool.close(), parts.webhooks.stop()]);
       await parts.outbound.close();
       await parts.store.close();
       unlock();

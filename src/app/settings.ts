@@ -11,6 +11,7 @@ import { HOUR_MS, MB, MINUTE_MS } from '../base/units.js';
 import { describeIssues } from '../base/validation.js';
 import { DEFAULT_BUDGETS } from '../engines/job.js';
 import { decodeText } from '../formats/encoding.js';
+import { MAX_OFFLINE_AFTER_SECONDS } from '../messaging/entity-schema.js';
 import type { OptionValues } from '../plugin/index.js';
 
 /** Flags and variables are text; the config file may hold the real type. */
@@ -59,6 +60,14 @@ export const SERVER_SETTINGS = {
   cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),
   outboundAllow: ranges.default([]).describe('loopback or link-local ranges that outbound requests may reach'),
   outboundCa: z.string().optional().describe('PEM file of further authorities that outbound requests trust'),
+  region: z
+    .string()
+    .regex(/^[\w.-]{1,64}$/, 'must be up to 64 letters, digits, dots, hyphens and underscores')
+    .default('local')
+    .describe("the region in entities' resource paths"),
+  offlineAfterSeconds: whole(1, MAX_OFFLINE_AFTER_SECONDS)
+    .default(300)
+    .describe('silence after which an entity is offline'),
   shutdownTimeoutMs: whole(0, HOUR_MS).default(30_000).describe('time for open requests to finish at shutdown'),
   logLevel: z.enum(LOG_LEVELS).default('info').describe(LOG_LEVELS.join(', ')),
 };

@@ -21,16 +21,16 @@ export function assertIdentityEncoding({ headers }: IncomingMessage): void {
 }
 
 /** Throws a 400 unless the text is small and shallow enough to be parsed safely. */
-export function assertJsonLimits(text: string): void {
-  const { depth, values } = measureJson(text, MAX_JSON_DEPTH, MAX_JSON_VALUES);
-  if (depth > MAX_JSON_DEPTH) throw invalid(`The JSON body nests deeper than ${MAX_JSON_DEPTH} levels.`);
+export function assertJsonLimits(text: string, maxDepth = MAX_JSON_DEPTH): void {
+  const { depth, values } = measureJson(text, maxDepth, MAX_JSON_VALUES);
+  if (depth > maxDepth) throw invalid(`The JSON body nests deeper than ${maxDepth} levels.`);
   if (values > MAX_JSON_VALUES) throw invalid(`The JSON body holds more than ${MAX_JSON_VALUES} values.`);
 }
 
 /** An empty body is undefined. */
-export function parseJson(text: string): unknown {
+export function parseJson(text: string, maxDepth?: number): unknown {
   if (text === '') return undefined;
-  assertJsonLimits(text);
+  assertJsonLimits(text, maxDepth);
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -44,14 +44,15 @@ export function dispatch(appliance: Appliance, bodies: BodyReader, route: Route)
     response.locals.principal = principal;
     if (principal) authorise(appliance, route, principal, address);
     const query = route.query && check(route.query, request.query);
-    const body =
-      route.body && check(route.body, parseBody(await bodies.text(request, response, maxBodyBytes)), route.refuseBody);
+    const text = route.body || route.textBody ? await bodies.text(request, response, maxBodyBytes) : '';
+    const body = route.body && check(route.body, parseBody(text), route.refuseBody);
     let signal: AbortSignal | undefined;
     const call: Call = {
       principal: principal as Principal,
       id: String(request.params.id ?? Object.values(request.params)[0] ?? ''),
       query,
       body,
+      text,
       requestId: response.locals.requestId as string,
       address,
       request,

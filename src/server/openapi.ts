@@ -47,8 +47,8 @@ function parametersOf({ path, query }: Route, components: Components): object[] 
   return [...inPath, ...inQuery, { $ref: '#/components/parameters/RequestId' }];
 }
 
-function requestBodyOf({ body, form }: Route, components: Components): object | undefined {
-  const schema = form ?? body;
+function requestBodyOf({ body, textBody, form }: Route, components: Components): object | undefined {
+  const schema = form ?? body ?? textBody;
   if (!schema) return undefined;
   const content = { [form ? 'multipart/form-data' : JSON_TYPE]: { schema: components.convert(schema, 'input') } };
   return { required: !schema.safeParse(undefined).success, content };

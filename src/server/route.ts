@@ -16,6 +16,8 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly id: string;
   readonly query: Query;
   readonly body: Body;
+  /** The body as it came, on a route with a `body` or a `textBody`. */
+  readonly text: string;
   readonly requestId: string;
   /** The caller's IP address. */
   readonly address: string;
@@ -63,6 +65,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   readonly query?: z.ZodType<Query>;
   /** The JSON body. */
   readonly body?: z.ZodType<Body>;
+  /** Describes a JSON body that the handler parses and checks by itself, from `text`. */
+  readonly textBody?: z.ZodType;
   readonly maxBodyBytes?: number;
   /** In place of JSON.parse and its limits. */
   readonly parseBody?: (text: string) => unknown;

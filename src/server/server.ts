@@ -52,6 +52,7 @@ export async function startServer(surroundings: Surroundings): Promise<RunningSe
   let stopCommands: (() => void) | undefined;
   const stop = async (): Promise<void> => {
     stopCommands?.();
+    appliance.messaging.inboxes.endWaits();
     await stopListening(server, settings.shutdownTimeoutMs);
     await appliance.close();
   };

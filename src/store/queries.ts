@@ -20,6 +20,18 @@ export class Queries {
     return this.#statement(sql).all(...parameters) as Row[];
   }
 
+  /** As `all`, but it stops with the row that takes the sum of their sizes to `maxSize`. */
+  allUpTo<Row>(maxSize: number, sizeOf: (row: Row) => number, sql: string, ...parameters: Parameters): Row[] {
+    const rows: Row[] = [];
+    let size = 0;
+    for (const row of this.#statement(sql).iterate(...parameters) as Iterable<Row>) {
+      rows.push(row);
+      size += sizeOf(row);
+      if (size >= maxSize) break;
+    }
+    return rows;
+  }
+
   /** The one number that `sql` selects, or 0. */
   count(sql: string, ...parameters: Parameters): number {
     return Number(Object.values(this.get<object>(sql, ...parameters) ?? {})[0] ?? 0);

@@ -55,6 +55,7 @@ export class Store extends Queries {
   #pending: Write[] = [];
   #effects: (() => void)[] = [];
   #reader: Piscina | undefined;
+  #watchCount = 0;
   #isClosed = false;
 
   constructor(dataDir: string, schemas: readonly Schema[]) {
@@ -72,6 +73,18 @@ export class Store extends Queries {
   /** Inside `write`: runs `effect` if, and just after, the work is committed. For wake-ups and state held in memory. */
   afterCommit(effect: () => void): void {
     this.#effects.push(effect);
+  }
+
+  /** Calls `changed`, which must not use the store, in the midst of each such change to one of the tables. */
+  watch(tables: readonly string[], changes: readonly ('INSERT' | 'UPDATE' | 'DELETE')[], changed: () => void): void {
+    const name = `watch_${this.#watchCount++}`;
+    this.db.function(name, changed);
+    for (const table of tables) {
+      for (const change of changes) {
+        this.db.exec(`CREATE TEMP TRIGGER ${name}_${table}_${change} AFTER ${change} ON ${table}
+                      BEGIN SELECT ${name}(); END`);
+      }
+    }
   }
 
   /** A read that may take long, on another thread. It sees all that has been committed. */

@@ -5,6 +5,7 @@ import { accessRoutes } from './access.js';
 import { accountRoutes } from './account.js';
 import { engineRoutes } from './engines.js';
 import { healthRoutes } from './health.js';
+import { busyMessagingRoutes, messagingRoutes } from './messaging/index.js';
 import { operatorRoutes } from './operator.js';
 import { profileRoutes } from './profiles.js';
 import { scanRoutes } from './scans.js';
@@ -13,7 +14,9 @@ import { scanRoutes } from './scans.js';
 export function allRoutes(appliance: Appliance): Route[] {
   let document: RawJson | undefined;
   const routes: Route[] = [
+    ...busyMessagingRoutes(appliance),
     ...scanRoutes(appliance),
+    ...messagingRoutes(appliance),
     ...healthRoutes(appliance),
     ...profileRoutes(appliance),
     ...accountRoutes(appliance),

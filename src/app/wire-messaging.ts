@@ -1,0 +1,97 @@
+import type { Accounts } from '../accounts/accounts.js';
+import type { AuditLog } from '../accounts/audit.js';
+import type { Keys } from '../accounts/keys.js';
+import type { Roles } from '../accounts/roles.js';
+import type { Clock } from '../base/clock.js';
+import type { Logger } from '../base/log.js';
+import { Periodic } from '../base/periodic.js';
+import { SECOND_MS } from '../base/units.js';
+import { Alerts } from '../messaging/alerts.js';
+import { DataUsage } from '../messaging/data-usage.js';
+import { deviceActionsOf } from '../messaging/device-actions.js';
+import { Directories } from '../messaging/directories.js';
+import { Entities } from '../messaging/entities.js';
+import type { DeviceActions } from '../messaging/events.js';
+import { Fanouts } from '../messaging/fanouts.js';
+import { Inboxes } from '../messaging/inboxes.js';
+import { MessageHistory } from '../messaging/message-history.js';
+import { Parties } from '../messaging/parties.js';
+import { Presence } from '../messaging/presence.js';
+import { Publisher } from '../messaging/publisher.js';
+import { Services } from '../messaging/services.js';
+import { States } from '../messaging/states.js';
+import type { Outbox } from '../store/outbox.js';
+import type { Store } from '../store/store.js';
+import type { Settings } from './settings.js';
+
+const UPKEEP_INTERVAL_MS = 2 * SECOND_MS;
+
+interface MessagingNeeds {
+  readonly settings: Settings;
+  readonly store: Store;
+  readonly outbox: Outbox;
+  readonly audit: AuditLog;
+  readonly accounts: Accounts;
+  readonly keys: Keys;
+  readonly roles: Roles;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+export interface Messaging {
+  readonly parties: Parties;
+  readonly entities: Entities;
+  readonly directories: Directories;
+  readonly services: Services;
+  readonly fanouts: Fanouts;
+  readonly publisher: Publisher;
+  readonly inboxes: Inboxes;
+  readonly states: States;
+  readonly presence: Presence;
+  readonly history: MessageHistory;
+  readonly dataUsage: DataUsage;
+  readonly alerts: Alerts;
+  /** What workflows may do. */
+  readonly actions: DeviceActions;
+  /** Reports silent entities and expires what is stale. */
+  readonly upkeep: Periodic;
+  resume(): void;
+  stop(): Promise<void>;
+}
+
+export function wireMessaging(needs: MessagingNeeds): Messaging {
+  const { settings, store, outbox, audit, clock, log } = needs;
+  const parties = new Parties(store, settings.region);
+  const alerts = new Alerts(store, audit, clock);
+  const basics = {
+    parties,
+    alerts,
+    directories: new Directories(store, audit, clock),
+    services: new Services(store, audit, clock),
+    fanouts: new Fanouts(store, audit, parties, clock),
+    inboxes: new Inboxes(store, parties, clock),
+    states: new States(store, outbox, parties),
+    presence: new Presence({ ...needs, parties, alerts, offlineAfterSeconds: settings.offlineAfterSeconds }),
+    history: new MessageHistory(store, parties, clock),
+    dataUsage: new DataUsage(store, alerts, clock),
+  };
+  const parts = { ...needs, ...basics };
+  const publisher = new Publisher(parts);
+  const upkeep = new Periodic('messaging', UPKEEP_INTERVAL_MS, log, async () => {
+    await basics.presence.reportSilent();
+    await basics.inboxes.expire();
+  });
+  return {
+    ...basics,
+    publisher,
+    upkeep,
+    entities: new Entities(parts),
+    actions: deviceActionsOf({ ...parts, publisher }),
+    resume(): void {
+      upkeep.start();
+    },
+    async stop(): Promise<void> {
+      upkeep.stop();
+    },
+  };
+}

@@ -1,0 +1,151 @@
+import { hash, randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { AuditLog } from '../accounts/audit.js';
+import type { Principal } from '../accounts/principal.js';
+import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
+import { notFound, tooLarge } from '../base/errors.js';
+import { KB } from '../base/units.js';
+import { type Page, pageQuerySchema } from '../base/validation.js';
+import type { Store } from '../store/store.js';
+import { SEVERITIES, type Severity } from './events.js';
+
+const ALERT_TYPES = ['validation_failed', 'entity_offline', 'file_held', 'data_limit', 'workflow'] as const;
+const MAX_MESSAGE_CHARS = 1000;
+const MAX_DETAILS_BYTES = 16 * KB;
+
+export const alertSchema = z
+  .object({
+    id: z.string(),
+    type: z.enum(ALERT_TYPES),
+    severity: z.enum(SEVERITIES),
+    message: z.string(),
+    entityId: z.string().nullable(),
+    entityName: z.string().nullable(),
+    details: z.record(z.string(), z.unknown()),
+    count: z.int().describe('How often it has happened. The message and details are those of the last time.'),
+    createdAt: z.string(),
+    lastAt: z.string(),
+    acknowledgedAt: z.string().nullable(),
+    acknowledgedBy: z.string().nullable(),
+  })
+  .meta({ id: 'Alert' });
+export type Alert = z.infer<typeof alertSchema>;
+
+export const alertQuerySchema = pageQuerySchema.extend({
+  status: z.enum(['open', 'acknowledged']).optional(),
+  type: z.enum(ALERT_TYPES).optional(),
+  severity: z.enum(SEVERITIES).optional(),
+  entityId: z.string().optional(),
+});
+
+export interface NewAlert {
+  readonly type: Alert['type'];
+  readonly severity: Severity;
+  readonly message: string;
+  readonly entity?: { readonly id: string; readonly name: string };
+  /** An open alert of the same type, entity and subject counts up, so that one broken device cannot flood the list. */
+  readonly subject?: string;
+  readonly details: object;
+}
+
+const COLUMNS = `id, type, severity, message, entity_id AS entityId, entity_name AS entityName, details, count,
+  created_at AS createdAt, last_at AS lastAt, acknowledged_at AS acknowledgedAt, acknowledged_by AS acknowledgedBy`;
+
+interface Row extends Omit<Alert, 'details' | 'createdAt' | 'lastAt' | 'acknowledgedAt'> {
+  readonly details: string;
+  readonly createdAt: number;
+  readonly lastAt: number;
+  readonly acknowledgedAt: number | null;
+}
+
+const alertOf = (row: Row): Alert => ({
+  ...row,
+  details: JSON.parse(row.details) as Alert['details'],
+  createdAt: toIso(row.createdAt),
+  lastAt: toIso(row.lastAt),
+  acknowledgedAt: toIsoOrNull(row.acknowledgedAt),
+});
+
+export class Alerts {
+  readonly #store: Store;
+  readonly #audit: AuditLog;
+  readonly #clock: Clock;
+
+  constructor(store: Store, audit: AuditLog, clock: Clock) {
+    this.#store = store;
+    this.#audit = audit;
+    this.#clock = clock;
+  }
+
+  /** Inside a write. Returns the alert's id. */
+  raise(accountId: string, { type, severity, message, entity, subject, details }: NewAlert): string {
+    const json = JSON.stringify(details);
+    if (Buffer.byteLength(json) > MAX_DETAILS_BYTES) {
+      throw tooLarge(`An alert's details hold at most ${MAX_DETAILS_BYTES / KB} KB.`);
+    }
+    const sql = `INSERT INTO alerts
+                   (id, account_id, type, severity, message, entity_id, entity_name, details, repeat_key, created_at, last_at)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                 ON CONFLICT (account_id, repeat_key) WHERE acknowledged_at IS NULL DO UPDATE
+                 SET count = count + 1, message = excluded.message, details = excluded.details, last_at = excluded.last_at
+                 RETURNING id`;
+    const repeatKey = hash('sha256', JSON.stringify([type, entity?.id, subject]), 'base64url');
+    const now = this.#clock();
+    const rows = this.#store.all<{ id: string }>(
+      sql,
+      ...[randomUUID(), accountId, type, severity, message.slice(0, MAX_MESSAGE_CHARS)],
+      ...[entity?.id ?? null, entity?.name ?? null, json, repeatKey, now, now],
+    );
+    return String(rows[0]?.id);
+  }
+
+  get(accountId: string, id: string): Alert {
+    const row = this.#store.get<Row>(`SELECT ${COLUMNS} FROM alerts WHERE id = ? AND account_id = ?`, id, accountId);
+    if (!row) throw notFound('Alert');
+    return alertOf(row);
+  }
+
+  list(accountId: string, query: z.infer<typeof alertQuerySchema>): Promise<Page<Alert>> {
+    const where = {
+      'account_id = ?': accountId,
+      '(acknowledged_at IS NULL) = ?': query.status && Number(query.status === 'open'),
+      'type = ?': query.type,
+      'severity = ?': query.severity,
+      'entity_id = ?': query.entityId,
+    };
+    const request = { columns: COLUMNS, from: 'alerts', where, orderBy: 'last_at DESC, seq DESC' };
+    return this.#store.page(request, query, alertOf);
+  }
+
+  acknowledge(principal: Principal, id: string): Promise<Alert> {
+    return this.#store.write(() => {
+      const { type } = this.get(principal.account.id, id);
+      if (this.#acknowledge(principal, 'id', id) > 0) {
+        this.#audit.record(principal, 'acknowledge', 'alert', { id }, { type });
+      }
+      return this.get(principal.account.id, id);
+    });
+  }
+
+  /** Resolves to how many were open. */
+  acknowledgeAll(principal: Principal): Promise<number> {
+    return this.#store.write(() => {
+      const count = this.#acknowledge(principal, 'account_id', principal.account.id);
+      this.#audit.record(principal, 'acknowledge', 'alert', {}, { count });
+      return count;
+    });
+  }
+
+  delete(principal: Principal, id: string): Promise<void> {
+    return this.#store.write(() => {
+      const { type } = this.get(principal.account.id, id);
+      this.#store.run('DELETE FROM alerts WHERE id = ?', id);
+      this.#audit.record(principal, 'delete', 'alert', { id }, { type });
+    });
+  }
+
+  #acknowledge({ user, key }: Principal, column: 'id' | 'account_id', value: string): number {
+    const sql = `UPDATE alerts SET acknowledged_at = ?, acknowledged_by = ? WHERE ${column} = ? AND acknowledged_at IS NULL`;
+    return this.#store.run(sql, this.#clock(), user?.email ?? key?.name ?? null, value).changes;
+  }
+}

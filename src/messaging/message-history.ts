@@ -1,0 +1,170 @@
+// Stored messages, newest first by arrival: a device's clock decides nothing about order.
+import { z } from 'zod';
+import type { Principal } from '../accounts/principal.js';
+import type { Clock } from '../base/clock.js';
+import { notFound } from '../base/errors.js';
+import { DAY_MS, MB } from '../base/units.js';
+import { whereClause } from '../store/queries.js';
+import type { Store } from '../store/store.js';
+import { MAX_MESSAGE_TAGS, type MessageType, tagSchema } from './incoming.js';
+import { parseMessageId } from './message-id.js';
+import type { Parties } from './parties.js';
+import { type MessageRow, messageJson, messageSchema } from './stored-message.js';
+import { timeSchema } from './timestamps.js';
+
+const MAX_HISTORY_LIMIT = 1000;
+const MAX_PAGE_CHARS = 8 * MB;
+/** Past this offset a page is found on the reader thread. */
+const MAX_QUICK_OFFSET = 1000;
+
+export const messageQuerySchema = z.object({
+  entity_name: z.string().max(400).nullish().describe('Sent or received by this entity.'),
+  limit: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .default(10)
+    .transform((limit) => Math.min(limit, MAX_HISTORY_LIMIT))
+    .describe(`Capped at ${MAX_HISTORY_LIMIT}.`),
+  offset: z.coerce.number().int().min(0).default(0).describe("The last page's `next_cursor`."),
+});
+
+const endSchema = z.union(
+  [z.iso.date().transform((date) => Date.parse(date) + DAY_MS - 1), timeSchema],
+  'must be a date or an RFC 3339 time',
+);
+
+export const messageSearchSchema = z.strictObject({
+  ...messageQuerySchema.shape,
+  from: timeSchema.nullish(),
+  to: endSchema.nullish().describe('Included. A date includes its whole day.'),
+  time_field: z
+    .enum(['timestamp', 'received_at'])
+    .optional()
+    .describe('What `from` and `to` test. Default `timestamp`.'),
+  tags: z.array(tagSchema).max(MAX_MESSAGE_TAGS).nullish().describe('Has any of these.'),
+  validation_status: messageSchema.shape.validation_status.nullish(),
+});
+export type MessageSearch = z.infer<typeof messageSearchSchema>;
+
+export const messageDetailSchema = messageSchema.extend({
+  deliveries: z.object({ pending: z.int(), delivered: z.int(), expired: z.int(), dropped: z.int() }),
+});
+
+export interface MessagePage {
+  /** Each as JSON text. */
+  readonly messages: readonly string[];
+  readonly nextCursor: number | null;
+}
+
+interface Selection {
+  readonly accountId: string;
+  readonly entityNo: number | undefined;
+  readonly type: MessageType;
+  /** As `whereClause` takes them. */
+  readonly filters: Readonly<Record<string, unknown>>;
+  readonly before?: number;
+}
+
+/** Selects the numbers of messages in order. Both halves of the union come sorted from an index, so SQLite merges them. */
+function selectSeqs({
+  accountId,
+  entityNo,
+  type,
+  filters,
+  before,
+}: Selection): [sql: string, ...parameters: unknown[]] {
+  const owner = entityNo === undefined ? { 'account_id = ?': accountId } : { 'source_no = ?': entityNo };
+  const sent = whereClause({ ...owner, 'type = ?': type, 'seq < ?': before, ...filters });
+  const selectSent = `SELECT seq FROM messages WHERE ${sent.where}`;
+  const order = 'ORDER BY 1 DESC LIMIT ? OFFSET ?';
+  if (entityNo === undefined) return [`${selectSent} ${order}`, ...sent.parameters];
+  const received = whereClause({ 'entity_no = ?': entityNo, 'type = ?': type, 'message_seq < ?': before, ...filters });
+  const selectReceived = `SELECT message_seq FROM deliveries CROSS JOIN messages ON seq = message_seq WHERE ${received.where}`;
+  return [`${selectSent} UNION ${selectReceived} ${order}`, ...sent.parameters, ...received.parameters];
+}
+
+function filtersOf({ from, to, time_field, tags, validation_status }: MessageSearch): Record<string, unknown> {
+  const time = time_field === 'received_at' ? 'received_at' : 'sent_at';
+  const hasTag = 'EXISTS (SELECT 1 FROM json_each(tags) WHERE value IN (SELECT value FROM json_each(?)))';
+  return {
+    [`${time} >= ?`]: from ?? undefined,
+    [`${time} <= ?`]: to ?? undefined,
+    'validation = ?': validation_status ?? undefined,
+    [hasTag]: tags?.length ? JSON.stringify(tags) : undefined,
+  };
+}
+
+export class MessageHistory {
+  readonly #store: Store;
+  readonly #parties: Parties;
+  readonly #clock: Clock;
+
+  constructor(store: Store, parties: Parties, clock: Clock) {
+    this.#store = store;
+    this.#parties = parties;
+    this.#clock = clock;
+  }
+
+  async search(accountId: string, search: MessageSearch, type: MessageType = 'publish'): Promise<MessagePage> {
+    const { entity_name, limit, offset } = search;
+    const filters = filtersOf(search);
+    const query = selectSeqs({ accountId, entityNo: this.#numberOf(accountId, entity_name), type, filters });
+    const isQuick = offset <= MAX_QUICK_OFFSET && Object.values(filters).every((value) => value === undefined);
+    const found = isQuick
+      ? this.#store.all<{ seq: number }>(...query, limit + 1, offset)
+      : await this.#store.read<{ seq: number }>(...query, limit + 1, offset);
+    const rows = this.#load(accountId, found.slice(0, limit), MAX_PAGE_CHARS);
+    return {
+      messages: rows.map((row) => messageJson(this.#parties, row)),
+      nextCursor: found.length > rows.length ? offset + rows.length : null,
+    };
+  }
+
+  /** Every publish that is stored now, a page at a time. No cursor stays open between pages. */
+  *pages(accountId: string, entityName: string | undefined, size: number, maxChars: number): Generator<MessageRow[]> {
+    const entityNo = this.#numberOf(accountId, entityName);
+    for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; ) {
+      const query = selectSeqs({ accountId, entityNo, type: 'publish', filters: {}, before });
+      const rows = this.#load(accountId, this.#store.all<{ seq: number }>(...query, size, 0), maxChars);
+      before = rows.at(-1)?.seq;
+      if (rows.length > 0) yield rows;
+    }
+  }
+
+  /** As JSON text. An entity that may list the history still cannot read another's state or command responses. */
+  get(principal: Principal, id: string): string {
+    const key = parseMessageId(id);
+    const sql = 'SELECT * FROM messages WHERE seq = ? AND received_at = ? AND account_id = ?';
+    const row = key && this.#store.get<MessageRow>(sql, key.seq, key.receivedAt, principal.account.id);
+    if (!row || (principal.entityId && !this.#isOpenTo(this.#parties.caller(principal).no, row))) {
+      throw notFound('Message');
+    }
+    const counts = this.#store.all<{ outcome: string; count: number }>(
+      `SELECT iif(status = 'pending' AND expires_at <= ?, 'expired', status) AS outcome, count(*) AS count
+       FROM deliveries WHERE message_seq = ? GROUP BY outcome`,
+      this.#clock(),
+      row.seq,
+    );
+    const counted = Object.fromEntries(counts.map(({ outcome, count }) => [outcome, count]));
+    const deliveries = { pending: 0, delivered: 0, expired: 0, dropped: 0, ...counted };
+    return messageJson(this.#parties, row, { deliveries });
+  }
+
+  #isOpenTo(entityNo: number, { seq, type, source_no }: MessageRow): boolean {
+    if (type === 'publish' || source_no === entityNo) return true;
+    const sql = 'SELECT count(*) FROM deliveries WHERE message_seq = ? AND entity_no = ?';
+    return this.#store.count(sql, seq, entityNo) > 0;
+  }
+
+  #numberOf(accountId: string, entityName: string | null | undefined): number | undefined {
+    return entityName ? this.#parties.numberOf(accountId, entityName) : undefined;
+  }
+
+  #load(accountId: string, found: readonly { seq: number }[], maxChars: number): MessageRow[] {
+    const sql = `SELECT * FROM messages NOT INDEXED WHERE seq IN (SELECT value FROM json_each(?)) AND account_id = ?
+                 ORDER BY seq DESC`;
+    const seqs = JSON.stringify(found.map(({ seq }) => seq));
+    return this.#store.allUpTo<MessageRow>(maxChars, (row) => row.data.length, sql, seqs, accountId);
+  }
+}

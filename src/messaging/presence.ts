@@ -1,0 +1,126 @@
+// Which entities are online, and the heartbeats that they have sent.
+import { z } from 'zod';
+import { type Clock, toIso } from '../base/clock.js';
+import { SECOND_MS } from '../base/units.js';
+import { type Page, pageQuerySchema } from '../base/validation.js';
+import type { Outbox } from '../store/outbox.js';
+import type { Store } from '../store/store.js';
+import type { Alerts } from './alerts.js';
+import { ENTITY_OFFLINE, type EntityOffline } from './events.js';
+import type { Incoming } from './incoming.js';
+import { jsonWith } from './json-text.js';
+import { heartbeatIdOf } from './message-id.js';
+import type { EntityRow, Parties } from './parties.js';
+import { timeSchema } from './timestamps.js';
+
+/** A busy device's row is not rewritten more often than this. */
+const LAST_SEEN_STEP_MS = 250;
+const OFFLINE_SLICE = 500;
+
+export const heartbeatQuerySchema = pageQuerySchema.extend({ from: timeSchema.optional(), to: timeSchema.optional() });
+export const heartbeatViewSchema = z
+  .object({ id: z.string(), timestamp: z.string(), receivedAt: z.string(), data: z.record(z.string(), z.unknown()) })
+  .meta({ id: 'Heartbeat' });
+
+interface HeartbeatRow {
+  readonly seq: number;
+  readonly received_at: number;
+  readonly given_timestamp: string | null;
+  readonly data: string;
+}
+
+type SilentRow = EntityRow & { readonly account_id: string; readonly last_seen_at: number };
+
+export interface PresenceParts {
+  readonly store: Store;
+  readonly outbox: Outbox;
+  readonly parties: Parties;
+  readonly alerts: Alerts;
+  readonly clock: Clock;
+  readonly offlineAfterSeconds: number;
+}
+
+function heartbeatJson({ seq, received_at, given_timestamp, data }: HeartbeatRow): string {
+  const receivedAt = toIso(received_at);
+  return jsonWith(
+    { id: heartbeatIdOf(seq, received_at), timestamp: given_timestamp ?? receivedAt, receivedAt },
+    { data },
+  );
+}
+
+export class Presence {
+  readonly #parts: PresenceParts;
+  readonly #startedAt: number;
+  /** SQL for how long an entity may be silent. */
+  readonly #silenceMs: string;
+
+  constructor(parts: PresenceParts) {
+    this.#parts = parts;
+    this.#startedAt = parts.clock();
+    this.#silenceMs = `coalesce(offline_after_seconds, ${parts.offlineAfterSeconds}) * ${SECOND_MS}`;
+  }
+
+  isOnline(row: { last_seen_at: number | null; offline_after_seconds: number | null }): boolean {
+    const silenceMs = (row.offline_after_seconds ?? this.#parts.offlineAfterSeconds) * SECOND_MS;
+    return row.last_seen_at !== null && row.last_seen_at + silenceMs > this.#parts.clock();
+  }
+
+  /** The same test, as `whereClause` takes it. */
+  condition(status: 'online' | 'offline'): Record<string, number> {
+    const comparison = status === 'online' ? '>' : '<=';
+    return { [`coalesce(last_seen_at + ${this.#silenceMs}, 0) ${comparison} ?`]: this.#parts.clock() };
+  }
+
+  /** Inside a write. */
+  markSeen({ no, last_seen_at, is_watched }: EntityRow, now: number): void {
+    if (is_watched && Math.abs(now - (last_seen_at ?? 0)) < LAST_SEEN_STEP_MS) return;
+    this.#parts.store.run('UPDATE entities SET last_seen_at = ?, is_watched = 1 WHERE no = ?', now, no);
+  }
+
+  /** Inside a write. Returns the heartbeat's id. */
+  recordHeartbeat({ no }: EntityRow, { timestamp, data }: Incoming, now: number): string {
+    const sql = 'INSERT INTO heartbeats VALUES (NULL, ?, ?, ?, ?)';
+    return heartbeatIdOf(
+      Number(this.#parts.store.run(sql, no, now, timestamp?.text ?? null, data).lastInsertRowid),
+      now,
+    );
+  }
+
+  /** Newest first, each as JSON text. */
+  heartbeats({ no }: EntityRow, query: z.infer<typeof heartbeatQuerySchema>): Promise<Page<string>> {
+    const where = { 'entity_no = ?': no, 'received_at >= ?': query.from, 'received_at < ?': query.to };
+    return this.#parts.store.page({ from: 'heartbeats', where, orderBy: 'seq DESC' }, query, heartbeatJson);
+  }
+
+  /** Raises one alert and one event for each entity that has fallen silent. */
+  async reportSilent(): Promise<void> {
+    const { store } = this.#parts;
+    while (this.#silent(1).length > 0) {
+      await store.write(() => {
+        for (const row of this.#silent(OFFLINE_SLICE)) this.#reportOffline(row);
+      });
+    }
+  }
+
+  /** The time that the server was down is not held against a device. */
+  #silent(limit: number): SilentRow[] {
+    const sql = `SELECT * FROM entities WHERE is_watched AND max(last_seen_at, ?) + ${this.#silenceMs} <= ? LIMIT ?`;
+    return this.#parts.store.all<SilentRow>(sql, this.#startedAt, this.#parts.clock(), limit);
+  }
+
+  #reportOffline(row: SilentRow): void {
+    const { store, alerts, outbox, parties } = this.#parts;
+    const lastSeenAt = toIso(row.last_seen_at);
+    store.run('UPDATE entities SET is_watched = 0 WHERE no = ?', row.no);
+    alerts.raise(row.account_id, {
+      type: 'entity_offline',
+      severity: 'warning',
+      message: `${row.name} is offline. It was last heard from at ${lastSeenAt}.`,
+      entity: row,
+      details: { lastSeenAt },
+    });
+    outbox.emit(ENTITY_OFFLINE, row.account_id, () =>
+      JSON.stringify({ entity: parties.refOf(row.account_id, row), lastSeenAt } satisfies EntityOffline),
+    );
+  }
+}

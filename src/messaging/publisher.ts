@@ -1,0 +1,225 @@
+// A message's way in. One commit holds the message, its deliveries, its effect on state, its usage and its events.
+import type { Account, Principal } from '../accounts/principal.js';
+import { type Clock, toIso } from '../base/clock.js';
+import { invalid, Refusal, tooLarge } from '../base/errors.js';
+import type { Outbox } from '../store/outbox.js';
+import type { Store } from '../store/store.js';
+import type { Alerts } from './alerts.js';
+import type { DataUsage, Meter } from './data-usage.js';
+import {
+  type ActionResult,
+  MESSAGE_PUBLISHED,
+  type MessagePublished,
+  VALIDATION_FAILED,
+  type ValidationStatus,
+} from './events.js';
+import type { Fanouts } from './fanouts.js';
+import type { Inboxes } from './inboxes.js';
+import type { Incoming } from './incoming.js';
+import { isObjectText, jsonWith, membersOf, objectOf } from './json-text.js';
+import { messageIdOf } from './message-id.js';
+import { type EntityRow, entityTail, type Parties } from './parties.js';
+import type { Presence } from './presence.js';
+import { type Action, runActions } from './rules.js';
+import type { Services } from './services.js';
+import type { States } from './states.js';
+
+/** A commit holds up every other request, and a batch times a fan-out could make millions of rows. */
+const MAX_DELIVERIES_PER_REQUEST = 100_000;
+
+export interface Sender {
+  readonly account: Account;
+  /** The end of its resource path. */
+  readonly source: string;
+  readonly entity?: EntityRow;
+  readonly cause?: unknown;
+}
+
+export interface Accepted {
+  readonly id: string;
+  readonly receivedAt: number;
+  readonly recipients: number;
+  readonly validation: ValidationStatus;
+  readonly actionResults: readonly ActionResult[];
+}
+
+export interface PublisherParts {
+  readonly store: Store;
+  readonly outbox: Outbox;
+  readonly parties: Parties;
+  readonly services: Services;
+  readonly fanouts: Fanouts;
+  readonly inboxes: Inboxes;
+  readonly states: States;
+  readonly presence: Presence;
+  readonly dataUsage: DataUsage;
+  readonly alerts: Alerts;
+  readonly clock: Clock;
+}
+
+/** What the messages of one request share. */
+interface Intake {
+  readonly sender: Sender;
+  readonly now: number;
+  readonly meter: Meter;
+  readonly actions: readonly Action[] | undefined;
+  readonly reachedByTag: Map<string, readonly number[]>;
+  deliveries: number;
+}
+
+function withActionResults(data: string, results: readonly ActionResult[]): string {
+  const members = isObjectText(data) ? membersOf(data) : new Map([['value', data]]);
+  return objectOf(members.set('actionResults', JSON.stringify(results)));
+}
+
+function validate({ actions }: Intake, { type, data }: Incoming): Pick<Accepted, 'validation' | 'actionResults'> {
+  if (!actions || type !== 'publish') return { validation: 'skipped', actionResults: [] };
+  const actionResults = runActions(actions, JSON.parse(data));
+  return { validation: actionResults.every(({ valid }) => valid) ? 'passed' : 'failed', actionResults };
+}
+
+export class Publisher {
+  readonly #parts: PublisherParts;
+
+  constructor(parts: PublisherParts) {
+    this.#parts = parts;
+  }
+
+  /** Resolves once the message is on disk. */
+  publish(device: Principal, message: Incoming): Promise<Accepted> {
+    return this.#parts.store.write(() => this.acceptOne(this.#senderOf(device), message));
+  }
+
+  /** Applies the messages in order. One that is refused, here or before, does not stop the others. */
+  publishBatch(device: Principal, messages: readonly (Incoming | Refusal)[]): Promise<(Accepted | Refusal)[]> {
+    return this.#parts.store.write(() => {
+      const intake = this.#begin(this.#senderOf(device));
+      const outcomes = messages.map((message) => {
+        try {
+          return message instanceof Refusal ? message : this.#accept(intake, message);
+        } catch (error) {
+          if (error instanceof Refusal) return error;
+          throw error;
+        }
+      });
+      if (outcomes.some((outcome) => !(outcome instanceof Refusal))) this.#end(intake);
+      return outcomes;
+    });
+  }
+
+  /** Inside a write. */
+  acceptOne(sender: Sender, message: Incoming): Accepted {
+    const intake = this.#begin(sender);
+    const accepted = this.#accept(intake, message);
+    this.#end(intake);
+    return accepted;
+  }
+
+  #senderOf(device: Principal): Sender {
+    const entity = this.#parts.parties.caller(device);
+    return { account: device.account, source: entityTail(entity.name), entity };
+  }
+
+  #begin(sender: Sender): Intake {
+    const { clock, dataUsage, services } = this.#parts;
+    const now = clock();
+    const serviceId = sender.entity?.service_id;
+    const actions = serviceId ? services.actionsOf(serviceId) : undefined;
+    return {
+      sender,
+      now,
+      actions,
+      meter: dataUsage.meter(sender.account, now),
+      reachedByTag: new Map(),
+      deliveries: 0,
+    };
+  }
+
+  #end({ sender, meter, now }: Intake): void {
+    meter.save();
+    if (sender.entity) this.#parts.presence.markSeen(sender.entity, now);
+  }
+
+  /** Every refusal comes before the first write, so that a batch needs no savepoint for each message. */
+  #accept(intake: Intake, message: Incoming): Accepted {
+    const { store, parties, presence, states, inboxes } = this.#parts;
+    const { sender, now, meter } = intake;
+    const { account, entity, source, cause } = sender;
+    const { type, timestamp, tags } = message;
+    const { validation, actionResults } = validate(intake, message);
+    const isState = type === 'state_new' || type === 'state_update';
+    if (!entity && type !== 'publish') throw invalid('Only an entity can send that type of message.');
+    const dest = message.dest === undefined ? undefined : parties.resolve(account.id, message.dest, 'dest');
+    if (entity && type === 'heartbeat') {
+      const id = presence.recordHeartbeat(entity, message, now);
+      return { id, receivedAt: now, recipients: 0, validation, actionResults };
+    }
+    if (type === 'publish') meter.assertLeft();
+    const recipients = this.#recipientsOf(intake, dest, isState ? [] : tags);
+    const change = entity && isState ? states.apply(entity, type, message.data) : undefined;
+
+    const data = validation === 'failed' ? withActionResults(message.data, actionResults) : message.data;
+    const { lastInsertRowid } = store.run(
+      'INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      ...[account.id, type, entity?.no ?? null, source, dest ? entityTail(dest.name) : null],
+      ...[now, timestamp?.time ?? now, timestamp?.text ?? null, validation, JSON.stringify(tags), data],
+    );
+    const seq = Number(lastInsertRowid);
+    inboxes.add(seq, recipients, message.expiresAt);
+    intake.deliveries += recipients.size;
+    meter.add(message.bytes);
+    const id = messageIdOf(seq, now);
+    const accepted = { id, receivedAt: now, recipients: recipients.size, validation, actionResults };
+    if (type === 'publish') this.#announce(sender, message, accepted, dest, data);
+    if (entity && change) {
+      const context = { messageId: id, tags, timestamp: timestamp?.text ?? toIso(now), cause };
+      states.announce(account.id, entity, change, context);
+    }
+    return accepted;
+  }
+
+  #recipientsOf(intake: Intake, dest: EntityRow | undefined, tags: readonly string[]): Set<number> {
+    const recipients = new Set(dest && [dest.no]);
+    for (const tag of tags) {
+      const reached = intake.reachedByTag.get(tag) ?? this.#parts.fanouts.reachedBy(intake.sender.account.id, tag);
+      intake.reachedByTag.set(tag, reached);
+      if (intake.deliveries + reached.length > MAX_DELIVERIES_PER_REQUEST) throw tooManyDeliveries();
+      for (const no of reached) recipients.add(no);
+    }
+    if (intake.deliveries + recipients.size > MAX_DELIVERIES_PER_REQUEST) throw tooManyDeliveries();
+    return recipients;
+  }
+
+  #announce(sender: Sender, message: Incoming, accepted: Accepted, dest: EntityRow | undefined, data: string): void {
+    const { outbox, parties, alerts } = this.#parts;
+    const { account, entity, source, cause } = sender;
+    const { id: messageId, validation, actionResults } = accepted;
+    const fields = (): Omit<MessagePublished, 'data'> => ({
+      messageId,
+      source: parties.pathOf(account.id, source),
+      entity: entity ? parties.refOf(account.id, entity) : null,
+      dest: dest ? parties.pathOf(account.id, entityTail(dest.name)) : null,
+      tags: message.tags,
+      timestamp: message.timestamp?.text ?? toIso(accepted.receivedAt),
+      receivedAt: toIso(accepted.receivedAt),
+      validationStatus: validation,
+      cause,
+    });
+    outbox.emit(MESSAGE_PUBLISHED, account.id, () => jsonWith(fields(), { data }));
+    const failure = actionResults.find(({ valid }) => !valid);
+    if (!failure) return;
+    outbox.emit(VALIDATION_FAILED, account.id, () => jsonWith({ ...fields(), actionResults }, { data }));
+    alerts.raise(account.id, {
+      type: 'validation_failed',
+      severity: 'warning',
+      message: `A message from ${entity?.name} failed ${failure.name}: ${failure.message}`,
+      entity,
+      subject: failure.name,
+      details: { messageId, actionResult: failure },
+    });
+  }
+}
+
+function tooManyDeliveries(): Refusal {
+  return tooLarge(`One request makes at most ${MAX_DELIVERIES_PER_REQUEST} deliveries. Send smaller batches.`);
+}

@@ -1,0 +1,79 @@
+// A device's own inbox and state.
+import { z } from 'zod';
+import { requirePermission } from '../../../accounts/principal.js';
+import type { Appliance } from '../../../app/appliance.js';
+import { checkQuerySchema, MAX_CHECK_LIMIT } from '../../../messaging/inboxes.js';
+import { messageSchema } from '../../../messaging/stored-message.js';
+import { authenticate } from '../../authenticate.js';
+import { flagSchema, RawJson, type Route, route } from '../../route.js';
+import {
+  forDevices,
+  readBoth,
+  refuseHead,
+  STATE_WRITES,
+  stateAnswer,
+  stateAnswerSchema,
+  stateSchema,
+} from './device-access.js';
+import { MAX_MESSAGE_BODY_BYTES } from './publish.js';
+
+export function inboxRoutes(appliance: Appliance): Route[] {
+  const { parties, inboxes } = appliance.messaging;
+  return [
+    route({
+      ...forDevices('entity:CheckMessages', 'checks'),
+      method: 'get',
+      path: '/api/entities/check_messages',
+      summary: 'Take the oldest messages from the inbox',
+      query: checkQuerySchema.extend({
+        ack: flagSchema.describe('Lease the messages: they come again unless they are acknowledged.'),
+      }),
+      answer: z.object({ messages: z.array(messageSchema.extend({ expires_at: z.string().optional() })).nullable() }),
+      handle: async (call) => {
+        refuseHead(call.request);
+        const messages = await inboxes.check(parties.caller(call.principal), call.query, {
+          signal: () => call.signal,
+          isGone: () => !call.request.socket.writable,
+          assertAllowed: () => requirePermission(authenticate(appliance, call.request), 'entity:CheckMessages'),
+        });
+        return new RawJson(`{"messages":${messages.length > 0 ? `[${messages.join(',')}]` : null}}`);
+      },
+    }),
+    route({
+      ...forDevices('entity:CheckMessages'),
+      method: 'post',
+      path: '/api/entities/messages/ack',
+      summary: 'Acknowledge leased messages',
+      body: z.object({ ids: z.array(z.string()).max(MAX_CHECK_LIMIT) }),
+      answer: z.object({ acknowledged: z.int() }),
+      handle: async ({ principal, body }) => ({
+        acknowledged: await inboxes.acknowledge(parties.caller(principal), body.ids),
+      }),
+    }),
+  ];
+}
+
+export function stateRoutes({ messaging: { parties, states } }: Appliance): Route[] {
+  const shared = { path: '/api/entities/status-table', answer: stateAnswerSchema };
+  return [
+    route({
+      ...shared,
+      ...forDevices('entity:CheckMessages'),
+      method: 'get',
+      summary: 'Read the state table',
+      handle: ({ principal }) => stateAnswer(states.read(parties.caller(principal))),
+    }),
+    ...STATE_WRITES.map(({ method, type, verb }) =>
+      route({
+        ...shared,
+        ...forDevices('entity:WriteMessages'),
+        method,
+        summary: `${verb} the state table, without triggering workflows`,
+        textBody: stateSchema,
+        maxBodyBytes: MAX_MESSAGE_BODY_BYTES,
+        handle: async ({ principal, text }) =>
+          stateAnswer(await states.set(parties.caller(principal), principal.account.plan, type, readBoth(text).text)),
+      }),
+    ),
+  ];
+}

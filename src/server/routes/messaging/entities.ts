@@ -1,0 +1,170 @@
+// The register of devices, and what the account can see and do on one of them.
+import { z } from 'zod';
+import type { Appliance } from '../../../app/appliance.js';
+import { invalid } from '../../../base/errors.js';
+import { MB } from '../../../base/units.js';
+import {
+  bulkInputSchema,
+  bulkResultSchema,
+  entityChangesSchema,
+  entityInputSchema,
+  entityQuerySchema,
+  entitySchema,
+  newEntitySchema,
+} from '../../../messaging/entity-schema.js';
+import { checkIncoming, outgoingSchema } from '../../../messaging/incoming.js';
+import { isObjectText, jsonWith } from '../../../messaging/json-text.js';
+import { messageQuerySchema } from '../../../messaging/message-history.js';
+import { callerTail } from '../../../messaging/parties.js';
+import { heartbeatQuerySchema, heartbeatViewSchema } from '../../../messaging/presence.js';
+import { messageSchema } from '../../../messaging/stored-message.js';
+import { pageSchema, resourceRoutes } from '../../resource-routes.js';
+import { type Call, RawJson, type Route, route } from '../../route.js';
+import { readBoth, STATE_WRITES, stateAnswer, stateAnswerSchema, stateSchema } from './device-access.js';
+import { messagePageAnswer, messagePageSchema } from './history.js';
+import { MAX_MESSAGE_BODY_BYTES } from './publish.js';
+
+const tag = 'Entities';
+const MAX_BULK_BODY_BYTES = 4 * MB;
+
+function registerRoutes({ messaging: { entities } }: Appliance): Route[] {
+  return [
+    route({
+      method: 'post',
+      path: '/api/entities/bulk',
+      tag,
+      summary: 'Register up to 100 entities',
+      access: 'entity:Write',
+      body: bulkInputSchema,
+      maxBodyBytes: MAX_BULK_BODY_BYTES,
+      status: 201,
+      answer: bulkResultSchema,
+      handle: ({ principal, body }) => entities.createMany(principal, body),
+    }),
+    ...resourceRoutes({
+      path: '/api/entities',
+      tag,
+      noun: 'an entity',
+      plural: 'entities',
+      access: { read: 'entity:Read', write: 'entity:Write' },
+      view: entitySchema,
+      listQuery: entityQuerySchema,
+      list: ({ account }, query) => entities.list(account.id, query),
+      get: ({ account }, id) => entities.get(account.id, id),
+      create: {
+        body: entityInputSchema,
+        answer: newEntitySchema,
+        run: (principal, input) => entities.create(principal, input),
+      },
+      update: { body: entityChangesSchema, run: (principal, id, changes) => entities.update(principal, id, changes) },
+      delete: (principal, id) => entities.delete(principal, id),
+    }),
+    route({
+      method: 'post',
+      path: '/api/entities/:id/rotate-key',
+      tag,
+      summary: 'Give an entity a new secret; the old one stops working at once',
+      access: 'entity:Write',
+      answer: newEntitySchema,
+      handle: ({ principal, id }) => entities.rotateKey(principal, id),
+    }),
+  ];
+}
+
+function inspectionRoutes({ messaging: { parties, states, history, presence } }: Appliance): Route[] {
+  const reading = { method: 'get', tag, access: 'message:Read' } as const;
+  return [
+    route({
+      ...reading,
+      path: '/api/entities/:id/status-table',
+      summary: "Read an entity's state table",
+      answer: stateAnswerSchema,
+      handle: ({ principal, id }) => stateAnswer(states.read(parties.byId(principal.account.id, id))),
+    }),
+    route({
+      ...reading,
+      path: '/api/entities/:id/messages',
+      summary: 'List the messages of one type that an entity sent or received, newest first',
+      query: messageQuerySchema
+        .omit({ entity_name: true })
+        .extend({ msg_type: messageSchema.shape.msg_type.exclude(['heartbeat']).default('publish') }),
+      answer: messagePageSchema,
+      handle: async ({ principal: { account }, id, query }) => {
+        const search = { ...query, entity_name: parties.byId(account.id, id).name };
+        return messagePageAnswer(await history.search(account.id, search, query.msg_type));
+      },
+    }),
+    route({
+      ...reading,
+      path: '/api/entities/:id/heartbeats',
+      summary: "List an entity's heartbeats, newest first",
+      query: heartbeatQuerySchema,
+      answer: pageSchema('heartbeats', heartbeatViewSchema),
+      handle: async ({ principal, id, query }) => {
+        const { items, ...position } = await presence.heartbeats(parties.byId(principal.account.id, id), query);
+        return new RawJson(jsonWith(position, { heartbeats: `[${items.join(',')}]` }));
+      },
+    }),
+  ];
+}
+
+function commandRoutes({ messaging: { parties, states, publisher }, store, audit, clock }: Appliance): Route[] {
+  const writing = { tag, access: 'message:Write', maxBodyBytes: MAX_MESSAGE_BODY_BYTES } as const;
+  const commandSchema = outgoingSchema.omit({ msg_type: true });
+  const sending = {
+    ...writing,
+    method: 'post',
+    status: 201,
+    answer: z.object({ id: z.string(), recipients: z.int() }),
+  } as const;
+
+  const send = ({ principal, text: body }: Call, dest?: string): Promise<{ id: string; recipients: number }> => {
+    const { account } = principal;
+    const { value, text } = readBoth(body);
+    if (!isObjectText(text)) throw invalid('The request body must be a JSON object.');
+    const fields = { msg_type: 'publish', ...(value as object), ...(dest && { dest }) };
+    const message = checkIncoming(fields, text, account.plan, clock());
+    return store.write(() => {
+      const { id, recipients } = publisher.acceptOne({ account, source: callerTail(principal) }, message);
+      audit.record(principal, 'send', 'message', { id }, { dest: message.dest, tags: message.tags, recipients });
+      return { id, recipients };
+    });
+  };
+
+  return [
+    route({
+      ...sending,
+      path: '/api/entities/:id/messages',
+      summary: 'Send a message to an entity',
+      textBody: commandSchema.omit({ dest: true }),
+      handle: (call) => send(call, parties.byId(call.principal.account.id, call.id).name),
+    }),
+    route({
+      ...sending,
+      tag: 'Messages',
+      path: '/api/messages',
+      summary: 'Publish as the account, to an entity or by tags',
+      textBody: commandSchema,
+      handle: (call) => send(call),
+    }),
+    ...STATE_WRITES.map(({ method, type, verb }) =>
+      route({
+        ...writing,
+        method,
+        path: '/api/entities/:id/status-table',
+        summary: `${verb} an entity's state table, without triggering workflows`,
+        textBody: stateSchema,
+        answer: stateAnswerSchema,
+        handle: async ({ principal, id, text }) => {
+          const entity = parties.byId(principal.account.id, id);
+          const record = (): void => audit.record(principal, 'update', 'entity_state', entity, { type });
+          return stateAnswer(await states.set(entity, principal.account.plan, type, readBoth(text).text, record));
+        },
+      }),
+    ),
+  ];
+}
+
+export function entityRoutes(appliance: Appliance): Route[] {
+  return [...registerRoutes(appliance), ...inspectionRoutes(appliance), ...commandRoutes(appliance)];
+}

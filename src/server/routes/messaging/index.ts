@@ -1,0 +1,19 @@
+import type { Appliance } from '../../../app/appliance.js';
+import type { Route } from '../../route.js';
+import { inboxRoutes, stateRoutes } from './device.js';
+import { entityRoutes } from './entities.js';
+import { alertRoutes, fleetRoutes } from './fleet.js';
+import { historyRoutes } from './history.js';
+import { publishRoutes } from './publish.js';
+
+/** What devices call all day. */
+export function busyMessagingRoutes(appliance: Appliance): Route[] {
+  return [...publishRoutes(appliance), ...inboxRoutes(appliance)];
+}
+
+/** The fixed paths under /api/entities come before /api/entities/:id, which would match them. */
+export function messagingRoutes(appliance: Appliance): Route[] {
+  return [stateRoutes, historyRoutes, entityRoutes, fleetRoutes, alertRoutes].flatMap((routesOf) =>
+    routesOf(appliance),
+  );
+}
