@@ -1,34 +1,45 @@
 // Turns a path given to `import` into plain files: folders are walked, and gzip, tar and zip opened as streams.
-import { closeSync, createReadStream, createWriteStream, openSync, readSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  createReadStream,
+  createWriteStream,
+  mkdirSync,
+  openSync,
+  readSync,
+  writeFileSync,
+} from 'node:fs';
 import { mkdir, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, posix } from 'node:path';
 import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { promisify } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
-import yauzl from 'yauzl';
 import { codeOf, invalid, messageOf, Refusal } from '../base/errors.js';
 import { KB, MB } from '../base/units.js';
 import type { SourceFile } from '../plugin/index.js';
+import { readZip } from './zip-members.js';
 
 const HEAD_BYTES = 64 * KB;
 export const MAX_IMPORT_FILES = 2_000_000;
 export const MAX_IMPORT_UNPACKED_MB = 16 * 1024;
 const MAX_ARCHIVE_DEPTH = 4;
+/** Making and deleting a file each takes minutes for a large archive, so its further small members share one. */
+const MAX_SEPARATE_MEMBERS = 1000;
 
-function readHead(path: string, length: number): Buffer {
+function readHead(path: string, length: number, position = 0): Buffer {
   const descriptor = openSync(path, 'r');
   try {
     const head = Buffer.allocUnsafe(length);
-    return head.subarray(0, readSync(descriptor, head, 0, length, 0));
+    return head.subarray(0, readSync(descriptor, head, 0, length, position));
   } finally {
     closeSync(descriptor);
   }
 }
 
-function containerType(path: string): 'gzip' | 'zip' | 'tar' | undefined {
-  const head = readHead(path, 512).toString('latin1');
+function containerType(opening: Buffer): 'gzip' | 'zip' | 'tar' | undefined {
+  const head = opening.toString('latin1', 0, 512);
   if (head.startsWith('\x1f\x8b')) return 'gzip';
   if (head.startsWith('PK\x03\x04')) return 'zip';
   return head.startsWith('ustar', 257) && head.includes('\0') ? 'tar' : undefined;
@@ -39,12 +50,44 @@ const confined = (name: string): string => posix.normalize(`/${name.replaceAll('
 
 const isClutter = (name: string): boolean => /(^|\/)(\.git|__MACOSX|\.DS_Store)(\/|$)/.test(name);
 
+/** A small member, whose head is all of it. It becomes a file of its own only when its path is asked for. */
+class SpooledFile implements SourceFile {
+  readonly name: string;
+  readonly size: number;
+  readonly #path: string;
+  readonly #spool: string;
+  readonly #position: number;
+  #isWritten = false;
+
+  constructor(name: string, path: string, spool: string, position: number, size: number) {
+    this.name = name;
+    this.size = size;
+    this.#path = path;
+    this.#spool = spool;
+    this.#position = position;
+  }
+
+  get path(): string {
+    if (!this.#isWritten) {
+      mkdirSync(dirname(this.#path), { recursive: true });
+      writeFileSync(this.#path, this.head());
+      this.#isWritten = true;
+    }
+    return this.#path;
+  }
+
+  head(): Buffer {
+    return readHead(this.#spool, this.size, this.#position);
+  }
+}
+
 class Gatherer {
   readonly files: SourceFile[] = [];
   readonly #scratch: string;
   readonly #visitedFolders = new Set<string>();
   #archives = 0;
   #unpackedBytes = 0;
+  #spooledBytes = 0;
 
   constructor(scratch: string) {
     this.#scratch = scratch;
@@ -54,10 +97,21 @@ class Gatherer {
     const stats = await stat(path);
     if (stats.isDirectory()) return this.#addFolder(path, name);
     if (!stats.isFile()) return;
-    const type = containerType(path);
+    const type = containerType(readHead(path, 512));
     if (type) return this.#open(type, path, name, depth + 1);
+    this.#take({ name, path, size: stats.size, head: () => readHead(path, Math.min(stats.size, HEAD_BYTES)) });
+  }
+
+  #take(file: SourceFile): void {
     if (this.files.length >= MAX_IMPORT_FILES) throw invalid(`An import holds at most ${MAX_IMPORT_FILES} files.`);
-    this.files.push({ name, path, size: stats.size, head: () => readHead(path, Math.min(stats.size, HEAD_BYTES)) });
+    this.files.push(file);
+  }
+
+  #spool(content: Buffer, name: string, path: string): void {
+    const spool = join(this.#scratch, 'spool');
+    appendFileSync(spool, this.#count(content));
+    this.#take(new SpooledFile(name, path, spool, this.#spooledBytes, content.length));
+    this.#spooledBytes += content.length;
   }
 
   async #addFolder(path: string, name: string): Promise<void> {
@@ -74,10 +128,18 @@ class Gatherer {
     // Members keep their places beside each other, since a rule file may include its neighbour.
     const folder = join(this.#scratch, String(this.#archives++));
     const saved = new Set<string>();
-    const save = async (member: string, content: Readable): Promise<void> => {
-      if (saved.has(confined(member))) throw invalid(`${name} holds two members named ${member}.`);
-      saved.add(confined(member));
-      await this.#write(content, join(folder, confined(member)));
+    const written: string[] = [];
+    const prefix = type === 'gzip' ? posix.dirname(name) : name;
+    const save: Save = async (given, content) => {
+      const member = confined(given);
+      if (saved.has(member)) throw invalid(`${name} holds two members named ${given}.`);
+      saved.add(member);
+      if (written.length < MAX_SEPARATE_MEMBERS || !Buffer.isBuffer(content) || containerType(content)) {
+        written.push(member);
+        await this.#write(Buffer.isBuffer(content) ? [content] : content, join(folder, member));
+      } else if (!isClutter(member)) {
+        this.#spool(content, posix.join(prefix, member), join(folder, member));
+      }
     };
     try {
       if (type === 'gzip')
@@ -88,23 +150,24 @@ class Gatherer {
             .replace(/\.tgz$/, '.tar'),
           save,
         );
-      else await (type === 'zip' ? readZip(path, save) : readTar(path, save));
+      else await (type === 'zip' ? readZip(path, HEAD_BYTES, save) : readTar(path, save));
     } catch (error) {
       throw error instanceof Refusal ? error : invalid(`${name} cannot be unpacked: ${messageOf(error)}`);
     }
-    const prefix = type === 'gzip' ? posix.dirname(name) : name;
-    for (const member of saved) {
+    for (const member of written) {
       if (!isClutter(member)) await this.add(join(folder, member), posix.join(prefix, member), depth);
     }
   }
 
-  async #write(content: Readable, path: string): Promise<void> {
+  #count(chunk: Buffer): Buffer {
+    this.#unpackedBytes += chunk.length;
+    if (this.#unpackedBytes <= MAX_IMPORT_UNPACKED_MB * MB) return chunk;
+    throw invalid(`An import unpacks to at most ${MAX_IMPORT_UNPACKED_MB} MB.`);
+  }
+
+  async #write(content: Readable | Buffer[], path: string): Promise<void> {
     await mkdir(dirname(path), { recursive: true });
-    const count = (chunk: Buffer): Buffer => {
-      this.#unpackedBytes += chunk.length;
-      if (this.#unpackedBytes <= MAX_IMPORT_UNPACKED_MB * MB) return chunk;
-      throw invalid(`An import unpacks to at most ${MAX_IMPORT_UNPACKED_MB} MB.`);
-    };
+    const count = (chunk: Buffer): Buffer => this.#count(chunk);
     async function* counted(): AsyncGenerator<Buffer> {
       for await (const chunk of content) yield count(chunk as Buffer);
     }
@@ -112,7 +175,7 @@ class Gatherer {
   }
 }
 
-type Save = (member: string, content: Readable) => Promise<void>;
+type Save = (member: string, content: Readable | Buffer) => Promise<void>;
 
 async function readGzip(path: string, member: string, save: Save): Promise<void> {
   const gunzip = createGunzip();
@@ -123,24 +186,13 @@ async function readTar(path: string, save: Save): Promise<void> {
   const tar = extract();
   const saveAll = async (): Promise<void> => {
     for await (const entry of tar) {
-      if (entry.header.type === 'file') await save(entry.header.name, entry as unknown as Readable);
+      const { type, name, size = 0 } = entry.header;
+      const stream = entry as unknown as Readable;
+      if (type === 'file') await save(name, size <= HEAD_BYTES ? await buffer(stream) : stream);
       else entry.resume();
     }
   };
   await Promise.all([saveAll(), pipeline(createReadStream(path), tar as unknown as NodeJS.WritableStream)]);
-}
-
-async function readZip(path: string, save: Save): Promise<void> {
-  const zip = await promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open)(path, { lazyEntries: true });
-  const openEntry = promisify<yauzl.Entry, Readable>(zip.openReadStream.bind(zip));
-  await new Promise<void>((resolve, reject) => {
-    const take = async (entry: yauzl.Entry): Promise<void> => {
-      if (!entry.fileName.endsWith('/')) await save(entry.fileName, await openEntry(entry));
-      zip.readEntry();
-    };
-    zip.on('entry', (entry: yauzl.Entry) => void take(entry).catch(reject));
-    zip.on('end', resolve).on('error', reject).readEntry();
-  }).finally(() => zip.close());
 }
 
 /** The files under `path`, whose own name is `name`. What had to be unpacked lies in `scratch`. */

@@ -5,7 +5,7 @@ export interface SourceFile {
   /** Where to read it. */
   readonly path: string;
   readonly size: number;
-  /** Its first 64 KB. */
+  /** Its first 64 KB. For a small file that is all of it, and cheaper than `path` when an archive holds thousands. */
   head(): Buffer;
 }
 

@@ -1,22 +1,10 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { afterAll } from 'vitest';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { temporaryFolder, writeFiles } from './temporary.js';
 
-const roots: string[] = [];
-afterAll(() => {
-  for (const root of roots) rmSync(root, { recursive: true, force: true });
-});
-
-/** A temporary folder named `content` that holds these files. */
+/** A temporary folder with a fixed name, `content`, which import reports then show. */
 export function importFolder(files: Record<string, string | Uint8Array>): string {
-  const root = mkdtempSync(join(tmpdir(), 'sallyport-import-'));
-  roots.push(root);
-  const folder = join(root, 'content');
+  const folder = join(temporaryFolder(), 'content');
   mkdirSync(folder);
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-  return folder;
+  return writeFiles(folder, files);
 }

@@ -93,9 +93,11 @@ class Conversion {
     this.#writer = writer;
   }
 
-  addFile({ name, path, size }: SourceFile): void {
+  addFile(file: SourceFile): void {
+    const { name, size } = file;
     if (size > MAX_FILE_BYTES) throw new Error(`${name} is larger than a file of advisories may be (256 MB)`);
-    for (const { value, line } of recordsIn(decodeText(readFileSync(path)))) {
+    const head = file.head();
+    for (const { value, line } of recordsIn(decodeText(head.length === size ? head : readFileSync(file.path)))) {
       const problem = value instanceof Error ? `Not valid JSON: ${value.message}` : this.#addRecord(value);
       if (problem && this.problems.length < MAX_PROBLEMS) this.problems.push({ file: name, line, message: problem });
       else if (problem) this.#skip('further unreadable records');
