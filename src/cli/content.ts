@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { newCommand, printable, printTable, settingsOf } from './command.js';
 import { onServer } from './console.js';
+import { contentFetchCommand } from './content-fetch.js';
 
 async function list(flags: { json?: boolean }, command: Command): Promise<void> {
   const { Catalogue } = await import('../content/catalogue.js');
@@ -22,6 +23,7 @@ async function remove(name: string, { kind }: { kind?: string }, command: Comman
 export function contentCommand(): Command {
   return newCommand('content', 'Manage imported content')
     .addCommand(newCommand('list', 'Show what has been imported').option('--json', 'print JSON').action(list))
+    .addCommand(contentFetchCommand())
     .addCommand(
       newCommand('remove', 'Remove what was imported under a name')
         .argument('<name>', 'as `content list` shows it')
