@@ -11,7 +11,7 @@ export const labelOf = (block: CodeBlock, index: number): string => `block-${ind
 
 /** What the other engines should see: the blocks, text that was encoded, and encoded files. */
 export function* childrenOf(blocks: readonly CodeBlock[], { views, files }: NormalizedText): Generator<Child> {
-  const gathered = new Map<string, string[]>();
+  const gathered = new Map<string, { first: number; codes: string[] }>();
   let separate = 0;
   for (const [index, block] of blocks.entries()) {
     if (block.form === 'whole') continue;
@@ -20,12 +20,16 @@ export function* childrenOf(blocks: readonly CodeBlock[], { views, files }: Norm
       yield { name: labelOf(block, index), content: code, role: 'code' };
       continue;
     }
-    const group = gathered.get(block.extension) ?? [];
-    group.push(code);
+    const group = gathered.get(block.extension) ?? { first: index + 1, codes: [] };
+    group.codes.push(code);
     gathered.set(block.extension, group);
   }
-  for (const [extension, group] of gathered) {
-    yield { name: `other-blocks.${extension}`, content: group.join('\n\n'), role: 'code' };
+  for (const [extension, { first, codes }] of gathered) {
+    yield {
+      name: `block-${first}${codes.length > 1 ? '-and-more' : ''}.${extension}`,
+      content: codes.join('\n\n'),
+      role: 'code',
+    };
   }
   const decoded = views.filter(({ kind, text }) => kind === 'decoded' && text.length >= MIN_DECODED_CHARS);
   for (const [index, { text }] of decoded.entries()) {

@@ -4,7 +4,8 @@ import { INDICATORS } from '../../plugins/code-extraction/indicators.js';
 import { testScanner } from '../support/scanner.js';
 
 const alone = await testScanner({ engines: ['code-extraction'] });
-const everything = await testScanner();
+// The injection classifier has an opinion on any imperative sentence, which is not what these tests are about.
+const everything = await testScanner({ options: { 'prompt-injection': { threshold: 1, requestThreshold: 1 } } });
 const armed = (text: string) => text.replaceAll('¦', '');
 const fenced = (language: string, code: string) => armed(`Here you go:\n\n\`\`\`${language}\n${code}\n\`\`\`\n\nDone.`);
 const base64 = (content: string | Buffer) => Buffer.from(content).toString('base64');

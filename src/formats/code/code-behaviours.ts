@@ -39,6 +39,9 @@ const MAX_INERT_CHECKS = 2000;
 /** A line that ends in a backslash or a pipe goes on. */
 const LINE_END = /\n(?<![\\|]\r?\n)/g;
 
+/** Every rule starts at a word or at one of these signs, which spares all other places the large pattern. */
+const POSSIBLE_START = '(?=[a-z.(<])(?:(?<![a-z])|(?![a-z]))';
+
 interface Search {
   readonly anyStart: RegExp;
   readonly starts: readonly { pattern: RegExp; rules: { rule: BehaviourRule; later: RegExp[] }[] }[];
@@ -52,7 +55,10 @@ function compile(): Search {
     start.rules.push({ rule, later: later.map((part) => new RegExp(part.source, 'gi')) });
     bySource.set(source, start);
   }
-  return { anyStart: new RegExp([...bySource.keys()].join('|'), 'gi'), starts: [...bySource.values()] };
+  return {
+    anyStart: new RegExp(`${POSSIBLE_START}(?:${[...bySource.keys()].join('|')})`, 'gi'),
+    starts: [...bySource.values()],
+  };
 }
 
 let search: Search | undefined;

@@ -1,3 +1,4 @@
+import { runFinder } from '../text/long-runs.js';
 import { matchesOf } from '../text/matches.js';
 import { isPlaceholder, readsAsWords } from './randomness.js';
 import { CONFIDENCE, type SecretMatch } from './secret-match.js';
@@ -13,7 +14,7 @@ const ANY_SHAPE = new RegExp(
 const WHOLE_SHAPES = VENDOR_SHAPES.map((shape) => ({ shape, whole: new RegExp(`^(?:${shape.pattern.source})$`) }));
 
 /** Every shape is at least this long, which spares ordinary words the large pattern. */
-const LONG_RUN = /[\w~.:$@+/=%\\-]{16}[\w~.:$@+/=%\\-]*/g;
+const findLongRuns = runFinder(/[\w~.:$@+/=%\\-]/, 16);
 /** Base64 data holds short prefixes by chance, between its `+` and `/` signs. */
 const BASE64_TAIL = /[A-Za-z0-9+/]{60}[+/]$/;
 const JWT = /(?<![\w-])eyJ[\w-]{8}[\w-]*\.[\w-]{2}[\w-]*\.[\w-]*(?:\.[\w-]+\.[\w-]+)?/g;
@@ -35,7 +36,8 @@ function identify(token: string, start: number): SecretMatch | undefined {
 
 /** Credentials that their own shape gives away: vendors' tokens and JWTs. */
 export function findVendorTokens(text: string, found: SecretMatch[]): void {
-  for (const { 0: run, index: offset } of matchesOf(LONG_RUN, text)) {
+  for (const { start: offset, end: runEnd } of findLongRuns(text)) {
+    const run = text.slice(offset, runEnd);
     for (const { 0: token, index } of matchesOf(ANY_SHAPE, run)) {
       if (BASE64_TAIL.test(run.slice(Math.max(0, index - 61), index))) continue;
       const match = identify(token, offset + index);

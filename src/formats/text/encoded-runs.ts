@@ -1,6 +1,7 @@
 import { decodeText, detectEncoding } from '../encoding.js';
 import { detectType } from '../file-type/detect.js';
 import type { FileType } from '../file-type/file-type.js';
+import { runFinder } from './long-runs.js';
 import { matchesOf } from './matches.js';
 import { rot13 } from './respellings.js';
 import type { TextRange, TextStep, TextView } from './text-view.js';
@@ -13,8 +14,7 @@ export interface EmbeddedFile extends TextRange {
   readonly via: readonly TextStep[];
 }
 
-/** Written as a count and a star, since V8 needs stack for each repeat of `{16,}`. */
-const BASE64_RUN = /[\w+/-]{16}[\w+/-]*={0,2}/g;
+const findBase64Runs = runFinder(/[\w+/-]/, 16);
 const NEXT_LINE = /[ \t]{0,2}\r?\n[ \t>]{0,16}([\w+/-]+={0,2})(?![ \t]\w)/y;
 const MIN_WRAPPED_LINE_CHARS = 20;
 const SPACED_BYTES =
@@ -128,8 +128,9 @@ export function decodeRuns(view: TextView, files: EmbeddedFile[]): (TextView | u
   let decoder: RunDecoder | undefined;
   let decodedUpTo = 0;
   let joinedUpTo = 0;
-  for (const { 0: run, index: start } of matchesOf(BASE64_RUN, text)) {
-    const lineEnd = start + run.length;
+  for (const { start, end: unpaddedEnd } of findBase64Runs(text)) {
+    const lineEnd = unpaddedEnd + (['==', '='].find((padding) => text.startsWith(padding, unpaddedEnd))?.length ?? 0);
+    const run = text.slice(start, lineEnd);
     if (start < decodedUpTo || !/[A-Z\d]/.test(run)) continue;
     decoder ??= new RunDecoder(view, files);
     const end = start < joinedUpTo ? lineEnd : endOfWrapped(text, run, lineEnd);

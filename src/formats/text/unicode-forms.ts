@@ -53,7 +53,7 @@ const TO_LATIN = new Map(pairUp(CYRILLIC + OTHERS, CYRILLIC_AS_LATIN + OTHERS_AS
 const TO_CYRILLIC = new Map(pairUp(CYRILLIC_AS_LATIN, CYRILLIC));
 
 const MIXED_SCRIPTS = /[A-Za-z][\u0370-\u058f]|[\u0370-\u058f][A-Za-z]/;
-const WORD = /[A-Za-z\u0370-\u058f]{1,64}/g;
+const WORD_BEYOND_LATIN = /(?<![A-Za-z])[A-Za-z]{0,64}[\u0370-\u058f][A-Za-z\u0370-\u058f]{0,64}/g;
 
 function transcribe(word: string, foreign: RegExp, letters: ReadonlyMap<string, string>): string | undefined {
   const result = word.replace(foreign, (letter) => letters.get(letter) ?? '?');
@@ -61,7 +61,6 @@ function transcribe(word: string, foreign: RegExp, letters: ReadonlyMap<string, 
 }
 
 function unmixWord({ 0: word }: RegExpExecArray): Replacement | undefined {
-  if (!BEYOND_PLAIN_ASCII.test(word)) return undefined;
   const latin = transcribe(word, /[^A-Za-z]/g, TO_LATIN);
   if (!MIXED_SCRIPTS.test(word)) {
     return latin && latin.length > 1 && LEXICON.has(latin.toLowerCase()) ? [latin, 'look-alikes'] : undefined;
@@ -76,7 +75,7 @@ export function undoUnicodeDisguises(view: TextView): TextView | undefined {
   let plain = view;
   if (HAS_INVISIBLE.test(plain.text)) plain = rewrite(plain, 'plain', INVISIBLE_RUN, dropInvisible) ?? plain;
   plain = rewrite(plain, 'plain', FOLDABLE_RUN, foldRun) ?? plain;
-  if (MIXED_SCRIPTS.test(plain.text)) plain = rewrite(plain, 'plain', WORD, unmixWord) ?? plain;
+  if (MIXED_SCRIPTS.test(plain.text)) plain = rewrite(plain, 'plain', WORD_BEYOND_LATIN, unmixWord) ?? plain;
   return plain === view ? undefined : plain;
 }
 

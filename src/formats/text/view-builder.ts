@@ -148,18 +148,24 @@ export function rewrite(
 const PASSAGE_REACH_CHARS = 300;
 
 /** Adds the surroundings of a range to `passages`, which stay in order and apart. */
-export function widenInto(passages: TextRange[], start: number, end: number, textLength: number): void {
-  const from = Math.max(0, start - PASSAGE_REACH_CHARS);
-  const to = Math.min(textLength, end + PASSAGE_REACH_CHARS);
+export function widenInto(
+  passages: TextRange[],
+  start: number,
+  end: number,
+  textLength: number,
+  reachChars = PASSAGE_REACH_CHARS,
+): void {
+  const from = Math.max(0, start - reachChars);
+  const to = Math.min(textLength, end + reachChars);
   const last = passages.at(-1);
   if (last && from <= last.end) passages[passages.length - 1] = { start: last.start, end: Math.max(to, last.end) };
   else passages.push({ start: from, end: to });
 }
 
-export function passagesAround(pattern: RegExp, text: string): TextRange[] {
+export function passagesAround(pattern: RegExp, text: string, reachChars?: number): TextRange[] {
   const passages: TextRange[] = [];
   for (const { 0: match, index } of matchesOf(pattern, text)) {
-    widenInto(passages, index, index + match.length, text.length);
+    widenInto(passages, index, index + match.length, text.length, reachChars);
   }
   return passages;
 }
