@@ -1,0 +1,69 @@
+// The built server as a process of its own, as an operator would run it.
+import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { builtPath } from '../src/base/package.js';
+import { KB } from '../src/base/units.js';
+
+const COMMAND = builtPath('cli/main.js');
+
+export interface BenchServer {
+  readonly url: string;
+  readonly port: number;
+  readonly key: string;
+  readonly pid: number;
+  stop(): Promise<unknown>;
+}
+
+export function runCommand(...args: readonly string[]): string {
+  return execFileSync(process.execPath, [COMMAND, ...args], { encoding: 'utf8' });
+}
+
+/** Resolves once the engines have loaded. The log stays on, as it is by default, and goes to a file. */
+export async function startAppliance(dataDir: string, ...flags: readonly string[]): Promise<BenchServer> {
+  const key = randomUUID();
+  const log = openSync(`${dataDir}.log`, 'a');
+  const child = spawn(process.execPath, [COMMAND, 'serve', '--data-dir', dataDir, '--port', '0', ...flags], {
+    stdio: ['ignore', 'pipe', log],
+    env: { ...process.env, SALLYPORT_ADMIN_KEY: key },
+  });
+  closeSync(log);
+  const exited = once(child, 'exit');
+  const failure = (): Error => new Error(`The server did not become ready:\n${readFileSync(`${dataDir}.log`, 'utf8')}`);
+  const [banner] = await Promise.race([once(createInterface({ input: child.stdout as Readable }), 'line'), exited]);
+  const url = /listening on (\S+)/.exec(String(banner))?.[1];
+  if (!url) throw failure();
+  const stop = (): Promise<unknown> => {
+    child.kill();
+    return exited;
+  };
+  for (;;) {
+    const { status } = (await (await fetch(`${url}/readyz`)).json()) as { status: string };
+    if (status === 'ready') return { url, port: Number(new URL(url).port), key, pid: child.pid as number, stop };
+    if (status === 'degraded') throw await stop().then(failure);
+    await sleep(20);
+  }
+}
+
+/** A field of a process's status, such as VmRSS or VmHWM, in MB. */
+export function memoryMb(pid: number, field = 'VmRSS'): number {
+  const kilobytes = new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
+  return Number(kilobytes) / KB;
+}
+
+/** The resident memory of a process and its children together. */
+export function treeMemoryMb(pid: number): number {
+  const isChild = (name: string): boolean => {
+    try {
+      return readFileSync(`/proc/${name}/status`, 'utf8').includes(`\nPPid:\t${pid}\n`);
+    } catch {
+      return false;
+    }
+  };
+  const children = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && isChild(name));
+  return children.reduce((sum, child) => sum + treeMemoryMb(Number(child)), memoryMb(pid));
+}

@@ -1,0 +1,163 @@
+// Files a second over HTTP with every default engine, beside clamd: same files, signatures and threads, no caches.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { printTable } from '../eval/payloads/table.js';
+import { MB } from '../src/base/units.js';
+import { openInProcessScanner } from '../src/scans/in-process-scanner.js';
+import type { ScanResult } from '../src/scans/result-schema.js';
+import { type BenchServer, runCommand, startAppliance, treeMemoryMb } from './appliance.js';
+import { Connection, rawPost } from './connection.js';
+import { startClamd } from './scan/clamd.js';
+import { ordinaryFiles } from './scan/corpus.js';
+import { testDataPath } from './test-data.js';
+
+const FILES = 1000;
+const ROUNDS = 3;
+const THREADS = availableParallelism();
+const CLIENTS = 4 * THREADS;
+
+interface Sample {
+  readonly name: string;
+  readonly bytes: Buffer;
+}
+
+type Outcome = 'allowed' | 'incomplete' | 'flagged';
+
+interface Contender {
+  readonly name: string;
+  readonly pid: number;
+  readonly readySeconds: number;
+  /** Does beforehand whatever a client can, and returns what is to be timed. */
+  prepare(sample: Sample): (client: number) => Promise<Outcome>;
+}
+
+const secondsSince = (start: number): number => (performance.now() - start) / 1000;
+
+function uploader({ port, key }: BenchServer, closers: (() => unknown)[]): Contender['prepare'] {
+  const connections = Array.from({ length: CLIENTS }, () => new Connection(port));
+  closers.push(...connections.map((connection) => () => connection.close()));
+  const boundary = 'bench-2f9c1e7a44d04b0c';
+  const headers = { Authorization: `Bearer ${key}`, 'Content-Type': `multipart/form-data; boundary=${boundary}` };
+  return ({ name, bytes }) => {
+    const opening = `--${boundary}\r\nContent-Disposition: form-data; name="file"; filename="${name}"\r\n\r\n`;
+    const request = rawPost('/api/scan', headers, opening, bytes, `\r\n--${boundary}--\r\n`);
+    return async (client) => {
+      const { status, body } = await (connections[client] as Connection).send(request);
+      if (status !== 200) throw new Error(`${name}: ${status} ${body}`);
+      const { incomplete, error, safetyScore } = JSON.parse(body.toString()) as ScanResult;
+      if (incomplete || error) return 'incomplete';
+      return safetyScore.recommendedAction === 'Allow' ? 'allowed' : 'flagged';
+    };
+  };
+}
+
+async function timePass(
+  contender: Contender,
+  samples: readonly Sample[],
+): Promise<{ seconds: number; outcomes: Outcome[] }> {
+  const queue = samples.map((sample) => contender.prepare(sample)).values();
+  const outcomes: Outcome[] = [];
+  const start = performance.now();
+  const work = async (_: unknown, client: number): Promise<void> => {
+    for (const scan of queue) outcomes.push(await scan(client));
+  };
+  await Promise.all(Array.from({ length: CLIENTS }, work));
+  return { seconds: secondsSince(start), outcomes };
+}
+
+/** Rounds alternate between the two, so that a drift in the machine's speed falls on both. */
+async function race(contenders: readonly Contender[], samples: readonly Sample[], positive: Sample): Promise<void> {
+  const passes = contenders.map((): Awaited<ReturnType<typeof timePass>>[] => []);
+  for (const contender of contenders) {
+    if ((await contender.prepare(positive)(0)) !== 'flagged')
+      throw new Error(`${contender.name} did not load the signatures.`);
+  }
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, contender] of contenders.entries()) passes[index]?.push(await timePass(contender, samples));
+  }
+  const megabytes = samples.reduce((sum, { bytes }) => sum + bytes.length, 0) / MB;
+  const medians = passes.map(
+    (own) => own.toSorted((a, b) => a.seconds - b.seconds)[ROUNDS >> 1] ?? { seconds: 0, outcomes: [] },
+  );
+  console.log(
+    `${samples.length} files, ${megabytes.toFixed(1)} MB; ${THREADS} threads, ${CLIENTS} clients; median of ${ROUNDS} rounds\n`,
+  );
+  const rows = contenders.map(({ name, pid, readySeconds }, index) => {
+    const { seconds, outcomes } = medians[index] as (typeof medians)[number];
+    const count = (outcome: Outcome): number => outcomes.filter((it) => it === outcome).length;
+    const rates = [(samples.length / seconds).toFixed(0), (megabytes / seconds).toFixed(1)];
+    return [
+      name,
+      ...rates,
+      count('flagged'),
+      count('incomplete'),
+      readySeconds.toFixed(1),
+      treeMemoryMb(pid).toFixed(0),
+    ];
+  });
+  printTable(['', 'files/s', 'MB/s', 'flagged', 'incomplete', 'ready, s', 'resident MB'], rows);
+  console.log(
+    `Sallyport against clamd: ${((medians[1]?.seconds ?? 0) / (medians[0]?.seconds ?? 0)).toFixed(2)} times\n`,
+  );
+}
+
+async function printEngineShares(samples: readonly Sample[], imports: readonly string[]): Promise<void> {
+  const scanner = await openInProcessScanner({ imports });
+  const spent = new Map<string, number>();
+  let unpackedBytes = 0;
+  for (const { name, bytes } of samples) {
+    const { work } = await scanner.file(bytes, name);
+    unpackedBytes += work.unpackedBytes;
+    for (const [engine, ms] of Object.entries(work.engineMs)) spent.set(engine, (spent.get(engine) ?? 0) + ms);
+  }
+  await scanner.close();
+  const total = [...spent.values()].reduce((sum, ms) => sum + ms, 0);
+  console.log(`One further pass on one thread, with no server; ${(unpackedBytes / MB).toFixed(1)} MB unpacked\n`);
+  const ranked = [...spent].filter(([, ms]) => ms > 0).sort((a, b) => b[1] - a[1]);
+  printTable(
+    ['engine', 'ms', 'share'],
+    ranked.map(([engine, ms]) => [engine, ms.toFixed(0), `${((100 * ms) / total).toFixed(1)}%`]),
+  );
+}
+
+export async function run(): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), 'sallyport-bench-'));
+  const closers: (() => unknown)[] = [() => rmSync(folder, { recursive: true })];
+  try {
+    const signatures = join(folder, 'signatures');
+    execFileSync(process.execPath, [testDataPath('tools/make-signatures.mjs'), signatures]);
+    const read = (path: string): Sample => ({ name: basename(path), bytes: readFileSync(path) });
+    const samples = ordinaryFiles(FILES).map(read);
+    const model = testDataPath('data/ember2024/EMBER2024_all.model.gz');
+    const imports = [join(signatures, 'bench.yar'), join(signatures, 'bench.hsb'), model];
+    const dataDir = join(folder, 'data');
+    runCommand('import', '--data-dir', dataDir, ...imports);
+
+    let start = performance.now();
+    const server = await startAppliance(dataDir, '--threads', String(THREADS), '--cache-mb', '0');
+    closers.push(server.stop);
+    const ours = {
+      name: 'Sallyport',
+      pid: server.pid,
+      readySeconds: secondsSince(start),
+      prepare: uploader(server, closers),
+    };
+    start = performance.now();
+    const clamd = await startClamd(folder, signatures, THREADS);
+    closers.push(clamd.stop);
+    const outcomeOf = (answer: string): Outcome =>
+      answer.endsWith('OK') ? 'allowed' : answer.endsWith('FOUND') ? 'flagged' : 'incomplete';
+    const prepare: Contender['prepare'] =
+      ({ bytes }) =>
+      async () =>
+        outcomeOf(await clamd.scan(bytes));
+    const peer = { name: clamd.version, pid: clamd.pid, readySeconds: secondsSince(start), prepare };
+
+    await race([ours, peer], samples, read(join(signatures, 'positive.bin')));
+    await printEngineShares(samples, imports);
+  } finally {
+    for (const close of closers.reverse()) await close();
+  }
+}
