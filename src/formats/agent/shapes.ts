@@ -118,7 +118,7 @@ export function isResult(node: ObjectNode, holder: string): boolean {
 
 export function messageRole(node: ObjectNode, holder: string): AgentRole | undefined {
   if (!firstMember(node, CONTENT_KEYS)) return undefined;
-  const role = ROLES.get(text(node, 'role').toLowerCase());
+  const role = ROLES.get(text(node, 'role').normalize('NFKC').trim().toLowerCase());
   if (role) return role;
   // LangChain names the role in `type`, and Gemini lets a user's turn leave it out.
   if (node.members.has('content')) return ROLES.get(text(node, 'type'));
