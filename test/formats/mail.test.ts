@@ -13,6 +13,7 @@ describe('MIME', () => {
   test.each([
     ['CRLF', NESTED],
     ['LF', NESTED.replaceAll('\r\n', '\n')],
+    ['CR', NESTED.replaceAll('\r\n', '\r')],
     ['a byte order mark and a blank line', `\ufeff\r\n${NESTED}`],
     ['UTF-16', Buffer.from(`\ufeff${NESTED}`, 'utf-16le')],
     ['no closing delimiter', NESTED.replace('--next--', '')],

@@ -76,7 +76,8 @@ export function declaredType(head: string): TypeId | undefined {
   return byShebang(head) ?? byMailHeaders(head) ?? byMarkup(head.trimStart());
 }
 
-export function textType(head: string, extension: string): TypeId {
+export function textType(rawHead: string, extension: string): TypeId {
+  const head = rawHead.includes('\n') ? rawHead : rawHead.replaceAll('\r', '\n');
   const start = head.trimStart();
   // Word opens anything that begins so.
   if (start.startsWith('{\\rt')) return 'rtf';

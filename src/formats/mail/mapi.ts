@@ -2,7 +2,7 @@
 import { untilNul } from '../archive/member-name.js';
 import { gap, member, type Part, type UnpackBudget } from '../archive/part.js';
 import { decodeText } from '../encoding.js';
-import { decompressRtf } from './compressed-rtf.js';
+import { decompressRtf } from '../office/outlook.js';
 import { textPart } from './mime.js';
 
 export const SUBJECT = 0x0037;
@@ -39,7 +39,7 @@ export function* propertyParts(properties: readonly Property[], budget: UnpackBu
     else if (id === ATTACHMENT_DATA) yield member(fileName, value);
     else if (id === RTF_BODY) {
       const rtf = decompressRtf(value, budget.maxChildBytes);
-      yield rtf ? member('body.rtf', rtf) : gap('damaged', 'body.rtf');
+      yield rtf === 'too-large' ? gap(rtf, 'body.rtf') : member('body.rtf', rtf);
     }
   }
 }

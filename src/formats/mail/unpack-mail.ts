@@ -6,10 +6,19 @@ import { mailboxParts, messageParts } from './mime.js';
 import { tnefParts } from './tnef.js';
 import { uuencodedParts } from './uuencode.js';
 
+const LINE_SAMPLE_BYTES = 4096;
+
+/** The readers expect one byte for each ASCII character, and lines that end in LF; old Macs ended them in CR. */
+function asLines(content: Content): Buffer {
+  const bytes = detectWideEncoding(content.bytes) ? Buffer.from(content.text) : content.bytes;
+  const endsLinesInCr = bytes.subarray(0, LINE_SAMPLE_BYTES).includes(0x0d) && !bytes.includes(0x0a);
+  return endsLinesInCr ? Buffer.from(bytes.map((byte) => (byte === 0x0d ? 0x0a : byte))) : bytes;
+}
+
 /** A mail's subject, bodies and attachments; or, for any other text, the files that are uuencoded or in BinHex in it. */
 export function* unpackMail(content: Content, budget: UnpackBudget): Generator<Part> {
   const { id, isText } = content.type;
-  const bytes = isText && detectWideEncoding(content.bytes) ? Buffer.from(content.text) : content.bytes;
+  const bytes = isText ? asLines(content) : content.bytes;
   if (id === 'eml') yield* messageParts(bytes, budget);
   else if (id === 'mbox') yield* mailboxParts(bytes);
   else if (id === 'tnef') yield* tnefParts(bytes, budget);
