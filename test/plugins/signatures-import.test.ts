@@ -101,10 +101,20 @@ test('counts and offsets hold over many matches', async () => {
   expect(await rulesIn('ab'.repeat(300_000))).toEqual(['counted', 'indexed', 'placed']);
 });
 
-test('many rules can match one file', async () => {
+test('many rules can match one file, in changing combinations', async () => {
   const names = Array.from({ length: 30 }, (_, number) => `many_${number}_x`);
   const { rulesIn } = await load({ 'a.yar': names.map((name) => rule(name, name)).join('') });
-  expect(await rulesIn(names.join(' '))).toEqual(names.toSorted());
+  for (const [from, to] of [
+    [0, 10],
+    [2, 13],
+    [8, 30],
+    [0, 7],
+    [5, 7],
+    [0, 30],
+  ]) {
+    const present = names.slice(from, to);
+    expect(await rulesIn(present.join(' '))).toEqual(present.toSorted());
+  }
 });
 
 test('rule files may be in UTF-16 or a legacy code page, under any name', async () => {

@@ -14,7 +14,8 @@ const MAX_MATCHES_PER_PATTERN = 1_000_000;
 /** Each rule run alone is a pass over the bytes; beyond this many, they are compiled together. */
 const MAX_SEPARATE_RULES = 6;
 const MAX_CACHED_COMPILATIONS = 256;
-const MAX_CACHED_RULES = 20_000;
+/** The batch starts afresh at this size, which bounds the time that compiling it again can take. */
+const MAX_BATCH_RULES = 500;
 const EVERY_PATTERN = { has: (): boolean => true };
 
 export interface Hit {
@@ -36,8 +37,9 @@ export class Matcher {
   readonly #plan: Plan;
   readonly #search: PatternSearch;
   readonly #ungatedRules: CompiledRules | undefined;
-  readonly #compiled = new LRUCache<string, CompiledRules>({ max: MAX_CACHED_COMPILATIONS, maxSize: MAX_CACHED_RULES });
+  readonly #separate = new LRUCache<number, CompiledRules>({ max: MAX_CACHED_COMPILATIONS });
   readonly #locators = new LRUCache<number, PatternSearch>({ max: MAX_CACHED_COMPILATIONS });
+  #batch: { readonly numbers: ReadonlySet<number>; readonly rules: CompiledRules } | undefined;
 
   constructor(plan: Plan) {
     this.#plan = plan;
@@ -54,13 +56,9 @@ export class Matcher {
     const candidates = [...found]
       .filter(([number, patterns]) => passes(this.#plan.gates.get(number) as Gate, patterns, bytes))
       .map(([number]) => number);
-    const groups = candidates.length > MAX_SEPARATE_RULES ? [candidates] : candidates.map((number) => [number]);
-    const hits: Hit[] = [];
-    for (const group of groups) {
-      for (const number of run(this.#compileOnce(group), bytes, variables())) {
-        hits.push({ number, span: earliest(found.get(number) as Map<number, Span>) });
-      }
-    }
+    const hits = this.#compilationsFor(candidates)
+      .flatMap((rules) => run(rules, bytes, variables()))
+      .map((number): Hit => ({ number, span: earliest(found.get(number) ?? new Map()) }));
     const mayMatch = this.#plan.preconditions.some((gate) => passes(gate, EVERY_PATTERN, bytes));
     const ungated = mayMatch && this.#ungatedRules ? run(this.#ungatedRules, bytes, variables()) : [];
     return [...hits, ...ungated.map((number) => ({ number, span: this.#locate(number, bytes, ungated.length) }))];
@@ -89,10 +87,23 @@ export class Matcher {
     return earliest(search.find(bytes));
   }
 
-  #compileOnce(numbers: readonly number[]): CompiledRules {
-    const key = numbers.join();
-    const compiled = this.#compiled.get(key) ?? this.#compile(numbers);
-    this.#compiled.set(key, compiled, { size: numbers.length });
+  /** Broad rules are candidates in ever new combinations, so they collect in one batch that soon covers them all. */
+  #compilationsFor(candidates: readonly number[]): CompiledRules[] {
+    if (candidates.length <= MAX_SEPARATE_RULES) return candidates.map((number) => this.#compileAlone(number));
+    const batch = this.#batch;
+    const others = candidates.filter((number) => !batch?.numbers.has(number));
+    if (batch && others.length <= MAX_SEPARATE_RULES) {
+      return [batch.rules, ...others.map((number) => this.#compileAlone(number))];
+    }
+    const grown = [...(batch?.numbers ?? []), ...others];
+    const numbers = grown.length > MAX_BATCH_RULES ? candidates : grown;
+    this.#batch = { numbers: new Set(numbers), rules: this.#compile(numbers) };
+    return [this.#batch.rules];
+  }
+
+  #compileAlone(number: number): CompiledRules {
+    const compiled = this.#separate.get(number) ?? this.#compile([number]);
+    this.#separate.set(number, compiled);
     return compiled;
   }
 
