@@ -12,8 +12,13 @@ const BATCH_START = Buffer.alloc(256, Buffer.from([0x80, 0x01]));
 const SEPARATOR = Buffer.alloc(8);
 const FILE_FAMILIES = new Set(['executable', 'archive', 'document', 'mail']);
 const SNIFF_BYTES = 512;
+const NOT_DRAWING = /[^\t\n\r -~]|^(?:%PDF|\{\\rt|!<arch>)/;
 
-const isFile = (bytes: Buffer): boolean => FILE_FAMILIES.has(detectType(bytes.subarray(0, SNIFF_BYTES)).family);
+function isFile(bytes: Buffer): boolean {
+  const head = bytes.subarray(0, SNIFF_BYTES);
+  // Drawing instructions are plain ASCII, and naming the type of each page's would cost more than unpacking it.
+  return NOT_DRAWING.test(head.toString('latin1')) && FILE_FAMILIES.has(detectType(head).family);
+}
 
 /** Hands a PDF's streams to the host, without spending a member of the scan's budget on each page. */
 export class StreamScanner {

@@ -3,7 +3,7 @@ import { decodeText, detectEncoding, inflateBounded } from 'sallyport/formats';
 const ENCODED_COMMAND = /(?<=[\s"'])[-/–]e(?:c|n[a-z]{0,12})?["',\s]{1,8}([a-z\d+/]{12}[a-z\d+/]*)/gi;
 const DECODER = /base64|b64decode|\batob\b|fromhex|unhexlify|hex2bin|\bxxd\b|["']hex["']|\bunescape\b/gi;
 const RUNNER =
-  /(?<![\w.])(?:eval|exec|Function|iex|Invoke-Expression|Execute(?:Global)?|assert(?=\(\w+_decode)|execSync|system|Popen)\b|\.exec(?:Sync)?\(|\bos\.(?:system|popen)|\bsubprocess\.|scriptblock\]|document\.write|\| ?(?:sudo )?(?:\/bin\/)?(?:(?:ba|z)?sh|python3?|perl)\b|sh -c/i;
+  /(?<![\w.])(?:eval|exec|new Function|iex|Invoke-Expression|Execute(?:Global)?|assert(?=\(\w+_decode)|execSync|system|Popen)\b|\.exec(?:Sync)?\(|\bos\.(?:system|popen)|\bsubprocess\.|scriptblock\]|document\.write|\| ?(?:sudo )?(?:\/bin\/)?(?:(?:ba|z)?sh|python3?|perl)\b|sh -c/i;
 const REACH_CHARACTERS = 300;
 const LITERAL = /(?<![\w+/%])(?:[A-Za-z\d+/]{12}[A-Za-z\d+/]*|%[\da-f]{2}%[\da-f]{2}[\w%]*)(?==|["'`\s|])/gi;
 const GZIP_HEADER_BYTES = 10;
@@ -25,7 +25,8 @@ function bytesOf(literal: string): Buffer {
   return Buffer.from(literal, /^[\da-f]+$/i.test(literal) ? 'hex' : 'base64');
 }
 
-function decodesAndRuns(code: string): boolean {
+/** Whether the script decodes something next to running something. */
+export function decodesAndRuns(code: string): boolean {
   DECODER.lastIndex = 0;
   for (let match = DECODER.exec(code); match; match = DECODER.exec(code)) {
     if (RUNNER.test(code.slice(Math.max(0, match.index - REACH_CHARACTERS), match.index + REACH_CHARACTERS)))
@@ -37,16 +38,14 @@ function decodesAndRuns(code: string): boolean {
 
 /** The commands given to PowerShell with `-EncodedCommand` or any of its abbreviations. */
 export function encodedCommands(code: string): string[] {
-  if (!/powershell|pwsh/i.test(code)) return [];
   return [...code.matchAll(ENCODED_COMMAND)].flatMap(([, encoded = '']) => {
     const bytes = Buffer.from(encoded, 'base64');
     return bytes[1] === 0 && bytes[3] === 0 ? [bytes.toString('utf16le')] : [];
   });
 }
 
-/** The encoded strings that turn out to be text, in a script that decodes something next to running something. */
+/** The encoded strings that turn out to be text. */
 export function encodedSources(code: string, maxBytes: number): string[] | 'too-large' {
-  if (!decodesAndRuns(code)) return [];
   const sources: string[] = [];
   let bytesLeft = maxBytes;
   for (const literal of new Set(code.match(LITERAL))) {

@@ -1,10 +1,4 @@
-import {
-  type CodeBehaviour,
-  findCodeBehaviours,
-  findEncodedFiles,
-  foldStrings,
-  parseCodeBehaviours,
-} from 'sallyport/formats';
+import { type CodeBehaviour, findCodeBehaviours, findEncodedFiles, foldStrings } from 'sallyport/formats';
 import {
   type Child,
   defineEngine,
@@ -17,7 +11,8 @@ import {
 } from 'sallyport/plugin';
 import { isConcealed, severityOf } from './behaviour-severity.js';
 import { DROPPER_RULES } from './dropper-rules.js';
-import { encodedCommands, encodedSources } from './encoded-code.js';
+import { decodesAndRuns, encodedCommands, encodedSources } from './encoded-code.js';
+import { focusOf } from './focus.js';
 import { INTRUSION_RULES } from './intrusion-rules.js';
 import { CONCEALED_NAME, findConcealedName, OBFUSCATION_RULES } from './obfuscation-rules.js';
 import { findRule, type ScriptRule, WINDOWS } from './rule.js';
@@ -39,11 +34,20 @@ const PROGRAM_TYPES = new Set(['pe', 'elf', 'macho']);
 
 const spanOf = (match: RegExpExecArray): Span => ({ start: match.index, end: match.index + match[0].length });
 
-/** The script with its disguised strings spelled out, also those of a PowerShell command inside it. */
-function fold({ text, type }: Item): string {
-  const folded = foldStrings(text, type.id);
+interface Script {
+  /** With its disguised strings spelled out, also those of a PowerShell command inside it. */
+  readonly folded: string;
+  /** The parts that rules need to read: as written, and of the folded script. */
+  readonly writtenFocus: string;
+  readonly focus: string;
+}
+
+function readScript({ text, type }: Item): Script {
+  let folded = foldStrings(text, type.id);
   const holdsPowerShell = type.id !== 'powershell' && WINDOWS.includes(type.id) && /powershell|pwsh/i.test(folded);
-  return holdsPowerShell ? foldStrings(folded, 'powershell') : folded;
+  if (holdsPowerShell) folded = foldStrings(folded, 'powershell');
+  const focus = focusOf(folded, type.id);
+  return { folded, focus, writtenFocus: folded === text ? focus : focusOf(text, type.id) };
 }
 
 /** A message, or a block of code in one. Its plain commands are judged where the words around them are read. */
@@ -51,13 +55,11 @@ function isPartOfMessage({ role, name }: Item, { scanType }: ScanRequest): boole
   return role === 'code' ? /^block-\d/.test(name) : role === 'text' || (role === 'submitted' && scanType === 'payload');
 }
 
-function behavioursOf(item: Item, folded: string, request: ScanRequest): readonly CodeBehaviour[] {
-  const isMessage = isPartOfMessage(item, request);
-  if (folded === item.text) return isMessage ? [] : item.parse(parseCodeBehaviours);
-  const found = findCodeBehaviours(folded);
-  if (!isMessage || found.length === 0) return found;
-  const plain = new Set(item.parse(parseCodeBehaviours).map((behaviour) => behaviour.id));
-  return found.filter((behaviour) => !plain.has(behaviour.id));
+function behavioursOf(item: Item, { focus, writtenFocus }: Script, request: ScanRequest): CodeBehaviour[] {
+  if (!isPartOfMessage(item, request)) return findCodeBehaviours(focus);
+  if (focus === writtenFocus) return [];
+  const plain = new Set(findCodeBehaviours(writtenFocus).map((behaviour) => behaviour.id));
+  return findCodeBehaviours(focus).filter((behaviour) => !plain.has(behaviour.id));
 }
 
 function findingOf({ id, description, severity, evidence }: Verdict, { scanType }: ScanRequest): Finding {
@@ -71,9 +73,10 @@ function findingOf({ id, description, severity, evidence }: Verdict, { scanType 
   };
 }
 
-function applyRules(item: Item, folded: string, context: ScanContext): void {
+function applyRules(item: Item, script: Script, context: ScanContext): void {
+  const { focus, writtenFocus } = script;
   const report = (verdict: Verdict, text: string, { start, end }: Span): void => {
-    // Spelling strings out moves the text, so the place is looked up again in the original.
+    // Rules read a changed text, so the place is looked up again in the original.
     const at = text === item.text ? start : item.text.indexOf(text.slice(start, end));
     const span = at < 0 ? undefined : { start: at, end: at + end - start };
     context.report({ ...findingOf(verdict, context.request), quote: { text, start, end }, span });
@@ -85,26 +88,26 @@ function applyRules(item: Item, folded: string, context: ScanContext): void {
     }
   };
 
-  applyTable(OBFUSCATION_RULES, item.text);
-  applyTable(DROPPER_RULES, folded);
-  applyTable(INTRUSION_RULES, folded);
-  const concealedName = findConcealedName(item.text, folded, item.type.id);
-  if (concealedName) report(CONCEALED_NAME, folded, spanOf(concealedName));
+  applyTable(OBFUSCATION_RULES, writtenFocus);
+  applyTable(DROPPER_RULES, focus);
+  applyTable(INTRUSION_RULES, focus);
+  const concealedName = findConcealedName(writtenFocus, focus, item.type.id);
+  if (concealedName) report(CONCEALED_NAME, focus, spanOf(concealedName));
 
   const reported = new Set<string>();
-  for (const behaviour of behavioursOf(item, folded, context.request)) {
+  for (const behaviour of behavioursOf(item, script, context.request)) {
     const severity = severityOf(behaviour, isConcealed(item));
     if (behaviour.isInert || reported.has(behaviour.id + severity)) continue;
     reported.add(behaviour.id + severity);
-    report({ ...behaviour, severity }, folded, behaviour);
+    report({ ...behaviour, severity }, focus, behaviour);
   }
 }
 
-function* childrenOf(item: Item, folded: string, context: ScanContext): Generator<Child> {
-  const commands = encodedCommands(folded);
+function* childrenOf(item: Item, { folded, focus }: Script, context: ScanContext): Generator<Child> {
+  const commands = /powershell|pwsh/i.test(focus) ? encodedCommands(folded) : [];
   if (commands.length > 0) yield { name: 'decoded.ps1', content: commands.join('\n'), role: 'code' };
 
-  const sources = encodedSources(folded, context.maxChildBytes);
+  const sources = decodesAndRuns(focus) ? encodedSources(folded, context.maxChildBytes) : [];
   if (sources === 'too-large') context.incomplete('an encoded string unpacks to more than the size budget');
   else {
     const content = sources.filter((source) => !commands.includes(source)).join('\n');
@@ -129,9 +132,9 @@ export default defineEngine({
   accepts: ({ type, role }) => type.family === 'script' || (role === 'code' && type.isText),
 
   async scan(item, context): Promise<void> {
-    const folded = fold(item);
-    applyRules(item, folded, context);
-    for (const child of childrenOf(item, folded, context)) {
+    const script = readScript(item);
+    applyRules(item, script, context);
+    for (const child of childrenOf(item, script, context)) {
       if (!(await context.child(child))) break;
     }
   },

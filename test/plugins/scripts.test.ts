@@ -3,9 +3,11 @@ import fc from 'fast-check';
 import { findEncodedFiles, foldStrings } from 'sallyport/formats';
 import { describe, expect, it } from 'vitest';
 import { DROPPER_RULES } from '../../plugins/scripts/dropper-rules.js';
+import { surroundingsOfCues } from '../../plugins/scripts/focus.js';
 import { INTRUSION_RULES } from '../../plugins/scripts/intrusion-rules.js';
 import { OBFUSCATION_RULES } from '../../plugins/scripts/obfuscation-rules.js';
 import { findRule } from '../../plugins/scripts/rule.js';
+import { BEHAVIOUR_RULES } from '../../src/formats/code/code-behaviours.js';
 import { zip } from '../support/archives.js';
 import { MARKER, markerPaths, markerScanner, rulesOf } from '../support/marker.js';
 import { mutationsOf } from '../support/mutations.js';
@@ -18,6 +20,25 @@ const base64 = (text: string, encoding: BufferEncoding = 'utf8') =>
 it.each([...DROPPER_RULES, ...INTRUSION_RULES, ...OBFUSCATION_RULES])('$id agrees with its examples', (rule) => {
   expect(rule.examples.found.filter((code) => !findRule(rule, whole(code)))).toEqual([]);
   expect(rule.examples.passed.filter((code) => findRule(rule, code))).toEqual([]);
+});
+
+describe('the focus on cues', () => {
+  const isForPrograms = ({ languages }) => ['javascript', 'python', 'php'].some((id) => languages.includes(id));
+  const own = [...DROPPER_RULES, ...INTRUSION_RULES, ...OBFUSCATION_RULES].filter(isForPrograms);
+
+  it('keeps the examples of every rule', () => {
+    const examples = [
+      ...own.flatMap((rule) => rule.examples.found),
+      ...BEHAVIOUR_RULES.flatMap((rule) => rule.matches),
+    ];
+    expect(examples.map(whole).filter((code) => surroundingsOfCues(code) !== code)).toEqual([]);
+  });
+
+  it('finds a line in a large bundle, and gives its place', async () => {
+    const filler = 'function add(a, b) { return a + b; }\n'.repeat(5000);
+    const { findings } = await scanner.file(`${filler}${whole('ev¦al(atob(data));')}\n${filler}`, 'a.js');
+    expect(findings).toMatchObject([{ rule: 'evaluates-decoded-text', start: filler.length }]);
+  });
 });
 
 const DISGUISES = [

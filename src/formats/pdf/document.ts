@@ -2,7 +2,7 @@ import type { Content } from '../content.js';
 import { type Decrypter, openEncryption } from './encryption.js';
 import { applyFilters, type DecodeFailure, type Filter } from './filters.js';
 import { Lexer } from './lexer.js';
-import { MAX_VALUES, type PdfObject, readObjects, readValue } from './objects.js';
+import { type PdfObject, readObjects, readValue } from './objects.js';
 import { type Dictionary, dictionaryOf, listOf, numberOr, Reference, Stream, textOf, type Value } from './values.js';
 
 const MAX_REFERENCE_HOPS = 16;
@@ -30,7 +30,7 @@ export class PdfDocument {
     const file = readObjects(bytes);
     this.objects = file.objects;
     this.trailers = file.trailers;
-    this.#valuesLeft = MAX_VALUES - file.values;
+    this.#valuesLeft = file.valuesLeft;
     if (!file.complete) this.problems.add('the PDF has too many objects, or they are nested too deeply');
     if (file.truncated) this.problems.add('the PDF is corrupt: it ends in the middle of an object');
     if (file.objects.length === 0 && bytes.length > MAX_BARE_HEADER_BYTES)

@@ -4,6 +4,9 @@ const MAX_NESTING_DEPTH = 100;
 /** Words up to this length are built by hand, which beats a call into Buffer. */
 const SHORT_WORD_BYTES = 12;
 
+/** What a dictionary, an array, a string or a numbered object takes in memory, counted in plain values. */
+export const LARGE_VALUE_WEIGHT = 8;
+
 const REGULAR = 0;
 const SPACE = 1;
 const DELIMITER = 2;
@@ -39,7 +42,7 @@ export function decodeHexDigits(source: Buffer, start: number, end: number): Buf
 export class Lexer {
   /** Set once something was nested too deeply to keep. */
   tooDeep = false;
-  /** How many values have been read, so that a caller can bound its memory. */
+  /** How many values have been read, so that a caller can bound its memory. Large kinds count as several. */
   values = 0;
 
   constructor(
@@ -56,6 +59,7 @@ export class Lexer {
     if (byte === undefined || ++this.values > this.maxValues) return undefined;
     if (CLASSES[byte] === REGULAR) return byte <= 0x39 && byte >= 0x2b ? this.#number() : this.#keyword();
     this.position++;
+    if (byte === 0x28 || byte === 0x5b || byte === 0x3c) this.values += LARGE_VALUE_WEIGHT;
     switch (byte) {
       case 0x2f:
         return this.#name();

@@ -1,7 +1,7 @@
 // A PDF is a series of `12 0 obj VALUE [stream BYTES endstream] endobj`, with tables that say where each one is.
 // Viewers rebuild those tables when they are wrong, so the tables are ignored here: every object in the file is read,
 // also one that a later revision replaced or that lies inside another's bytes.
-import { isDigit, isSpace, Lexer } from './lexer.js';
+import { isDigit, isSpace, LARGE_VALUE_WEIGHT, Lexer } from './lexer.js';
 import { type Dictionary, Keyword, Reference, Stream, type Value } from './values.js';
 
 export interface PdfObject {
@@ -14,8 +14,11 @@ export interface PdfObject {
   value: Value;
 }
 
-/** Bounds memory: a 100 MB manual has about a fifth of this. */
-export const MAX_VALUES = 20_000_000;
+/** Bounds memory. A manual of 2,400 pages full of links has a tenth of this. */
+const MAX_VALUES = 40_000_000;
+/** A small file gets less, so that one whose object streams are a bomb is refused quickly. */
+const BASE_VALUES = 2_000_000;
+const VALUES_PER_BYTE = 8;
 /** Overlapping objects could make reading quadratic, so the bytes read are limited to this many times the file. */
 const MAX_READ_FACTOR = 8;
 const MAX_HEADER_BYTES = 256;
@@ -71,6 +74,7 @@ function readStreamBytes(lexer: Lexer, length: Value | undefined): { raw: Buffer
 
 /** Reads the whole value of an object, which may be a reference. */
 export function readValue(lexer: Lexer): Value {
+  lexer.values += LARGE_VALUE_WEIGHT;
   const value = lexer.next();
   if (value === undefined || value instanceof Keyword) return null;
   if (typeof value !== 'number') return value;
@@ -81,8 +85,8 @@ export function readValue(lexer: Lexer): Value {
 export interface FileObjects {
   readonly objects: PdfObject[];
   readonly trailers: Dictionary[];
-  /** How many values they hold together. */
-  readonly values: number;
+  /** How many more values the document may hold. */
+  readonly valuesLeft: number;
   /** False when a limit was reached. */
   readonly complete: boolean;
   /** Whether the file ends in the middle of an object. */
@@ -92,9 +96,9 @@ export interface FileObjects {
 export function readObjects(bytes: Buffer): FileObjects {
   const objects: PdfObject[] = [];
   const trailers: Dictionary[] = [];
-  const lexer = new Lexer(bytes, 0, MAX_VALUES);
+  const lexer = new Lexer(bytes, 0, Math.min(MAX_VALUES, BASE_VALUES + bytes.length * VALUES_PER_BYTE));
   let bytesLeft = bytes.length * MAX_READ_FACTOR;
-  const withinLimits = (): boolean => bytesLeft >= 0 && lexer.values <= MAX_VALUES;
+  const withinLimits = (): boolean => bytesLeft >= 0 && lexer.values <= lexer.maxValues;
 
   let coveredUntil = 0;
   let truncated = false;
@@ -123,5 +127,11 @@ export function readObjects(bytes: Buffer): FileObjects {
     bytesLeft -= lexer.position - at;
     if (trailer instanceof Map) trailers.push(trailer);
   }
-  return { objects, trailers, truncated, values: lexer.values, complete: withinLimits() && !lexer.tooDeep };
+  return {
+    objects,
+    trailers,
+    truncated,
+    valuesLeft: lexer.maxValues - lexer.values,
+    complete: withinLimits() && !lexer.tooDeep,
+  };
 }

@@ -27,24 +27,31 @@ function character(code: number): string {
   return code < 0x20 || code > 0x7e || code === 0x22 || code === 0x27 ? ' ' : String.fromCharCode(code);
 }
 
-const CODE_CALL = pattern(String.raw`\bchr[wb]?\$?\( ?(${SUM}) ?\)|\[char\] ?(?:\((${SUM})\)|(${NUMBER}))`);
-const CODE_LIST = pattern(
-  String.raw`(?:String\.fromCharCode\(|\[char\[\]\] ?@?\(|map\(chr, ?[[(]|bytes\(\[)((?:\s{0,8}${NUMBER}\s{0,8},){0,65536}\s{0,8}${NUMBER})\s{0,8}[\])]{1,2}`,
-);
-const characterCodes: Rewrite = (source) =>
-  source
-    .replace(CODE_CALL, (_, first, second, third) => `"${character(evaluate(first ?? second ?? third))}"`)
-    .replace(CODE_LIST, (_, list: string) => `"${list.split(',').map(evaluate).map(character).join('')}"`);
+const CHR_CALL = String.raw`\bchr[wb]?\$?\( ?(${SUM}) ?\)`;
+const CHAR_CAST = String.raw`\[char\] ?\(?(${SUM})\)?`;
+
+function characterCode(form: string): Rewrite {
+  const call = pattern(form);
+  return (source) => source.replace(call, (_, sum: string) => `"${character(evaluate(sum))}"`);
+}
+
+/** `opening` is what stands before a list of character codes. */
+function codeLists(opening: RegExp): Rewrite {
+  const list = new RegExp(String.raw`${opening.source}\s{0,8}(\d[\da-fx,\s]*)[\])]{1,2}`, `g${opening.flags}`);
+  const spell = (codes: string): string =>
+    codes
+      .split(',')
+      .map((code) => character(Number(code) || 0x20))
+      .join('');
+  return (source) => source.replace(list, (_, codes: string) => `"${spell(codes)}"`);
+}
 
 const escapes: Rewrite = (source) =>
   source.replace(/\\(?:x([2-7][\da-f])|u00([2-7][\da-f])|(0[4-7][0-7]|1[0-7]{2}))/gi, (_, hex, wide, octal) =>
     character(octal ? Number.parseInt(octal, 8) : Number.parseInt(hex ?? wide, 16)),
   );
 
-const joins =
-  (operator: string): Rewrite =>
-  (source) =>
-    source.replace(pattern(String.raw`["'][ \t]{0,8}${operator}\s{0,64}["']`), '');
+const joins = (operator: string): Rewrite => without(pattern(String.raw`["'][ \t]{0,8}${operator}\s{0,64}["']`));
 
 const REVERSE_CALL = pattern(String.raw`\b(?:StrReverse|strrev)\( ?${QUOTED} ?\)`);
 const REVERSE_SUFFIX = pattern(String.raw`${QUOTED}(?:\[::-1\]|\.split\((?:''|"")\)\.reverse\(\)\.join\((?:''|"")\))`);
@@ -103,7 +110,7 @@ const without =
 
 const BASIC: Rewrite[] = [
   without(/ _[ \t]{0,8}\r?\n/g, ' '),
-  characterCodes,
+  characterCode(CHR_CALL),
   joins('[&+]'),
   reversals(REVERSE_CALL, /StrReverse/i),
   replacements,
@@ -111,10 +118,32 @@ const BASIC: Rewrite[] = [
 ];
 
 const REWRITES = new Map<string, Rewrite[]>([
-  ['javascript', [escapes, characterCodes, joins('\\+'), reversals(REVERSE_SUFFIX, /\)\.reverse\(\)\.join/)]],
-  ['python', [escapes, characterCodes, joins('\\+'), reversals(REVERSE_SUFFIX, /\[::-1\]/)]],
-  ['php', [escapes, characterCodes, joins('\\.'), reversals(REVERSE_CALL, /strrev/i)]],
-  ['powershell', [without(/`\r?\n/g, ' '), without(/`(?=\w)/g), characterCodes, formatOperator, joins('\\+')]],
+  [
+    'javascript',
+    [escapes, codeLists(/String\.fromCharCode\(/), joins('\\+'), reversals(REVERSE_SUFFIX, /\)\.reverse\(\)\.join/)],
+  ],
+  [
+    'python',
+    [
+      escapes,
+      characterCode(CHR_CALL),
+      codeLists(/(?:map\(chr, ?[[(]|bytes\(\[)/),
+      joins('\\+'),
+      reversals(REVERSE_SUFFIX, /\[::-1\]/),
+    ],
+  ],
+  ['php', [escapes, characterCode(CHR_CALL), joins('\\.'), reversals(REVERSE_CALL, /strrev/i)]],
+  [
+    'powershell',
+    [
+      without(/`\r?\n/g, ' '),
+      without(/`(?=\w)/g),
+      characterCode(CHAR_CAST),
+      codeLists(/\[char\[\]\] ?@?\(/i),
+      formatOperator,
+      joins('\\+'),
+    ],
+  ],
   ['batch', [without(/\^(?:\r?\n)?|(?<=\w)""(?=\w)/g), batchVariables]],
   [
     'shell',
