@@ -44,8 +44,8 @@ export const PATTERNS: readonly Pattern[] = [
     id: 'sabotage-pattern',
     reason: 'The program is able to delete backups and to switch off recovery',
     attack: ['T1490'],
-    category: 'malware',
-    severity: 'medium',
+    category: 'capability',
+    severity: 'high',
     applies: (found) => has(found, 'snapshot-deletion') && has(found, 'recovery-disabling'),
     examples: [
       ['snapshot-deletion', 'recovery-disabling'],
@@ -56,7 +56,7 @@ export const PATTERNS: readonly Pattern[] = [
     id: 'stealer-pattern',
     reason: "The program is able to read browsers' passwords, and also hunts for wallets or reports to a chat service",
     attack: ['T1555.003', 'T1567.004'],
-    category: 'malware',
+    category: 'capability',
     severity: 'high',
     applies: (found) => has(found, 'browser-passwords') && has(found, 'wallet-harvesting', 'chat-upload'),
     examples: [
