@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { type Clock, toIso } from '../base/clock.js';
 import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
+import type { Prunable } from '../store/prune.js';
+import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 import type { Actor } from './principal.js';
 
@@ -25,6 +27,8 @@ export const auditQuerySchema = pageQuerySchema.extend({
   from: instantSchema.optional(),
   to: instantSchema.optional(),
 });
+
+export const PRUNABLE_AUDIT_LOG: Prunable = { table: 'audit_log', timeColumn: 'created_at' };
 
 export interface AuditRow {
   readonly seq: number;
@@ -80,6 +84,26 @@ export class AuditLog {
       JSON.stringify({ ...details, keyId: key?.id, keyName: key?.name }),
       this.#clock(),
     );
+  }
+
+  /** Every entry that is stored now, newest first, a page at a time. */
+  async *pages(
+    accountId: string,
+    filters: { readonly action?: string; readonly resourceType?: string },
+    size: number,
+  ): AsyncGenerator<AuditRow[]> {
+    for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; ) {
+      const { where, parameters } = whereClause({
+        'account_id = ?': accountId,
+        'seq < ?': before,
+        'action = ?': filters.action || undefined,
+        'resource_type = ?': filters.resourceType || undefined,
+      });
+      const sql = `SELECT * FROM audit_log WHERE ${where} ORDER BY seq DESC LIMIT ?`;
+      const rows: AuditRow[] = await this.#store.read<AuditRow>(sql, ...parameters, size);
+      before = rows.at(-1)?.seq;
+      if (rows.length > 0) yield rows;
+    }
   }
 
   list(accountId: string, query: z.infer<typeof auditQuerySchema>): Promise<Page<AuditEntry>> {

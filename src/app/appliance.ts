@@ -14,6 +14,7 @@ import type { Clock } from '../base/clock.js';
 import { conflict } from '../base/errors.js';
 import { tryLock } from '../base/file-lock.js';
 import type { Logger } from '../base/log.js';
+import type { Periodic } from '../base/periodic.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { messagingSchema } from '../messaging/schema.js';
 import { AddressPolicy } from '../outbound/address-policy.js';
@@ -34,6 +35,7 @@ import { SecretBox } from '../store/secret-box.js';
 import { Spool } from '../store/spool.js';
 import { databasePath, Store } from '../store/store.js';
 import { EngineAdmin } from './engine-admin.js';
+import { retentionOf } from './retention.js';
 import { createPool } from './scanner.js';
 import type { Settings } from './settings.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
@@ -81,6 +83,7 @@ interface ScanParts {
 
 export interface Appliance extends Foundation, AccountParts, ScanParts {
   readonly messaging: Messaging;
+  readonly retention: Periodic;
   /** Takes up the work that the last process left. A command that only reads or edits records does not call it. */
   resume(): Promise<void>;
   close(): Promise<void>;
@@ -150,16 +153,20 @@ export async function openAppliance(surroundings: Surroundings): Promise<Applian
   const accountParts = { ...foundation, ...wireAccounts(foundation) };
   const parts = { ...accountParts, ...wireScans(accountParts) };
   const messaging = wireMessaging(parts);
+  const retention = retentionOf(parts);
   return {
     ...parts,
     messaging,
+    retention,
     async resume(): Promise<void> {
       await parts.webhooks.resume();
       parts.deferred.resume();
       messaging.resume();
+      retention.start(0);
     },
     async close(): Promise<void> {
       parts.outbox.stop();
+      retention.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.
       await Promise.all([parts.deferred.stop(), messaging.stop(), parts.pool.close(), parts.webhooks.stop()]);
       await parts.outbound.close();

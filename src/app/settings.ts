@@ -31,6 +31,8 @@ const list = (entry: z.ZodType<string>): z.ZodType<string[]> =>
 
 const ranges = list(z.string().refine(isAddressRange, 'must be an IP address or a CIDR range'));
 
+const retentionDays = whole(0, 36_600);
+
 const machineMemoryMb = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB);
 
 /** What the scanner needs, with or without a server. */
@@ -68,6 +70,10 @@ export const SERVER_SETTINGS = {
   offlineAfterSeconds: whole(1, MAX_OFFLINE_AFTER_SECONDS)
     .default(300)
     .describe('silence after which an entity is offline'),
+  messageRetentionDays: retentionDays.default(0).describe('days that messages are kept; 0 is for ever'),
+  heartbeatRetentionDays: retentionDays.default(7).describe('days that heartbeats are kept; 0 is for ever'),
+  scanRetentionDays: retentionDays.default(0).describe('days that scan results are kept; 0 is for ever'),
+  auditRetentionDays: retentionDays.default(0).describe('days that audit entries are kept; 0 is for ever'),
   shutdownTimeoutMs: whole(0, HOUR_MS).default(30_000).describe('time for open requests to finish at shutdown'),
   logLevel: z.enum(LOG_LEVELS).default('info').describe(LOG_LEVELS.join(', ')),
 };

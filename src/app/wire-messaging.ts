@@ -13,6 +13,12 @@ import { Directories } from '../messaging/directories.js';
 import { Entities } from '../messaging/entities.js';
 import type { DeviceActions } from '../messaging/events.js';
 import { Fanouts } from '../messaging/fanouts.js';
+import { Clips } from '../messaging/files/clips.js';
+import { FileContents } from '../messaging/files/file-contents.js';
+import { FileRecords } from '../messaging/files/file-records.js';
+import { FileScans } from '../messaging/files/file-scans.js';
+import { Quarantine } from '../messaging/files/quarantine.js';
+import { Transfers } from '../messaging/files/transfers.js';
 import { Inboxes } from '../messaging/inboxes.js';
 import { MessageHistory } from '../messaging/message-history.js';
 import { Parties } from '../messaging/parties.js';
@@ -20,7 +26,10 @@ import { Presence } from '../messaging/presence.js';
 import { Publisher } from '../messaging/publisher.js';
 import { Services } from '../messaging/services.js';
 import { States } from '../messaging/states.js';
+import type { Scanner } from '../scans/scanner.js';
 import type { Outbox } from '../store/outbox.js';
+import type { SecretBox } from '../store/secret-box.js';
+import type { Spool } from '../store/spool.js';
 import type { Store } from '../store/store.js';
 import type { Settings } from './settings.js';
 
@@ -30,6 +39,9 @@ interface MessagingNeeds {
   readonly settings: Settings;
   readonly store: Store;
   readonly outbox: Outbox;
+  readonly secrets: SecretBox;
+  readonly spool: Spool;
+  readonly scanner: Scanner;
   readonly audit: AuditLog;
   readonly accounts: Accounts;
   readonly keys: Keys;
@@ -51,6 +63,11 @@ export interface Messaging {
   readonly history: MessageHistory;
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
+  readonly fileRecords: FileRecords;
+  readonly fileContents: FileContents;
+  readonly transfers: Transfers;
+  readonly quarantine: Quarantine;
+  readonly clips: Clips;
   /** What workflows may do. */
   readonly actions: DeviceActions;
   /** Reports silent entities and expires what is stale. */
@@ -77,21 +94,34 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
   };
   const parts = { ...needs, ...basics };
   const publisher = new Publisher(parts);
+  const records = new FileRecords(store, parties, clock);
+  const contents = new FileContents(settings.dataDir, store, needs.secrets, clock);
+  const scans = new FileScans({ ...parts, records, contents, concurrency: settings.threads });
+  const fileParts = { ...parts, records, contents, scans };
+  const clips = new Clips(fileParts);
   const upkeep = new Periodic('messaging', UPKEEP_INTERVAL_MS, log, async () => {
     await basics.presence.reportSilent();
     await basics.inboxes.expire();
+    await contents.tidy();
   });
   return {
     ...basics,
     publisher,
     upkeep,
+    clips,
+    fileRecords: records,
+    fileContents: contents,
+    transfers: new Transfers(fileParts),
+    quarantine: new Quarantine(fileParts),
     entities: new Entities(parts),
     actions: deviceActionsOf({ ...parts, publisher }),
     resume(): void {
+      scans.resume();
       upkeep.start();
     },
     async stop(): Promise<void> {
       upkeep.stop();
+      await Promise.all([scans.stop(), clips.stop()]);
     },
   };
 }

@@ -1,4 +1,19 @@
 import type { Schema } from '../store/migrations.js';
+import type { Prunable } from '../store/prune.js';
+import { HAS_CONTENT } from './files/file-records.js';
+
+export const PRUNABLE_HEARTBEATS: Prunable = { table: 'heartbeats', timeColumn: 'received_at' };
+
+/** Messages, and the records round them. What still waits for a device or a person stays. */
+export const PRUNABLE_MESSAGES: readonly Prunable[] = [
+  {
+    table: 'messages',
+    timeColumn: 'received_at',
+    unless: "EXISTS (SELECT 1 FROM deliveries WHERE message_seq = seq AND status = 'pending')",
+  },
+  { table: 'alerts', timeColumn: 'created_at', unless: 'acknowledged_at IS NULL' },
+  { table: 'files', timeColumn: 'created_at', unless: HAS_CONTENT },
+];
 
 // Large tables name an entity by its number, which is never used twice. History outlives the entity, so it has no
 // foreign key to it. A `source` or `dest` is the end of a resource path, such as `entity:pump-1`.
@@ -169,6 +184,7 @@ export const messagingSchema: Schema = {
        expires_at INTEGER
      ) STRICT;
      CREATE INDEX files_by_account ON files (account_id, status);
+     CREATE INDEX files_by_source ON files (source_no);
      CREATE INDEX expiring_files ON files (expires_at) WHERE expires_at IS NOT NULL;
      CREATE TABLE file_recipients (
        file_seq INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,

@@ -2,10 +2,13 @@ import { z } from 'zod';
 import { toIso } from '../base/clock.js';
 import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
 import { ACTIONS, THREAT_LEVELS } from '../scoring/verdict.js';
+import type { Prunable } from '../store/prune.js';
 import type { Store } from '../store/store.js';
 import { type ScanResult, scanResultSchema } from './result-schema.js';
 
 export const ORIGINS = ['api', 'clamd', 'transfer', 'workflow'] as const;
+
+export const PRUNABLE_SCANS: Prunable = { table: 'scans', timeColumn: 'created_at' };
 
 /** Who asked for a scan, and when. */
 export interface ScanTicket {

@@ -1,5 +1,5 @@
 // The one writing connection. Writes of one event-loop turn share a commit, and nobody is answered before it.
-import { closeSync, existsSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { Piscina } from 'piscina';
@@ -55,6 +55,8 @@ export class Store extends Queries {
   #pending: Write[] = [];
   #effects: (() => void)[] = [];
   #reader: Piscina | undefined;
+  /** The last of the reads and checkpoints, which take turns. */
+  #lastTurn: Promise<unknown> = Promise.resolve();
   #watchCount = 0;
   #isClosed = false;
 
@@ -97,7 +99,17 @@ export class Store extends Queries {
       maxThreads: 1,
       execArgv: [],
     });
-    return this.#reader.run({ sql, parameters } satisfies ReadTask) as Promise<Row[]>;
+    const reader = this.#reader;
+    return this.#inTurn(() => {
+      // The log starts over only when no reader is in it, so reads that follow each other would let it grow for ever.
+      if (this.#logBytes() > WAL_KEPT_BYTES) this.#foldLog();
+      return reader.run({ sql, parameters } satisfies ReadTask) as Promise<Row[]>;
+    });
+  }
+
+  /** Folds the log into the file, which is also when a file with fewer pages gets shorter. */
+  checkpoint(): Promise<void> {
+    return this.#inTurn(() => this.#foldLog());
   }
 
   /** One page of rows and the count of all, from the reader thread. */
@@ -119,9 +131,28 @@ export class Store extends Queries {
     if (this.#isClosed) return;
     this.#isClosed = true;
     this.#commit();
+    await this.#lastTurn;
     await this.#reader?.run(undefined, { name: 'close' });
     await this.#reader?.destroy();
     this.db.close();
+  }
+
+  #inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    const turn = this.#lastTurn.then(work);
+    this.#lastTurn = turn.catch(() => {});
+    return turn;
+  }
+
+  #logBytes(): number {
+    return statSync(`${this.db.name}-wal`, { throwIfNoEntry: false })?.size ?? 0;
+  }
+
+  #foldLog(): void {
+    try {
+      this.db.pragma('wal_checkpoint(PASSIVE)');
+    } catch {
+      // On a full disk the log stays as it is, and reading must go on.
+    }
   }
 
   #commit(): void {

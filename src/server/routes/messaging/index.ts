@@ -2,6 +2,8 @@ import type { Appliance } from '../../../app/appliance.js';
 import type { Route } from '../../route.js';
 import { inboxRoutes, stateRoutes } from './device.js';
 import { entityRoutes } from './entities.js';
+import { exportRoutes } from './export.js';
+import { fileRoutes } from './files.js';
 import { alertRoutes, fleetRoutes } from './fleet.js';
 import { historyRoutes } from './history.js';
 import { publishRoutes } from './publish.js';
@@ -13,7 +15,7 @@ export function busyMessagingRoutes(appliance: Appliance): Route[] {
 
 /** The fixed paths under /api/entities come before /api/entities/:id, which would match them. */
 export function messagingRoutes(appliance: Appliance): Route[] {
-  return [stateRoutes, historyRoutes, entityRoutes, fleetRoutes, alertRoutes].flatMap((routesOf) =>
-    routesOf(appliance),
+  return [stateRoutes, historyRoutes, fileRoutes, entityRoutes, fleetRoutes, alertRoutes, exportRoutes].flatMap(
+    (routesOf) => routesOf(appliance),
   );
 }

@@ -1,0 +1,124 @@
+// The rows of transfers and clips.
+//   pending -> available -> delivered        a rescan takes held back to pending, a release on to available,
+//           -> held                          and available and held end as expired or deleted
+import { z } from 'zod';
+import { type Clock, toIso, toIsoOrNull } from '../../base/clock.js';
+import { notFound } from '../../base/errors.js';
+import { DAY_MS } from '../../base/units.js';
+import { type Page, type PageQuery, pageQuerySchema } from '../../base/validation.js';
+import type { Store } from '../../store/store.js';
+import type { Parties } from '../parties.js';
+
+const KEEP_MS = 7 * DAY_MS;
+
+export const FILE_KINDS = ['transfer', 'clip'] as const;
+const STATUSES = ['pending', 'available', 'held', 'delivered', 'expired', 'deleted'] as const;
+export type FileStatus = (typeof STATUSES)[number];
+/** SQL for the rows whose content is kept. */
+export const HAS_CONTENT = "status IN ('pending', 'available', 'held')";
+
+export const fileViewSchema = z
+  .object({
+    id: z.string(),
+    transfer_id: z.string().describe('The same as `id`.'),
+    kind: z.enum(FILE_KINDS),
+    status: z.enum(STATUSES),
+    reason: z.string().nullable().describe('Why it was held.'),
+    filename: z.string(),
+    size: z.int(),
+    sha256: z.string(),
+    source: z.string(),
+    dest: z.string().nullable().describe("An entity's or a fan-out's resource path."),
+    recipients: z.int(),
+    downloads: z.int(),
+    scan_id: z.string().nullable(),
+    threat_level: z.string().nullable(),
+    clip_type: z.enum(['jpeg_burst', 'gif']).nullable(),
+    frames: z.int().nullable(),
+    fps: z.number().nullable(),
+    created_at: z.string(),
+    expires_at: z.string().nullable(),
+  })
+  .meta({ id: 'File' });
+export type FileView = z.infer<typeof fileViewSchema>;
+
+export const fileQuerySchema = pageQuerySchema.extend({
+  kind: z.enum(FILE_KINDS).optional(),
+  status: z.enum(STATUSES).optional().describe('`held` is the quarantine. For clips the default is `available`.'),
+  entity_name: z.string().max(400).optional().describe('Sent by this entity.'),
+});
+
+type Copied = 'id' | 'kind' | 'status' | 'reason' | 'size' | 'sha256' | 'source' | 'dest' | 'recipients' | 'downloads';
+
+export interface FileRow extends Pick<FileView, Copied | 'scan_id' | 'threat_level' | 'clip_type' | 'frames' | 'fps'> {
+  readonly seq: number;
+  readonly account_id: string;
+  readonly source_no: number | null;
+  readonly name: string;
+  readonly request_id: string;
+  readonly attempts: number;
+  readonly created_at: number;
+  readonly expires_at: number | null;
+}
+
+const COLUMNS = `files.*, (SELECT count(*) FROM file_recipients WHERE file_seq = seq) AS recipients,
+  (SELECT count(downloaded_at) FROM file_recipients WHERE file_seq = seq) AS downloads`;
+
+export class FileRecords {
+  readonly #store: Store;
+  readonly #parties: Parties;
+  readonly #clock: Clock;
+
+  constructor(store: Store, parties: Parties, clock: Clock) {
+    this.#store = store;
+    this.#parties = parties;
+    this.#clock = clock;
+  }
+
+  find(id: string): FileRow | undefined {
+    const row = this.#store.get<FileRow>(`SELECT ${COLUMNS} FROM files WHERE id = ?`, id);
+    // The time decides, whether or not upkeep has come round to it.
+    return row && (row.expires_at ?? Infinity) <= this.#clock() ? { ...row, status: 'expired' } : row;
+  }
+
+  /** Throws a 404 when the account has none such. */
+  get(accountId: string, id: string): FileRow {
+    const row = this.find(id);
+    if (row?.account_id !== accountId) throw notFound('File');
+    return row;
+  }
+
+  /** Newest first. `where` is as `whereClause` takes it. */
+  page(where: Readonly<Record<string, unknown>>, query: PageQuery): Promise<Page<FileView>> {
+    const request = { columns: COLUMNS, from: 'files', where, orderBy: 'seq DESC' };
+    return this.#store.page(request, query, (row: FileRow) => this.viewOf(row));
+  }
+
+  /** What an entity can download, oldest first. */
+  waitingFor(entityNo: number, limit: number): FileView[] {
+    const sql = `SELECT ${COLUMNS} FROM file_recipients CROSS JOIN files ON seq = file_seq
+                 WHERE entity_no = ? AND downloaded_at IS NULL AND status = 'available' AND coalesce(expires_at, 1e18) > ?
+                 ORDER BY file_seq LIMIT ?`;
+    return this.#store.all<FileRow>(sql, entityNo, this.#clock(), limit).map((row) => this.viewOf(row));
+  }
+
+  /** Inside a write. A file that starts to wait for someone gets its full time. */
+  setStatus({ id, kind }: Pick<FileRow, 'id' | 'kind'>, status: FileStatus): void {
+    const isWaiting = status === 'held' || (status === 'available' && kind === 'transfer');
+    const expiresAt = isWaiting ? this.#clock() + KEEP_MS : null;
+    this.#store.run('UPDATE files SET status = ?, expires_at = ?, attempts = 0 WHERE id = ?', status, expiresAt, id);
+  }
+
+  viewOf(row: FileRow): FileView {
+    const { id, kind, status, reason, size, sha256, recipients, downloads } = row;
+    const { scan_id, threat_level, clip_type, frames, fps } = row;
+    return {
+      ...{ id, transfer_id: id, kind, status, reason, filename: row.name, size, sha256 },
+      source: this.#parties.pathOf(row.account_id, row.source),
+      dest: row.dest && this.#parties.pathOf(row.account_id, row.dest),
+      ...{ recipients, downloads, scan_id, threat_level, clip_type, frames, fps },
+      created_at: toIso(row.created_at),
+      expires_at: toIsoOrNull(row.expires_at),
+    };
+  }
+}

@@ -1,0 +1,140 @@
+// Takes each pending file to a verdict. The queue is the table, so a restart resumes it.
+import PQueue from 'p-queue';
+import type { Accounts } from '../../accounts/accounts.js';
+import { codeOf, messageOf, Refusal } from '../../base/errors.js';
+import type { Logger } from '../../base/log.js';
+import { SECOND_MS } from '../../base/units.js';
+import type { ScanResult } from '../../scans/result-schema.js';
+import type { Scanner } from '../../scans/scanner.js';
+import type { Spool, Spooled } from '../../store/spool.js';
+import type { Store } from '../../store/store.js';
+import type { Alerts } from '../alerts.js';
+import type { FileContents } from './file-contents.js';
+import type { FileRecords, FileRow } from './file-records.js';
+
+/** Starts that ended with the server, before we conclude that the file is what ends it. */
+const MAX_ATTEMPTS = 10;
+const RETRY_MS = 2 * SECOND_MS;
+const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG', 'EMFILE', 'ENFILE'];
+
+export interface FileScanParts {
+  readonly store: Store;
+  readonly spool: Spool;
+  readonly accounts: Accounts;
+  readonly scanner: Scanner;
+  readonly records: FileRecords;
+  readonly contents: FileContents;
+  readonly alerts: Alerts;
+  readonly log: Logger;
+  readonly concurrency: number;
+}
+
+function reasonOf({ error, incomplete, safetyScore }: ScanResult): string {
+  const { threatLevel, threatSummary, coverageNote } = safetyScore;
+  return [`${threatLevel}:`, error ?? threatSummary, incomplete && coverageNote].filter(Boolean).join(' ');
+}
+
+export class FileScans {
+  readonly #parts: FileScanParts;
+  readonly #queue: PQueue;
+  readonly #backlogs = new Map<string, number>();
+  #isStopped = false;
+
+  constructor(parts: FileScanParts) {
+    this.#parts = parts;
+    this.#queue = new PQueue({ concurrency: parts.concurrency });
+  }
+
+  resume(): void {
+    const sql = "SELECT id, account_id FROM files WHERE status = 'pending' ORDER BY seq";
+    for (const { id, account_id } of this.#parts.store.all<FileRow>(sql)) this.enqueue(account_id, id);
+  }
+
+  /** An account's backlog lowers its priority, so that it does not hold up another's file. */
+  enqueue(accountId: string, id: string): void {
+    if (this.#isStopped) return;
+    const backlog = this.#backlogs.get(accountId) ?? 0;
+    this.#backlogs.set(accountId, backlog + 1);
+    const finish = async (): Promise<void> => {
+      try {
+        await this.#parts.contents.use(id, () => this.#attempt(id));
+      } catch (error) {
+        if (this.#isStopped) return;
+        this.#parts.log.error({ transferId: id, reason: messageOf(error) }, 'a transfer will be scanned again');
+        setTimeout(() => this.enqueue(accountId, id), RETRY_MS).unref();
+      } finally {
+        this.#backlogs.set(accountId, (this.#backlogs.get(accountId) ?? 1) - 1);
+      }
+    };
+    void this.#queue.add(finish, { priority: -backlog });
+  }
+
+  /** Starts no more scans, and resolves when the running ones have ended or been cut off. */
+  stop(): Promise<void> {
+    this.#isStopped = true;
+    this.#queue.clear();
+    return this.#queue.onIdle();
+  }
+
+  async #attempt(id: string): Promise<void> {
+    const { store, records } = this.#parts;
+    const file = records.find(id);
+    if (file?.status !== 'pending') return;
+    if (file.attempts >= MAX_ATTEMPTS) return this.#giveUp(file, `the server ended ${MAX_ATTEMPTS} times during it.`);
+    const setAttempts = (attempts: number): Promise<unknown> =>
+      store.write(() => store.run('UPDATE files SET attempts = ? WHERE id = ?', attempts, id));
+    await setAttempts(file.attempts + 1);
+    try {
+      await this.#scan(file);
+    } catch (error) {
+      if (error instanceof Refusal && error.status < 500) return this.#giveUp(file, error.message);
+      // We are still here, so this attempt says nothing against the file.
+      await setAttempts(file.attempts);
+      throw error;
+    }
+  }
+
+  async #scan(file: FileRow): Promise<void> {
+    const { accounts, scanner, spool, contents } = this.#parts;
+    const account = accounts.find(file.account_id);
+    if (!account) return;
+    let plain: Spooled;
+    try {
+      plain = await spool.take(contents.sealed.read(file.id), file.size);
+    } catch (error) {
+      if (NO_ROOM.includes(String(codeOf(error)))) throw error;
+      return this.#giveUp(file, 'its stored content is missing or damaged.');
+    }
+    const alsoWrite = (result: ScanResult): void =>
+      this.#settle(file, result.safetyScore.recommendedAction === 'Allow' ? null : reasonOf(result), result);
+    try {
+      const caller = { account, requestId: file.request_id, origin: 'transfer' } as const;
+      await scanner.scan(caller, { ...plain, scanType: 'file', name: file.name }, { bypassLimit: true, alsoWrite });
+    } finally {
+      await spool.discard(plain);
+    }
+  }
+
+  #giveUp(file: FileRow, why: string): Promise<void> {
+    return this.#parts.store.write(() => this.#settle(file, `The scan could not run: ${why}`));
+  }
+
+  /** Inside a write. A file with a `reason` is held. */
+  #settle(file: FileRow, reason: string | null, result?: ScanResult): void {
+    const { store, records, alerts } = this.#parts;
+    const threatLevel = result?.safetyScore.threatLevel ?? 'Error';
+    const scanId = result?.scanId ?? null;
+    const sql = "UPDATE files SET scan_id = ?, threat_level = ?, reason = ? WHERE id = ? AND status = 'pending'";
+    if (store.run(sql, scanId, threatLevel, reason, file.id).changes === 0) return;
+    records.setStatus(file, reason === null ? 'available' : 'held');
+    if (reason === null) return;
+    alerts.raise(file.account_id, {
+      type: 'file_held',
+      severity: threatLevel === 'Malicious' ? 'critical' : 'warning',
+      message: `The file ${file.name} is held. ${reason}`,
+      entity: store.get<{ id: string; name: string }>('SELECT id, name FROM entities WHERE no = ?', file.source_no),
+      subject: file.sha256,
+      details: { transferId: file.id, scanId, threatLevel },
+    });
+  }
+}

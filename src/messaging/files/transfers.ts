@@ -1,0 +1,176 @@
+// What devices do with files: send one, follow it, and download what has been sent to them.
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { AuditLog } from '../../accounts/audit.js';
+import type { Principal } from '../../accounts/principal.js';
+import type { Clock } from '../../base/clock.js';
+import { invalid, notFound, unavailable } from '../../base/errors.js';
+import { describeIssues, type Page, type PageQuery } from '../../base/validation.js';
+import type { Spooled } from '../../store/spool.js';
+import type { Store } from '../../store/store.js';
+import type { Fanouts } from '../fanouts.js';
+import { callerTail, type EntityRow, entityTail, type Parties } from '../parties.js';
+import { describeClip } from './clip-format.js';
+import type { FileContents } from './file-contents.js';
+import { FILE_KINDS, type FileRecords, type FileRow, type FileView } from './file-records.js';
+import type { FileScans } from './file-scans.js';
+
+const MAX_PENDING_FILES = 10_000;
+const MAX_FPS = 60;
+const DEFAULT_FPS = 10;
+
+export const transferFieldsSchema = z.object({
+  dest: z.string().trim().optional().describe("An entity's name, id or resource path."),
+  fanout: z.string().trim().optional().describe("In place of `dest`: a fan-out's name or id."),
+  kind: z.enum(FILE_KINDS).default('transfer'),
+  fps: z.coerce.number().positive().max(MAX_FPS).default(DEFAULT_FPS).describe('For a zip of JPEG frames.'),
+});
+type TransferFields = z.infer<typeof transferFieldsSchema>;
+
+export interface FileUpload extends Spooled {
+  readonly name: string;
+  readonly fields: Readonly<Record<string, string>>;
+}
+
+/** The connection that a download goes to. */
+export interface Receiver {
+  /** Resolves once all has been handed to the network, and rejects if the connection ends before. */
+  send(file: FileRow, content: AsyncIterable<Buffer>): Promise<void>;
+  /** Afterwards: whether the other end threw away part of what was sent. */
+  wasCutOff(): Promise<boolean>;
+}
+
+export interface TransferParts {
+  readonly store: Store;
+  readonly audit: AuditLog;
+  readonly parties: Parties;
+  readonly fanouts: Fanouts;
+  readonly records: FileRecords;
+  readonly contents: FileContents;
+  readonly scans: FileScans;
+  readonly clock: Clock;
+}
+
+export class Transfers {
+  readonly #parts: TransferParts;
+  /** Downloads that have ended and are not yet committed. The device's next request must see them. */
+  readonly #completing = new Set<Promise<void>>();
+
+  constructor(parts: TransferParts) {
+    this.#parts = parts;
+  }
+
+  /** Resolves once the file and its place in the queue are on disk. */
+  async submit(principal: Principal, upload: FileUpload, requestId: string): Promise<FileView> {
+    const { store, audit, parties, records, contents, scans, clock } = this.#parts;
+    const accountId = principal.account.id;
+    const { data: fields, error } = transferFieldsSchema.safeParse(upload.fields);
+    if (error) throw invalid(describeIssues(error));
+    const sender = principal.entityId ? parties.caller(principal) : undefined;
+    const source = sender ? entityTail(sender.name) : callerTail(principal);
+    const { dest, members } = this.#addresseesOf(accountId, fields);
+    const clip = fields.kind === 'clip' ? await describeClip(upload.source) : undefined;
+    const id = randomUUID();
+    const record = (): FileView => {
+      const pending = "SELECT count(*) FROM files WHERE account_id = ? AND status = 'pending'";
+      if (store.count(pending, accountId) >= MAX_PENDING_FILES) {
+        throw unavailable('queue_full', `The account has ${MAX_PENDING_FILES} files waiting to be scanned.`, 10);
+      }
+      const { lastInsertRowid: seq } = store.run(
+        `INSERT INTO files (id, account_id, kind, status, source_no, source, dest, name, size, sha256, request_id,
+                            clip_type, frames, fps, created_at) VALUES (?, ?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+        ...[id, accountId, fields.kind, sender?.no ?? null, source, dest],
+        ...[upload.name, upload.size, upload.sha256, requestId],
+        ...[clip?.type ?? null, clip?.frames ?? null, clip?.type === 'jpeg_burst' ? fields.fps : null, clock()],
+      );
+      for (const no of members) store.run('INSERT INTO file_recipients VALUES (?, ?, NULL)', seq, no);
+      if (!sender) audit.record(principal, 'send', 'file', { id, name: upload.name }, { dest, sha256: upload.sha256 });
+      store.afterCommit(() => scans.enqueue(accountId, id));
+      return records.viewOf(records.get(accountId, id));
+    };
+    return contents.use(id, async () => {
+      await contents.sealed.put(id, upload.source);
+      return store.write(record);
+    });
+  }
+
+  async inbox(entity: EntityRow, limit: number): Promise<FileView[]> {
+    await Promise.allSettled(this.#completing);
+    return this.#parts.records.waitingFor(entity.no, limit);
+  }
+
+  sent(principal: Principal, query: PageQuery): Promise<Page<FileView>> {
+    const { parties, records } = this.#parts;
+    const where = { 'account_id = ?': principal.account.id, 'source_no = ?': parties.caller(principal).no };
+    return records.page(where, query);
+  }
+
+  /** For the sender only. */
+  async status(principal: Principal, id: string): Promise<FileView> {
+    const { parties, records } = this.#parts;
+    await Promise.allSettled(this.#completing);
+    const file = records.get(principal.account.id, id);
+    if (file.source_no !== parties.caller(principal).no) throw notFound('File');
+    return records.viewOf(file);
+  }
+
+  /** Unless `keep` is set, a download that completes takes the file out of the entity's inbox. */
+  async download(principal: Principal, id: string, receiver: Receiver, keep: boolean): Promise<void> {
+    const { contents, parties } = this.#parts;
+    await Promise.allSettled(this.#completing);
+    const entity = parties.caller(principal);
+    const file = this.#waiting(principal.account.id, entity, id);
+    await contents.use(id, async () => {
+      await receiver.send(file, contents.sealed.read(id));
+      if (keep) return;
+      const [isCutOff] = await Promise.all([receiver.wasCutOff(), this.#setDownloaded(entity, id, true)]);
+      if (isCutOff) await this.#setDownloaded(entity, id, false);
+    });
+  }
+
+  /** Takes a file out of the entity's inbox. */
+  async dismiss(principal: Principal, id: string): Promise<void> {
+    const entity = this.#parts.parties.caller(principal);
+    this.#waiting(principal.account.id, entity, id);
+    await this.#parts.contents.use(id, () => this.#setDownloaded(entity, id, true));
+  }
+
+  #waiting(accountId: string, entity: EntityRow, id: string): FileRow {
+    const file = this.#parts.records.get(accountId, id);
+    const sql = 'SELECT 1 FROM file_recipients WHERE file_seq = ? AND entity_no = ? AND downloaded_at IS NULL';
+    if (file.status !== 'available' || !this.#parts.store.get(sql, file.seq, entity.no)) throw notFound('File');
+    return file;
+  }
+
+  #setDownloaded({ no }: EntityRow, id: string, isDownloaded: boolean): Promise<void> {
+    const { store, records, clock } = this.#parts;
+    const writing = store.write(() => {
+      const sql = `UPDATE file_recipients SET downloaded_at = ?
+                   WHERE entity_no = ? AND file_seq = (SELECT seq FROM files WHERE id = ?)`;
+      store.run(sql, isDownloaded ? clock() : null, no, id);
+      const file = records.find(id);
+      if (file?.kind !== 'transfer') return;
+      const isDone = file.downloads === file.recipients;
+      if (file.status === 'available' && isDone) records.setStatus(file, 'delivered');
+      if (file.status === 'delivered' && !isDone) records.setStatus(file, 'available');
+    });
+    this.#completing.add(writing);
+    return writing.finally(() => this.#completing.delete(writing));
+  }
+
+  #addresseesOf(accountId: string, { dest, fanout, kind }: TransferFields): { dest: string | null; members: number[] } {
+    if (dest && fanout) throw invalid('Give either dest or fanout.');
+    if (dest) {
+      const { name, no } = this.#parts.parties.resolve(accountId, dest, 'dest');
+      return { dest: entityTail(name), members: [no] };
+    }
+    if (!fanout) {
+      if (kind === 'clip') return { dest: null, members: [] };
+      throw invalid('dest: is required, unless the form has a fanout or kind=clip');
+    }
+    const found = this.#parts.fanouts.find(accountId, fanout);
+    if (!found) throw invalid(`fanout: there is no fan-out ${JSON.stringify(fanout)}`);
+    if (found.members.length === 0) throw invalid(`fanout: ${JSON.stringify(fanout)} has no entities`);
+    return { dest: `fanout:${found.name}`, members: found.members };
+  }
+}

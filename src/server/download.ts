@@ -1,0 +1,76 @@
+// Answers that are files.
+import type { Socket } from 'node:net';
+import { basename, dirname } from 'node:path';
+import { finished, pipeline } from 'node:stream/promises';
+import type { Response } from 'express';
+import { codeOf, notFound, Refusal } from '../base/errors.js';
+import { SECOND_MS } from '../base/units.js';
+
+/** How long after a download a reset of its connection still counts against it. */
+const RESET_WINDOW_MS = 2 * SECOND_MS;
+
+export interface Attachment {
+  readonly name: string;
+  readonly type: string;
+  readonly size?: number;
+}
+
+/** RFC 6266: the exact name for clients that read it, after a plain one for those that do not. */
+function dispositionOf(name: string): string {
+  const plain = name.replace(/[^\x20-\x7e]|["\\%]/gu, '_');
+  if (plain === name) return `attachment; filename="${name}"`;
+  const exact = encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+  return `attachment; filename="${plain}"; filename*=UTF-8''${exact}`;
+}
+
+/** Takes from `content` only as fast as the client reads. Rejects if the connection ends first. */
+export async function sendAttachment(
+  response: Response,
+  { name, type, size }: Attachment,
+  content: AsyncIterable<string | Uint8Array>,
+): Promise<void> {
+  response.setHeader('Content-Type', type);
+  response.setHeader('Content-Disposition', dispositionOf(name));
+  if (size !== undefined) response.setHeader('Content-Length', size);
+  let last: string | Uint8Array | undefined;
+  // A client may hang up as soon as it has the last byte, so that byte must not leave before the response ends.
+  async function* allButLast(): AsyncGenerator<string | Uint8Array> {
+    for await (const chunk of content) {
+      if (last !== undefined) yield last;
+      last = chunk;
+    }
+  }
+  if (response.req.method !== 'HEAD') await pipeline(allButLast, response, { end: false });
+  await finished(response.end(last));
+}
+
+/**
+ * The end of a response only means that our kernel has it, which may be megabytes ahead of the client. A client that
+ * closes with data unread resets the connection; one that has read it all closes cleanly, asks again, or stays idle.
+ */
+export function isResetSoon(socket: Socket): Promise<boolean> {
+  if (socket.destroyed) return Promise.resolve(socket.errored !== null);
+  const { bytesRead } = socket;
+  return new Promise((resolve) => {
+    const settle = (hadError: boolean): void => {
+      clearTimeout(timer);
+      socket.off('close', settle);
+      resolve(hadError && socket.bytesRead === bytesRead);
+    };
+    const timer = setTimeout(settle, RESET_WINDOW_MS, false).unref();
+    socket.once('close', settle);
+  });
+}
+
+/** With Range and conditional requests. The type follows from the extension. */
+export function sendRanges(response: Response, path: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    response.sendFile(basename(path), { root: dirname(path) }, (error?: Error & { status?: number }) => {
+      if (!error || codeOf(error) === 'ECONNABORTED') resolve();
+      else if (error.status === 404) reject(notFound('File'));
+      else if (error.status === 416) reject(new Refusal(416, 'bad_range', 'The range lies outside the file.'));
+      else if (error.status === 412) reject(new Refusal(412, 'precondition_failed', 'The file has changed.'));
+      else reject(error);
+    });
+  });
+}
