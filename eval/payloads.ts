@@ -1,4 +1,5 @@
-// Recall and false alarms of the four payload engines, by source and beside two npm packages. `--all` reads every row.
+// Recall and false alarms of the four payload engines, by source and beside two npm packages.
+// `--all` reads every row, and `--no-peers` leaves the packages out.
 import { openInProcessScanner } from '../src/scans/in-process-scanner.js';
 import { type LabelledRow, PAYLOAD_ENGINES, readRows, spread } from './payloads/labelled-rows.js';
 import { type Detector, loadPeers } from './payloads/peers.js';
@@ -47,12 +48,12 @@ export async function run(): Promise<void> {
   const scanner = await openInProcessScanner({ engines: PAYLOAD_ENGINES });
   const detectors: Record<string, Detector> = {
     sallyport: async (text) => (await scanner.payload(text)).safetyScore.recommendedAction !== 'Allow',
-    ...(await loadPeers()),
+    ...(process.argv.includes('--no-peers') ? {} : await loadPeers()),
   };
   const labelled = (rows: LabelledRow[], label: number): LabelledRow[] => rows.filter((row) => row.label === label);
   console.log(
-    "Sallyport's classifier was trained on every source of the next two tables, so its column flatters it.\n" +
-      'models/prompt-injection/README.md has its figures on sources that were left out of training.\n',
+    "Sallyport's classifier was trained on every source of the next two tables except agentdyn and garak-sysprompt,\n" +
+      'so only those two rows say how it does on text of a new sort.\n',
   );
   await compare('Injections found', labelled(injections, 1), detectors);
   await compare('False alarms on ordinary texts', labelled(injections, 0), detectors);
