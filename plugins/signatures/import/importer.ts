@@ -15,6 +15,8 @@ const OPENING_TOKENS = 64;
 /** Documentation may quote a rule, so a file without a rule file's extension has to open with one. */
 function isRuleFile(file: SourceFile): boolean {
   const head = file.head();
+  // Advisories arrive as hundreds of thousands of JSON files.
+  if (head.toString('latin1', 0, 1) === '{') return false;
   const encoding = detectEncoding(head);
   if (!encoding) return false;
   const text = decodeText(head, encoding);
