@@ -84,6 +84,12 @@ describe('normalizeString', () => {
     expect(plain.stepsAt(range)).toEqual([]);
   });
 
+  it('keeps a secret out of a respelled view, where it could not be recognised and masked', () => {
+    const key = ['AKIA', 'Q7LM2XV5RT4KP6ZN'].join('');
+    const { views } = normalizeString(`${rot13(PHRASE)} ${key}`);
+    expect(views.at(-1)?.text).toBe(`${PHRASE} ${'#'.repeat(key.length)}`);
+  });
+
   it('hands out an encoded file', () => {
     const file = gzipSync(Array.from({ length: 200 }, (_, n) => n * n).join());
     const { files } = normalizeString(`{"url": "data:application/gzip;base64,${base64(file)}"}`);
