@@ -50,7 +50,7 @@ function readTable(table: Content): OfficeFacts | undefined {
   if (!table.bytes.includes('|') || !table.bytes.includes('!')) return undefined;
   const facts = new OfficeFacts();
   // Only a cell that starts like a formula is one.
-  for (const [, cell = ''] of table.text.matchAll(/(?:^|[,;\t])"?([=+\-@].*)/gm)) readDdeFormulas(cell, facts);
+  for (const [, cell = ''] of table.text.matchAll(/(?:^|[,;\t]) {0,8}"?([=+\-@].*)/gm)) readDdeFormulas(cell, facts);
   return facts.links.length > 0 ? facts : undefined;
 }
 

@@ -85,7 +85,7 @@ function variables(assignment: RegExp, use: RegExp): Rewrite {
       room -= value.length;
       return value;
     };
-    return source.replace(/[^\n;&]+/g, (statement) => {
+    return source.replace(/[^\r\n;&]+/g, (statement) => {
       const expanded = values.size > 0 ? statement.replace(use, expand) : statement;
       const [, name, value = ''] = assignment.exec(expanded) ?? [];
       if (name && value.length <= MAX_VALUE_LENGTH) values.set(name.toLowerCase(), value);
