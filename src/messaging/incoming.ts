@@ -21,7 +21,7 @@ const MAX_TTL_SECONDS = (3660 * DAY_MS) / SECOND_MS;
 export const tagSchema = z.string().min(1).max(MAX_TAG_CHARS);
 
 const contextSchema = z.object({
-  tags: z.array(tagSchema).max(MAX_MESSAGE_TAGS, `a message has at most ${MAX_MESSAGE_TAGS} tags`).nullish(),
+  tags: z.array(tagSchema).max(MAX_MESSAGE_TAGS).nullish(),
   wait: z.boolean().nullish().describe('Answer with the result of validation.'),
   ttl: z.number().positive().max(MAX_TTL_SECONDS).nullish().describe('Seconds after which it is not delivered.'),
   expires_at: z.string().nullish().describe('The time after which it is not delivered.'),
@@ -94,7 +94,11 @@ function assertHeartbeat(data: unknown): void {
 
 /** `value` is `text` parsed, and `text` is compact. Throws a 400 or a 413. */
 export function checkIncoming(value: unknown, text: string, plan: Plan, now: number): Incoming {
-  const given = value as { msg_type?: unknown; data?: unknown } | null;
+  const given = value as { msg_type?: unknown; data?: unknown; context?: { tags?: unknown } } | null;
+  // Checked first, because the schema would describe each of a million bad tags.
+  if (Array.isArray(given?.context?.tags) && given.context.tags.length > MAX_MESSAGE_TAGS) {
+    throw invalid(`context.tags: a message has at most ${MAX_MESSAGE_TAGS} tags`);
+  }
   if (given?.msg_type === 'heartbeat') assertHeartbeat(given.data);
   const { data: message, error } = outgoingSchema.safeParse(value);
   if (error) throw invalid(describeIssues(error).replace(/expected nonoptional, received undefined/, 'is required'));

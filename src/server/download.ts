@@ -4,10 +4,11 @@ import { basename, dirname } from 'node:path';
 import { finished, pipeline } from 'node:stream/promises';
 import type { Response } from 'express';
 import { codeOf, notFound, Refusal } from '../base/errors.js';
-import { SECOND_MS } from '../base/units.js';
+import { MINUTE_MS, SECOND_MS } from '../base/units.js';
 
 /** How long after a download a reset of its connection still counts against it. */
 const RESET_WINDOW_MS = 2 * SECOND_MS;
+const STALL_MS = 10 * MINUTE_MS;
 
 export interface Attachment {
   readonly name: string;
@@ -29,6 +30,7 @@ export async function sendAttachment(
   { name, type, size }: Attachment,
   content: AsyncIterable<string | Uint8Array>,
 ): Promise<void> {
+  response.setTimeout(STALL_MS);
   response.setHeader('Content-Type', type);
   response.setHeader('Content-Disposition', dispositionOf(name));
   if (size !== undefined) response.setHeader('Content-Length', size);

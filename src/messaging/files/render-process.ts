@@ -6,7 +6,7 @@ import { codeOf, messageOf } from '../../base/errors.js';
 import type { Spooled } from '../../store/spool.js';
 import type { ClipType } from './clip-format.js';
 import type { Preview } from './file-contents.js';
-import { burstFrames, type Frames, gifFrames, type Size, toYuv, scaleTo } from './pictures.js';
+import { burstFrames, type Frames, gifFrames, type Size, scaleTo, toYuv } from './pictures.js';
 
 const MAX_VIDEO_SIDE = 1280;
 const MAX_POSTER_SIDE = 480;

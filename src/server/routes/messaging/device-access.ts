@@ -5,11 +5,14 @@ import type { Permission } from '../../../accounts/permissions.js';
 import type { Principal } from '../../../accounts/principal.js';
 import type { RateLimit } from '../../../accounts/rate-limiter.js';
 import { invalid, Refusal } from '../../../base/errors.js';
-import { MINUTE_MS, SECOND_MS } from '../../../base/units.js';
+import { KB, MINUTE_MS, SECOND_MS } from '../../../base/units.js';
 import { compact } from '../../../messaging/json-text.js';
 import { requireEntity } from '../../../messaging/parties.js';
 import { parseJson } from '../../body.js';
 import { RawJson, type Route } from '../../route.js';
+
+/** For a body that holds only ids or filters. */
+export const MAX_SMALL_BODY_BYTES = 64 * KB;
 
 type Kind = 'publishes' | 'checks';
 

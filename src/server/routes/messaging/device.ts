@@ -8,6 +8,7 @@ import { authenticate } from '../../authenticate.js';
 import { flagSchema, RawJson, type Route, route } from '../../route.js';
 import {
   forDevices,
+  MAX_SMALL_BODY_BYTES,
   readBoth,
   refuseHead,
   STATE_WRITES,
@@ -45,6 +46,7 @@ export function inboxRoutes(appliance: Appliance): Route[] {
       path: '/api/entities/messages/ack',
       summary: 'Acknowledge leased messages',
       body: z.object({ ids: z.array(z.string()).max(MAX_CHECK_LIMIT) }),
+      maxBodyBytes: MAX_SMALL_BODY_BYTES,
       answer: z.object({ acknowledged: z.int() }),
       handle: async ({ principal, body }) => ({
         acknowledged: await inboxes.acknowledge(parties.caller(principal), body.ids),

@@ -9,7 +9,7 @@ import {
 } from '../../../messaging/message-history.js';
 import { messageSchema } from '../../../messaging/stored-message.js';
 import { RawJson, type Route, route } from '../../route.js';
-import { messagingLimits } from './device-access.js';
+import { MAX_SMALL_BODY_BYTES, messagingLimits } from './device-access.js';
 
 export const messagePageSchema = z.object({ messages: z.array(messageSchema), next_cursor: z.int().nullable() });
 
@@ -35,6 +35,7 @@ export function historyRoutes({ messaging: { history, dataUsage } }: Appliance):
       path: '/api/entities/messages/search',
       summary: "Search the account's publishes by time, entity and tags",
       body: messageSearchSchema.prefault({}),
+      maxBodyBytes: MAX_SMALL_BODY_BYTES,
       answer: messagePageSchema,
       handle: async ({ principal, body }) => messagePageAnswer(await history.search(principal.account.id, body)),
     }),
