@@ -42,10 +42,10 @@ it.each([
   const { streams } = JSON.parse((await run('ffprobe', [...input, '-show_streams', '-of', 'json'])).stdout);
   const playable = { codec_name: 'h264', pix_fmt: 'yuv420p', profile: expect.stringContaining('Baseline') };
   expect(streams).toMatchObject([{ ...playable, width, height, avg_frame_rate: rate }]);
-  const onePixelEach = ['-vf', 'scale=1:1', '-pix_fmt', 'gray', '-f', 'rawvideo', '-'];
+  const onePixelEach = ['-vf', 'format=rgb24,scale=1:1', '-f', 'rawvideo', '-'];
   const { stdout, stderr } = await run('ffmpeg', [...input, ...onePixelEach], { encoding: 'buffer' });
   expect(String(stderr)).toBe('');
-  expect([...stdout]).toEqual(expected.map((shade) => expect.closeTo(shade, -1.2)));
+  expect([...stdout]).toEqual(expected.flatMap((shade) => Array(3).fill(expect.closeTo(shade, -1.2))));
 });
 
 it('keeps the colours of a clip', async () => {

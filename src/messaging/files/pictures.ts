@@ -121,26 +121,3 @@ export function scaleTo(source: Picture, { width, height }: Size): Picture {
   }
   return { width, height, data };
 }
-
-/**
- * Planar 4:2:0 in the limited range of BT.601, which is what players assume. The encoder's own conversion uses the full
- * range without saying so, and shadows come out black. The sides must be even.
- */
-export function toYuv({ width, height, data }: Picture): Uint8Array {
-  const pixels = width * height;
-  const planes = new Uint8Array(pixels * 1.5);
-  let chroma = pixels;
-  for (let y = 0; y < height; y++) {
-    for (let x = 0; x < width; x++) {
-      const at = y * width + x;
-      const red = data[at * RGBA] ?? 0;
-      const green = data[at * RGBA + 1] ?? 0;
-      const blue = data[at * RGBA + 2] ?? 0;
-      planes[at] = 16 + ((66 * red + 129 * green + 25 * blue + 128) >> 8);
-      if (x % 2 === 1 || y % 2 === 1) continue;
-      planes[chroma] = 128 + ((-38 * red - 74 * green + 112 * blue + 128) >> 8);
-      planes[chroma++ + pixels / 4] = 128 + ((112 * red - 94 * green - 18 * blue + 128) >> 8);
-    }
-  }
-  return planes;
-}

@@ -6,7 +6,7 @@ import { codeOf, messageOf } from '../../base/errors.js';
 import type { Spooled } from '../../store/spool.js';
 import type { ClipType } from './clip-format.js';
 import type { Preview } from './file-contents.js';
-import { burstFrames, type Frames, gifFrames, type Size, scaleTo, toYuv } from './pictures.js';
+import { burstFrames, type Frames, gifFrames, type Size, scaleTo } from './pictures.js';
 
 const MAX_VIDEO_SIDE = 1280;
 const MAX_POSTER_SIDE = 480;
@@ -54,7 +54,7 @@ async function video({ pictures, fps }: Frames, givenFps: number | null): Promis
   let encoder: H264MP4Encoder | undefined;
   for await (const picture of pictures) {
     encoder ??= await startEncoder(sizeWithin(picture, MAX_VIDEO_SIDE), givenFps ?? fps ?? 1);
-    encoder.addFrameYuv(toYuv(scaleTo(picture, encoder)));
+    encoder.addFrameRgba(scaleTo(picture, encoder).data);
   }
   if (!encoder) throw new Error('it has no picture');
   encoder.finalize();
