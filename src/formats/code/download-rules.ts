@@ -55,10 +55,14 @@ export const DOWNLOAD_RULES: readonly BehaviourRule[] = [
     evidence,
     description: 'Evaluates a download in PowerShell',
     parts: [INVOKE_EXPRESSION, POWERSHELL_DOWNLOAD],
-    // A run of bare words is a list of keywords, as in a syntax highlighter.
-    confirm: ({ between }) => !/^[\w-]+(?:[ |][\w-]+){3}/.test(between),
+    // With no argument, or before a run of bare words, it is in a list of keywords, as in a syntax highlighter.
+    confirm: ({ between }) => !/^[\w-]+(?:\||(?: [\w-]+){3})/.test(between),
     matches: ["IE¦X (New-Object Net.WebClient).Down¦loadString('http://a.example/x')"],
-    passes: ['Invoke-Expression $command', 'icm iex ihy ii ipal irm ise iwr kill'],
+    passes: [
+      'Invoke-Expression $command',
+      'icm iex ihy ii ipal irm ise iwr kill',
+      'Invoke-Expression|Invoke-RestMethod',
+    ],
   },
   {
     id: 'powershell-pipes-download',
