@@ -1,5 +1,6 @@
 """Makes minified and obfuscated copies of ordinary code."""
 
+import base64
 import hashlib
 import json
 import random as shared_random
@@ -20,6 +21,13 @@ NODE_TOOLS = (
 FEATURES = Path(__file__).resolve().parents[3] / "plugins" / "obfuscation-model" / "features.ts"
 MAX_TOOL_INPUT_CHARACTERS = 6000
 MIN_SHARE_CHANGED = 0.5
+DATA_STATEMENTS = {
+    "javascript": ['const data = "{}";', "load('{}')", 'var bytes = atob("{}");', "module.exports = '{}'"],
+    "python": ['ICON = "{}"', "image = base64.b64decode(b'{}')"],
+    "php": ["$logo = base64_decode('{}');"],
+    "powershell": ["$icon = [Convert]::FromBase64String('{}')"],
+    "shell": ["echo '{}' | base64 -d > logo.png"],
+}
 
 
 def install_node_tools(cache: Path) -> None:
@@ -100,6 +108,17 @@ class Copier:
             # Code with few names or strings comes out much as it went in, and is no example of obfuscation.
             if sum(len(word) for word in words if word not in known) > MIN_SHARE_CHANGED * len(text):
                 samples.append(Sample(language, text, transform.__name__))
+        return samples
+
+    def with_data(self, language: str, count: int) -> list[Sample]:
+        """Ordinary code around encoded data, such as a picture, that it does not evaluate."""
+        samples = []
+        for source in self.excerpts(language, count):
+            data = self.random.randbytes(int(200 * 2 ** self.random.uniform(0, 6)))
+            encoded = self.random.choice([base64.b64encode(data).decode()] * 3 + [data.hex()])
+            statement = self.random.choice(DATA_STATEMENTS[language]).format(encoded)
+            before, after = (source.text[: self.random.choice([0, 60, 300, 1000])] for _ in range(2))
+            samples.append(Sample(language, f"{before}\n{statement}\n{after}", "data"))
         return samples
 
     def with_preamble(self, sample: Sample) -> Sample:

@@ -10,7 +10,7 @@ import transforms
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
 from packages import LANGUAGES, MIN_CHARACTERS, Sample, read_packages
-from samples import Copier, install_node_tools, run_node_tool
+from samples import DATA_STATEMENTS, Copier, install_node_tools, run_node_tool
 from sklearn.ensemble import HistGradientBoostingClassifier  # type: ignore[import-untyped]
 
 SEED = 20261225
@@ -33,7 +33,10 @@ def training_set(random: Random) -> tuple[list[Sample], list[Sample]]:
     for transform, languages in transforms.TRAINING:
         for language in languages:
             obfuscated += copier.by_transform(transform, language, 200)
-    return ordinary, [copier.with_preamble(sample) for sample in obfuscated]
+    obfuscated = [copier.with_preamble(sample) for sample in obfuscated]
+    for language in DATA_STATEMENTS:
+        ordinary += copier.with_data(language, 400 if language == "javascript" else 100)
+    return ordinary, obfuscated
 
 
 def held_out_set(random: Random) -> dict[str, list[Sample]]:
