@@ -54,6 +54,14 @@ export class RateLimiter {
     for (const window of windows) window.count++;
   }
 
+  /** Undoes a `take`, for limits that count only failures. */
+  giveBack(...limits: readonly RateLimit[]): void {
+    for (const { key } of limits) {
+      const window = this.#windows.get(key);
+      if (window && window.count > 0) window.count--;
+    }
+  }
+
   #sweep(now: number): void {
     for (const [key, window] of this.#windows) if (window.endsAt <= now) this.#windows.delete(key);
     this.#nextSweepAt = now + MINUTE_MS;

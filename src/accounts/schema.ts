@@ -49,6 +49,15 @@ export const accountsSchema: Schema = {
      ) STRICT;
      CREATE INDEX users_by_account ON users (account_id);
 
+     CREATE TABLE sessions (
+       token_hash TEXT PRIMARY KEY,
+       user_id TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+       expires_at INTEGER NOT NULL
+     ) STRICT;
+     CREATE INDEX sessions_by_user ON sessions (user_id);
+     CREATE TRIGGER password_change_ends_sessions AFTER UPDATE ON users WHEN new.password_hash <> old.password_hash
+     BEGIN DELETE FROM sessions WHERE user_id = new.id; END;
+
      CREATE TABLE audit_log (
        seq INTEGER PRIMARY KEY AUTOINCREMENT,
        id TEXT NOT NULL,

@@ -9,6 +9,7 @@ import { Plans } from '../accounts/plans.js';
 import { RateLimiter } from '../accounts/rate-limiter.js';
 import { Roles } from '../accounts/roles.js';
 import { accountsSchema } from '../accounts/schema.js';
+import { Sessions } from '../accounts/sessions.js';
 import { Users } from '../accounts/users.js';
 import type { Clock } from '../base/clock.js';
 import { conflict } from '../base/errors.js';
@@ -67,6 +68,7 @@ interface AccountParts {
   readonly keys: Keys;
   readonly users: Users;
   readonly accounts: Accounts;
+  readonly sessions: Sessions;
   readonly blockedIps: BlockedIps;
   readonly profiles: Profiles;
 }
@@ -89,7 +91,7 @@ export interface Appliance extends Foundation, AccountParts, ScanParts {
   close(): Promise<void>;
 }
 
-function wireAccounts({ store, secrets, pool, clock }: Foundation): AccountParts {
+function wireAccounts({ store, secrets, pool, limiter, clock }: Foundation): AccountParts {
   const audit = new AuditLog(store, clock);
   const plans = new Plans(store, audit);
   const roles = new Roles(store, audit);
@@ -99,7 +101,9 @@ function wireAccounts({ store, secrets, pool, clock }: Foundation): AccountParts
   const users = new Users(store, audit, roles, clock);
   const furnish = (accountId: string): void => void profiles.insert(accountId, true);
   const accounts = new Accounts({ store, audit, plans, roles, keys, users, clock, furnish });
-  return { audit, plans, roles, keys, users, accounts, profiles, blockedIps: new BlockedIps(store, audit, clock) };
+  const sessions = new Sessions({ store, audit, accounts, limiter, clock });
+  const blockedIps = new BlockedIps(store, audit, clock);
+  return { audit, plans, roles, keys, users, accounts, sessions, profiles, blockedIps };
 }
 
 function wireScans(parts: Foundation & AccountParts): ScanParts {

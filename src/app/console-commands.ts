@@ -11,6 +11,7 @@ export const CONSOLE_COMMANDS = {
   remove: (appliance: Appliance, { name, kind }: { name: string; kind?: string }) =>
     appliance.engineAdmin.remove(consoleOf(appliance), name, kind),
   resetKey: (appliance: Appliance, _input: null) => appliance.keys.resetOperatorKey(),
+  resetPassword: (appliance: Appliance, email: string | null) => appliance.sessions.resetPassword(email),
 };
 
 export type ConsoleCommand = keyof typeof CONSOLE_COMMANDS;

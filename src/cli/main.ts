@@ -7,6 +7,7 @@ import { contentCommand } from './content.js';
 import { importCommand } from './import.js';
 import { pluginCommand } from './plugin.js';
 import { resetKeyCommand } from './reset-key.js';
+import { resetPasswordCommand } from './reset-password.js';
 import { scanCommand } from './scan.js';
 import { serveCommand } from './serve.js';
 
@@ -20,7 +21,8 @@ program
   .addCommand(importCommand())
   .addCommand(contentCommand())
   .addCommand(pluginCommand())
-  .addCommand(resetKeyCommand());
+  .addCommand(resetKeyCommand())
+  .addCommand(resetPasswordCommand());
 
 // A reader that leaves, such as `head`, has not seen every verdict, so that is no success.
 process.stdout.on('error', () => process.exit(EXIT_ERROR));

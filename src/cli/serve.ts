@@ -49,6 +49,6 @@ async function serve(command: Command): Promise<void> {
 }
 
 export function serveCommand(): Command {
-  const command = newCommand('serve', 'Serve the APIs');
+  const command = newCommand('serve', 'Serve the APIs and the dashboard');
   return addSettingFlags(command, { ...SERVER_SETTINGS, ...SCANNER_SETTINGS }).action(() => serve(command));
 }

@@ -9,6 +9,7 @@ import { busyMessagingRoutes, messagingRoutes } from './messaging/index.js';
 import { operatorRoutes } from './operator.js';
 import { profileRoutes } from './profiles.js';
 import { scanRoutes } from './scans.js';
+import { sessionRoutes } from './session.js';
 
 /** Express tries routes in order, so the busiest come first. */
 export function allRoutes(appliance: Appliance): Route[] {
@@ -21,6 +22,7 @@ export function allRoutes(appliance: Appliance): Route[] {
     ...profileRoutes(appliance),
     ...accountRoutes(appliance),
     ...accessRoutes(appliance),
+    ...sessionRoutes(appliance),
     ...operatorRoutes(appliance),
     ...engineRoutes(appliance),
     route({
