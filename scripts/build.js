@@ -1,8 +1,9 @@
-// Compiles to dist/ and mirrors each plugin's data files beside its code.
+// Compiles to dist/, mirrors each plugin's data files beside its code, and bundles the dashboard.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { buildWeb } from './build-web.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -28,3 +29,5 @@ for (const file of filesUnder('plugins')) {
   copyFileSync(file, join('dist', file));
 }
 if (existsSync('dist/src/cli/main.js')) chmodSync('dist/src/cli/main.js', 0o755);
+
+await buildWeb(filesUnder('web'));

@@ -76,6 +76,13 @@ export class EngineAdmin {
     return pool.reload();
   }
 
+  /** By engine. Another author's engine may take a secret as an option, so its values are never shown. */
+  async builtInOptions(): Promise<Record<string, NonNullable<EngineSettings['options']>>> {
+    const builtIn = (await this.#parts.pool.ready()).filter((engine) => engine.builtIn);
+    const { settings } = planFrom(this.#parts.reread());
+    return Object.fromEntries(builtIn.map(({ name }) => [name, settings[name]?.options ?? {}]));
+  }
+
   /** Saves the change in the config file, and takes it back if the engine does not load with it. */
   configure(actor: Actor, name: string, changes: EngineSettings): Promise<EngineStatus> {
     return this.#changes.add(async () => {

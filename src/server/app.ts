@@ -7,6 +7,7 @@ import type { Logger } from '../base/log.js';
 import { SECOND_MS } from '../base/units.js';
 import { sendError } from './answers.js';
 import { BodyReader } from './body.js';
+import { serveDashboard } from './dashboard.js';
 import { dispatch } from './dispatch.js';
 import type { Route } from './route.js';
 import { allRoutes } from './routes/index.js';
@@ -73,6 +74,7 @@ export function createApp(appliance: Appliance): Express {
   const routes = allRoutes(appliance);
   const bodies = new BodyReader();
   for (const route of routes) app[route.method](route.path, dispatch(appliance, bodies, route));
+  app.use(serveDashboard());
   app.use(refuseUnknown(routes));
   app.use((error: unknown, request: Request, response: Response, _next: NextFunction) => {
     sendError(response, error, response.locals.requestId as string, appliance.log);

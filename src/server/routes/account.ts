@@ -8,7 +8,7 @@ import { analyticsQuerySchema, analyticsSchema, scanAnalytics } from '../../scan
 import { pageAs, pageSchema } from '../resource-routes.js';
 import { type Route, route } from '../route.js';
 
-const callerSchema = z.object({
+export const callerSchema = z.object({
   id: z.string(),
   name: z.string(),
   plan: planSchema,

@@ -10,7 +10,7 @@ import { withUpload } from '../upload.js';
 
 const MAX_CONTENT_UPLOAD_BYTES = 4096 * MB;
 
-const engineSchema = z
+export const engineSchema = z
   .object({
     name: z.string(),
     state: z.enum(['ready', 'failed', 'disabled', 'optional']),
@@ -25,7 +25,7 @@ const engineSchema = z
   .meta({ id: 'Engine' });
 const enginesSchema = z.object({ engines: z.array(engineSchema).readonly() });
 
-const contentSetSchema = z
+export const contentSetSchema = z
   .object({
     id: z.string(),
     name: z.string(),
@@ -41,7 +41,7 @@ const importedSetSchema = contentSetSchema.extend({
   skipped: z.record(z.string(), z.int()),
 });
 
-const importOutcomeSchema = z.object({
+export const importOutcomeSchema = z.object({
   name: z.string(),
   replaced: z.boolean(),
   sets: z.array(importedSetSchema).readonly(),
@@ -59,6 +59,14 @@ export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
       summary: 'List the engines and their states',
       answer: enginesSchema,
       handle: async () => ({ engines: pool.engines ?? (await pool.ready()) }),
+    }),
+    route({
+      ...changing,
+      method: 'get',
+      path: '/api/engines/options',
+      summary: 'Read the options that the operator has set for built-in engines',
+      answer: z.object({ options: z.record(z.string(), z.record(z.string(), z.unknown())) }),
+      handle: async () => ({ options: await engineAdmin.builtInOptions() }),
     }),
     route({
       ...changing,

@@ -1,0 +1,44 @@
+// The API's answers, typed by the schemas that the server answers with. None of the server's code is bundled.
+import type { z } from 'zod';
+import type { Permission } from '../../../src/accounts/permissions';
+import type { dataUsageSchema } from '../../../src/messaging/data-usage';
+import type { heartbeatViewSchema } from '../../../src/messaging/presence';
+import type { messageSchema } from '../../../src/messaging/stored-message';
+import type { analyticsSchema } from '../../../src/scans/analytics';
+import type { pendingScanSchema } from '../../../src/scans/deferred';
+import type { usageSchema } from '../../../src/scans/quota';
+import type { callerSchema } from '../../../src/server/routes/account';
+import type { contentSetSchema, engineSchema, importOutcomeSchema } from '../../../src/server/routes/engines';
+
+export type { AccountView } from '../../../src/accounts/accounts';
+export type { AuditEntry } from '../../../src/accounts/audit';
+export type { AutoBlock, BlockedIp } from '../../../src/accounts/blocked-ips';
+export type { IssuedKey, Key } from '../../../src/accounts/keys';
+export type { Feature, Plan } from '../../../src/accounts/plan-limits';
+export type { Role } from '../../../src/accounts/roles';
+export type { User } from '../../../src/accounts/users';
+export type { Alert } from '../../../src/messaging/alerts';
+export type { Directory } from '../../../src/messaging/directories';
+export type { BulkResult, Entity, NewEntity } from '../../../src/messaging/entity-schema';
+export type { Fanout } from '../../../src/messaging/fanouts';
+export type { FileView } from '../../../src/messaging/files/file-records';
+export type { Service } from '../../../src/messaging/services';
+export type { OptionSpec } from '../../../src/plugin/options';
+export type { AllowedHash } from '../../../src/scans/allowed-hashes';
+export type { CompleteScan, ScanSummary } from '../../../src/scans/history';
+export type { ProfileView } from '../../../src/scans/profile-schema';
+export type { ResultFinding, ScanResult } from '../../../src/scans/result-schema';
+export type { Delivery } from '../../../src/scans/webhooks';
+export type { ThreatLevel } from '../../../src/scoring/verdict';
+export type { Permission };
+
+export type Analytics = z.infer<typeof analyticsSchema>;
+export type Caller = z.infer<typeof callerSchema>;
+export type ContentSet = z.infer<typeof contentSetSchema>;
+export type DataUsage = z.infer<typeof dataUsageSchema>;
+export type Engine = z.infer<typeof engineSchema>;
+export type Heartbeat = z.infer<typeof heartbeatViewSchema>;
+export type ImportOutcome = z.infer<typeof importOutcomeSchema>;
+export type Message = z.infer<typeof messageSchema>;
+export type PendingScan = z.infer<typeof pendingScanSchema>;
+export type Usage = z.infer<typeof usageSchema>;

@@ -1,0 +1,108 @@
+// Every page: its address, its place in the navigation, and who is offered it.
+import {
+  ArrowLeftRight,
+  Ban,
+  Bell,
+  BookOpen,
+  Building2,
+  Cpu,
+  Film,
+  History,
+  KeyRound,
+  LayoutDashboard,
+  type LucideIcon,
+  MessagesSquare,
+  Router,
+  ScanSearch,
+  ScrollText,
+  SlidersHorizontal,
+  Users,
+} from 'lucide-react';
+import type { ComponentType } from 'react';
+import { AccountsPage } from '../pages/admin/accounts-page';
+import { ApiPage } from '../pages/admin/api-page';
+import { AuditPage } from '../pages/admin/audit-page';
+import { BlockedIpsPage } from '../pages/admin/blocked-ips-page';
+import { UsersPage } from '../pages/admin/users-page';
+import { ClipsPage } from '../pages/devices/clips-page';
+import { DevicePage } from '../pages/devices/device-page';
+import { DevicesPage } from '../pages/devices/devices-page';
+import { MessagesPage } from '../pages/devices/messages-page';
+import { TransfersPage } from '../pages/devices/transfers-page';
+import { AlertsPage } from '../pages/overview/alerts-page';
+import { OverviewPage } from '../pages/overview/overview-page';
+import { HistoryPage, PastScanPage } from '../pages/scans/history-page';
+import { ScanPage } from '../pages/scans/scan-page';
+import { EnginesPage } from '../pages/settings/engines-page';
+import { KeysPage } from '../pages/settings/keys-page';
+import { ProfilePage } from '../pages/settings/profile-page';
+import { ProfilesPage } from '../pages/settings/profiles-page';
+import type { Access } from './caller';
+
+interface PageRoute {
+  readonly path: string;
+  readonly component: ComponentType<object>;
+}
+
+interface ListedPage extends PageRoute {
+  readonly label: string;
+  readonly icon: LucideIcon;
+  readonly access?: Access;
+}
+
+export const SECTIONS: readonly { title: string; pages: readonly ListedPage[] }[] = [
+  {
+    title: '',
+    pages: [
+      { path: '/', label: 'Overview', icon: LayoutDashboard, component: OverviewPage },
+      { path: '/alerts', label: 'Alerts', icon: Bell, access: 'alert:Read', component: AlertsPage },
+    ],
+  },
+  {
+    title: 'Scanning',
+    pages: [
+      { path: '/scan', label: 'Scan', icon: ScanSearch, access: 'scan:Write', component: ScanPage },
+      { path: '/history', label: 'History', icon: History, access: 'scan:Read', component: HistoryPage },
+      {
+        path: '/profiles',
+        label: 'Profiles',
+        icon: SlidersHorizontal,
+        access: 'profile:Read',
+        component: ProfilesPage,
+      },
+      { path: '/engines', label: 'Engines and content', icon: Cpu, access: 'engine:Read', component: EnginesPage },
+    ],
+  },
+  {
+    title: 'Fleet',
+    pages: [
+      { path: '/devices', label: 'Devices', icon: Router, access: 'entity:Read', component: DevicesPage },
+      {
+        path: '/messages',
+        label: 'Messages',
+        icon: MessagesSquare,
+        access: 'entity:ListMessages',
+        component: MessagesPage,
+      },
+      { path: '/transfers', label: 'Transfers', icon: ArrowLeftRight, access: 'file:Read', component: TransfersPage },
+      { path: '/clips', label: 'Clips', icon: Film, access: 'file:Read', component: ClipsPage },
+    ],
+  },
+  {
+    title: 'Administration',
+    pages: [
+      { path: '/keys', label: 'API keys', icon: KeyRound, access: 'key:Read', component: KeysPage },
+      { path: '/users', label: 'Users and roles', icon: Users, access: 'user:Read', component: UsersPage },
+      { path: '/accounts', label: 'Accounts and plans', icon: Building2, access: 'operator', component: AccountsPage },
+      { path: '/audit', label: 'Audit log', icon: ScrollText, access: 'audit:Read', component: AuditPage },
+      { path: '/blocked-ips', label: 'Blocked IPs', icon: Ban, access: 'blockedIp:Read', component: BlockedIpsPage },
+      { path: '/reference', label: 'API reference', icon: BookOpen, component: ApiPage },
+    ],
+  },
+];
+
+export const DETAIL_PAGES: readonly PageRoute[] = [
+  { path: '/history/:id', component: PastScanPage },
+  { path: '/profiles/:id', component: ProfilePage },
+  { path: '/devices/:id', component: DevicePage },
+];

@@ -1,0 +1,77 @@
+import type { ReactNode } from 'react';
+import { call } from '../../api/client';
+import { useApi } from '../../api/queries';
+import type { AutoBlock, BlockedIp } from '../../api/types';
+import { useCan } from '../../app/caller';
+import type { FieldSpec } from '../../ui/forms/field-spec';
+import { Form } from '../../ui/forms/form';
+import { Card, Page } from '../../ui/layout';
+import { ResourceTable } from '../../ui/resource-table';
+import { Loaded } from '../../ui/states';
+import { NONE, Time } from '../../ui/text';
+
+const AUTO_BLOCK_PATH = '/api/account/auto-block';
+
+const ENTRY_FIELDS: FieldSpec[] = [
+  { name: 'reason', label: 'Reason', blank: null },
+  { name: 'expiresAt', label: 'Until', kind: 'time', blank: null, hint: 'Empty blocks until you unblock it.' },
+];
+
+const AUTO_BLOCK_FIELDS: FieldSpec[] = [
+  {
+    name: 'enabled',
+    label: 'Block automatically',
+    kind: 'checkbox',
+    hint: 'Leave this off if one gateway calls for everyone.',
+  },
+  { name: 'threshold', label: 'After this many Malicious verdicts', kind: 'number', required: true },
+  { name: 'windowMinutes', label: 'Within (minutes)', kind: 'number', required: true },
+  {
+    name: 'blockMinutes',
+    label: 'For (minutes)',
+    kind: 'number',
+    blank: null,
+    hint: 'Empty blocks until you unblock it.',
+  },
+];
+
+export function BlockedIpsPage(): ReactNode {
+  const autoBlock = useApi<AutoBlock>(AUTO_BLOCK_PATH);
+  const canWrite = useCan()('blockedIp:Write');
+  return (
+    <Page title="Blocked IPs" lead="These addresses cannot scan or send messages. They can still manage the account.">
+      <ResourceTable<BlockedIp>
+        title="Addresses"
+        path="/api/blocked-ips"
+        plural="blockedIps"
+        noun="block"
+        write="blockedIp:Write"
+        nameOf={({ ip }) => ip}
+        createFields={[{ name: 'ip', label: 'Address or CIDR range', required: true }, ...ENTRY_FIELDS]}
+        editFields={ENTRY_FIELDS}
+        deleteLabel="Unblock"
+        deleteWarning="It can call the API again."
+        empty={['No address is blocked', null]}
+        columns={[
+          { title: 'Address', cell: ({ ip }) => <code>{ip}</code> },
+          { title: 'Reason', cell: ({ reason }) => reason ?? NONE },
+          { title: 'How', cell: ({ automatic }) => (automatic ? 'Automatic' : 'By hand') },
+          { title: 'Ends', cell: ({ expiresAt }) => (expiresAt ? <Time value={expiresAt} /> : 'Never') },
+        ]}
+      />
+      <Card title="Automatic blocking">
+        <Loaded query={autoBlock}>
+          {(initial) => (
+            <Form
+              fields={AUTO_BLOCK_FIELDS}
+              initial={initial}
+              readOnly={!canWrite}
+              done="Saved"
+              onSubmit={(values) => call('PUT', AUTO_BLOCK_PATH, values)}
+            />
+          )}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,67 @@
+import { Download, Layers } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { call } from '../../api/client';
+import type { BulkResult } from '../../api/types';
+import { Button } from '../../ui/button';
+import { Dialog } from '../../ui/dialog';
+import { saveCsv } from '../../ui/download';
+import { counted } from '../../ui/format';
+import { type FieldSpec, givenValues, type Values } from '../../ui/forms/field-spec';
+import { FormButton } from '../../ui/forms/form-dialog';
+import { Notice } from '../../ui/states';
+import { CodeBlock } from '../../ui/text';
+import { useDeviceFields } from './device-fields';
+
+const NAMING_FIELDS: FieldSpec[] = [
+  { name: 'prefix', label: 'Name prefix', required: true, hint: 'Devices are named prefix-1, prefix-2 and so on.' },
+  { name: 'count', label: 'How many', kind: 'number', required: true, hint: 'Up to 100 at a time.' },
+  { name: 'start', label: 'First number', kind: 'number', placeholder: '1' },
+];
+
+function saveKeys({ results }: BulkResult): void {
+  const rows = results
+    .filter(({ status }) => status === 'created')
+    .map(({ name, id = '', resourcePath = '', apiKey = '' }) => [name, id, resourcePath, apiKey]);
+  saveCsv('device-keys.csv', [['name', 'id', 'resourcePath', 'apiKey'], ...rows]);
+}
+
+function Outcome({ outcome, onClose }: { outcome: BulkResult; onClose(): void }): ReactNode {
+  const failures = outcome.results
+    .filter(({ status }) => status === 'failed')
+    .map(({ name, detail }) => `${name}: ${detail}`);
+  return (
+    <Dialog title={`${counted(outcome.created, 'device')} registered`} onClose={onClose}>
+      {outcome.created > 0 && (
+        <Notice tone="warn">Download the keys now. They are not stored, so they cannot be shown again.</Notice>
+      )}
+      {failures.length > 0 && <Notice tone="bad">{counted(failures.length, 'device')} could not be registered:</Notice>}
+      {failures.length > 0 && <CodeBlock text={failures.join('\n')} />}
+      <div className="form-actions">
+        <Button label="Done" onClick={onClose} />
+        {outcome.created > 0 && (
+          <Button variant="primary" icon={Download} label="Download keys" onClick={() => saveKeys(outcome)} />
+        )}
+      </div>
+    </Dialog>
+  );
+}
+
+export function BulkRegistration(): ReactNode {
+  const [outcome, setOutcome] = useState<BulkResult>();
+  const register = async (values: Values): Promise<void> =>
+    setOutcome(await call<BulkResult>('POST', '/api/entities/bulk', givenValues(values)));
+  return (
+    <>
+      <FormButton
+        wide
+        icon={Layers}
+        label="Register many"
+        submitLabel="Register"
+        fields={[...NAMING_FIELDS, ...useDeviceFields()]}
+        initial={{ role: 'entity' }}
+        onSubmit={register}
+      />
+      {outcome && <Outcome outcome={outcome} onClose={() => setOutcome(undefined)} />}
+    </>
+  );
+}

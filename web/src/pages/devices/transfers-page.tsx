@@ -1,0 +1,113 @@
+import { Upload } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import { upload } from '../../api/client';
+import { LIVE_MS } from '../../api/queries';
+import type { FileView } from '../../api/types';
+import { useCan } from '../../app/caller';
+import { Status } from '../../ui/badge';
+import { formatBytes } from '../../ui/format';
+import type { ControlProps, FieldSpec, Values } from '../../ui/forms/field-spec';
+import { FormButton } from '../../ui/forms/form-dialog';
+import { Card, Page, Tabs } from '../../ui/layout';
+import { PagedTable } from '../../ui/paged-list';
+import type { Column } from '../../ui/table';
+import { NONE, Time, Untrusted } from '../../ui/text';
+import { FileActions } from './file-actions';
+import { partyName } from './message-list';
+
+const STATUSES: FileView['status'][] = ['pending', 'available', 'held', 'delivered', 'expired', 'deleted'];
+
+const columnsWith = (...own: Column<FileView>[]): Column<FileView>[] => [
+  {
+    title: 'File',
+    cell: ({ filename, scan_id }) =>
+      scan_id ? (
+        <Link href={`/history/${scan_id}`}>
+          <Untrusted text={filename} />
+        </Link>
+      ) : (
+        filename
+      ),
+  },
+  { title: 'From', cell: ({ source }) => partyName(source) },
+  { title: 'To', look: 'minor', cell: ({ dest }) => (dest ? partyName(dest) : NONE) },
+  { title: 'Verdict', cell: ({ threat_level }) => (threat_level ? <Status value={threat_level} /> : NONE) },
+  ...own,
+  { title: 'Actions', look: 'actions', cell: (file) => <FileActions file={file} /> },
+];
+
+const TRANSFER_COLUMNS = columnsWith(
+  { title: 'Status', cell: ({ status }) => <Status value={status} /> },
+  { title: 'Size', look: 'number', cell: ({ size }) => formatBytes(size) },
+  { title: 'Sent', cell: ({ created_at }) => <Time value={created_at} /> },
+);
+
+const HELD_COLUMNS = columnsWith(
+  { title: 'Why it is held', cell: ({ reason }) => reason ?? NONE },
+  { title: 'Expires', cell: ({ expires_at }) => <Time value={expires_at} /> },
+);
+
+function FileControl({ onChange }: ControlProps): ReactNode {
+  return <input type="file" aria-label="File" required onChange={({ target }) => onChange(target.files?.[0])} />;
+}
+
+const SEND_FIELDS: FieldSpec[] = [
+  { name: 'file', label: 'File', control: FileControl },
+  { name: 'dest', label: 'To', required: true, hint: "A device's name." },
+];
+
+function SendFile(): ReactNode {
+  const [sent, setSent] = useState<number>();
+  const send = ({ file, dest }: Values): Promise<unknown> =>
+    upload('/api/files', file as File, { dest: String(dest) }, setSent).finally(() => setSent(undefined));
+  return (
+    <FormButton
+      variant="primary"
+      icon={Upload}
+      label="Send a file"
+      fields={SEND_FIELDS}
+      onSubmit={send}
+      done="It is delivered once its scan allows it"
+      submitLabel={sent === undefined ? 'Send' : `Sending, ${Math.round(100 * sent)}%`}
+    />
+  );
+}
+
+export function TransfersPage(): ReactNode {
+  const files = { path: '/api/files', plural: 'files', refreshMs: LIVE_MS };
+  const transfers = (
+    <PagedTable
+      {...files}
+      query={{ kind: 'transfer' }}
+      columns={TRANSFER_COLUMNS}
+      empty={['No transfers yet', 'Files that devices send to each other appear here.']}
+      filters={[
+        { name: 'entity_name', label: "The sender's whole name" },
+        { name: 'status', label: 'Status', choices: STATUSES },
+      ]}
+    />
+  );
+  const held = (
+    <PagedTable
+      {...files}
+      query={{ status: 'held' }}
+      columns={HELD_COLUMNS}
+      empty={['The quarantine is empty', 'A file whose scan does not allow it is held here, encrypted.']}
+    />
+  );
+  return (
+    <Page
+      title="Transfers"
+      lead="A file reaches a device only after its scan allows it."
+      actions={useCan()('file:Write') && <SendFile />}
+    >
+      <Tabs
+        tabs={[
+          { label: 'Transfers', content: <Card flush>{transfers}</Card> },
+          { label: 'Quarantine', content: <Card flush>{held}</Card> },
+        ]}
+      />
+    </Page>
+  );
+}

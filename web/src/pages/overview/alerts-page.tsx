@@ -1,0 +1,80 @@
+import { Check, CheckCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { call } from '../../api/client';
+import { LIVE_MS } from '../../api/queries';
+import type { Alert } from '../../api/types';
+import { Status } from '../../ui/badge';
+import { ActionButton } from '../../ui/button';
+import type { Filter } from '../../ui/filters';
+import { humanise } from '../../ui/format';
+import { Page } from '../../ui/layout';
+import { ResourceTable } from '../../ui/resource-table';
+import type { Column } from '../../ui/table';
+import { NONE, Time, Untrusted } from '../../ui/text';
+
+const TYPES: Alert['type'][] = ['validation_failed', 'entity_offline', 'file_held', 'data_limit', 'workflow'];
+
+const FILTERS: Filter[] = [
+  { name: 'status', label: 'Status', choices: ['open', 'acknowledged'] },
+  { name: 'type', label: 'Type', choices: TYPES.map((value) => ({ value, label: humanise(value) })) },
+];
+
+const COLUMNS: Column<Alert>[] = [
+  { title: 'Severity', cell: ({ severity }) => <Status value={severity} /> },
+  { title: 'Alert', cell: ({ message }) => message },
+  {
+    title: 'Device',
+    look: 'minor',
+    cell: ({ entityId, entityName }) =>
+      entityId && entityName ? (
+        <Link href={`/devices/${entityId}`}>
+          <Untrusted text={entityName} />
+        </Link>
+      ) : (
+        NONE
+      ),
+  },
+  { title: 'Times', look: 'number', cell: ({ count }) => count },
+  { title: 'Last', cell: ({ lastAt }) => <Time value={lastAt} /> },
+  {
+    title: 'Acknowledged',
+    cell: ({ acknowledgedAt, acknowledgedBy }) => acknowledgedBy ?? <Time value={acknowledgedAt} />,
+  },
+];
+
+export function AlertsPage(): ReactNode {
+  return (
+    <Page title="Alerts" lead="Raised by failed validation, silent devices, held files, data limits and workflows.">
+      <ResourceTable
+        title="All alerts"
+        path="/api/alerts"
+        plural="alerts"
+        noun="alert"
+        write="alert:Write"
+        filters={FILTERS}
+        columns={COLUMNS}
+        refreshMs={LIVE_MS}
+        nameOf={() => 'this alert'}
+        empty={['No alerts', 'Nothing needs your attention.']}
+        actions={
+          <ActionButton
+            icon={CheckCheck}
+            label="Acknowledge all"
+            action={() => call('POST', '/api/alerts/acknowledge')}
+          />
+        }
+        rowActions={({ id, acknowledgedAt }) =>
+          !acknowledgedAt && (
+            <ActionButton
+              iconOnly
+              icon={Check}
+              label="Acknowledge"
+              action={() => call('POST', `/api/alerts/${id}/acknowledge`)}
+            />
+          )
+        }
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,73 @@
+import { File, FolderArchive } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { ResultFinding } from '../../api/types';
+import { Status, toneOf } from '../../ui/badge';
+import { Button } from '../../ui/button';
+import { humanise } from '../../ui/format';
+import { JsonPreview, Untrusted } from '../../ui/text';
+import type { ContentNode } from './content-tree';
+import { Excerpt } from './excerpt';
+import { FalseAlarmActions } from './false-alarm';
+
+const SHOWN_AT_FIRST = 20;
+
+function Finding({ finding, profileId }: { finding: ResultFinding; profileId?: string }): ReactNode {
+  const { severity, rule, description, engine, category, basis, author, start, details } = finding;
+  const origin = [
+    engine,
+    humanise(category),
+    basis,
+    start !== undefined && `at offset ${start}`,
+    author && `rule by ${author}`,
+  ];
+  return (
+    <div className={`finding stack tight ${toneOf(severity)}`}>
+      <div className="row spread">
+        <span className="row">
+          <Status value={severity} />
+          <strong>
+            <Untrusted text={rule} />
+          </strong>
+        </span>
+        <FalseAlarmActions finding={finding} profileId={profileId} />
+      </div>
+      <p>
+        <Untrusted text={description} />
+      </p>
+      <Excerpt finding={finding} />
+      {details && <JsonPreview value={details} />}
+      <p className="hint">
+        <Untrusted text={origin.filter(Boolean).join(' · ')} />
+      </p>
+    </div>
+  );
+}
+
+export function ContentBranch({ node, profileId }: { node: ContentNode; profileId?: string }): ReactNode {
+  const [limit, setLimit] = useState(SHOWN_AT_FIRST);
+  const Icon = node.children.size > 0 ? FolderArchive : File;
+  const hidden = Math.max(0, node.findings.length - limit) + Math.max(0, node.children.size - limit);
+  return (
+    <li>
+      <div className="tree-name">
+        <Icon size={16} className="muted" aria-hidden /> <Untrusted text={node.name} />
+      </div>
+      {[...node.gaps].map((reason) => (
+        <p key={reason} className="finding warn">
+          <strong>Not examined:</strong> <Untrusted text={reason} />
+        </p>
+      ))}
+      {[...node.findings.slice(0, limit).entries()].map(([position, finding]) => (
+        <Finding key={position} finding={finding} profileId={profileId} />
+      ))}
+      {node.children.size > 0 && (
+        <ul className="tree">
+          {[...node.children.values()].slice(0, limit).map((child) => (
+            <ContentBranch key={child.name} node={child} profileId={profileId} />
+          ))}
+        </ul>
+      )}
+      {hidden > 0 && <Button variant="small" label={`Show ${hidden} more`} onClick={() => setLimit(Infinity)} />}
+    </li>
+  );
+}

@@ -1,0 +1,132 @@
+import { type ReactNode, useState } from 'react';
+import { ApiError, call, upload } from '../../api/client';
+import { useAll } from '../../api/queries';
+import type { ProfileView, ScanResult } from '../../api/types';
+import { useCaller, useCan } from '../../app/caller';
+import { Status } from '../../ui/badge';
+import { Button } from '../../ui/button';
+import { DropZone, UploadProgress } from '../../ui/drop-zone';
+import type { FieldSpec, Values } from '../../ui/forms/field-spec';
+import { Form } from '../../ui/forms/form';
+import { Card, Page } from '../../ui/layout';
+import { Untrusted } from '../../ui/text';
+import { type Upload, useUploads } from '../../ui/use-uploads';
+import { ScanReport } from './scan-report';
+import { displayName } from './verdicts';
+
+const MB = 1024 * 1024;
+
+const PAYLOAD_FIELDS: FieldSpec[] = [
+  {
+    name: 'payload',
+    label: 'Payload',
+    kind: 'code',
+    required: true,
+    placeholder: 'A prompt, a tool call, a tool result, a script…',
+  },
+  { name: 'label', label: 'Label', placeholder: 'Optional' },
+  {
+    name: 'kind',
+    label: 'Kind',
+    placeholder: 'Infer it',
+    choices: [
+      { value: 'user', label: 'User message' },
+      { value: 'tool_result', label: 'Tool result' },
+      { value: 'tool_call', label: 'Tool call' },
+      { value: 'tool_definition', label: 'Tool definition' },
+    ],
+  },
+];
+
+interface Outcome {
+  readonly result: ScanResult;
+  readonly profileId: string;
+}
+
+/** A type that the profile refuses is a 400 that carries a whole result. */
+function resultOfRefusal(error: unknown): ScanResult {
+  if (error instanceof ApiError && error.body.code === 'type_not_allowed') return error.body as ScanResult;
+  throw error;
+}
+
+function QueueItem({ item, isShown, onShow }: { item: Upload<Outcome>; isShown: boolean; onShow(): void }): ReactNode {
+  const { name, sent, answer, error } = item;
+  return (
+    <li>
+      <span className="grow">
+        <Untrusted text={name} />
+        {error && (
+          <p className="field-error" role="alert">
+            {error}
+          </p>
+        )}
+      </span>
+      {!answer && !error && <UploadProgress sent={sent} working="Scanning…" />}
+      {answer && <Status value={answer.result.safetyScore.threatLevel} />}
+      {answer && (
+        <Button variant="small" label={isShown ? 'Shown below' : 'Show result'} disabled={isShown} onClick={onShow} />
+      )}
+    </li>
+  );
+}
+
+export function ScanPage(): ReactNode {
+  const { maxFileSizeMb } = useCaller().plan;
+  const profiles = useAll<ProfileView>(useCan()('profile:Read') && '/api/profiles', 'profiles');
+  const [profileId, setProfileId] = useState('');
+  const [uploads, start] = useUploads<Outcome>();
+  const [shownId, setShownId] = useState<number>();
+  const shown = uploads.find(({ id }) => id === shownId)?.answer;
+
+  const scanFile = (file: File): number =>
+    start(file.name, async (onProgress) => {
+      if (file.size > maxFileSizeMb * MB)
+        throw new Error(`Not scanned: the plan allows files of up to ${maxFileSizeMb} MB.`);
+      const sending = upload<ScanResult>('/api/scan?wait=true', file, { profile_id: profileId }, onProgress);
+      return { result: await sending.catch(resultOfRefusal), profileId };
+    });
+
+  const scanPayload = async (values: Values): Promise<void> => {
+    const result = await call<ScanResult>('POST', '/api/scan/payload', {
+      ...values,
+      profile_id: profileId || undefined,
+    });
+    setShownId(start(displayName(result.name, 'payload'), async () => ({ result, profileId })));
+  };
+
+  const profileChoice = profiles.length > 1 && (
+    <select aria-label="Profile" value={profileId} onChange={({ target }) => setProfileId(target.value)}>
+      {profiles.map(({ id, name, isDefault }) => (
+        <option key={id} value={isDefault ? '' : id}>
+          Profile: {name}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Page title="Scan" lead="Content is examined on this appliance, and is never run." actions={profileChoice}>
+      <div className="columns">
+        <Card title="Files">
+          <DropZone
+            label="Drop files here, or choose them"
+            hint={`Up to ${maxFileSizeMb} MB each. Archives and documents are opened.`}
+            onFiles={(files) => setShownId(files.map(scanFile)[0])}
+          />
+        </Card>
+        <Card title="Text">
+          <Form fields={PAYLOAD_FIELDS} submitLabel="Scan payload" onSubmit={scanPayload} />
+        </Card>
+      </div>
+      {uploads.length > 0 && (
+        <Card flush>
+          <ul className="list" aria-label="Scans of this visit" aria-live="polite">
+            {uploads.map((item) => (
+              <QueueItem key={item.id} item={item} isShown={item.id === shownId} onShow={() => setShownId(item.id)} />
+            ))}
+          </ul>
+        </Card>
+      )}
+      {shown && <ScanReport key={shownId} {...shown} />}
+    </Page>
+  );
+}

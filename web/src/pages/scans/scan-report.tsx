@@ -1,0 +1,86 @@
+import type { CSSProperties, ReactNode } from 'react';
+import type { ScanResult } from '../../api/types';
+import { Status, Tags, toneOf } from '../../ui/badge';
+import { formatBytes, formatDuration, formatTime } from '../../ui/format';
+import { Card, Facts } from '../../ui/layout';
+import { Empty, Notice } from '../../ui/states';
+import { Json, Untrusted } from '../../ui/text';
+import { contentTree } from './content-tree';
+import { ContentBranch } from './findings';
+import { ADVICE, displayName } from './verdicts';
+
+function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): ReactNode {
+  const { score, threatLevel, recommendedAction, threatSummary, coverage, coverageNote } = safetyScore;
+  return (
+    <Card>
+      <div className="verdict">
+        <div className={`score ${toneOf(threatLevel)}`} style={{ '--score': score } as CSSProperties}>
+          <strong>{score}</strong> of 100 safe
+        </div>
+        <div className="stack tight">
+          <h2>{`${recommendedAction}: ${ADVICE[recommendedAction].toLowerCase()}`}</h2>
+          <p>
+            <Untrusted text={error ?? threatSummary} />
+          </p>
+          <div className="row">
+            <Status value={threatLevel} />
+            <span className="muted">{`${safetyScore.confidence} confidence · ${coverage} coverage`}</span>
+          </div>
+        </div>
+      </div>
+      {coverageNote && (
+        <Notice tone="neutral">
+          <strong>Coverage:</strong> <Untrusted text={coverageNote} />
+        </Notice>
+      )}
+    </Card>
+  );
+}
+
+function Details({ result }: { result: ScanResult }): ReactNode {
+  const { enginesUsed, suppressedEngines, confidenceReason } = result.safetyScore;
+  return (
+    <Card title="Details">
+      <Facts
+        facts={{
+          Type: <Untrusted text={result.contentType} />,
+          Size: formatBytes(result.size),
+          'SHA-256': <code>{result.hash}</code>,
+          Scanned: `${formatTime(new Date(result.timestamp * 1000).toJSON())}, in ${formatDuration(result.scanTimeMs)}`,
+          Confidence: <Untrusted text={confidenceReason} />,
+          Engines: <Tags values={enginesUsed} max={Infinity} />,
+          'Findings hidden': suppressedEngines && <Tags values={suppressedEngines} />,
+          'Request ID': <code>{result.requestId}</code>,
+        }}
+      />
+      <details>
+        <summary>The result as JSON</summary>
+        <Json value={result} />
+      </details>
+    </Card>
+  );
+}
+
+export function ScanReport({ result, profileId }: { result: ScanResult; profileId?: string }): ReactNode {
+  const hasFindings = result.findings.length > 0 || result.incomplete !== undefined;
+  return (
+    <div className="main-and-side top">
+      <div className="stack">
+        <Verdict result={result} />
+        <Card title="Findings">
+          {hasFindings ? (
+            <ul className="tree">
+              <ContentBranch
+                node={contentTree(displayName(result.name, result.scanType), result)}
+                profileId={profileId}
+              />
+            </ul>
+          ) : (
+            <Empty title={result.error ? 'The content was not examined' : 'No findings to show'} />
+          )}
+        </Card>
+      </div>
+      <Details result={result} />
+    </div>
+  );
+}

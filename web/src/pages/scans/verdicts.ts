@@ -1,0 +1,19 @@
+import type { ScanSummary, ThreatLevel } from '../../api/types';
+
+export const THREAT_LEVELS: readonly ThreatLevel[] = [
+  'Clean',
+  'Informational',
+  'Suspicious',
+  'Risky',
+  'Malicious',
+  'Rejected',
+  'Error',
+];
+
+export const ADVICE: Readonly<Record<ScanSummary['recommendedAction'], string>> = {
+  Allow: 'Let it in',
+  Review: 'Have a person look at it',
+  Block: 'Keep it out',
+};
+
+export const displayName = (name: string, scanType: string): string => name || `Unnamed ${scanType}`;

@@ -1,0 +1,126 @@
+// Imported rules, feeds, advisories and models, and the report of an import.
+import { Trash2 } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { call, upload } from '../../api/client';
+import { useApi } from '../../api/queries';
+import type { ContentSet, ImportOutcome } from '../../api/types';
+import { useCaller } from '../../app/caller';
+import { DropZone, UploadProgress } from '../../ui/drop-zone';
+import { counted, formatCount } from '../../ui/format';
+import { ConfirmButton } from '../../ui/forms/form-dialog';
+import { Card } from '../../ui/layout';
+import { Empty, Loaded, Notice } from '../../ui/states';
+import { type Column, Table } from '../../ui/table';
+import { CodeBlock, Time } from '../../ui/text';
+import { useUploads } from '../../ui/use-uploads';
+
+const COLUMNS: Column<ContentSet>[] = [
+  { title: 'Name', cell: ({ name }) => name },
+  { title: 'Kind', cell: ({ kind }) => kind },
+  { title: 'Engine', cell: ({ engine }) => engine },
+  { title: 'Entries', look: 'number', cell: ({ entries }) => formatCount(entries) },
+  { title: 'Imported', cell: ({ importedAt }) => <Time value={importedAt} /> },
+];
+const ACTIONS: Column<ContentSet> = {
+  title: 'Actions',
+  look: 'actions',
+  cell: ({ id, name }) => (
+    <ConfirmButton
+      iconOnly
+      icon={Trash2}
+      label={`Remove ${name}`}
+      verb="Remove"
+      action={() => call('DELETE', `/api/content/${encodeURIComponent(id)}`)}
+    >
+      Scans will no longer use it.
+    </ConfirmButton>
+  ),
+};
+
+function SetReport({
+  set: { kind, engine, entries, problems, skipped },
+}: {
+  set: ImportOutcome['sets'][number];
+}): ReactNode {
+  const lines = [
+    ...Object.entries(skipped).map(([reason, count]) => `${formatCount(count)} skipped: ${reason}`),
+    ...problems.map(({ file, line, message }) => `${file}${line ? `:${line}` : ''}: ${message}`),
+  ];
+  return (
+    <>
+      <Notice tone={problems.length > 0 ? 'warn' : 'good'}>
+        {`${formatCount(entries)} imported as ${kind} for ${engine}, with ${counted(problems.length, 'problem')}.`}
+      </Notice>
+      {lines.length > 0 && <CodeBlock text={lines.join('\n')} />}
+    </>
+  );
+}
+
+function ImportReport({ outcome: { sets, replaced, ignored, ignoredCount } }: { outcome: ImportOutcome }): ReactNode {
+  return (
+    <>
+      {sets.map((set) => (
+        <SetReport key={set.id} set={set} />
+      ))}
+      {replaced && <p>It replaced the earlier content of this name.</p>}
+      {ignoredCount > 0 && (
+        <details>
+          <summary>{counted(ignoredCount, 'file')} that no engine takes</summary>
+          <CodeBlock text={ignored.join('\n')} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function Importer(): ReactNode {
+  const [uploads, start] = useUploads<ImportOutcome>();
+  const [isAllowList, setAllowList] = useState(false);
+  const importFiles = (files: File[]): void => {
+    const fields = { kind: isAllowList ? 'allow-list' : undefined };
+    for (const file of files) start(file.name, (onProgress) => upload('/api/content', file, fields, onProgress));
+  };
+  return (
+    <>
+      <Card title="Import">
+        <DropZone
+          label="Drop rules, feeds, advisories or models here"
+          hint="Files or archives. They are told apart by content, and used without a restart."
+          onFiles={importFiles}
+        />
+        <label className="check">
+          <input type="checkbox" checked={isAllowList} onChange={({ target }) => setAllowList(target.checked)} />
+          These are hashes of known good files
+        </label>
+      </Card>
+      {uploads.map(({ id, name, sent, answer, error }) => (
+        <Card key={id} title={`Import report: ${name}`}>
+          {!answer && !error && <UploadProgress sent={sent} working="Importing…" />}
+          {error && <Notice tone="bad">{error}</Notice>}
+          {answer && <ImportReport outcome={answer} />}
+        </Card>
+      ))}
+    </>
+  );
+}
+
+export function ContentSets(): ReactNode {
+  const { operator } = useCaller();
+  const query = useApi<{ content: ContentSet[] }>('/api/content');
+  return (
+    <>
+      {operator && <Importer />}
+      <Card flush title="Imported content">
+        <Loaded query={query}>
+          {({ content }) =>
+            content.length > 0 ? (
+              <Table label="Imported content" rows={content} columns={operator ? [...COLUMNS, ACTIONS] : COLUMNS} />
+            ) : (
+              <Empty title="Nothing is imported">Scans use only the starter rules.</Empty>
+            )
+          }
+        </Loaded>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,68 @@
+import { RotateCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { call } from '../../api/client';
+import { useAll } from '../../api/queries';
+import type { IssuedKey, Key, ProfileView } from '../../api/types';
+import { useCan } from '../../app/caller';
+import { Badge } from '../../ui/badge';
+import { choicesById, type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
+import { ConfirmButton } from '../../ui/forms/form-dialog';
+import { Page } from '../../ui/layout';
+import { ResourceTable } from '../../ui/resource-table';
+import type { Column } from '../../ui/table';
+import { NONE, Time, Untrusted } from '../../ui/text';
+import { useRoleField } from './role-field';
+
+export function KeysPage(): ReactNode {
+  const profiles = useAll<ProfileView>(useCan()('profile:Read') && '/api/profiles', 'profiles');
+  const fields: FieldSpec[] = [
+    NAME_FIELD,
+    useRoleField(),
+    { name: 'profileId', label: 'Profile', choices: choicesById(profiles), required: profiles.length > 0 },
+  ];
+  const columns: Column<Key>[] = [
+    {
+      title: 'Name',
+      cell: ({ name, operator, entityId }) => (
+        <>
+          <Untrusted text={name} /> {operator && <Badge tone="info">Operator</Badge>}{' '}
+          {entityId && <Badge>Device</Badge>}
+        </>
+      ),
+    },
+    { title: 'Key', cell: ({ hint }) => <code>••••{hint}</code> },
+    { title: 'Role', cell: ({ role }) => role },
+    { title: 'Profile', cell: ({ profileId }) => profiles.find(({ id }) => id === profileId)?.name ?? NONE },
+    { title: 'Created', look: 'minor', cell: ({ createdAt }) => <Time value={createdAt} /> },
+    { title: 'Rotated', cell: ({ rotatedAt }) => <Time value={rotatedAt} /> },
+  ];
+  return (
+    <Page title="API keys" lead="Programs send a key as a bearer token. Its role says what it may do.">
+      <ResourceTable
+        title="Keys"
+        path="/api/keys"
+        plural="keys"
+        noun="key"
+        write="key:Write"
+        columns={columns}
+        createFields={fields}
+        editFields={fields}
+        defaults={{ role: 'scanner', profileId: profiles.find(({ isDefault }) => isDefault)?.id }}
+        deleteLabel="Revoke"
+        deleteWarning="Whatever uses this key is refused from now on."
+        empty={['No keys', 'Make one for each program that calls the API.']}
+        rowActions={({ id, name }, showKey) => (
+          <ConfirmButton
+            iconOnly
+            icon={RotateCw}
+            label={`Rotate ${name}`}
+            verb="Rotate"
+            action={() => call<IssuedKey>('POST', `/api/keys/${id}/rotate`).then(showKey)}
+          >
+            The key gets a new secret, and the old one stops working at once.
+          </ConfirmButton>
+        )}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,129 @@
+import type { ReactNode } from 'react';
+import { useParams } from 'wouter';
+import { call } from '../../api/client';
+import { useApi } from '../../api/queries';
+import type { Engine, ProfileView } from '../../api/types';
+import { useCan } from '../../app/caller';
+import { changedValues, type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
+import { Form } from '../../ui/forms/form';
+import { groupOf } from '../../ui/forms/groups';
+import { Card, Page, Tabs } from '../../ui/layout';
+import { Loaded } from '../../ui/states';
+import { optionFields } from './engine-options';
+import { WebhookSettings } from './webhook-settings';
+
+const POLICY_FIELDS: FieldSpec[] = [
+  NAME_FIELD,
+  {
+    name: 'allowedTypes',
+    label: 'Allowed types',
+    kind: 'list',
+    placeholder: 'pdf, png',
+    hint: 'Empty allows every type.',
+  },
+  {
+    name: 'onIncomplete',
+    label: 'When content cannot be examined',
+    required: true,
+    hint: 'Such as an encrypted archive.',
+    choices: [
+      { value: 'review', label: 'Ask for a review' },
+      { value: 'block', label: 'Block it' },
+      { value: 'allow', label: 'Allow it, with a note' },
+    ],
+  },
+  {
+    name: 'mutedRules',
+    label: 'Muted rules',
+    kind: 'list',
+    placeholder: 'engine:rule, engine:rule',
+    hint: 'Their findings do not count.',
+  },
+  {
+    name: 'scanText',
+    label: 'Check the text of files like a payload',
+    kind: 'checkbox',
+    hint: 'For prompt injection and sensitive data.',
+  },
+  {
+    name: 'agentPolicy',
+    label: 'Tool calls of agents',
+    hint: 'Separate entries with commas.',
+    ...groupOf([
+      { name: 'trustedDomains', label: 'Trusted domains', kind: 'list' },
+      { name: 'productionMarkers', label: 'Production markers', kind: 'list' },
+      { name: 'paymentLimit', label: 'Payment limit', kind: 'number' },
+      { name: 'allowedTools', label: 'Allowed tools', kind: 'list' },
+      { name: 'deniedTools', label: 'Denied tools', kind: 'list' },
+    ]),
+  },
+];
+
+function engineFields(engines: readonly Engine[]): FieldSpec[] {
+  const choices = engines.map(({ name }) => name);
+  const groups = engines.flatMap((engine) => {
+    const fields = optionFields(engine, 'profile');
+    return fields.length > 0 ? [{ name: engine.name, label: engine.name, ...groupOf(fields) }] : [];
+  });
+  return [
+    {
+      name: 'disabledEngines',
+      label: 'Disabled engines',
+      kind: 'choices',
+      choices,
+      hint: 'These do not run, and each result says so.',
+    },
+    {
+      name: 'hiddenEngines',
+      label: 'Hidden engines',
+      kind: 'choices',
+      choices,
+      hint: 'Their findings are not shown, and still count.',
+    },
+    ...(groups.length > 0 ? [{ name: 'engineOptions', label: 'Options', ...groupOf(groups) }] : []),
+  ];
+}
+
+function ProfileForm({ profile, fields }: { profile: ProfileView; fields: readonly FieldSpec[] }): ReactNode {
+  return (
+    <Card>
+      <Form
+        fields={fields}
+        initial={profile}
+        readOnly={!useCan()('profile:Write')}
+        done="Profile saved"
+        onSubmit={(values) => call('PATCH', `/api/profiles/${profile.id}`, changedValues(values, profile))}
+      />
+    </Card>
+  );
+}
+
+function EngineSettings({ profile }: { profile: ProfileView }): ReactNode {
+  const query = useApi<{ engines: Engine[] }>('/api/engines');
+  const fields = engineFields(query.data?.engines ?? []);
+  return (
+    <Loaded query={query}>{() => <ProfileForm key={profile.updatedAt} profile={profile} fields={fields} />}</Loaded>
+  );
+}
+
+export function ProfilePage(): ReactNode {
+  const query = useApi<ProfileView>(`/api/profiles/${useParams().id}`);
+  return (
+    <Page title={query.data?.name ?? 'Profile'} parent={{ href: '/profiles', label: 'Profiles' }}>
+      <Loaded query={query}>
+        {(profile) => (
+          <Tabs
+            tabs={[
+              {
+                label: 'Policy',
+                content: <ProfileForm key={profile.updatedAt} profile={profile} fields={POLICY_FIELDS} />,
+              },
+              { label: 'Engines', access: 'engine:Read', content: <EngineSettings profile={profile} /> },
+              { label: 'Webhook', content: <WebhookSettings profile={profile} /> },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Page>
+  );
+}

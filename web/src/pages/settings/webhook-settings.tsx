@@ -1,0 +1,115 @@
+import { Send, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { call } from '../../api/client';
+import { LIVE_MS } from '../../api/queries';
+import type { Delivery, ProfileView } from '../../api/types';
+import { useCan } from '../../app/caller';
+import { Status } from '../../ui/badge';
+import { ActionButton } from '../../ui/button';
+import { formatDuration } from '../../ui/format';
+import type { FieldSpec } from '../../ui/forms/field-spec';
+import { Form } from '../../ui/forms/form';
+import { ConfirmButton } from '../../ui/forms/form-dialog';
+import { Card } from '../../ui/layout';
+import { PagedTable } from '../../ui/paged-list';
+import type { Column } from '../../ui/table';
+import { NONE, Time } from '../../ui/text';
+
+const COLUMNS: Column<Delivery>[] = [
+  { title: 'Status', cell: ({ status }) => <Status value={status} /> },
+  {
+    title: 'Scan',
+    cell: ({ scanId }) => (scanId ? <Link href={`/history/${scanId}`}>{scanId.slice(0, 8)}</Link> : 'Test'),
+  },
+  { title: 'Answer', cell: ({ httpStatus, error }) => error ?? httpStatus ?? NONE },
+  {
+    title: 'Took',
+    look: 'number',
+    cell: ({ durationMs }) => (durationMs === null ? NONE : formatDuration(durationMs)),
+  },
+  { title: 'When', cell: ({ createdAt }) => <Time value={createdAt} /> },
+];
+
+function fieldsFor(webhook: ProfileView['webhook']): FieldSpec[] {
+  const saved = webhook?.headerNames.join(', ');
+  return [
+    { name: 'url', label: 'URL', required: true, hint: 'Every finished scan is posted here, once.' },
+    {
+      name: 'authType',
+      label: 'Authentication',
+      required: true,
+      choices: ['None', 'API Key', 'Bearer Token', 'Custom Header'],
+    },
+    {
+      name: 'headerName',
+      label: 'Header name',
+      required: true,
+      shownIf: ({ authType }) => authType === 'Custom Header',
+    },
+    {
+      name: 'credential',
+      label: 'Credential',
+      kind: 'password',
+      hint: webhook?.hasCredential ? 'One is saved. Leave this empty to keep it.' : 'It also signs each delivery.',
+      shownIf: ({ authType }) => authType !== 'None',
+    },
+    {
+      name: 'headers',
+      label: 'Extra headers',
+      kind: 'json',
+      rows: 2,
+      placeholder: '{ "X-Site": "plant-2" }',
+      hint: saved ? `Saved: ${saved}. Leave this empty to keep them, or give {} to remove them.` : undefined,
+    },
+  ];
+}
+
+export function WebhookSettings({ profile: { id, webhook, updatedAt } }: { profile: ProfileView }): ReactNode {
+  const path = `/api/profiles/${id}`;
+  const canWrite = useCan()('profile:Write');
+  const sendTest = async (): Promise<void> => {
+    const { status, error, httpStatus } = await call<Delivery>('POST', `${path}/test-webhook`);
+    if (status !== 'delivered') throw new Error(`The test delivery failed: ${error ?? httpStatus}`);
+  };
+  const actions = webhook && canWrite && (
+    <>
+      <ActionButton icon={Send} label="Send a test" action={sendTest} done="The test was delivered" />
+      <ConfirmButton
+        icon={Trash2}
+        label="Remove webhook"
+        verb="Remove"
+        action={() => call('PATCH', path, { webhook: null })}
+      >
+        Scans will no longer be posted, and the credential is erased.
+      </ConfirmButton>
+    </>
+  );
+  const save = (values: unknown): Promise<void> =>
+    call('PATCH', path, { webhook: values }).catch((error: Error) => {
+      throw new Error(error.message.replaceAll('webhook.', ''));
+    });
+  return (
+    <>
+      <Card title="Webhook" actions={actions}>
+        <Form
+          key={updatedAt}
+          fields={fieldsFor(webhook)}
+          initial={webhook ?? { authType: 'None' }}
+          readOnly={!canWrite}
+          onSubmit={save}
+          done="Webhook saved"
+        />
+      </Card>
+      <Card flush title="Delivery log">
+        <PagedTable
+          path={`${path}/deliveries`}
+          plural="deliveries"
+          columns={COLUMNS}
+          refreshMs={LIVE_MS}
+          empty={['No deliveries yet', 'Attempts and drops are listed here.']}
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+// A form is data: a list of fields over an object of values.
+import type { ReactNode } from 'react';
+
+export type Values = Readonly<Record<string, unknown>>;
+
+export interface Choice {
+  readonly value: string;
+  readonly label: string;
+}
+
+export interface ControlProps {
+  readonly spec: FieldSpec;
+  readonly value: unknown;
+  onChange(value: unknown): void;
+}
+
+export interface FieldSpec {
+  readonly name: string;
+  readonly label: string;
+  /** Default: `select` with choices, and otherwise `text`. A `list` is typed with commas; `choices` are ticked. */
+  readonly kind?:
+    | 'text'
+    | 'password'
+    | 'code'
+    | 'number'
+    | 'time'
+    | 'list'
+    | 'json'
+    | 'select'
+    | 'checkbox'
+    | 'choices';
+  /** In place of a kind. */
+  readonly control?: (props: ControlProps) => ReactNode;
+  /** The fields of a group, or of each item of a list. */
+  readonly parts?: readonly FieldSpec[];
+  readonly itemNoun?: string;
+  readonly choices?: readonly (Choice | string)[];
+  readonly hint?: string;
+  readonly placeholder?: string;
+  readonly required?: boolean;
+  readonly autoComplete?: string;
+  readonly rows?: number;
+  /** The value of the field once it has been emptied. Default: undefined, which leaves it out of the request. */
+  readonly blank?: unknown;
+  readonly shownIf?: (values: Values) => boolean;
+}
+
+export const choiceOf = (choice: Choice | string): Choice =>
+  typeof choice === 'string' ? { value: choice, label: choice } : choice;
+
+export const choicesById = (records: readonly { id: string; name: string }[]): Choice[] =>
+  records.map(({ id, name }) => ({ value: id, label: name }));
+
+export const givenValues = (values: Values): Values =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined && value !== null));
+
+/** Only these are sent, so that an edit neither undoes someone else's nor fills the audit log. */
+export const changedValues = (values: Values, before: Values): Values =>
+  Object.fromEntries(
+    Object.entries(values).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])),
+  );
+
+export const NAME_FIELD: FieldSpec = { name: 'name', label: 'Name', required: true };
