@@ -61,14 +61,18 @@ export class ScanOutput {
     this.#advance();
   }
 
+  warn(text: string): void {
+    this.#print(process.stderr, printable(`sallyport: ${text}`));
+  }
+
   error(path: string, reason: string): void {
     this.errors++;
-    this.#print(process.stderr, printable(`sallyport: ${path}: ${reason}`));
+    this.warn(`${path}: ${reason}`);
     this.#advance();
   }
 
   finish(skipped: number): void {
-    this.#clearProgress();
+    this.clearProgress();
     if (this.#asJson) return;
     const seconds = ((performance.now() - this.#startedAt) / 1000).toFixed(1);
     const tally = Object.entries(this.counts).map(([action, count]) => `${count} ${action}`);
@@ -76,11 +80,12 @@ export class ScanOutput {
     console.log(
       `\n${plural(this.#done, 'file')}, ${(this.#bytes / MB).toFixed(1)} MB, in ${seconds} s: ${tally.join(', ')}`,
     );
-    if (skipped > 0) console.log(`Not followed: ${plural(skipped, 'link or special file')}.`);
+    if (skipped > 0)
+      console.log(`Not followed: ${skipped} ${skipped === 1 ? 'link or special file' : 'links or special files'}.`);
   }
 
   #print(stream: NodeJS.WriteStream, text: string): void {
-    if (stream.isTTY) this.#clearProgress();
+    if (stream.isTTY) this.clearProgress();
     stream.write(`${text}\n`);
   }
 
@@ -89,7 +94,7 @@ export class ScanOutput {
     this.#drawProgress();
   }
 
-  #clearProgress(): void {
+  clearProgress(): void {
     if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
     this.#drawnAt = 0;
   }

@@ -1,7 +1,7 @@
 // Scans the targets of `sallyport scan` through a pool of its own.
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { MAX_FILE_SIZE_MB } from '../accounts/plan-limits.js';
 import { createPool } from '../app/scanner.js';
 import type { Settings } from '../app/settings.js';
@@ -15,7 +15,7 @@ import { type Examination, jobFor, resultOf, type ScanPolicy, type Submission } 
 import type { ScanResult } from '../scans/result-schema.js';
 import { EXIT_ERROR, EXIT_FOUND } from './command.js';
 import { ScanOutput } from './scan-output.js';
-import { findTargets, reasonOf, STANDARD_INPUT, type Targets } from './scan-targets.js';
+import { findTargets, reasonOf, STANDARD_INPUT, type Target } from './scan-targets.js';
 
 /** Results are printed in order, so this many scans may run ahead of the one that is awaited. */
 const READ_AHEAD = 256;
@@ -27,9 +27,7 @@ export interface ScanRun {
   readonly asJson: boolean;
 }
 
-type Target = Targets['files'][number];
-
-async function submissionOf({ path, size }: Target, scanType: Submission['scanType']): Promise<Submission> {
+async function submissionOf({ path, location, size }: Target, scanType: Submission['scanType']): Promise<Submission> {
   const maxBytes = scanType === 'payload' ? MAX_PAYLOAD_BYTES : MAX_FILE_SIZE_MB * MB;
   const assertFits = (bytes: number): void => {
     if (bytes > maxBytes) throw new Error(`larger than the limit of ${maxBytes / MB} MB, and not scanned`);
@@ -37,13 +35,13 @@ async function submissionOf({ path, size }: Target, scanType: Submission['scanTy
   const name = path === STANDARD_INPUT ? '' : basename(path);
   if (size !== undefined) {
     assertFits(size);
-    return { scanType, name, size, source: { path: resolve(path) } };
+    return { scanType, name, size, source: { path: location } };
   }
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of (path === STANDARD_INPUT
     ? process.stdin
-    : createReadStream(path)) as AsyncIterable<Buffer>) {
+    : createReadStream(location)) as AsyncIterable<Buffer>) {
     chunks.push(chunk);
     length += chunk.length;
     assertFits(length);
@@ -83,10 +81,10 @@ export async function runScan(settings: Settings, run: ScanRun): Promise<number>
     { ...settings, threads: Math.max(1, Math.min(settings.threads, files.length)) },
     createLogger('silent'),
   );
+  const output = new ScanOutput(files.length + errors.length, run.asJson);
   try {
     const failed = files.length > 0 ? (await pool.ready()).filter(({ state }) => state === 'failed') : [];
-    for (const { name, error } of failed) console.error(`sallyport: the engine ${name} failed to load: ${error}`);
-    const output = new ScanOutput(files.length + errors.length, run.asJson);
+    for (const { name, error } of failed) output.warn(`the engine ${name} failed to load: ${error}`);
     for (const { path, reason } of errors) output.error(path, reason);
     const ahead: Promise<() => void>[] = [];
     for (const target of files) {
@@ -103,6 +101,7 @@ export async function runScan(settings: Settings, run: ScanRun): Promise<number>
     if (output.errors > 0) return EXIT_ERROR;
     return output.counts.Review + output.counts.Block > 0 ? EXIT_FOUND : 0;
   } finally {
+    output.clearProgress();
     await pool.close();
   }
 }

@@ -4,7 +4,7 @@ import type { OptionValues, ScanRequest } from '../plugin/index.js';
 /** One scan, as the pool takes it. */
 export interface ScanJob {
   /** Large files travel as a path; small ones and all payloads in memory. */
-  readonly source: { readonly path: string } | { readonly bytes: Uint8Array };
+  readonly source: { readonly path: string | Buffer } | { readonly bytes: Uint8Array };
   readonly name: string;
   readonly size: number;
   readonly sha256?: string;

@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
+import { builtPath } from '../../src/base/package.js';
 import { scanResultSchema } from '../../src/scans/result-schema.js';
 import { tar, zip } from '../support/archives.js';
 import { EICAR } from '../support/eicar.js';
@@ -51,8 +53,29 @@ it('exits 2 on a missing path, scans the rest, and lets no name steer the termin
   expect(stdout).toMatch(/Block +Malicious.*evil\\u001b\[2J\.com\n.*EICAR[\s\S]*0 Allow, 0 Review, 1 Block, 1 error/);
 });
 
+it.runIf(process.platform === 'linux')('scans files and folders whose names are not UTF-8', async () => {
+  const folder = temporaryFolder({ 'é.com': EICAR });
+  const legacy = (path: string) => Buffer.concat([Buffer.from(folder), Buffer.from(path, 'latin1')]);
+  mkdirSync(legacy('/Büro'));
+  writeFileSync(legacy('/Büro/café.com'), EICAR);
+  const { code, stdout } = await scan(['--json', folder]);
+  const verdicts = results(stdout).map(({ name, safetyScore }) => `${name} ${safetyScore.threatLevel}`);
+  expect([code, verdicts]).toEqual([1, ['caf\ufffd.com Malicious', 'é.com Malicious']]);
+});
+
+it('scans the file that a path means to its caller', () => {
+  const folder = temporaryFolder({ 'a.com': 'Plain words.', 'far/a.com': EICAR, 'far/away/b': '' });
+  symlinkSync(join(folder, 'far/away'), join(folder, 'link'));
+  const input = openSync(join(folder, 'far/a.com'), 'r');
+  const args = [builtPath('cli/main.js'), 'scan', '--json', '/dev/stdin', `${folder}/link/../a.com`];
+  const { stdout } = spawnSync(process.execPath, args, { env, stdio: [input, 'pipe', 'inherit'], encoding: 'utf8' });
+  closeSync(input);
+  expect(results(stdout).map(({ safetyScore }) => safetyScore.threatLevel)).toEqual(['Malicious', 'Malicious']);
+});
+
 it('exits 2 on a usage error, and on a scan that could not run', async () => {
   expect((await scan(['--no-such-flag', '-'])).code).toBe(2);
+  expect(await scan(['-', '-'])).toMatchObject({ code: 2, stderr: expect.stringContaining('only once') });
   const { code, stdout } = await scan(['--json', '--data-dir', puppetDataDir(), '-'], '!abort');
   expect([code, results(stdout)[0].safetyScore.threatLevel]).toEqual([2, 'Error']);
 });
