@@ -7,12 +7,15 @@ import { KB } from '../base/units.js';
 import { MAX_NAME_CHARS } from '../scans/payload.js';
 import { fileTooLarge, type Spool, type Spooled } from '../store/spool.js';
 import { assertIdentityEncoding, bodyCutShort } from './body.js';
+import { BoundaryCounter } from './boundary-counter.js';
 
 const MAX_FIELDS = 20;
 const MAX_FIELD_BYTES = 8 * KB;
 /** Room for boundaries, headers and fields beside the file. */
 const ENVELOPE_BYTES = 256 * KB;
 const EXPECTED = 'Send multipart/form-data with the file in a part named "file", as in curl -F file=@name.';
+const UNREAD_PART = 'The multipart body has a part that cannot be read, or its boundary occurs inside the file.';
+const PLAIN_ENCODINGS = ['7bit', '8bit', 'binary'];
 
 export interface Upload extends Spooled {
   readonly name: string;
@@ -32,25 +35,38 @@ function openParser(request: IncomingMessage): Busboy {
   }
 }
 
+function boundaryOf({ headers }: IncomingMessage): string {
+  const [, quoted, bare] = /;\s*boundary=(?:"((?:[^"\\]|\\.)*)"|([^;\s]+))/i.exec(headers['content-type'] ?? '') ?? [];
+  return quoted?.replace(/\\(.)/g, '$1') ?? bare ?? '';
+}
+
 async function readUpload(request: IncomingMessage, spool: Spool, maxBytes: number): Promise<Upload> {
   assertIdentityEncoding(request);
   if (Number(request.headers['content-length']) > maxBytes + ENVELOPE_BYTES) throw fileTooLarge(maxBytes);
   const parser = openParser(request);
   const fields: Record<string, string> = Object.create(null);
+  const boundaries = new BoundaryCounter(boundaryOf(request));
+  let parts = 0;
   let name = '';
   let taking: Promise<Spooled> | undefined;
   const parsed = new Promise<void>((resolve, reject) => {
     let received = 0;
-    parser.on('file', (field: string, stream: Readable, { filename = '' }) => {
+    parser.on('file', (field: string, stream: Readable, { filename = '', encoding }) => {
+      parts++;
       stream.on('error', () => {});
       // A second file must not go unscanned behind the first one's verdict.
       if (field !== 'file' || taking) return reject(invalid(taking ? 'Send one file a request.' : EXPECTED));
+      // The verdict would be on the encoded text, and not on the file.
+      if (!PLAIN_ENCODINGS.includes(encoding.trim())) {
+        return reject(invalid('Send the file as it is, with no Content-Transfer-Encoding.'));
+      }
       name = unescapeName(filename);
       if (name.length > MAX_NAME_CHARS) return reject(invalid(`A file name has at most ${MAX_NAME_CHARS} characters.`));
       taking = spool.take(stream, maxBytes);
       taking.catch(reject);
     });
     parser.on('field', (field, value, { valueTruncated }) => {
+      parts++;
       if (field === 'file') return reject(invalid(`The part "file" has no file name. ${EXPECTED}`));
       if (valueTruncated) return reject(invalid(`A form field has at most ${MAX_FIELD_BYTES} bytes.`));
       fields[field] = value;
@@ -61,12 +77,15 @@ async function readUpload(request: IncomingMessage, spool: Spool, maxBytes: numb
     request.once('error', () => reject(bodyCutShort()));
     request.pipe(parser);
     request.on('data', (chunk: Buffer) => {
+      boundaries.add(chunk);
       received += chunk.length;
       if (received > maxBytes + ENVELOPE_BYTES) reject(fileTooLarge(maxBytes));
     });
   });
   try {
     await parsed;
+    // The parser passes over a part that it cannot read, and ends a file at whatever looks like the boundary.
+    if (boundaries.count > parts + 1) throw invalid(UNREAD_PART);
     if (!taking) throw invalid(`The request has no file. ${EXPECTED}`);
     return { ...(await taking), name, fields };
   } catch (error) {

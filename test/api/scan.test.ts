@@ -106,6 +106,18 @@ describe('an upload', () => {
   it.each([
     ['ends early', filePart('x'.repeat(MB)), MULTIPART],
     ['has two files', `${filePart('one')}\r\n${filePart('two')}\r\n--b--\r\n`, MULTIPART],
+    [
+      'has a second file that cannot be read',
+      `${filePart('one')}\r\n${filePart('two', 'filename="a"b"')}\r\n--b--\r\n`,
+      MULTIPART,
+    ],
+    ['has its boundary inside the file', `${filePart('one\r\n--boom')}\r\n--b--\r\n`, MULTIPART],
+    ['has a file after its end', `${filePart('one')}\r\n--b--\r\n${filePart('two')}\r\n--b--\r\n`, MULTIPART],
+    [
+      'is in base64',
+      `${filePart('b25l', 'filename="a"\r\nContent-Transfer-Encoding: base64')}\r\n--b--\r\n`,
+      MULTIPART,
+    ],
     ['has no file', '--b--\r\n', MULTIPART],
     ['has a broken part header', '--b\r\n\0\r\n\r\nx\r\n--b--\r\n', MULTIPART],
     ['has no boundary', 'x', { 'content-type': 'multipart/form-data' }],
