@@ -85,7 +85,10 @@ export class Examiner {
       return await this.#pool.scan(job, { beforeRun, bypassLimit });
     } catch (error) {
       if (!(error instanceof ScanFailure)) throw error;
-      if (error.isCulprit) await this.#culprits.remember(accountId, job, this.#pool.fingerprint ?? '', error.reason);
+      // Engines that were loaded meanwhile may be the mended ones.
+      if (error.culpritUnder && error.culpritUnder === this.#pool.fingerprint) {
+        await this.#culprits.remember(accountId, job, error.culpritUnder, error.reason);
+      }
       return failedExamination(job, error.message);
     }
   }

@@ -140,6 +140,50 @@ describe('an engine that cannot load', () => {
   });
 });
 
+it('does not hold a mended engine to a culprit that is found after the reload', async () => {
+  const { admin, dataDir, appliance } = await testServer({ dataDir: puppetDataDir(), engines: [] });
+  const held = gate();
+  const install = (source: string) => writeFiles(dataDir, { 'plugins/puppet.mjs': source });
+  install(PUPPET_SOURCE.replace('await sleep(10);', 'await sleep(10); process.exit(1);'));
+  const scanning = admin.scan(held.text);
+  await held.entered();
+  // The scan moves to a side host, where a second crash convicts it.
+  process.kill(appliance.pool.hostPid!, 'SIGKILL');
+  await held.entered(2);
+  install(PUPPET_SOURCE);
+  await admin.post('/api/engines/reload');
+  held.open();
+  expect(levelOf(await scanning)).toBe('Error');
+  expect(levelOf(await admin.scan(held.text))).toBe('Clean');
+});
+
+it('refuses a bad reload also when the running host crashes during it', async () => {
+  const held = gate();
+  const setup = `async setup({ options }) {
+    if (options.target === 'here') return;
+    await orders.wait(options.target);
+    throw new Error('no such target');
+  }, scan(item`;
+  const dataDir = puppetDataDir({ 'plugins/puppet.mjs': PUPPET_SOURCE.replace('scan(item', setup) });
+  const { admin, appliance, logs } = await testServer({ dataDir, engines: [] });
+  await admin.scan('ordinary');
+  const changing = admin.patch('/api/engines/puppet', { options: { target: held.text.slice('!wait '.length).trim() } });
+  await held.entered();
+  process.kill(appliance.pool.hostPid!, 'SIGKILL');
+  await eventually(() => logs.join().includes('replacing the scan host'));
+  held.open();
+  expect((await changing).status).toBe(409);
+  expect(levelOf(await admin.scan('another'))).toBe('Clean');
+});
+
+it('serves a scan after a host died before its first one', async () => {
+  const { admin, appliance, logs } = await testServer({ dataDir: puppetDataDir(), engines: [] });
+  await appliance.pool.ready();
+  process.kill(appliance.pool.hostPid!, 'SIGKILL');
+  await eventually(() => logs.join().includes('replacing the scan host'));
+  expect(levelOf(await admin.scan('ordinary'))).toBe('Clean');
+});
+
 it('gives the host no key, and ends it with its parent', async () => {
   const source = PUPPET_SOURCE.replace("' variables'", "' variables in ' + process.pid");
   const server = await serverProcess({ dataDir: puppetDataDir({ 'plugins/puppet.mjs': source }), engines: [] });

@@ -80,6 +80,10 @@ export class HostProcess {
     return this.#answers.size;
   }
 
+  get hasScanned(): boolean {
+    return this.#nextId > 0;
+  }
+
   get pid(): number | undefined {
     return this.#child.pid;
   }

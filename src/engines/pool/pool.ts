@@ -107,8 +107,10 @@ export class ScanPool {
    */
   async reload(): Promise<readonly EngineStatus[]> {
     const host = await this.#launches.add(async () => {
+      // Read first: a host that crashes meanwhile can start again, so its engines still count.
+      const wasRunning = this.#isServing || this.#starting !== undefined;
       const next = await this.#launcher.launch(this.#options.plan(), 'main');
-      const working = this.#isServing ? this.engines?.filter(({ state }) => state === 'ready') : [];
+      const working = wasRunning ? this.engines?.filter(({ state }) => state === 'ready') : [];
       const lost = next.engines.filter((it) => isFailed(it) && working?.some(({ name }) => name === it.name));
       if (lost.length === 0) return this.#adopt(next);
       next.process.kill();
@@ -134,7 +136,7 @@ export class ScanPool {
       if (answer.type === 'report') return answer.report;
       if (answer.type === 'failed') throw new ScanFailure(answer.reason);
       this.#replace(host, answer.type === 'died' ? answer.death.cause : 'has a stuck thread');
-      if (answer.type === 'overdue') throw blame(answer.engine, OVERDUE);
+      if (answer.type === 'overdue') throw blame(host.fingerprint, answer.engine, OVERDUE);
       if (answer.type === 'died') return { suspectUnder: host.plan };
     }
   }
@@ -170,6 +172,8 @@ export class ScanPool {
     log.warn({ cause }, 'replacing the scan host');
     this.#isServing = false;
     host.process.retire();
+    // An engine that ends its host unprovoked would keep a core busy with restarts, so the next scan starts that one.
+    if (!host.process.hasScanned) return;
     this.#host().catch((error: unknown) => {
       if (!this.#isClosed) log.error({ reason: messageOf(error) }, 'the scan host did not start');
     });

@@ -33,13 +33,14 @@ export class SideHost {
         throw new ScanFailure(messageOf(error));
       });
       beforeRun?.();
-      const answer = await this.#host.process.scan(job);
+      const { process, fingerprint } = this.#host;
+      const answer = await process.scan(job);
       if (answer.type === 'report') return answer.report;
       if (answer.type === 'failed') throw new ScanFailure(answer.reason);
       this.#drop();
-      if (answer.type === 'overdue') throw blame(answer.engine, OVERDUE);
+      if (answer.type === 'overdue') throw blame(fingerprint, answer.engine, OVERDUE);
       if (answer.type === 'died' && (!answer.death.fromOutside || ++outsideKills >= MAX_OUTSIDE_KILLS)) {
-        throw blame(answer.death.engine, answer.death.cause);
+        throw blame(fingerprint, answer.death.engine, answer.death.cause);
       }
     }
   }
