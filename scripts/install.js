@@ -1,6 +1,6 @@
 // Installs dependencies when they are missing or out of date, so that `npm start` and `npm test` work in a fresh clone.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -18,12 +18,17 @@ function isInstalled() {
 }
 
 if (!isInstalled()) {
+  if (lstatSync(join(root, 'node_modules'), { throwIfNoEntry: false })?.isSymbolicLink()) {
+    console.error('node_modules is a link to an install that does not match package-lock.json. Update one of the two.');
+    process.exit(1);
+  }
   console.error('Installing dependencies. The first time, compiling SQLite can take two minutes.');
   const env = { ...process.env, ONNXRUNTIME_NODE_INSTALL: 'skip' };
   // node-gyp would download Node's headers, although most installs of Node come with them.
   const prefix = dirname(dirname(process.execPath));
   if (existsSync(join(prefix, 'include/node/node.h'))) env.npm_config_nodedir ??= prefix;
-  const { status } = spawnSync('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], {
+  // The locked versions are installed. `npm ci` would refuse a lock file that lacks another platform's binaries.
+  const { status } = spawnSync('npm', ['install', '--no-save', '--include=dev', '--no-audit', '--no-fund'], {
     cwd: root,
     env,
     stdio: ['ignore', 2, 2],
