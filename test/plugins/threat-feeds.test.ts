@@ -43,6 +43,12 @@ describe('hash lists', () => {
     ['BSD', `SHA256 (Family) = ${sha256}\n`, 'Family'],
     ['ClamAV', `${md5}:${BAD.length}:Win.Test-1:73\n`, 'Win.Test-1'],
     ['ClamAV with any size', `${sha256}:*:Win.Test-1:73\n`, 'Win.Test-1'],
+    ['a name first', `setup.exe ${sha256}\n`],
+    ['a label', `SHA256: ${sha256}\n`],
+    ['a bullet and an invisible character', `- \u200b${sha256}\n`],
+    ['single quotes', `'${sha256}',\n`],
+    ['Get-FileHash', `Algorithm  Hash  Path\r\n---------  ----  ----\r\nSHA256     ${sha256}  C:\\a b.exe\r\n`],
+    ["MISP's name and hash", `type,value\nfilename|sha256,a.exe|${sha256}\n`],
     ['MalwareBazaar', BAZAAR, 'Family'],
     ['MalwareBazaar with semicolons', BAZAAR.replace(/", ?"/g, '";"'), 'Family'],
     ['MalwareBazaar without its header', BAZAAR.split('\n')[4]!],
@@ -75,6 +81,32 @@ describe('hash lists', () => {
   test('a damaged line is reported by its number', async () => {
     const { set } = await load({ list: `${sha256.slice(1)}\n${md5}\nwhat?\n${sha1}\n` });
     expect(set).toMatchObject({ entries: 2, problems: [{ line: 1 }, { file: 'content/list', line: 3 }] });
+  });
+
+  test.each([',', ' ', '", "'])('reads every hash of a line joined by %j', async (separator) => {
+    const { set, verdict } = await load({ list: [sha256, digest('sha256', OTHER)].join(separator) });
+    expect([set.entries, await verdict(BAD), await verdict(OTHER)]).toEqual([2, 'Malicious', 'Malicious']);
+  });
+
+  test('reports a line that is too long, and a range that is not in CIDR form', async () => {
+    const { set } = await load({ list: `${md5}\n${`${sha256},`.repeat(300)}\n203.0.113.1 - 203.0.113.9\n` });
+    expect(set.problems).toMatchObject([{ line: 2 }, { line: 3 }]);
+  });
+
+  test('takes no reference or file name from a table of mixed indicators', async () => {
+    const { set, verdict } = await load({
+      list: 'type,value\ndomain,bad.example\nlink,https://news.example/a\nfilename,run.sh\n',
+    });
+    expect(set).toMatchObject({ entries: 1, skipped: { link: 1, filename: 1 } });
+    expect(await verdict('See https://news.example/a and http://run.sh/')).toBe('Clean');
+  });
+
+  test.each([
+    ['203.0.113.0\t203.0.113.255\t24\t5\tNAME', 'http://203.0.113.77/'],
+    ['203.0.113.1, 203.0.113.2, 203.0.113.77', 'http://203.0.113.77/'],
+    ['domain,bad.example', 'http://bad.example/'],
+  ])('reads all of %j', async (list, mention) => {
+    expect(await (await load({ list })).verdict(mention)).toBe('Suspicious');
   });
 
   test('leaves other files alone', async () => {

@@ -1,12 +1,13 @@
 // The tables that feeds come in: any of four delimiters, quotes, and spaces around either.
 
+const MIXED_COLUMN = /^(ioc|indicator|observable)(value)?$|^value$/;
 /** Column names, the preferred first. Anything else, such as `imphash` or `urlhaus_link`, is never an indicator. */
 const INDICATOR_COLUMNS = [
   /^(file)?sha256(hash|sum)?$/,
   /^(file)?sha1(hash|sum)?$/,
   /^(file)?md5(hash|sum)?$/,
   /^((file)?hash(es|value)?|digest|checksum)$/,
-  /^(ioc|indicator|observable)(value)?$|^value$/,
+  MIXED_COLUMN,
   /^(url|uri)$/,
   /^(domain|host)(name)?$|^fqdn$/,
   /^(dst|src)?ip(v[46])?(address)?$|^(address|cidr|network)$/,
@@ -17,12 +18,15 @@ const LABEL_COLUMNS = [
   /^(name|label|description|comment|notes?)$/,
   /^tags$/,
 ];
+const TYPE_COLUMNS = [/^(ioc|indicator|observable)?type$/];
 const DELIMITERS = [',', ';', '\t', '|'];
 
 export interface Columns {
   readonly delimiter: string;
   readonly indicators: readonly number[];
   readonly labels: readonly number[];
+  /** In a table of mixed indicators, the column that says what each is. */
+  readonly type: number | undefined;
 }
 
 /** The delimiter that comes first outside quotes. */
@@ -56,7 +60,9 @@ export function readHeader(line: string): Columns | undefined {
     const names = splitFields(line, delimiter).map((name) => name.toLowerCase().replace(/[^a-z\d]/g, ''));
     const indicators = findColumns(names, INDICATOR_COLUMNS);
     if (names.length > 1 && indicators.length > 0) {
-      return { delimiter, indicators, labels: findColumns(names, LABEL_COLUMNS) };
+      const isMixed = indicators.some((column) => MIXED_COLUMN.test(names[column] as string));
+      const type = isMixed ? findColumns(names, TYPE_COLUMNS)[0] : undefined;
+      return { delimiter, indicators, labels: findColumns(names, LABEL_COLUMNS), type };
     }
   }
   return undefined;

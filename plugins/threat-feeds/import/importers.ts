@@ -5,10 +5,11 @@ import { isEverydayNetwork } from '../network/address.js';
 import { FeedWriter } from '../store/feed-writer.js';
 import { claimAllowLists, claimThreatFeeds, MAX_TITLE_LINES } from './claim.js';
 import { clamavUse, eachMember, extensionOf, isDatabase } from './clamav.js';
-import { eachLine } from './lines.js';
+import { eachLine, MAX_LINE_LENGTH } from './lines.js';
 import { type Entry, ListReader } from './list-reader.js';
 
 const MAX_PROBLEMS = 100;
+const CUT_LINE = `Only the first ${MAX_LINE_LENGTH} characters of this line were read; put one entry on a line`;
 /** These creep into feeds, and would block every empty file. */
 const EMPTY_FILE_HASHES = ['md5', 'sha1', 'sha256'].map((algorithm) => createHash(algorithm).digest('hex'));
 const EMPTY_FILE_HASH = new RegExp(`^(${EMPTY_FILE_HASHES.join('|')})$`, 'i');
@@ -61,10 +62,15 @@ class Conversion {
       const entries = reader.read(text);
       for (const entry of entries ?? []) this.#addEntry(entry, allows);
       if (entries?.length) titlesLeft = 0;
+      if (text.length >= MAX_LINE_LENGTH) return this.#report({ file, line, message: CUT_LINE });
       if (entries || (titlesLeft-- > 0 && !reader.hasColumns && !DAMAGED_HASH.test(text))) return;
-      if (this.#problems.length === MAX_PROBLEMS) this.#skip('further unreadable lines');
-      else this.#problems.push({ file, line, message: 'No hash, URL, domain or IP address on this line' });
+      this.#report({ file, line, message: 'No hash, URL, domain, IP address or CIDR range on this line' });
     });
+  }
+
+  #report(problem: ImportProblem): void {
+    if (this.#problems.length === MAX_PROBLEMS) this.#skip('further unreadable lines');
+    else this.#problems.push(problem);
   }
 
   #addEntry({ indicator, label }: Entry, allows: boolean): void {

@@ -10,10 +10,20 @@ export interface Entry {
 
 const NOTHING: readonly Entry[] = [];
 const COMMENT = /^"?(?:#|\/\/|!|;(?![^\s;]+;)|\[Adblock)/;
+/** What comes along when a list is copied from a web page. */
+const INVISIBLE = /[\u200b\u200e\u200f\u2060\u00ad]/g;
 const LEADING_HASH = /^\\?([\da-fA-F]{32,128})(?:$|[\s,;:|#]+)/;
 const CLAMAV_TAIL = /^:(\d{1,15}|\*):([^:]*)/;
 const TAGGED_HASH = /^(?:MD5|SHA-?\d+) ?\((.*)\) ?= ([\da-fA-F]+)$/;
 const HOSTS_LINE = /^(?:0\.0\.0\.0|127\.0\.0\.1|255\.255\.255\.255|::1?|f[ef]\w\w::\S*)\s+([^#]*)/;
+/** `1.2.3.0-1.2.3.9`, or DShield's start, end and prefix length. */
+const ADDRESS_RANGE = /^((?:\d{1,3}\.){3}\d{1,3})(?:\s*-\s*|\s+)(?:\d{1,3}\.){3}\d{1,3}(?:\s+(\d{1,2})(?!\S))?/;
+const SEPARATORS = /[\s,;|"']+/;
+/** Values that look like an indicator and are none: a report's address, a file's name, the hash of a part. */
+const OTHER_TYPES = /^(link|file_?(name|path)|text|comment|cve|e?mail.*|.*(imp|pe|authenti|v)hash|ja3.*)$/i;
+const TYPE_PREFIX = /^(?:domain|hostname|url|ip(?:v[46]|-src|-dst)?)\s*[,;:|\t]\s*(?=\S)/i;
+/** A hash beside more words than this is in a sentence. */
+const MAX_WORDS_BESIDE_HASH = 4;
 const NO_LABEL = /^(n\/a|none|null|unknown|-|[\da-f]{32,})?$/i;
 
 function cleanLabel(text: string): string {
@@ -33,6 +43,30 @@ function readHashLine(line: string): Entry[] | undefined {
   const [, size, name] = CLAMAV_TAIL.exec(rest) ?? [];
   const bytes = Number(size);
   return entryOf(parseHash(hex, bytes < ANY_SIZE ? bytes : undefined), name ?? rest);
+}
+
+/** A line of nothing but indicators of one sort. Two addresses may be a range or a source, so those need three. */
+function readRun(line: string): Entry[] | undefined {
+  if (!SEPARATORS.test(line)) return undefined;
+  const entries: Entry[] = [];
+  let sort: string | undefined;
+  for (const word of line.split(SEPARATORS).filter(Boolean)) {
+    const indicator = parseIndicator(word);
+    const own = indicator?.kind === 'hash' ? indicator.algorithm : indicator?.kind;
+    if (!indicator || own !== (sort ?? own)) return undefined;
+    sort = own;
+    entries.push({ indicator, label: '' });
+  }
+  return entries.length >= (entries[0]?.indicator.kind === 'hash' ? 2 : 3) ? entries : undefined;
+}
+
+/** `name.exe HASH`, `SHA256: HASH`, `- HASH`, `'HASH',` and the table of PowerShell's Get-FileHash. */
+function readHashAmongWords(line: string): Entry[] | undefined {
+  const words = line.split(SEPARATORS).filter(Boolean);
+  // An assignment is code or configuration, and its digest may be of anything.
+  if (words.length > MAX_WORDS_BESIDE_HASH + 1 || line.includes('=')) return undefined;
+  const [longest] = words.filter((word) => parseHash(word)).sort((one, other) => other.length - one.length);
+  return longest ? entryOf(parseHash(longest), '') : undefined;
 }
 
 function readHostsLine(line: string): Entry[] | undefined {
@@ -64,19 +98,28 @@ function readBareRow(line: string): Entry[] | undefined {
 
 function readRow(line: string, columns: Columns): Entry[] | undefined {
   const fields = splitFields(line, columns.delimiter);
+  const type = fields[columns.type ?? -1] ?? '';
+  if (OTHER_TYPES.test(type)) return entryOf({ kind: 'unused', sort: type.toLowerCase().slice(0, 40) }, '');
   const label = columns.labels.map((column) => fields[column] ?? '').find((field) => !NO_LABEL.test(field)) ?? '';
   for (const column of columns.indicators) {
-    const entry = entryOf(parseIndicator(fields[column] ?? ''), label);
+    const field = fields[column] ?? '';
+    // MISP joins a name and a hash, or an address and a port, with a bar.
+    const [first = '', second = ''] = type.includes('|') ? field.split('|') : [field];
+    const entry = entryOf(type.startsWith('filename|') ? parseHash(second) : parseIndicator(first), label);
     if (entry) return entry;
   }
   return undefined;
 }
 
 function readPlainLine(line: string): Entry[] | undefined {
-  const hashed = readHashLine(line);
-  if (hashed) return hashed;
+  const listed = readRun(line) ?? readHashLine(line);
+  if (listed) return listed;
   const [, name = '', hex] = TAGGED_HASH.exec(line) ?? [];
-  return hex ? entryOf(parseHash(hex), name) : (readHostsLine(line) ?? readBareRow(line));
+  if (hex) return entryOf(parseHash(hex), name);
+  // Listing only the first address of a range would pass for having read it.
+  const [, start, prefix] = ADDRESS_RANGE.exec(line) ?? [];
+  if (start) return prefix ? entryOf(parseIndicator(`${start}/${prefix}`), '') : undefined;
+  return readHostsLine(line) ?? readBareRow(line.replace(TYPE_PREFIX, '')) ?? readHashAmongWords(line);
 }
 
 export class ListReader {
@@ -91,7 +134,8 @@ export class ListReader {
 
   /** The entries on the next line, or undefined when it cannot be read. */
   read(rawLine: string): readonly Entry[] | undefined {
-    const line = this.#columns?.delimiter === '\t' ? rawLine : rawLine.trim();
+    const visible = rawLine.replace(INVISIBLE, '');
+    const line = this.#columns?.delimiter === '\t' ? visible : visible.trim();
     if (/^[\s,;|"]*$/.test(line)) return NOTHING;
     const isComment = COMMENT.test(line) && !(this.#columns?.delimiter === ';' && /^;\S/.test(line));
     const entries = isComment ? undefined : this.#readEntries(line);
