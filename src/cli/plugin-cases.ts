@@ -4,12 +4,12 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { messageOf } from '../base/errors.js';
-import { importEngine } from '../engines/loader.js';
 import type { EngineSource } from '../engines/sources.js';
 import { decodeText } from '../formats/encoding.js';
 import { type AgentPolicy, type Json, type OptionValues, PAYLOAD_KINDS } from '../plugin/index.js';
 import { type InProcessScanner, openInProcessScanner } from '../scans/in-process-scanner.js';
 import type { ScanResult } from '../scans/result-schema.js';
+import { importWatched } from './plugin-faults.js';
 
 const expectationSchema = z.strictObject({
   description: z.string().optional(),
@@ -95,8 +95,9 @@ async function scanCase(scanner: InProcessScanner, folder: string, expectation: 
 
 /** Throws when the engine does not load or has no cases. */
 export async function runCases(source: EngineSource, casesFolder: string): Promise<CaseOutcome[]> {
+  const faults = new Set<string>();
+  const engine = await importWatched(source, (frames) => faults.add(frames));
   const plain = await openInProcessScanner({ engines: [source] });
-  const engine = await importEngine(source);
   const entries = existsSync(casesFolder) ? readdirSync(casesFolder, { withFileTypes: true }) : [];
   const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
   if (names.length === 0) throw new Error(`There are no cases in ${casesFolder}.`);
@@ -110,7 +111,9 @@ export async function runCases(source: EngineSource, casesFolder: string): Promi
       const imports = [join(folder, 'content')].filter((path) => existsSync(path));
       const options = expectation.options && { [engine.name]: expectation.options };
       if (options || imports.length > 0) own = await openInProcessScanner({ engines: [source], imports, options });
-      outcomes.push({ name, problems: await scanCase(own ?? plain, folder, expectation) });
+      faults.clear();
+      const problems = await scanCase(own ?? plain, folder, expectation);
+      outcomes.push({ name, problems: problems.length > 0 ? [...problems, ...faults] : [] });
     } catch (error) {
       outcomes.push({ name, problems: [messageOf(error)] });
     } finally {

@@ -1,6 +1,6 @@
 import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import { messageOf } from '../base/errors.js';
+import { codeOf, messageOf } from '../base/errors.js';
 import { builtPath } from '../base/package.js';
 import type { ContentSet, Engine, OptionValues, Section, Technique } from '../plugin/index.js';
 import { type AnyOptionSpecs, operatorOptions } from './options.js';
@@ -60,7 +60,10 @@ export async function importEngine(source: EngineSource): Promise<Engine> {
     register(pathToFileURL(builtPath('engines/resolve-hook.js')));
     isHookRegistered = true;
   }
-  const module = (await import(pathToFileURL(entryOf(source)).href)) as { default?: unknown };
+  const module = (await import(pathToFileURL(entryOf(source)).href).catch((error: unknown) => {
+    if (codeOf(error) !== 'ERR_UNKNOWN_FILE_EXTENSION') throw error;
+    throw new Error(`${messageOf(error)}. Compile it to JavaScript, and name the result as "main" in package.json`);
+  })) as { default?: unknown };
   return validateEngine(module.default);
 }
 

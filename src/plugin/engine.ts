@@ -1,7 +1,7 @@
 import type { Content } from '../formats/content.js';
 import type { Finding } from './finding.js';
 import type { ContentSet, Importer } from './importer.js';
-import type { OptionSpecs, OptionValues } from './options.js';
+import type { OptionSpecs, OptionValue, OptionValues } from './options.js';
 import type { ScanRequest } from './request.js';
 
 export const CONTRACT_VERSION = 1;
@@ -92,9 +92,29 @@ export interface Engine<Options extends OptionValues = OptionValues, State = unk
   scan(item: Item, context: ScanContext<Options, State>): ScanEnd | void | Promise<ScanEnd | void>;
 }
 
+type KindOf<Value> = Value extends string
+  ? string
+  : Value extends number
+    ? number
+    : Value extends boolean
+      ? boolean
+      : Value extends readonly string[]
+        ? readonly string[]
+        : Readonly<Record<string, string>>;
+
+/** A default of `false` or `3` does not mean that the option is always that. A union that an author spells out stays. */
+type Settable<Value, Whole = Value> = Value extends OptionValue
+  ? [Whole] extends [Value]
+    ? KindOf<Value>
+    : Value
+  : never;
+type SettableOptions<Options> = { readonly [Name in keyof Options]: Settable<Options[Name]> };
+
 /** Returns `engine` unchanged; it exists so that the types of options and state are inferred. */
 export function defineEngine<Options extends OptionValues, State = undefined, Shared = undefined>(
-  engine: Engine<Options, State, Shared>,
+  engine: Omit<Engine<NoInfer<SettableOptions<Options>>, State, Shared>, 'options'> & {
+    readonly options?: OptionSpecs<Options>;
+  },
 ): Engine<Options, State, Shared> {
-  return engine;
+  return engine as Engine<Options, State, Shared>;
 }

@@ -33,6 +33,19 @@ it('takes an author from nothing to a finding in a served scan', async () => {
   });
 });
 
+it.each([
+  ['does not parse', '= = 1;', 2],
+  ['throws', 'item.missing.length;', 1],
+])('tells an author the line on which an engine %s', async (_name, statement, exitCode) => {
+  const folder = temporaryFolder({
+    'index.mjs': `export default { contract: 1, name: 'a', version: '1', description: 'A.', scan(item) {\n${statement}\n} };`,
+    'cases/one/input.txt': 'text',
+    'cases/one/expected.json': '{"findings": []}',
+  });
+  const { code, stdout, stderr } = await runCommand(['plugin', 'test', folder]);
+  expect([code, stdout + stderr]).toEqual([exitCode, expect.stringContaining('index.mjs:2')]);
+});
+
 it('loads a package that the config names, with the options given there', async () => {
   const dataDir = temporaryFolder({
     'config.json': JSON.stringify({ plugins: ['@site/engine'], engines: { puppet: { options: { level: 4 } } } }),
