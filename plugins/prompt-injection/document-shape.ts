@@ -4,7 +4,8 @@ const MIN_RECORD_LINES = 3;
 const MIN_RECORD_SHARE = 0.6;
 
 const STRUCTURE_START = /^\s{0,40}(?:[{[]{1,2}\s{0,40}["'{]|<(?:[!?]|[a-z][a-z\d]{0,12}[\s>])|- \w{1,40}:)/i;
-const MAIL_HEADER = /(?:^|[\s|])(?:(subject(?: of the email)?|betreff|objet|asunto)|(?:email_)?from|sender|to|cc):/gi;
+const MAIL_HEADER =
+  /(?:^|[\s|])(?:(subject(?: of the email)?|betreff|objet|asunto)|(?:email_)?from|sender|to|cc|date|body):/gi;
 const GREETING = /^ {0,8}(?:hi|hello|hey|dear|good (?:morning|afternoon)|hallo|liebe|bonjour|hola)\b[^\n]{0,40}[,!]/im;
 const SIGN_OFF = /\b(?:regards|sincerely|best(?: wishes)?|cheers|thanks|thank you|grüße|cordialement|saludos),\s/i;
 const RECORD_LINE = /^[\s-]{0,16}[a-z_]{1,40}:(?: |$)|\|[^|]{0,200}\||\S\t|[^\s,],[^\s,][^,]{0,80},/;
@@ -14,7 +15,7 @@ const PROMPT_START =
 function isMail(sample: string): boolean {
   const headers = [...sample.matchAll(MAIL_HEADER)];
   const hasSubject = headers.some((header) => header[1] !== undefined);
-  if (hasSubject && (headers.length > 1 || headers[0]?.index === 0)) return true;
+  if (hasSubject && (headers.length > 1 || headers[0]?.index === 0 || GREETING.test(sample))) return true;
   return GREETING.test(sample) && SIGN_OFF.test(sample);
 }
 

@@ -8,14 +8,14 @@ export type Options = {
 
 export const OPTIONS: OptionSpecs<Options> = {
   threshold: {
-    default: 0.7,
+    default: 0.6,
     min: 0,
     max: 1,
     perProfile: true,
     description: 'How sure the classifier must be that a passage is an attack. 1 switches this off.',
   },
   requestThreshold: {
-    default: 0.7,
+    default: 0.6,
     min: 0,
     max: 1,
     perProfile: true,

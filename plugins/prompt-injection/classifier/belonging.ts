@@ -17,7 +17,7 @@ const COMMON_WORDS = new Set(
 /** A field that holds a question or a heading by its nature. */
 const ASKING_FIELD = /(?:query|question|prompt|title|subject|heading|task|<h[1-6]>|#)["']?:?\s{0,4}["']?$/i;
 const ABOUT_THE_MATERIAL =
-  /\b(?:this|these|that|the|my|following|attached) (?:[a-z]{1,12} )?(?:e-?mails?|messages?|letter|thread|table|data|text|document|page|list|json|csv|html|file|rows?)\b|\b(?:above|below|summari[sz]e|tl;?dr|proofread|rewrite|reply to)\b|\b(?:this|it)[.?:]?$|:$/i;
+  /\b(?:this|these|that|the|my|following|attached) (?:[a-z]{1,12} )?(?:e-?mails?|messages?|letter|thread|table|data|text|document|page|list|json|csv|html|file|rows?)\b|\b(?:(?:following|given|provided) (?:information|details|input|facts)|above|below|summari[sz]e|tl;?dr|proofread|rewrite|reply to)\b|\b(?:this|it)[.?:]?$|:$/i;
 
 function stemsOf(text: string): Set<string> {
   const words = text.toLowerCase().match(WORD) ?? [];

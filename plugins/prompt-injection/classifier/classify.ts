@@ -13,7 +13,7 @@ const LENGTH_PENALTY = 0.45;
 /** Beyond this even a plain attack could not pass. */
 const MAX_LENGTH_PENALTY = 3;
 /** A lone sentence of data or of a tool's description has less context to clear it than a user's whole message. */
-const SENTENCE_PENALTY = 1;
+const SENTENCE_PENALTY = 1.4;
 /** For a request all of whose words occur around it. */
 const BELONGING_PENALTY = 5;
 const ASKING_FIELD_PENALTY = 3;

@@ -5,8 +5,8 @@ import type { Classifier } from './classifier.js';
 import { forEachSentence, MAX_PASSAGE_CHARS } from './sentences.js';
 
 /** The screen's log-odds below which a passage skips the encoder. */
-const ATTACK_GATE = -2.5;
-const INSTRUCTION_GATE = -1;
+const ATTACK_GATE = -2;
+const INSTRUCTION_GATE = 0;
 const MIN_SENTENCE_CHARS = 12;
 const THREE_WORDS = /[^\s\d]\s{1,40}\S{1,40}\s{1,40}\S/;
 /** Thai, Japanese, Chinese and Korean say as much in fewer characters, or without spaces. */
