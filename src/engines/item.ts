@@ -7,32 +7,47 @@ import { masked } from './excerpt.js';
 import type { ScanJob } from './job.js';
 
 const MAX_NAME_CHARS = 400;
+/** What a file that was encoded in a text is called, having no name of its own. */
+const EMBEDDED_NAME = /^embedded-\d{1,9}\.\w{1,8}$/;
 
 export class WalkItem extends CachedContent implements Item {
   readonly role: Item['role'];
   readonly parent: WalkItem | undefined;
   readonly depth: number;
+  /** Paths are stored and a payload's text is not, so members that such a text names are numbered instead. */
+  hidesNames: boolean;
   #place: Place | undefined;
+  #memberNumbers: Map<string, number> | undefined;
 
   constructor(bytes: Buffer, name: string, known: KnownFacts, role: Item['role'] = 'submitted', parent?: WalkItem) {
     super(bytes, name, known);
     this.role = role;
     this.parent = parent;
     this.depth = parent ? parent.depth + 1 : 0;
+    this.hidesNames = parent?.hidesNames ?? false;
   }
 
   /** Worked out on demand, so that a member about which nothing is said is not hashed. */
   get place(): Place {
     this.#place ??= {
-      path: this.parent?.pathOf(this.name) ?? '',
+      path: this.parent?.pathOf(this.name, this.role) ?? '',
       lineage: [...(this.parent?.place.lineage ?? []), this.hash('sha256')],
     };
     return this.#place;
   }
 
-  pathOf(member: string): string {
-    const name = masked(member, MAX_NAME_CHARS) || '(unnamed)';
+  pathOf(member: string, role: Item['role'] = 'member'): string {
+    const isEnginesName = role === 'text' || (role === 'code' && this.type.isText) || EMBEDDED_NAME.test(member);
+    const isHidden = this.hidesNames && !isEnginesName;
+    const name = isHidden ? this.#numbered(member) : masked(member, MAX_NAME_CHARS) || '(unnamed)';
     return this.parent ? `${this.place.path}!/${name}` : name;
+  }
+
+  #numbered(member: string): string {
+    this.#memberNumbers ??= new Map();
+    const number = this.#memberNumbers.get(member) ?? this.#memberNumbers.size + 1;
+    this.#memberNumbers.set(member, number);
+    return `member-${number}${/\.[a-z\d]{1,4}$/i.exec(member)?.[0] ?? ''}`;
   }
 }
 
@@ -48,7 +63,9 @@ export function submittedItem(bytes: Buffer, { name, sha256, isText, request }: 
   if (!encoding || encoding === 'latin1') return new WalkItem(bytes, name, { sha256 });
   // A caller's offsets count every character that it sent, a byte order mark included.
   const text = isText ? bytes.toString() : decodeText(bytes, encoding);
-  return new WalkItem(bytes, name, { sha256, ...factsOfText(bytes, name, text) });
+  const item = new WalkItem(bytes, name, { sha256, ...factsOfText(bytes, name, text) });
+  item.hidesNames = request.scanType === 'payload';
+  return item;
 }
 
 export function childItem(bytes: Buffer, { name, content, role = 'member' }: Child, parent: WalkItem): WalkItem {
