@@ -46,6 +46,9 @@ describe('credentials', () => {
     'JWT_SECRET=supersecret123',
     'The password is "sunflower"',
     'Cookie: sessionid=<l32>',
+    'passphrase = "plum orbit ladder nine"',
+    'Seed phrase: cabin cable cactus cage cake call calm camera camp canal cancel candy',
+    'jdbc:oracle:thin:ada/<a15>7@db:1521/shop',
     'git clone https://<h40>@git.example/a.git',
   ])('finds %j by its name', (template) => {
     expect(identifySecrets(make(template))).toHaveLength(1);
@@ -62,6 +65,9 @@ describe('credentials', () => {
     'I forgot my password yesterday, and the password is wrong again.',
     'password = request.form["password"]',
     'password: string;',
+    'password_changed_at: 2024-05-01T10:22:31Z',
+    '"password": "must be at least 8 characters"',
+    '"password": "Saisir votre code secret"',
     'const token = generateSessionToken2(user);',
     '"password": "Passwort eingeben"',
     'secretName: database-credentials-v2',

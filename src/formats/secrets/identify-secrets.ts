@@ -4,6 +4,7 @@ import { findLogins, findTokensInUrls } from './logins.js';
 import { findNamedSecrets, findSecretColumns } from './named-secrets.js';
 import { findNationalIds } from './national-ids.js';
 import { NumberContext } from './number-context.js';
+import { findPassphrases } from './passphrases.js';
 import { findPrivateKeys } from './private-keys.js';
 import type { SecretMatch } from './secret-match.js';
 import { findVendorTokens } from './vendor-tokens.js';
@@ -41,6 +42,7 @@ export function identifySecrets(text: string): SecretMatch[] {
   findTokensInUrls(text, found);
   findNamedSecrets(text, found);
   findSecretColumns(text, found);
+  findPassphrases(text, found);
   if (LONG_NUMBER.test(text)) {
     const context = new NumberContext(text);
     findCards(text, context, found);

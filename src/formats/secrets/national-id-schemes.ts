@@ -60,7 +60,7 @@ export const NATIONAL_ID_SCHEMES: readonly NationalIdScheme[] = [
     label: 'US Social Security number',
     pattern: /\d{3}[ -]\d\d[ -]\d{4}|\d{9}/,
     distinct: /^[0-8]\d\d-\d\d-/,
-    name: /(?<![a-z])ssn|social.?security|\bitin\b|taxpayer/i,
+    name: /(?<![a-z])ssn|social.?security|\bmy social\b|\bitin\b|taxpayer/i,
     isValid: (digits) => !/^(?:000|666|\d{3}00|\d{5}0000)/.test(digits),
   },
   {

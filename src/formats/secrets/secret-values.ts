@@ -7,6 +7,7 @@ const NAMES_A_CREDENTIAL =
 const NAMES_SOMETHING_ELSE =
   /(?:(?:public|publishable|pub|site|cache|idempotency|primary|foreign|partition|sort|row|object|s3|gpg|host|routing|issue|project)[_. -]?key|(?:page|next|continuation|pagination|sync|cursor|csrf|xsrf|cancel|cancellation|resume|idempotency|request|verification|publickey|client)[_. -]?token|(?:by|com|sur|over|tres|multi|first|second|render)[_-]?pass|(?<!cookie: |; )sessionid|\d:secret|::\w{1,32})$/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const DATE = /^\d{4}-\d\d-\d\d(?:T\d\d:|$)/;
 const DIGEST = /^(?:sha\d{1,3}[-:]|md5[-:]|h1:|0x[\da-f]{40}$|\$(?:2[aby]|argon2\w{1,2}|[156y])\$)/i;
 /** A variable, template, path, address or call, which points to a secret without being one. */
 export const REFERENCE =
@@ -58,7 +59,7 @@ interface Naming {
 
 export function isSecret(value: string, { name, isPassword, isAdjacent, isQuoted, isSaid }: Naming): boolean {
   if (value.length < MIN_PASSWORD_CHARS || NAMES_SOMETHING_ELSE.test(name) || DIGEST.test(value)) return false;
-  if (REFERENCE.test(value) || isPlaceholder(value)) return false;
+  if (REFERENCE.test(value) || DATE.test(value) || isPlaceholder(value)) return false;
   if (isPassword) {
     const isLoose = isAdjacent && !/(?:--|login \S{1,20} )password$/.test(name);
     if (isLoose || /(?:^|[^_.A-Za-z-])pass$/i.test(name)) {
