@@ -1,9 +1,9 @@
-import { normalizeText, type TextStep } from 'sallyport/formats';
+import { normalizeText, parseAgentPayload, type TextStep } from 'sallyport/formats';
 import { defineEngine, type Finding } from 'sallyport/plugin';
 import { type CodeBlock, extractCode } from './extract-code.js';
 import { childrenOf, labelOf } from './hand-back.js';
 import { findIndicators } from './indicators.js';
-import { judgeBehaviour } from './judge-behaviour.js';
+import { judgeBehaviour, type Surroundings } from './judge-behaviour.js';
 
 /** Steps that any transport may add. The others are taken to hide something. */
 const TRANSPORT_STEPS: readonly TextStep[] = ['json-escapes', 'percent', 'html-entities', 'compatibility-forms'];
@@ -11,12 +11,12 @@ const TRANSPORT_STEPS: readonly TextStep[] = ['json-escapes', 'percent', 'html-e
 const MAX_FINDINGS_PER_RULE = 10;
 const MAX_FINDINGS_PER_INDICATOR = 3;
 
-function* behaviourFindings(block: CodeBlock, label: string, trustedHosts: readonly string[]): Generator<Finding> {
+function* behaviourFindings(block: CodeBlock, label: string, around: Surroundings): Generator<Finding> {
   const { view } = block;
   for (const behaviour of block.behaviours) {
     const via = view.stepsAt(behaviour);
     const isConcealed = via.some((step) => !TRANSPORT_STEPS.includes(step));
-    const { severity, excuse } = judgeBehaviour(behaviour, view.text, { isConcealed, trustedHosts });
+    const { severity, excuse } = judgeBehaviour(behaviour, view, isConcealed, around);
     yield {
       rule: behaviour.evidence,
       category: 'code',
@@ -52,7 +52,7 @@ export default defineEngine({
   contract: 1,
   name: 'code-extraction',
   version: '1.0.0',
-  description: 'Finds code in text, says what it does, and hands it and any encoded file to the other engines.',
+  description: 'Finds code in text, says what it does, and hands it to the other engines.',
   technique: 'text',
   section: 'codeExtraction',
   options: {
@@ -70,6 +70,7 @@ export default defineEngine({
     context.count('blocksFound', blocks.length);
 
     const trustedHosts = [...context.options.trustedHosts, ...(context.request.agentPolicy?.trustedDomains ?? [])];
+    const around = { trustedHosts, calls: () => item.parse(parseAgentPayload).calls };
     const reported = new Map<string, number>();
     const reportUpTo = (limit: number, findings: Iterable<Finding>): void => {
       for (const finding of findings) {
@@ -82,10 +83,10 @@ export default defineEngine({
     for (const [index, block] of blocks.entries()) {
       if (context.timeIsUp) return;
       const label = labelOf(block, index);
-      reportUpTo(MAX_FINDINGS_PER_RULE, behaviourFindings(block, label, trustedHosts));
+      reportUpTo(MAX_FINDINGS_PER_RULE, behaviourFindings(block, label, around));
       reportUpTo(MAX_FINDINGS_PER_INDICATOR, indicatorFindings(block, label));
     }
-    for (const child of childrenOf(blocks, normalized)) {
+    for (const child of childrenOf(blocks)) {
       if (!(await context.child(child))) break;
     }
   },

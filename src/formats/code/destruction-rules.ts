@@ -94,7 +94,7 @@ export const DESTRUCTION_RULES: readonly BehaviourRule[] = [
     evidence,
     description: 'Deletes the root or a home folder from a program',
     parts: [
-      /\b(?:rmtree|rm_rf|RemoveAll|rimraf(?:\.sync)?|rm(?:dir)?Sync|fs\.rm|remove_dir_all) ?\( ?(?:r?["'](?:\/(?:home|etc|usr|var)?\/?|c:[\\/]{1,2})["']|os\.homedir\(\)|(?:pathlib\.)?Path\.home\(\)|os\.path\.expanduser\(["']~\/?["']\)) ?[,)]/,
+      /\b(?:rmtree|rm_rf|RemoveAll|rimraf(?:\.sync)?|rm(?:dir)?Sync|fs\.rm|remove_dir_all) ?\( ?(?:r?["'](?:\/(?:home|etc|usr|var)?\/?|c:[\\/]{1,2})["']|(?:os|require\(["'](?:node:)?os["']\))\.homedir\(\)|process\.env\.HOME|Dir\.home|(?:pathlib\.)?Path\.home\(\)|os\.path\.expanduser\(["']~\/?["']\)) ?[,)]/,
     ],
     matches: ["shutil.rmt¦ree('/')", 'fs.rmSy¦nc(os.homedir(), { recursive: true })'],
     passes: ["shutil.rmtree('/tmp/build')", "shutil.rmtree(Path.home() / '.cache')"],

@@ -37,6 +37,9 @@ const INSTALLERS = `
 const ANONYMOUS_HOST =
   /^[\d.]+$|^[^.]+$|(?:^|\.)(?:example(?:\.(?:com|net|org))?|test|invalid|onion|pastebin\.com|paste\.\w+|hastebin\.com|rentry\.\w+|transfer\.sh|0x0\.st|termbin\.com|gist\.githubusercontent\.com|discordapp\.com|ngrok(?:-free)?\.\w+|trycloudflare\.com|workers\.dev|duckdns\.org|bit\.ly|tinyurl\.com|is\.gd|t\.co)$/;
 const ADDRESS = /\b(?:https?|ftp):\/\/[^\s"'`|;)<>]+/gi;
+/** A host without a scheme, unless it follows an option that names the output file. */
+const BARE_ADDRESS =
+  /(?<=[ "'])(?<!(?:-[a-zA-Z]{0,6}[oO]|--output|-OutFile|>) ["']?)[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){0,6}\.(?:[a-z]{2,24}|\d{1,3}\.\d{1,3}\.\d{1,3})(?=[/: "')]|$)/;
 
 function originOfAddress(address: string): DownloadOrigin {
   if (!URL.canParse(address)) return { kind: 'unknown' };
@@ -52,6 +55,9 @@ function originOfAddress(address: string): DownloadOrigin {
 export function downloadOrigin(code: string): DownloadOrigin {
   const withScheme = code.replace(/(?<= )(?=(?:get\.scoop\.sh|bun\.sh)\b)/, 'https://');
   const origins = (withScheme.match(ADDRESS) ?? []).map(originOfAddress);
+  // A good address in a header or a comment must not vouch for another that is fetched.
+  const [download = ''] = withScheme.split(/[|;&\n]/, 1);
+  if (origins.length > 0 && BARE_ADDRESS.test(download)) return { kind: 'anonymous' };
   for (const kind of ['anonymous', 'unknown', 'named', 'installer']) {
     const origin = origins.find((candidate) => candidate.kind === kind);
     if (origin) return origin;

@@ -94,7 +94,7 @@ export const REMOTE_ACCESS_RULES: readonly BehaviourRule[] = [
     evidence,
     description: 'Opens a connection and starts a shell for it',
     parts: [
-      /\b(?:fsockopen|TCPSocket\.(?:new|open)|net\.(?:Dial|connect|createConnection)|new (?:net\.)?Socket) ?\(/,
+      /\b(?:fsockopen|TCPSocket\.(?:new|open)|net(?:["']\))?\.(?:Dial|connect|createConnection)|new (?:net\.)?Socket) ?\(/,
       SHELL_PROGRAM,
     ],
     reach: 'nearby',
