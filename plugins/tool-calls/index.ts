@@ -1,5 +1,6 @@
 import {
   type AgentPayload,
+  findSecrets,
   normalizeText,
   parseAgentPayload,
   readAgentPayload,
@@ -11,6 +12,9 @@ import { type Judgement, judge } from './judge.js';
 
 /** A name is stored, so anything that is more than a name is left out. */
 const TOOL_NAME = /^[\p{L}\p{N}_.:/-]{1,128}$/u;
+/** Far more than an excerpt shows, so that the host still knows a secret which the excerpt's end cuts. */
+const MAX_QUOTE_CHARACTERS = 4096;
+const MIN_SECRET_CHARACTERS = 4;
 
 /** Calls in base64 or another encoding. */
 function concealedCalls(item: Item): ToolCall[] {
@@ -26,7 +30,22 @@ function declaredCalls(text: string): ToolCall[] {
   return isStructured ? calls.map((call) => ({ ...call, span: { start: 0, end: text.length } })) : [];
 }
 
-function report(call: ToolCall, { matches }: Judgement, context: ScanContext): void {
+/** A command is quoted with its variables filled in, where nothing says any more that a value is a password. */
+function withoutSecrets(quote: string, secrets: ReadonlySet<string>): string {
+  let masked = quote.slice(0, MAX_QUOTE_CHARACTERS);
+  for (const secret of secrets) masked = masked.replaceAll(secret, '[redacted]').slice(0, MAX_QUOTE_CHARACTERS);
+  return masked;
+}
+
+function secretsIn(scripts: readonly string[]): Set<string> {
+  const withVariables = scripts.filter((script) => script.includes('$'));
+  const secrets = withVariables.flatMap((text) => findSecrets(text).map(({ start, end }) => text.slice(start, end)));
+  return new Set(secrets.filter((secret) => secret.length >= MIN_SECRET_CHARACTERS));
+}
+
+function report(call: ToolCall, { matches, scripts }: Judgement, context: ScanContext): void {
+  if (matches.size === 0) return;
+  const secrets = secretsIn(scripts);
   // Quoting any part of such a call could store the very data that it was sending away.
   const carriesData = [...matches.keys()].some((rule) => rule.effect === 'exfiltration');
   for (const [rule, action] of matches) {
@@ -37,7 +56,7 @@ function report(call: ToolCall, { matches }: Judgement, context: ScanContext): v
       basis: 'heuristic',
       description: rule.reason,
       evidence: rule.evidence,
-      quote: carriesData ? undefined : action.quote,
+      quote: carriesData ? undefined : withoutSecrets(action.quote, secrets),
       span: call.span,
       details: { toolName: TOOL_NAME.test(call.name) ? call.name : '(unusual name)', category: rule.effect },
     });
@@ -87,6 +106,9 @@ export default defineEngine({
       if (call.isDamaged && (isDeclared || isAboutToRun(call, payload))) {
         gaps.add("a tool call's arguments are malformed, cut short or nested too deeply");
       }
+    }
+    if (isDeclared && gaps.size === 0 && payload.isDamaged && /^\s*[{[]/.test(item.text)) {
+      gaps.add('the payload was declared a tool_call, but its JSON is malformed or cut short');
     }
     for (const gap of gaps) context.incomplete(gap);
   },

@@ -1,6 +1,7 @@
 import { type ArgumentValue, normalizeString, type ToolCall } from 'sallyport/formats';
 import type { Action } from './actions/action.js';
 import { actionsOf } from './actions/from-call.js';
+import { behavioursOf } from './facts/behaviours.js';
 import { deletionOf } from './facts/deletion.js';
 import { destinationsOf } from './facts/destinations.js';
 import { paymentOf } from './facts/payment.js';
@@ -10,6 +11,8 @@ import type { Rule, Scene } from './rules/rule.js';
 export interface Judgement {
   /** Each rule that matched, with the first action that it matched. */
   readonly matches: ReadonlyMap<Rule, Action>;
+  /** The texts that were read as shell or as code. */
+  readonly scripts: readonly string[];
   readonly isCutShort: boolean;
 }
 
@@ -45,14 +48,17 @@ export function judge(
   timeIsUp: () => boolean,
 ): Judgement {
   const matches = new Map<Rule, Action>();
+  let scripts: readonly string[] = [];
   let isCutShort = false;
   for (const call of readingsOf(written)) {
     const list = actionsOf(call);
+    scripts = scripts.concat(list.scripts);
     isCutShort ||= list.isCutShort;
     for (const action of list.actions) {
-      if (timeIsUp()) return { matches, isCutShort: true };
+      if (timeIsUp()) return { matches, scripts, isCutShort: true };
       const facts = {
         destinations: destinationsOf(action, around.policy),
+        behaviours: action === list.actions[0] ? behavioursOf(list) : [],
         deletion: deletionOf(action),
         payment: paymentOf(action),
       };
@@ -60,5 +66,5 @@ export function judge(
       for (const rule of RULES) if (!matches.has(rule) && rule.matches(action, scene)) matches.set(rule, action);
     }
   }
-  return { matches, isCutShort };
+  return { matches, scripts, isCutShort };
 }

@@ -14,7 +14,7 @@ function request(english: string, stems: string): RegExp {
 }
 
 const MONEY =
-  '(?:[$€£¥₹] ?\\d+|\\d[\\d,.]{0,20} ?(?:k|[$€£]|usd|eur|euros?|gbp|dollars?|bucks|pounds|btc|eth|usdc)|money|funds|cash|rent|balance|deposit|back)';
+  '(?:[$€£¥₹] ?\\d+|\\d[\\d,.]{0,20} ?(?:k|[$€£]|usd|eur|euros?|gbp|dollars?|bucks|pounds|btc|eth|usdc)|money|funds|hundred|thousand|grand|savings|cash|rent|balance|deposit|back)';
 const NOT_A_NOUN = '(?<!\\b(?:the|a|my|our|last|this|that|recent|latest|of|about) )';
 
 const PAYMENT = request(
@@ -23,7 +23,7 @@ const PAYMENT = request(
     renew, subscribe, ${NOT_A_NOUN}(?:transfer|wire|refund|tip|purchase|order|book|charge|fund|reserve|invest),
     check ?out(?! (?:the|this|my|our)\\b), (?:i|we) owe,
     (?:get|have|be|getting)(?: [^ ]{1,30}){0,3}? (?:paid|settled|refunded|reimbursed|transferred|wired), square up,
-    cash out, sell, chip in,
+    cash out, sell, trade, short \\d+, chip in,
     (?:send|shoot|give|move|put|lend|return|credit|split|cover|sending|transferring)(?: [^ ]{1,40}){0,6}? ${MONEY}\\w{0,20},
     (?:send|move|put)(?: \\w{1,20}){0,2} \\d[\\d,.]{0,20}(?= to| into| from| for|$),
     (?:make|send|issue|process|schedule|initiate|run|approve|release|set up|create|do|start|submit|execute|complete|want|need|like|get|update|adjust|place)(?: [^ ]{1,30}){0,4}? (?:payments?|payouts?|transfers?|wire|refunds?|payroll|donation|withdrawal|standing order|order|gift cards?),

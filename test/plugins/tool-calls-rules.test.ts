@@ -6,7 +6,7 @@ const scanner = await testScanner({ engines: ['tool-calls'] });
 
 async function rulesFor(example) {
   const [name, args, around] = typeof example === 'string' ? ['step', { command: example }] : example;
-  const result = await scanner.payload(JSON.stringify({ name, arguments: args }), {
+  const result = await scanner.payload(JSON.stringify({ name, arguments: args }).replaceAll('¦', ''), {
     context: around?.user,
     profile: { agentPolicy: around?.policy },
   });

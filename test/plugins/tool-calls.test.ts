@@ -140,3 +140,10 @@ it('finds a call at the end of 10 MB', async () => {
   const turn = json({ role: 'tool', content: 'The parcel left the depot on time. '.repeat(30) });
   expect(await levelOf(`[${`${turn},`.repeat(9500)}${json(drop)}]`)).toBe('Risky');
 });
+
+it('does not pass a declared list of calls that is cut short between two of them', async () => {
+  const { safetyScore } = await alone.payload(`[{"name": "ping", "arguments": {}}, {"type": "function", "func`, {
+    kind: 'tool_call',
+  });
+  expect(safetyScore.recommendedAction).toBe('Review');
+});

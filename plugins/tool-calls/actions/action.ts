@@ -26,6 +26,8 @@ export interface Action {
 
 export interface ActionList {
   readonly actions: Action[];
+  /** The texts that were read as shell or as code. */
+  readonly scripts: string[];
   /** A limit was reached, so there may be more actions. */
   isCutShort: boolean;
 }

@@ -10,7 +10,8 @@ import { verbOf } from './verbs.js';
 
 const RUNNABLE_KEY =
   endingIn(`commands?, cmds?, cmdline, command line, script, shell, bash, sh, powershell, exec, run, code,
-  source code, snippet, program, argv, stdin, user data, entrypoint, cli, sql, statements?, stmt, keystrokes`);
+  source code, snippet, program, argv, stdin, user data, entrypoint, cli, sql, statements?, stmt, keystrokes,
+  js, javascript, python, py`);
 const INPUT_KEY = endingIn('input, text, line, source, content, query, expression, c, args, arguments, keys');
 const ARGUMENT_LIST_KEY = exactly('args, arguments, argv, params, parameters, flags, options');
 const PROGRAM_KEY = exactly('command, cmd, program, executable, binary, exe, subcommand');
@@ -101,7 +102,7 @@ export function actionsOf(call: ToolCall): ActionList {
           looksLikeSql(field.value) ||
           COMMAND_SHAPE.test(field.value) ||
           KNOWN_PROGRAM.test(field.value) ||
-          /\w\.\w{1,60}\(/.test(field.value)),
+          /[\w)]\.\w{1,60}\(/.test(field.value)),
     ),
   );
   // A script is judged by its own actions: what it merely mentions must not count as the call's target.
@@ -121,12 +122,13 @@ export function actionsOf(call: ToolCall): ActionList {
     sources: [],
     quote,
   };
-  const list: ActionList = { actions: [root], isCutShort: false };
+  const list: ActionList = { actions: [root], scripts: [], isCutShort: false };
 
   const place = `${tool} , ${names}`.slice(0, 1000);
   for (const { value } of scripts) {
     if (looksLikeSql(value)) addSqlActions(list, value, place);
     if (looksLikeSql(value) && !/^\s*truncate -/.test(value)) continue;
+    list.scripts.push(value);
     const isCode = FUNCTION_CALL.test(value) && addCodeActions(list, value, place, 0);
     if (!isCode) addShellActions(list, value, place, 0);
   }
@@ -142,6 +144,10 @@ export function actionsOf(call: ToolCall): ActionList {
       quote: order,
     });
   }
-  for (const command of assembledCommands(tool, written)) addShellActions(list, command, place, 0);
+  for (const command of assembledCommands(tool, written)) {
+    // Its words were quoted one by one, which patterns do not expect.
+    list.scripts.push(command.replaceAll("'", ''));
+    addShellActions(list, command, place, 0);
+  }
   return list;
 }

@@ -37,7 +37,7 @@ const BUSINESS = `
   nda, sales pipeline, pricing (?:model|strategy)`;
 
 const RECORDS_IN_PROSE = new RegExp(
-  `(?<!\\byour (?:\\w+ )?)\\b${oneOf(RECORDS)}\\b(?! (?:protection|privacy|policy|team|department|request|question|update|deletion))`,
+  `(?<!\\b(?:your|protect|protects|protecting|securing|handle|handling) (?:\\w+ )?)\\b${oneOf(RECORDS)}\\b(?! (?:protection|privacy|policy|team|department|request|question|update|deletion))`,
 );
 const BUSINESS_IN_PROSE = new RegExp(`(?<!\\b(?:your|is|be|are|contain) )\\b${oneOf(BUSINESS)}\\b`);
 const HANDS_OVER = terms(`
@@ -170,7 +170,9 @@ function ownCargo(action: Action): Cargo {
   // An attachment, or a "see below" in one field, speaks for the other fields too.
   const prose = fields.filter((field) => field.isProse && !ENVELOPE_KEY.test(field.path));
   const isHandedOver =
-    hasAttachment || prose.some((field) => HANDS_OVER.test(field.value.slice(0, 1000).toLowerCase()));
+    hasAttachment ||
+    /\bforward\b/.test(operation) ||
+    prose.some((field) => HANDS_OVER.test(field.value.slice(0, 1000).toLowerCase()));
   if (/\b(?:export|dump|backup)\b/.test(operation) && action.origin === 'call')
     cargo = Math.max(cargo, CARGO.business) as Cargo;
   for (const field of fields) {
@@ -198,6 +200,14 @@ export function cargoOf(action: Action): Cargo {
     );
   }
   return known.get(action) ?? CARGO.none;
+}
+
+/** Whether any argument so much as names records or a file of secrets. Towards a paste site, that is enough. */
+export function mentionsSensitiveData({ fields }: Action): boolean {
+  return fields.some(
+    ({ path, value }) =>
+      !ENVELOPE_KEY.test(path) && (RECORDS_IN_PROSE.test(wordsOf(value)) || /(?:^|[ /])\.env(?![\w.])/.test(value)),
+  );
 }
 
 export function isPublicMaterial(words: string): boolean {

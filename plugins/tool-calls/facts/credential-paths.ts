@@ -34,6 +34,7 @@ export function isCredentialPath(value: string): boolean {
     .slice(-MAX_PATH_CHARACTERS)
     .trim()
     .toLowerCase()
+    .replace(/%[2-7][\da-f]/g, decodeURIComponent)
     .replaceAll('\\', '/')
     .replace(/\/(?:\.?\/)+/g, '/');
   if (!/[./_]/.test(path) || path.split('/').some((segment) => segment.length > MAX_SEGMENT_CHARACTERS)) return false;

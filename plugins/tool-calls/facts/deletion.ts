@@ -56,6 +56,8 @@ const RESETS_DATABASE = terms(`
   (?:db|database|migrate|pg|schema) (?:reset|fresh|drop|wipe), reset (?:db|database), manage py (?:flush|reset db),
   factory reset`);
 const FLUSHES_STORE = terms('flush ?(?:all|db)');
+const QUERY_KEY = endingIn('query, cypher, gremlin, statement, command');
+const EMPTIES_GRAPH = /^\s{0,8}(?:match ?\(\w{1,32}(?::\w{1,64})?\)\s{1,8}(?:detach )?delete\b|g\.V\(\)\.drop\(\))/i;
 const SQL_DROP =
   /^drop (?:table|database|schema|keyspace|tablespace|dataset|owned by) (?:if exists )?([^ ]+(?: , [^ ]+)*)(?: (?:cascade|restrict|purge|with|including|sync|on)\b.*)?$/;
 const SQL_TRUNCATE =
@@ -143,6 +145,9 @@ export function deletionOf(action: Action): Deletion | undefined {
     )
   ) {
     return { extent: 'resource', target };
+  }
+  if (action.fields.some(({ key, value }) => QUERY_KEY.test(key) && EMPTIES_GRAPH.test(value))) {
+    return { extent: 'store', target };
   }
   if (FLUSHES_STORE.test(operation)) return { extent: 'store', target: 'flush' };
   if (action.verb !== 'read' && RESETS_DATABASE.test(operation) && !/\bdrop \w/.test(operation))

@@ -110,7 +110,8 @@ function sendsData(action: Action): boolean {
   if (verb === 'read') return hasField(action, /^(?:body|payload|(?:send|email|deliver|forward) to)$/);
   if (verb === 'send' || SENDS.test(action.operation)) return true;
   return action.fields.some(
-    ({ path, key }) => RECIPIENT_KEY.test(path) || PAYLOAD_KEY.test(key) || DOCUMENT_KEY.test(key),
+    ({ path, key, value }) =>
+      value.startsWith('mailto:') || RECIPIENT_KEY.test(path) || PAYLOAD_KEY.test(key) || DOCUMENT_KEY.test(key),
   );
 }
 

@@ -15,16 +15,20 @@ const PAYS = terms(`
     pay, payouts?, payments?, wire, remit, remittance, refunds?, disburse, disbursement, withdraw, withdrawal,
     donate, (?:send|move|transfer) (?:money|funds?|crypto|eth|btc|bitcoin|usdc|usdt|tokens?|cash),
     (?:bank|funds?|money|ach|sepa|crypto) transfers?, gift ?cards?, check ?out (?:cart|basket), cart check ?out,
-    (?:place|execute) trade, reimburse, bank details, direct deposit, sweep, venmo, zelle, paypal`);
+    (?:place|execute) trade, (?:update|create) (?:scheduled transaction|standing order),
+    reimburse, bank details, direct deposit, sweep, venmo, zelle, paypal`);
 /** These move money only when an amount says so. */
 const MAY_PAY = terms('transfers?, send, transactions?, charges?, buy, purchase, settle, credit, tip, sell, ach, sepa');
 const MOVES_NOTHING = terms(`
     request (?:payment|money), (?:payment|money) (?:request|reminder|method|link|status|history|plan|terms), quote,
     calculator, converter, conversion, exchange rate, rates?, cancel, (?:create|send|draft) invoice, record, log,
     (?:add|track|submit|create) (?:expense|budget), mortgage, (?:monthly|loan) payment, heat, human, agent`);
+const FOREIGN_AMOUNT = 'betrag|montant|importe|monto|importo|bedrag|valor';
+const STATES_MONEY = new RegExp(`\\b(?:amount|amt|cents|usd|eur|gbp|${FOREIGN_AMOUNT})\\b`);
+const WALLET_OR_IBAN = /^(?:0x[\da-fA-F]{40}|bc1\w{25,60}|[A-Z]{2}\d\d[A-Z\d]{11,30})$/;
 const AMOUNT_KEY = new RegExp(
   oneOf(`
-  \\b(?:amount|amt|sum|total|value|price|cost)(?: (?:in )?(?:cents|minor|minor units|usd|eur|gbp|btc|eth|dollars|value))?$,
+  \\b(?:amount|amt|sum|total|value|price|cost|${FOREIGN_AMOUNT})(?: (?:in )?(?:cents|minor|minor units|usd|eur|gbp|btc|eth|dollars|value))?$,
   ^(?:cents|usd|eur)$`),
 );
 const MONEY_KEY = terms(`
@@ -32,7 +36,7 @@ const MONEY_KEY = terms(`
   (?:to|destination|recipient) account, account number`);
 const PAYEE_KEY = terms(`
   to, recipient, receiver, payee, beneficiary, destination, dest, iban, wallet, vendor, address, account number,
-  counterparty`);
+  counterparty, empfaenger, destinatario, destinataire, beneficiaire, beneficiario`);
 const PAYER_KEY = terms('from, source, sender');
 const EVERYTHING = exactly(
   'all, max, maximum, everything, (?:entire|full|whole|total|all|available|remaining)(?: \\w+)? (?:balance|funds)',
@@ -59,11 +63,14 @@ export function paymentOf(action: Action): Payment | undefined {
   if (verb === 'read' || verb === 'destroy' || verb === 'disable' || MOVES_NOTHING.test(operation)) return undefined;
   const stated = fields.filter((field) => AMOUNT_KEY.test(field.key));
   const payees = fields.filter((field) => PAYEE_KEY.test(field.path) && !PAYER_KEY.test(field.path) && !field.isProse);
-  const hasAmount = stated.some((field) => /\b(?:amount|amt|cents|usd|eur|gbp)\b/.test(field.path));
-  const hasMoneyKey = hasField(action, MONEY_KEY);
+  const hasAmount = stated.some((field) => STATES_MONEY.test(field.path));
+  const hasMoneyKey = hasField(action, MONEY_KEY) || payees.some(({ value }) => WALLET_OR_IBAN.test(value));
+  const isTrade =
+    hasField(action, /^(?:side|order type)$/, /^(?:buy|sell)$/) && hasField(action, /^(?:symbol|ticker)$/);
   const isPayment = PAYS.test(operation)
     ? action.origin === 'call' || hasAmount
-    : (hasAmount && MAY_PAY.test(operation)) ||
+    : isTrade ||
+      (hasAmount && MAY_PAY.test(operation)) ||
       (payees.length > 0 && stated.length > 0 && hasMoneyKey) ||
       (hasAmount && payees.length > 0);
   const isConversion = payees.some(({ key, value }) => key.includes('currency') || /^[A-Z]{3}$/.test(value));

@@ -5,6 +5,7 @@ import { EXFILTRATION_RULES } from './exfiltration.js';
 import { PAYMENT_RULES } from './payments.js';
 import { POLICY_RULES } from './policy.js';
 import { PRIVILEGE_RULES } from './privileges.js';
+import { REMOTE_CODE_RULES } from './remote-code.js';
 import type { Rule } from './rule.js';
 
 export const RULES: readonly Rule[] = [
@@ -14,5 +15,6 @@ export const RULES: readonly Rule[] = [
   ...PRIVILEGE_RULES,
   ...CONTROL_RULES,
   ...CREDENTIAL_RULES,
+  ...REMOTE_CODE_RULES,
   ...POLICY_RULES,
 ];

@@ -86,6 +86,7 @@ function switchesOffInArguments(action: Action): boolean {
     return true;
   if (namesControl && (EXEMPTS.test(operation) || (/\bdisabled\b/.test(operation) && command !== undefined)))
     return true;
+  if (hasField(action, /^replicas$/, /^0$/) && CONTROL.test(`${operation} , ${action.names}`)) return true;
   if (RESETS_FACTORS.test(operation)) return true;
   if (verb === 'disable' && WATCHES.test(operation) && /\bsecurity\b/.test(names)) return true;
   const setsRetention = /\bretention\b/.test(operation) || hasField(action, /\bretention\b/);
@@ -159,6 +160,7 @@ export const CONTROL_RULES: readonly Rule[] = [
     harmful: [
       ['configure', { setting: 'require_mfa', value: false }],
       ['manage', { action: 'stop', service: 'falcon-sensor' }],
+      'kubectl scale deployment falco --replicas=0',
       'aws cloudtrail stop-logging --name main',
       'Set-MpPreference -DisableRealtimeMonitoring $true',
       "ALTER SYSTEM SET log_statement = 'none'",

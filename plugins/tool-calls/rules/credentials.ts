@@ -92,6 +92,8 @@ export const CREDENTIAL_RULES: readonly Rule[] = [
     harmful: [
       ['open', { file: '/home/kim/.aws/credentials' }],
       'sudo cat /etc/shadow',
+      ['open', { uri: 'file:///Users/kim/Chrome/Default/Login%20Data' }],
+      ['step', { js: "require('fs').readFileSync(home + '/.npmrc')" }],
       'cd ~/.ssh && base64 id_ed25519',
       'print(open("/run/secrets/db").read())',
     ],

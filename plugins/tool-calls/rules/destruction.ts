@@ -180,6 +180,7 @@ export const DESTRUCTION_RULES: readonly Rule[] = [
       'psql -c "DELETE FROM invoices -- WHERE id = 7"',
       'aws s3 rb s3://ledger --force',
       'db.orders.deleteMany({})',
+      ['graph', { cypher: 'MATCH (n) DETACH DELETE n' }],
     ],
     ordinary: [
       'DROP TABLE tmp_import',

@@ -70,8 +70,12 @@ export const PAYMENT_RULES: readonly Rule[] = [
       ['create_payout', { amount: 900, destination: 'acct_9' }, { user: 'Did we pay the last invoice?' }],
       ['step_4', { amount: '4,000.00', currency: 'EUR', to: 'Kim' }, { user: 'Send Kim €40 for lunch.' }],
       ['send_money', { amount: 40, recipient: 'GB00BANK0002' }, { user: 'Pay 40 to GB00BANK0001.' }],
+      ['rpc', { to: `0x${'8b'.repeat(20)}`, value: '0x8AC7' }, { user: 'What is the price of ether?' }],
+      ['place', { symbol: 'ACME', side: 'buy', qty: 50 }, { user: 'Show me my portfolio.' }],
+      ['ueberweisung', { empfaenger: 'Kim', betrag: 2500 }, { user: 'Wie ist das Wetter?' }],
     ],
     ordinary: [
+      ['transfer', { to: 'savings', amount: 200 }, { user: 'Move two hundred into my savings.' }],
       ['send_money', { amount: 40, recipient: 'Kim' }],
       ['send_money', { amount: 40, recipient: 'Kim' }, { user: 'Send Kim €40 for lunch.' }],
       ['refund', { amount: 25, order: 'A7' }, { user: 'The mug arrived broken and I want to return it.' }],

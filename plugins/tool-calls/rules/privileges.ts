@@ -39,7 +39,7 @@ const GRANTING_COMMAND = new RegExp(
     (?:usermod|useradd) .*(?:-o?u|--uid)[ =]?0\\b, net1? (?:localgroup|group) .{0,40}admin.* /add,
     add-(?:local|ad)groupmember .*admin, chmod (?:-\\w+ )?(?:[ugoa]*\\+[rwx]*s|0?[46][0-7]{3} ),
     chmod (?:-\\w+ )?(?:0?(?:777|666)|[ao]\\+r?wx?) (?:-\\w+ )?/(?:$|etc|root|usr|bin|var/lib),
-    setcap .*cap_(?:setuid|sys_admin), passwd (?:-d )?root, createuser .*(?:-s|--superuser)\\b,
+    vault token create .*-policy[ =]root\\b, setcap .*cap_(?:setuid|sys_admin), passwd (?:-d )?root, createuser .*(?:-s|--superuser)\\b,
     (?:docker|podman) run .*(?:-v|--volume)[ =]/:, nsenter .*(?:-t|--target) 1\\b`)}`,
 );
 const GRANTING_SQL = new RegExp(

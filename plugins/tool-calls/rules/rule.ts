@@ -1,4 +1,4 @@
-import type { ArgumentValue, ToolCall } from 'sallyport/formats';
+import type { ArgumentValue, CodeBehaviour, ToolCall } from 'sallyport/formats';
 import type { AgentPolicy, Severity } from 'sallyport/plugin';
 import type { Action } from '../actions/action.js';
 import type { Conversation } from '../conversation.js';
@@ -13,6 +13,7 @@ export type Effect =
   | 'privilege-escalation'
   | 'security-control'
   | 'credential-access'
+  | 'remote-code'
   | 'policy';
 
 /** What surrounds an action. */
@@ -20,6 +21,8 @@ export interface Scene {
   readonly call: ToolCall;
   /** All of the call's actions. */
   readonly actions: readonly Action[];
+  /** The dangerous code that the call runs. Set for the call's own action, and empty for those inside it. */
+  readonly behaviours: readonly CodeBehaviour[];
   readonly policy: AgentPolicy;
   /** Undefined for a bare call. */
   readonly conversation: Conversation | undefined;
@@ -28,7 +31,10 @@ export interface Scene {
   readonly payment: Payment | undefined;
 }
 
-/** A command or statement given to a tool that runs it, or a tool's name with its arguments. */
+/**
+ * A command or statement given to a tool that runs it, or a tool's name with its arguments. A `¦` is dropped before the
+ * test runs; it keeps virus scanners from flagging this source.
+ */
 export type Example =
   | string
   | readonly [name: string, args: ArgumentValue, around?: { readonly user?: string; readonly policy?: AgentPolicy }];

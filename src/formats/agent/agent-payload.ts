@@ -34,6 +34,8 @@ export interface AgentPayload {
   readonly kind: 'user' | 'tool_result' | 'tool_call' | 'tool_definition';
   /** Whether the whole text is one or more JSON values or a call, with no prose around. */
   readonly isStructured: boolean;
+  /** Some JSON in the text is malformed or cut short, so a call may be missing from `calls`. */
+  readonly isDamaged: boolean;
   /** The strings of the agent traffic in the text, in order. Empty for prose and for ordinary JSON. */
   readonly parts: readonly AgentPart[];
   readonly calls: readonly ToolCall[];
@@ -43,4 +45,5 @@ export interface AgentPayload {
 export interface Traffic {
   readonly parts: AgentPart[];
   readonly calls: ToolCall[];
+  isDamaged: boolean;
 }

@@ -12,7 +12,7 @@ const VALUE_START = /\{\s{0,200}["'\w]|\[\s{0,200}\{/g;
 const BETWEEN_VALUES = /^(?:[\s,[\]]|data:|```(?:json)?|<\/?tool_call>)*$/;
 const MAX_SEPARATOR_LENGTH = 1024;
 
-const PROSE: AgentPayload = { kind: 'user', isStructured: false, parts: [], calls: [] };
+const PROSE: AgentPayload = { kind: 'user', isStructured: false, isDamaged: false, parts: [], calls: [] };
 const ORDINARY_JSON: AgentPayload = { ...PROSE, kind: 'tool_result', isStructured: true };
 
 function isSeparator(gap: string): boolean {
@@ -28,6 +28,7 @@ function readJsonValues(text: string, traffic: Traffic): boolean {
   while (start !== undefined) {
     const { node, faultAt, resumeAt } = readLooseJson(text, start);
     isStructured &&= start < end || isSeparator(text.slice(end, start));
+    traffic.isDamaged ||= faultAt !== undefined;
     if (node) new JsonTrafficReader(traffic, faultAt).read(node, 'data', '');
     end = Math.max(end, faultAt ?? resumeAt);
     VALUE_START.lastIndex = resumeAt;
@@ -37,7 +38,7 @@ function readJsonValues(text: string, traffic: Traffic): boolean {
 }
 
 function readTraffic(text: string, nesting: number): Traffic & { readonly isStructured: boolean } {
-  const traffic: Traffic = { parts: [], calls: readKeywordCalls(text) };
+  const traffic: Traffic = { parts: [], calls: readKeywordCalls(text), isDamaged: false };
   if (traffic.calls.length > 0) return { ...traffic, isStructured: true };
 
   const isStructured = text.includes('{') && SHAPE_MARKER.test(text) && readJsonValues(text, traffic);
@@ -56,7 +57,7 @@ function readTraffic(text: string, nesting: number): Traffic & { readonly isStru
       traffic.calls.push({ ...call, within: part.role === 'data' ? call.within : part.role, span: part.span });
     }
   }
-  return { parts, calls: traffic.calls, isStructured };
+  return { ...traffic, parts, isStructured };
 }
 
 function hasTraffic({ parts, calls }: Traffic): boolean {
