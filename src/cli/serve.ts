@@ -39,12 +39,16 @@ async function serve(command: Command): Promise<void> {
   if (settings.adminKey && !server.appliance.accounts.authenticate(settings.adminKey)) {
     log.warn('SALLYPORT_ADMIN_KEY is read only at the first start, and it is not a key of this data directory');
   }
+  let isStopping = false;
   server.appliance.pool.ready().then(
     (engines) =>
       log.info({ engines: engines.filter(({ state }) => state === 'ready').map(({ name }) => name) }, 'engines loaded'),
-    (error: unknown) => log.error({ reason: messageOf(error) }, 'the scan host did not start'),
+    (error: unknown) => {
+      if (!isStopping) log.error({ reason: messageOf(error) }, 'the scan host did not start');
+    },
   );
   log.info({ signal: await stopped }, 'shutting down');
+  isStopping = true;
   await server.stop();
 }
 
