@@ -1,11 +1,17 @@
 import { normalizeText } from 'sallyport/formats';
-import { defineEngine } from 'sallyport/plugin';
+import { defineEngine, type Item } from 'sallyport/plugin';
 import { type Classifier, openClassifier } from './classifier/classifier.js';
 import { classify } from './classifier/classify.js';
 import { classifierImporter } from './classifier/importer.js';
 import { OPTIONS, type Options } from './options.js';
 import { applyRules } from './rules/apply-rules.js';
 import { voicesOf } from './voice.js';
+
+const OFFICE_PACKAGES = new Set(['docx', 'xlsx', 'pptx', 'odf']);
+
+/** A document's words arrive as a text of their own. Its markup, many times larger, would use up the scan's time. */
+const isDocumentMarkup = ({ type, parent }: Item): boolean =>
+  type.id === 'xml' && OFFICE_PACKAGES.has(parent?.type.id ?? '');
 
 export default defineEngine<Options, Classifier>({
   contract: 1,
@@ -31,6 +37,7 @@ export default defineEngine<Options, Classifier>({
 
     const findings = applyRules(item.text, views, voiceAt);
     for (const finding of findings) context.report(finding);
+    if (isDocumentMarkup(item)) return;
     const opinion = await classify(item, views, voiceAt, context);
     if (opinion) context.report(opinion);
   },
