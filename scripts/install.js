@@ -27,7 +27,7 @@ if (!isInstalled()) {
   // node-gyp would download Node's headers, although most installs of Node come with them.
   const prefix = dirname(dirname(process.execPath));
   if (existsSync(join(prefix, 'include/node/node.h'))) env.npm_config_nodedir ??= prefix;
-  // The locked versions are installed. `npm ci` would refuse a lock file that lacks another platform's binaries.
+  // Unlike `npm ci`, this keeps what is installed already, so SQLite is not compiled again for every new package.
   const { status } = spawnSync('npm', ['install', '--no-save', '--include=dev', '--no-audit', '--no-fund'], {
     cwd: root,
     env,
