@@ -13,6 +13,7 @@ const COMMENT = /^"?(?:#|\/\/|!|;(?![^\s;]+;)|\[Adblock)/;
 /** What comes along when a list is copied from a web page. */
 const INVISIBLE = /[\u200b\u200e\u200f\u2060\u00ad]/g;
 const LEADING_HASH = /^\\?([\da-fA-F]{32,128})(?:$|[\s,;:|#]+)/;
+const NEXT_HASH = /^[\s,;|"']+[\da-fA-F]{32}/;
 const CLAMAV_TAIL = /^:(\d{1,15}|\*):([^:]*)/;
 const TAGGED_HASH = /^(?:MD5|SHA-?\d+) ?\((.*)\) ?= ([\da-fA-F]+)$/;
 const HOSTS_LINE = /^(?:0\.0\.0\.0|127\.0\.0\.1|255\.255\.255\.255|::1?|f[ef]\w\w::\S*)\s+([^#]*)/;
@@ -40,6 +41,8 @@ function readHashLine(line: string): Entry[] | undefined {
   const hex = LEADING_HASH.exec(line)?.[1];
   if (!hex) return undefined;
   const rest = line.slice(line.indexOf(hex) + hex.length);
+  const run = NEXT_HASH.test(rest) && readRun(line);
+  if (run) return run;
   const [, size, name] = CLAMAV_TAIL.exec(rest) ?? [];
   const bytes = Number(size);
   return entryOf(parseHash(hex, bytes < ANY_SIZE ? bytes : undefined), name ?? rest);
@@ -112,7 +115,7 @@ function readRow(line: string, columns: Columns): Entry[] | undefined {
 }
 
 function readPlainLine(line: string): Entry[] | undefined {
-  const listed = readRun(line) ?? readHashLine(line);
+  const listed = readHashLine(line) ?? readRun(line);
   if (listed) return listed;
   const [, name = '', hex] = TAGGED_HASH.exec(line) ?? [];
   if (hex) return entryOf(parseHash(hex), name);
