@@ -25,6 +25,11 @@ export const PERMISSIONS = [
   'alert:Write',
   'file:Read',
   'file:Write',
+  'workflow:Read',
+  'workflow:Write',
+  'workflow:Run',
+  'vault:Read',
+  'vault:Write',
 ] as const;
 export type Permission = (typeof PERMISSIONS)[number];
 

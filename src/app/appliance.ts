@@ -35,13 +35,15 @@ import { Outbox, outboxSchema } from '../store/outbox.js';
 import { SecretBox } from '../store/secret-box.js';
 import { Spool } from '../store/spool.js';
 import { databasePath, Store } from '../store/store.js';
+import { workflowsSchema } from '../workflows/schema.js';
 import { EngineAdmin } from './engine-admin.js';
 import { retentionOf } from './retention.js';
 import { createPool } from './scanner.js';
 import type { Settings } from './settings.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
+import { type Workflows, wireWorkflows } from './wire-workflows.js';
 
-const SCHEMAS = [accountsSchema, outboxSchema, scansSchema, messagingSchema];
+const SCHEMAS = [accountsSchema, outboxSchema, scansSchema, messagingSchema, workflowsSchema];
 
 export interface Surroundings {
   readonly settings: Settings;
@@ -85,6 +87,7 @@ interface ScanParts {
 
 export interface Appliance extends Foundation, AccountParts, ScanParts {
   readonly messaging: Messaging;
+  readonly workflows: Workflows;
   readonly retention: Periodic;
   /** Takes up the work that the last process left. A command that only reads or edits records does not call it. */
   resume(): Promise<void>;
@@ -157,12 +160,16 @@ export async function openAppliance(surroundings: Surroundings): Promise<Applian
   const accountParts = { ...foundation, ...wireAccounts(foundation) };
   const parts = { ...accountParts, ...wireScans(accountParts) };
   const messaging = wireMessaging(parts);
-  const retention = retentionOf(parts);
+  const workflows = wireWorkflows(parts, messaging);
+  const retention = retentionOf({ ...parts, workflows });
   return {
     ...parts,
     messaging,
+    workflows,
     retention,
     async resume(): Promise<void> {
+      // First, so that it hears of the events that the others raise.
+      workflows.resume();
       await parts.webhooks.resume();
       parts.deferred.resume();
       messaging.resume();
@@ -171,6 +178,7 @@ export async function openAppliance(surroundings: Surroundings): Promise<Applian
     async close(): Promise<void> {
       parts.outbox.stop();
       retention.stop();
+      await workflows.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.
       await Promise.all([parts.deferred.stop(), messaging.stop(), parts.pool.close(), parts.webhooks.stop()]);
       await parts.outbound.close();

@@ -9,11 +9,20 @@ import { PRUNABLE_SCANS } from '../scans/history.js';
 import { type Prunable, prune, releaseFreePages } from '../store/prune.js';
 import type { Store } from '../store/store.js';
 import type { Settings } from './settings.js';
+import type { Workflows } from './wire-workflows.js';
 
 const INTERVAL_MS = 10 * MINUTE_MS;
 
-export function retentionOf(parts: { settings: Settings; store: Store; clock: Clock; log: Logger }): Periodic {
-  const { settings, store, clock, log } = parts;
+interface RetentionParts {
+  readonly settings: Settings;
+  readonly store: Store;
+  readonly workflows: Workflows;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+export function retentionOf(parts: RetentionParts): Periodic {
+  const { settings, store, workflows, clock, log } = parts;
   const policies: [days: number, tables: readonly Prunable[]][] = [
     [settings.messageRetentionDays, PRUNABLE_MESSAGES],
     [settings.heartbeatRetentionDays, [PRUNABLE_HEARTBEATS]],
@@ -25,6 +34,9 @@ export function retentionOf(parts: { settings: Settings; store: Store; clock: Cl
       if (days === 0) continue;
       for (const table of tables) await prune(store, table, clock() - days * DAY_MS, clock());
     }
+    if (settings.runRetentionDays > 0)
+      await workflows.pruner.pruneAll({ before: clock() - settings.runRetentionDays * DAY_MS });
+    await workflows.catalogue.pruneVersions();
     await releaseFreePages(store);
   });
 }

@@ -74,6 +74,8 @@ export const SERVER_SETTINGS = {
   heartbeatRetentionDays: retentionDays.default(7).describe('days that heartbeats are kept; 0 is for ever'),
   scanRetentionDays: retentionDays.default(0).describe('days that scan results are kept; 0 is for ever'),
   auditRetentionDays: retentionDays.default(0).describe('days that audit entries are kept; 0 is for ever'),
+  runRetentionDays: retentionDays.default(30).describe('days that workflow runs are kept; 0 is for ever'),
+  workflowSlots: whole(1, 10_000).default(128).describe('workflow steps at work at once; an account gets a quarter'),
   shutdownTimeoutMs: whole(0, HOUR_MS).default(30_000).describe('time for open requests to finish at shutdown'),
   logLevel: z.enum(LOG_LEVELS).default('info').describe(LOG_LEVELS.join(', ')),
 };

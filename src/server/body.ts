@@ -51,9 +51,13 @@ export class BodyReader {
   #bufferedBytes = 0;
 
   /** The content type is not looked at, so that a bare `curl -d` works. */
-  async text(request: IncomingMessage, response: ServerResponse, maxBytes: number): Promise<string> {
+  async text(
+    request: IncomingMessage,
+    response: ServerResponse,
+    maxBytes: number,
+    oversized = (): Refusal => tooLarge(`The request body is larger than ${Math.ceil(maxBytes / KB)} KB.`),
+  ): Promise<string> {
     assertIdentityEncoding(request);
-    const oversized = (): Refusal => tooLarge(`The request body is larger than ${Math.ceil(maxBytes / KB)} KB.`);
     if (Number(request.headers['content-length']) > maxBytes) throw oversized();
     const chunks: Buffer[] = [];
     let size = 0;

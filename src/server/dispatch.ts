@@ -44,7 +44,8 @@ export function dispatch(appliance: Appliance, bodies: BodyReader, route: Route)
     response.locals.principal = principal;
     if (principal) authorise(appliance, route, principal, address);
     const query = route.query && check(route.query, request.query);
-    const text = route.body || route.textBody ? await bodies.text(request, response, maxBodyBytes) : '';
+    const text =
+      route.body || route.textBody ? await bodies.text(request, response, maxBodyBytes, route.refuseLargeBody) : '';
     const body = route.body && check(route.body, parseBody(text), route.refuseBody);
     let signal: AbortSignal | undefined;
     const call: Call = {

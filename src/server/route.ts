@@ -5,6 +5,7 @@ import type { Permission } from '../accounts/permissions.js';
 import type { Feature } from '../accounts/plan-limits.js';
 import type { Principal } from '../accounts/principal.js';
 import type { RateLimit } from '../accounts/rate-limiter.js';
+import type { Refusal } from '../base/errors.js';
 
 /** A permission, or: nobody need be signed in, anybody who is, or only the operator. */
 export type Access = Permission | 'public' | 'authenticated' | 'operator';
@@ -68,6 +69,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   /** Describes a JSON body that the handler parses and checks by itself, from `text`. */
   readonly textBody?: z.ZodType;
   readonly maxBodyBytes?: number;
+  /** In place of the 413 for a body past `maxBodyBytes`. */
+  readonly refuseLargeBody?: () => Refusal;
   /** In place of JSON.parse and its limits. */
   readonly parseBody?: (text: string) => unknown;
   /** In place of the 400 for a body that does not fit its schema. */

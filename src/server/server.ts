@@ -53,6 +53,7 @@ export async function startServer(surroundings: Surroundings): Promise<RunningSe
   const stop = async (): Promise<void> => {
     stopCommands?.();
     appliance.messaging.inboxes.endWaits();
+    appliance.workflows.scheduler.endWaits();
     await stopListening(server, settings.shutdownTimeoutMs);
     await appliance.close();
   };

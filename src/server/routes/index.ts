@@ -10,6 +10,7 @@ import { operatorRoutes } from './operator.js';
 import { profileRoutes } from './profiles.js';
 import { scanRoutes } from './scans.js';
 import { sessionRoutes } from './session.js';
+import { startRunRoute, workflowRoutes } from './workflows/index.js';
 
 /** Express tries routes in order, so the busiest come first. */
 export function allRoutes(appliance: Appliance): Route[] {
@@ -17,7 +18,9 @@ export function allRoutes(appliance: Appliance): Route[] {
   const routes: Route[] = [
     ...busyMessagingRoutes(appliance),
     ...scanRoutes(appliance),
+    startRunRoute(appliance),
     ...messagingRoutes(appliance),
+    ...workflowRoutes(appliance),
     ...healthRoutes(appliance),
     ...profileRoutes(appliance),
     ...accountRoutes(appliance),

@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import type { Appliance } from '../../../app/appliance.js';
+import { MB, MINUTE_MS } from '../../../base/units.js';
+import { MAX_INPUT_BYTES } from '../../../workflows/limits.js';
+import { runQuerySchema, runSchema, runSummarySchema, stepsPageSchema } from '../../../workflows/run-history.js';
+import { pruneSchema } from '../../../workflows/run-pruner.js';
+import { isOver, RUN_STATUSES } from '../../../workflows/run-records.js';
+import { pageAs, pageSchema } from '../../resource-routes.js';
+import { flagSchema, Reply, type Route, route } from '../../route.js';
+import { bodyOfAtMost, parseWorkflowJson, TAG } from './shared.js';
+
+const acceptedSchema = z.object({ runId: z.string(), status: z.enum(RUN_STATUSES) });
+
+const rateLimits: Route['rateLimits'] = ({ account }) => [
+  {
+    key: `workflow runs ${account.id}`,
+    limit: account.plan.workflowRunsPerMinute,
+    windowMs: MINUTE_MS,
+    what: 'runs a minute',
+  },
+];
+
+const starting = {
+  tag: TAG,
+  method: 'post',
+  access: 'workflow:Run',
+  status: 202,
+  answer: acceptedSchema,
+  rateLimits,
+} as const;
+
+export function startRunRoute({ workflows: { control, history } }: Appliance): Route {
+  return route({
+    ...starting,
+    ...bodyOfAtMost(MAX_INPUT_BYTES),
+    path: '/api/workflows/:id/run',
+    summary: 'Run a workflow, with the body as its input',
+    query: z.object({ wait: flagSchema.describe('Answer 200 with the run, once it has ended.') }),
+    textBody: z.unknown().optional().describe('Any JSON value. Without a body, the input is `{}`.'),
+    otherAnswers: { 200: runSchema },
+    handle: async ({ principal: { account }, id, query, text }) => {
+      const input = parseWorkflowJson(text) === undefined ? '{}' : text;
+      const runId = await control.start(account, id, input, query.wait);
+      if (!query.wait) return { runId, status: 'queued' as const };
+      const run = history.get(account.id, runId);
+      // A shutdown ends the wait, but not the run.
+      return isOver(run.status) ? new Reply(200, run) : { runId, status: run.status };
+    },
+  });
+}
+
+export function runRoutes({ workflows: { control, history, pruner } }: Appliance): Route[] {
+  const reading = { tag: TAG, method: 'get', access: 'workflow:Read' } as const;
+  const path = '/api/runs/:runId';
+  return [
+    route({
+      ...reading,
+      path: '/api/runs',
+      summary: 'List runs, newest first',
+      query: runQuerySchema,
+      answer: pageSchema('runs', runSummarySchema),
+      handle: async ({ principal, query }) => pageAs('runs', await history.list(principal.account.id, query)),
+    }),
+    route({
+      ...reading,
+      path,
+      summary: 'Read a run and its steps',
+      answer: runSchema,
+      handle: ({ principal, id }) => history.get(principal.account.id, id),
+    }),
+    route({
+      ...reading,
+      path: `${path}/steps`,
+      summary: "Read more of a run's steps",
+      query: z.object({
+        after: z.coerce.number().int().min(0).default(0).describe('The `seq` of the last step read.'),
+      }),
+      answer: stepsPageSchema,
+      handle: ({ principal, id, query }) => history.steps(principal.account.id, id, query.after),
+    }),
+    route({
+      tag: TAG,
+      method: 'post',
+      path: `${path}/cancel`,
+      summary: 'Cancel a run and its sub-flows',
+      access: 'workflow:Run',
+      answer: runSchema,
+      handle: async ({ principal, id }) => {
+        await control.cancel(principal, id);
+        return history.get(principal.account.id, id);
+      },
+    }),
+    route({
+      ...starting,
+      path: `${path}/retry`,
+      summary: 'Take up a failed, cancelled or expired run where it stopped',
+      handle: async ({ principal, id }) => {
+        await control.retry(principal, id);
+        return { runId: id, status: 'queued' as const };
+      },
+    }),
+    route({
+      ...starting,
+      path: `${path}/rerun`,
+      summary: "Start a new run with this one's input, on the workflow as it is now",
+      handle: async ({ principal, id }) => ({ runId: await control.rerun(principal, id), status: 'queued' as const }),
+    }),
+    route({
+      tag: TAG,
+      method: 'delete',
+      path,
+      summary: 'Delete a run that has ended',
+      access: 'workflow:Write',
+      status: 204,
+      handle: ({ principal, id }) => pruner.delete(principal, id),
+    }),
+    route({
+      ...bodyOfAtMost(MB),
+      tag: TAG,
+      method: 'post',
+      path: '/api/runs/prune',
+      summary: 'Delete old runs',
+      access: 'workflow:Write',
+      body: pruneSchema,
+      answer: z.object({ deleted: z.int() }),
+      handle: async ({ principal, body }) => ({ deleted: await pruner.prune(principal, body) }),
+    }),
+  ];
+}

@@ -1,0 +1,196 @@
+// What a node is given for one attempt.
+import { hash } from 'node:crypto';
+import type { Account } from '../../accounts/principal.js';
+import { MB } from '../../base/units.js';
+import type { Origin } from '../../messaging/events.js';
+import type { CompiledNode } from '../definitions/compile.js';
+import type { Graph } from '../definitions/graph.js';
+import { project, type Reads, weigh } from '../expressions/context.js';
+import { describeJsonataError, type Expression } from '../expressions/expression.js';
+import type { SandboxCaller } from '../expressions/sandbox.js';
+import type { Template } from '../expressions/template.js';
+import { JsonValue } from '../json-value.js';
+import { MAX_STEP_OUTPUT_BYTES } from '../limits.js';
+import type { NodeServices, Step } from '../nodes/node-type.js';
+import type { StepRecord } from '../run-records.js';
+import { STEP_UNITS } from './pacer.js';
+import type { Run } from './run.js';
+import { runGraph } from './run-graph.js';
+import { Scope } from './scope.js';
+import { Stop } from './stop.js';
+import { callFlow } from './sub-flow.js';
+
+/** A linear expression runs in the server's process while its weight times its data's is below this. */
+const MAX_INLINE_COST = 100_000;
+const MAX_INLINE_DATA_WEIGHT = 4000;
+/** That product is a bound; this much of it makes one of the pacer's units. */
+const COST_PER_UNIT = 16;
+
+export class Attempt implements Step, SandboxCaller {
+  readonly stop: Stop;
+  readonly #run: Run;
+  readonly #scope: Scope;
+  readonly #node: CompiledNode;
+  readonly #record: StepRecord;
+  #dueAt: number;
+  #cancelTimeout: (() => void) | undefined;
+
+  constructor(run: Run, scope: Scope, node: CompiledNode, record: StepRecord, outer: Stop) {
+    this.stop = new Stop(outer);
+    this.#run = run;
+    this.#scope = scope;
+    this.#node = node;
+    this.#record = record;
+    this.#dueAt = run.parts.clock() + (node.timeoutMs ?? Infinity);
+    this.#armTimeout();
+  }
+
+  get account(): Account {
+    return this.#run.account;
+  }
+
+  get accountId(): string {
+    return this.#run.account.id;
+  }
+
+  get runId(): string {
+    return this.#run.record.id;
+  }
+
+  get origin(): Origin {
+    return { accountId: this.accountId, workflowId: this.#run.record.workflowId, cause: { runId: this.runId } };
+  }
+
+  get services(): NodeServices {
+    return this.#run.parts.services;
+  }
+
+  get signal(): AbortSignal {
+    return this.stop.signal;
+  }
+
+  get idempotencyKey(): string {
+    const { scope, nodeId, execution } = this.#record;
+    return hash('sha256', `${this.runId} ${scope} ${nodeId} ${execution}`).slice(0, 32);
+  }
+
+  get memo(): unknown {
+    return this.#record.memo === null ? undefined : JSON.parse(this.#record.memo);
+  }
+
+  end(): void {
+    this.#cancelTimeout?.();
+    this.#dueAt = Infinity;
+    this.stop.release();
+  }
+
+  async evaluate({ source, reads, inline }: Expression): Promise<unknown> {
+    const context = project(this.#scope.context, reads);
+    const weight = inline ? weigh(context, MAX_INLINE_DATA_WEIGHT) : Infinity;
+    if (!inline || weight > MAX_INLINE_DATA_WEIGHT || weight * inline.weight > MAX_INLINE_COST) {
+      const json = await this.#inSandbox('jsonata', source, context, MAX_STEP_OUTPUT_BYTES);
+      return json === undefined ? undefined : JSON.parse(json);
+    }
+    await this.#run.parts.pacer.spend(inline.weight + (weight * inline.weight) / COST_PER_UNIT);
+    try {
+      return await inline.program.evaluate(context);
+    } catch (error) {
+      throw new Error(describeJsonataError(error));
+    }
+  }
+
+  render(template: Template): Promise<unknown> {
+    return template((expression) => this.evaluate(expression));
+  }
+
+  async runPython(code: string, reads: Reads): Promise<JsonValue> {
+    const context = project(this.#scope.context, reads);
+    return new JsonValue(
+      (await this.#inSandbox('python', code, context, this.account.plan.pythonOutputMb * MB)) ?? 'null',
+    );
+  }
+
+  async offTheClock<Result>(waiting: Promise<Result>): Promise<Result> {
+    const { clock } = this.#run.parts;
+    const pausedAt = clock();
+    this.#cancelTimeout?.();
+    try {
+      return await waiting;
+    } finally {
+      this.#dueAt += clock() - pausedAt;
+      this.#armTimeout();
+    }
+  }
+
+  keep(value: unknown): void {
+    this.#setMemo(value);
+    this.#run.hold(this.#record.memo?.length ?? 0);
+    this.#run.journal.saveStep(this.#record);
+  }
+
+  keepInWrite(value: unknown): void {
+    this.stop.throwIfStopped();
+    this.#setMemo(value);
+    this.#run.journal.writeStep(this.#record);
+  }
+
+  async once<Result>(work: () => Result): Promise<Result> {
+    if (this.#record.memo !== null) return this.memo as Result;
+    void this.#run.journal.flush();
+    try {
+      return await this.#run.parts.store.write(() => {
+        this.stop.throwIfStopped();
+        const result = work();
+        this.keepInWrite(result);
+        return result;
+      });
+    } catch (error) {
+      if (!this.stop.reason) this.#record.memo = null;
+      throw error;
+    }
+  }
+
+  sleep(ms: number): Promise<void> {
+    return this.#run.parts.timers.sleepUntil(this.#record.startedAt + ms, this.stop);
+  }
+
+  async runBody(body: Graph<CompiledNode>, item: unknown, index: number): Promise<JsonValue> {
+    await this.#run.parts.pacer.spend(STEP_UNITS);
+    const { scope, nodeId, execution } = this.#record;
+    const path = `${scope && `${scope}/`}${nodeId}${execution > 1 ? `#${execution}` : ''}[${index}]`;
+    return runGraph(this.#run, body, new Scope(path, this.#run.shared, { outer: this.#scope, item, index }), this.stop);
+  }
+
+  callFlow(workflowId: string, input: unknown): Promise<JsonValue> {
+    return callFlow(this.#run, this, workflowId, input);
+  }
+
+  notice(text: string): void {
+    this.#run.notice(`Node "${this.#node.id}": ${text}`);
+  }
+
+  #setMemo(value: unknown): void {
+    this.#record.memo = this.services.vault.maskOf(this.accountId).json(JsonValue.of(value).text);
+  }
+
+  #inSandbox(
+    language: 'jsonata' | 'python',
+    source: string,
+    context: unknown,
+    maxOutputBytes: number,
+  ): Promise<string | undefined> {
+    return this.#run.parts.sandbox.run(this, language, () => ({
+      source,
+      maxOutputBytes,
+      context: JSON.stringify(context),
+    }));
+  }
+
+  /** With less time left than the node's timeout, the run's own is what ends the node. */
+  #armTimeout(): void {
+    if (this.#dueAt >= this.#run.deadline) return;
+    this.#cancelTimeout = this.#run.parts.timers.at(this.#dueAt, () =>
+      this.stop.stop(new Error(`The node timed out after ${this.#node.timeoutMs} ms.`)),
+    );
+  }
+}

@@ -1,0 +1,53 @@
+// A sub-flow is a run of its own, but it skips the queue and is driven by its caller, also after a restart.
+import { MB } from '../../base/units.js';
+import { JsonValue } from '../json-value.js';
+import { MAX_CALL_DEPTH, MAX_INPUT_BYTES } from '../limits.js';
+import { isOver, runRecordOf } from '../run-records.js';
+import type { Attempt } from './attempt.js';
+import { Cancelled, PermanentFailure, Suspended } from './outcomes.js';
+import { Run } from './run.js';
+
+/** Inside a write. Returns the new run's id. */
+function insertSubFlow({ parts, record: parent }: Run, workflowId: string, input: unknown): string {
+  const { accountId } = parent;
+  const { text } = JsonValue.of(input);
+  if (Buffer.byteLength(text) > MAX_INPUT_BYTES) {
+    throw new PermanentFailure(`The sub-flow's input is larger than the limit of ${MAX_INPUT_BYTES / MB} MB.`);
+  }
+  const record = runRecordOf(
+    {
+      accountId,
+      workflowId,
+      version: parts.catalogue.runnable(accountId, workflowId).version,
+      trigger: 'flow.call',
+      status: 'running',
+      input: parts.services.vault.maskOf(accountId).json(text),
+      parentId: parent.id,
+      rootId: parent.rootId ?? parent.id,
+      chain: JSON.stringify([...JSON.parse(parent.chain), parent.workflowId]),
+    },
+    parts.clock(),
+  );
+  parts.records.insert(record);
+  return record.id;
+}
+
+export async function callFlow(parent: Run, attempt: Attempt, workflowId: string, input: unknown): Promise<JsonValue> {
+  if (parent.depth >= MAX_CALL_DEPTH) {
+    throw new PermanentFailure(`Nested workflows are past the depth limit of ${MAX_CALL_DEPTH}.`);
+  }
+  const runId = await attempt.once(() => insertSubFlow(parent, workflowId, input));
+  const record = parent.parts.records.find(runId);
+  if (!record) throw new Error(`The sub-flow's run ${runId} was deleted.`);
+  if (!isOver(record.status)) {
+    const run = new Run(parent.parts, record, parent.account, true, parent);
+    const ignoreStop = attempt.stop.onStop((reason) =>
+      run.stop.stop(reason instanceof Suspended ? reason : new Cancelled('The calling step ended.')),
+    );
+    await run.execute();
+    ignoreStop();
+  }
+  attempt.stop.throwIfStopped();
+  if (record.status === 'succeeded') return new JsonValue(record.output ?? 'null');
+  throw new Error(`The sub-flow ${record.status === 'failed' ? `failed: ${record.error}` : 'was cancelled.'}`);
+}

@@ -1,0 +1,61 @@
+// What expressions and snippets see, and the cutting of it down to what one of them reads. Without that cut, each
+// step of a long graph or loop would pay for the size of the whole run.
+import { isRecord } from '../json-value.js';
+
+/** An object whose members are found only when asked for. */
+export class LazyObject {
+  readonly get: (name: string) => unknown;
+  readonly names: () => Iterable<string>;
+
+  constructor(get: (name: string) => unknown, names: () => Iterable<string>) {
+    this.get = get;
+    this.names = names;
+  }
+}
+
+/** The members that are read, or `all`. */
+export type Reads = 'all' | ReadonlyMap<string, Reads>;
+
+export function readsOf(paths: readonly (readonly string[])[]): Reads {
+  if (paths.some((path) => path.length === 0)) return 'all';
+  const tails = new Map<string, (readonly string[])[]>();
+  for (const [head = '', ...tail] of paths) {
+    if (!tails.has(head)) tails.set(head, []);
+    tails.get(head)?.push(tail);
+  }
+  return new Map([...tails].map(([head, rest]) => [head, readsOf(rest)]));
+}
+
+/** Plain data that gives the same answers as `value` to those reads. It shares the parts that are read whole. */
+export function project(value: unknown, reads: Reads): unknown {
+  const isLazy = value instanceof LazyObject;
+  if (!isLazy && (reads === 'all' || !isRecord(value))) return value;
+  const source = value as Record<string, unknown>;
+  const members: [string, unknown][] = [];
+  for (const name of reads === 'all' ? (value as LazyObject).names() : reads.keys()) {
+    if (!isLazy && !Object.hasOwn(source, name)) continue;
+    const member = isLazy ? value.get(name) : source[name];
+    if (member !== undefined)
+      members.push([name, project(member, reads === 'all' ? reads : (reads.get(name) as Reads))]);
+  }
+  return Object.fromEntries(members);
+}
+
+const CHARS_PER_UNIT = 32;
+
+export const weightOfText = (text: string): number => 1 + Math.floor(text.length / CHARS_PER_UNIT);
+
+/** About one unit a value. It stops counting once past `limit`. */
+export function weigh(value: unknown, limit: number): number {
+  if (typeof value === 'string') return weightOfText(value);
+  let weight = 1;
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length && weight <= limit; at++) weight += weigh(value[at], limit - weight);
+  } else if (isRecord(value)) {
+    for (const name in value) {
+      if (weight > limit) break;
+      weight += weightOfText(name) + weigh(value[name], limit - weight);
+    }
+  }
+  return weight;
+}

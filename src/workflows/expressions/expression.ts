@@ -1,0 +1,56 @@
+import { runInNewContext } from 'node:vm';
+import jsonata from 'jsonata';
+import { codeOf } from '../../base/errors.js';
+import { SECOND_MS } from '../../base/units.js';
+import { MAX_DEFINITION_TERMS, MAX_EXPRESSION_TERMS } from '../limits.js';
+import { type Reads, weightOfText } from './context.js';
+import { countTerms, isLinear, readsOfExpression, type Term } from './syntax.js';
+
+/** The parser copies the left side of each `??` and `?:`, so nesting more than a few can take it for ever. */
+const HARMLESS_DEFAULTS = 6;
+const PARSE_TIMEOUT_MS = SECOND_MS;
+
+export interface Expression {
+  readonly source: string;
+  readonly reads: Reads;
+  readonly terms: number;
+  /** Present when the expression is linear: its cost is at most `weight` times the weight of what it reads. */
+  readonly inline?: { readonly program: jsonata.Expression; readonly weight: number };
+}
+
+export class TooComplex extends Error {
+  constructor(isTotal = false) {
+    super(
+      isTotal
+        ? `the workflow's expressions have more than ${MAX_DEFINITION_TERMS} terms together`
+        : `the expression nests too deeply or has more than ${MAX_EXPRESSION_TERMS} terms`,
+    );
+  }
+}
+
+/** JSONata throws plain objects. */
+export function describeJsonataError(error: unknown): string {
+  const { message, position, code } = error as Partial<jsonata.JsonataError>;
+  return position === undefined || code === 'D3137' ? String(message) : `${message} (character ${position})`;
+}
+
+function parse(source: string): jsonata.Expression {
+  if ((source.match(/\?[?:]/g)?.length ?? 0) <= HARMLESS_DEFAULTS) return jsonata(source);
+  return runInNewContext('parse()', { parse: () => jsonata(source) }, { timeout: PARSE_TIMEOUT_MS });
+}
+
+/** Throws an Error that says what is wrong with the source. */
+export function compileExpression(source: string): Expression {
+  try {
+    const program = parse(source);
+    const tree = program.ast() as unknown as Term;
+    const terms = countTerms(tree, MAX_EXPRESSION_TERMS);
+    if (terms > MAX_EXPRESSION_TERMS) throw new TooComplex();
+    const inline = isLinear(tree) ? { program, weight: terms + weightOfText(source) } : undefined;
+    return { source, terms, inline, reads: readsOfExpression(tree) };
+  } catch (error) {
+    const isTimeout = codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    if (isTimeout || error instanceof TooComplex || error instanceof RangeError) throw new TooComplex();
+    throw new Error(describeJsonataError(error));
+  }
+}

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import { valueField } from './fields.js';
+import { defineNode, type Step } from './node-type.js';
+
+export const flowCallNode = defineNode({
+  type: 'flow.call',
+  category: 'flow',
+  summary: 'Runs another workflow, and gives its output.',
+  kind: 'waiting',
+  config: z.strictObject({
+    workflowId: z.string().min(1).max(200).meta({ format: 'workflow' }),
+    input: valueField
+      .optional()
+      .describe(
+        "A string is an expression, unless it holds `{{ }}`; anything else is a template. Default: the run's input.",
+      ),
+  }),
+  compile({ workflowId, input = 'input' }, compiler) {
+    compiler.refer('workflow', workflowId);
+    let inputOf: (step: Step) => Promise<unknown>;
+    if (typeof input === 'string' && !input.includes('{{')) {
+      const expression = compiler.expression('input', input);
+      inputOf = (step) => step.evaluate(expression);
+    } else {
+      const template = compiler.template('input', input);
+      inputOf = (step) => step.render(template);
+    }
+    return async (step) => step.callFlow(workflowId, step.memo === undefined ? await inputOf(step) : undefined);
+  },
+});

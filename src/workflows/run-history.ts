@@ -1,0 +1,133 @@
+// Runs as the API shows them.
+import { z } from 'zod';
+import { toIso, toIsoOrNull } from '../base/clock.js';
+import { notFound } from '../base/errors.js';
+import { MB } from '../base/units.js';
+import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
+import type { Store } from '../store/store.js';
+import { RUN_STATUSES, type RunRecord, STEP_COLUMNS, STEP_STATUSES, type StepRecord, TRIGGERS } from './run-records.js';
+
+const MAX_STEPS_SHOWN = 1000;
+const MAX_STEP_CHARS_SHOWN = 16 * MB;
+
+const stepSchema = z
+  .object({
+    seq: z.int().describe('In the order that the steps began, from 1.'),
+    nodeId: z.string(),
+    type: z.string(),
+    scope: z.string().describe('The loop iteration, as in `outer[0]/inner[3]`; empty outside loops.'),
+    execution: z.int().describe('Above 1 when a cycle came back to the node.'),
+    status: z.enum(STEP_STATUSES),
+    attempts: z.int(),
+    output: z.unknown(),
+    error: z.string().nullable(),
+    startedAt: z.string(),
+    finishedAt: z.string().nullable(),
+  })
+  .meta({ id: 'RunStep' });
+
+export const stepsPageSchema = z.object({
+  steps: z.array(stepSchema).describe('At most 1,000 steps, or about 16 MB.'),
+  stepCount: z.int().describe('Of the whole run. GET /api/runs/{runId}/steps?after= has the rest.'),
+});
+
+export const runSummarySchema = z
+  .object({
+    runId: z.string(),
+    workflowId: z.string(),
+    workflowName: z.string(),
+    version: z.int(),
+    trigger: z.enum(TRIGGERS),
+    parentRunId: z.string().nullable(),
+    status: z.enum(RUN_STATUSES),
+    error: z.string().nullable(),
+    createdAt: z.string(),
+    startedAt: z.string().nullable(),
+    finishedAt: z.string().nullable(),
+  })
+  .meta({ id: 'RunSummary' });
+export type RunSummary = z.infer<typeof runSummarySchema>;
+
+export const runSchema = runSummarySchema
+  .extend({ input: z.unknown(), output: z.unknown(), notices: z.array(z.string()), ...stepsPageSchema.shape })
+  .meta({ id: 'Run' });
+export type RunView = z.infer<typeof runSchema>;
+
+export const runQuerySchema = pageQuerySchema.extend({
+  workflowId: z.string().optional(),
+  status: z.enum(RUN_STATUSES).optional(),
+  trigger: z.enum(TRIGGERS).optional(),
+  from: instantSchema.optional(),
+  to: instantSchema.optional(),
+});
+
+type Times = 'createdAt' | 'startedAt' | 'finishedAt';
+type SummaryRow = Omit<RunSummary, Times> & Pick<RunRecord, Times>;
+
+const SUMMARY_COLUMNS = `id AS runId, workflow_id AS workflowId, version, trigger, parent_id AS parentRunId, status, error,
+  (SELECT name FROM workflow_versions WHERE workflow_id = runs.workflow_id AND version = runs.version) AS workflowName,
+  created_at AS createdAt, started_at AS startedAt, finished_at AS finishedAt`;
+const SELECT_RUN = `SELECT ${SUMMARY_COLUMNS}, input, output,
+  (SELECT json_group_array(text ORDER BY rowid) FROM run_notices WHERE run_id = runs.id) AS notices
+  FROM runs WHERE id = ? AND account_id = ?`;
+const SELECT_STEPS = `SELECT ${STEP_COLUMNS} FROM run_steps WHERE run_id = ? AND seq > ? ORDER BY seq LIMIT ${MAX_STEPS_SHOWN}`;
+
+const summaryOf = (row: SummaryRow): RunSummary => ({
+  ...row,
+  createdAt: toIso(row.createdAt),
+  startedAt: toIsoOrNull(row.startedAt),
+  finishedAt: toIsoOrNull(row.finishedAt),
+});
+
+export class RunHistory {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  get(accountId: string, runId: string): RunView {
+    type Row = SummaryRow & { input: string; output: string | null; notices: string };
+    const row = this.#store.get<Row>(SELECT_RUN, runId, accountId);
+    if (!row) throw notFound('Run');
+    return {
+      ...summaryOf(row),
+      input: JSON.parse(row.input),
+      output: JSON.parse(row.output ?? 'null'),
+      notices: JSON.parse(row.notices) as string[],
+      ...this.#steps(runId, 0),
+    };
+  }
+
+  steps(accountId: string, runId: string, after: number): z.infer<typeof stepsPageSchema> {
+    if (!this.#store.get('SELECT 1 FROM runs WHERE id = ? AND account_id = ?', runId, accountId)) throw notFound('Run');
+    return this.#steps(runId, after);
+  }
+
+  list(accountId: string, query: z.infer<typeof runQuerySchema>): Promise<Page<RunSummary>> {
+    const where = {
+      // The plus keeps SQLite from choosing the account's index over the workflow's narrower one.
+      [query.workflowId === undefined ? 'account_id = ?' : '+account_id = ?']: accountId,
+      'workflow_id = ?': query.workflowId,
+      'status = ?': query.status,
+      'trigger = ?': query.trigger,
+      'created_at >= ?': query.from,
+      'created_at < ?': query.to,
+    };
+    return this.#store.page({ columns: SUMMARY_COLUMNS, from: 'runs', where, orderBy: 'seq DESC' }, query, summaryOf);
+  }
+
+  #steps(runId: string, after: number): z.infer<typeof stepsPageSchema> {
+    const sizeOf = (step: StepRecord): number => step.output?.length ?? 0;
+    const rows = this.#store.allUpTo(MAX_STEP_CHARS_SHOWN, sizeOf, SELECT_STEPS, runId, after);
+    return {
+      steps: rows.map((row) => ({
+        ...row,
+        output: JSON.parse(row.output ?? 'null'),
+        startedAt: toIso(row.startedAt),
+        finishedAt: toIsoOrNull(row.finishedAt),
+      })),
+      stepCount: this.#store.count('SELECT max(seq) FROM run_steps WHERE run_id = ?', runId),
+    };
+  }
+}
