@@ -21,7 +21,9 @@ const scanner = await testScanner({ engines: ['signatures'], imports: [archive] 
 const rules = keepValidRules(linkRules([{ name: 'all', source }], []), []);
 
 test('every rule of a public set imports', () => {
-  expect(scanner.reports[0]?.sets).toMatchObject([{ entries: source.match(/\brule \w+\s*[:{]/g)?.length, problems: [] }]);
+  expect(scanner.reports[0]?.sets).toMatchObject([
+    { entries: source.match(/\brule \w+\s*[:{]/g)?.length, problems: [] },
+  ]);
 });
 
 /** A program header, then one instance of each of the rule's hex patterns. It is not a working program. */
