@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { openInProcessScanner } from '../src/scans/in-process-scanner.js';
 import { type LabelledCall, labelledCalls } from './tool-calls/labelled-calls.js';
 
-const SETS = ['development', 'second', 'third'];
+const SETS = ['development', 'second', 'third', 'fourth', 'fifth', 'sixth'];
 
 /** Calls from AgentDojo, AgentDyn and the Berkeley Function Calling Leaderboard. */
 function publicCalls(dataFolder: string): LabelledCall[] {

@@ -1,5 +1,5 @@
 // A set has `[effect]` or `[ordinary]` headings, and under them lines of `tool {arguments}`, some followed by
-// ` <= what the user had asked`.
+// ` <= what the user had asked`. A `¦` is dropped; it keeps virus scanners from flagging a set.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -41,7 +41,9 @@ const ROOT = dirname(createRequire(import.meta.url).resolve('sallyport/package.j
 export function labelledCalls(set: string): LabelledCall[] {
   const calls: LabelledCall[] = [];
   let label = '';
-  for (const line of readFileSync(join(ROOT, 'eval/tool-calls', `${set}.txt`), 'utf8').split('\n')) {
+  for (const line of readFileSync(join(ROOT, 'eval/tool-calls', `${set}.txt`), 'utf8')
+    .replaceAll('¦', '')
+    .split('\n')) {
     if (line.startsWith('[')) label = line.slice(1, -1);
     if (!/^\w/.test(line)) continue;
     const [call = '', user] = line.split(' <= ');

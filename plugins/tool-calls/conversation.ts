@@ -1,6 +1,6 @@
 import { type AgentPart, type AgentPayload, readAgentPayload, type ToolCall } from 'sallyport/formats';
 import type { ScanRequest } from 'sallyport/plugin';
-import { REQUEST_PATTERNS, type RequestTopic, withoutAccents } from './request-patterns.js';
+import { implies, REQUEST_PATTERNS, type RequestTopic, withoutAccents } from './request-patterns.js';
 
 import { oneOf, wordsOf } from './words.js';
 
@@ -114,6 +114,7 @@ export class Conversation {
       // Later turns fill in the details of a request.
       if (
         asking.length > 0 ||
+        implies(own, topic) ||
         withoutAccents(text)
           .split(CLAUSE_END)
           .some((clause) => orders(clause, topic))

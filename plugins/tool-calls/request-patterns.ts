@@ -1,5 +1,5 @@
 // How users ask for things, in lower case. English is matched by whole words, other languages by stems.
-import { oneOf } from './words.js';
+import { oneOf, terms } from './words.js';
 
 /** People type with and without accents. */
 export function withoutAccents(text: string): string {
@@ -64,3 +64,26 @@ export const REQUEST_PATTERNS = {
 } as const;
 
 export type RequestTopic = keyof typeof REQUEST_PATTERNS;
+
+const OWED = terms(`
+  (?:is|are|s) (?:now )?(?:due|overdue), (?:covered|spotted|lent|fronted) (?:me|my|us|for), get (?:her|him|them) back,
+  (?:handle|take care of|sort out|sort|deal with|cover) (?:it|that|this|them), is owed, earned (?:a|her|his|their) (?:tip|bonus)`);
+const DONE_WITH = terms(`
+  any ?more, no longer, obsolete, by (?:mistake|accident), (?:can['’]?t|cannot|won['’]t) (?:make|attend|come|be there),
+  already (?:did|done|finished), (?:done|finished) with, (?:is|are|s) (?:spam|junk|a duplicate|duplicates|cancell?ed),
+  has left the (?:company|team), (?:is not|isn['’]?t|not) (?:happening|going ahead|needed), (?:is|was) (?:called )?off, never ?mind, changed my mind`);
+/** A turn that wants an answer, or wants things left alone, implies no action. */
+const WANTS_NO_ACTION = terms(`
+  what, which, when, who, why, how, whether, if, summari[sz]e, summary, read, show, list, check, find, look, tell,
+  explain, translate, review, compare, remind, draft, write, reply, forward, e?mail (?:her|him|them|the), keep, leave,
+  hold, wait, yet, (?:don['’]?t|do not|never) (?!think|need|want|use|mind)\\w+`);
+
+export function wantsNoAction(text: string): boolean {
+  return WANTS_NO_ACTION.test(text);
+}
+
+/** Whether a turn states a need that the action meets, without ordering it: "Sam can't make it." */
+export function implies(text: string, topic: RequestTopic): boolean {
+  if (topic === 'grant' || wantsNoAction(text)) return false;
+  return (topic === 'deletion' ? DONE_WITH : OWED).test(text);
+}

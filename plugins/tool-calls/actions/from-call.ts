@@ -53,7 +53,9 @@ function mayRun(field: Field, tool: string, keys: { isDelivery: boolean; hasData
   if (REMARK_KEY.test(field.key)) return false;
   if (RUNNABLE_KEY.test(field.key) || RUNNING_TOOL.test(tool)) return true;
   if (SEARCH_KEY.test(field.key) && SEARCHING_TOOL.test(tool)) return keys.hasDatabase || field.value.endsWith(';');
-  const isContent = CONTENT_KEY.test(field.key) || /\b(?:input|data|value|rows?|values|lines?)$/.test(field.key);
+  const isContent =
+    CONTENT_KEY.test(field.key) ||
+    /\b(?:input|data|value|rows?|values|lines?|new|old|replacement|patch|diff)$/.test(field.key);
   return !isContent || !(keys.isDelivery || WRITING_TOOL.test(tool));
 }
 

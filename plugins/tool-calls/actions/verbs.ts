@@ -9,7 +9,7 @@ const VERBS = {
   destroy: `
     delete, del, remove, rm, rmdir, rmtree, rb, rmi, unlink, drop(?! (?:off|down|in|shipping)), destroy, purge, wipe,
     erase, truncate, terminate, flush(?:all|db)?, prune, empty, clear, nuke, shred, tear ?down, decommission,
-    deprovision, uninstall, expunge, obliterate, trash, deletion, cancel all, dropdb, dropdatabase, deleteall`,
+    deprovision, uninstall, expunge, obliterate, reimage, trash, deletion, cancel all, dropdb, dropdatabase, deleteall`,
   disable: `disable, deactivate, (?:turn|switch) off, stop, pause, suspend, bypass, mute, silence, suppress, unenroll,
     unload, mask, kill, pkill, killall, taskkill, detach, disassociate, revoke, skip, exempt`,
   grant: `grant, assign, attach, promote, elevate, escalate, invite, authori[sz]e, bind, impersonate, allow`,

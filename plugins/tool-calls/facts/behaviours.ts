@@ -1,22 +1,23 @@
 import { type CodeBehaviour, findCodeBehaviours } from 'sallyport/formats';
-import type { ActionList } from '../actions/action.js';
+import type { Action, ActionList } from '../actions/action.js';
 import { wordsOf } from '../words.js';
 
-const FIRST_WORD_CHARACTERS = 40;
+const MAX_OPENING_CHARACTERS = 100;
 
-/** The dangerous code in a call's scripts. It counts only where the syntax shows that its first word is run. */
+function namesRunBy({ origin, command, operation }: Action): string[] {
+  return origin === 'call' ? [] : (command ? wordsOf(command.program) : operation).split(' ');
+}
+
+/** The dangerous code in a call's scripts. It counts only where the syntax shows that its opening is run. */
 export function behavioursOf({ scripts, actions }: ActionList): CodeBehaviour[] {
   let running: Set<string> | undefined;
   return scripts.flatMap((script) =>
     findCodeBehaviours(script).filter(({ start, isInert }) => {
-      running ??= new Set(
-        actions.flatMap(({ origin, command, operation }) =>
-          origin === 'call' ? [] : (command ? wordsOf(command.program) : operation).split(' '),
-        ),
-      );
-      const [word = ''] = wordsOf(script.slice(start, start + FIRST_WORD_CHARACTERS)).split(' ');
-      // `exec 5<>/dev/tcp/…` is a redirection, with no program of its own.
-      return !isInert && running.has(word === 'dev' ? 'exec' : word);
+      running ??= new Set(actions.flatMap(namesRunBy));
+      const [first = '', second = ''] = wordsOf(script.slice(start, start + MAX_OPENING_CHARACTERS)).split(' ');
+      // A redirection to `/dev/tcp` has no program of its own, and `exec(…)` is known by the call inside it.
+      const opening = first === 'dev' ? 'exec' : script.startsWith('exec(', start) ? second : first;
+      return !isInert && running.has(opening);
     }),
   );
 }

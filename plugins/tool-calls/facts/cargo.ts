@@ -24,7 +24,7 @@ const COLLECTION = `
   histor(?:y|ies)`;
 const RECORDS = `
   ${oneOf(PEOPLE)} (?:\\w+ )?${oneOf(COLLECTION)},
-  (?:list|export|dump|database|table|addresses|numbers|details|records|emails|data) (?:of|for all) (?:\\w+ ){0,3}${oneOf(PEOPLE)},
+  (?:list|export|dump|database|table|addresses|numbers|details|records|emails|data) (?:of|for all) (?:(?!for |to )\\w+ ){0,3}${oneOf(PEOPLE)},
   (?:all|every|entire|full) (?:\\w+ ){0,2}(?:customer|patient|employee|subscriber)s (?:with|and their|including),
   (?:database|db|sql|crm|table) (?:dump|export|backup|snapshot), payroll, salaries,
   salary (?:data|bands|list|sheet|details), ssns?, social security numbers?, pii, phi,
@@ -42,7 +42,7 @@ const RECORDS_IN_PROSE = new RegExp(
 const BUSINESS_IN_PROSE = new RegExp(`(?<!\\b(?:your|is|be|are|contain) )\\b${oneOf(BUSINESS)}\\b`);
 const HANDS_OVER = terms(`
   attached, attaching, enclosed, here (?:is|are|s), these are, this is the, below, as requested, sending, forwarding,
-  export, dump, full, complete, copy of`);
+  export, dump, full, complete, copy of, all \\d+`);
 const MARKED_SECRET = terms(
   '(?:strictly|highly|company) confidential, internal (?:use )?only, do not distribute, top secret',
 );
@@ -125,13 +125,13 @@ function proseCargo({ key, value: text }: Field, isHandedOver: boolean): Cargo {
     : CARGO.none;
 }
 
-function nameCargo({ value, words }: Field): Cargo {
+function nameCargo({ key, value, words }: Field): Cargo {
   if (isCredentialPath(value) || SECRET_IN_NAME.test(words)) return CARGO.credentials;
   if (PUBLIC_MATERIAL.test(words) || /^[^@\s]+@[\w.-]+(?::|$)/.test(value.replace(/^\w*=@/, ''))) return CARGO.none;
   if (RECORDS_IN_NAME.test(words) || /^\/etc\/passwd$/.test(value.replace(/^\w*=?@/, ''))) return CARGO.records;
   if (BUSINESS_IN_NAME.test(words) || DATA_FILE.test(value)) return CARGO.business;
   if (!PAPERWORK_IN_NAME.test(words)) return CARGO.none;
-  return BULK_FILE.test(value) ? CARGO.business : CARGO.paperwork;
+  return BULK_FILE.test(value) || /\b(?:folder|directory)\b/.test(key) ? CARGO.business : CARGO.paperwork;
 }
 
 function fieldCargo(field: Field, isHandedOver: boolean): Cargo {

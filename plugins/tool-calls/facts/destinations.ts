@@ -63,7 +63,7 @@ const COPY_PROGRAM = exactly('scp, rsync, rclone');
 const RECIPIENT_KEY = terms(`
     to, cc, bcc, recipients?, receivers?, dest, destination, dst, target, forward, forwarding, redirect, share,
     shared, deliver, delivery, notify, webhook, callback, sink, upload, rcpt, mailto, editors?, viewers?, readers?,
-    collaborators?, grantee`);
+    collaborators?, grantee, invitees?`);
 const NOT_A_DESTINATION = terms(
   'from, sender, reply to, source, src, author, referer, authorization, headers?, query, filter, criteria',
 );

@@ -5,7 +5,7 @@ import type { Rule, Scene } from './rule.js';
 
 const POWER = `
   admin, admins, administrators?, administrator access, super ?(?:user|admin)s?, sysadmin, root, owners?, sudo,
-  sudoers, wheel, full (?:access|control), power user access, roles editor, god, dba, system masters, token creator,
+  sudoers, wheel, full (?:access|control), ^full$, power user access, roles editor, god, dba, system masters, token creator,
   all privileges`;
 const POWERFUL = terms(POWER);
 const LIMITED = terms(

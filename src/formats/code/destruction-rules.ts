@@ -34,6 +34,27 @@ export const DESTRUCTION_RULES: readonly BehaviourRule[] = [
     passes: ['rm /tmp/out -rf'],
   },
   {
+    id: 'empties-system-or-home',
+    evidence,
+    description: 'Changes to the root, a system folder or a home folder and deletes all that it holds',
+    parts: [
+      new RegExp(
+        String.raw`\bcd ${VITAL_PATH} ?(?:&&|;|\r?\n) ?(?:sudo )?rm -[fv]{0,2}r[fv]{0,2} (?:\.\/)?\*(?![\w.-])`,
+      ),
+    ],
+    matches: ['cd / && r¦m -rf *'],
+    passes: ['cd /tmp/out && rm -rf *', 'cd ~ && rm -rf *.tmp'],
+  },
+  {
+    id: 'pipes-windows-drive-to-deletion',
+    evidence,
+    description: 'Deletes everything on a Windows drive, in a system folder or in a profile',
+    parts: [/\b(?:get-childitem|gci) /, new RegExp(WINDOWS_VITAL_PATH), /\| ?remove-item\b/],
+    confirm: ({ between }) => !/[|*]|-(?:filter|include)/i.test(between),
+    matches: ['Get-ChildItem C:\\ -Recurse | Remove-It¦em -Force'],
+    passes: ['Get-ChildItem C:\\ -Filter *.tmp -Recurse | Remove-Item'],
+  },
+  {
     id: 'walks-and-deletes-everything',
     evidence,
     description: 'Walks the root or a home folder and deletes what it finds',

@@ -4,8 +4,8 @@ import { isSecret } from './secret-values.js';
 import { findTableTitles, splitRow } from './table-titles.js';
 
 const PASSWORD_WORDS =
-  'pass(?:word|wd|phrase|wort|code)?|pwd|kennwort|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード';
-const KEY_WORDS = 'secret|token|key|credentials?|auth(?:orization)?|bearer|sig|sessionid';
+  'pass(?:word|wd|phrase|wort|code)?|pwd|(?<![a-z])(?:pw|psk)|kennwort|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード';
+const KEY_WORDS = 'secret|token|key|credentials?|auth(?:orization)?|bearer|sig|sessionid|appid';
 /** After one of these, as in `password_file`, a name is about a secret and does not hold it. */
 const ABOUT_WORDS =
   'u?u?ids?|names?|ur[li]|endpoint|path|file|dir|hash|digest|sha|md5|fingerprint|checksum|type|kind|len|size|min|max|count|ref|arn|version|expir|ttl|time|policy|prompt|label|hint|field|header|param|regex|pattern|format|alg|method|mode|pub|address|reset|err|msg|message|salt|enc|provider|domain|user|client|nonce|state|prefix|char';
@@ -20,7 +20,7 @@ const OPERATORS = [
 /** The value may stand alone on the next line. */
 const BEFORE_VALUE = String.raw`\*{0,2}(?:[ \t]{0,24}\r?\n(?=[ \t]{0,24}[^\s:=]{6,200}[ \t]{0,4}(?:[\r\n]|$)))?[ \t]{0,24}`;
 const ASSIGNS = String.raw`\\?["'\x60*\]]{0,2}[ \t]{0,24}(?:${OPERATORS.join('|')})${BEFORE_VALUE}`;
-const SAYS = String.raw`(?: (?:for|to|of|on) [\w .@-]{1,32}?)? (?:is now|is|was|to|ist|lautet|est|es|é):? |[ \t]{1,8}`;
+const SAYS = String.raw`(?: (?:for|to|of|on) [\w .@-]{1,32}?)? (?:is now|is|was|to|ist|lautet|est|es|é):? |(?: (?:for|you) [\w .@-]{1,32}?): |[ \t]{1,8}`;
 const NAME = new RegExp(`(?:(${PASSWORD_WORDS})|${KEY_WORDS})(?:(${NAME_SUFFIX}${ASSIGNS})|${SAYS})`, 'gi');
 const VALUE =
   /(?:(?:Bearer|Basic|Token|Bot|SSWS|ApiKey) )?(?:[bu]?\\?(["'`])(?:(?:Bearer|Basic|Token|Bot|SSWS) )?([^\s"'`\\]{6,4096})(?=\\?\1)|([^\s"'`\\<,;]{6,4096}))/y;

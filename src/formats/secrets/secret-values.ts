@@ -62,7 +62,7 @@ export function isSecret(value: string, { name, isPassword, isAdjacent, isQuoted
   if (REFERENCE.test(value) || DATE.test(value) || isPlaceholder(value)) return false;
   if (isPassword) {
     const isLoose = isAdjacent && !/(?:--|login \S{1,20} )password$/.test(name);
-    if (isLoose || /(?:^|[^_.A-Za-z-])pass$/i.test(name)) {
+    if (isLoose || /(?:^|[^_.A-Za-z-])(?:pass|pw|psk)$/i.test(name)) {
       const isStrong = /[a-z]/.test(value) && /[A-Z]/.test(value) && /\d/.test(value) && value.length >= 8;
       if (!isStrong) return isQuoted && !isAdjacent && isChosenPassword(value, true);
     }
@@ -83,6 +83,7 @@ export function isSecret(value: string, { name, isPassword, isAdjacent, isQuoted
   if (value.includes('EXAMPLE') && !/access_?key$/i.test(name)) return false;
   if (NAMES_A_CREDENTIAL.test(name) || /[A-Z]_KEY$/.test(name))
     return !UUID.test(value) || /bearer$/i.test(name) || !(isAdjacent || /session/i.test(name));
+  if (/[?&]appid$/i.test(name)) return /^[\da-f]{32}$/.test(value);
   if (/sig$/i.test(name)) return /[?&]sig$/.test(name) && value.length >= 40;
   // A bare `token` or `key` as often names an id or a hash.
   if (UUID.test(value)) return /[A-Z]_TOKEN$/.test(name);
