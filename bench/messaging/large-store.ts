@@ -6,13 +6,14 @@ import { MB, SECOND_MS } from '../../src/base/units.js';
 import { databasePath } from '../../src/store/store.js';
 import { type BenchServer, memoryMb } from '../appliance.js';
 import { Connection } from '../connection.js';
-import { during, exchange, getAs, load, PUBLISH, percentile, postAs, READING, rounded } from './load.js';
+import { exchange, getAs, load, PUBLISH, percentile, postAs, READING, rounded } from './load.js';
 
 const SAMPLES = 1000;
 const PAGE_SIZE = 10;
 /** One stored message in this many was directed, and one in ten of those is still waiting. */
 const DIRECTED_EVERY = 10;
 const EXPORT_PUBLISHERS = 8;
+const WARM_UP_PUBLISHES = 15_000;
 const MEMORY_INTERVAL_MS = 20;
 const LINE_FEED = 0x0a;
 
@@ -113,8 +114,12 @@ async function countLines(url: string, key: string): Promise<number> {
 /** Exports the account of `adminKey` while the fleet, which is another's, publishes. */
 export async function measureExport({ server, keys }: Fleet, adminKey: string, rows: number): Promise<void> {
   const publishes = keys.slice(0, EXPORT_PUBLISHERS).map((key) => postAs(key, '/api/entities/message', PUBLISH));
-  await load(server.port, publishes, during(3 * SECOND_MS));
+  const atRest = memoryMb(server.pid);
+  // Any steady work makes V8 grow its young generation, so the baseline is a server that is already publishing.
+  let sent = 0;
+  await load(server.port, publishes, () => sent++ < WARM_UP_PUBLISHES);
   const before = memoryMb(server.pid);
+  console.log(`Resident: ${Math.round(atRest)} MB, and ${Math.round(before)} MB after ${WARM_UP_PUBLISHES} publishes.`);
   const table: Record<string, object> = {};
   for (const [format, framingLines] of Object.entries({ csv: 1, json: 2 })) {
     let peak = before;
@@ -135,8 +140,6 @@ export async function measureExport({ server, keys }: Fleet, adminKey: string, r
       'their p99 ms': rounded(percentile(latencies, 0.99)),
     };
   }
-  console.log(
-    `Export of ${rows} rows beside ${publishes.length} publishers; ${Math.round(before)} MB resident before:`,
-  );
+  console.log(`Export of ${rows} rows beside ${publishes.length} publishers:`);
   console.table(table);
 }
