@@ -155,7 +155,7 @@ export class Resources<Body extends { readonly name: string }> {
     const { body, sealed = null, workflowId = null } = stored;
     this.#parts.store.run(
       `INSERT INTO workflow_resources VALUES (@id, @accountId, @kind, @name, @workflowId, @now, @now, @sealed, @body)
-       ON CONFLICT (id) DO UPDATE SET name = @name, workflow_id = @workflowId, due_at = updated_at = @now,
+       ON CONFLICT (id) DO UPDATE SET name = @name, workflow_id = @workflowId, updated_at = @now,
          sealed = coalesce(@sealed, sealed), body = @body`,
       {
         id,
