@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Principal } from '../accounts/principal.js';
 import type { Clock } from '../base/clock.js';
 import { notFound } from '../base/errors.js';
-import { DAY_MS, KB, MB } from '../base/units.js';
+import { DAY_MS, MB } from '../base/units.js';
 import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 import { MAX_MESSAGE_TAGS, type MessageType, tagSchema } from './incoming.js';
@@ -14,9 +14,6 @@ import { timeSchema } from './timestamps.js';
 
 const MAX_HISTORY_LIMIT = 1000;
 const MAX_PAGE_CHARS = 8 * MB;
-/** Small enough that an export's garbage dies young, and that publishes pass between its pieces. */
-const PIECE_ROWS = 250;
-const PIECE_CHARS = 64 * KB;
 /** Past this offset a page is found on the reader thread. */
 const MAX_QUICK_OFFSET = 1000;
 
@@ -124,20 +121,14 @@ export class MessageHistory {
     };
   }
 
-  /** Every publish that is stored now. Each page of `pageSize` comes in small pieces, with no cursor open between them. */
-  *pieces(accountId: string, entityName: string | undefined, pageSize: number): Generator<MessageRow[]> {
+  /** Every publish that is stored now, a page at a time. No cursor stays open between pages. */
+  *pages(accountId: string, entityName: string | undefined, size: number, maxChars: number): Generator<MessageRow[]> {
     const entityNo = this.#numberOf(accountId, entityName);
     for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; ) {
       const query = selectSeqs({ accountId, entityNo, type: 'publish', filters: {}, before });
-      let left: { seq: number }[] = this.#store.all<{ seq: number }>(...query, pageSize, 0);
-      before = left.at(-1)?.seq;
-      while (left.length > 0) {
-        const rows = this.#load(accountId, left.slice(0, PIECE_ROWS), PIECE_CHARS);
-        const last = rows.at(-1);
-        // A piece is empty when it has been pruned meanwhile.
-        left = last ? left.filter(({ seq }) => seq < last.seq) : left.slice(PIECE_ROWS);
-        if (last) yield rows;
-      }
+      const rows = this.#load(accountId, this.#store.all<{ seq: number }>(...query, size, 0), maxChars);
+      before = rows.at(-1)?.seq;
+      if (rows.length > 0) yield rows;
     }
   }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
 import { dayOf } from '../../../base/clock.js';
+import { KB } from '../../../base/units.js';
 import {
   AUDIT_COLUMNS,
   EXPORT_FORMATS,
@@ -12,6 +13,8 @@ import { type Attachment, sendAttachment } from '../../download.js';
 import { type Route, route } from '../../route.js';
 
 const PAGE_ROWS = 1000;
+/** A page of large messages ends early. */
+const MAX_PAGE_CHARS = 512 * KB;
 
 const MEDIA_TYPES = { csv: 'text/csv', json: 'application/json' };
 const formatSchema = z.object({ format: z.enum(EXPORT_FORMATS).default('csv') });
@@ -33,7 +36,7 @@ export function exportRoutes({ messaging: { history, parties }, audit, store, cl
         entity_name: z.string().max(400).optional().describe('Sent or received by this entity.'),
       }),
       handle: ({ principal, query: { format, entity_name }, response }) => {
-        const pages = history.pieces(principal.account.id, entity_name, PAGE_ROWS);
+        const pages = history.pages(principal.account.id, entity_name, PAGE_ROWS, MAX_PAGE_CHARS);
         return sendAttachment(
           response,
           attachment('messages', format),
