@@ -15,7 +15,7 @@ export const payloadRequestSchema = z.object({
   label: z.string().max(MAX_NAME_CHARS).nullish().describe('Echoed as `name`. Its extension hints at the format.'),
   kind: z.enum(PAYLOAD_KINDS).nullish().describe('What the payload is to an agent. Inferred when left out.'),
   context: z
-    .union([z.string(), z.array(z.unknown() as z.ZodType<Json>)])
+    .union([z.string(), z.array(z.unknown() as z.ZodType<Json>)], { error: 'expected a text or a list of messages' })
     .nullish()
     .describe('Earlier turns, as text or messages. Read for intent; never scored or kept.'),
   timeoutMs: z.int().min(1).max(HOUR_MS).nullish().describe('Queueing included. Past it the scan is incomplete.'),
