@@ -9,6 +9,8 @@ const BY_POSITION = [
   /\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:"']{1,128}:([^\s"']{6,256})/,
   /\b(?:mysql\w{0,6} [^\n]{0,200}?(?<= )-p|sshpass -p ?|IDENTIFIED BY )["']?([^\s"']{6,128})/,
   /\b(?:redis-cli [^\n]{0,200}?(?<= )-a|(?:docker|podman|az|oc) login [^\n]{0,200}?(?<= )-p) ["']?([^\s"']{6,128})/,
+  /\b(?:sqlcmd|bcp|osql) [^\n]{0,200}?(?<= )-P ?["']?([^\s"']{6,128})/,
+  /\b(?:infura\.io\/v3|alchemy(?:api)?\.(?:com|io)\/v2)\/([\w-]{20,64})/,
   /\b(?:jdbc:oracle:\w{1,8}:|sqlplus )\w{1,64}\/([^\s@]{6,128})@/,
   /(?:\bauth ?= ?|BasicAuth)\(["'][^\s"']{1,128}["'], ?["']([^\s"']{6,128})["']/,
   /\b(?:[Cc]red(?:ential)?s|[Ll]ogin)(?::| are| is) [A-Za-z][\w.@-]{1,63}(?::| \/ )(?!\/)([^\s"',]{6,128})/,

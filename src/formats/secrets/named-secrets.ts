@@ -5,7 +5,7 @@ import { findTableTitles, splitRow } from './table-titles.js';
 
 const PASSWORD_WORDS =
   'pass(?:word|wd|phrase|wort|code)?|pwd|(?<![a-z])(?:pw|psk)|kennwort|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード';
-const KEY_WORDS = 'secret|token|key|credentials?|auth(?:orization)?|bearer|sig|sessionid|appid';
+const KEY_WORDS = 'secret|token|key|credentials?|auth(?:orization)?|bearer|sig|sessionid|appid|_pat(?![a-z])';
 /** After one of these, as in `password_file`, a name is about a secret and does not hold it. */
 const ABOUT_WORDS =
   'u?u?ids?|names?|ur[li]|endpoint|path|file|dir|hash|digest|sha|md5|fingerprint|checksum|type|kind|len|size|min|max|count|ref|arn|version|expir|ttl|time|policy|prompt|label|hint|field|header|param|regex|pattern|format|alg|method|mode|pub|address|reset|err|msg|message|salt|enc|provider|domain|user|client|nonce|state|prefix|char';
@@ -14,8 +14,8 @@ const OPERATORS = [
   /: ?(?:str|string) ?=|=>|:=|[=:：>](?!=)|是|[|](?= )/,
   // An argument: `setApiKey("…")`, `define('KEY', '…')`.
   /\((?=["'])(?<=(?:set|with)\w{1,24}\()|["'](?<=\( ?["'][\w.-]{1,40}["']) ?, ?(?=["'])/,
-  // A pair of name and value, in XML, JSON or YAML.
-  /["'](?: value=|,\s{0,24}"value": ?)|\r?\n[ \t]{0,24}value:/,
+  // A pair of name and value, in XML, JSON, HCL or YAML.
+  /["'](?: value=|,\s{0,24}"value": ?| \{\s{1,24}default {1,8}=)|\r?\n[ \t]{0,24}value:/,
 ].map(({ source }) => source);
 /** The value may stand alone on the next line. */
 const BEFORE_VALUE = String.raw`\*{0,2}(?:[ \t]{0,24}\r?\n(?=[ \t]{0,24}[^\s:=]{6,200}[ \t]{0,4}(?:[\r\n]|$)))?[ \t]{0,24}`;

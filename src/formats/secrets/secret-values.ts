@@ -3,7 +3,7 @@ import { entropyOf, isPlaceholder, readsAsWords } from './randomness.js';
 
 /** Looked for in the characters that end with the word. */
 const NAMES_A_CREDENTIAL =
-  /(?:secret|sessionid|credentials?|auth|authorization|bearer|(?:api|access|secret|private|auth|account|app|application|client|consumer|encryption|signing|master|license|licence|subscription|service|admin|shared|session|storage|deploy|write|hmac|jwt|aes)[_. -]?key|(?:api|access|auth|refresh|bearer|bot|secret|private|personal)[_. -]?token)$/i;
+  /(?:secret|_pat|sessionid|credentials?|auth|authorization|bearer|(?:api|access|secret|private|auth|account|app|application|client|consumer|encryption|signing|master|license|licence|subscription|service|admin|shared|session|storage|deploy|write|hmac|jwt|aes)[_. -]?key|(?:api|access|auth|refresh|bearer|bot|secret|private|personal)[_. -]?token)$/i;
 const NAMES_SOMETHING_ELSE =
   /(?:(?:public|publishable|pub|site|cache|idempotency|primary|foreign|partition|sort|row|object|s3|gpg|host|routing|issue|project)[_. -]?key|(?:page|next|continuation|pagination|sync|cursor|csrf|xsrf|cancel|cancellation|resume|idempotency|request|verification|publickey|client)[_. -]?token|(?:by|com|sur|over|tres|multi|first|second|render)[_-]?pass|(?<!cookie: |; )sessionid|\d:secret|::\w{1,32})$/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
