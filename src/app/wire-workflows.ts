@@ -106,12 +106,13 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
     sandbox: new Sandbox(),
   };
   const { catalogue, usage } = engine;
-  const scheduler = new Scheduler(engine);
+  const scheduler: Scheduler = new Scheduler(engine, (accountId) => outbox.retryNow(triggers, accountId));
   const admission = new Admission(usage, limiter, services.vault, clock);
   const pruner = new RunPruner(store, audit);
   const subscriptions = new Subscriptions(needs, catalogue);
   const launcher = new Launcher({ ...engine, admission, scheduler, alerts: messaging.alerts });
   const parts = { ...engine, audit, admission, scheduler, pruner, subscriptions, launcher };
+  const triggers = new EventTriggers(parts);
   const upkeep = new Periodic('workflows', UPKEEP_INTERVAL_MS, log, async () => {
     await engine.timers.catchUp();
     await scheduler.expire();
@@ -130,7 +131,7 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
     history: new RunHistory(store),
     resume(): void {
       scheduler.resume();
-      outbox.subscribe(new EventTriggers(parts));
+      outbox.subscribe(triggers);
       upkeep.start();
     },
     async stop(): Promise<void> {

@@ -52,6 +52,8 @@ export class Outbox {
   readonly #consumers: Consumer[] = [];
   /** The lanes, one a consumer and account, that are being drained or are waiting to retry. */
   readonly #busy = new Set<string>();
+  /** For each lane that is waiting to retry, how to do so at once. */
+  readonly #held = new Map<string, () => void>();
   #isStopped = false;
 
   constructor(store: Store, clock: Clock, log: Logger) {
@@ -77,6 +79,11 @@ export class Outbox {
     }
   }
 
+  /** Ends the wait after a `later`, for a consumer that knows it has room again. */
+  retryNow(consumer: Consumer, accountId: string): void {
+    this.#held.get(`${consumer.name} ${accountId}`)?.();
+  }
+
   stop(): void {
     this.#isStopped = true;
   }
@@ -85,13 +92,18 @@ export class Outbox {
     const lane = `${consumer.name} ${accountId}`;
     if (this.#busy.has(lane) || this.#isStopped) return;
     this.#busy.add(lane);
+    let timer: NodeJS.Timeout | undefined;
     const resume = (): void => {
+      clearTimeout(timer);
+      this.#held.delete(lane);
       this.#busy.delete(lane);
       if (!this.#isStopped && this.#next(consumer, accountId, 1).length > 0) this.#wake(consumer, accountId);
     };
-    void this.#drainBatch(consumer, accountId).then((isHeld) =>
-      isHeld ? setTimeout(resume, RETRY_MS).unref() : resume(),
-    );
+    void this.#drainBatch(consumer, accountId).then((isHeld) => {
+      if (!isHeld) return resume();
+      timer = setTimeout(resume, RETRY_MS).unref();
+      this.#held.set(lane, resume);
+    });
   }
 
   #next(consumer: Consumer, accountId: string, limit: number): OutboxEvent[] {

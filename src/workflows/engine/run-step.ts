@@ -102,7 +102,6 @@ export async function runStep(
   stop.throwIfStopped();
   const step = begun ? { ...begun, status: 'running' as const, finishedAt: null } : recordOf(run, scope, due);
   const end = (changes: Partial<StepRecord>): StepRecord => {
-    run.countOutput(Buffer.byteLength(changes.output ?? ''));
     Object.assign(step, changes, { finishedAt: run.parts.clock() });
     run.journal.saveStep(step);
     return step;
@@ -110,6 +109,7 @@ export async function runStep(
   try {
     run.openStep();
     const output = await attemptAll(run, scope, node, step, stop);
+    run.countOutput(Buffer.byteLength(output));
     return end({ status: 'succeeded', error: null, memo: null, output });
   } catch (thrown) {
     if (stop.reason) {
@@ -118,7 +118,10 @@ export async function runStep(
     }
     const error = run.describe(thrown);
     if (outgoing.some(({ when }) => when === 'error')) {
-      return end({ status: 'failed', error, memo: null, output: JSON.stringify({ error }) });
+      const output = JSON.stringify({ error });
+      end({ status: 'failed', error, memo: null, output });
+      run.countOutput(Buffer.byteLength(output));
+      return step;
     }
     end({ status: 'failed', error });
     throw new Error(`Node "${node.id}" failed: ${error}`);

@@ -20,6 +20,7 @@ export const EXPIRED = 'The run waited for an hour, and was not started.';
 
 export class Scheduler {
   readonly #parts: EngineParts;
+  readonly #onDrained: (accountId: string) => void;
   /** By account, the ids of stored runs that wait to be taken up, oldest first. */
   readonly #backlogs = new Map<string, Set<string>>();
   readonly #draining = new Set<string>();
@@ -28,8 +29,10 @@ export class Scheduler {
   readonly #shutdown = new Stop();
   #areWaitsEnded = false;
 
-  constructor(parts: EngineParts) {
+  /** `onDrained` is told when all of an account's queued runs have been started. */
+  constructor(parts: EngineParts, onDrained: (accountId: string) => void) {
     this.#parts = parts;
+    this.#onDrained = onDrained;
   }
 
   /** Starts the run at once, or else queues it. Resolves once it is on disk; rejects with a 503 if there is no room. */
@@ -151,7 +154,7 @@ export class Scheduler {
         await slots.acquire(accountId, this.#shutdown);
         try {
           const [runId] = backlog;
-          if (runId !== undefined && backlog.delete(runId)) this.#startStored(runId);
+          if (runId !== undefined && backlog.delete(runId)) this.#startStored(accountId, runId);
         } finally {
           slots.release(accountId);
         }
@@ -159,16 +162,21 @@ export class Scheduler {
     } catch (error) {
       if (!this.#shutdown.reason) log.error({ accountId, reason: messageOf(error) }, 'a run could not be started');
     }
-    if (backlog.size === 0) this.#backlogs.delete(accountId);
     this.#draining.delete(accountId);
+    if (backlog.size > 0) return;
+    this.#backlogs.delete(accountId);
+    this.#onDrained(accountId);
   }
 
-  #startStored(runId: string): void {
+  #startStored(accountId: string, runId: string): void {
     const { records, accounts, live, clock } = this.#parts;
     const record = records.find(runId);
-    const account = record && accounts.find(record.accountId);
-    if (!record || !account) this.announceEnd('', runId);
-    if (!record || !account || isOver(record.status) || live.get(runId) || this.#shutdown.reason) return;
+    const account = accounts.find(accountId);
+    if (!record || !account) {
+      this.announceEnd(accountId, runId);
+      return;
+    }
+    if (isOver(record.status) || live.get(runId) || this.#shutdown.reason) return;
     // `expire` ends these.
     if (record.status === 'queued' && record.queuedAt < clock() - QUEUE_TTL_MS) return;
     this.#start(record, account, true);

@@ -3,12 +3,16 @@
 import type { Accounts } from '../../accounts/accounts.js';
 import type { Clock } from '../../base/clock.js';
 import { Refusal } from '../../base/errors.js';
+import { SECOND_MS } from '../../base/units.js';
 import type { Alerts } from '../../messaging/alerts.js';
 import type { Admission, RunRequest } from '../admission.js';
 import type { WorkflowHead } from '../definitions/catalogue.js';
 import { EXPIRED, type Scheduler } from '../engine/scheduler.js';
 import { QUEUE_TTL_MS } from '../limits.js';
 import type { RunRecords } from '../run-records.js';
+
+/** A burst that the queue works off faster than this is worth no alert. */
+const HARMLESS_WAIT_MS = 10 * SECOND_MS;
 
 export interface LauncherParts {
   readonly accounts: Accounts;
@@ -19,10 +23,17 @@ export interface LauncherParts {
   readonly clock: Clock;
 }
 
+/** A time in which an account's events find its queue full. It ends with an event that arose after the last wait. */
+interface Episode {
+  heldAt: number;
+  /** Whether an event has got through since then. */
+  hasMoved: boolean;
+  isReported: boolean;
+}
+
 export class Launcher {
   readonly #parts: LauncherParts;
-  /** By account, when an event last had to wait. An episode ends with the first event that arose after that. */
-  readonly #heldAt = new Map<string, number>();
+  readonly #episodes = new Map<string, Episode>();
 
   constructor(parts: LauncherParts) {
     this.#parts = parts;
@@ -45,12 +56,12 @@ export class Launcher {
     }
     const refusal = scheduler.lackOfRoom(accountId, workflows.length);
     if (refusal) {
-      const message = `${refusal.message} Events wait for room, for up to an hour.`;
-      if (!this.#heldAt.has(accountId)) this.alert(accountId, 'queue_full', message);
-      this.#heldAt.set(accountId, clock());
+      this.#hold(accountId, aroseAt, refusal);
       return 'later';
     }
-    if (aroseAt > (this.#heldAt.get(accountId) ?? Infinity)) this.#heldAt.delete(accountId);
+    const episode = this.#episodes.get(accountId);
+    if (episode && aroseAt > episode.heldAt) this.#episodes.delete(accountId);
+    else if (episode) episode.hasMoved = true;
     return workflows.flatMap((workflow) => {
       try {
         const record = admission.admit(account, workflow, request);
@@ -74,5 +85,14 @@ export class Launcher {
     const details = { reason, workflowId };
     const subject = JSON.stringify(details);
     this.#parts.alerts.raise(accountId, { type: 'workflow', severity: 'warning', message, subject, details });
+  }
+
+  #hold(accountId: string, aroseAt: number, refusal: Refusal): void {
+    const now = this.#parts.clock();
+    const { hasMoved = true, isReported = false } = this.#episodes.get(accountId) ?? {};
+    const isStuck = !hasMoved || now - aroseAt > HARMLESS_WAIT_MS;
+    if (isStuck && !isReported)
+      this.alert(accountId, 'queue_full', `${refusal.message} Events wait for room, for up to an hour.`);
+    this.#episodes.set(accountId, { heldAt: now, hasMoved: false, isReported: isReported || isStuck });
   }
 }

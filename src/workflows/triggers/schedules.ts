@@ -27,7 +27,7 @@ function fire({ store, catalogue, subscriptions, launcher, clock }: SchedulePart
   const workflow = catalogue.head(due.accountId, workflowId);
   const input = JSON.stringify(event.input ?? { scheduledAt: toIso(due.dueAt) });
   const workflows = workflow?.enabled ? [workflow] : [];
-  if (launcher.launch(due.accountId, workflows, { trigger: 'schedule', input }, due.dueAt) === 'later') return;
+  if (launcher.launch(due.accountId, workflows, { trigger: 'schedule', input }, clock()) === 'later') return;
   const next = nextTime(event, clock());
   if (next === undefined) store.run('DELETE FROM workflow_schedules WHERE subscription_id = ?', id);
   else store.run('UPDATE workflow_schedules SET due_at = ? WHERE subscription_id = ?', next, id);
