@@ -12,6 +12,7 @@ from typing import Any
 
 import python_minifier
 import python_obfuscator  # type: ignore[import-untyped]
+
 from packages import MIN_CHARACTERS, Sample, run
 from transforms import Transform, without_comments
 

@@ -5,13 +5,14 @@ from random import Random
 
 import numpy as np
 import onnx
-import packages
-import transforms
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
+from sklearn.ensemble import HistGradientBoostingClassifier  # type: ignore[import-untyped]
+
+import packages
+import transforms
 from packages import LANGUAGES, MIN_CHARACTERS, Sample, read_packages
 from samples import DATA_STATEMENTS, Copier, install_node_tools, run_node_tool
-from sklearn.ensemble import HistGradientBoostingClassifier  # type: ignore[import-untyped]
 
 SEED = 20261225
 ROOT = Path(__file__).resolve().parents[3]
