@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
 import { MB, MINUTE_MS } from '../../../base/units.js';
 import { MAX_INPUT_BYTES } from '../../../workflows/limits.js';
+import { countRuns, runCountsQuerySchema, runCountsSchema } from '../../../workflows/run-counts.js';
 import { runQuerySchema, runSchema, runSummarySchema, stepsPageSchema } from '../../../workflows/run-history.js';
 import { pruneSchema } from '../../../workflows/run-pruner.js';
 import { isOver, RUN_STATUSES } from '../../../workflows/run-records.js';
@@ -49,7 +50,7 @@ export function startRunRoute({ workflows: { control, history } }: Appliance): R
   });
 }
 
-export function runRoutes({ workflows: { control, history, pruner } }: Appliance): Route[] {
+export function runRoutes({ workflows: { control, history, pruner }, store, clock }: Appliance): Route[] {
   const reading = { tag: TAG, method: 'get', access: 'workflow:Read' } as const;
   const path = '/api/runs/:runId';
   return [
@@ -60,6 +61,16 @@ export function runRoutes({ workflows: { control, history, pruner } }: Appliance
       query: runQuerySchema,
       answer: pageSchema('runs', runSummarySchema),
       handle: async ({ principal, query }) => pageAs('runs', await history.list(principal.account.id, query)),
+    }),
+    route({
+      ...reading,
+      path: '/api/runs/daily',
+      summary: 'Count the runs that are kept, by day and status',
+      query: runCountsQuerySchema,
+      answer: runCountsSchema,
+      handle: async ({ principal, query }) => ({
+        days: await countRuns(store, principal.account.id, query.days, clock()),
+      }),
     }),
     route({
       ...reading,
