@@ -1,6 +1,6 @@
 // Bundles the dashboard into dist/web, unless nothing that goes into it has changed.
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 
 const STAMP = 'dist/.web-inputs';
 
@@ -29,5 +29,6 @@ export async function buildWeb(sources) {
       rolldownOptions: { onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning) },
     },
   });
+  copyFileSync('node_modules/@fontsource-variable/inter/LICENSE', 'dist/web/font-license.txt');
   writeFileSync(STAMP, inputs);
 }

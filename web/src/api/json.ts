@@ -15,3 +15,12 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
 export const parseJson = (text: string): unknown => JSON.parse(text, keepDigits);
 
 export const prettyJson = (value: unknown): string => JSON.stringify(value, null, 2) ?? '';
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -9,6 +9,15 @@ import type { pendingScanSchema } from '../../../src/scans/deferred';
 import type { usageSchema } from '../../../src/scans/quota';
 import type { callerSchema } from '../../../src/server/routes/account';
 import type { contentSetSchema, engineSchema, importOutcomeSchema } from '../../../src/server/routes/engines';
+import type { nodeTypeSchema } from '../../../src/workflows/nodes/index';
+import type { validationSchema } from '../../../src/workflows/portability';
+import type { configurationSchema } from '../../../src/workflows/resources/configurations';
+import type { connectionSchema, connectorSchema } from '../../../src/workflows/resources/connector-schema';
+import type { functionSchema } from '../../../src/workflows/resources/functions';
+import type { subscriptionSchema } from '../../../src/workflows/resources/subscriptions';
+import type { secretSchema } from '../../../src/workflows/resources/vault';
+import type { runCountsSchema } from '../../../src/workflows/run-counts';
+import type { workflowUsageSchema } from '../../../src/workflows/usage';
 
 export type { AccountView } from '../../../src/accounts/accounts';
 export type { AuditEntry } from '../../../src/accounts/audit';
@@ -30,6 +39,14 @@ export type { ProfileView } from '../../../src/scans/profile-schema';
 export type { ResultFinding, ScanResult } from '../../../src/scans/result-schema';
 export type { Delivery } from '../../../src/scans/webhooks';
 export type { ThreatLevel } from '../../../src/scoring/verdict';
+export type {
+  EdgeDefinition,
+  NodeDefinition,
+  Problem,
+  Workflow,
+  WorkflowSummary,
+} from '../../../src/workflows/definitions/definition';
+export type { RunSummary, RunView } from '../../../src/workflows/run-history';
 export type { Permission };
 
 export type Analytics = z.infer<typeof analyticsSchema>;
@@ -41,4 +58,14 @@ export type Heartbeat = z.infer<typeof heartbeatViewSchema>;
 export type ImportOutcome = z.infer<typeof importOutcomeSchema>;
 export type Message = z.infer<typeof messageSchema>;
 export type PendingScan = z.infer<typeof pendingScanSchema>;
+export type NodeType = z.infer<typeof nodeTypeSchema>;
+export type Configuration = z.infer<typeof configurationSchema>;
+export type Connection = z.infer<typeof connectionSchema>;
+export type Connector = z.infer<typeof connectorSchema>;
+export type SavedFunction = z.infer<typeof functionSchema>;
+export type Secret = z.infer<typeof secretSchema>;
+export type Subscription = z.infer<typeof subscriptionSchema>;
+export type RunCounts = z.infer<typeof runCountsSchema>;
+export type Validation = z.infer<typeof validationSchema>;
+export type WorkflowUsage = z.infer<typeof workflowUsageSchema>;
 export type Usage = z.infer<typeof usageSchema>;

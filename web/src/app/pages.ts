@@ -5,6 +5,7 @@ import {
   Bell,
   BookOpen,
   Building2,
+  CirclePlay,
   Cpu,
   Film,
   History,
@@ -17,8 +18,10 @@ import {
   ScrollText,
   SlidersHorizontal,
   Users,
+  Vault,
+  Workflow,
 } from 'lucide-react';
-import type { ComponentType } from 'react';
+import { type ComponentType, lazy } from 'react';
 import { AccountsPage } from '../pages/admin/accounts-page';
 import { ApiPage } from '../pages/admin/api-page';
 import { AuditPage } from '../pages/admin/audit-page';
@@ -37,7 +40,14 @@ import { EnginesPage } from '../pages/settings/engines-page';
 import { KeysPage } from '../pages/settings/keys-page';
 import { ProfilePage } from '../pages/settings/profile-page';
 import { ProfilesPage } from '../pages/settings/profiles-page';
+import { ResourcesPage } from '../pages/workflows/resources-page';
+import { RunsPage } from '../pages/workflows/runs-page';
+import { WorkflowsPage } from '../pages/workflows/workflows-page';
 import type { Access } from './caller';
+
+// The graph library is a third of the code, so it loads with the pages that draw a graph.
+const EditorPage = lazy(async () => ({ default: (await import('../pages/workflows/editor-page')).EditorPage }));
+const RunPage = lazy(async () => ({ default: (await import('../pages/workflows/run-page')).RunPage }));
 
 interface PageRoute {
   readonly path: string;
@@ -89,6 +99,20 @@ export const SECTIONS: readonly { title: string; pages: readonly ListedPage[] }[
     ],
   },
   {
+    title: 'Automation',
+    pages: [
+      { path: '/workflows', label: 'Workflows', icon: Workflow, access: 'workflow:Read', component: WorkflowsPage },
+      { path: '/runs', label: 'Runs', icon: CirclePlay, access: 'workflow:Read', component: RunsPage },
+      {
+        path: '/resources',
+        label: 'Vault and resources',
+        icon: Vault,
+        access: 'workflow:Read',
+        component: ResourcesPage,
+      },
+    ],
+  },
+  {
     title: 'Administration',
     pages: [
       { path: '/keys', label: 'API keys', icon: KeyRound, access: 'key:Read', component: KeysPage },
@@ -105,4 +129,6 @@ export const DETAIL_PAGES: readonly PageRoute[] = [
   { path: '/history/:id', component: PastScanPage },
   { path: '/profiles/:id', component: ProfilePage },
   { path: '/devices/:id', component: DevicePage },
+  { path: '/workflows/:id', component: EditorPage },
+  { path: '/runs/:id', component: RunPage },
 ];

@@ -13,7 +13,8 @@ const sum = (values: readonly number[]): number => values.reduce((total, value) 
 /** A round number at or above `highest`, whose half is whole too. */
 function axisTop(highest: number): number {
   const magnitude = 10 ** Math.floor(Math.log10(Math.max(1, highest)));
-  return ([2, 4, 6, 8, 10].find((step) => step * magnitude >= highest) as number) * magnitude;
+  const steps = magnitude === 1 ? [2, 4, 6, 8, 10] : [1.2, 1.6, 2, 3, 4, 6, 8, 10];
+  return (steps.find((step) => step * magnitude >= highest) as number) * magnitude;
 }
 
 interface FrameProps {

@@ -25,7 +25,7 @@ export function Dialog({ title, wide, onClose, children }: DialogProps & { child
       ref={ref}
       className={wide ? 'wide' : undefined}
       aria-labelledby={titleId}
-      onCancel={(event) => event.target === ref.current && onClose()}
+      onClose={(event) => event.target === ref.current && onClose()}
     >
       <div className="card-head">
         <h2 id={titleId}>

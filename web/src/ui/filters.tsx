@@ -11,6 +11,8 @@ export interface Filter {
   readonly name: string;
   readonly label: string;
   readonly choices?: readonly (Choice | string)[];
+  /** What the list holds when nothing is chosen. Default: any. */
+  readonly unset?: string;
   /** A day in the user's time zone, whose start or end bounds the list. */
   readonly day?: 'start' | 'end';
 }
@@ -74,7 +76,7 @@ function FilterControl(filter: Filter): ReactNode {
   if (!choices) return <SearchBox {...filter} />;
   return (
     <select aria-label={label} value={value} onChange={({ target }) => set(name, target.value)}>
-      <option value="">Any {label.toLowerCase()}</option>
+      <option value="">{filter.unset ?? `Any ${label.toLowerCase()}`}</option>
       {choices.map(choiceOf).map((choice) => (
         <option key={choice.value} value={choice.value}>
           {choice.label}

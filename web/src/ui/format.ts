@@ -8,10 +8,17 @@ const AGE_UNITS = [
 ] as const;
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const spelledOut = new Intl.NumberFormat('en', {
+  notation: 'compact',
+  compactDisplay: 'long',
+  maximumFractionDigits: 1,
+});
 const relative = new Intl.RelativeTimeFormat('en');
 
 export const formatCount = (count: number): string => count.toLocaleString('en');
 export const formatCompact = (count: number): string => compact.format(count);
+/** For a figure that stands alone, where "1B" would read as a byte. */
+export const formatRounded = (count: number): string => (count < 1e6 ? formatCount(count) : spelledOut.format(count));
 export const formatLimit = (limit: number | null): string => (limit === null ? 'No limit' : formatCount(limit));
 export const counted = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
@@ -45,6 +52,6 @@ export function humanise(name: string): string {
     .toLowerCase();
   const sentence = words.charAt(0).toUpperCase() + words.slice(1);
   return sentence
-    .replace(/\b(id|ip|url|api|mb|kb|arn|tls|aws|smtp)\b/gi, (word) => word.toUpperCase())
+    .replace(/\b(id|ip|url|api|mb|kb|arn|tls|aws|smtp|http|html|ttl)\b/gi, (word) => word.toUpperCase())
     .replace(/ ms$/, ' (ms)');
 }

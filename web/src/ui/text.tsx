@@ -10,8 +10,17 @@ const INVISIBLE = /(?![\t\n\r])[\p{Cc}\u200b\u202a-\u202e\u2060\u2066-\u2069\ufe
 export const visible = (text: string): string =>
   text.replace(INVISIBLE, (mark) => `‹U+${mark.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}›`);
 
+const LONG_WORD = /\S{24}/;
+const SHORT_TEXT_CHARS = 16;
+
+/** Only a long word may break anywhere, or a table would squeeze ordinary columns to a letter's width. */
+function wrappingOf(text: string): string | undefined {
+  if (text.length <= SHORT_TEXT_CHARS) return 'nowrap';
+  return LONG_WORD.test(text) ? 'breakable' : undefined;
+}
+
 export function Untrusted({ text }: { text: string }): ReactNode {
-  return <bdi className="untrusted">{visible(text)}</bdi>;
+  return <bdi className={wrappingOf(text)}>{visible(text)}</bdi>;
 }
 
 export const NONE = <span className="muted">–</span>;
@@ -44,9 +53,9 @@ const MAX_PREVIEW_CHARS = 70;
 export function JsonPreview({ value }: { value: unknown }): ReactNode {
   const text = JSON.stringify(value);
   if (text === undefined || text === '{}') return NONE;
-  if (text.length <= MAX_PREVIEW_CHARS) return <code>{visible(text)}</code>;
+  if (text.length <= MAX_PREVIEW_CHARS) return <code className="preview">{visible(text)}</code>;
   return (
-    <details>
+    <details className="preview">
       <summary>
         <code>{visible(text.slice(0, MAX_PREVIEW_CHARS))}…</code>
       </summary>

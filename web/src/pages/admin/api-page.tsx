@@ -8,6 +8,8 @@ import { Empty, Loaded } from '../../ui/states';
 import { CodeBlock } from '../../ui/text';
 import { outlineOf } from './schema-outline';
 
+/** The document lists the busiest routes first, but a reader starts with scanning. */
+const FIRST_AREA = 'Scans';
 const METHOD_TONES: Readonly<Record<string, Tone>> = {
   get: 'info',
   post: 'good',
@@ -75,7 +77,7 @@ function Reference({ document }: { document: OpenApi }): ReactNode {
   const all = Object.entries(document.paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]): Entry => ({ ...operation, method, path })),
   );
-  const areas = [...new Set(all.flatMap(({ tags }) => tags))];
+  const areas = [...new Set([FIRST_AREA, ...all.flatMap(({ tags }) => tags)])];
   const words = (search.get('search') ?? '').toLowerCase();
   const area = search.get('area');
   const shown = all.filter(
@@ -92,15 +94,17 @@ function Reference({ document }: { document: OpenApi }): ReactNode {
         />
         {shown.length === 0 && <Empty title="No route matches" />}
       </Card>
-      {[...new Set(shown.flatMap(({ tags }) => tags))].map((name) => (
-        <Card flush key={name} title={name}>
-          {shown
-            .filter(({ tags }) => tags.includes(name))
-            .map((entry) => (
-              <OperationRow key={entry.method + entry.path} document={document} entry={entry} />
-            ))}
-        </Card>
-      ))}
+      {areas
+        .filter((name) => shown.some(({ tags }) => tags.includes(name)))
+        .map((name) => (
+          <Card flush key={name} title={name}>
+            {shown
+              .filter(({ tags }) => tags.includes(name))
+              .map((entry) => (
+                <OperationRow key={entry.method + entry.path} document={document} entry={entry} />
+              ))}
+          </Card>
+        ))}
     </>
   );
 }

@@ -17,7 +17,6 @@ const COLUMNS: Column<AuditEntry>[] = [
   { title: 'When', cell: ({ timestamp }) => <Time value={timestamp} /> },
   {
     title: 'Who',
-    look: 'nowrap',
     cell: ({ userEmail, details }) => userEmail ?? (details.keyName ? `Key: ${details.keyName}` : NONE),
   },
   { title: 'Action', look: 'nowrap', cell: ({ action }) => <Badge>{action}</Badge> },

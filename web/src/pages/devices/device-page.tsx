@@ -26,7 +26,8 @@ const STATE_FIELDS: FieldSpec[] = [
 const MESSAGE_FILTERS: Filter[] = [
   {
     name: 'msg_type',
-    label: 'Publish',
+    label: 'Type of message',
+    unset: 'Publishes',
     choices: [
       { value: 'state_new', label: 'State replacements' },
       { value: 'state_update', label: 'State updates' },

@@ -44,7 +44,7 @@ function ContentRows({ sets }: { sets: readonly ContentSet[] }): ReactNode {
         <li key={id}>
           <div className="grow">
             <Untrusted text={name} />
-            <p className="hint">{`${formatCount(entries)} · ${kind}`}</p>
+            <p className="hint">{`${kind} · ${formatCount(entries)} ${entries === 1 ? 'entry' : 'entries'}`}</p>
           </div>
           <Badge tone={Date.now() - Date.parse(importedAt) > STALE_AFTER_MS ? 'warn' : 'neutral'}>
             <Time value={importedAt} />

@@ -1,14 +1,15 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { LIVE_MS, useApi } from '../../api/queries';
-import type { Analytics, DataUsage, Usage } from '../../api/types';
+import type { Analytics, DataUsage, RunCounts, Usage, WorkflowUsage } from '../../api/types';
 import { useCaller, useCan } from '../../app/caller';
 import { toneOf } from '../../ui/badge';
 import { DailyChart } from '../../ui/charts';
-import { counted, formatBytes, formatCompact } from '../../ui/format';
+import { counted, formatBytes, formatRounded, humanise } from '../../ui/format';
 import { Card, Page } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { THREAT_LEVELS } from '../scans/verdicts';
+import { RUN_STATUSES } from '../workflows/runs-page';
 import { type Allowance, AllowanceTile, AllowanceWarning } from './allowances';
 import { FirstSteps } from './first-steps';
 import { EngineHealth, OpenAlerts } from './health';
@@ -25,17 +26,18 @@ function useAllowances(): Allowance[] {
   const data = useApi<DataUsage>(can('message:Read') && DATA_USAGE, REFRESH).data;
   const devices = useApi<{ total: number }>(can('entity:Read') && '/api/entities?limit=1', REFRESH).data;
   const online = useApi<{ total: number }>(can('entity:Read') && '/api/entities?limit=1&status=online', REFRESH).data;
+  const flows = useApi<WorkflowUsage>(can('workflow:Read') && '/api/workflows/usage', REFRESH).data;
   const allowances: (Allowance | undefined)[] = [
     scans && {
       label: 'Scans this month',
       used: scans.scans_used,
       limit: scans.max_scans,
       resetsAt: scans.reset_at,
-      format: formatCompact,
+      format: formatRounded,
       consequence: 'scans are refused',
     },
     data && {
-      label: 'Message data this month',
+      label: 'Message data',
       used: data.bytes,
       limit: data.limitBytes,
       resetsAt: data.resetsAt,
@@ -47,9 +49,23 @@ function useAllowances(): Allowance[] {
       label: 'Devices',
       used: devices.total,
       limit: plan.maxEntities,
-      format: formatCompact,
+      format: formatRounded,
       note: online && `${online.total} online`,
       consequence: 'no more can be registered',
+    },
+    flows && {
+      label: 'Runs this month',
+      ...flows.runs,
+      resetsAt: flows.resetsAt,
+      format: formatRounded,
+      consequence: 'runs are refused',
+    },
+    flows && {
+      label: 'Compute units',
+      ...flows.computeUnits,
+      resetsAt: flows.resetsAt,
+      format: formatRounded,
+      consequence: 'runs are refused',
     },
   ];
   return allowances.filter((allowance) => allowance !== undefined);
@@ -98,6 +114,24 @@ function MessageChart(): ReactNode {
   );
 }
 
+function RunChart(): ReactNode {
+  return (
+    <Loaded query={useApi<RunCounts>('/api/runs/daily', REFRESH)}>
+      {({ days }) => (
+        <DailyChart
+          label="Workflow runs"
+          days={days.map(({ date }) => date)}
+          series={RUN_STATUSES.map((status) => ({
+            name: humanise(status),
+            tone: toneOf(status),
+            values: days.map(({ byStatus }) => byStatus[status]),
+          }))}
+        />
+      )}
+    </Loaded>
+  );
+}
+
 export function OverviewPage(): ReactNode {
   const can = useCan();
   const { name, plan } = useCaller();
@@ -125,6 +159,11 @@ export function OverviewPage(): ReactNode {
             {can('message:Read') && (
               <Card title="Messages">
                 <MessageChart />
+              </Card>
+            )}
+            {can('workflow:Read') && (
+              <Card title="Workflow runs">
+                <RunChart />
               </Card>
             )}
           </div>

@@ -4,7 +4,7 @@ import type { ResultFinding } from '../../api/types';
 import { Status, toneOf } from '../../ui/badge';
 import { Button } from '../../ui/button';
 import { humanise } from '../../ui/format';
-import { JsonPreview, Untrusted } from '../../ui/text';
+import { Json, Untrusted } from '../../ui/text';
 import type { ContentNode } from './content-tree';
 import { Excerpt } from './excerpt';
 import { FalseAlarmActions } from './false-alarm';
@@ -35,7 +35,12 @@ function Finding({ finding, profileId }: { finding: ResultFinding; profileId?: s
         <Untrusted text={description} />
       </p>
       <Excerpt finding={finding} />
-      {details && <JsonPreview value={details} />}
+      {details && (
+        <details>
+          <summary className="hint">The engine's details</summary>
+          <Json value={details} />
+        </details>
+      )}
       <p className="hint">
         <Untrusted text={origin.filter(Boolean).join(' · ')} />
       </p>

@@ -15,7 +15,7 @@ function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): Re
     <Card>
       <div className="verdict">
         <div className={`score ${toneOf(threatLevel)}`} style={{ '--score': score } as CSSProperties}>
-          <strong>{score}</strong> of 100 safe
+          <strong>{score}</strong> safety score
         </div>
         <div className="stack tight">
           <h2>{`${recommendedAction}: ${ADVICE[recommendedAction].toLowerCase()}`}</h2>

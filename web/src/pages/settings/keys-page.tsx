@@ -18,7 +18,7 @@ export function KeysPage(): ReactNode {
   const fields: FieldSpec[] = [
     NAME_FIELD,
     useRoleField(),
-    { name: 'profileId', label: 'Profile', choices: choicesById(profiles), required: profiles.length > 0 },
+    { name: 'profileId', label: 'Profile', choices: choicesById(profiles), placeholder: 'The default' },
   ];
   const columns: Column<Key>[] = [
     {
@@ -30,7 +30,7 @@ export function KeysPage(): ReactNode {
         </>
       ),
     },
-    { title: 'Key', cell: ({ hint }) => <code>••••{hint}</code> },
+    { title: 'Key', look: 'nowrap', cell: ({ hint }) => <code>••••{hint}</code> },
     { title: 'Role', cell: ({ role }) => role },
     { title: 'Profile', cell: ({ profileId }) => profiles.find(({ id }) => id === profileId)?.name ?? NONE },
     { title: 'Created', look: 'minor', cell: ({ createdAt }) => <Time value={createdAt} /> },
@@ -47,7 +47,7 @@ export function KeysPage(): ReactNode {
         columns={columns}
         createFields={fields}
         editFields={fields}
-        defaults={{ role: 'scanner', profileId: profiles.find(({ isDefault }) => isDefault)?.id }}
+        defaults={{ role: 'scanner' }}
         deleteLabel="Revoke"
         deleteWarning="Whatever uses this key is refused from now on."
         empty={['No keys', 'Make one for each program that calls the API.']}

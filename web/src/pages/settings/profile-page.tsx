@@ -41,7 +41,7 @@ const POLICY_FIELDS: FieldSpec[] = [
   },
   {
     name: 'scanText',
-    label: 'Check the text of files like a payload',
+    label: 'Check the text of files too',
     kind: 'checkbox',
     hint: 'For prompt injection and sensitive data.',
   },

@@ -1,11 +1,12 @@
 import { type ChangeEvent, type ReactNode, useState } from 'react';
-import { parseJson, prettyJson } from '../../api/json';
+import { isJson, parseJson, prettyJson } from '../../api/json';
 import { type ControlProps, choiceOf } from './field-spec';
 
 export interface Labelling {
   readonly id: string;
-  readonly 'aria-describedby': string;
-  readonly 'aria-invalid': boolean;
+  readonly 'aria-label'?: string;
+  readonly 'aria-describedby'?: string;
+  readonly 'aria-invalid'?: boolean;
 }
 
 interface Codec {
@@ -22,6 +23,14 @@ function localTime(value: unknown): string {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
+/** What opens like an object is meant as JSON, so its mistakes are reported. */
+function parseValue(text: string): unknown {
+  return /^\s*\{\s*"/.test(text) || isJson(text) ? parseJson(text) : text;
+}
+
+const formatValue = (value: unknown): string =>
+  typeof value === 'string' && !isJson(value) ? value : prettyJson(value);
+
 const CODECS: Readonly<Record<string, Codec>> = {
   text: { ...asIs, type: 'text' },
   password: { ...asIs, type: 'password' },
@@ -29,6 +38,7 @@ const CODECS: Readonly<Record<string, Codec>> = {
   number: { type: 'number', format: String, parse: Number },
   time: { type: 'datetime-local', format: localTime, parse: (text) => new Date(text).toISOString() },
   json: { format: prettyJson, parse: parseJson },
+  value: { format: formatValue, parse: parseValue },
   list: {
     type: 'text',
     format: (items) => [items].flat().join(', '),

@@ -17,7 +17,7 @@ export interface ControlProps {
 export interface FieldSpec {
   readonly name: string;
   readonly label: string;
-  /** Default: `select` with choices, and otherwise `text`. A `list` is typed with commas; `choices` are ticked. */
+  /** Default: `select` with choices, and otherwise `text`. A `list` is typed with commas; `choices` are ticked; a `value` is JSON or else text. */
   readonly kind?:
     | 'text'
     | 'password'
@@ -26,6 +26,7 @@ export interface FieldSpec {
     | 'time'
     | 'list'
     | 'json'
+    | 'value'
     | 'select'
     | 'checkbox'
     | 'choices';
@@ -42,6 +43,8 @@ export interface FieldSpec {
   readonly rows?: number;
   /** The value of the field once it has been emptied. Default: undefined, which leaves it out of the request. */
   readonly blank?: unknown;
+  /** For a field that decides which others there are: when it changes, only these keep their values. */
+  readonly keepsOnly?: readonly string[];
   readonly shownIf?: (values: Values) => boolean;
 }
 

@@ -76,16 +76,20 @@ interface FieldsProps {
 export const shownFields = (fields: readonly FieldSpec[], values: Values): FieldSpec[] =>
   fields.filter(({ shownIf }) => shownIf?.(values) ?? true);
 
+function keptValues({ keepsOnly }: FieldSpec, values: Values): Values {
+  return keepsOnly ? Object.fromEntries(keepsOnly.map((name) => [name, values[name]])) : values;
+}
+
 export function Fields({ fields, values, problems = {}, onChange }: FieldsProps): ReactNode {
   return (
     <div className="fields">
       {shownFields(fields, values).map((spec) => (
         <Field
-          key={spec.name}
+          key={`${spec.name} ${fields.indexOf(spec)}`}
           spec={spec}
           value={values[spec.name]}
           problem={problems[spec.name]}
-          onChange={(value) => onChange({ ...values, [spec.name]: value })}
+          onChange={(value) => onChange({ ...keptValues(spec, values), [spec.name]: value })}
         />
       ))}
     </div>

@@ -3,10 +3,14 @@ import type { JsonSchema } from '../../api/openapi';
 import { humanise } from '../format';
 import type { FieldSpec } from './field-spec';
 
-/** Strings that usually run to several lines. */
-const CODE_NAMES = /^(code|body|text|template|condition|filter)$|expression$/i;
+const BY_FORMAT: Readonly<Record<string, Partial<FieldSpec>>> = {
+  jsonata: { kind: 'code', placeholder: 'JSONata, over input and steps' },
+  python: { kind: 'code', rows: 8, placeholder: 'Python; the last expression is the output' },
+  template: { placeholder: 'Text, with {{ expressions }}' },
+  'json-template': { kind: 'value', rows: 2, placeholder: 'Text or JSON, with {{ expressions }}' },
+};
 
-function shapeOf(name: string, schema: JsonSchema): Partial<FieldSpec> {
+function shapeOf(schema: JsonSchema): Partial<FieldSpec> {
   const forms = schema.anyOf ?? [schema];
   const [only, ...others] = forms.filter(({ type }) => type !== 'null');
   if (!only || others.length > 0) return { kind: 'json' };
@@ -20,7 +24,7 @@ function shapeOf(name: string, schema: JsonSchema): Partial<FieldSpec> {
     case 'number':
       return { kind: 'number', blank };
     case 'string':
-      return { kind: CODE_NAMES.test(name) ? 'code' : 'text', blank };
+      return { blank };
     case 'array':
       if (only.items?.enum) return { kind: 'choices', choices: only.items.enum.map(String) };
       return { kind: only.items?.type === 'string' ? 'list' : 'json' };
@@ -44,9 +48,29 @@ export function fieldsOfSchema(
     hint: property.description?.replaceAll('`', '').replace('Null for', 'Empty for'),
     required: schema.required?.includes(name) && property.default === undefined,
     placeholder: placeholderOf(property),
-    ...shapeOf(name, property),
+    ...shapeOf(property),
+    ...BY_FORMAT[property.format ?? ''],
     ...overrides[name],
   }));
+}
+
+/** For a schema of several forms that differ by `type`: that choice, and the fields of the chosen form. */
+export function variantFields(
+  schema: JsonSchema | undefined,
+  fieldsOf: (variant: JsonSchema) => FieldSpec[],
+  keepsOnly: readonly string[] = [],
+): FieldSpec[] {
+  const variants = (schema?.oneOf ?? schema?.anyOf ?? []).map((variant) => ({
+    variant,
+    type: String(variant.properties?.type?.const),
+  }));
+  const choices = variants.map(({ type }) => ({ value: type, label: humanise(type) }));
+  const own = variants.flatMap(({ variant, type }) =>
+    fieldsOf(variant)
+      .filter(({ name }) => name !== 'type')
+      .map((field): FieldSpec => ({ ...field, shownIf: (values) => values.type === type })),
+  );
+  return [{ name: 'type', label: 'Type', required: true, choices, keepsOnly }, ...own];
 }
 
 /** A checkbox cannot show a default as a placeholder, so it starts with it. */

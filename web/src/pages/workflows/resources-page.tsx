@@ -1,0 +1,138 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { bodySchemaOf, useOpenApi } from '../../api/openapi';
+import { useAll } from '../../api/queries';
+import type { Configuration, SavedFunction, Subscription, WorkflowSummary } from '../../api/types';
+import { Badge } from '../../ui/badge';
+import { humanise } from '../../ui/format';
+import { choicesById, type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
+import { groupOf } from '../../ui/forms/groups';
+import { fieldsOfSchema, variantFields } from '../../ui/forms/schema-fields';
+import { Page, Tabs } from '../../ui/layout';
+import { ResourceTable } from '../../ui/resource-table';
+import { JsonPreview, NONE, Untrusted } from '../../ui/text';
+import { CHANGED_COLUMN, DESCRIPTION_FIELD, NAME_COLUMN } from './resource-columns';
+import { Connections, Connectors, Vault } from './vault-resources';
+
+function Subscriptions(): ReactNode {
+  const workflows = useAll<WorkflowSummary>('/api/workflows', 'workflows');
+  const event = bodySchemaOf(useOpenApi().data, 'post', '/api/subscriptions').properties?.event;
+  const fields: FieldSpec[] = [
+    NAME_FIELD,
+    { name: 'workflowId', label: 'Workflow', required: true, choices: choicesById(workflows) },
+    { name: 'event', label: 'Event', hint: event?.description, ...groupOf(variantFields(event, fieldsOfSchema)) },
+    { name: 'enabled', label: 'Enabled', kind: 'checkbox' },
+  ];
+  return (
+    <ResourceTable<Subscription>
+      wide
+      title="Subscriptions"
+      path="/api/subscriptions"
+      plural="subscriptions"
+      noun="subscription"
+      write="workflow:Write"
+      createFields={fields}
+      editFields={fields}
+      defaults={{ enabled: true }}
+      empty={[
+        'No subscriptions',
+        'A subscription runs a workflow on a message, a state change, a verdict or a schedule.',
+      ]}
+      columns={[
+        {
+          title: 'Name',
+          cell: ({ name, enabled }) => (
+            <>
+              <Untrusted text={name} /> {enabled === false && <Badge>Disabled</Badge>}
+            </>
+          ),
+        },
+        { title: 'Event', look: 'nowrap', cell: (row) => humanise(row.event.type) },
+        { title: 'Filter', cell: ({ event: { type: _type, ...filter } }) => <JsonPreview value={filter} /> },
+        {
+          title: 'Workflow',
+          cell: ({ workflowId }) => (
+            <Link href={`/workflows/${workflowId}`}>
+              <Untrusted text={workflows.find(({ id }) => id === workflowId)?.name ?? workflowId} />
+            </Link>
+          ),
+        },
+      ]}
+    />
+  );
+}
+
+const CONFIGURATION_FIELDS: FieldSpec[] = [
+  NAME_FIELD,
+  {
+    name: 'values',
+    label: 'Values, as a JSON object',
+    kind: 'json',
+    rows: 10,
+    required: true,
+    hint: 'They are not secret.',
+  },
+];
+
+function Configurations(): ReactNode {
+  return (
+    <ResourceTable<Configuration>
+      title="Configurations"
+      path="/api/configurations"
+      plural="configurations"
+      noun="configuration"
+      write="workflow:Write"
+      createFields={CONFIGURATION_FIELDS}
+      editFields={CONFIGURATION_FIELDS}
+      empty={['No configurations', 'A configuration is a set of named values that expressions read.']}
+      columns={[NAME_COLUMN, { title: 'Values', cell: ({ values }) => <JsonPreview value={values} /> }, CHANGED_COLUMN]}
+    />
+  );
+}
+
+const FUNCTION_FIELDS: FieldSpec[] = [
+  NAME_FIELD,
+  DESCRIPTION_FIELD,
+  {
+    name: 'code',
+    label: 'Python',
+    kind: 'code',
+    rows: 14,
+    required: true,
+    hint: 'It sees input and steps. Its last expression is the output.',
+  },
+];
+
+function Functions(): ReactNode {
+  return (
+    <ResourceTable<SavedFunction>
+      wide
+      title="Functions"
+      path="/api/functions"
+      plural="functions"
+      noun="function"
+      write="workflow:Write"
+      createFields={FUNCTION_FIELDS}
+      editFields={FUNCTION_FIELDS}
+      empty={['No functions', 'A function is a Python snippet that several nodes can share.']}
+      columns={[NAME_COLUMN, { title: 'Description', cell: ({ description }) => description || NONE }, CHANGED_COLUMN]}
+    />
+  );
+}
+
+export function ResourcesPage(): ReactNode {
+  return (
+    <Page title="Vault and resources" lead="What workflows use, and what starts them.">
+      <Tabs
+        tabs={[
+          { label: 'Vault', access: 'vault:Read', content: <Vault /> },
+          { label: 'Connectors', access: 'vault:Read', content: <Connectors /> },
+          { label: 'Connections', access: 'vault:Read', content: <Connections /> },
+          { label: 'Subscriptions', content: <Subscriptions /> },
+          { label: 'Configurations', content: <Configurations /> },
+          { label: 'Functions', content: <Functions /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,101 @@
+import { Pencil, Play, RotateCw, Square } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link, useLocation, useParams } from 'wouter';
+import { call } from '../../api/client';
+import { useApi, WAITING_MS } from '../../api/queries';
+import type { RunView } from '../../api/types';
+import { useCan } from '../../app/caller';
+import { toneOf } from '../../ui/badge';
+import { ActionButton, Button } from '../../ui/button';
+import { humanise } from '../../ui/format';
+import { Page } from '../../ui/layout';
+import { Loaded } from '../../ui/states';
+import { arranged } from './arrange';
+import { Canvas, LeaveLoop, type NodeLook, type Place } from './canvas';
+import { type Graph, graphAt } from './graph';
+import { RunDetails, type Step, StepDetails } from './run-details';
+import { timeTaken } from './runs-page';
+
+const isUnderWay = (run: RunView | undefined): boolean => run?.status === 'queued' || run?.status === 'running';
+
+/** Of a node's steps, the one that most needs to be seen speaks for all. */
+function lookOf(steps: readonly Step[]): NodeLook {
+  const step = steps.find(({ status }) => status === 'failed' || status === 'running') ?? steps.at(-1);
+  if (!step) return { tone: 'neutral', note: 'Not run' };
+  const parts = [humanise(step.status), steps.length > 1 ? `${steps.length} times` : timeTaken(step)];
+  return { tone: toneOf(step.status), note: parts.filter(Boolean).join(' · ') };
+}
+
+function RunActions({ run }: { run: RunView }): ReactNode {
+  const [, navigate] = useLocation();
+  const act = (verb: string): Promise<{ runId: string }> => call('POST', `/api/runs/${run.runId}/${verb}`);
+  if (isUnderWay(run)) return <ActionButton icon={Square} label="Cancel the run" action={() => act('cancel')} />;
+  return (
+    <>
+      {run.status !== 'succeeded' && (
+        <ActionButton icon={RotateCw} label="Retry where it stopped" action={() => act('retry')} />
+      )}
+      <ActionButton
+        icon={Play}
+        label="Run again"
+        action={async () => navigate(`/runs/${(await act('rerun')).runId}`)}
+      />
+    </>
+  );
+}
+
+function Run({ run }: { run: RunView }): ReactNode {
+  const program = useApi<Graph>(`/api/workflows/${run.workflowId}/versions/${run.version}`);
+  const [place, setPlace] = useState<Place>({ loops: [] });
+  const select = (selectedId: string | undefined): void => setPlace({ ...place, selectedId });
+  const stepsOf = (id: string): Step[] => run.steps.filter(({ nodeId }) => nodeId === id);
+  const node = program.data && graphAt(program.data, place.loops).nodes.find(({ id }) => id === place.selectedId);
+  const actions = (
+    <>
+      <LeaveLoop place={place} onChange={setPlace} />
+      {node && <Button label="The whole run" onClick={() => select(undefined)} />}
+      <Link className="button" href={`/workflows/${run.workflowId}`}>
+        <Pencil size={15} aria-hidden /> Open the workflow
+      </Link>
+      {useCan()('workflow:Run') && <RunActions run={run} />}
+    </>
+  );
+  return (
+    <Page
+      title={run.workflowName}
+      lead={`Run ${run.runId} of version ${run.version}`}
+      parent={{ href: '/runs', label: 'Runs' }}
+      actions={actions}
+    >
+      <div className="workbench" key={String(place.loops)}>
+        <Loaded query={program}>
+          {(graph) => (
+            <Canvas
+              graph={arranged(graphAt(graph, place.loops))}
+              selectedId={node?.id}
+              lookOf={({ id }) => lookOf(stepsOf(id))}
+              onSelect={select}
+            />
+          )}
+        </Loaded>
+        <div className="inspector">
+          {node ? (
+            <StepDetails
+              key={node.id}
+              node={node}
+              steps={stepsOf(node.id)}
+              onEnterLoop={() => setPlace({ loops: [...place.loops, node.id] })}
+            />
+          ) : (
+            <RunDetails run={run} />
+          )}
+        </div>
+      </div>
+    </Page>
+  );
+}
+
+export function RunPage(): ReactNode {
+  const query = useApi<RunView>(`/api/runs/${useParams().id}`, { refreshMs: (run) => isUnderWay(run) && WAITING_MS });
+  return <Loaded query={query}>{(run) => <Run run={run} />}</Loaded>;
+}

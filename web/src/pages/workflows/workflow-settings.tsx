@@ -1,0 +1,64 @@
+import type { ReactNode } from 'react';
+import type { Validation } from '../../api/types';
+import { type FieldSpec, NAME_FIELD, type Values } from '../../ui/forms/field-spec';
+import { Fields } from '../../ui/forms/fields';
+import { Card } from '../../ui/layout';
+import { Notice } from '../../ui/states';
+
+const FIELDS: FieldSpec[] = [
+  NAME_FIELD,
+  { name: 'description', label: 'Description', blank: '' },
+  { name: 'enabled', label: 'Enabled', kind: 'checkbox' },
+  {
+    name: 'exposed',
+    label: 'Run when a device publishes',
+    kind: 'checkbox',
+    hint: 'For other events, add a subscription.',
+  },
+  { name: 'tags', label: 'With any of these tags', kind: 'list', shownIf: ({ exposed }) => exposed === true },
+  { name: 'timeoutMs', label: 'Timeout of a run (ms)', kind: 'number', blank: null, placeholder: '10 minutes' },
+  {
+    name: 'triggersPerMinute',
+    label: 'Triggers a minute',
+    kind: 'number',
+    blank: null,
+    placeholder: "The plan's limit",
+  },
+];
+
+interface SettingsProps {
+  readonly values: Values;
+  readonly validation: Validation;
+  readonly readOnly: boolean;
+  onChange(values: Values): void;
+}
+
+export function WorkflowSettings({
+  values,
+  validation: { problems, warnings, notices },
+  readOnly,
+  onChange,
+}: SettingsProps): ReactNode {
+  const errors = new Set(problems.map(({ message }) => message));
+  const cautions = new Set([...warnings.map(({ message }) => message), ...notices]);
+  return (
+    <Card title="Workflow">
+      {[...errors].map((text) => (
+        <Notice key={text} tone="bad">
+          {text}
+        </Notice>
+      ))}
+      {[...cautions].map((text) => (
+        <Notice key={text} tone="warn">
+          {text}
+        </Notice>
+      ))}
+      <fieldset disabled={readOnly}>
+        <Fields fields={FIELDS} values={values} onChange={onChange} />
+      </fieldset>
+      <p className="hint">
+        Select a node to edit it. A new node follows the selected one; drag between the dots to join others.
+      </p>
+    </Card>
+  );
+}
