@@ -1,0 +1,108 @@
+// Drawing, running and supplying workflows in a browser.
+import type { Page } from 'playwright-core';
+import { afterEach, beforeAll, expect, it } from 'vitest';
+import { accessibilityFaults, handsOn, openBrowser, signIn, visit } from '../support/browser.js';
+import { testServer } from '../support/server.js';
+
+let server: Awaited<ReturnType<typeof testServer>>;
+let page: Page;
+let faults: string[];
+
+beforeAll(async () => {
+  server = await testServer({ engines: [] });
+  ({ page, faults } = await openBrowser(server.url));
+  await page.goto('/');
+  await signIn(page, server.firstLogin!);
+}, 600_000);
+
+afterEach(() => expect(faults.splice(0)).toEqual([]));
+
+const { press, follow, field, see, fill, closed } = handsOn(() => page);
+const node = (id: string) => page.locator(`.react-flow__node[data-id="${id}"]`);
+
+async function addNode(type: string) {
+  await press('Add node');
+  await page.getByRole('dialog').getByText(type, { exact: true }).click();
+}
+
+it('draws a workflow, shows its errors in place, runs it, and shows each step on the graph', async () => {
+  await visit(page, '/workflows');
+  await press('New workflow');
+  await fill({ Name: 'Heat check' });
+  await press('Create');
+  await node('start').click();
+  await addNode('if');
+  await fill({ Expression: 'input.celsius >' });
+  await node('if1').getByText('1 problem').waitFor();
+  await page.locator('textarea[aria-invalid=true]').waitFor();
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await fill({ Expression: 'input.celsius > 90' });
+  await addNode('transform');
+  await fill({ Expression: '"too hot by " & (input.celsius - 90)' });
+  await node('if1').press('Enter');
+  await addNode('delay');
+  await fill({ Ms: '1' });
+
+  await visit(page, page.url());
+  await see('unsaved changes');
+  await press('Run');
+  await fill({ 'Input, as JSON': '{"celsius": 97}' });
+  await press('Save and run');
+  await node('transform1')
+    .getByText(/Succeeded · \d/)
+    .click();
+  await see('"too hot by 7"');
+  await node('delay1').getByText('Not run').waitFor();
+  await follow('Overview');
+  await see('Succeeded 1');
+});
+
+it("joins nodes by dragging, and edits a loop's body as a graph", async () => {
+  const nodes = [{ id: 'list', type: 'transform', config: { expression: '[1, 2, 3]' } }];
+  const { id } = await server.admin.create('/api/workflows', { name: 'Doubles', nodes });
+  await visit(page, `/workflows/${id}`);
+  await addNode('forEach');
+  await fill({ Items: 'steps.list' });
+  await node('list').locator('.source').dragTo(node('forEach1').locator('.target'));
+  await press('Open the body (0 nodes)');
+  await addNode('transform');
+  await fill({ Expression: 'item * 2' });
+  await press('Save');
+  await see('Version 2');
+  expect((await server.admin.post(`/api/workflows/${id}/run?wait=true`)).body.output).toEqual([2, 4, 6]);
+});
+
+it('makes a connection from a secret and a connector, and subscribes a workflow to verdicts', async () => {
+  const create = async (tab: string, noun: string, enter: () => Promise<unknown>) => {
+    await follow(tab);
+    await press(`New ${noun}`);
+    await enter();
+    await press('Create');
+    await closed();
+  };
+  const nodes = [{ id: 'note', type: 'transform', config: { expression: 'input' } }];
+  await server.admin.create('/api/workflows', { name: 'On a block', nodes });
+  await visit(page, '/resources');
+  await create('Vault', 'secret', () => fill({ Name: 'desk-token', Value: 'value-for-the-test' }));
+  await create('Connectors', 'connector', () => fill({ Name: 'Desk', 'Base URL': 'https://desk.example/api' }));
+  await create('Connections', 'connection', async () => {
+    await fill({ Name: 'Tickets' });
+    await field('Connector').selectOption('Desk');
+    await field('Token, from the vault').selectOption('desk-token');
+  });
+  await create('Subscriptions', 'subscription', async () => {
+    await fill({ Name: 'Blocks' });
+    await field('Workflow').selectOption('On a block');
+    await field('Type').selectOption('Schedule');
+    await fill({ Cron: '0 6 * * *' });
+    await field('Type').selectOption('Scan');
+    await field('Block').check();
+  });
+  expect((await server.admin.get('/api/connections')).body.connections[0].credentials).toEqual({
+    token: { vault: 'desk-token' },
+  });
+  expect((await server.admin.get('/api/subscriptions')).body.subscriptions[0].event).toEqual({
+    type: 'scan',
+    actions: ['Block'],
+  });
+});
