@@ -1,28 +1,15 @@
 // Decodes a clip's frames and scales them. It runs only in the rendering process.
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import jpeg from 'jpeg-js';
 import { GifReader } from 'omggif';
 import type { Spooled } from '../../store/spool.js';
 import { framesIn, MAX_FRAMES, openZip } from './clip-format.js';
+import { decodeFrame, frameSize, MAX_MEGAPIXELS, type Picture, RGBA, type Size } from './jpeg-frame.js';
 
-const MAX_MEGAPIXELS = 25;
-const MAX_DECODER_MB = 1024;
-const RGBA = 4;
 const GIF_TICKS_PER_SECOND = 100;
 /** What browsers make of a delay of 0 or 1. */
 const USUAL_GIF_DELAY = 10;
 const DISPOSAL = { clear: 2, restore: 3 };
-
-export interface Size {
-  readonly width: number;
-  readonly height: number;
-}
-
-export interface Picture extends Size {
-  /** RGBA. */
-  readonly data: Uint8Array;
-}
 
 export interface Frames {
   /** Set when the clip itself says. */
@@ -30,27 +17,45 @@ export interface Frames {
   readonly pictures: AsyncIterable<Picture> | Iterable<Picture>;
 }
 
+/** A member that cannot be unpacked is empty. */
+async function* frameFiles(source: Spooled['source']): AsyncGenerator<Buffer> {
+  const zip = await openZip(source);
+  try {
+    for (const entry of await framesIn(zip)) {
+      yield await zip
+        .openReadStreamPromise(entry)
+        .then(buffer)
+        .catch(() => Buffer.alloc(0));
+    }
+  } finally {
+    zip.close();
+  }
+}
+
+/** Of a burst's frames; the larger of two that are equally common. */
+export async function commonestSize(source: Spooled['source']): Promise<Size | undefined> {
+  const tallies = new Map<string, { size: Size; count: number }>();
+  for await (const bytes of frameFiles(source)) {
+    const size = frameSize(bytes);
+    if (!size) continue;
+    const key = `${size.width}x${size.height}`;
+    tallies.set(key, { size, count: (tallies.get(key)?.count ?? 0) + 1 });
+  }
+  const area = ({ width, height }: Size): number => width * height;
+  return [...tallies.values()].sort((a, b) => b.count - a.count || area(b.size) - area(a.size))[0]?.size;
+}
+
 /** A camera's damaged frame is left out; only a clip with no good frame fails. */
 export function burstFrames(source: Spooled['source']): Frames {
   async function* pictures(): AsyncGenerator<Picture> {
-    const zip = await openZip(source);
-    const limits = { maxResolutionInMP: MAX_MEGAPIXELS, maxMemoryUsageInMB: MAX_DECODER_MB };
-    let problem: unknown;
     let isAnyGood = false;
-    for (const entry of await framesIn(zip)) {
-      try {
-        const picture = jpeg.decode(await buffer(await zip.openReadStreamPromise(entry)), {
-          useTArray: true,
-          ...limits,
-        });
-        if (picture.data.length === 0) throw new Error('a frame is empty');
-        isAnyGood = true;
-        yield picture;
-      } catch (error) {
-        problem ??= error;
-      }
+    for await (const bytes of frameFiles(source)) {
+      const picture = decodeFrame(bytes);
+      if (!picture) continue;
+      isAnyGood = true;
+      yield picture;
     }
-    if (!isAnyGood) throw problem;
+    if (!isAnyGood) throw new Error(`no frame is a readable JPEG of up to ${MAX_MEGAPIXELS} megapixels`);
   }
   return { pictures: pictures() };
 }

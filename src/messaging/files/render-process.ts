@@ -6,7 +6,8 @@ import { codeOf, messageOf } from '../../base/errors.js';
 import type { Spooled } from '../../store/spool.js';
 import type { ClipType } from './clip-format.js';
 import type { Preview } from './file-contents.js';
-import { burstFrames, type Frames, gifFrames, type Size, scaleTo } from './pictures.js';
+import type { Size } from './jpeg-frame.js';
+import { burstFrames, commonestSize, type Frames, gifFrames, scaleTo } from './pictures.js';
 
 const MAX_VIDEO_SIDE = 1280;
 const MAX_POSTER_SIDE = 480;
@@ -50,10 +51,11 @@ async function startEncoder(size: Size, fps: number): Promise<H264MP4Encoder> {
   return encoder;
 }
 
-async function video({ pictures, fps }: Frames, givenFps: number | null): Promise<Uint8Array> {
+async function video({ pictures, fps }: Frames, task: RenderTask): Promise<Uint8Array> {
+  const size = task.type === 'jpeg_burst' ? await commonestSize(task.source) : undefined;
   let encoder: H264MP4Encoder | undefined;
   for await (const picture of pictures) {
-    encoder ??= await startEncoder(sizeWithin(picture, MAX_VIDEO_SIDE), givenFps ?? fps ?? 1);
+    encoder ??= await startEncoder(sizeWithin(size ?? picture, MAX_VIDEO_SIDE), task.fps ?? fps ?? 1);
     encoder.addFrameRgba(scaleTo(picture, encoder).data);
   }
   if (!encoder) throw new Error('it has no picture');
@@ -61,10 +63,11 @@ async function video({ pictures, fps }: Frames, givenFps: number | null): Promis
   return encoder.FS.readFile(encoder.outputFilename);
 }
 
-async function render({ preview, type, fps, source, output }: RenderTask): Promise<RenderAnswer> {
+async function render(task: RenderTask): Promise<RenderAnswer> {
+  const { preview, type, source, output } = task;
   try {
     const frames = type === 'gif' ? await gifFrames(source) : burstFrames(source);
-    await writeFile(output, preview === 'poster' ? await poster(frames) : await video(frames, fps), { mode: 0o600 });
+    await writeFile(output, preview === 'poster' ? await poster(frames) : await video(frames, task), { mode: 0o600 });
     return {};
   } catch (error) {
     const isSystemError = error instanceof Error && 'syscall' in error;
