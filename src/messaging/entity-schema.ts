@@ -8,13 +8,24 @@ const MAX_ENTITY_TAGS = 50;
 const MAX_METADATA_BYTES = 16 * KB;
 export const MAX_OFFLINE_AFTER_SECONDS = (366 * DAY_MS) / SECOND_MS;
 
+/** From here on a number is written with an exponent, and is no serial number. */
+const PLAIN_DIGITS_BELOW = 1e21;
+
+/** Such as a SIM's number, which parsing has already changed. */
+function hasRoundedInteger(value: unknown): boolean {
+  if (typeof value === 'number')
+    return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < PLAIN_DIGITS_BELOW;
+  return typeof value === 'object' && value !== null && Object.values(value).some(hasRoundedInteger);
+}
+
 const tagsSchema = z.array(tagSchema).max(MAX_ENTITY_TAGS);
 const metadataSchema = z
   .record(z.string(), z.unknown())
   .refine(
     (metadata) => Buffer.byteLength(JSON.stringify(metadata)) <= MAX_METADATA_BYTES,
     `holds at most ${MAX_METADATA_BYTES / KB} KB`,
-  );
+  )
+  .refine((metadata) => !hasRoundedInteger(metadata), 'has an integer too long to keep exactly; send it as a string');
 
 export const entityChangesSchema = z
   .strictObject({

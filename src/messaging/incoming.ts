@@ -1,7 +1,7 @@
 // What a device may send, and how it is checked before anything is stored.
 import { z } from 'zod';
 import type { Plan } from '../accounts/plan-limits.js';
-import { invalid, tooLarge } from '../base/errors.js';
+import { invalid, Refusal, tooLarge } from '../base/errors.js';
 import { measureJson } from '../base/json-shape.js';
 import { DAY_MS, KB, SECOND_MS } from '../base/units.js';
 import { describeIssues } from '../base/validation.js';
@@ -89,7 +89,11 @@ function expiryOf(context: z.infer<typeof contextSchema> | null | undefined, now
 
 function assertHeartbeat(data: unknown): void {
   const { error } = heartbeatSchema.safeParse(data ?? {});
-  if (error) throw invalid(`Heartbeat message validation failed: ${describeIssues(error)}`);
+  if (!error) return;
+  // Clients compare `error` and `reason` with this text, so only `message` has the detail.
+  const text = 'Heartbeat message validation failed';
+  const fields = { error: text, reason: text };
+  throw new Refusal(400, 'invalid_request', `${text}: ${describeIssues(error)}`, { fields });
 }
 
 /** `value` is `text` parsed, and `text` is compact. Throws a 400 or a 413. */

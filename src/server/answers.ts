@@ -8,7 +8,7 @@ export const errorSchema = z
   .looseObject({
     error: z.string(),
     message: z.string(),
-    reason: z.string().describe('The same as `message`.'),
+    reason: z.string().describe('The same as `message`, or its first part.'),
     code: z.string().describe('Stable, for clients to branch on after the status.'),
     requestId: z.string(),
   })

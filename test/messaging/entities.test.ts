@@ -33,6 +33,11 @@ describe('an entity', () => {
     expect(entries.map(({ action }: any) => action)).toEqual(['create', 'delete', 'update', 'create']);
   });
 
+  it('is refused with metadata that would lose digits', async () => {
+    const { status, body } = await server.admin.post('/api/entities', { name: 'sim', metadata: { ids: [2 ** 63] } });
+    expect([status, body.reason]).toEqual([400, expect.stringContaining('send it as a string')]);
+  });
+
   it('loses its access at once when its key, role, plan or account changes', async () => {
     const admin = await server.admin.newAccount({});
     const role = await admin.create('/api/roles', { name: 'own', permissions: ['entity:WriteMessages'] });

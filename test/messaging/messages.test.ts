@@ -31,8 +31,6 @@ describe('one message', () => {
     [{ msg_type: 'alert', data: {} }, 'heartbeat, publish, state_new, state_update, client_cmd_resp'],
     [{ msg_type: 'publish' }, 'data: is required'],
     [{ msg_type: 'state_new', data: [] }, 'must be an object'],
-    [{ msg_type: 'heartbeat', data: { ...HEARTBEAT.data, mem_free: -1 } }, 'Heartbeat message validation failed'],
-    [{ msg_type: 'heartbeat', data: { mem_free: 1 } }, 'Heartbeat message validation failed'],
     [publish(1, { dest: 'nobody' }), 'no entity "nobody"'],
     [publish(1, { timestamp: '2031-02-30T00:00:00Z' }), 'timestamp'],
     [publish(1, { context: { tags: [...'abcdefghijk'] } }), 'at most 10 tags'],
@@ -41,6 +39,15 @@ describe('one message', () => {
     const { status, body } = await a.message(message);
     expect(status).toBe(400);
     expect(body).toMatchObject({ reason: expect.stringContaining(reason), error: body.reason, message: body.reason });
+  });
+
+  it.each([{ ...HEARTBEAT.data, mem_total: -1 }, { mem_free: 1 }])('refuses the heartbeat %j', async (data) => {
+    const { a } = await fleet();
+    const text = 'Heartbeat message validation failed';
+    expect(await a.message({ msg_type: 'heartbeat', data })).toMatchObject({
+      status: 400,
+      body: { error: text, reason: text, message: expect.stringContaining(`${text}: mem_total`) },
+    });
   });
 
   it('keeps every digit, in the inbox, the history, the state and an export', async () => {
