@@ -113,7 +113,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     fileContents: contents,
     transfers: new Transfers(fileParts),
     quarantine: new Quarantine(fileParts),
-    entities: new Entities(parts),
+    entities: new Entities(fileParts),
     actions: deviceActionsOf({ ...parts, publisher }),
     resume(): void {
       scans.resume();

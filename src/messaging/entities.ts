@@ -22,6 +22,7 @@ import {
   type entityQuerySchema,
   type NewEntity,
 } from './entity-schema.js';
+import type { FileRecords } from './files/file-records.js';
 import type { Inboxes } from './inboxes.js';
 import { entityTail, type Parties } from './parties.js';
 import type { Presence } from './presence.js';
@@ -56,6 +57,7 @@ export interface EntityParts {
   readonly services: Services;
   readonly presence: Presence;
   readonly inboxes: Inboxes;
+  readonly records: FileRecords;
   readonly clock: Clock;
 }
 
@@ -150,13 +152,14 @@ export class Entities {
     return { ...this.get(principal.account.id, id), apiKey };
   }
 
-  /** Its key, state, heartbeats and inbox go with it. Its messages stay in the history. */
+  /** Its key, state, heartbeats and inboxes go with it. Its messages stay in the history. */
   delete(principal: Principal, id: string): Promise<void> {
     return this.#store.write(() => {
-      const { audit, keys, inboxes } = this.#parts;
+      const { audit, keys, inboxes, records } = this.#parts;
       const row = this.#row(principal.account.id, id);
       keys.deleteOfEntity(id);
       inboxes.close(row.no);
+      records.dropRecipient(row.no);
       this.#rememberName(row);
       this.#store.run('DELETE FROM entities WHERE no = ?', row.no);
       audit.record(principal, 'delete', 'entity', row);

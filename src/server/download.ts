@@ -1,13 +1,10 @@
 // Answers that are files.
-import type { Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { finished, pipeline } from 'node:stream/promises';
 import type { Response } from 'express';
 import { codeOf, notFound, Refusal } from '../base/errors.js';
-import { MINUTE_MS, SECOND_MS } from '../base/units.js';
+import { MINUTE_MS } from '../base/units.js';
 
-/** How long after a download a reset of its connection still counts against it. */
-const RESET_WINDOW_MS = 2 * SECOND_MS;
 const STALL_MS = 10 * MINUTE_MS;
 
 export interface Attachment {
@@ -44,24 +41,6 @@ export async function sendAttachment(
   }
   if (response.req.method !== 'HEAD') await pipeline(allButLast, response, { end: false });
   await finished(response.end(last));
-}
-
-/**
- * The end of a response only means that our kernel has it, which may be megabytes ahead of the client. A client that
- * closes with data unread resets the connection; one that has read it all closes cleanly, asks again, or stays idle.
- */
-export function isResetSoon(socket: Socket): Promise<boolean> {
-  if (socket.destroyed) return Promise.resolve(socket.errored !== null);
-  const { bytesRead } = socket;
-  return new Promise((resolve) => {
-    const settle = (hadError: boolean): void => {
-      clearTimeout(timer);
-      socket.off('close', settle);
-      resolve(hadError && socket.bytesRead === bytesRead);
-    };
-    const timer = setTimeout(settle, RESET_WINDOW_MS, false).unref();
-    socket.once('close', settle);
-  });
 }
 
 /** With Range and conditional requests. The type follows from the extension. */

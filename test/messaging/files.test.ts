@@ -60,6 +60,51 @@ describe('a transfer', () => {
     expect((await bytesOf(await download(b, id))).equals(content)).toBe(true);
   });
 
+  it.each([
+    ['keep-alive', 2500],
+    ['close', 300],
+  ])('can be repeated when a slow reader with Connection: %s breaks off after all was sent', async (mode, delayMs) => {
+    const { a, b } = await fleet();
+    const content = text(64 * KB);
+    const { id } = await transfer(a, content, { dest: 'b' });
+    const socket = connect(Number(new URL(b.url).port), '127.0.0.1').pause();
+    const headers = `Host: x\r\nConnection: ${mode}\r\nAuthorization: Bearer ${b.key}`;
+    socket.write(`GET ${FILES}/download/${id} HTTP/1.1\r\n${headers}\r\n\r\n`);
+    await eventually(async () => (await inbox(b)).length === 0);
+    await sleep(delayMs);
+    socket.resetAndDestroy();
+    await eventually(async () => (await inbox(b)).length === 1);
+    expect((await bytesOf(await download(b, id))).equals(content)).toBe(true);
+  });
+
+  it('is deleted once a client that asked to close has read it', async () => {
+    const { a, b } = await fleet();
+    const { id } = await transfer(a, 'hello', { dest: 'b' });
+    const socket = connect(Number(new URL(b.url).port), '127.0.0.1');
+    socket.write(`GET ${FILES}/download/${id} HTTP/1.0\r\nAuthorization: Bearer ${b.key}\r\n\r\n`);
+    expect(String(Buffer.concat(await socket.toArray()))).toMatch(/\r\n\r\nhello$/);
+    await eventually(() => !isStored(id));
+  });
+
+  it('leaves the disk when the last entity that waits for it is deleted', async () => {
+    const { admin, a, b } = await fleet();
+    await admin.create('/api/fanouts', { name: 'all', entities: ['a', 'b'] });
+    const [direct, halfTaken, shared, held] = [
+      await transfer(a, 'direct', { dest: 'b' }),
+      await transfer(a, 'half', { fanout: 'all' }),
+      await transfer(a, 'shared', { fanout: 'all' }),
+      await transfer(a, EICAR, { dest: 'b' }),
+    ];
+    await a.delete(`${FILES}/${halfTaken.id}`);
+    await admin.delete(`/api/entities/${b.entity.id}`);
+    await server.appliance.messaging.upkeep.run();
+    expect([direct, halfTaken, shared, held].map(({ id }) => isStored(id))).toEqual([false, false, true, true]);
+    expect([(await verdictOf(a, direct.id)).status, await inbox(a)]).toEqual(['expired', [shared.id]]);
+    await admin.post(`/api/files/${held.id}/release`, { reason: 'to nobody' });
+    await server.appliance.messaging.upkeep.run();
+    expect(isStored(held.id)).toBe(false);
+  });
+
   it('stays until it is acknowledged, if the receiver asks for that', async () => {
     const { a, b } = await fleet();
     const { id } = await transfer(a, 'hello', { dest: 'b' });

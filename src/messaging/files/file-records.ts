@@ -64,6 +64,10 @@ export interface FileRow extends Pick<FileView, Copied | 'scan_id' | 'threat_lev
 const COLUMNS = `files.*, (SELECT count(*) FROM file_recipients WHERE file_seq = seq) AS recipients,
   (SELECT count(downloaded_at) FROM file_recipients WHERE file_seq = seq) AS downloads`;
 
+/** SQL for a transfer whose remaining receivers have been deleted. */
+const IS_UNWANTED = `kind = 'transfer' AND status = 'available'
+  AND NOT EXISTS (SELECT 1 FROM file_recipients WHERE file_seq = seq AND downloaded_at IS NULL)`;
+
 export class FileRecords {
   readonly #store: Store;
   readonly #parties: Parties;
@@ -107,6 +111,15 @@ export class FileRecords {
     const isWaiting = status === 'held' || (status === 'available' && kind === 'transfer');
     const expiresAt = isWaiting ? this.#clock() + KEEP_MS : null;
     this.#store.run('UPDATE files SET status = ?, expires_at = ?, attempts = 0 WHERE id = ?', status, expiresAt, id);
+    this.#store.run(`UPDATE files SET expires_at = ? WHERE id = ? AND ${IS_UNWANTED}`, this.#clock(), id);
+  }
+
+  /** Inside the write that deletes the entity. A transfer that waited only for it expires now. */
+  dropRecipient(entityNo: number): void {
+    const sql = 'DELETE FROM file_recipients WHERE entity_no = ? AND downloaded_at IS NULL RETURNING file_seq';
+    for (const { file_seq } of this.#store.all<{ file_seq: number }>(sql, entityNo)) {
+      this.#store.run(`UPDATE files SET expires_at = ? WHERE seq = ? AND ${IS_UNWANTED}`, this.#clock(), file_seq);
+    }
   }
 
   viewOf(row: FileRow): FileView {

@@ -37,7 +37,7 @@ export interface Receiver {
   /** Resolves once all has been handed to the network, and rejects if the connection ends before. */
   send(file: FileRow, content: AsyncIterable<Buffer>): Promise<void>;
   /** Afterwards: whether the other end threw away part of what was sent. */
-  wasCutOff(): Promise<boolean>;
+  wasCutOff(file: FileRow): Promise<boolean>;
 }
 
 export interface TransferParts {
@@ -123,7 +123,7 @@ export class Transfers {
     await contents.use(id, async () => {
       await receiver.send(file, contents.sealed.read(id));
       if (keep) return;
-      const [isCutOff] = await Promise.all([receiver.wasCutOff(), this.#setDownloaded(entity, id, true)]);
+      const [isCutOff] = await Promise.all([receiver.wasCutOff(file), this.#setDownloaded(entity, id, true)]);
       if (isCutOff) await this.#setDownloaded(entity, id, false);
     });
   }

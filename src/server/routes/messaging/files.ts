@@ -6,7 +6,8 @@ import { MB } from '../../../base/units.js';
 import { pageQuerySchema } from '../../../base/validation.js';
 import { fileQuerySchema, fileViewSchema } from '../../../messaging/files/file-records.js';
 import { type Receiver, transferFieldsSchema } from '../../../messaging/files/transfers.js';
-import { isResetSoon, sendAttachment, sendRanges } from '../../download.js';
+import { sendAttachment, sendRanges } from '../../download.js';
+import { keepListening, wasCutOff } from '../../receipt.js';
 import { pageAs, pageSchema } from '../../resource-routes.js';
 import { type Call, fileSchema, flagSchema, type Route, route } from '../../route.js';
 import { withUpload } from '../../upload.js';
@@ -22,7 +23,7 @@ const reasonSchema = z.string().trim().min(1).max(1000).describe('For the audit 
 function receiverOf({ request: { socket }, response }: Call): Receiver {
   return {
     send: ({ name, size }, content) => sendAttachment(response, { name, size, type: BYTES }, content),
-    wasCutOff: () => isResetSoon(socket),
+    wasCutOff: ({ size }) => wasCutOff(socket, size),
   };
 }
 
@@ -80,6 +81,7 @@ function deviceRoutes({ messaging: { transfers, parties } }: Appliance): Route[]
       produces: [BYTES],
       handle: (call) => {
         refuseHead(call.request);
+        if (!call.query.ack) keepListening(call.response);
         return transfers.download(call.principal, call.id, receiverOf(call), call.query.ack);
       },
     }),
