@@ -1,7 +1,7 @@
 // gzip is a series of [header, deflate stream, CRC-32, size], whose contents make one file.
 import { crc32 } from 'node:zlib';
 import type { Content } from '../content.js';
-import { inflate } from './inflate.js';
+import { inflate } from './inflate-member.js';
 import { decodeName, unpackedName } from './member-name.js';
 import {
   MAX_ENTRIES,

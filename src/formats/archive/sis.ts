@@ -1,6 +1,6 @@
 // Symbian packages before version 9: a header that points at a list of records, which point at names and data.
 import type { Content } from '../content.js';
-import { inflateZlib } from './inflate.js';
+import { inflateZlib } from './inflate-member.js';
 import { gap, type Part, partsOf, type UnpackBudget } from './part.js';
 
 const HEADER_BYTES = 100;

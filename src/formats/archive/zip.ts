@@ -1,7 +1,7 @@
 // Lists a zip file. Extractors disagree on whether to trust the directory or the local headers, so this lists both.
 import { crc32 } from 'node:zlib';
 import type { Content } from '../content.js';
-import { inflate } from './inflate.js';
+import { inflate } from './inflate-member.js';
 import { MAX_ENTRIES, REASONS, type Unpacked } from './part.js';
 import {
   DESCRIPTOR_FLAG,

@@ -1,7 +1,7 @@
 // Whole files that lie inside others. Each is confirmed by its structure, so an ordinary binary yields nothing.
 import { crc32 } from 'node:zlib';
 import { readGzipHeader } from '../archive/gzip.js';
-import { inflate } from '../archive/inflate.js';
+import { inflate } from '../archive/inflate-member.js';
 import { member, type Part, partsOf } from '../archive/part.js';
 import { isTarHeader } from '../archive/tar-header.js';
 import { DEFLATED, STORED } from '../archive/zip.js';

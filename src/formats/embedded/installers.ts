@@ -1,5 +1,5 @@
 // Programs that carry their files in a format of their own.
-import { inflateZlib } from '../archive/inflate.js';
+import { inflateZlib } from '../archive/inflate-member.js';
 import { decodeName, untilNul } from '../archive/member-name.js';
 import { gap, type Part, partsOf, type UnpackBudget } from '../archive/part.js';
 import { unpackWithSevenZip } from '../archive/seven-zip.js';

@@ -1,6 +1,6 @@
 // InstallShield appends its files to setup.exe in one of two ways: plainly, each after its name, path, version and
 // size; or masked and compressed, each after a 312-byte header. The first kind holds InstallShield's own cabinets.
-import { inflate, inflateZlib } from '../archive/inflate.js';
+import { inflate, inflateZlib } from '../archive/inflate-member.js';
 import { untilNul } from '../archive/member-name.js';
 import { gap, MAX_ENTRIES, member, type Part, partsOf, type UnpackBudget, type Unpacked } from '../archive/part.js';
 import { hasMagic } from '../file-type/signatures.js';

@@ -1,4 +1,6 @@
+// A container's reader needs more than `inflateBounded` tells: where the stream ends, and what is left of a bad one.
 import { constants, type InflateRaw, inflateRawSync } from 'node:zlib';
+import { inflateBounded } from '../inflate.js';
 import { OVERSIZE_START_BYTES, type Unpacked } from './part.js';
 
 /** Deflate cannot do better than this. */
@@ -15,11 +17,8 @@ export interface Inflated extends Unpacked {
 
 /** Inflates as far as the input goes. Undefined when it is corrupt, or gives more than `maxBytes`. */
 function inflatePrefix(compressed: Buffer, maxBytes: number): Buffer | undefined {
-  try {
-    return inflateRawSync(compressed, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: Math.max(1, maxBytes) });
-  } catch {
-    return undefined;
-  }
+  const bytes = inflateBounded(compressed, maxBytes);
+  return typeof bytes === 'string' ? undefined : bytes;
 }
 
 /** zlib drops its output when it fails, so this looks for the longest input on which it does not. */
