@@ -56,9 +56,13 @@ function* childrenOf(document: OfficeDocument, context: ScanContext): Generator<
 
   for (const { name, isPackage, read } of document.embedded) {
     const content = read(context.maxChildBytes);
+    if (content === 'too-large') {
+      context.tooLarge(name);
+      if (context.maxChildBytes === 0) break;
+      continue;
+    }
     if (typeof content === 'string') {
       context.incomplete(`the embedded object could not be unpacked (${content})`, name);
-      if (content === 'too-large') break;
       continue;
     }
     if (isPackage && (isProgramName(name) || detectType(content).family === 'executable'))

@@ -57,11 +57,15 @@ export class StreamScanner {
 
     const name = stream.name ?? `object-${stream.objectNumber}${purpose === 'form' ? '.xml' : ''}`;
     const bytes = stream.read(this.#context.maxChildBytes);
+    if (bytes === 'too-large') {
+      this.#context.tooLarge(name);
+      return this.#context.maxChildBytes > 0;
+    }
     if (typeof bytes === 'string') {
       // A picture codec on a stream of no known purpose is a picture.
       if (bytes !== 'unsupported' || purpose !== 'other')
         this.#context.incomplete(`the stream could not be unpacked (${bytes})`, name);
-      return bytes !== 'too-large';
+      return true;
     }
     if (bytes.length === 0) return true;
     if (purpose === 'attachment') this.#reportAttachment(name, bytes);

@@ -108,7 +108,7 @@ function* childrenOf(item: Item, { folded, focus }: Script, context: ScanContext
   if (commands.length > 0) yield { name: 'decoded.ps1', content: commands.join('\n'), role: 'code' };
 
   const sources = decodesAndRuns(focus) ? encodedSources(folded, context.maxChildBytes) : [];
-  if (sources === 'too-large') context.incomplete('an encoded string unpacks to more than the size budget');
+  if (sources === 'too-large') context.tooLarge('decoded');
   else {
     const content = sources.filter((source) => !commands.includes(source)).join('\n');
     if (content !== '') yield { name: `decoded.${item.type.extensions[0] ?? 'txt'}`, content, role: 'code' };

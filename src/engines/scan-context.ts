@@ -18,6 +18,7 @@ export interface WalkAccess {
   readonly maxChildBytes: number;
   readonly timeIsUp: boolean;
   descend(run: EngineRun, parent: WalkItem, child: Child): Promise<boolean>;
+  chargeOversize(parent: WalkItem, member: string): void;
 }
 
 /** One engine's view of one item. Its methods are bound, since authors will destructure them. */
@@ -70,6 +71,11 @@ export class ItemContext implements ScanContext {
   readonly incomplete = (reason: string, member?: string): void => {
     this.hasSpoken = true;
     this.#walk.report.gap(this.#item, String(reason), { member });
+  };
+
+  readonly tooLarge = (member: string): void => {
+    this.hasSpoken = true;
+    this.#walk.chargeOversize(this.#item, String(member));
   };
 
   readonly note = (text: string): void => this.#walk.report.note(String(text));

@@ -116,14 +116,12 @@ class Walk implements WalkAccess {
         return this.#skip(parent, name, `it and what follows are past the limit of ${maxMembers} members`);
       }
       this.#members++;
-      const room = this.maxChildBytes;
-      const { bytes, isWhole } = await readChildContent(child.content, room, () => this.timeIsUp);
-      this.#unpackedBytes += isWhole ? bytes.length : room;
+      const { bytes, isWhole } = await readChildContent(child.content, this.maxChildBytes, () => this.timeIsUp);
       if (!isWhole) {
-        const limit = this.timeIsUp ? 'the time allowed' : `the ${Math.floor(room / MB)} MB left of the size budget`;
-        this.#skip(parent, name, `it does not unpack within ${limit}`);
+        this.chargeOversize(parent, name);
         return this.maxChildBytes > 0 && !this.timeIsUp;
       }
+      this.#unpackedBytes += bytes.length;
       await this.#visit(childItem(bytes, child, parent));
       return !this.timeIsUp;
     } catch (error) {
@@ -132,6 +130,13 @@ class Walk implements WalkAccess {
     } finally {
       this.#handTo(run);
     }
+  }
+
+  chargeOversize(parent: WalkItem, member: string): void {
+    const room = this.maxChildBytes;
+    this.#unpackedBytes += room;
+    const limit = this.timeIsUp ? 'the time allowed' : `the ${Math.floor(room / MB)} MB left of the size budget`;
+    this.#skip(parent, member, `it does not unpack within ${limit}`);
   }
 
   #skip(parent: WalkItem, member: string, reason: string): false {

@@ -57,6 +57,11 @@ export interface ScanContext<Options = OptionValues, State = unknown> {
   child(child: Child): Promise<boolean>;
   /** Says that the item, or the named member of it, could not be examined. The scan will not be Clean. */
   incomplete(reason: string, member?: string): void;
+  /**
+   * Says that unpacking the named member filled `maxChildBytes` and was given up. The scan will not be Clean, and the
+   * work is charged to its size budget, so that a nest of bombs does not get that budget once for each.
+   */
+  tooLarge(member: string): void;
   /** Adds a remark to `coverageNote`, and leaves the verdict alone. */
   note(text: string): void;
   /** Vouches for the item: findings and gaps in it, and in all that it holds, are dropped. */

@@ -6,6 +6,7 @@ import { ar, tar, zip } from '../support/archives.js';
 import { attachment, GIF, mail, multipart, PNG, tnef, uuencode } from '../support/carriers.js';
 import { EICAR } from '../support/eicar.js';
 import { cpio, packed, rpm, zstd } from '../support/other-archives.js';
+import { deflatedStream, pdf } from '../support/pdf.js';
 import { buildPe } from '../support/programs.js';
 import { testScanner } from '../support/scanner.js';
 
@@ -127,4 +128,29 @@ describe.each(RULES)('$id', ({ id, examples }) => {
   };
   test.each(examples.matching)('fires on %s with %s', async (...example) => expect(await fires(example)).toBe(true));
   test.each(examples.passing)('passes %s with %s', async (...example) => expect(await fires(example)).toBe(false));
+});
+
+test('a bomb inside a document is charged like any other, so the next does not get the whole budget again', async () => {
+  const small = await testScanner({ engines: ['archives', 'pdf'], budgets: { maxUnpackedMb: 2 } });
+  const bomb = pdf({ objects: { 3: deflatedStream('/Type /EmbeddedFile', Buffer.alloc(3 * MB)) } });
+  const { safetyScore, work } = await small.file(zip({ 'a.pdf': bomb, 'b.pdf': bomb, 'c.pdf': bomb }));
+  expect(safetyScore.coverageNote).toContain('a.pdf!/object-3: it does not unpack within');
+  expect(work.unpackedBytes).toBe(2 * MB);
+});
+
+test("7-Zip's formats give the same answers one after another, also after one that fails", async () => {
+  const [plain, marked] = [await packed({ a: 'Hello' }, '-t7z'), await packed({ b: ZIPPED }, '-t7z')];
+  const members = {
+    1: plain,
+    2: marked,
+    3: zstd(Buffer.from('Hello')),
+    4: plain.subarray(0, -9),
+    5: plain,
+    6: zstd(ZIPPED),
+  };
+  const { findings, safetyScore } = await scanner.file(zip(members));
+  const paths = findings.map(({ path }) => path);
+  expect(paths).toEqual(expect.arrayContaining(['2!/b!/eicar.com', '6!/(content)!/eicar.com']));
+  expect(paths.filter((path) => !/^[26]/.test(path ?? ''))).toEqual([]);
+  expect(safetyScore.coverageNote?.match(/\b\d(?=: it)/g)).toEqual(['4']);
 });

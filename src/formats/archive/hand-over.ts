@@ -4,6 +4,7 @@ import type { Part, UnpackBudget } from './part.js';
 export interface PartReceiver extends UnpackBudget {
   child(child: { name: string; content: Uint8Array; role?: 'text' | 'code' }): Promise<boolean>;
   incomplete(reason: string, member?: string): void;
+  tooLarge(member: string): void;
 }
 
 /** Has each member scanned and each gap recorded. False when the receiver wants no more. */
@@ -15,10 +16,8 @@ export async function handOver(parts: Iterable<Part> | AsyncIterable<Part>, rece
       if (!(await receiver.child({ name: part.name, content: part.bytes, role: part.role }))) return false;
     } else {
       if (part.start.length > 0 && !(await receiver.child({ name: part.name, content: part.start }))) return false;
-      // The work was done, so it must be charged, or a nest of bombs would each get the whole budget. The host
-      // refuses this by its length alone, and its pages are never touched.
-      const tooLarge = Buffer.alloc(receiver.maxChildBytes + 1);
-      if (!(await receiver.child({ name: part.name, content: tooLarge }))) return false;
+      receiver.tooLarge(part.name);
+      if (receiver.maxChildBytes === 0) return false;
     }
     if (receiver.timeIsUp) return false;
   }
