@@ -1,8 +1,10 @@
 import type { Examples, Verdict } from './rule.js';
 
+type Sign = Pick<RegExp, 'exec'>;
+
 export interface MacroRule extends Verdict {
   /** The macros must show all of these. The last one is quoted. */
-  readonly needs: readonly RegExp[];
+  readonly needs: readonly Sign[];
   readonly examples: Examples<string>;
 }
 
@@ -10,22 +12,33 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 
 const AUTO_RUN =
   /\b(?:Sub|Function)[ \t]{1,16}(?:Auto_?(?:Open|Close|Exec|Exit|New)|Document_?(?:Open|Close|New|BeforeClose|Change|ContentControlOnEnter)|Workbook_(?:Open|Activate|BeforeClose|Deactivate|WindowActivate)|\w{1,64}_(?:Painted|Painting|Layout|BeforeNavigate2|DocumentComplete))\b/i;
-const RUNS_PROGRAM = anyOf(
-  /(?<![\w"])(?<!\bAs |\bDim |\bSet )Shell\$?(?:[ \t]{0,8}\(|[ \t]{1,8}["\w])/,
-  /\bWScript\.Shell\b|\bShellExecute(?:Ex)?[AW]?\b|\bWin32_Process\b|\bWinExec\b|\bCreateProcess[AW]?\b/,
+const STARTS_PROGRAM = anyOf(
+  // The function, or the statement: not the word in a message or a declaration.
+  /(?<![\w"])(?<!\bAs |\bDim |\bSet )Shell\$?[ \t]{0,8}\(/,
+  /\bShell(?<=(?:^\d*|[:.]|\b(?:Then|Else))[ \t]*Shell)\$?[ \t]+["\w]/,
+  /\bShellExecute(?:Ex)?[AW]?\b|\bWin32_Process\b|\bWinExec\b|\bCreateProcess[AW]?\b/,
   /\bMacScript\b|\bExecuteExcel4Macro[ (]{1,4}"(?:EXEC|CALL)|\bSchedule\.Service\b|\bnew:\{?72C24DD5/,
 );
+const SHELL_OBJECT = /\bWScript\.Shell\b/i;
+/** The shell object is also the usual way to find the desktop folder. */
+const ASKS_SHELL = /\.(?:SpecialFolders|ExpandEnvironmentStrings|RegRead|Popup)\b/i;
+const COMMANDS_SHELL = /\.[\s[_]{0,64}(?:Run|Exec|RegWrite|CreateShortcut|SendKeys)\b|\bCallByName\b/i;
+const onlyAsksShell = (code: string): boolean => ASKS_SHELL.test(code) && !COMMANDS_SHELL.test(code);
+const RUNS_PROGRAM: Sign = {
+  exec: (code) => STARTS_PROGRAM.exec(code) ?? (onlyAsksShell(code) ? null : SHELL_OBJECT.exec(code)),
+};
 const DOWNLOADS = anyOf(
   /\bURLDownloadTo(?:Cache)?File[AW]?\b|XMLHTTP|\bWinHttpRequest\b|\bInternet(?:OpenUrl|ReadFile)/,
   /\bDownload(?:File|String|Data)\b|\bInvoke-WebRequest\b|\b(?:certutil|bitsadmin|curl|wget|mshta|iwr)\b.{0,200}https?:/,
 );
-const WRITES_FILE = /\.SaveToFile\b|\bURLDownloadTo|\bFor Binary\b/i;
+const WRITES_FILE = /\.SaveToFile\b|\bURLDownloadTo|\bFor (?:Binary|Output)\b|\.CreateTextFile\b/i;
 const RUNS_MEMORY = /\b(?:VirtualAlloc(?:Ex)?|NtAllocateVirtualMemory|WriteProcessMemory|HeapCreate)\b/i;
 const STARTS_THREAD = /\b(?:Create(?:Remote)?Thread|QueueUserAPC|Enum\w{4,24}|CallWindowProc[AW]?)\b/i;
 const LOWERS_SECURITY = /\b(?:AccessVBOM|VBAWarnings|VirusProtection|AmsiScanBuffer)\b/i;
 
 const onOpen = (body: string): string => `Sub Workbook_Open()\n  ${body}\nEnd Sub`;
 const onClick = (body: string): string => `Sub Button1_Click()\n  ${body}\nEnd Sub`;
+const DESKTOP = 'Set host = CreateObject("WScript.Shell"): path = host.SpecialFolders("Desktop")';
 const FETCH = 'Set request = CreateObject("MSXML2.XMLHTTP")';
 
 export const VBA_RULES: readonly MacroRule[] = [
@@ -50,7 +63,16 @@ export const VBA_RULES: readonly MacroRule[] = [
     severity: 'medium',
     evidence: 'macro-auto-run',
     needs: [RUNS_PROGRAM],
-    examples: { found: [onClick('Shell "notepad"')], passed: [onClick('MsgBox "Shell prices"'), 'Dim shell As Long'] },
+    examples: {
+      found: [
+        'Shell "notepad"',
+        'If ready Then Shell path',
+        'id = Shell(path)',
+        '10 VBA.Shell path',
+        `${DESKTOP}: host.Run path`,
+      ].map(onClick),
+      passed: ['MsgBox "Ask the Shell station"', 'Dim shell As Long', DESKTOP].map(onClick),
+    },
   },
   {
     id: 'macro-downloads',
@@ -74,7 +96,10 @@ export const VBA_RULES: readonly MacroRule[] = [
     severity: 'medium',
     evidence: 'download-and-run',
     needs: [AUTO_RUN, WRITES_FILE, DOWNLOADS],
-    examples: { found: [onOpen(`${FETCH}: body.SaveToFile path`)], passed: [onOpen(FETCH)] },
+    examples: {
+      found: [onOpen(`${FETCH}: body.SaveToFile path`), onOpen(`${FETCH}: Open path For Output As #1`)],
+      passed: [onOpen(FETCH)],
+    },
   },
   {
     id: 'macro-downloads-and-runs',

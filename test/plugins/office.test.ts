@@ -51,7 +51,7 @@ const digits = rtfObjectDigits('Package', packagedFile('a.dat', MARKER));
 const rtfWith = (data: string) => `{\\rtf1{\\object\\objemb{\\*\\objdata ${data}}}}`;
 
 it.each([...VBA_RULES, ...FORMULA_RULES])('$id agrees with its examples', ({ needs, examples }) => {
-  const matches = (source: string) => needs.every((pattern) => pattern.test(source));
+  const matches = (source: string) => needs.every((pattern) => pattern.exec(source));
   expect(examples.found.filter((source) => !matches(source))).toEqual([]);
   expect(examples.passed.filter(matches)).toEqual([]);
 });
