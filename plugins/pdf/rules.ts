@@ -10,7 +10,8 @@ export interface Rule<Subject> {
 }
 
 const action = (type: string, target: string, onOpen = false): PdfAction => ({ type, target, onOpen });
-const script = (source: string, onOpen = false): PdfScript => ({ source, onOpen });
+const script = (source: string, onOpen = false): PdfScript => ({ source, onOpen, isDocumentLevel: false });
+const documentScript = (source: string): PdfScript => ({ source, onOpen: false, isDocumentLevel: true });
 
 /** A file beside the document that opens in a viewer. LaTeX writes these for links to videos and other papers. */
 const VIEWED_FILE =
@@ -64,6 +65,20 @@ const VIEW_STATEMENT =
 const onlySetsView = (source: string): boolean =>
   source.split(/[;\n]/).every((part) => VIEW_STATEMENT.test(part.trim()));
 
+const ACTING_CALL =
+  /^\s*(?:app\.(?:alert|launchURL|openDoc|mailMsg)|(?:this\.)?(?:eval|getURL|submitForm|mailDoc))\s*\(/;
+
+/** Whether a statement outside every function and condition does something. A form's own only define and check. */
+function actsAtOnce(source: string): boolean {
+  let depth = 0;
+  for (const [, statement = '', end] of source.matchAll(/([^;{}]*)([;{}]|$)/g)) {
+    if (depth === 0 && ACTING_CALL.test(statement)) return true;
+    if (end === '{' && (depth > 0 || statement.trim() !== 'try')) depth++;
+    if (end === '}' && depth > 0) depth--;
+  }
+  return false;
+}
+
 const FLAWED_CALL =
   /\b(?:collectEmailInfo|Collab\.getIcon|spell\.customDictionaryOpen|printSeps)\s{0,8}\(|media\.newPlayer\s{0,8}\(\s{0,8}null|util\.printf\s{0,8}\(\s{0,8}["']%\d{4}/;
 
@@ -79,10 +94,19 @@ export const SCRIPT_RULES: readonly Rule<PdfScript>[] = [
     id: 'javascript-on-open',
     description: 'Opening the PDF runs JavaScript.',
     severity: 'medium',
-    matches: ({ source, onOpen }) => onOpen && !onlySetsView(source),
+    matches: ({ source, onOpen, isDocumentLevel }) =>
+      onOpen ? !onlySetsView(source) : isDocumentLevel && actsAtOnce(source),
     examples: {
-      found: [script('app.alert("hello");', true)],
-      passed: [script('app.alert("hello");'), script('this.print({bUI: true});', true)],
+      found: [
+        script('app.alert("hello");', true),
+        documentScript('var a = 1; try { app.launchURL(site); } catch (e) {}'),
+      ],
+      passed: [
+        script('app.alert("hello");'),
+        script('this.print({bUI: true});', true),
+        documentScript('function check() { app.alert("No"); }'),
+        documentScript('if (app.viewerVersion < 7)\n  app.alert("Too old");'),
+      ],
     },
   },
   {

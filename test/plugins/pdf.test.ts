@@ -23,6 +23,13 @@ describe('actions', () => {
   it.each([
     ['written in place', pdf({ catalog: `/OpenAction ${ALERT}` })],
     ['in an object stream', pdf({ catalog: '/OpenAction 3 0 R', objects: { 4: objectStream({ 3: ALERT }) } })],
+    [
+      'at the level of the document',
+      pdf({
+        catalog: '/Names << /JavaScript << /Kids [4 0 R] >> >>',
+        objects: { 3: ALERT, 4: '<< /Names [(a) 3 0 R] >>' },
+      }),
+    ],
     ['with escaped names', pdf({ catalog: '/#4fpenAction << /S /J#61vaScript /#4a#53 <6576696c2829> >>' })],
     ['in a stream', pdf({ catalog: '/OpenAction << /JS 3 0 R >>', objects: { 3: deflatedStream('', 'run()') } })],
     ['chained behind another', pdf({ catalog: `/OpenAction << /S /GoTo /Next [3 0 R] >>`, objects: { 3: ALERT } })],

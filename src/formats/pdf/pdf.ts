@@ -21,6 +21,8 @@ export interface PdfScript {
   readonly source: string;
   /** Whether it is the action that opening the document or a page sets off. */
   readonly onOpen: boolean;
+  /** Whether it belongs to the whole document. Those run on opening too, and in a form they define its functions. */
+  readonly isDocumentLevel: boolean;
 }
 
 export interface PdfAction {
@@ -77,6 +79,8 @@ class Survey {
   readonly #actions: Dictionary[] = [];
   readonly #onOpen = new Set<Dictionary>();
   readonly #seenOnOpen = new Set<number>();
+  readonly #documentLevel = new Set<Dictionary>();
+  readonly #seenDocumentLevel = new Set<number>();
   readonly #seenAttachments = new Set<number>();
   readonly #seenByKey = new Map(PURPOSE_BY_KEY.map(([key]) => [key, new Set<number>()]));
   readonly #purposes = new Map<Stream, PdfStreamPurpose>();
@@ -98,6 +102,7 @@ class Survey {
     }
     if (dictionary.has('OpenAction')) this.#markOnOpen(dictionary.get('OpenAction'));
     if (dictionary.has('AA')) this.#markOnOpen(document.get(dictionary, 'AA', 'O'));
+    if (dictionary.has('JavaScript')) this.#markDocumentLevel(dictionary.get('JavaScript'));
     if (dictionary.has('EF')) {
       for (const stream of this.#streamsIn(dictionary.get('EF'), this.#seenAttachments)) {
         this.#attachmentNames.set(stream, this.#fileName(dictionary));
@@ -121,13 +126,23 @@ class Survey {
   }
 
   #markOnOpen(first: Value | undefined): void {
+    this.#collect(first, ['Next'], this.#onOpen, this.#seenOnOpen);
+  }
+
+  #markDocumentLevel(nameTree: Value | undefined): void {
+    this.#collect(nameTree, ['Kids', 'Names', 'Next'], this.#documentLevel, this.#seenDocumentLevel);
+  }
+
+  /** Adds to `found` every dictionary that `first` is, lists, or leads to through `keys`. */
+  #collect(first: Value | undefined, keys: readonly string[], found: Set<Dictionary>, seen: Set<number>): void {
     const pending = first === undefined ? [] : [first];
     while (pending.length > 0) {
-      for (const value of this.#document.versions(pending.pop(), this.#seenOnOpen)) {
-        const action = dictionaryOf(value);
-        if (action && this.#onOpen.has(action)) continue;
-        if (action) this.#onOpen.add(action);
-        for (const next of Array.isArray(value) ? value : listOf(action?.get('Next'))) pending.push(next);
+      for (const value of this.#document.versions(pending.pop(), seen)) {
+        const dictionary = dictionaryOf(value);
+        if (dictionary && found.has(dictionary)) continue;
+        if (dictionary) found.add(dictionary);
+        const following = Array.isArray(value) ? value : keys.flatMap((key) => listOf(dictionary?.get(key)));
+        for (const next of following) pending.push(next);
       }
     }
   }
@@ -152,7 +167,11 @@ class Survey {
         const bytes = value instanceof Stream ? this.#document.decode(value, bytesLeft) : value;
         if (Buffer.isBuffer(bytes)) {
           bytesLeft -= bytes.length;
-          scripts.push({ source: textOf(bytes), onOpen: this.#onOpen.has(action) });
+          scripts.push({
+            source: textOf(bytes),
+            onOpen: this.#onOpen.has(action),
+            isDocumentLevel: this.#documentLevel.has(action),
+          });
         } else if (value instanceof Stream) {
           this.problems.add(`a script of the PDF could not be unpacked (${bytes})`);
           if (bytes === 'too-large') return scripts;
