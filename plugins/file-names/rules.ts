@@ -17,11 +17,14 @@ const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/)
 
 /** What runs when it is double-clicked. */
 const RUNNABLE = setOf(
-  'exe scr pif com cpl msi msc lnk url bat cmd ps1 vbs vbe js jse wsf wsh hta jar reg chm command',
+  'exe scr pif com cpl msi msc lnk url bat cmd ps1 vbs vbe js jse wsf wsh hta jar reg chm command desktop xll',
 );
 /** What people open without a second thought. */
-const DECOYS = setOf(`pdf doc docx xls xlsx ppt pptx rtf odt ods odp txt csv jpg jpeg png gif bmp tif tiff webp heic
-  mp3 mp4 wav avi mov mkv wmv zip rar 7z`);
+const DECOYS = setOf(`pdf doc docx docm xls xlsx xlsm xlsb ppt pptx pptm pps ppsx rtf odt ods odp epub txt csv
+  jpg jpeg jfif png gif bmp tif tiff webp heic avif psd mp3 mp4 m4a wav flac ogg avi mov mkv webm wmv zip rar 7z`);
+/** No compiled program is named so, though a script may be, and modules have names such as `icon.svg.js`. */
+const TEXT_DECOYS = setOf('html htm svg xml json yaml yml md eml');
+const TARBALL = /\.(?:tar\.(?:gz|bz2|xz|zst)|tgz)$/i;
 const PLAIN_TEXT = setOf('txt csv');
 const LAUNCHERS = setOf('lnk msi jar apk chm');
 const EXTRACTED_TO_DISK = setOf('zip jar apk tar 7z rar cab cpio arj lha');
@@ -41,7 +44,9 @@ function withoutPadding(stem: string): string {
 }
 
 function hasDoubleExtension({ stem, extension, type, path, name }: NameFacts): boolean {
-  if (!RUNNABLE.has(extension) || !DECOYS.has(extensionOf(withoutPadding(stem)))) return false;
+  if (!RUNNABLE.has(extension)) return false;
+  const shown = extensionOf(withoutPadding(stem));
+  if (!DECOYS.has(shown)) return type.id === 'pe' && /^html?$/.test(shown);
   // Libraries have modules such as `export.pdf.js`, and sites have names such as `files.zip.com`.
   if (extension === 'js') return path === name;
   return extension !== 'com' || !type.isText;
@@ -102,11 +107,13 @@ export const RULES: readonly NameRule[] = [
     examples: {
       matching: [
         ['invoice.pdf.exe', 'pe'],
+        ['invoice.html.exe', 'pe'],
         ['Scan.JPG .scr. ', 'pe'],
         ['order.docx.js', 'javascript', 'zip'],
       ],
       passing: [
         ['setup-1.2.exe', 'pe'],
+        ['icon.svg.js', 'javascript'],
         ['source.tar.gz', 'gzip'],
         ['lib/export.pdf.js', 'javascript', 'tar'],
         ['Aspose.Pdf.dll', 'pe'],
@@ -117,8 +124,9 @@ export const RULES: readonly NameRule[] = [
     id: 'disguised-program',
     reason: 'A program or script is named as a document, an image, a recording or an archive.',
     severity: 'medium',
-    applies: ({ type, extension }) => {
-      if (!DECOYS.has(extension)) return false;
+    applies: ({ type, extension, name }) => {
+      if (!DECOYS.has(extension))
+        return type.family === 'executable' && (TEXT_DECOYS.has(extension) || TARBALL.test(name));
       if (type.family === 'script') return !PLAIN_TEXT.has(extension);
       return type.family === 'executable' || (LAUNCHERS.has(type.id) && extension !== 'zip');
     },
@@ -126,11 +134,15 @@ export const RULES: readonly NameRule[] = [
       matching: [
         ['holiday.jpg', 'pe'],
         ['notes.txt', 'elf'],
+        ['logo.svg', 'pe'],
+        ['budget.xlsm', 'pe'],
+        ['source.tar.gz', 'elf'],
         ['avatar.png', 'php'],
       ],
       passing: [
         ['firmware.bin', 'elf'],
         ['install.txt', 'shell'],
+        ['page.html', 'php'],
         ['library.zip', 'jar'],
       ],
     },

@@ -127,3 +127,9 @@ describe('encodings', () => {
     expect(decodeText(bytesOf('\xff\xfe&cls\r\n@echo off\r\necho hello'))).toContain('@echo off');
   });
 });
+
+test('a JAR needs no manifest, but a class among other files does not make one', () => {
+  expect(detectType(zip({ 'a/': '', 'a/B.class': 'x' })).id).toBe('jar');
+  expect(detectType(zip({ 'WEB-INF/web.xml': 'x', 'index.html': 'x' })).id).toBe('jar');
+  expect(detectType(zip({ 'B.class': 'x', 'B.java': 'x' })).id).toBe('zip');
+});

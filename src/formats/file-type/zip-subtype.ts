@@ -44,6 +44,13 @@ function officeType(bytes: Buffer, headers: Buffer): TypeId | undefined {
   return OFFICE_TYPES.find(([, , mainType]) => mainType.test(contentTypes))?.[0];
 }
 
+/** Java needs no manifest to load classes from an archive. */
+function holdsOnlyClasses(bytes: Buffer, headers: Buffer): boolean {
+  if (!headers.includes('.class')) return false;
+  const files = parseZip({ bytes }).entries.filter(({ name }) => !name.endsWith('/') && !name.startsWith('META-INF/'));
+  return files.length > 0 && files.every(({ name }) => name.endsWith('.class'));
+}
+
 export function zipSubtype(bytes: Buffer): TypeId {
   const mimetype = bytes.toString('latin1', LOCAL_HEADER_BYTES, 100);
   if (mimetype.startsWith('mimetypeapplication/vnd.oasis.opendocument')) return 'odf';
@@ -54,5 +61,5 @@ export function zipSubtype(bytes: Buffer): TypeId {
   if (office) return office;
   if (has('AndroidManifest.xml')) return has('classes.jar') ? 'jar' : 'apk';
   if (has('mimetype') && has('META-INF/manifest.xml')) return 'odf';
-  return has('META-INF/MANIFEST.MF') ? 'jar' : 'zip';
+  return has('META-INF/MANIFEST.MF') || has('WEB-INF/web.xml') || holdsOnlyClasses(bytes, headers) ? 'jar' : 'zip';
 }
