@@ -164,10 +164,13 @@ export const DROPPER_RULES: readonly ScriptRule[] = [
     nearby: [
       /urlretrieve|urlopen|requests\.get|https?\.get\(|axios/,
       /urlretrieve|["']wb["']|createWriteStream|writeFile/,
-      /\bTE?MP\b|APPDATA|gettempdir|tmpdir/,
+      /\bTE?MP\b|APPDATA|gettempdir|tmpdir|\/tmp\/|\/dev\/shm\//,
     ],
     examples: {
-      found: ['urlret¦rieve(url, gettempdir() + name)\nPopen(name, creationflags=CREATE_NO_WINDOW)'],
+      found: [
+        'urlret¦rieve(url, gettempdir() + name)\nPopen(name, creationflags=CREATE_NO_WINDOW)',
+        "https.get(url, (r) => r.pipe(createWrite¦Stream('/tmp/a')));\nspa¦wn('/tmp/a', [], { detached: true })",
+      ],
       passed: ['Popen(["git", "status"], creationflags=CREATE_NO_WINDOW)'],
     },
   },

@@ -75,3 +75,10 @@ it('survives truncated and mutated pages', () => {
     }),
   );
 });
+
+it.each(['type="text/javascript" language="html"', 'contenttype="json"', 'type="" language="plain"'])(
+  'reads a script with %s as a browser does',
+  (attributes) => {
+    expect(parsePage(createContent(html(`<script ${attributes}>one()</script>`))).scripts).toHaveLength(1);
+  },
+);

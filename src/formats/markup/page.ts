@@ -74,11 +74,14 @@ class PageReader implements Page {
   #readScript(attributes: Map<string, string>, start: number): number {
     END_OF_SCRIPT.lastIndex = start;
     const end = END_OF_SCRIPT.exec(this.#markup)?.index ?? this.#markup.length;
-    const kind = ['type', 'language', 'contenttype'].map((name) => attributes.get(name) ?? '').join(' ');
+    // The first of these decides, so a second cannot pass a script off as data.
+    const kinds = ['type', 'language', 'contenttype'].map((name) => attributes.get(name));
+    const kind = kinds.find((value) => value !== undefined) ?? '';
     const written = this.#markup.slice(start, end);
     const isEscaped = this.#isXml && !written.includes('<![CDATA[');
     const source = isEscaped ? decodeEntities(written) : written.replace(/<!\[CDATA\[|\]\]>(?=\s*$)/g, '');
-    if (!DATA_BLOCK_TYPE.test(kind)) this.#addScript(source, /vbs/i.test(kind) ? 'vbscript' : 'javascript');
+    if (!DATA_BLOCK_TYPE.test(kind) || (!this.#isXml && kinds[0] === undefined))
+      this.#addScript(source, /vbs/i.test(kinds.join()) ? 'vbscript' : 'javascript');
     return end;
   }
 
