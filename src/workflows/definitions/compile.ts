@@ -1,5 +1,6 @@
 // Checks a definition and turns it into what the engine runs.
 import { messageOf } from '../../base/errors.js';
+import { weightOfText } from '../expressions/context.js';
 import { compileExpression, type Expression, TooComplex } from '../expressions/expression.js';
 import { compileTemplate, type Template } from '../expressions/template.js';
 import * as limits from '../limits.js';
@@ -14,6 +15,9 @@ import {
   problemsOf,
 } from './definition.js';
 import { arrange, connect, type Graph, vertexOf } from './graph.js';
+
+/** What a parse costs before its first term, also one that fails. */
+const TERMS_PER_PARSE = 20;
 
 export interface CompiledNode {
   readonly id: string;
@@ -143,9 +147,10 @@ class Compilation {
 
   #compilerFor(nodeId: string): NodeCompiler {
     const compile = (source: string): Expression => {
+      this.#terms += TERMS_PER_PARSE + weightOfText(source);
+      if (this.#terms > limits.MAX_DEFINITION_TERMS) throw new TooComplex(true);
       const expression = compileExpression(source);
       this.#terms += expression.terms;
-      if (this.#terms > limits.MAX_DEFINITION_TERMS) throw new TooComplex(true);
       return expression;
     };
     const checked = <Result>(field: string, make: () => Result): Result => {

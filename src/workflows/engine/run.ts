@@ -161,8 +161,11 @@ export class Run {
 
   /** An error's text as it may be stored. It is masked before it is cut, which could leave part of a secret. */
   describe(error: unknown): string {
-    const text = this.parts.services.vault.maskOf(this.account.id).text(messageOf(error));
-    return text.slice(0, limits.MAX_ERROR_CHARS);
+    try {
+      return this.parts.services.vault.maskOf(this.account.id).text(messageOf(error)).slice(0, limits.MAX_ERROR_CHARS);
+    } catch {
+      return 'The vault cannot be read. Restore the encryption key that belongs to this database.';
+    }
   }
 
   #begin(timeoutMs: number): void {

@@ -1,4 +1,4 @@
-import { runInNewContext } from 'node:vm';
+import { createContext, Script } from 'node:vm';
 import jsonata from 'jsonata';
 import { codeOf } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
@@ -8,7 +8,11 @@ import { countTerms, isLinear, readsOfExpression, type Term } from './syntax.js'
 
 /** The parser copies the left side of each `??` and `?:`, so nesting more than a few can take it for ever. */
 const HARMLESS_DEFAULTS = 6;
-const PARSE_TIMEOUT_MS = SECOND_MS;
+const PARSE_TIMEOUT_MS = SECOND_MS / 2;
+
+// Only a script can be given a timeout that interrupts it.
+const timedCall = new Script('parse()');
+const timedContext = createContext();
 
 export interface Expression {
   readonly source: string;
@@ -22,7 +26,7 @@ export class TooComplex extends Error {
   constructor(isTotal = false) {
     super(
       isTotal
-        ? `the workflow's expressions have more than ${MAX_DEFINITION_TERMS} terms together`
+        ? `the workflow's expressions are past the limit of ${MAX_DEFINITION_TERMS} terms together`
         : `the expression nests too deeply or has more than ${MAX_EXPRESSION_TERMS} terms`,
     );
   }
@@ -36,7 +40,8 @@ export function describeJsonataError(error: unknown): string {
 
 function parse(source: string): jsonata.Expression {
   if ((source.match(/\?[?:]/g)?.length ?? 0) <= HARMLESS_DEFAULTS) return jsonata(source);
-  return runInNewContext('parse()', { parse: () => jsonata(source) }, { timeout: PARSE_TIMEOUT_MS });
+  timedContext.parse = (): jsonata.Expression => jsonata(source);
+  return timedCall.runInContext(timedContext, { timeout: PARSE_TIMEOUT_MS });
 }
 
 /** Throws an Error that says what is wrong with the source. */

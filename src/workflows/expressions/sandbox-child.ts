@@ -19,7 +19,9 @@ export interface SandboxTask {
 }
 
 /** `json` is absent when an expression matched nothing. */
-export type SandboxAnswer = { readonly json?: string } | { readonly error: string };
+type Outcome = { readonly json?: string } | { readonly error: string };
+
+export type SandboxAnswer = Outcome & { readonly residentBytes: number };
 
 const MAX_CALL_STACK = 10_000;
 const MAX_ERROR_CHARS = 64_000;
@@ -53,7 +55,7 @@ export async function prepare(language: Language): Promise<void> {
   if (language === 'python') await import('./python.js');
 }
 
-export default async function run({ language, source, context, maxOutputBytes }: SandboxTask): Promise<SandboxAnswer> {
+async function outcomeOf({ language, source, context, maxOutputBytes }: SandboxTask): Promise<Outcome> {
   try {
     const runSource = language === 'python' ? (await import('./python.js')).runPython : runJsonata;
     const json = await runSource(source, JSON.parse(context));
@@ -62,4 +64,8 @@ export default async function run({ language, source, context, maxOutputBytes }:
   } catch (error) {
     return { error: messageOf(error).slice(0, MAX_ERROR_CHARS) };
   }
+}
+
+export default async function run(task: SandboxTask): Promise<SandboxAnswer> {
+  return { ...(await outcomeOf(task)), residentBytes: process.memoryUsage.rss() };
 }

@@ -47,8 +47,8 @@ export class Sandbox {
         throw new Error(`The code used more than ${MAX_SANDBOX_BYTES / MB} MB of memory, or crashed its process.`);
       });
       answer = await stop.race<SandboxAnswer>(running);
-      // What failed may have left the process close to its memory limit.
-      if ('error' in answer && /memory|invalid (string|array) length/i.test(answer.error)) this.#end(child);
+      // What one task leaves behind must not take the next past the memory limit.
+      if (answer.residentBytes > MAX_SANDBOX_BYTES / 2) this.#end(child);
       else this.#park(child);
     } catch (error) {
       if (child) this.#end(child);
