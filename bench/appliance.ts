@@ -10,6 +10,7 @@ import { builtPath } from '../src/base/package.js';
 import { KB } from '../src/base/units.js';
 
 const COMMAND = builtPath('cli/main.js');
+const MICROSECONDS_PER_TICK = 10_000;
 
 export interface BenchServer {
   readonly url: string;
@@ -47,6 +48,11 @@ export async function startAppliance(dataDir: string, ...flags: readonly string[
     if (status === 'degraded') throw await stop().then(failure);
     await sleep(20);
   }
+}
+
+export function cpuMicrosecondsOf(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /, '').split(' ').slice(11, 13);
+  return (Number(user) + Number(system)) * MICROSECONDS_PER_TICK;
 }
 
 /** A field of a process's status, such as VmRSS or VmHWM, in MB. */

@@ -5,4 +5,5 @@ await runSuites({
   scan: () => import('./scan.js'),
   payloads: () => import('./payloads.js'),
   messaging: () => import('./messaging.js'),
+  workflows: () => import('./workflows.js'),
 });

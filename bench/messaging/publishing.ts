@@ -1,15 +1,13 @@
 // Durable publishes beside a bare Express route. They take turns, so that a drifting machine treats all alike.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { SECOND_MS } from '../../src/base/units.js';
-import type { BenchServer } from '../appliance.js';
+import { type BenchServer, cpuMicrosecondsOf } from '../appliance.js';
 import { call, during, getAs, load, PUBLISH, percentile, postAs, register, rounded } from './load.js';
 
 const CONNECTIONS = 64;
 const BATCH_SIZE = 100;
 const ROUNDS = 5;
-const MICROSECONDS_PER_TICK = 10_000;
 
 interface Contender {
   readonly name: string;
@@ -22,11 +20,6 @@ interface Round {
   readonly latencies: number[];
   readonly seconds: number;
   readonly cpuMicroseconds: number;
-}
-
-function cpuMicrosecondsOf(pid: number): number {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /, '').split(' ').slice(11, 13);
-  return (Number(user) + Number(system)) * MICROSECONDS_PER_TICK;
 }
 
 async function runRound({ server, requests }: Contender, seconds: number): Promise<Round> {

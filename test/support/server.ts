@@ -16,6 +16,8 @@ export interface ServerOptions {
   engines?: string[] | 'all';
   /** Settings by name, as in the config file. */
   settings?: Record<string, unknown>;
+  /** How far ahead the clock of `testServer` starts. */
+  startsLaterMs?: number;
 }
 
 export function enginesOtherThan(engines: ServerOptions['engines'] = ['signatures', 'threat-feeds', 'archives']) {
@@ -35,7 +37,7 @@ export async function testServer(options: ServerOptions = {}) {
   const reread = () => loadSettings({ dataDir, ...settingsFor(options) }, {});
   const logs: string[] = [];
   const log = pino({ level: 'debug' }, { write: (line) => void logs.push(line) });
-  let skippedMs = 0;
+  let skippedMs = options.startsLaterMs ?? 0;
   const server = await startServer({ settings: reread(), reread, clock: () => Date.now() + skippedMs, log });
   let stopping: Promise<void> | undefined;
   const stop = () => {

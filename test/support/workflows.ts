@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { type Client, eventually } from './client.js';
 import { receiver } from './receiver.js';
@@ -128,3 +129,28 @@ export async function device(client: Client, fields: object = {}) {
 
 export const alertsOf = async (client: Client): Promise<any[]> =>
   (await client.get('/api/alerts?type=workflow')).body.alerts;
+
+export async function importExample(client: Client, name: string): Promise<string> {
+  const file = readFileSync(new URL(`../../examples/workflows/${name}.json`, import.meta.url));
+  return (await client.create('/api/workflows/import', file)).id;
+}
+
+/** With this setting an account has one execution slot. */
+export const ONE_SLOT = { workflowSlots: 4 };
+
+/** Queues that many runs, some at a time. */
+export async function startMany(client: Client, workflowId: string, count: number) {
+  const runIds: string[] = [];
+  while (runIds.length < count) {
+    runIds.push(...(await Promise.all(times(Math.min(50, count - runIds.length), () => start(client, workflowId)))));
+  }
+  return runIds;
+}
+
+/** Takes the account's only slot with a request that hangs. Returns the function that ends it. */
+export async function occupySlot(client: Client) {
+  const gate = await gatedReceiver();
+  await start(client, chain(request('hold', gate.heldUrl, { timeoutMs: 300_000 })));
+  await gate.nth(0);
+  return gate.open;
+}

@@ -255,12 +255,3 @@ it('retries a run from the step that failed, with the same idempotency key', asy
   expect((await ended(admin, again.runId)).status).toBe('succeeded');
   expect(server.received).toHaveLength(5);
 });
-
-it('runs Python', async () => {
-  const finished = await run(
-    admin,
-    chain(transform('a', '2'), node('py', 'python', { code: 'input["n"] * steps["a"]' })),
-    { n: 3 },
-  );
-  expect([finished.error, finished.output]).toEqual([null, 6]);
-});

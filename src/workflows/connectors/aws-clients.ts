@@ -106,6 +106,8 @@ export class AwsClients {
   }
 
   async #makeHandler(): Promise<NodeHttpHandler> {
+    // Its notice about future releases would break the log's JSON lines.
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
     const { NodeHttpHandler } = await import('@smithy/node-http-handler');
     /** The SDK reads answers whole, however long they are. */
     class BoundedHandler extends NodeHttpHandler {
