@@ -2,6 +2,7 @@ import {
   createContent,
   type DataUri,
   detectType,
+  type EncodedFile,
   findEncodedFiles,
   foldStrings,
   type Page,
@@ -36,7 +37,17 @@ function* savedData(code: string): Generator<Child> {
   }
 }
 
-function* childrenOf(page: Page, code: string): Generator<Child> {
+const digestOf = (bytes: Buffer): string => createContent(bytes).hash('sha256');
+
+/** The files that a page keeps in an element, such as a hidden field, for a script to decode. */
+function filesInElements({ text }: Item, code: string, inScripts: readonly EncodedFile[]): EncodedFile[] {
+  if (!code.includes('atob') && !savesBuiltFile(code)) return [];
+  const known = new Set(inScripts.map(({ bytes }) => digestOf(bytes)));
+  const isInDataUri = (offset: number): boolean => text.endsWith('base64,', offset);
+  return [...findEncodedFiles(text)].filter(({ bytes, offset }) => !isInDataUri(offset) && !known.has(digestOf(bytes)));
+}
+
+function* childrenOf(page: Page, code: string, inElements: readonly EncodedFile[]): Generator<Child> {
   // The scripts of a page share their variables, so those of one language are scanned as one.
   for (const [language, extension] of Object.entries(EXTENSIONS)) {
     const sources = new Set(
@@ -45,24 +56,25 @@ function* childrenOf(page: Page, code: string): Generator<Child> {
     if (sources.size > 0) yield { name: `scripts.${extension}`, content: [...sources].join('\n'), role: 'code' };
   }
   yield* savedData(code);
+  for (const [index, { bytes }] of inElements.entries()) yield { name: `encoded-${index + 1}`, content: bytes };
   const seen = new Set<string>();
   const pictures: Buffer[] = [];
   for (const [index, uri] of page.dataUris.entries()) {
-    if (seen.size === seen.add(createContent(uri.bytes).hash('sha256') + nameOf(uri, 0)).size) continue;
+    if (seen.size === seen.add(digestOf(uri.bytes) + nameOf(uri, 0)).size) continue;
     if (seen.size > MAX_SINGLE_PICTURES && isPicture(uri.bytes)) pictures.push(uri.bytes);
     else yield { name: nameOf(uri, index), content: uri.bytes };
   }
   if (pictures.length > 0) yield { name: 'pictures', content: pictures };
 }
 
-function applyRules(item: Item, page: Page, code: string, context: ScanContext): void {
+function applyRules(item: Item, page: Page, code: string, encoded: readonly EncodedFile[], context: ScanContext): void {
   const files = [
     ...page.dataUris.map((uri) => ({
       family: detectType(uri.bytes).family,
       name: uri.downloadName ?? '',
       inScript: false,
     })),
-    ...Array.from(findEncodedFiles(code), (file) => ({ family: file.type.family, name: '', inScript: true })),
+    ...encoded.map((file) => ({ family: file.type.family, name: '', inScript: true })),
   ];
   for (const { id, description, severity, evidence, matches } of RULES) {
     if (!matches({ type: item.type.id, code, files })) continue;
@@ -93,8 +105,10 @@ export default defineEngine({
     if (page.scripts.length === 0 && page.dataUris.length === 0)
       return item.type.id === 'xml' ? 'not-applicable' : undefined;
     const code = foldStrings(page.scripts.map((script) => script.source).join('\n'), 'javascript');
-    applyRules(item, page, code, context);
-    for (const child of childrenOf(page, code)) {
+    const inScripts = [...findEncodedFiles(code)];
+    const inElements = filesInElements(item, code, inScripts);
+    applyRules(item, page, code, [...inScripts, ...inElements], context);
+    for (const child of childrenOf(page, code, inElements)) {
       if (!(await context.child(child))) break;
     }
   },

@@ -32,7 +32,7 @@ export type { PeDefect } from './pe/defects.js';
 export { type PeFile, parsePe } from './pe/pe.js';
 export type { PeSection } from './pe/sections.js';
 export { unpackUpx } from './pe/upx.js';
-export { findEncodedFiles } from './script/encoded-files.js';
+export { type EncodedFile, findEncodedFiles } from './script/encoded-files.js';
 export { foldStrings } from './script/fold-strings.js';
 export { isProgramName } from './script/program-name.js';
 export { findSecrets } from './secrets/find-secrets.js';

@@ -82,3 +82,13 @@ it.each(['type="text/javascript" language="html"', 'contenttype="json"', 'type="
     expect(parsePage(createContent(html(`<script ${attributes}>one()</script>`))).scripts).toHaveLength(1);
   },
 );
+
+it.each([
+  (data: string) => `<div id=p hidden>${data}</div>`,
+  (data: string) => `<input id=p type=hidden value="${data}">`,
+  (data: string) => `<script id=p type="text/plain">${data}</script>`,
+])('finds an archive smuggled in an element (%#)', async (element) => {
+  const result = await scanner.file(saving('p.value', 'a.zip') + element(zip({ 'a.dat': MARKER }).toString('base64')));
+  expect(rulesOf(result)).toContain('html-smuggling');
+  expect(markerPaths(result)).toEqual(['encoded-1!/a.dat']);
+});
