@@ -5,6 +5,7 @@ import { RULES } from '../../plugins/embedded-files/rules.js';
 import { ar, tar, zip } from '../support/archives.js';
 import { attachment, GIF, mail, multipart, PNG, tnef, uuencode } from '../support/carriers.js';
 import { EICAR } from '../support/eicar.js';
+import { compoundFile } from '../support/office.js';
 import { cpio, packed, rpm, zstd } from '../support/other-archives.js';
 import { deflatedStream, pdf } from '../support/pdf.js';
 import { buildPe } from '../support/programs.js';
@@ -43,6 +44,8 @@ test.each([
   ],
   ['a.eml', mail(`Content-Transfer-Encoding: base64\r\n\r\n${EICAR.toString('base64')}`), 'body.txt'],
   ['a.eml', mail(`\r\n${uuencode('x', EICAR)}`), 'body.txt!/x'],
+  ['a.eml', mail(multipart([attachment(ZIPPED)]).replace('"next"', 'other')), 'file.bin!/eicar.com'],
+  ['a.eml', mail(multipart([attachment(ZIPPED)]).replace('boundary=', 'charset=')), 'file.bin!/eicar.com'],
 ])('a match in %s names its path (%#)', async (name, content, path) => {
   const { safetyScore, findings } = await scanner.file(content, name);
   expect(safetyScore.threatLevel).toBe('Malicious');
@@ -153,4 +156,11 @@ test("7-Zip's formats give the same answers one after another, also after one th
   expect(paths).toEqual(expect.arrayContaining(['2!/b!/eicar.com', '6!/(content)!/eicar.com']));
   expect(paths.filter((path) => !/^[26]/.test(path ?? ''))).toEqual([]);
   expect(safetyScore.coverageNote?.match(/\b\d(?=: it)/g)).toEqual(['4']);
+});
+
+test("what follows a compound file is carved, and what lies in its streams is left to the streams' reader", async () => {
+  const carried = gzipSync(join(EICAR), { level: 0 });
+  const file = compoundFile({ Data: join(Buffer.alloc(4096), carried, Buffer.alloc(4096)) });
+  expect((await scanner.file(file)).work.items).toBe(1);
+  expect((await scanner.file(join(file, gzipSync(ZIPPED)))).safetyScore.threatLevel).toBe('Malicious');
 });

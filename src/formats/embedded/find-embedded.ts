@@ -6,6 +6,7 @@ import type { Content } from '../content.js';
 import { detectWideEncoding } from '../encoding.js';
 import { detectType } from '../file-type/detect.js';
 import { hasMagic } from '../file-type/signatures.js';
+import { compoundFileEnd, OLE_SIGNATURE } from '../ole/compound-file.js';
 import { appendedRange } from './appended.js';
 import { type Carved, type Carver, SearchBudget } from './carver.js';
 import { FILE_CARVERS, PDF_CARVER, PHP_CARVER } from './file-carvers.js';
@@ -108,11 +109,6 @@ export function mayCarryFiles({ bytes, type }: Content): boolean {
 export function* findEmbedded(content: Content, scanBudget: UnpackBudget): Generator<Carved> {
   const { bytes } = content;
   const budget = new SearchBudget(scanBudget, bytes.length);
-  if (SECTOR_FORMATS.has(content.type.id)) {
-    const zip = zipAtEnd(bytes);
-    if (zip) yield zip;
-    return;
-  }
   const search = searchFor(content);
   function* between(start: number, end: number): Generator<Carved> {
     // Only what ends inside the range is found, so that nothing is handed back twice.
@@ -121,11 +117,18 @@ export function* findEmbedded(content: Content, scanBudget: UnpackBudget): Gener
     for (; found; found = search.find(region, Math.max(found.at + 1, found.carved.end), end, budget))
       yield found.carved;
   }
-  const appended = carveAppended(content, budget);
-  yield* between(content.type.id === 'binary' ? 0 : 1, appended?.start ?? bytes.length);
-  if (appended) {
-    yield appended;
-    yield* between(appended.end, bytes.length);
+  if (SECTOR_FORMATS.has(content.type.id)) {
+    const zip = zipAtEnd(bytes);
+    const isCompound = bytes.subarray(0, OLE_SIGNATURE.length).equals(OLE_SIGNATURE);
+    if (isCompound) yield* between(compoundFileEnd(bytes), zip?.start ?? bytes.length);
+    if (zip) yield zip;
+  } else {
+    const appended = carveAppended(content, budget);
+    yield* between(content.type.id === 'binary' ? 0 : 1, appended?.start ?? bytes.length);
+    if (appended) {
+      yield appended;
+      yield* between(appended.end, bytes.length);
+    }
   }
   if (!budget.isSpent) return;
   const reason = 'too many places in it look like the start of a file';

@@ -5,6 +5,8 @@ import { decodeWords, type Entity, mainValue, parameter, readEntity } from './he
 import { decodeBase64, decodeCharset, decodeHexEscapes } from './transfer-encodings.js';
 
 const MAX_MULTIPART_DEPTH = 32;
+const MAX_PREAMBLE_BYTES = 64 * 1024;
+const FIRST_DELIMITER = /^--(\S{1,200})[ \t\r]*$/m;
 const LINE_FEED = 0x0a;
 const DASH = 0x2d;
 
@@ -39,6 +41,12 @@ function* sectionsOf(body: Buffer, boundary: string): Generator<Buffer> {
     at = nextLine < 0 ? -1 : body.indexOf(delimiter, nextLine);
   }
   yield body.subarray(start);
+}
+
+/** A header that names no boundary, or one that is never used, must not hide the parts from a forgiving reader. */
+function boundaryIn(body: Buffer, stated: string | undefined): string | undefined {
+  if (stated !== undefined && body.includes(`--${stated}`, 0, 'latin1')) return stated;
+  return FIRST_DELIMITER.exec(body.toString('latin1', 0, MAX_PREAMBLE_BYTES))?.[1] ?? stated;
 }
 
 function decodedBody({ fields, body }: Entity): Buffer {
@@ -76,7 +84,8 @@ function* entityParts(entity: Entity, depth: number, budget: UnpackBudget): Gene
   if (entity.isAmbiguous) yield { kind: 'gap', reason: 'its headers disagree on how to decode it' };
   const contentType = entity.fields.get('content-type');
   const type = mainValue(contentType);
-  const boundary = type.startsWith('multipart/') ? parameter(contentType, 'boundary')?.trimEnd() : undefined;
+  const stated = parameter(contentType, 'boundary')?.trimEnd();
+  const boundary = type.startsWith('multipart/') ? boundaryIn(entity.body, stated) : undefined;
   if (boundary === undefined) {
     yield* leafParts(entity, decodedBody(entity));
     return;

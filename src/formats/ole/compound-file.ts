@@ -33,6 +33,7 @@ const MAX_PATH_LENGTH = 512;
 const MAX_READ_FACTOR = 4;
 const STORAGE = 1;
 const STREAM = 2;
+const END_OF_CHAIN = 0xfffffffe;
 const NO_SECTOR = 0xffffffff;
 
 const wordAt = (bytes: Buffer, at: number): number => (at + 4 <= bytes.length ? bytes.readUInt32LE(at) : NO_SECTOR);
@@ -78,6 +79,19 @@ function readSectors(bytes: Buffer): Sectors {
   const table = Buffer.alloc(needed * sectorBytes, 0xff);
   for (const [index, number] of numbers.slice(0, needed).entries()) sectorAt(number).copy(table, index * sectorBytes);
   return new Sectors(data, sectorBytes, table);
+}
+
+/** Where the sectors in use end. Some writers pad the table with ends of chains, so one of those alone is no proof. */
+export function compoundFileEnd(bytes: Buffer): number {
+  if (bytes.length < HEADER_BYTES) return bytes.length;
+  const { data, table, sectorBytes } = readSectors(bytes);
+  const sectorCount = Math.ceil(data.length / sectorBytes);
+  let last = -1;
+  for (let sector = 0; sector < sectorCount; sector++) {
+    const next = wordAt(table, sector * 4);
+    if (next < END_OF_CHAIN) last = Math.max(last, sector, next < sectorCount ? next : 0);
+  }
+  return Math.min(bytes.length, (last + 2) * sectorBytes);
 }
 
 function nameOf(entry: Buffer): string {
