@@ -42,14 +42,18 @@ const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
 /** Some spreadsheets also split on semicolons and tabs. */
 const NEEDS_QUOTES = /[",;\t\r\n]/;
 
-function csvCell(value: string | null): string {
-  if (value === null) return '';
+/** One that splits only on semicolons ignores our quotes. In JSON the semicolon has another spelling. */
+const SEMICOLON_BEFORE_FORMULA = /;(?=\s*[=+\-@＝＋－＠])/g;
+
+function csvCell(given: string | null, isJson = false): string {
+  if (given === null) return '';
+  const value = isJson ? given.replace(SEMICOLON_BEFORE_FORMULA, '\\u003b') : given;
   const text = FORMULA.test(value) ? `'${value}` : value;
   return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 const csvLine = <Row>(columns: readonly Column<Row>[], row: Row): string =>
-  `${columns.map(({ read }) => csvCell(read(row))).join(',')}\r\n`;
+  `${columns.map(({ read, isJson }) => csvCell(read(row), isJson)).join(',')}\r\n`;
 
 function jsonObject<Row>(columns: readonly Column<Row>[], row: Row): string {
   const members = columns.map(

@@ -32,6 +32,15 @@ describe('an export', () => {
     expect((await a.get('/api/messages/export')).status).toBe(403);
   });
 
+  it('has no formula for a spreadsheet that splits on semicolons', async () => {
+    const { admin, a } = await newFleet(server.admin);
+    const data = { note: 'x;=1+1; @y;z' };
+    await a.message(publish(data, { context: { tags: [';+1'] } }));
+    const { text } = await admin.get('/api/messages/export');
+    expect(text).not.toMatch(/;\s*[=+@]/);
+    expect(csv(text).map((row) => [JSON.parse(row.data), JSON.parse(row.tags)])).toEqual([[data, [';+1']]]);
+  });
+
   it('of the audit log keeps formulas as text, records itself, and needs the plan', async () => {
     const admin = await server.admin.newAccount();
     const names = ['=1+1', '+1', '-1', '@SUM(A1), "x"'];
