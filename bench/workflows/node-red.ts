@@ -30,11 +30,13 @@ export interface Peer {
 /** HTTP in, one JSONata step over `payload`, and the reply. */
 function flowOf(expression: string): object[] {
   const rules = [{ t: 'set', p: 'payload', pt: 'msg', to: expression, tot: 'jsonata' }];
+  // A node without a position would be taken for a configuration node.
+  const place = { z: 'tab', x: 0, y: 0 };
   return [
     { id: 'tab', type: 'tab' },
-    { id: 'in', z: 'tab', type: 'http in', url: NODE_RED_PATH, method: 'post', wires: [['change']] },
-    { id: 'change', z: 'tab', type: 'change', rules, wires: [['out']] },
-    { id: 'out', z: 'tab', type: 'http response', wires: [] },
+    { id: 'in', ...place, type: 'http in', url: NODE_RED_PATH, method: 'post', wires: [['change']] },
+    { id: 'change', ...place, type: 'change', rules, wires: [['out']] },
+    { id: 'out', ...place, type: 'http response', wires: [] },
   ];
 }
 

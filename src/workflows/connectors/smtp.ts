@@ -58,7 +58,6 @@ export async function sendMail(
       tls: { ca: outbound.authorities, servername: isIP(host) ? undefined : host },
       auth: credentials.username ? { user: credentials.username, pass: credentials.password } : undefined,
       connectionTimeout: CONNECT_TIMEOUT_MS,
-      greetingTimeout: CONNECTOR_READ_TIMEOUT_MS,
       socketTimeout: CONNECTOR_READ_TIMEOUT_MS,
       disableFileAccess: true,
       disableUrlAccess: true,
