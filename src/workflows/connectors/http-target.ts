@@ -28,7 +28,9 @@ function beneath(base: URL, url: string): URL {
 }
 
 export function connectedTarget({ config, credentials }: OpenConnection<'http'>, url: string): HttpTarget {
-  const { token, username, password } = credentials;
+  const { username, password } = credentials;
+  // A token read from a file often ends in a line break.
+  const token = credentials.token?.trim();
   const { tokenIn = 'bearer', tokenName = '' } = config;
   const base = new URL(config.baseUrl);
   if (token && tokenIn === 'path') base.pathname += token;

@@ -5,6 +5,7 @@ import { MB } from '../../base/units.js';
 import { PermanentFailure } from '../engine/outcomes.js';
 import { quoteLongIntegers } from '../json-value.js';
 import { MAX_STEP_OUTPUT_BYTES } from '../limits.js';
+import type { Mask } from '../resources/mask.js';
 
 export const readAsField = z
   .enum(['auto', 'text', 'base64'])
@@ -39,13 +40,14 @@ export async function readBody(
   chunks: AsyncIterable<Uint8Array>,
   contentType: string,
   readAs: z.infer<typeof readAsField>,
+  mask: Mask,
 ): Promise<ReadBody> {
   const parts: Uint8Array[] = [];
   for await (const chunk of limited(chunks)) parts.push(chunk);
   const bytes = Buffer.concat(parts);
   const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1];
   if (readAs === 'base64' || (readAs === 'auto' && !charset && !isUtf8(bytes))) {
-    return { body: bytes.toString('base64'), encoding: 'base64' };
+    return { body: mask.bytes(bytes).toString('base64'), encoding: 'base64' };
   }
   const text = decode(bytes, charset);
   if (readAs === 'auto' && /[/+]json\b/i.test(contentType)) {

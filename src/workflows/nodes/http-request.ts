@@ -82,11 +82,12 @@ export const httpRequestNode = defineNode({
         signal: step.signal,
       });
       const status = response.statusCode;
-      const read = await readBody(response.body, String(response.headers['content-type']), config.readAs);
+      const mask = vault.maskOf(step.account.id);
+      const read = await readBody(response.body, String(response.headers['content-type']), config.readAs, mask);
       // These redirects would have dropped the body, so the request has not been served.
       const isUnfollowed = status === 301 || status === 302;
       if (!config.failOnError || (status < 400 && !isUnfollowed)) return { status, headers: response.headers, ...read };
-      const said = vault.maskOf(step.account.id).text(textOf(read.body)).slice(0, BODY_CHARS_IN_ERROR);
+      const said = mask.text(textOf(read.body)).slice(0, BODY_CHARS_IN_ERROR);
       const Failure = status >= 500 || RETRYABLE_STATUSES.has(status) ? Error : PermanentFailure;
       throw new Failure(`The server answered ${status}${said ? `: ${said}` : '.'}`);
     };

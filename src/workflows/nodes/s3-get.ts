@@ -27,7 +27,7 @@ export const s3GetNode = defineNode({
         ETag,
       } = await client.send(command, { abortSignal: step.signal }).catch(explainAwsFailure);
       return {
-        ...(await readBody(Body as Readable, ContentType, config.readAs)),
+        ...(await readBody(Body as Readable, ContentType, config.readAs, step.services.vault.maskOf(step.account.id))),
         contentType: ContentType,
         etag: ETag,
       };

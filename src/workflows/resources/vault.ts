@@ -4,12 +4,10 @@ import { conflict } from '../../base/errors.js';
 import { KB } from '../../base/units.js';
 import { nameSchema } from '../../base/validation.js';
 import type { SecretBox } from '../../store/secret-box.js';
-import { Mask } from './mask.js';
+import { Mask, MIN_SECRET_CHARS } from './mask.js';
 import { type ResourceParts, Resources, resourceFields } from './resources.js';
 
 const MAX_SECRETS = 500;
-/** Masking anything shorter would wreck ordinary data. */
-const MIN_SECRET_CHARS = 4;
 const MAX_SECRET_CHARS = 8 * KB;
 
 export const secretInputSchema = z.strictObject({
