@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { AuditLog } from '../../accounts/audit.js';
 import type { Account, Actor, Principal } from '../../accounts/principal.js';
 import { type Clock, toIso } from '../../base/clock.js';
-import { conflict, notFound } from '../../base/errors.js';
+import { conflict, notFound, Refusal } from '../../base/errors.js';
 import { describeIssues, type Page, type PageQuery } from '../../base/validation.js';
 import type { Store } from '../../store/store.js';
 import { unprocessable } from '../refusals.js';
@@ -78,7 +78,7 @@ export class Resources<Body extends { readonly name: string }> {
   /** As `find`, for a record that something refers to. */
   require(accountId: string, nameOrId: string): Resource<Body> {
     const found = this.find(accountId, nameOrId);
-    if (!found) throw unprocessable(`There is no ${this.#kind.kind} "${nameOrId}".`);
+    if (!found) throw new Refusal(404, 'not_found', `There is no ${this.#kind.kind} "${nameOrId}".`);
     return found;
   }
 

@@ -1,6 +1,7 @@
 // A subscription binds an event to a workflow.
+
 import { z } from 'zod';
-import { messageOf } from '../../base/errors.js';
+import { messageOf, notFound } from '../../base/errors.js';
 import { KB } from '../../base/units.js';
 import { nameSchema } from '../../base/validation.js';
 import { scanSummarySchema } from '../../scans/history.js';
@@ -90,7 +91,7 @@ export class Subscriptions extends Resources<Subscription> {
       allowsSameName: true,
       prepare: (account, { enabled = true, ...body }, id) => {
         const { workflowId, event } = body;
-        if (!catalogue.head(account.id, workflowId)) throw unprocessable('workflowId: there is no such workflow');
+        if (!catalogue.head(account.id, workflowId)) throw notFound('Workflow');
         const dueAt = event.type === 'schedule' ? firstTime(event, parts.clock()) : undefined;
         parts.store.run('DELETE FROM workflow_schedules WHERE subscription_id = ?', id);
         if (enabled && dueAt) parts.store.run('INSERT INTO workflow_schedules VALUES (?, ?)', id, dueAt);
