@@ -8,9 +8,10 @@ import type { Graph } from '../definitions/graph.js';
 import { project, type Reads, weigh } from '../expressions/context.js';
 import { describeJsonataError, type Expression } from '../expressions/expression.js';
 import type { SandboxCaller } from '../expressions/sandbox.js';
+import type { SandboxTask } from '../expressions/sandbox-child.js';
 import type { Template } from '../expressions/template.js';
 import { JsonValue } from '../json-value.js';
-import { MAX_STEP_OUTPUT_BYTES } from '../limits.js';
+import { DEFAULT_NODE_TIMEOUT_MS, MAX_STEP_OUTPUT_BYTES } from '../limits.js';
 import type { NodeServices, Step } from '../nodes/node-type.js';
 import type { StepRecord } from '../run-records.js';
 import { STEP_UNITS } from './pacer.js';
@@ -32,7 +33,8 @@ export class Attempt implements Step, SandboxCaller {
   readonly #scope: Scope;
   readonly #node: CompiledNode;
   readonly #record: StepRecord;
-  #dueAt: number;
+  #timeoutMs = Infinity;
+  #dueAt = Infinity;
   #cancelTimeout: (() => void) | undefined;
 
   constructor(run: Run, scope: Scope, node: CompiledNode, record: StepRecord, outer: Stop) {
@@ -41,8 +43,7 @@ export class Attempt implements Step, SandboxCaller {
     this.#scope = scope;
     this.#node = node;
     this.#record = record;
-    this.#dueAt = run.parts.clock() + (node.timeoutMs ?? Infinity);
-    this.#armTimeout();
+    this.#setTimeout(node.timeoutMs ?? Infinity);
   }
 
   get account(): Account {
@@ -173,24 +174,39 @@ export class Attempt implements Step, SandboxCaller {
     this.#record.memo = this.services.vault.maskOf(this.accountId).json(JsonValue.of(value).text);
   }
 
-  #inSandbox(
+  async #inSandbox(
     language: 'jsonata' | 'python',
     source: string,
     context: unknown,
     maxOutputBytes: number,
   ): Promise<string | undefined> {
-    return this.#run.parts.sandbox.run(this, language, () => ({
-      source,
-      maxOutputBytes,
-      context: JSON.stringify(context),
-    }));
+    // A loop or a call may take the whole run's time, but its own expressions may not.
+    const isUntimed = this.#node.timeoutMs === undefined;
+    if (isUntimed) this.#setTimeout(DEFAULT_NODE_TIMEOUT_MS);
+    try {
+      const taskOf = (): Omit<SandboxTask, 'language'> => ({
+        source,
+        maxOutputBytes,
+        context: JSON.stringify(context),
+      });
+      return await this.#run.parts.sandbox.run(this, language, taskOf);
+    } finally {
+      if (isUntimed) this.#setTimeout(Infinity);
+    }
+  }
+
+  #setTimeout(ms: number): void {
+    this.#cancelTimeout?.();
+    this.#timeoutMs = ms;
+    this.#dueAt = this.#run.parts.clock() + ms;
+    this.#armTimeout();
   }
 
   /** With less time left than the node's timeout, the run's own is what ends the node. */
   #armTimeout(): void {
     if (this.#dueAt >= this.#run.deadline) return;
     this.#cancelTimeout = this.#run.parts.timers.at(this.#dueAt, () =>
-      this.stop.stop(new Error(`The node timed out after ${this.#node.timeoutMs} ms.`)),
+      this.stop.stop(new Error(`The node timed out after ${this.#timeoutMs} ms.`)),
     );
   }
 }

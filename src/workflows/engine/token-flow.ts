@@ -40,13 +40,10 @@ export class TokenFlow<Node> {
     const candidates = new Set(state.watchers);
     state.watchers.clear();
     for (const edge of taken) {
-      if (edge.closesCycle) ready.push(this.#activate(edge.to));
-      else {
-        const { tokens } = this.#stateOf(edge.to);
-        tokens.set(edge, (tokens.get(edge) ?? 0) + 1);
-        this.#holding.add(edge.to);
-        candidates.add(edge.to);
-      }
+      const { tokens } = this.#stateOf(edge.to);
+      tokens.set(edge, (tokens.get(edge) ?? 0) + 1);
+      this.#holding.add(edge.to);
+      candidates.add(edge.to);
     }
     for (const candidate of candidates) this.#offer(candidate, ready);
     // Joins in one cycle can wait for each other. The earliest goes first.
@@ -73,7 +70,7 @@ export class TokenFlow<Node> {
     if (join.incoming.length === 1) return undefined;
     const { tokens } = this.#stateOf(join);
     const upstream = new Set<Vertex<Node>>();
-    for (const edge of join.incoming) if (!edge.closesCycle && !tokens.has(edge)) upstream.add(edge.from);
+    for (const edge of this.#edgesToJoin(join)) if (!tokens.has(edge) && edge.from !== join) upstream.add(edge.from);
     for (const vertex of upstream) {
       if (this.#holding.has(vertex) || this.#states.get(vertex)?.running) return vertex;
       for (const { from } of vertex.incoming) if (from !== join) upstream.add(from);
@@ -81,9 +78,16 @@ export class TokenFlow<Node> {
     return undefined;
   }
 
+  /** The edges that lead back to the head of a cycle join one another, and not those that enter the cycle. */
+  #edgesToJoin(vertex: Vertex<Node>): Edge<Node>[] {
+    const isReturning = [...this.#stateOf(vertex).tokens.keys()].some(({ closesCycle }) => closesCycle);
+    return vertex.incoming.filter(({ closesCycle }) => closesCycle === isReturning);
+  }
+
   #consume(vertex: Vertex<Node>): Activation<Node> {
     const { tokens } = this.#stateOf(vertex);
-    for (const [edge, count] of tokens) {
+    for (const edge of this.#edgesToJoin(vertex)) {
+      const count = tokens.get(edge) ?? 0;
       if (count > 1) tokens.set(edge, count - 1);
       else tokens.delete(edge);
     }
