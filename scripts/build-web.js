@@ -6,7 +6,8 @@ const STAMP = 'dist/.web-inputs';
 
 export async function buildWeb(sources) {
   const digest = createHash('sha256');
-  for (const file of [...sources.toSorted(), 'package-lock.json']) digest.update(file).update(readFileSync(file));
+  for (const file of [...sources.toSorted(), 'package-lock.json', 'scripts/build-web.js'])
+    digest.update(file).update(readFileSync(file));
   const inputs = digest.digest('hex');
   if (existsSync('dist/web/index.html') && existsSync(STAMP) && readFileSync(STAMP, 'utf8') === inputs) return;
 

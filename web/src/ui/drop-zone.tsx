@@ -1,5 +1,5 @@
 import { UploadCloud } from 'lucide-react';
-import { type DragEvent, type ReactNode, useState } from 'react';
+import { type DragEvent, type ReactNode, useEffect, useState } from 'react';
 
 interface DropZoneProps {
   readonly label: string;
@@ -9,6 +9,15 @@ interface DropZoneProps {
 
 export function DropZone({ label, hint, onFiles }: DropZoneProps): ReactNode {
   const [isOver, setOver] = useState(false);
+  // A file that misses the zone must not be opened by the browser: it is here because it may be harmful.
+  useEffect(() => {
+    const ignoreFiles = (event: globalThis.DragEvent): void => {
+      if (event.dataTransfer?.types.includes('Files')) event.preventDefault();
+    };
+    const aborter = new AbortController();
+    for (const type of ['dragover', 'drop'] as const) addEventListener(type, ignoreFiles, { signal: aborter.signal });
+    return () => aborter.abort();
+  }, []);
   const follow = (event: DragEvent): void => {
     event.preventDefault();
     setOver(event.type === 'dragover');

@@ -53,5 +53,6 @@ export function humanise(name: string): string {
   const sentence = words.charAt(0).toUpperCase() + words.slice(1);
   return sentence
     .replace(/\b(id|ip|url|api|mb|kb|arn|tls|aws|smtp|http|html|ttl)\b/gi, (word) => word.toUpperCase())
+    .replace(/ ips$/, ' IPs')
     .replace(/ ms$/, ' (ms)');
 }

@@ -3,18 +3,12 @@ import { humanise } from '../../ui/format';
 import type { FieldSpec } from '../../ui/forms/field-spec';
 
 function shapeOf({ default: usual, choices }: OptionSpec): Partial<FieldSpec> {
-  if (typeof usual === 'boolean') return { kind: 'checkbox' };
+  if (typeof usual === 'boolean') return { kind: 'checkbox', tickedByDefault: usual };
   if (typeof usual === 'number') return { kind: 'number', placeholder: String(usual) };
   if (typeof usual === 'string') return { choices, placeholder: `Default (${usual})` };
   return Array.isArray(usual)
     ? { kind: 'list', placeholder: usual.join(', ') }
     : { kind: 'json', rows: 2, placeholder: JSON.stringify(usual) };
-}
-
-/** A checkbox cannot show its default as a placeholder, so it starts with it. */
-export function checkboxOptions({ options = {} }: Engine): Record<string, boolean> {
-  const ticked = Object.entries(options as Record<string, OptionSpec>).filter(([, option]) => option.default === true);
-  return Object.fromEntries(ticked.map(([name]) => [name, true]));
 }
 
 /** With `scope` "profile", only the options that the engine lets a profile set. */

@@ -13,7 +13,7 @@ import { Loaded } from '../../ui/states';
 import { type Column, Table } from '../../ui/table';
 import { NONE } from '../../ui/text';
 import { ContentSets } from './content-sets';
-import { checkboxOptions, optionFields } from './engine-options';
+import { optionFields } from './engine-options';
 
 function EngineActions({ engine }: { engine: Engine }): ReactNode {
   const { name, state } = engine;
@@ -21,7 +21,7 @@ function EngineActions({ engine }: { engine: Engine }): ReactNode {
     call('PATCH', `/api/engines/${encodeURIComponent(name)}`, changes);
   const fields = optionFields(engine, 'operator');
   const saved = useApi<{ options: Record<string, Values> }>('/api/engines/options').data?.options;
-  const initial = { ...checkboxOptions(engine), ...saved?.[name] };
+  const initial = saved?.[name] ?? {};
   return (
     <>
       {fields.length > 0 && (

@@ -11,6 +11,7 @@ import {
   type OnNodesChange,
   Position,
   ReactFlow,
+  useReactFlow,
 } from '@xyflow/react';
 import {
   ArrowUpLeft,
@@ -29,7 +30,7 @@ import {
   Timer,
   Workflow,
 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import type { NodeDefinition } from '../../api/types';
 import type { Tone } from '../../ui/badge';
 import { Button } from '../../ui/button';
@@ -80,6 +81,18 @@ function GraphNode({ data: { node, look }, isConnectable }: NodeProps<FlowNode>)
 }
 
 const NODE_COMPONENTS = { step: GraphNode };
+
+/** A tablet that is turned would otherwise leave part of the graph out of sight. */
+function FitOnResize(): null {
+  const { fitView } = useReactFlow();
+  useEffect(() => {
+    // The library learns its new size a frame later.
+    const fit = (): void => void requestAnimationFrame(() => requestAnimationFrame(() => void fitView(FIT)));
+    addEventListener('resize', fit);
+    return () => removeEventListener('resize', fit);
+  }, [fitView]);
+  return null;
+}
 
 interface CanvasProps {
   /** Every node must have a position. */
@@ -150,6 +163,7 @@ export function Canvas({ graph, selectedId, lookOf, onSelect, onMove, onConnect 
         fitViewOptions={FIT}
       >
         <Background />
+        <FitOnResize />
         <Controls showInteractive={false} fitViewOptions={FIT} />
       </ReactFlow>
     </div>

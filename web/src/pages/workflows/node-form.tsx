@@ -1,13 +1,11 @@
 import { Pencil, Repeat, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { JsonSchema } from '../../api/openapi';
 import type { EdgeDefinition, NodeDefinition, NodeType, Problem } from '../../api/types';
 import { Button } from '../../ui/button';
 import { counted } from '../../ui/format';
 import type { FieldSpec, Values } from '../../ui/forms/field-spec';
 import { Field, Fields, problemsOf } from '../../ui/forms/fields';
 import { FormButton } from '../../ui/forms/form-dialog';
-import { checkboxDefaults } from '../../ui/forms/schema-fields';
 import { Card } from '../../ui/layout';
 import { Notice } from '../../ui/states';
 import { bodyOf, changeNode, type Edit, type Graph, isLoop, removeNode, renameNode } from './graph';
@@ -98,7 +96,7 @@ export function NodeForm({
       <fieldset className="stack" disabled={readOnly}>
         <Fields
           fields={configFields}
-          values={{ ...checkboxDefaults(type.config as JsonSchema), ...node.config }}
+          values={node.config}
           problems={byField}
           onChange={(config) => change({ config })}
         />

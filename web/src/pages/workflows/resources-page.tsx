@@ -21,7 +21,7 @@ function Subscriptions(): ReactNode {
     NAME_FIELD,
     { name: 'workflowId', label: 'Workflow', required: true, choices: choicesById(workflows) },
     { name: 'event', label: 'Event', hint: event?.description, ...groupOf(variantFields(event, fieldsOfSchema)) },
-    { name: 'enabled', label: 'Enabled', kind: 'checkbox' },
+    { name: 'enabled', label: 'Enabled', kind: 'checkbox', tickedByDefault: true },
   ];
   return (
     <ResourceTable<Subscription>
@@ -33,7 +33,6 @@ function Subscriptions(): ReactNode {
       write="workflow:Write"
       createFields={fields}
       editFields={fields}
-      defaults={{ enabled: true }}
       empty={[
         'No subscriptions',
         'A subscription runs a workflow on a message, a state change, a verdict or a schedule.',

@@ -40,6 +40,8 @@ export interface FieldSpec {
   readonly placeholder?: string;
   readonly required?: boolean;
   readonly autoComplete?: string;
+  /** How a checkbox looks until it has a value. */
+  readonly tickedByDefault?: boolean;
   readonly rows?: number;
   /** The value of the field once it has been emptied. Default: undefined, which leaves it out of the request. */
   readonly blank?: unknown;

@@ -47,7 +47,7 @@ export function Field({ problem, ...props }: ControlProps & { problem?: string }
           <input
             type="checkbox"
             {...labelling}
-            checked={value === true}
+            checked={(value ?? spec.tickedByDefault) === true}
             onChange={({ target }) => onChange(target.checked)}
           />
           {spec.label}

@@ -19,7 +19,7 @@ function shapeOf(schema: JsonSchema): Partial<FieldSpec> {
   if (only.enum?.every((value) => typeof value === 'string')) return { choices: only.enum as string[], blank };
   switch (types.find((type) => type !== 'null')) {
     case 'boolean':
-      return { kind: 'checkbox' };
+      return { kind: 'checkbox', tickedByDefault: schema.default === true };
     case 'integer':
     case 'number':
       return { kind: 'number', blank };
@@ -29,12 +29,12 @@ function shapeOf(schema: JsonSchema): Partial<FieldSpec> {
       if (only.items?.enum) return { kind: 'choices', choices: only.items.enum.map(String) };
       return { kind: only.items?.type === 'string' ? 'list' : 'json' };
     default:
-      return { kind: 'json', blank };
+      return { kind: 'json', rows: 2, blank, placeholder: 'A JSON object' };
   }
 }
 
-function placeholderOf({ default: usual }: JsonSchema): string | undefined {
-  if (usual === undefined) return undefined;
+function placeholderOf({ default: usual, enum: choices }: JsonSchema): string | undefined {
+  if (usual === undefined) return choices && 'Not set';
   return typeof usual === 'string' ? usual : JSON.stringify(usual);
 }
 
@@ -71,10 +71,4 @@ export function variantFields(
       .map((field): FieldSpec => ({ ...field, shownIf: (values) => values.type === type })),
   );
   return [{ name: 'type', label: 'Type', required: true, choices, keepsOnly }, ...own];
-}
-
-/** A checkbox cannot show a default as a placeholder, so it starts with it. */
-export function checkboxDefaults({ properties = {} }: JsonSchema): Record<string, unknown> {
-  const ticked = Object.entries(properties).filter(([, property]) => property.default === true);
-  return Object.fromEntries(ticked.map(([name]) => [name, true]));
 }
