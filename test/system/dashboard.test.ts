@@ -74,7 +74,7 @@ it('takes several dropped files, and gives each its verdict', async () => {
   const dataTransfer = await page.evaluateHandle(() => {
     const dropped = new DataTransfer();
     for (const name of ['résumé 📄.txt', 'empty.txt'])
-      dropped.items.add(new File(name === 'empty.txt' ? [] : ['hello'], name));
+      dropped.items.add(new File(name === 'empty.txt' ? [] : ['a career'], name));
     return dropped;
   });
   await page.locator('.drop-zone').dispatchEvent('drop', { dataTransfer });
