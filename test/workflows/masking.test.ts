@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Mask } from '../../src/workflows/resources/mask.js';
@@ -52,4 +53,9 @@ it('masks an answer before it is put in base64', async () => {
   const call = node('call', 'http.request', { connection, readAs: 'base64' });
   const { output } = await run(admin, chain(call, transform('read', '$uppercase($base64decode(steps.call.body))')));
   expect(output).toMatch(/^\/ BASIC .{0,4}\*{3}.{0,4}\*{3}.{0,4}$/);
+});
+
+it('masks each of a full vault of secrets', () => {
+  const secrets = Array.from({ length: 500 }, (_, index) => `key-${hash('sha1', String(index))}`);
+  expect(JSON.parse(new Mask(secrets).json(JSON.stringify(secrets)))).toEqual(secrets.map(() => '***'));
 });
