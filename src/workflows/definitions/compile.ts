@@ -18,6 +18,8 @@ import { arrange, connect, type Graph, vertexOf } from './graph.js';
 
 /** What a parse costs before its first term, also one that fails. */
 const TERMS_PER_PARSE = 20;
+/** A broken expression has no terms to count, and may be slow to refuse. Past this time, the first one ends the check. */
+const FULL_CHECK_MS = 250;
 
 export interface CompiledNode {
   readonly id: string;
@@ -54,6 +56,7 @@ class Compilation {
   readonly references: Reference[] = [];
   readonly ids = new Set<string>();
   readonly timeoutMs: number;
+  readonly #beganAt = performance.now();
   #nodeCount = 0;
   #edgeCount = 0;
   #terms = 0;
@@ -158,7 +161,7 @@ class Compilation {
         return make();
       } catch (error) {
         this.problems.push(problemAt(nodeId, `config.${field}`, messageOf(error)));
-        if (error instanceof TooComplex) throw new PastLimit();
+        if (error instanceof TooComplex || performance.now() - this.#beganAt > FULL_CHECK_MS) throw new PastLimit();
         return undefined as Result;
       }
     };
