@@ -130,14 +130,12 @@ describe('a run', () => {
   });
 
   it('takes 10 MB from a step', async () => {
-    const quoted = (bytes: number) =>
-      chain(
-        sized('half', 5 * MB + 2),
-        transform('whole', `steps.half & $substring(steps.half, ${10 * MB + 2 - bytes})`),
-        transform('size', '$length(steps.whole) + 2'),
-      );
-    expect(await run(admin, quoted(10 * MB))).toMatchObject({ error: null, output: 10 * MB });
-    expect((await run(admin, quoted(10 * MB + 1))).error).toBe(
+    // Two strings share one pair of quotes once they are joined.
+    const joined = (bytes: number) =>
+      chain(sized('a', 5 * MB), sized('b', bytes - 5 * MB + 2), transform('whole', 'steps.a & steps.b'));
+    const { error, output } = await run(admin, joined(10 * MB));
+    expect([error, JSON.stringify(output).length]).toEqual([null, 10 * MB]);
+    expect((await run(admin, joined(10 * MB + 1))).error).toBe(
       'Node "whole" failed: The output is larger than the limit of 10 MB.',
     );
   });
