@@ -14,6 +14,8 @@ export default defineConfig({
     // Most tests start real processes; these limits only catch a hang.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // They spend much of their time waiting for those processes, so no core is held back.
+    maxWorkers: '100%',
     env: { ORT_DISABLE_TELEMETRY: '1' },
     setupFiles: ['test/support/fuzz-setup.ts'],
     projects: [
