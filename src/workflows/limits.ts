@@ -28,6 +28,8 @@ export const MAX_CALL_DEPTH = 10;
 export const MAX_INPUT_BYTES = 10 * MB;
 export const MAX_STEP_OUTPUT_BYTES = 10 * MB;
 export const MAX_RUN_OUTPUT_BYTES = 100 * MB;
+/** The inputs, outputs and loops' lists that a run and its sub-flows keep in memory at one time. */
+export const MAX_HELD_BYTES = 256 * MB;
 export const MAX_JSON_DEPTH = 20;
 export const MAX_ERROR_CHARS = 2000;
 export const MAX_NOTICES = 100;

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { SECOND_MS } from '../../src/base/units.js';
+import { MB, SECOND_MS } from '../../src/base/units.js';
 import { eventually } from '../support/client.js';
 import {
   define,
@@ -63,3 +63,13 @@ it("answers 404 when a resource names another account's", async () => {
   expect((await other.post('/api/subscriptions', { name: 'a', workflowId, event: { type: 'scan' } })).status).toBe(404);
   expect((await other.post('/api/connections', { name: 'a', connectorId: connector.id })).status).toBe(404);
 });
+
+it('fails a run whose sub-flows hold more than 256 MB at once', async () => {
+  const workflowId = await define(admin, { nodes: [delay('wait', 300_000)] });
+  const body = [node('call', 'flow.call', { workflowId })];
+  const each = node('each', 'forEach', { items: '[1..30]', concurrency: 30, nodes: body });
+  expect(await run(admin, { nodes: [each] }, 'x'.repeat(9 * MB))).toMatchObject({
+    status: 'failed',
+    error: expect.stringContaining('256 MB of data at once'),
+  });
+}, 180_000);

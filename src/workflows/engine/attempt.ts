@@ -35,6 +35,7 @@ export class Attempt implements Step, SandboxCaller {
   readonly #record: StepRecord;
   #timeoutMs = Infinity;
   #dueAt = Infinity;
+  #keptBytes = 0;
   #cancelTimeout: (() => void) | undefined;
 
   constructor(run: Run, scope: Scope, node: CompiledNode, record: StepRecord, outer: Stop) {
@@ -83,6 +84,7 @@ export class Attempt implements Step, SandboxCaller {
     this.#cancelTimeout?.();
     this.#dueAt = Infinity;
     this.stop.release();
+    if (this.#keptBytes > 0) this.#run.hold(-this.#keptBytes);
   }
 
   async evaluate({ source, reads, inline }: Expression): Promise<unknown> {
@@ -125,7 +127,9 @@ export class Attempt implements Step, SandboxCaller {
 
   keep(value: unknown): void {
     this.#setMemo(value);
-    this.#run.hold(this.#record.memo?.length ?? 0);
+    const bytes = this.#record.memo?.length ?? 0;
+    this.#keptBytes += bytes;
+    this.#run.hold(bytes);
     this.#run.journal.saveStep(this.#record);
   }
 

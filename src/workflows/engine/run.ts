@@ -20,6 +20,7 @@ interface Family {
   readonly root: Run;
   executions: number;
   openSteps: number;
+  heldBytes: number;
 }
 
 export class Run {
@@ -50,7 +51,7 @@ export class Run {
     this.record = record;
     this.account = account;
     this.depth = parent ? parent.depth + 1 : 0;
-    this.#family = parent ? parent.#family : { root: this, executions: 0, openSteps: 0 };
+    this.#family = parent ? parent.#family : { root: this, executions: 0, openSteps: 0, heldBytes: 0 };
     this.journal = new Journal(parts, record, isStored, (error) => {
       const { root } = this.#family;
       root.writeFailure ??= { error };
@@ -96,6 +97,7 @@ export class Run {
     cancelTimeout?.();
     if (record.status !== 'running') record.finishedAt = parts.clock();
     await this.journal.saveRun().catch(() => {});
+    this.#family.heldBytes -= this.#heldBytes;
     parts.live.remove(this, this.#heldBytes);
   }
 
@@ -141,10 +143,14 @@ export class Run {
     this.fail(`The run's total output is larger than the limit of ${limits.MAX_RUN_OUTPUT_BYTES / MB} MB.`);
   }
 
-  /** Counts memory that the run keeps until it ends. */
+  /** Counts memory that the run keeps until it ends, or gives back with a negative number. */
   hold(bytes: number): void {
     this.#heldBytes += bytes;
+    this.#family.heldBytes += bytes;
     this.parts.live.grow(this, bytes);
+    if (this.#family.heldBytes <= limits.MAX_HELD_BYTES) return;
+    const message = `The run holds more than ${limits.MAX_HELD_BYTES / MB} MB of data at once. Lower a concurrency.`;
+    this.#family.root.stop.stop(new Error(message));
   }
 
   notice(text: string): void {
