@@ -68,7 +68,7 @@ it('fails a run whose sub-flows hold more than 256 MB at once', async () => {
   const workflowId = await define(admin, { nodes: [delay('wait', 300_000)] });
   const body = [node('call', 'flow.call', { workflowId })];
   const each = node('each', 'forEach', { items: '[1..30]', concurrency: 30, nodes: body });
-  expect(await run(admin, { nodes: [each] }, 'x'.repeat(9 * MB))).toMatchObject({
+  expect(await run(admin, { nodes: [each] }, ['x'.repeat(9 * MB)])).toMatchObject({
     status: 'failed',
     error: expect.stringContaining('256 MB of data at once'),
   });

@@ -94,7 +94,7 @@ export class Attempt implements Step, SandboxCaller {
       const json = await this.#inSandbox('jsonata', source, context, MAX_STEP_OUTPUT_BYTES);
       return json === undefined ? undefined : JSON.parse(json);
     }
-    await this.#run.parts.pacer.spend(inline.weight + (weight * inline.weight) / COST_PER_UNIT);
+    await this.#run.parts.pacer.spend(this.accountId, inline.weight + (weight * inline.weight) / COST_PER_UNIT);
     try {
       return await inline.program.evaluate(context);
     } catch (error) {
@@ -160,7 +160,7 @@ export class Attempt implements Step, SandboxCaller {
   }
 
   async runBody(body: Graph<CompiledNode>, item: unknown, index: number): Promise<JsonValue> {
-    await this.#run.parts.pacer.spend(STEP_UNITS);
+    await this.#run.parts.pacer.spend(this.accountId, STEP_UNITS);
     const { scope, nodeId, execution } = this.#record;
     const path = `${scope && `${scope}/`}${nodeId}${execution > 1 ? `#${execution}` : ''}[${index}]`;
     return runGraph(this.#run, body, new Scope(path, this.#run.shared, { outer: this.#scope, item, index }), this.stop);

@@ -59,7 +59,7 @@ async function attemptOnce(run: Run, scope: Scope, node: CompiledNode, step: Ste
   if (kind !== 'waiting') await slots.acquire(run.account.id, stop);
   let attempt: Attempt | undefined;
   try {
-    await pacer.spend(STEP_UNITS);
+    await pacer.spend(run.account.id, STEP_UNITS);
     if (kind === 'external') await run.journal.flush();
     stop.throwIfStopped();
     attempt = new Attempt(run, scope, node, step, stop);

@@ -150,7 +150,7 @@ export class Scheduler {
     this.#draining.add(accountId);
     try {
       while (backlog.size > 0 && live.hasRoom(accountId)) {
-        await pacer.spend(STEP_UNITS);
+        await pacer.spend(accountId, STEP_UNITS);
         await slots.acquire(accountId, this.#shutdown);
         try {
           const [runId] = backlog;

@@ -5,6 +5,7 @@ import { MAX_CALL_DEPTH, MAX_INPUT_BYTES } from '../limits.js';
 import { isOver, runRecordOf } from '../run-records.js';
 import type { Attempt } from './attempt.js';
 import { Cancelled, PermanentFailure, Suspended } from './outcomes.js';
+import { SUB_FLOW_UNITS } from './pacer.js';
 import { Run } from './run.js';
 
 /** Inside a write. Returns the new run's id. */
@@ -36,6 +37,8 @@ export async function callFlow(parent: Run, attempt: Attempt, workflowId: string
   if (parent.depth >= MAX_CALL_DEPTH) {
     throw new PermanentFailure(`Nested workflows are past the depth limit of ${MAX_CALL_DEPTH}.`);
   }
+  await parent.parts.pacer.spend(parent.account.id, SUB_FLOW_UNITS);
+  attempt.stop.throwIfStopped();
   const runId = await attempt.once(() => insertSubFlow(parent, workflowId, input));
   const record = parent.parts.records.find(runId);
   if (!record) throw new Error(`The sub-flow's run ${runId} was deleted.`);
