@@ -1,9 +1,13 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { SCANNER_SETTINGS, SERVER_SETTINGS, type Settings } from '../app/settings.js';
 import { messageOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import type { RunningServer } from '../server/server.js';
 import { addSettingFlags, newCommand, settingsOf } from './command.js';
+
+/** Left alone, V8 lets garbage grow to four times the live heap, and a long export or a busy hour looks like a leak. */
+const HEAP_GROWTH_PERCENT = 50;
 
 function banner({ url, firstLogin }: RunningServer, { adminKey, dataDir }: Settings): string {
   // A key that came from the environment is not repeated: this output often ends up in a log.
@@ -28,6 +32,7 @@ function stopSignal(): Promise<string> {
 
 async function serve(command: Command): Promise<void> {
   const settings = settingsOf(command);
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const stopped = stopSignal();
   const { createLogger } = await import('../base/log.js');
   const { startServer } = await import('../server/server.js');
