@@ -1,4 +1,5 @@
 // The one place where the parts are made and joined.
+
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Accounts } from '../accounts/accounts.js';
@@ -37,6 +38,8 @@ import { Spool } from '../store/spool.js';
 import { databasePath, Store } from '../store/store.js';
 import { workflowsSchema } from '../workflows/schema.js';
 import { EngineAdmin } from './engine-admin.js';
+import { addGauges } from './gauges.js';
+import { Metrics } from './metrics.js';
 import { retentionOf } from './retention.js';
 import { createPool } from './scanner.js';
 import type { Settings } from './settings.js';
@@ -61,6 +64,7 @@ interface Foundation extends Surroundings {
   readonly outbound: OutboundClient;
   readonly pool: ScanPool;
   readonly limiter: RateLimiter;
+  readonly metrics: Metrics;
 }
 
 interface AccountParts {
@@ -144,6 +148,7 @@ async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
     outbox: new Outbox(store, clock, log),
     pool: createPool(settings, log, reread),
     limiter: new RateLimiter(clock),
+    metrics: new Metrics(),
   };
 }
 
@@ -161,6 +166,7 @@ export async function openAppliance(surroundings: Surroundings): Promise<Applian
   const parts = { ...accountParts, ...wireScans(accountParts) };
   const messaging = wireMessaging(parts);
   const workflows = wireWorkflows(parts, messaging);
+  addGauges(parts);
   const retention = retentionOf({ ...parts, workflows });
   return {
     ...parts,

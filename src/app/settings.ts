@@ -57,6 +57,21 @@ export const SCANNER_SETTINGS = {
 export const SERVER_SETTINGS = {
   host: z.string().min(1).default('127.0.0.1').describe('address to listen on'),
   port: whole(0, 65_535).default(8080).describe('port to listen on; 0 picks a free one'),
+  tlsCert: z.string().min(1).optional().describe('PEM certificate chain; with a key, the port speaks HTTPS'),
+  tlsKey: z.string().min(1).optional().describe("the certificate's PEM key; SIGHUP reloads both"),
+  trustedProxies: ranges.default([]).describe('ranges whose X-Forwarded-For, -Proto and -Host headers are believed'),
+  maxConnections: whole(1, 10_000_000).default(20_000).describe('open HTTP connections'),
+  maxConnectionsPerAddress: whole(0, 10_000_000).default(0).describe('the same from one address; 0 is no limit'),
+  headersTimeoutMs: whole(100, HOUR_MS)
+    .default(30_000)
+    .describe("time for a TLS handshake, and for a request's headers"),
+  bodyTimeoutMs: whole(100, HOUR_MS).default(MINUTE_MS).describe('time that a request body may stall or trickle'),
+  minBodyBytesPerSecond: whole(0, 100 * MB)
+    .default(100)
+    .describe('the pace below which a request body trickles'),
+  sendTimeoutMs: whole(100, 24 * HOUR_MS)
+    .default(10 * MINUTE_MS)
+    .describe('time that a client may stop reading'),
   queueLimit: whole(0, 1_000_000).default(1000).describe('scans that may wait for a thread'),
   deferredLimit: whole(1, 10_000_000).default(10_000).describe('deferred scans that an account may have pending'),
   cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),
@@ -88,8 +103,12 @@ export const engineSettingsSchema = z.strictObject({
 const settingsSchema = z.strictObject({
   ...SCANNER_SETTINGS,
   ...SERVER_SETTINGS,
-  // These two have no flag: one is a structure, and the other would show in the process list.
+  // These have no flag: one is a structure, and the others would show in the process list.
   engines: fromText(parseJsonOrKeep, z.record(z.string(), engineSettingsSchema)).default({}),
+  metricsToken: z
+    .string()
+    .regex(/^[\x21-\x7e]{16,512}$/, 'must be 16 to 512 printable characters with no spaces')
+    .optional(),
   adminKey: z
     .string()
     .regex(/^[\x21-\x7e]{8,512}$/, 'must be 8 to 512 printable characters with no spaces')

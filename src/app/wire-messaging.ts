@@ -5,6 +5,7 @@ import type { Roles } from '../accounts/roles.js';
 import type { Clock } from '../base/clock.js';
 import type { Logger } from '../base/log.js';
 import { Periodic } from '../base/periodic.js';
+import type { Tally } from '../base/tally.js';
 import { SECOND_MS } from '../base/units.js';
 import { Alerts } from '../messaging/alerts.js';
 import { DataUsage } from '../messaging/data-usage.js';
@@ -46,6 +47,7 @@ interface MessagingNeeds {
   readonly accounts: Accounts;
   readonly keys: Keys;
   readonly roles: Roles;
+  readonly metrics: Tally;
   readonly clock: Clock;
   readonly log: Logger;
 }
@@ -94,7 +96,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
   };
   const parts = { ...needs, ...basics };
   const publisher = new Publisher(parts);
-  const records = new FileRecords(store, parties, clock);
+  const records = new FileRecords(store, parties, clock, needs.metrics);
   const contents = new FileContents(settings.dataDir, store, needs.secrets, clock);
   const scans = new FileScans({ ...parts, records, contents, concurrency: settings.threads });
   const fileParts = { ...parts, records, contents, scans };

@@ -4,6 +4,7 @@ import type { RateLimiter } from '../accounts/rate-limiter.js';
 import type { Clock } from '../base/clock.js';
 import type { Logger } from '../base/log.js';
 import { Periodic } from '../base/periodic.js';
+import type { Tally } from '../base/tally.js';
 import { SECOND_MS } from '../base/units.js';
 import type { OutboundClient } from '../outbound/client.js';
 import type { Scanner } from '../scans/scanner.js';
@@ -52,6 +53,7 @@ interface WorkflowNeeds {
   readonly audit: AuditLog;
   readonly accounts: Accounts;
   readonly scanner: Scanner;
+  readonly metrics: Tally;
   readonly clock: Clock;
   readonly log: Logger;
 }
@@ -97,7 +99,7 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
     accounts,
     services,
     catalogue: new Catalogue(store, audit, clock),
-    records: new RunRecords(store),
+    records: new RunRecords(store, needs.metrics),
     usage: new Usage(store, clock),
     live: new LiveRuns(),
     slots: new Slots(settings.workflowSlots, Math.ceil(settings.workflowSlots * ACCOUNT_SHARE)),

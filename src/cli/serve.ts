@@ -1,3 +1,4 @@
+import { on } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { SCANNER_SETTINGS, SERVER_SETTINGS, type Settings } from '../app/settings.js';
@@ -30,10 +31,16 @@ function stopSignal(): Promise<string> {
   return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
 }
 
+async function reloadOnEach(signals: AsyncIterable<unknown>, { listener }: RunningServer): Promise<void> {
+  for await (const _signal of signals) listener.reloadCertificate();
+}
+
 async function serve(command: Command): Promise<void> {
   const settings = settingsOf(command);
   setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const stopped = stopSignal();
+  // Without a listener the signal ends the process. One that comes during the start is acted on afterwards.
+  const hangUps = on(process, 'SIGHUP');
   const { createLogger } = await import('../base/log.js');
   const { startServer } = await import('../server/server.js');
   const log = createLogger(settings.logLevel);
@@ -41,6 +48,7 @@ async function serve(command: Command): Promise<void> {
   process.stdout.removeAllListeners('error').on('error', () => {});
   const server = await startServer({ settings, reread: () => settingsOf(command), clock: Date.now, log });
   console.log(banner(server, settings));
+  void reloadOnEach(hangUps, server);
   if (settings.adminKey && !server.appliance.accounts.authenticate(settings.adminKey)) {
     log.warn('SALLYPORT_ADMIN_KEY is read only at the first start, and it is not a key of this data directory');
   }

@@ -1,7 +1,9 @@
 // A message's way in. One commit holds the message, its deliveries, its effect on state, its usage and its events.
+
 import type { Account, Principal } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { invalid, Refusal, tooLarge } from '../base/errors.js';
+import type { Tally } from '../base/tally.js';
 import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
@@ -54,6 +56,7 @@ export interface PublisherParts {
   readonly presence: Presence;
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
+  readonly metrics: Tally;
   readonly clock: Clock;
 }
 
@@ -102,7 +105,8 @@ export class Publisher {
           throw error;
         }
       });
-      if (outcomes.some((outcome) => !(outcome instanceof Refusal))) this.#end(intake);
+      const count = outcomes.filter((outcome) => !(outcome instanceof Refusal)).length;
+      if (count > 0) this.#end(intake, count);
       return outcomes;
     });
   }
@@ -111,7 +115,7 @@ export class Publisher {
   acceptOne(sender: Sender, message: Incoming): Accepted {
     const intake = this.#begin(sender);
     const accepted = this.#accept(intake, message);
-    this.#end(intake);
+    this.#end(intake, 1);
     return accepted;
   }
 
@@ -135,9 +139,11 @@ export class Publisher {
     };
   }
 
-  #end({ sender, meter, now }: Intake): void {
+  #end({ sender, meter, now }: Intake, count: number): void {
+    const { presence, store, metrics } = this.#parts;
     meter.save();
-    if (sender.entity) this.#parts.presence.markSeen(sender.entity, now);
+    if (sender.entity) presence.markSeen(sender.entity, now);
+    store.afterCommit(() => metrics.messagesAccepted(count));
   }
 
   /** Every refusal comes before the first write, so that a batch needs no savepoint for each message. */

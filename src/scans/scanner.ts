@@ -1,7 +1,9 @@
 // A scan from admission to its commit. Every entrance (HTTP, clamd, transfers, workflows) comes through here.
+
 import { randomUUID } from 'node:crypto';
 import type { Account } from '../accounts/principal.js';
 import type { Clock } from '../base/clock.js';
+import type { Tally } from '../base/tally.js';
 import type { Store } from '../store/store.js';
 import { isHashAllowed } from './allowed-hashes.js';
 import { type ExamineOptions, type Examiner, failedExamination } from './examiner.js';
@@ -31,6 +33,7 @@ export interface ScannerParts {
   readonly quota: Quota;
   readonly examiner: Examiner;
   readonly recorder: Recorder;
+  readonly metrics: Tally;
   readonly clock: Clock;
 }
 
@@ -75,7 +78,7 @@ export class Scanner {
     submission: HashedSubmission,
     options: RunOptions,
   ): Promise<ScanResult> {
-    const { store, profiles, examiner, recorder, clock } = this.#parts;
+    const { store, profiles, examiner, recorder, metrics, clock } = this.#parts;
     const startedAt = clock();
     const profile = profiles.resolve(account.id, ticket.profileId);
     const policy: ScanPolicy = { ...profile, isHashAllowed: (hash) => isHashAllowed(store, account.id, hash) };
@@ -89,6 +92,8 @@ export class Scanner {
       recorder.record(account, profile, ticket, result);
       options.alsoWrite?.(result);
     });
+    const { recommendedAction, threatLevel } = result.safetyScore;
+    metrics.scanRecorded(ticket.origin, recommendedAction, threatLevel, result.scanTimeMs);
     return result;
   }
 }

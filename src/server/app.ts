@@ -3,12 +3,12 @@ import express, { type Express, type NextFunction, type Request, type RequestHan
 import type { Principal } from '../accounts/principal.js';
 import type { Appliance } from '../app/appliance.js';
 import { Refusal } from '../base/errors.js';
-import type { Logger } from '../base/log.js';
 import { SECOND_MS } from '../base/units.js';
 import { sendError } from './answers.js';
 import { BodyReader } from './body.js';
 import { serveDashboard } from './dashboard.js';
 import { dispatch } from './dispatch.js';
+import { TrustedProxies } from './forwarded.js';
 import type { Route } from './route.js';
 import { allRoutes } from './routes/index.js';
 
@@ -16,7 +16,7 @@ const REQUEST_ID = /^[\x20-\x7e]{1,128}$/;
 /** How long a refused client may go on sending. Most read their answer only once they have sent everything. */
 const DRAIN_MS = 30 * SECOND_MS;
 
-function beginRequest(log: Logger): RequestHandler {
+function beginRequest({ log, metrics }: Appliance): RequestHandler {
   return (request, response, next) => {
     const given = request.headers['x-request-id'];
     const requestId = typeof given === 'string' && REQUEST_ID.test(given) ? given : randomUUID();
@@ -24,23 +24,26 @@ function beginRequest(log: Logger): RequestHandler {
     response.setHeader('X-Request-ID', requestId);
     response.setHeader('X-Content-Type-Options', 'nosniff');
     response.setHeader('Cache-Control', 'no-store');
-    if (log.isLevelEnabled('info')) {
-      const startedAt = performance.now();
-      response.once('close', () => {
-        const principal = response.locals.principal as Principal | undefined;
-        // The route's pattern is logged and not the URL, into which callers put anything, keys too.
-        const entry = {
-          requestId,
-          method: request.method,
-          route: (request.route as { path: string } | undefined)?.path,
-          status: response.writableEnded ? response.statusCode : 'abandoned',
-          ms: Math.round(performance.now() - startedAt),
-          accountId: principal?.account.id,
-          keyId: principal?.key?.id,
-        };
-        log[principal || response.statusCode >= 400 ? 'info' : 'debug'](entry, 'request');
-      });
-    }
+    const startedAt = performance.now();
+    response.on('close', () => {
+      // The route's pattern is recorded and not the URL, into which callers put anything, keys too.
+      const route = (request.route as { path: string } | undefined)?.path;
+      const status = response.writableEnded ? response.statusCode : 'abandoned';
+      const ms = performance.now() - startedAt;
+      metrics.requestEnded(request.method, route, status, ms);
+      if (!log.isLevelEnabled('info')) return;
+      const principal = response.locals.principal as Principal | undefined;
+      const entry = {
+        requestId,
+        method: request.method,
+        route,
+        status,
+        ms: Math.round(ms),
+        accountId: principal?.account.id,
+        keyId: principal?.key?.id,
+      };
+      log[principal || response.statusCode >= 400 ? 'info' : 'debug'](entry, 'request');
+    });
     next();
   };
 }
@@ -70,10 +73,11 @@ function drain(request: Request): void {
 export function createApp(appliance: Appliance): Express {
   const app = express();
   app.disable('x-powered-by').disable('etag');
-  app.use(beginRequest(appliance.log));
+  app.use(beginRequest(appliance));
   const routes = allRoutes(appliance);
   const bodies = new BodyReader();
-  for (const route of routes) app[route.method](route.path, dispatch(appliance, bodies, route));
+  const proxies = new TrustedProxies(appliance.settings.trustedProxies);
+  for (const route of routes) app[route.method](route.path, dispatch(appliance, proxies, bodies, route));
   app.use(serveDashboard());
   app.use(refuseUnknown(routes));
   app.use((error: unknown, request: Request, response: Response, _next: NextFunction) => {

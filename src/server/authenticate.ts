@@ -2,21 +2,25 @@ import type { Request } from 'express';
 import type { Principal } from '../accounts/principal.js';
 import type { Appliance } from '../app/appliance.js';
 import { Refusal } from '../base/errors.js';
+import type { Site } from './forwarded.js';
 import { assertOwnRequest, sessionTokenOf } from './session-cookie.js';
 
-function signedInUser({ sessions }: Appliance, request: Request): Principal {
+export const bearerTokenOf = ({ headers }: Request): string | undefined =>
+  /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+
+function signedInUser({ sessions }: Appliance, request: Request, site: Site): Principal {
   const token = sessionTokenOf(request);
   if (!token) throw new Refusal(401, 'unauthorized', 'Send an API key, as in "Authorization: Bearer <key>".');
   const principal = sessions.authenticate(token);
   if (!principal) throw new Refusal(401, 'unauthorized', 'The session has ended. Sign in again.');
-  assertOwnRequest(request, token);
+  assertOwnRequest(request, site, token);
   return principal;
 }
 
 /** Throws a 401 unless the request carries a valid key, or else the cookie of an open session. */
-export function authenticate(appliance: Appliance, request: Request): Principal {
-  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-  if (!token) return signedInUser(appliance, request);
+export function authenticate(appliance: Appliance, request: Request, site: () => Site): Principal {
+  const token = bearerTokenOf(request);
+  if (!token) return signedInUser(appliance, request, site());
   const principal = appliance.accounts.authenticate(token);
   if (!principal) throw new Refusal(401, 'unauthorized', 'The API key is not valid.');
   return principal;

@@ -3,12 +3,12 @@ import type { Request, RequestHandler, Response } from 'express';
 import type { z } from 'zod';
 import { type Principal, requireFeature, requireOperator, requirePermission } from '../accounts/principal.js';
 import type { Appliance } from '../app/appliance.js';
-import { plainAddress } from '../base/addresses.js';
 import { invalid } from '../base/errors.js';
 import { describeIssues } from '../base/validation.js';
 import { sendJson } from './answers.js';
-import { authenticate } from './authenticate.js';
+import { authenticate, bearerTokenOf } from './authenticate.js';
 import { type BodyReader, DEFAULT_MAX_BODY_BYTES, parseJson } from './body.js';
+import type { Site, TrustedProxies } from './forwarded.js';
 import { type Call, Reply, type Route } from './route.js';
 
 function check<Value>(schema: z.ZodType<Value>, value: unknown, refuse: (problem: string) => Error = invalid): Value {
@@ -36,11 +36,18 @@ function signalOf(response: Response): AbortSignal {
   return aborter.signal;
 }
 
-export function dispatch(appliance: Appliance, bodies: BodyReader, route: Route): RequestHandler {
+export function dispatch(
+  appliance: Appliance,
+  proxies: TrustedProxies,
+  bodies: BodyReader,
+  route: Route,
+): RequestHandler {
   const { parseBody = parseJson, maxBodyBytes = DEFAULT_MAX_BODY_BYTES, status = 200 } = route;
   return async (request: Request, response: Response): Promise<void> => {
-    const address = plainAddress(request.ip ?? '');
-    const principal = route.access === 'public' ? undefined : authenticate(appliance, request);
+    const address = proxies.callerOf(request);
+    const site = (): Site => proxies.siteOf(request);
+    const isOpen = route.access === 'public' || route.acceptsToken?.(bearerTokenOf(request) ?? '');
+    const principal = isOpen ? undefined : authenticate(appliance, request, site);
     response.locals.principal = principal;
     if (principal) authorise(appliance, route, principal, address);
     const query = route.query && check(route.query, request.query);
@@ -56,6 +63,7 @@ export function dispatch(appliance: Appliance, bodies: BodyReader, route: Route)
       text,
       requestId: response.locals.requestId as string,
       address,
+      site,
       request,
       response,
       // Made on demand, since a controller costs more than the rest of a small request.

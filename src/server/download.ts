@@ -3,9 +3,6 @@ import { basename, dirname } from 'node:path';
 import { finished, pipeline } from 'node:stream/promises';
 import type { Response } from 'express';
 import { codeOf, notFound, Refusal } from '../base/errors.js';
-import { MINUTE_MS } from '../base/units.js';
-
-const STALL_MS = 10 * MINUTE_MS;
 
 export interface Attachment {
   readonly name: string;
@@ -27,7 +24,6 @@ export async function sendAttachment(
   { name, type, size }: Attachment,
   content: AsyncIterable<string | Uint8Array>,
 ): Promise<void> {
-  response.setTimeout(STALL_MS);
   response.setHeader('Content-Type', type);
   response.setHeader('Content-Disposition', dispositionOf(name));
   if (size !== undefined) response.setHeader('Content-Length', size);

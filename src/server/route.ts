@@ -1,4 +1,5 @@
 // A route is declared once. Its schemas check the request, type the handler and become its OpenAPI entry.
+
 import type { Request, Response } from 'express';
 import { z } from 'zod';
 import type { Permission } from '../accounts/permissions.js';
@@ -6,6 +7,7 @@ import type { Feature } from '../accounts/plan-limits.js';
 import type { Principal } from '../accounts/principal.js';
 import type { RateLimit } from '../accounts/rate-limiter.js';
 import type { Refusal } from '../base/errors.js';
+import type { Site } from './forwarded.js';
 
 /** A permission, or: nobody need be signed in, anybody who is, or only the operator. */
 export type Access = Permission | 'public' | 'authenticated' | 'operator';
@@ -20,8 +22,9 @@ export interface Call<Query = unknown, Body = unknown> {
   /** The body as it came, on a route with a `body` or a `textBody`. */
   readonly text: string;
   readonly requestId: string;
-  /** The caller's IP address. */
+  /** The caller's IP address, also behind a trusted proxy. */
   readonly address: string;
+  readonly site: () => Site;
   /** Aborts when the client leaves before it has its answer. */
   readonly signal: AbortSignal;
   readonly request: Request;
@@ -57,6 +60,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   readonly tag: string;
   readonly summary: string;
   readonly access: Access;
+  /** Whether a bearer token that is no key opens this route. The call then has no principal. */
+  readonly acceptsToken?: (token: string) => boolean;
   readonly feature?: Feature;
   /** Refuses callers whose address the account has blocked. Management routes stay open, so that a block can be lifted. */
   readonly honoursBlockedIps?: boolean;

@@ -1,8 +1,11 @@
 // How a browser carries its session, and how we know that the dashboard, and no other site, made the request.
+
 import { hash, timingSafeEqual } from 'node:crypto';
-import type { CookieOptions, Request, Response } from 'express';
+import type { CookieOptions, Request } from 'express';
 import { SESSION_LIFETIME_MS } from '../accounts/sessions.js';
 import { Refusal } from '../base/errors.js';
+import type { Site } from './forwarded.js';
+import type { Call } from './route.js';
 
 const COOKIE_NAME = 'sallyport_session';
 const COOKIE_PATTERN = new RegExp(`(?:^|;) ?${COOKIE_NAME}=([\\w-]+)`);
@@ -15,34 +18,37 @@ export const sessionTokenOf = ({ headers }: Request): string | undefined =>
 /** Scripts may read this, and cannot get the session's token from it. */
 export const csrfTokenOf = (token: string): string => hash('sha256', `csrf ${token}`, 'base64url');
 
-function cookieOptions(request: Request): CookieOptions {
-  // Behind a proxy that ends TLS, the browser's Origin is what tells us so.
-  const secure = request.secure || request.headers.origin?.startsWith('https:');
+function cookieOptions(request: Request, site: Site): CookieOptions {
+  // Behind a proxy that is not listed as trusted, the browser's Origin is what tells us of TLS.
+  const secure = site.isSecure || request.headers.origin?.startsWith('https:');
   return { httpOnly: true, sameSite: 'strict', secure, path: '/' };
 }
 
-export function setSessionCookie(request: Request, response: Response, token: string): void {
-  response.cookie(COOKIE_NAME, token, { ...cookieOptions(request), maxAge: SESSION_LIFETIME_MS });
+export function setSessionCookie({ request, response, site }: Call, token: string): void {
+  response.cookie(COOKIE_NAME, token, { ...cookieOptions(request, site()), maxAge: SESSION_LIFETIME_MS });
 }
 
-export function clearSessionCookie(request: Request, response: Response): void {
-  response.clearCookie(COOKIE_NAME, cookieOptions(request));
+export function clearSessionCookie({ request, response, site }: Call): void {
+  response.clearCookie(COOKIE_NAME, cookieOptions(request, site()));
 }
 
 /** SameSite alone would trust a sibling host, or another port of this one. */
-function assertSameOrigin({ headers }: Request): void {
-  const site = headers['sec-fetch-site'] ?? 'none';
-  if (site !== 'same-origin' && site !== 'none') throw crossSite('A session cannot be used from another site.');
+function assertSameOrigin({ headers: { origin, 'sec-fetch-site': from } }: Request, { host }: Site): void {
+  if (from === 'same-origin' || from === 'none') return;
+  if (from !== undefined) throw crossSite('A session cannot be used from another site.');
+  // Browsers leave that header out over plain HTTP, and there the Origin has to do.
+  if (origin === undefined || origin.startsWith('https:') || origin === `http://${host?.replace(/:80$/, '')}`) return;
+  throw crossSite('The Origin is not this server. A proxy must keep Host, or be trusted and send X-Forwarded-Host.');
 }
 
 /** There is no session yet, so this rests on the content type, which no other site can send without our leave. */
-export function assertOwnSignIn(request: Request): void {
-  assertSameOrigin(request);
+export function assertOwnSignIn({ request, site }: Call): void {
+  assertSameOrigin(request, site());
   if (!request.is('application/json')) throw crossSite('Sign in with "Content-Type: application/json".');
 }
 
-export function assertOwnRequest(request: Request, token: string): void {
-  assertSameOrigin(request);
+export function assertOwnRequest(request: Request, site: Site, token: string): void {
+  assertSameOrigin(request, site);
   if (request.method === 'GET' || request.method === 'HEAD') return;
   const given = Buffer.from(request.get('x-csrf-token') ?? '');
   const expected = Buffer.from(csrfTokenOf(token));

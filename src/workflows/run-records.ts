@@ -1,5 +1,7 @@
 // Runs and steps as they are stored, and the statements that the engine writes them with.
+
 import { randomUUID } from 'node:crypto';
+import type { Tally } from '../base/tally.js';
 import type { Store } from '../store/store.js';
 import { MAX_NOTICES } from './limits.js';
 
@@ -100,9 +102,11 @@ export const STEP_COLUMNS = `seq, scope, node_id AS nodeId, type, execution, sta
 /** The methods that change something are called inside a write. */
 export class RunRecords {
   readonly #store: Store;
+  readonly #metrics: Tally;
 
-  constructor(store: Store) {
+  constructor(store: Store, metrics: Tally) {
     this.#store = store;
+    this.#metrics = metrics;
   }
 
   find(id: string): RunRecord | undefined {
@@ -133,6 +137,7 @@ export class RunRecords {
       ...[run.status, run.error, run.createdAt, run.queuedAt, run.startedAt, run.resumedAt, run.timeLeftMs],
       ...[run.finishedAt, run.input, run.output],
     );
+    this.#countIfOver(run.status);
   }
 
   update(run: RunRecord): void {
@@ -141,6 +146,12 @@ export class RunRecords {
        output = ? WHERE id = ?`,
       ...[run.status, run.error, run.startedAt, run.resumedAt, run.timeLeftMs, run.finishedAt, run.output, run.id],
     );
+    this.#countIfOver(run.status);
+  }
+
+  expire(runId: string, error: string, now: number): void {
+    this.#store.run("UPDATE runs SET status = 'expired', error = ?, finished_at = ? WHERE id = ?", error, now, runId);
+    this.#countIfOver('expired');
   }
 
   saveStep(runId: string, step: StepRecord): void {
@@ -164,7 +175,7 @@ export class RunRecords {
       { runId, now },
     );
     const sql = "UPDATE runs SET status = 'cancelled', finished_at = ? WHERE root_id = ? AND status = 'running'";
-    this.#store.run(sql, now, runId);
+    this.#countIfOver('cancelled', this.#store.run(sql, now, runId).changes);
   }
 
   /** Queues an ended run again. Its finished steps stand; the others get fresh attempts and fresh sub-flows. */
@@ -179,5 +190,9 @@ export class RunRecords {
        WHERE run_id = ? AND finish_order IS NULL`,
       runId,
     );
+  }
+
+  #countIfOver(status: RunStatus, count = 1): void {
+    if (isOver(status)) this.#store.afterCommit(() => this.#metrics.runsEnded(status, count));
   }
 }

@@ -43,6 +43,7 @@ export class ScanPool {
   #isServing = false;
   #starting: Promise<ReadyHost> | undefined;
   #queuedBytes = 0;
+  #hostsLost = 0;
   #isClosed = false;
 
   constructor(options: PoolOptions) {
@@ -68,6 +69,11 @@ export class ScanPool {
 
   get hostPid(): number | undefined {
     return this.#isServing ? this.#latest?.process.pid : undefined;
+  }
+
+  /** To a crash or a hang; a reload is no loss. */
+  get hostsLost(): number {
+    return this.#hostsLost;
   }
 
   /** Scans that are waiting or running. */
@@ -170,6 +176,7 @@ export class ScanPool {
     if (host !== this.#latest || !this.#isServing) return;
     const { log } = this.#options;
     log.warn({ cause }, 'replacing the scan host');
+    this.#hostsLost++;
     this.#isServing = false;
     host.process.retire();
     // An engine that ends its host unprovoked would keep a core busy with restarts, so the next scan starts that one.

@@ -1,9 +1,11 @@
 // The rows of transfers and clips.
 //   pending -> available -> delivered        a rescan takes held back to pending, a release on to available,
 //           -> held                          and available and held end as expired or deleted
+
 import { z } from 'zod';
 import { type Clock, toIso, toIsoOrNull } from '../../base/clock.js';
 import { notFound } from '../../base/errors.js';
+import type { Tally } from '../../base/tally.js';
 import { DAY_MS } from '../../base/units.js';
 import { type Page, type PageQuery, pageQuerySchema } from '../../base/validation.js';
 import type { Store } from '../../store/store.js';
@@ -72,11 +74,13 @@ export class FileRecords {
   readonly #store: Store;
   readonly #parties: Parties;
   readonly #clock: Clock;
+  readonly #metrics: Tally;
 
-  constructor(store: Store, parties: Parties, clock: Clock) {
+  constructor(store: Store, parties: Parties, clock: Clock, metrics: Tally) {
     this.#store = store;
     this.#parties = parties;
     this.#clock = clock;
+    this.#metrics = metrics;
   }
 
   find(id: string): FileRow | undefined {
@@ -112,6 +116,7 @@ export class FileRecords {
     const expiresAt = isWaiting ? this.#clock() + KEEP_MS : null;
     this.#store.run('UPDATE files SET status = ?, expires_at = ?, attempts = 0 WHERE id = ?', status, expiresAt, id);
     this.#store.run(`UPDATE files SET expires_at = ? WHERE id = ? AND ${IS_UNWANTED}`, this.#clock(), id);
+    this.#store.afterCommit(() => this.#metrics.fileMoved(kind, status));
   }
 
   /** Inside the write that deletes the entity. A transfer that waited only for it expires now. */

@@ -6,6 +6,7 @@ import { accountRoutes } from './account.js';
 import { engineRoutes } from './engines.js';
 import { healthRoutes } from './health.js';
 import { busyMessagingRoutes, messagingRoutes } from './messaging/index.js';
+import { metricsRoute } from './metrics.js';
 import { operatorRoutes } from './operator.js';
 import { profileRoutes } from './profiles.js';
 import { scanRoutes } from './scans.js';
@@ -22,6 +23,7 @@ export function allRoutes(appliance: Appliance): Route[] {
     ...messagingRoutes(appliance),
     ...workflowRoutes(appliance),
     ...healthRoutes(appliance),
+    metricsRoute(appliance),
     ...profileRoutes(appliance),
     ...accountRoutes(appliance),
     ...accessRoutes(appliance),

@@ -27,8 +27,8 @@ function userOf({ user }: Principal): NonNullable<Principal['user']> {
   return user;
 }
 
-function begin({ request, response }: Call, token: string): Session {
-  setSessionCookie(request, response, token);
+function begin(call: Call, token: string): Session {
+  setSessionCookie(call, token);
   return { csrfToken: csrfTokenOf(token) };
 }
 
@@ -44,7 +44,7 @@ export function sessionRoutes({ sessions }: Appliance): Route[] {
       status: 201,
       answer: sessionSchema,
       handle: async (call) => {
-        assertOwnSignIn(call.request);
+        assertOwnSignIn(call);
         return begin(call, await sessions.signIn(call.body, call.address));
       },
     }),
@@ -66,9 +66,9 @@ export function sessionRoutes({ sessions }: Appliance): Route[] {
       access: 'authenticated',
       admit: userOf,
       status: 204,
-      handle: async ({ principal, request, response }) => {
-        await sessions.signOut(principal, sessionTokenOf(request) as string);
-        clearSessionCookie(request, response);
+      handle: async (call) => {
+        await sessions.signOut(call.principal, sessionTokenOf(call.request) as string);
+        clearSessionCookie(call);
       },
     }),
     route({

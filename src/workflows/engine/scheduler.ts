@@ -121,7 +121,7 @@ export class Scheduler {
     if (overdue().length === 0) return;
     await store.write(() => {
       for (const { id, accountId } of overdue()) {
-        store.run("UPDATE runs SET status = 'expired', error = ?, finished_at = ? WHERE id = ?", EXPIRED, clock(), id);
+        this.#parts.records.expire(id, EXPIRED, clock());
         store.afterCommit(() => this.announceEnd(accountId, id));
       }
     });

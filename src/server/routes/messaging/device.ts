@@ -35,7 +35,8 @@ export function inboxRoutes(appliance: Appliance): Route[] {
         const messages = await inboxes.check(parties.caller(call.principal), call.query, {
           signal: () => call.signal,
           isGone: () => !call.request.socket.writable,
-          assertAllowed: () => requirePermission(authenticate(appliance, call.request), 'entity:CheckMessages'),
+          assertAllowed: () =>
+            requirePermission(authenticate(appliance, call.request, call.site), 'entity:CheckMessages'),
         });
         return new RawJson(`{"messages":${messages.length > 0 ? `[${messages.join(',')}]` : null}}`);
       },

@@ -1,0 +1,8 @@
+/** How the areas report finished work to the metrics. Each is called once the work is committed. */
+export interface Tally {
+  scanRecorded(origin: string, action: string, threatLevel: string, ms: number): void;
+  messagesAccepted(count: number): void;
+  /** A transfer or a clip has taken this status. */
+  fileMoved(kind: string, status: string): void;
+  runsEnded(status: string, count: number): void;
+}
