@@ -1,5 +1,5 @@
 // The built server as a process of its own, as an operator would run it.
-import { execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
@@ -24,9 +24,16 @@ export function runCommand(...args: readonly string[]): string {
   return execFileSync(process.execPath, [COMMAND, ...args], { encoding: 'utf8' });
 }
 
-/** Resolves once the engines have loaded. The log stays on, as it is by default, and goes to a file. */
-export async function startAppliance(dataDir: string, ...flags: readonly string[]): Promise<BenchServer> {
-  const key = randomUUID();
+export interface SpawnedServer {
+  readonly child: ChildProcess;
+  /** The exit code and the signal. */
+  readonly exited: Promise<unknown[]>;
+  /** Its URL, or undefined when it ended first. */
+  readonly listening: Promise<string | undefined>;
+}
+
+/** The log stays on, as it is by default, and goes to a file beside the data directory. */
+export function spawnAppliance(dataDir: string, key: string, flags: readonly string[]): SpawnedServer {
   const log = openSync(`${dataDir}.log`, 'a');
   const child = spawn(process.execPath, [COMMAND, 'serve', '--data-dir', dataDir, '--port', '0', ...flags], {
     stdio: ['ignore', 'pipe', log],
@@ -34,9 +41,16 @@ export async function startAppliance(dataDir: string, ...flags: readonly string[
   });
   closeSync(log);
   const exited = once(child, 'exit');
+  const firstLine = Promise.race([once(createInterface({ input: child.stdout as Readable }), 'line'), exited]);
+  return { child, exited, listening: firstLine.then(([banner]) => /listening on (\S+)/.exec(String(banner))?.[1]) };
+}
+
+/** Resolves once the engines have loaded. */
+export async function startAppliance(dataDir: string, ...flags: readonly string[]): Promise<BenchServer> {
+  const key = randomUUID();
+  const { child, exited, listening } = spawnAppliance(dataDir, key, flags);
   const failure = (): Error => new Error(`The server did not become ready:\n${readFileSync(`${dataDir}.log`, 'utf8')}`);
-  const [banner] = await Promise.race([once(createInterface({ input: child.stdout as Readable }), 'line'), exited]);
-  const url = /listening on (\S+)/.exec(String(banner))?.[1];
+  const url = await listening;
   if (!url) throw failure();
   const stop = (): Promise<unknown> => {
     child.kill();
@@ -61,8 +75,7 @@ export function memoryMb(pid: number, field = 'VmRSS'): number {
   return Number(kilobytes) / KB;
 }
 
-/** The resident memory of a process and its children together. */
-export function treeMemoryMb(pid: number): number {
+export function childrenOf(pid: number): number[] {
   const isChild = (name: string): boolean => {
     try {
       return readFileSync(`/proc/${name}/status`, 'utf8').includes(`\nPPid:\t${pid}\n`);
@@ -70,6 +83,12 @@ export function treeMemoryMb(pid: number): number {
       return false;
     }
   };
-  const children = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && isChild(name));
-  return children.reduce((sum, child) => sum + treeMemoryMb(Number(child)), memoryMb(pid));
+  return readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name) && isChild(name))
+    .map(Number);
+}
+
+/** The resident memory of a process and its children together. */
+export function treeMemoryMb(pid: number): number {
+  return childrenOf(pid).reduce((sum, child) => sum + treeMemoryMb(child), memoryMb(pid));
 }

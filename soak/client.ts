@@ -1,0 +1,74 @@
+// Requests to a server that comes and goes. Each ends as acknowledged, refused or unknown, and is never sent again.
+import { messageOf } from '../src/base/errors.js';
+import type { Ledger, Outcome } from './ledger.js';
+import type { Server } from './server.js';
+import { PATIENCE_MS, until } from './wait.js';
+
+export interface Reply<Body> {
+  readonly outcome: Outcome;
+  /** Of an acknowledgement. */
+  readonly bytes?: Buffer;
+  readonly body?: Body;
+}
+
+export function formOf(name: string, content: Buffer, fields: Readonly<Record<string, string>> = {}): FormData {
+  const form = new FormData();
+  form.set('file', new Blob([content]), name);
+  for (const [field, value] of Object.entries(fields)) form.set(field, value);
+  return form;
+}
+
+export class Client {
+  /** How often each answer came, as in "200" or "507 disk_full". */
+  readonly answers = new Map<string, number>();
+  readonly #server: Server;
+  readonly #ledger: Ledger;
+  #isClosed = false;
+
+  constructor(server: Server, ledger: Ledger) {
+    this.#server = server;
+    this.#ledger = ledger;
+  }
+
+  /** A form is sent as it is, and anything else as JSON. `route` is as in "GET /healthz". */
+  async send<Body>(key: string, route: string, body?: unknown): Promise<Reply<Body>> {
+    const [method, path] = route.split(' ');
+    // The port of a server that has ended may be somebody else's by now.
+    await until(() => this.#server.serving !== undefined || this.#isClosed);
+    const life = this.#server.serving;
+    if (!life) return { outcome: 'refused' };
+    try {
+      const response = await fetch(`${life.url}${path}`, {
+        method,
+        headers: { authorization: `Bearer ${key}` },
+        body: body instanceof FormData ? body : JSON.stringify(body),
+        signal: AbortSignal.timeout(PATIENCE_MS),
+      });
+      return this.#replyOf(route, response, Buffer.from(await response.arrayBuffer()));
+    } catch (error) {
+      this.#count('no answer');
+      const reason = messageOf((error as Error).cause ?? error);
+      if (!life.isEnding) this.#ledger.surprises.push(`${route} got no answer from a running server: ${reason}`);
+      return { outcome: 'unknown' };
+    }
+  }
+
+  /** Requests no longer wait for a server that is down. */
+  close(): void {
+    this.#isClosed = true;
+  }
+
+  #replyOf<Body>(route: string, { ok, status, headers }: Response, bytes: Buffer): Reply<Body> {
+    const isJson = bytes.length > 0 && headers.get('content-type')?.includes('json');
+    const body = isJson ? JSON.parse(bytes.toString()) : undefined;
+    this.#count(ok ? String(status) : `${status} ${body?.code}`);
+    if (ok) return { outcome: 'acknowledged', bytes, body };
+    if ((status === 503 || status === 507) && headers.has('retry-after')) return { outcome: 'refused' };
+    this.#ledger.surprises.push(`${route} answered ${status}: ${bytes}`);
+    return { outcome: 'unknown' };
+  }
+
+  #count(answer: string): void {
+    this.answers.set(answer, (this.answers.get(answer) ?? 0) + 1);
+  }
+}

@@ -1,0 +1,117 @@
+// What is done to the server while the load runs.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { KB, SECOND_MS } from '../src/base/units.js';
+import type { Ledger, Outcome, Sent } from './ledger.js';
+import type { Random } from './random.js';
+import type { Server } from './server.js';
+import type { SmallDisk } from './small-disk.js';
+import { until } from './wait.js';
+
+const SQUEEZE_INTERVAL_MS = 150;
+
+export interface Stage {
+  readonly server: Server;
+  readonly ledger: Ledger;
+  readonly random: Random;
+  /** Present when a chosen fault fills it. */
+  readonly disk: SmallDisk | undefined;
+}
+
+const pause = ({ random }: Stage, mostSeconds: number): Promise<void> =>
+  sleep(random.between(0, mostSeconds * SECOND_MS));
+
+/** Waits until a request that is answered from now on has this outcome. */
+async function next(entries: readonly Sent[], outcome: Outcome, complaint: string): Promise<void> {
+  const from = entries.length;
+  if (!(await until(() => entries.slice(from).some((entry) => entry.outcome === outcome)))) throw new Error(complaint);
+}
+
+async function killServer(stage: Stage): Promise<void> {
+  const { server, random } = stage;
+  await server.end('SIGKILL');
+  server.start();
+  // Sometimes again, while it recovers from the first.
+  if (random.oneIn(3)) {
+    await pause(stage, 2);
+    await server.end('SIGKILL');
+    server.start();
+  }
+  await server.listening();
+}
+
+/** The second kill meets the replacement, or the side host that reruns what was in flight. */
+async function killHost(stage: Stage): Promise<void> {
+  const { server, random } = stage;
+  for (let kills = random.between(1, 2); kills > 0; kills--) {
+    if (!(await until(() => server.scanHosts().length > 0))) throw new Error('No scan host was started.');
+    const hosts = server.scanHosts();
+    try {
+      if (hosts.length > 0) process.kill(random.pick(hosts), 'SIGKILL');
+    } catch {
+      // A side host ends by itself when it is idle.
+    }
+    await pause(stage, 2);
+  }
+}
+
+/** Full until the database feels it, and then with scraps of room, so that some writes pass and the next ones fail. */
+async function fillDisk(stage: Stage): Promise<void> {
+  const { ledger, random } = stage;
+  const disk = stage.disk as SmallDisk;
+  const from = ledger.messages.length;
+  const isFelt = (): boolean => ledger.messages.slice(from).some(({ outcome }) => outcome === 'refused');
+  await disk.fill();
+  if (!(await until(isFelt))) throw new Error('A full disk refused no message.');
+  for (let squeezes = random.between(10, 40); squeezes > 0; squeezes--) {
+    await disk.fill(random.oneIn(2) ? random.between(0, 400 * KB) : 0);
+    await sleep(SQUEEZE_INTERVAL_MS);
+  }
+  await disk.free();
+}
+
+/** A clean stop removes SQLite's side files, and the start then has no room to make them. */
+function startOnFullDisk(signal: 'SIGKILL' | 'SIGTERM'): (stage: Stage) => Promise<void> {
+  return async (stage) => {
+    const { server } = stage;
+    const disk = stage.disk as SmallDisk;
+    await disk.fill();
+    await pause(stage, 2);
+    await server.end(signal);
+    await disk.fill();
+    server.start();
+    await until(() => server.serving !== undefined, 4 * SECOND_MS);
+    await pause(stage, 2);
+    await disk.free();
+    await server.listening();
+  };
+}
+
+export const FAULTS = {
+  'kill-server': { fillsDisk: false, inject: killServer },
+  'kill-host': { fillsDisk: false, inject: killHost },
+  'full-disk': { fillsDisk: true, inject: fillDisk },
+  'kill-on-full-disk': { fillsDisk: true, inject: startOnFullDisk('SIGKILL') },
+  'stop-on-full-disk': { fillsDisk: true, inject: startOnFullDisk('SIGTERM') },
+};
+export type Fault = keyof typeof FAULTS;
+
+/** Injects each fault at least once, and goes on until `isOver`. After each, the server must serve again by itself. */
+export async function injectFaults(
+  stage: Stage,
+  faults: readonly Fault[],
+  isOver: () => boolean,
+  announce: (fault: Fault) => void,
+): Promise<void> {
+  const { ledger, random } = stage;
+  const inject = async (fault: Fault): Promise<void> => {
+    await pause(stage, 3);
+    announce(fault);
+    await FAULTS[fault].inject(stage);
+    const areas = ['messages', 'scans', 'transfers', 'runs'] as const;
+    await Promise.all(areas.map((area) => next(ledger[area], 'acknowledged', `No ${area} were taken after ${fault}.`)));
+  };
+  for (const fault of random.shuffled(faults)) await inject(fault);
+  while (!isOver()) await inject(random.pick(faults));
+  // A restart would clear up after a full disk, and so hide what the running server fails to.
+  if (faults.includes('full-disk')) await inject('full-disk');
+}

@@ -1,0 +1,72 @@
+// The devices and workflows that the load uses, and the outside service that the workflows call.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Client } from './client.js';
+import type { Ledger } from './ledger.js';
+
+/** `plain` takes messages and files the default way, and `careful` with `ack=true`. */
+export const INBOXES = ['plain', 'careful'] as const;
+export type Inbox = (typeof INBOXES)[number];
+const DEVICES = ['sender', 'sensor', ...INBOXES] as const;
+
+/** A message with this tag starts a job, as does a request. */
+export const JOB_TAG = 'job';
+/** The steps of a job that call the service, in their order. */
+export const CALLING_STEPS = ['before', 'after'] as const;
+
+export interface Site {
+  readonly keys: Readonly<Record<(typeof DEVICES)[number] | 'admin', string>>;
+  readonly jobId: string;
+}
+
+export async function startService({ calls }: Ledger): Promise<{ url: string; close(): void }> {
+  // A connection that we closed just as a step reused it would fail that step.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    const [, runId = '', step = ''] = String(request.url).split('/');
+    const index = calls.push({ runId, step, idempotencyKey: String(request.headers['idempotency-key']) }) - 1;
+    // It takes a moment, so that faults meet steps in flight.
+    setTimeout(() => response.setHeader('Content-Type', 'application/json').end(JSON.stringify(index)), 30);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  return { url: `http://127.0.0.1:${port}`, close: () => server.close().closeAllConnections() };
+}
+
+function chain(name: string, steps: Readonly<Record<string, readonly [type: string, config: object]>>): object {
+  const nodes = Object.entries(steps).map(([id, [type, config]]) => ({ id, type, config }));
+  return { name, nodes, edges: nodes.slice(1).map(({ id }, index) => ({ from: nodes[index]?.id, to: id })) };
+}
+
+export async function furnish(client: Client, adminKey: string, serviceUrl: string): Promise<Site> {
+  const create = async (path: string, record: object): Promise<{ id: string; apiKey: string }> => {
+    const { body } = await client.send<{ id: string; apiKey: string }>(adminKey, `POST /api/${path}`, record);
+    if (!body) throw new Error(`The soak's ${path} could not be created.`);
+    return body;
+  };
+  const keys: Record<string, string> = { admin: adminKey };
+  for (const name of DEVICES) keys[name] = (await create('entities', { name })).apiKey;
+
+  const call = (step: string): [string, object] => ['http.request', { url: `${serviceUrl}/{{ run.id }}/${step}` }];
+  const notify = await create(
+    'workflows',
+    chain('notify', { send: ['message.send', { dest: 'careful', data: { ranAs: '{{ input.runId }}' } }] }),
+  );
+  const job = await create('workflows', {
+    ...chain('job', {
+      before: call('before'),
+      wait: ['delay', { ms: 400 }],
+      scan: ['scan', { content: 'The report of job {{ run.id }} is ready.', name: '{{ run.id }}' }],
+      notify: ['flow.call', { workflowId: notify.id, input: { runId: '{{ run.id }}' } }],
+      after: call('after'),
+      // A filter takes the expression to a child process.
+      result: ['transform', { expression: '[input.data.token][$ != ""]' }],
+    }),
+    exposed: true,
+    tags: [JOB_TAG],
+  });
+  const alarm = await create('workflows', chain('alarm', { raise: ['alert', { message: 'A file was blocked.' }] }));
+  const event = { type: 'scan', threatLevels: ['Malicious'] };
+  await create('subscriptions', { name: 'alarm', workflowId: alarm.id, event });
+  return { keys: keys as Site['keys'], jobId: job.id };
+}
