@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export interface Clamd {
   readonly pid: number;
+  readonly port: number;
   readonly version: string;
   /** Resolves with clamd's answer, such as `stream: OK`. */
   scan(bytes: Buffer): Promise<string>;
@@ -37,7 +38,13 @@ function lengthPrefix(length: number): Buffer {
   return prefix;
 }
 
-export async function startClamd(folder: string, signatures: string, threads: number): Promise<Clamd> {
+/** `more` holds further lines of clamd.conf. */
+export async function startClamd(
+  folder: string,
+  signatures: string,
+  threads: number,
+  more: object = {},
+): Promise<Clamd> {
   const port = await freePort();
   const settings = {
     Foreground: 'yes',
@@ -48,6 +55,7 @@ export async function startClamd(folder: string, signatures: string, threads: nu
     MaxThreads: threads,
     DisableCache: 'yes',
     StreamMaxLength: '200M',
+    ...more,
   };
   const config = join(folder, 'clamd.conf');
   writeFileSync(
@@ -70,6 +78,7 @@ export async function startClamd(folder: string, signatures: string, threads: nu
   }
   return {
     pid: child.pid as number,
+    port,
     version: await ask(port, 'zVERSION\0'),
     scan: (bytes) =>
       ask(port, 'zINSTREAM\0', ...(bytes.length > 0 ? [lengthPrefix(bytes.length), bytes] : []), lengthPrefix(0)),

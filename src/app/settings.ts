@@ -72,6 +72,23 @@ export const SERVER_SETTINGS = {
   sendTimeoutMs: whole(100, 24 * HOUR_MS)
     .default(10 * MINUTE_MS)
     .describe('time that a client may stop reading'),
+  clamdPort: whole(0, 65_535).optional().describe("port on which to serve clamd's protocol; 0 picks a free one"),
+  clamdHost: z.string().min(1).default('127.0.0.1').describe('address of the clamd port, which asks for no key'),
+  clamdSocket: z.string().min(1).optional().describe("Unix socket on which to serve clamd's protocol"),
+  clamdSocketMode: z.coerce
+    .string()
+    .regex(/^0?[0-7]{3}$/, 'must be three octal digits, such as 660')
+    .default('660')
+    .describe("the clamd socket's permissions"),
+  clamdProfile: z.string().min(1).optional().describe('id or name of the profile that clamd clients scan with'),
+  clamdReview: z
+    .enum(['found', 'error', 'ok'])
+    .default('found')
+    .describe('what a clamd client is told of a Review: found, error or ok'),
+  clamdTimeoutMs: whole(10, HOUR_MS)
+    .default(2 * MINUTE_MS)
+    .describe('time for which a clamd client may keep the server waiting'),
+  clamdMaxConnections: whole(1, 100_000).default(256).describe('clamd clients that are served at once'),
   queueLimit: whole(0, 1_000_000).default(1000).describe('scans that may wait for a thread'),
   deferredLimit: whole(1, 10_000_000).default(10_000).describe('deferred scans that an account may have pending'),
   cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),

@@ -34,6 +34,8 @@ export interface ScanReport {
   readonly notes: readonly string[];
   readonly enginesUsed: readonly string[];
   readonly enginesDisabled: readonly string[];
+  /** True when an engine that ran may answer otherwise next time. */
+  readonly isVolatile?: boolean;
   /** The techniques that examined the submitted content itself. */
   readonly techniques: readonly Technique[];
   /** For each engine that ran and has a section: which, and its counters. */

@@ -79,6 +79,7 @@ export class ReportBuilder {
       notes: [...this.#notes],
       enginesUsed: [...this.#used].map((engine) => engine.name),
       enginesDisabled,
+      isVolatile: [...this.#used].some((engine) => engine.cacheable === false),
       techniques: [...this.#techniques],
       sections,
       work,

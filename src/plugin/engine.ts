@@ -84,6 +84,8 @@ export interface Engine<Options extends OptionValues = OptionValues, State = unk
   readonly section?: Section;
   /** Default true. When false, the operator has to switch the engine on. */
   readonly enabledByDefault?: boolean;
+  /** Default true. False when the same content may get another answer later, as from an outside service. */
+  readonly cacheable?: boolean;
   readonly options?: OptionSpecs<Options>;
   readonly importers?: readonly Importer[];
   /** Runs once a host. Each thread gets a structured clone of the result, in which SharedArrayBuffers stay shared. */

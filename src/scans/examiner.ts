@@ -50,8 +50,8 @@ export class Examiner {
     const cached = this.#cache.get(key);
     if (cached) return cached;
     const examination = await this.#scan(accountId, job, options);
-    const isComplete = !('error' in examination) && examination.gaps.length === 0;
-    if (isComplete && fingerprint === this.#pool.fingerprint) this.#cache.set(key, examination);
+    const isLasting = !('error' in examination) && examination.gaps.length === 0 && !examination.isVolatile;
+    if (isLasting && fingerprint === this.#pool.fingerprint) this.#cache.set(key, examination);
     return examination;
   }
 

@@ -100,7 +100,13 @@ export const scanResultSchema = z
     safetyScore: safetyScoreSchema,
     findings: z.array(findingSchema),
     incomplete: z
-      .array(z.object({ path: z.string(), reason: z.string() }))
+      .array(
+        z.object({
+          path: z.string(),
+          reason: z.string(),
+          failed: z.literal(true).optional().describe('An engine broke, so another try may do better.'),
+        }),
+      )
       .optional()
       .describe('What could not be examined.'),
     ...sectionsSchema.shape,

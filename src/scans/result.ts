@@ -89,7 +89,10 @@ export function resultOf(
     fileType: examination.type.id,
     safetyScore,
     findings: findings.map(shapeFinding),
-    incomplete: gaps.length > 0 ? gaps.map(({ path, reason }) => ({ path, reason })) : undefined,
+    incomplete:
+      gaps.length > 0
+        ? gaps.map(({ path, reason, failed }) => ({ path, reason, ...(failed && { failed }) }))
+        : undefined,
     ...('error' in examination ? {} : sectionsOf(examination, findings, policy.hiddenEngines)),
     error,
     scanTimeMs: Math.max(0, Math.round(identity.endedAt - identity.startedAt)),

@@ -7,23 +7,30 @@ import { type ProfileRow, settingsOf } from './profiles.js';
 import type { ScanPolicy } from './result.js';
 
 /** Any account's profile by its id, or one of the operator's account by name. */
+export function findProfile(queries: Queries, idOrName: string): ProfileRow {
+  const firstAccount = queries.get<ProfileRow>('SELECT * FROM profiles ORDER BY rowid')?.account_id;
+  const own = queries.all<ProfileRow>('SELECT * FROM profiles WHERE account_id = ? ORDER BY rowid', firstAccount);
+  const byId = queries.get<ProfileRow>('SELECT * FROM profiles WHERE id = ?', idOrName);
+  const [row, namesake] = byId
+    ? [byId]
+    : own.filter((it) => settingsOf(it).name.toLowerCase() === idOrName.toLowerCase());
+  if (!row) {
+    const names = own.map((it) => settingsOf(it).name).join(', ');
+    throw new Error(
+      `There is no profile "${idOrName}". ${names ? `The profiles are ${names}` : 'The first start makes the first one'}.`,
+    );
+  }
+  if (namesake) throw new Error(`Several profiles are named "${idOrName}". Give an id, such as ${row.id}.`);
+  return row;
+}
+
 export function readStoredPolicy(dataDir: string, idOrName: string): ScanPolicy {
   const path = databasePath(dataDir);
   if (!existsSync(path)) throw new Error(`There is no profile "${idOrName}": ${dataDir} holds no database.`);
   // A read-only connection would create the log and leave it behind; an ordinary one removes it when it closes.
   const queries = new Queries(new Database(path, { readonly: existsSync(`${path}-wal`) }));
   try {
-    const firstAccount = queries.get<ProfileRow>('SELECT * FROM profiles ORDER BY rowid')?.account_id;
-    const own = queries.all<ProfileRow>('SELECT * FROM profiles WHERE account_id = ? ORDER BY rowid', firstAccount);
-    const byId = queries.get<ProfileRow>('SELECT * FROM profiles WHERE id = ?', idOrName);
-    const [row, namesake] = byId
-      ? [byId]
-      : own.filter((it) => settingsOf(it).name.toLowerCase() === idOrName.toLowerCase());
-    if (!row)
-      throw new Error(
-        `There is no profile "${idOrName}". The profiles are ${own.map((it) => settingsOf(it).name).join(', ')}.`,
-      );
-    if (namesake) throw new Error(`Several profiles are named "${idOrName}". Give an id, such as ${row.id}.`);
+    const row = findProfile(queries, idOrName);
     const hashes = queries.all<{ hash: string }>(
       'SELECT hash FROM allowed_hashes WHERE account_id = ?',
       row.account_id,

@@ -24,7 +24,9 @@ const THREATS: readonly Category[] = ['malware', 'injection', 'code'];
 export const isAtLeast = (finding: ReportedFinding, severity: Severity): boolean =>
   SEVERITIES.indexOf(finding.severity) >= SEVERITIES.indexOf(severity);
 
-function tableFor({ category, basis }: ReportedFinding): ScoreTable {
+type Weighed = Pick<ReportedFinding, 'category' | 'severity' | 'basis'>;
+
+function tableFor({ category, basis }: Weighed): ScoreTable {
   if (category === 'capability') return CAPABILITY;
   if (category === 'vulnerability') return VULNERABILITY;
   if (category === 'sensitive-data' || basis === 'model') return UNCERTAIN;
@@ -34,7 +36,7 @@ function tableFor({ category, basis }: ReportedFinding): ScoreTable {
 }
 
 /** The score of content with this finding and no other. */
-export const scoreAlone = (finding: ReportedFinding): number => tableFor(finding)[finding.severity];
+export const scoreAlone = (finding: Weighed): number => tableFor(finding)[finding.severity];
 
 const evidenceOf = (finding: ReportedFinding): string => finding.evidence ?? `${finding.engine}\n${finding.rule}`;
 

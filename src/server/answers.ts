@@ -50,20 +50,26 @@ const framesOf = (error: unknown): string[] =>
     .filter((line) => line.startsWith('    at '))
     .map((line) => line.trim());
 
-export function sendError(response: ServerResponse, error: unknown, requestId: string, log: Logger): void {
-  if (response.destroyed) return;
+/** What a caller may be told of an error. A fault of the server's is logged under the request's id. */
+export function refusalOf(error: unknown, requestId: string, log: Logger): Refusal {
   const known = refusalFor(error);
   if (!known || (known !== error && known.status >= 500)) {
     const kind = error instanceof Error ? error.name : typeof error;
     log.error({ requestId, kind, code: codeOf(error), stack: framesOf(error) }, 'a request failed');
   }
+  return (
+    known ?? new Refusal(500, 'internal_error', 'Internal server error. The log has details under this request id.')
+  );
+}
+
+export function sendError(response: ServerResponse, error: unknown, requestId: string, log: Logger): void {
+  if (response.destroyed) return;
+  const { status, code, message, fields, retryAfterSeconds } = refusalOf(error, requestId, log);
   // A download that has begun can only be broken off, so that it is not taken for whole.
   if (response.headersSent) {
     response.destroy();
     return;
   }
-  const { status, code, message, fields, retryAfterSeconds } =
-    known ?? new Refusal(500, 'internal_error', 'Internal server error. The log has details under this request id.');
   if (retryAfterSeconds !== undefined) response.setHeader('Retry-After', retryAfterSeconds);
   if (status === 401) response.setHeader('WWW-Authenticate', 'Bearer');
   for (const name of ['Content-Disposition', 'Content-Length']) response.removeHeader(name);

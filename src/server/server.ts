@@ -6,11 +6,13 @@ import { runConsoleCommand } from '../app/console-commands.js';
 import { listenForCommands } from '../app/control.js';
 import { createApp } from './app.js';
 import { readCertificate } from './certificate.js';
+import { ClamdListener } from './clamd/listener.js';
 import { Listener } from './listener.js';
 
 export interface RunningServer {
   readonly url: string;
   readonly listener: Listener;
+  readonly clamd: ClamdListener;
   readonly appliance: Appliance;
   /** Set when this start created the operator. */
   readonly firstLogin: FirstLogin | undefined;
@@ -24,12 +26,13 @@ export async function startServer(surroundings: Surroundings): Promise<RunningSe
   const appliance = await openAppliance(surroundings);
   const listener = new Listener(appliance, certificate);
   const { server } = listener;
+  const clamd = new ClamdListener(appliance);
   let stopCommands: (() => void) | undefined;
   const stop = async (): Promise<void> => {
     stopCommands?.();
     appliance.messaging.inboxes.endWaits();
     appliance.workflows.scheduler.endWaits();
-    await listener.stop();
+    await Promise.all([listener.stop(), clamd.stop()]);
     await appliance.close();
   };
   try {
@@ -38,6 +41,7 @@ export async function startServer(surroundings: Surroundings): Promise<RunningSe
     const hold: RequestListener = (request, response) => early.push([request, response]);
     server.on('request', hold);
     const url = await listener.listen();
+    await clamd.bind();
     stopCommands = await listenForCommands(settings.dataDir, (command, input) =>
       runConsoleCommand(appliance, command, input),
     );
@@ -46,7 +50,8 @@ export async function startServer(surroundings: Surroundings): Promise<RunningSe
     const app: RequestListener = createApp(appliance);
     server.off('request', hold).on('request', app);
     for (const [request, response] of early) app(request, response);
-    return { url, listener, appliance, firstLogin, stop };
+    clamd.serve();
+    return { url, listener, clamd, appliance, firstLogin, stop };
   } catch (error) {
     await stop();
     throw error;
