@@ -1,5 +1,6 @@
 // A gate is a test that must pass for a rule's condition to hold. Whatever it does not understand counts as passed, so
 // it only ever saves work: the verdict on a rule is always YARA-X's.
+import { type Literal, literalOf, mayStartIn } from '../source/literal.js';
 import type { ParsedRule, Pattern } from '../source/rule.js';
 import { integerValue, type Token } from '../source/tokens.js';
 
@@ -8,10 +9,14 @@ export type Gate =
   | { readonly kind: 'pattern'; readonly number: number }
   | { readonly kind: 'some'; readonly atLeast: number; readonly of: readonly Gate[] }
   | { readonly kind: 'size'; readonly min: number; readonly max: number }
-  | { readonly kind: 'bytes'; readonly offset: number; readonly hex: string };
+  | { readonly kind: 'bytes'; readonly offset: number; readonly hex: string }
+  | { readonly kind: 'placed'; readonly literal: Literal; readonly first: number; readonly last: number };
 
 const OPEN: Gate = { kind: 'open' };
+const CLOSED: Gate = { kind: 'some', atLeast: 1, of: [] };
 const MAX_NESTING = 32;
+/** A range of offsets up to this long is tried one by one. */
+const MAX_PLACES = 64;
 
 /** Splits at `word` outside all brackets. */
 function splitAt(tokens: readonly Token[], word: string): Token[][] {
@@ -59,6 +64,15 @@ function bytesGate([reader, open, at, close, operator, number, extra]: readonly 
 
 const isPlacement = (next: Token | undefined): boolean => !next || next.text === 'at' || next.text === 'in';
 
+/** `at 0` or `in (0..16)` */
+function placesOf(tokens: readonly Token[]): { first: number; last: number } | undefined {
+  const shape = tokens.map(({ kind, text }) => (kind === 'number' ? 'N' : text)).join(' ');
+  if (shape !== 'at N' && shape !== 'in ( N .. N )') return undefined;
+  const numbers = tokens.filter(({ kind }) => kind === 'number').map(integerValue);
+  const [first, last] = [numbers[0], numbers.at(-1)];
+  return first !== undefined && last !== undefined && last - first <= MAX_PLACES ? { first, last } : undefined;
+}
+
 class GateBuilder {
   readonly #patterns: readonly Pattern[];
   readonly #skipsRegexes: boolean;
@@ -85,21 +99,25 @@ class GateBuilder {
     return this.#single(tokens) ?? this.#quantified(tokens) ?? sizeGate(tokens) ?? bytesGate(tokens) ?? OPEN;
   }
 
-  #select(fits: (name: string) => boolean): Gate[] {
+  #select(fits: (name: string) => boolean, placement: readonly Token[]): Gate[] {
+    const places = placesOf(placement);
     return this.#patterns.flatMap((pattern, number): Gate[] => {
       if (!fits(pattern.name)) return [];
-      return [pattern.isRegex && this.#skipsRegexes ? OPEN : { kind: 'pattern', number }];
+      const occurs: Gate = pattern.isRegex && this.#skipsRegexes ? OPEN : { kind: 'pattern', number };
+      const literal = places && literalOf(pattern);
+      return [literal ? { kind: 'some', atLeast: 2, of: [occurs, { kind: 'placed', literal, ...places }] } : occurs];
     });
   }
 
   /** `$a`, `$a at 0`, `#a > 2` */
-  #single([first, operator, number, extra]: readonly Token[]): Gate | undefined {
+  #single([first, ...rest]: readonly Token[]): Gate | undefined {
+    const [operator, number, extra] = rest;
     if (first?.kind !== 'pattern' || first.text.length === 1) return undefined;
     const count = extra ? undefined : integerValue(number);
     const needsOne = operator?.text === '>' || (count !== 0 && (operator?.text === '>=' || operator?.text === '=='));
     const isPresence = first.text.startsWith('$') && isPlacement(operator);
     const isCount = first.text.startsWith('#') && count !== undefined && needsOne;
-    return isPresence || isCount ? this.#select((name) => name.slice(1) === first.text.slice(1))[0] : undefined;
+    return isPresence || isCount ? this.#select((name) => name.slice(1) === first.text.slice(1), rest)[0] : undefined;
   }
 
   /** `any of them`, `2 of ($a*, $b) in (0..99)` */
@@ -111,7 +129,10 @@ class GateBuilder {
     const items = end === 2 ? ['$*'] : listed;
     if (!items.every((item) => /^\$\w*\*?$/.test(item))) return undefined;
     const members = items.flatMap((item) =>
-      this.#select((name) => (item.endsWith('*') ? name.startsWith(item.slice(0, -1)) : name === item)),
+      this.#select(
+        (name) => (item.endsWith('*') ? name.startsWith(item.slice(0, -1)) : name === item),
+        tokens.slice(end + 1),
+      ),
     );
     const quantifier = tokens[0]?.text;
     const atLeast = quantifier === 'all' ? members.length : quantifier === 'any' ? 1 : integerValue(tokens[0]);
@@ -136,10 +157,24 @@ export function passes(gate: Gate, found: { has(pattern: number): boolean }, byt
       return !bytes || (bytes.length >= gate.min && bytes.length <= gate.max);
     case 'bytes':
       return !bytes || bytes.subarray(gate.offset, gate.offset + gate.hex.length / 2).toString('hex') === gate.hex;
+    case 'placed':
+      return !bytes || mayStartIn(gate.literal, bytes, gate.first, gate.last);
   }
 }
 
 export function patternsOf(gate: Gate): number[] {
   if (gate.kind === 'some') return gate.of.flatMap(patternsOf);
   return gate.kind === 'pattern' ? [gate.number] : [];
+}
+
+/** What is left to ask of the bytes once it is known which patterns occur. */
+export function assuming(gate: Gate, occurs: (pattern: number) => boolean): Gate {
+  if (gate.kind === 'pattern') return occurs(gate.number) ? OPEN : CLOSED;
+  if (gate.kind !== 'some') return gate;
+  const parts = gate.of.map((part) => assuming(part, occurs));
+  const atLeast = gate.atLeast - parts.filter((part) => part === OPEN).length;
+  const of = parts.filter((part) => part !== OPEN && part !== CLOSED);
+  if (atLeast <= 0) return OPEN;
+  if (atLeast > of.length) return CLOSED;
+  return of.length === 1 ? (of[0] as Gate) : { kind: 'some', atLeast, of };
 }

@@ -8,6 +8,7 @@ import { type CompiledRules, compile, type Variables } from '../yara-x.js';
 import { type Gate, passes } from './gate.js';
 import { PatternSearch } from './pattern-search.js';
 import type { Plan } from './plan.js';
+import { sift } from './sieve.js';
 
 /** YARA's own limit. A count or an offset past it is not seen. */
 const MAX_MATCHES_PER_PATTERN = 1_000_000;
@@ -24,13 +25,19 @@ export interface Hit {
   readonly span: Span | undefined;
 }
 
+/** By a pattern's number in its rule, its first occurrence; undefined when there is only a sign of one. */
+type Found = Map<number, Span | undefined>;
+
 /** Whether the condition asks more about a pattern than whether it occurs. */
 function needsEveryMatch({ condition }: ParsedRule): boolean {
   return condition.some(({ kind, text }) => text === 'at' || text === 'in' || (kind === 'pattern' && text[0] !== '$'));
 }
 
-function earliest(spans: Map<number, Span>): Span | undefined {
-  return [...spans.values()].sort((one, other) => one.start - other.start)[0];
+const anyPasses = (gates: readonly Gate[], bytes: Buffer): boolean =>
+  gates.some((gate) => passes(gate, EVERY_PATTERN, bytes));
+
+function earliest(spans: Iterable<Span>): Span | undefined {
+  return [...spans].sort((one, other) => one.start - other.start)[0];
 }
 
 export class Matcher {
@@ -43,7 +50,7 @@ export class Matcher {
 
   constructor(plan: Plan) {
     this.#plan = plan;
-    this.#search = new PatternSearch(plan.patterns.map(([, , definition]) => definition));
+    this.#search = new PatternSearch(plan.searched.map(([, , definition]) => definition));
     this.#ungatedRules = plan.ungated.length > 0 ? this.#compile(plan.ungated) : undefined;
   }
 
@@ -56,35 +63,53 @@ export class Matcher {
     const candidates = [...found]
       .filter(([number, patterns]) => passes(this.#plan.gates.get(number) as Gate, patterns, bytes))
       .map(([number]) => number);
-    const hits = this.#compilationsFor(candidates)
-      .flatMap((rules) => run(rules, bytes, variables()))
-      .map((number): Hit => ({ number, span: earliest(found.get(number) ?? new Map()) }));
-    const mayMatch = this.#plan.preconditions.some((gate) => passes(gate, EVERY_PATTERN, bytes));
-    const ungated = mayMatch && this.#ungatedRules ? run(this.#ungatedRules, bytes, variables()) : [];
-    return [...hits, ...ungated.map((number) => ({ number, span: this.#locate(number, bytes, ungated.length) }))];
+    const compilations = this.#compilationsFor(candidates);
+    if (this.#ungatedRules && anyPasses(this.#plan.preconditions, bytes)) compilations.push(this.#ungatedRules);
+    const hits = compilations.flatMap((rules) => run(rules, bytes, variables()));
+    return hits.map((number) => {
+      const spans = [...(found.get(number)?.values() ?? [undefined])];
+      const isKnown = spans.every((span) => span !== undefined);
+      return { number, span: isKnown ? earliest(spans) : this.#locate(number, bytes, hits.length) };
+    });
   }
 
   #linked(number: number): LinkedRule {
     return this.#plan.rules[number] as LinkedRule;
   }
 
-  /** By rule, then by the pattern's number in it. */
-  #findPatterns(bytes: Buffer): Map<number, Map<number, Span>> {
-    const byRule = new Map<number, Map<number, Span>>();
+  /** By rule number. */
+  #findPatterns(bytes: Buffer): Map<number, Found> {
+    const { sieve, sifted, searched } = this.#plan;
+    const byRule = new Map<number, Found>();
+    for (const [place, span] of sift(sieve, bytes)) {
+      const [rule, pattern, isExact] = sifted[place] as Plan['sifted'][number];
+      byRule.set(rule, (byRule.get(rule) ?? new Map()).set(pattern, isExact ? span : undefined));
+    }
+    if (!this.#needsSearch(byRule, bytes)) return byRule;
     for (const [place, span] of this.#search.find(bytes)) {
-      const [rule, pattern] = this.#plan.patterns[place] as Plan['patterns'][number];
+      const [rule, pattern] = searched[place] as Plan['searched'][number];
       byRule.set(rule, (byRule.get(rule) ?? new Map()).set(pattern, span));
     }
     return byRule;
   }
 
-  /** The place of an ungated rule's match costs a pass of its own, so it is left out when many of them match. */
-  #locate(number: number, bytes: Buffer, ungatedHits: number): Span | undefined {
+  /** Whether some gate would pass if the patterns that the sieve does not look for were all there. */
+  #needsSearch(sifted: ReadonlyMap<number, Found>, bytes: Buffer): boolean {
+    const { gates, searchedOf, searchPreconditions } = this.#plan;
+    if (anyPasses(searchPreconditions, bytes)) return true;
+    return [...sifted].some(([rule, found]) => {
+      const searched = searchedOf.get(rule);
+      return searched && passes(gates.get(rule) as Gate, { has: (it) => found.has(it) || searched.has(it) }, bytes);
+    });
+  }
+
+  /** A place that is not yet known costs a pass of its own, so it is left out when many rules match. */
+  #locate(number: number, bytes: Buffer, hits: number): Span | undefined {
     const definitions = this.rule(number).patterns.map((pattern) => pattern.definition);
-    if (definitions.length === 0 || ungatedHits > MAX_SEPARATE_RULES) return undefined;
+    if (definitions.length === 0 || hits > MAX_SEPARATE_RULES) return undefined;
     const search = this.#locators.get(number) ?? new PatternSearch(definitions);
     this.#locators.set(number, search);
-    return earliest(search.find(bytes));
+    return earliest(search.find(bytes).values());
   }
 
   /** Broad rules are candidates in ever new combinations, so they collect in one batch that soon covers them all. */

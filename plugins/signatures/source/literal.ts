@@ -1,0 +1,100 @@
+// The fixed bytes of a text or hex pattern. What is not understood gives nothing, and is left to YARA-X.
+import type { Pattern } from './rule.js';
+import { integerValue, stringValue, type Token, tokenize } from './tokens.js';
+
+/** Bytes in a row. One matches when `byte & mask` is the value, which covers wildcards and either case of a letter. */
+export interface Run {
+  readonly values: number[];
+  readonly masks: number[];
+}
+
+export interface Literal {
+  /** Every match holds, in order, all runs of one of these. The first run is where the match starts. */
+  readonly forms: readonly (readonly Run[])[];
+  /** Each form is one run, and wherever it occurs is a match. */
+  readonly isExact: boolean;
+  /** The lowest and highest key that a form may be under. */
+  readonly xorKeys: readonly [number, number];
+}
+
+const NO_XOR = [0, 0] as const;
+const CASE_BIT = 0x20;
+const MAX_WILDCARD_JUMP = 64;
+const MODIFIERS = new Set(['ascii', 'wide', 'nocase', 'fullword', 'xor']);
+const HEX_PART = /\s+|\/\*[\s\S]*?\*\/|\/\/[^\n]*|~?[\da-f?]{2}|\[[\d\s-]*\]|[(|)]/giy;
+
+function append(run: Run, value: number, mask: number): void {
+  run.values.push(value & mask);
+  run.masks.push(mask);
+}
+
+function hexLiteral(body: string): Literal | undefined {
+  const parts = body.match(HEX_PART) ?? [];
+  if (parts.join('').length < body.length) return undefined;
+  let run: Run = { values: [], masks: [] };
+  const runs = [run];
+  let depth = 0;
+  let hasNegation = false;
+  for (const part of parts) {
+    if (part === '(') depth++;
+    if (part === ')') depth--;
+    if (depth > 0 || /^[\s/]/.test(part)) continue;
+    const jump = part[0] === '[' ? Number(/^\[([1-9]\d*)\]$/.exec(part)?.[1]) : undefined;
+    if (jump !== undefined && jump <= MAX_WILDCARD_JUMP) {
+      for (let count = 0; count < jump; count++) append(run, 0, 0);
+    } else if (jump !== undefined || part === ')') {
+      run = { values: [], masks: [] };
+      runs.push(run);
+    } else if (part[0] === '~') {
+      hasNegation = true;
+      append(run, 0, 0);
+    } else {
+      const mask = (part[0] === '?' ? 0 : 0xf0) | (part[1] === '?' ? 0 : 0x0f);
+      append(run, Number.parseInt(part.replaceAll('?', '0'), 16), mask);
+    }
+  }
+  return { forms: [runs], isExact: runs.length === 1 && !hasNegation, xorKeys: NO_XOR };
+}
+
+/** `xor`, `xor(5)` or `xor(1-255)` */
+function xorKeysOf(modifiers: readonly Token[]): Literal['xorKeys'] {
+  if (!modifiers.some(({ text }) => text === 'xor')) return NO_XOR;
+  const keys = modifiers.filter(({ kind }) => kind === 'number').map(integerValue);
+  return [keys[0] ?? 0, keys.at(-1) ?? 0xff];
+}
+
+function textLiteral(token: Token, modifiers: readonly Token[]): Literal | undefined {
+  const words = new Set(modifiers.filter(({ kind }) => kind === 'word').map(({ text }) => text));
+  if (token.text.startsWith('"""') || /[^ -~]/.test(token.text)) return undefined;
+  if ([...words].some((word) => !MODIFIERS.has(word))) return undefined;
+  const formOf = (isWide: boolean): Run[] => {
+    const run: Run = { values: [], masks: [] };
+    for (const character of stringValue(token)) {
+      append(run, character.charCodeAt(0), words.has('nocase') && /[A-Za-z]/.test(character) ? 0xff ^ CASE_BIT : 0xff);
+      if (isWide) append(run, 0, 0xff);
+    }
+    return [run];
+  };
+  const widths = words.has('wide') ? (words.has('ascii') ? [false, true] : [true]) : [false];
+  return { forms: widths.map(formOf), isExact: !words.has('fullword'), xorKeys: xorKeysOf(modifiers) };
+}
+
+export function literalOf({ definition }: Pick<Pattern, 'definition'>): Literal | undefined {
+  const [, value, ...modifiers] = tokenize(`= ${definition}`);
+  if (value?.kind === 'hex' && modifiers.length === 0) return hexLiteral(value.text.slice(1, -1));
+  return value?.kind === 'string' ? textLiteral(value, modifiers) : undefined;
+}
+
+/** Whether a match could start at an offset from `first` to `last`. */
+export function mayStartIn({ forms, xorKeys }: Literal, bytes: Buffer, first: number, last: number): boolean {
+  return forms.some(([run]) => {
+    const { values, masks } = run as Run;
+    for (let start = first; start <= last && start + values.length <= bytes.length; start++) {
+      const key = xorKeys[1] > 0 ? (bytes[start] as number) ^ (values[0] as number) : 0;
+      let at = 0;
+      while (at < values.length && (((bytes[start + at] as number) ^ key) & (masks[at] as number)) === values[at]) at++;
+      if (at === values.length && key >= xorKeys[0] && key <= xorKeys[1]) return true;
+    }
+    return false;
+  });
+}
