@@ -63,6 +63,11 @@ export class ScanPool {
     return this.#latest?.fingerprint;
   }
 
+  /** What the host that `fingerprint` names has loaded. */
+  get plan(): EnginePlan | undefined {
+    return this.#latest?.plan;
+  }
+
   get threads(): number {
     return this.#options.threads;
   }
