@@ -1,7 +1,6 @@
 // The one place where the parts are made and joined.
 
-import { existsSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { Accounts } from '../accounts/accounts.js';
 import { AuditLog } from '../accounts/audit.js';
 import { BlockedIps } from '../accounts/blocked-ips.js';
@@ -9,16 +8,12 @@ import { Keys } from '../accounts/keys.js';
 import { Plans } from '../accounts/plans.js';
 import { RateLimiter } from '../accounts/rate-limiter.js';
 import { Roles } from '../accounts/roles.js';
-import { accountsSchema } from '../accounts/schema.js';
 import { Sessions } from '../accounts/sessions.js';
 import { Users } from '../accounts/users.js';
 import type { Clock } from '../base/clock.js';
-import { conflict } from '../base/errors.js';
-import { tryLock } from '../base/file-lock.js';
 import type { Logger } from '../base/log.js';
 import type { Periodic } from '../base/periodic.js';
 import type { ScanPool } from '../engines/pool/pool.js';
-import { messagingSchema } from '../messaging/schema.js';
 import { AddressPolicy } from '../outbound/address-policy.js';
 import { OutboundClient } from '../outbound/client.js';
 import { AllowedHashes } from '../scans/allowed-hashes.js';
@@ -30,23 +25,21 @@ import { Profiles } from '../scans/profiles.js';
 import { Quota } from '../scans/quota.js';
 import { Recorder } from '../scans/recorder.js';
 import { Scanner } from '../scans/scanner.js';
-import { scansSchema } from '../scans/schema.js';
 import { Webhooks } from '../scans/webhooks.js';
-import { Outbox, outboxSchema } from '../store/outbox.js';
+import { Outbox } from '../store/outbox.js';
 import { SecretBox } from '../store/secret-box.js';
 import { Spool } from '../store/spool.js';
 import { databasePath, Store } from '../store/store.js';
-import { workflowsSchema } from '../workflows/schema.js';
+import { takeDataDirectory } from './data-directory.js';
 import { EngineAdmin } from './engine-admin.js';
 import { addGauges } from './gauges.js';
 import { Metrics } from './metrics.js';
 import { retentionOf } from './retention.js';
 import { createPool } from './scanner.js';
+import { SCHEMAS } from './schemas.js';
 import type { Settings } from './settings.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
 import { type Workflows, wireWorkflows } from './wire-workflows.js';
-
-const SCHEMAS = [accountsSchema, outboxSchema, scansSchema, messagingSchema, workflowsSchema];
 
 export interface Surroundings {
   readonly settings: Settings;
@@ -155,9 +148,7 @@ async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
 /** Locks and opens the data directory, creating it if need be. */
 export async function openAppliance(surroundings: Surroundings): Promise<Appliance> {
   const { dataDir } = surroundings.settings;
-  mkdirSync(join(dataDir, 'plugins'), { recursive: true, mode: 0o700 });
-  const unlock = tryLock(join(dataDir, 'lock'));
-  if (!unlock) throw conflict(`Another Sallyport server is using ${dataDir}. Stop it, or choose another --data-dir.`);
+  const unlock = await takeDataDirectory(dataDir);
   const foundation = await layFoundation(surroundings).catch((error: unknown) => {
     unlock();
     throw error;

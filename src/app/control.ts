@@ -47,23 +47,34 @@ export async function listenForCommands(dataDir: string, handle: ControlHandler)
   };
 }
 
-/** The server's answer, or undefined when no server is running. */
-export async function askServer(
-  dataDir: string,
-  command: string,
-  input: unknown,
-): Promise<{ result: unknown } | undefined> {
+async function connectToServer(dataDir: string, signal?: AbortSignal): Promise<Socket | undefined> {
   if (!existsSync(join(dataDir, SOCKET_NAME))) return undefined;
   const { path, release } = socketPathIn(dataDir);
-  const socket = connect(path);
+  const socket = connect({ path, signal });
   try {
     await once(socket, 'connect');
+    return socket;
   } catch (error) {
     if (codeOf(error) === 'ECONNREFUSED' || codeOf(error) === 'ENOENT') return undefined;
     throw error;
   } finally {
     release();
   }
+}
+
+export async function isServed(dataDir: string): Promise<boolean> {
+  return (await connectToServer(dataDir))?.destroy() !== undefined;
+}
+
+/** The server's answer, or undefined when no server is running. */
+export async function askServer(
+  dataDir: string,
+  command: string,
+  input: unknown,
+  signal?: AbortSignal,
+): Promise<{ result: unknown } | undefined> {
+  const socket = await connectToServer(dataDir, signal);
+  if (!socket) return undefined;
   const reply = await text(socket.end(JSON.stringify({ command, input })));
   if (reply === '') throw new Error('The server ended before it answered.');
   const answer = JSON.parse(reply) as Answer;

@@ -33,7 +33,7 @@ const ranges = list(z.string().refine(isAddressRange, 'must be an IP address or 
 
 const retentionDays = whole(0, 36_600);
 
-const machineMemoryMb = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB);
+export const machineMemoryMb = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB);
 
 /** What the scanner needs, with or without a server. */
 export const SCANNER_SETTINGS = {
@@ -60,7 +60,7 @@ export const SERVER_SETTINGS = {
   tlsCert: z.string().min(1).optional().describe('PEM certificate chain; with a key, the port speaks HTTPS'),
   tlsKey: z.string().min(1).optional().describe("the certificate's PEM key; SIGHUP reloads both"),
   trustedProxies: ranges.default([]).describe('ranges whose X-Forwarded-For, -Proto and -Host headers are believed'),
-  maxConnections: whole(1, 10_000_000).default(20_000).describe('open HTTP connections'),
+  maxConnections: whole(1, 10_000_000).default(16_000).describe('open HTTP connections'),
   maxConnectionsPerAddress: whole(0, 10_000_000).default(0).describe('the same from one address; 0 is no limit'),
   headersTimeoutMs: whole(100, HOUR_MS)
     .default(30_000)

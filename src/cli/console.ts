@@ -4,13 +4,22 @@ import type { ConsoleCommand, InputOf, ResultOf } from '../app/console-commands.
 import { askServer } from '../app/control.js';
 import type { Settings } from '../app/settings.js';
 
+/** The commands that do not go on to write to the directory themselves when no server takes them. */
+const NOT_WRITING: readonly string[] = ['reload', 'backup'];
+
+async function askOrPrepare(dataDir: string, command: string, input: unknown): ReturnType<typeof askServer> {
+  const answer = await askServer(dataDir, command, input);
+  if (!answer && !NOT_WRITING.includes(command)) (await import('../app/data-directory.js')).prepareForCommand(dataDir);
+  return answer;
+}
+
 /** Undefined when no server is running. */
 export async function onServer<Command extends ConsoleCommand>(
   { dataDir }: Settings,
   command: Command,
   input: InputOf<Command>,
 ): Promise<ResultOf<Command> | undefined> {
-  return (await askServer(dataDir, command, input))?.result as ResultOf<Command> | undefined;
+  return (await askOrPrepare(dataDir, command, input))?.result as ResultOf<Command> | undefined;
 }
 
 /** With no server running, opens the data directory for the length of the command. */
@@ -19,7 +28,7 @@ export async function onAppliance<Command extends ConsoleCommand>(
   command: Command,
   input: InputOf<Command>,
 ): Promise<ResultOf<Command>> {
-  const answer = await askServer(settings.dataDir, command, input);
+  const answer = await askOrPrepare(settings.dataDir, command, input);
   if (answer) return answer.result as ResultOf<Command>;
   const { databasePath } = await import('../store/store.js');
   if (!existsSync(databasePath(settings.dataDir)))

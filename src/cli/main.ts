@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { EXIT_ERROR, newCommand, printable } from './command.js';
 import { contentCommand } from './content.js';
+import { doctorCommand } from './doctor.js';
 import { importCommand } from './import.js';
 import { pluginCommand } from './plugin.js';
 import { resetKeyCommand } from './reset-key.js';
@@ -21,8 +22,15 @@ program
   .addCommand(importCommand())
   .addCommand(contentCommand())
   .addCommand(pluginCommand())
+  .addCommand(doctorCommand())
   .addCommand(resetKeyCommand())
   .addCommand(resetPasswordCommand());
+
+/** These write files for the user to pass on. Any other writes only what is private, as do its children and plugins. */
+const KEEPS_UMASK = ['plugin new', 'content fetch', 'content bundle'];
+program.hook('preAction', (_program, command) => {
+  if (!KEEPS_UMASK.includes(`${command.parent?.name()} ${command.name()}`)) process.umask(0o077);
+});
 
 // A reader that leaves, such as `head`, has not seen every verdict, so that is no success.
 process.stdout.on('error', () => process.exit(EXIT_ERROR));

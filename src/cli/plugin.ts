@@ -1,19 +1,18 @@
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { shellWord } from '../base/shell-word.js';
 import { sourceAt } from '../engines/sources.js';
 import { EXIT_ERROR, EXIT_FOUND, newCommand, printable, printTable, settingsOf } from './command.js';
 import { onServer } from './console.js';
 import { scaffold } from './plugin-scaffold.js';
-
-const quoted = (path: string): string => (/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
 
 function create(folder: string, _flags: object, command: Command): void {
   const name = scaffold(folder);
   console.log(`Created the engine ${name} in ${folder}.
 
 Edit index.js, then:
-  sallyport plugin test ${quoted(folder)}
-  cp -r ${quoted(resolve(folder))} ${quoted(join(settingsOf(command).dataDir, 'plugins/'))}
+  sallyport plugin test ${shellWord(folder)}
+  cp -r ${shellWord(resolve(folder))} ${shellWord(join(settingsOf(command).dataDir, 'plugins/'))}
   sallyport plugin reload`);
 }
 

@@ -28,6 +28,8 @@ export interface Generation {
   readonly sets: readonly CatalogueEntry[];
 }
 
+export class NewerContent extends Error {}
+
 function readGeneration(path: string): Generation {
   let generation: Generation;
   try {
@@ -36,7 +38,8 @@ function readGeneration(path: string): Generation {
     if (codeOf(error) === 'ENOENT') return { format: FORMAT, generation: 0, sets: [] };
     throw new Error(`Cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }
-  if (generation.format > FORMAT) throw new Error(`${path} was written by a newer release of Sallyport.`);
+  if (generation.format > FORMAT)
+    throw new NewerContent(`${path} was written by a newer release of Sallyport. Upgrade to open it.`);
   return generation;
 }
 

@@ -19,6 +19,8 @@ const KEEP_ALIVE_MS = 65_000;
 
 type ListenerParts = Pick<Appliance, 'settings' | 'log' | 'clock' | 'metrics'>;
 
+export const isLoopback = (host: string): boolean => /^(127(\.\d+){3}|::1|localhost)$/.test(host);
+
 export function listenFailure(error: unknown, host: string, port: number): Error {
   const code = String(codeOf(error));
   if (code === 'EADDRINUSE') return conflict(`Port ${port} on ${host} is in use. Choose another with --port.`);
@@ -31,8 +33,7 @@ export function listenFailure(error: unknown, host: string, port: number): Error
 function hostToShow(host: string, certificate: Certificate | undefined): string {
   const isEverywhere = host === '0.0.0.0' || host === '::';
   const reachable = isEverywhere ? '127.0.0.1' : host;
-  const isLoopback = !isEverywhere && /^(127\.|::1$|localhost$)/.test(host);
-  const names = (certificate ? namesOf(certificate) : []).filter((name) => !isLoopback || name === 'localhost');
+  const names = (certificate ? namesOf(certificate) : []).filter((name) => !isLoopback(host) || name === 'localhost');
   const isCovered = certificate && namesOf(certificate).includes(reachable);
   const shown = isCovered ? reachable : (names[0] ?? reachable);
   return isIPv6(shown) ? `[${shown}]` : shown;

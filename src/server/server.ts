@@ -1,4 +1,5 @@
 // Starts and stops everything that listens.
+
 import type { RequestListener } from 'node:http';
 import type { FirstLogin } from '../accounts/accounts.js';
 import { type Appliance, openAppliance, type Surroundings } from '../app/appliance.js';
@@ -8,6 +9,7 @@ import { createApp } from './app.js';
 import { readCertificate } from './certificate.js';
 import { ClamdListener } from './clamd/listener.js';
 import { Listener } from './listener.js';
+import { statusOf } from './status.js';
 
 export interface RunningServer {
   readonly url: string;
@@ -43,7 +45,9 @@ export async function startServer(surroundings: Surroundings): Promise<RunningSe
     const url = await listener.listen();
     await clamd.bind();
     stopCommands = await listenForCommands(settings.dataDir, (command, input) =>
-      runConsoleCommand(appliance, command, input),
+      command === 'status'
+        ? Promise.resolve(statusOf(appliance, url, listener.certificate))
+        : runConsoleCommand(appliance, command, input),
     );
     await appliance.resume();
     const firstLogin = await appliance.accounts.bootstrap(settings.adminKey);

@@ -1,0 +1,7 @@
+import { accountsSchema } from '../accounts/schema.js';
+import { messagingSchema } from '../messaging/schema.js';
+import { scansSchema } from '../scans/schema.js';
+import { outboxSchema } from '../store/outbox.js';
+import { workflowsSchema } from '../workflows/schema.js';
+
+export const SCHEMAS = [accountsSchema, outboxSchema, scansSchema, messagingSchema, workflowsSchema];

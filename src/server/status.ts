@@ -1,0 +1,35 @@
+// What a running server tells `sallyport doctor` of itself.
+import { resolve } from 'node:path';
+import type { Appliance } from '../app/appliance.js';
+import { VERSION } from '../base/package.js';
+import type { EngineStatus } from '../engines/loader.js';
+import type { Certificate } from './certificate.js';
+
+export interface ServerStatus {
+  readonly pid: number;
+  readonly version: string;
+  readonly url: string;
+  readonly host: string;
+  readonly maxConnections: number;
+  /** Absent while they load. */
+  readonly engines?: readonly Pick<EngineStatus, 'name' | 'state' | 'error'>[];
+  /** The files, and the fingerprint of the certificate that was last loaded from them. */
+  readonly tls?: { readonly tlsCert: string; readonly tlsKey: string; readonly fingerprint: string };
+}
+
+export function statusOf({ settings, pool }: Appliance, url: string, certificate?: Certificate): ServerStatus {
+  const { host, maxConnections, tlsCert = '', tlsKey = '' } = settings;
+  return {
+    pid: process.pid,
+    version: VERSION,
+    url,
+    host,
+    maxConnections,
+    engines: pool.engines?.map(({ name, state, error }) => ({ name, state, error })),
+    tls: certificate && {
+      tlsCert: resolve(tlsCert),
+      tlsKey: resolve(tlsKey),
+      fingerprint: certificate.leaf.fingerprint256,
+    },
+  };
+}
