@@ -8,6 +8,8 @@ export default defineConfig({
     alias: {
       'sallyport/plugin': source('src/plugin/index.ts'),
       'sallyport/formats': source('src/formats/index.ts'),
+      // The copy that built threads load. Two SQLite libraries in one process would break each other's file locks.
+      'better-sqlite3': source('dist/node_modules/better-sqlite3/lib/index.js'),
     },
   },
   test: {

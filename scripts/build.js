@@ -1,18 +1,12 @@
-// Compiles to dist/, mirrors each plugin's data files beside its code, and bundles the dashboard.
+// Compiles to dist/, mirrors each plugin's data files beside its code, vendors native packages and bundles the dashboard.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { buildWeb } from './build-web.js';
+import { filesUnder, ROOT } from './project.js';
+import { vendorNativePackages } from './vendor.js';
 
-process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-
-function filesUnder(folder) {
-  if (!existsSync(folder)) return [];
-  return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name));
-}
+process.chdir(ROOT);
 
 // The loader takes every folder of dist/plugins for an engine, so output must not outlive its source.
 for (const output of [...filesUnder('dist/src'), ...filesUnder('dist/plugins')]) {
@@ -30,4 +24,5 @@ for (const file of filesUnder('plugins')) {
 }
 if (existsSync('dist/src/cli/main.js')) chmodSync('dist/src/cli/main.js', 0o755);
 
+vendorNativePackages();
 await buildWeb(filesUnder('web'));

@@ -4,12 +4,12 @@ import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { ROOT } from './project.js';
 
 const DEFAULT_RUNS = 10_000;
 const TEST_TIMEOUT_MS = 3_600_000;
 
-process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+process.chdir(ROOT);
 
 const filters = process.argv.slice(2);
 const files = readdirSync('test', { recursive: true })

@@ -1,0 +1,40 @@
+// Gathers the terms of everything in a bundle into one text.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { filesUnder } from '../project.js';
+
+const NOTICE_FILE = /licen[cs]e|copying|notice/i;
+const RULE = '='.repeat(100);
+
+const read = (...path) => readFileSync(join(...path), 'utf8').trim();
+const section = (title, text) => `${RULE}\n${title}\n${RULE}\n\n${text}\n`;
+
+/** For a package that names its licence and ships no text. Ours is the Apache licence. */
+function standardText(app, { name, licence }) {
+  const path = licence === 'Apache-2.0' ? join(app, 'LICENSE') : join(app, 'licenses', `${licence}.txt`);
+  if (!existsSync(path)) throw new Error(`${name} has no licence file. Add licenses/${licence}.txt.`);
+  return read(path);
+}
+
+function noticeOf(app, component) {
+  const { name, version, licence, author, repository, folder } = component;
+  const own = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && NOTICE_FILE.test(entry.name))
+    .map((entry) => read(folder, entry.name));
+  const origin = [author && `By ${author}`, repository && `Source: ${repository}`].filter(Boolean).join('\n');
+  const texts = own.length > 0 ? own : [standardText(app, component)];
+  return section(`${name} ${version} (${licence})`, [origin, ...texts].filter(Boolean).join('\n\n'));
+}
+
+export function licenceNotices(folder, components) {
+  const app = join(folder, 'app');
+  const cards = filesUnder(join(app, 'models')).filter((path) => path.endsWith('README.md'));
+  return [
+    `${read(app, 'THIRD-PARTY.md')}\n`,
+    ...components.filter((component) => component.folder).map((component) => noticeOf(app, component)),
+    section("The dashboard's libraries", read(app, 'dist/web/licenses.txt')),
+    section("The dashboard's typeface", read(app, 'dist/web/font-license.txt')),
+    ...cards.map((path) => section("A model's card, with its base model and data", read(path))),
+    ...readdirSync(join(app, 'licenses')).map((name) => section(`Licence text: ${name}`, read(app, 'licenses', name))),
+  ].join('\n');
+}
