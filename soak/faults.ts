@@ -1,7 +1,7 @@
 // What is done to the server while the load runs.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KB, SECOND_MS } from '../src/base/units.js';
-import type { Ledger, Outcome, Sent } from './ledger.js';
+import type { Ledger, Sent } from './ledger.js';
 import type { Random } from './random.js';
 import type { Server } from './server.js';
 import type { SmallDisk } from './small-disk.js';
@@ -20,11 +20,21 @@ export interface Stage {
 const pause = ({ random }: Stage, mostSeconds: number): Promise<void> =>
   sleep(random.between(0, mostSeconds * SECOND_MS));
 
-/** Waits until a request that is answered from now on has this outcome. */
-async function next(entries: readonly Sent[], outcome: Outcome, complaint: string): Promise<void> {
+/** Waits for a request that is answered from now on. */
+async function next<Entry extends Sent>(
+  entries: readonly Entry[],
+  isWanted: (entry: Entry) => boolean,
+  complaint: string,
+): Promise<void> {
   const from = entries.length;
-  if (!(await until(() => entries.slice(from).some((entry) => entry.outcome === outcome)))) throw new Error(complaint);
+  if (!(await until(() => entries.slice(from).some(isWanted)))) throw new Error(complaint);
 }
+
+const isAcknowledged = ({ outcome }: Sent): boolean => outcome === 'acknowledged';
+
+/** Engines take seconds to load, and a fault before then meets no scan at work. */
+const nextVerdict = ({ ledger }: Stage): Promise<void> =>
+  next(ledger.scans, ({ threatLevel, isMalicious }) => !isMalicious && !!threatLevel, 'No scan got a verdict.');
 
 async function killServer(stage: Stage): Promise<void> {
   const { server, random } = stage;
@@ -42,6 +52,7 @@ async function killServer(stage: Stage): Promise<void> {
 /** The second kill meets the replacement, or the side host that reruns what was in flight. */
 async function killHost(stage: Stage): Promise<void> {
   const { server, random } = stage;
+  await nextVerdict(stage);
   for (let kills = random.between(1, 2); kills > 0; kills--) {
     if (!(await until(() => server.scanHosts().length > 0))) throw new Error('No scan host was started.');
     const hosts = server.scanHosts();
@@ -58,10 +69,9 @@ async function killHost(stage: Stage): Promise<void> {
 async function fillDisk(stage: Stage): Promise<void> {
   const { ledger, random } = stage;
   const disk = stage.disk as SmallDisk;
-  const from = ledger.messages.length;
-  const isFelt = (): boolean => ledger.messages.slice(from).some(({ outcome }) => outcome === 'refused');
+  await nextVerdict(stage);
   await disk.fill();
-  if (!(await until(isFelt))) throw new Error('A full disk refused no message.');
+  await next(ledger.messages, ({ outcome }) => outcome === 'refused', 'A full disk refused no message.');
   for (let squeezes = random.between(10, 40); squeezes > 0; squeezes--) {
     await disk.fill(random.oneIn(2) ? random.between(0, 400 * KB) : 0);
     await sleep(SQUEEZE_INTERVAL_MS);
@@ -104,11 +114,14 @@ export async function injectFaults(
 ): Promise<void> {
   const { ledger, random } = stage;
   const inject = async (fault: Fault): Promise<void> => {
+    if (random.oneIn(2)) await nextVerdict(stage);
     await pause(stage, 3);
     announce(fault);
     await FAULTS[fault].inject(stage);
     const areas = ['messages', 'scans', 'transfers', 'runs'] as const;
-    await Promise.all(areas.map((area) => next(ledger[area], 'acknowledged', `No ${area} were taken after ${fault}.`)));
+    await Promise.all(
+      areas.map((area) => next<Sent>(ledger[area], isAcknowledged, `No ${area} were taken after ${fault}.`)),
+    );
   };
   for (const fault of random.shuffled(faults)) await inject(fault);
   while (!isOver()) await inject(random.pick(faults));

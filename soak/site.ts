@@ -1,4 +1,4 @@
-// The devices and workflows that the load uses, and the outside service that the workflows call.
+// The devices and workflows that the load uses, and the outside service that workflows and webhooks call.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -15,16 +15,20 @@ export const JOB_TAG = 'job';
 /** The steps of a job that call the service, in their order. */
 export const CALLING_STEPS = ['before', 'after'] as const;
 
+const WEBHOOK_PATH = '/webhook';
+
 export interface Site {
   readonly keys: Readonly<Record<(typeof DEVICES)[number] | 'admin', string>>;
   readonly jobId: string;
 }
 
-export async function startService({ calls }: Ledger): Promise<{ url: string; close(): void }> {
+export async function startService({ calls, webhooks }: Ledger): Promise<{ url: string; close(): void }> {
   // A connection that we closed just as a step reused it would fail that step.
-  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    const [, runId = '', step = ''] = String(request.url).split('/');
-    const index = calls.push({ runId, step, idempotencyKey: String(request.headers['idempotency-key']) }) - 1;
+  const server = createServer({ keepAliveTimeout: 0 }, ({ url = '', headers }, response) => {
+    const [, runId = '', step = ''] = url.split('/');
+    const index = calls.length;
+    if (url === WEBHOOK_PATH) webhooks.push(String(headers['x-request-id']));
+    else calls.push({ runId, step, idempotencyKey: String(headers['idempotency-key']) });
     // It takes a moment, so that faults meet steps in flight.
     setTimeout(() => response.setHeader('Content-Type', 'application/json').end(JSON.stringify(index)), 30);
   });
@@ -46,6 +50,9 @@ export async function furnish(client: Client, adminKey: string, serviceUrl: stri
   };
   const keys: Record<string, string> = { admin: adminKey };
   for (const name of DEVICES) keys[name] = (await create('entities', { name })).apiKey;
+  const { body } = await client.send<{ profiles: { id: string }[] }>(adminKey, 'GET /api/profiles');
+  const webhook = { url: serviceUrl + WEBHOOK_PATH };
+  await client.send(adminKey, `PATCH /api/profiles/${body?.profiles[0]?.id}`, { webhook });
 
   const call = (step: string): [string, object] => ['http.request', { url: `${serviceUrl}/{{ run.id }}/${step}` }];
   const notify = await create(

@@ -65,6 +65,7 @@ const UNFINISHED = {
   runs: "runs WHERE status IN ('queued', 'running')",
   steps: "run_steps WHERE status = 'running'",
   events: 'outbox',
+  webhooks: "webhook_deliveries WHERE status IN ('queued', 'sending')",
 };
 
 const TALLIES = {

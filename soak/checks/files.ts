@@ -23,6 +23,8 @@ export function* checkScans(ledger: Ledger, snapshot: Snapshot): Violations {
       yield { kind: 'changed', detail: `${sent.name} was answered ${sent.threatLevel}, and is ${scan.threatLevel}` };
     }
   }
+  for (const [id, arrivals] of groupBy(ledger.webhooks, String))
+    yield* exactlyOnce(`the webhook ${id}`, arrivals.length);
   for (const error of snapshot.culprits)
     yield { kind: 'wrong verdict', detail: `a file is remembered because ${error}` };
 }
