@@ -68,7 +68,7 @@ export class Ledger {
   readonly downloads: Download[] = [];
   /** In the order of arrival. Each is answered with its index. */
   readonly calls: Call[] = [];
-  /** The request id of each webhook that came. */
+  /** The scan id of each webhook that came. */
   readonly webhooks: string[] = [];
   /** What went wrong in plain sight: a 500, a crash, a server that did not recover. */
   readonly surprises: string[] = [];

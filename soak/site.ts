@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
 import type { Client } from './client.js';
 import type { Ledger } from './ledger.js';
 
@@ -24,10 +25,13 @@ export interface Site {
 
 export async function startService({ calls, webhooks }: Ledger): Promise<{ url: string; close(): void }> {
   // A connection that we closed just as a step reused it would fail that step.
-  const server = createServer({ keepAliveTimeout: 0 }, ({ url = '', headers }, response) => {
+  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
+    const { url = '', headers } = request;
+    const body = await text(request).catch(() => undefined);
+    if (body === undefined) return;
     const [, runId = '', step = ''] = url.split('/');
     const index = calls.length;
-    if (url === WEBHOOK_PATH) webhooks.push(String(headers['x-request-id']));
+    if (url === WEBHOOK_PATH) webhooks.push(JSON.parse(body).scanId);
     else calls.push({ runId, step, idempotencyKey: String(headers['idempotency-key']) });
     // It takes a moment, so that faults meet steps in flight.
     setTimeout(() => response.setHeader('Content-Type', 'application/json').end(JSON.stringify(index)), 30);

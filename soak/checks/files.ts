@@ -24,7 +24,7 @@ export function* checkScans(ledger: Ledger, snapshot: Snapshot): Violations {
     }
   }
   for (const [id, arrivals] of groupBy(ledger.webhooks, String))
-    yield* exactlyOnce(`the webhook ${id}`, arrivals.length);
+    yield* exactlyOnce(`the webhook of the scan ${id}`, arrivals.length);
   for (const error of snapshot.culprits)
     yield { kind: 'wrong verdict', detail: `a file is remembered because ${error}` };
 }

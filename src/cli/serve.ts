@@ -3,8 +3,10 @@ import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { SCANNER_SETTINGS, SERVER_SETTINGS, type Settings } from '../app/settings.js';
 import { messageOf } from '../base/errors.js';
+import type { Logger } from '../base/log.js';
 import { VERSION } from '../base/package.js';
 import type { RunningServer } from '../server/server.js';
+import { outlastStorageFaults } from '../store/storage-faults.js';
 import { addSettingFlags, newCommand, settingsOf } from './command.js';
 
 /** Left alone, V8 lets garbage grow to four times the live heap, and a long export or a busy hour looks like a leak. */
@@ -36,6 +38,25 @@ async function reloadOnEach(signals: AsyncIterable<unknown>, { listener }: Runni
   for await (const _signal of signals) listener.reloadCertificate();
 }
 
+/** After a clean stop SQLite needs a little room even to read, and a new directory needs more. */
+function startWhenThereIsRoom(
+  start: () => Promise<RunningServer>,
+  stopped: Promise<string>,
+  log: Logger,
+): Promise<RunningServer> {
+  let isStopped = false;
+  let hasSaidSo = false;
+  void stopped.then(() => {
+    isStopped = true;
+  });
+  return outlastStorageFaults(start, (fault) => {
+    if (fault !== 'full' || isStopped) return false;
+    if (!hasSaidSo) log.error('the disk of the data directory is full; the server will start when there is room');
+    hasSaidSo = true;
+    return true;
+  });
+}
+
 async function serve(command: Command): Promise<void> {
   const settings = settingsOf(command);
   setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
@@ -47,7 +68,9 @@ async function serve(command: Command): Promise<void> {
   const log = createLogger(settings.logLevel);
   // A server outlives whoever was reading its banner.
   process.stdout.removeAllListeners('error').on('error', () => {});
-  const server = await startServer({ settings, reread: () => settingsOf(command), clock: Date.now, log });
+  const start = (): Promise<RunningServer> =>
+    startServer({ settings, reread: () => settingsOf(command), clock: Date.now, log });
+  const server = await startWhenThereIsRoom(start, stopped, log);
   console.log(banner(server, settings));
   void reloadOnEach(hangUps, server);
   if (settings.adminKey && !server.appliance.accounts.authenticate(settings.adminKey)) {

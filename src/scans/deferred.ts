@@ -10,14 +10,13 @@ import type { Logger } from '../base/log.js';
 import { MB, SECOND_MS } from '../base/units.js';
 import type { Spool, Spooled } from '../store/spool.js';
 import type { Store } from '../store/store.js';
+import { Attempts } from './attempts.js';
 import type { ScanTicket } from './history.js';
 import type { Quota } from './quota.js';
 import type { ScanCaller, Scanner } from './scanner.js';
 
 /** A larger upload is deferred unless the caller asks to wait. */
 export const AUTO_DEFER_BYTES = 25 * MB;
-/** Starts that ended with the server, before we conclude that the file is what ends it. */
-const MAX_ATTEMPTS = 10;
 const RETRY_MS = 2 * SECOND_MS;
 
 export const pendingScanSchema = z
@@ -71,6 +70,7 @@ const ticketOf = (row: Row): ScanTicket => ({
 export class DeferredScans {
   readonly #parts: DeferredParts;
   readonly #folder: string;
+  readonly #attempts: Attempts;
   /** The ids that wait, by account. Accounts take turns, so that one's backlog does not hold up another's file. */
   readonly #waiting = new Map<string, string[]>();
   readonly #running = new Set<Promise<void>>();
@@ -78,6 +78,7 @@ export class DeferredScans {
 
   constructor(parts: DeferredParts) {
     this.#parts = parts;
+    this.#attempts = new Attempts(parts.store, parts.scanner, 'pending_scans');
     this.#folder = join(parts.dataDir, 'pending');
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
   }
@@ -184,25 +185,17 @@ export class DeferredScans {
     const row = store.get<Row>('SELECT * FROM pending_scans WHERE id = ?', scanId);
     const account = row && accounts.find(row.account_id);
     if (!row || !account) return;
-    const setAttempts = (attempts: number): Promise<unknown> =>
-      store.write(() => store.run('UPDATE pending_scans SET attempts = ? WHERE id = ?', attempts, scanId));
     const path = this.#pathOf(scanId);
-    let failWith: string | undefined;
-    if (!existsSync(path)) failWith = 'The scan could not run: its file is missing from the data directory.';
-    if (row.attempts >= MAX_ATTEMPTS)
-      failWith = `The scan could not run: the server ended ${MAX_ATTEMPTS} times during it.`;
-    await setAttempts(row.attempts + 1);
-    try {
-      await scanner.run(
+    const run = (failWith?: string): Promise<unknown> =>
+      scanner.run(
         account,
         ticketOf(row),
         { scanType: 'file', source: { path }, name: row.name, size: row.size, sha256: row.hash },
         { bypassLimit: true, failWith, alsoWrite: () => store.run('DELETE FROM pending_scans WHERE id = ?', scanId) },
       );
-    } catch (error) {
-      // We are still here, so this attempt says nothing against the file.
-      await setAttempts(row.attempts);
-      throw error;
-    }
+    const giveUp = (why: string): Promise<unknown> => run(`The scan could not run: ${why}`);
+    const scan = (): Promise<unknown> =>
+      existsSync(path) ? run() : giveUp('its file is missing from the data directory.');
+    await this.#attempts.make(row, scan, giveUp);
   }
 }

@@ -41,6 +41,11 @@ export class Examiner {
     this.#cache = cacheMb > 0 ? new LRUCache({ maxSize: cacheMb * MB, sizeCalculation }) : undefined;
   }
 
+  /** A host that cannot start is reported by the scan that needs it. */
+  async enginesLoaded(): Promise<void> {
+    await this.#pool.ready().catch(() => {});
+  }
+
   async examine(accountId: string, job: HashedJob, options: ExamineOptions = {}): Promise<Examination> {
     if (job.answerBy !== undefined) return this.#examineBy(job.answerBy, accountId, job, options);
     if (!this.#cache || job.request.scanType === 'payload') return this.#scan(accountId, job, options);

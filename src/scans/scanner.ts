@@ -44,6 +44,11 @@ export class Scanner {
     this.#parts = parts;
   }
 
+  /** Resolves once a scan would no longer wait for engines to load. */
+  enginesLoaded(): Promise<void> {
+    return this.#parts.examiner.enginesLoaded();
+  }
+
   /** Checks the profile and the quota, and holds one credit, which the caller must release. */
   admit({ account, profileId, requestId, origin, address }: ScanCaller): ScanTicket {
     const { profiles, quota, clock } = this.#parts;

@@ -8,6 +8,7 @@ import type { Logger } from '../base/log.js';
 import { SECOND_MS } from '../base/units.js';
 import type { Page, PageQuery } from '../base/validation.js';
 import type { OutboundClient } from '../outbound/client.js';
+import { outlastStorageFaults } from '../store/storage-faults.js';
 import type { Store } from '../store/store.js';
 import { failedExamination } from './examiner.js';
 import type { History, ScanTicket } from './history.js';
@@ -168,7 +169,8 @@ export class Webhooks {
     if (outcome.error) log.warn({ requestId: result?.requestId, profileId, reason: outcome.error }, 'a webhook failed');
     const sql = `UPDATE webhook_deliveries SET status = @status, http_status = @httpStatus, error = @error,
                  duration_ms = @durationMs WHERE seq = @seq AND scan_id = @scanId`;
-    await store.write(() => store.run(sql, { ...outcome, seq, scanId }));
+    const record = (): Promise<unknown> => store.write(() => store.run(sql, { ...outcome, seq, scanId }));
+    await outlastStorageFaults(record, () => !this.#isStopped);
   }
 
   async #send(profileId: string, body: Buffer, requestId: string): Promise<Outcome> {

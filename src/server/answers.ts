@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { z } from 'zod';
 import { codeOf, Refusal, unavailable } from '../base/errors.js';
 import type { Logger } from '../base/log.js';
+import { storageFaultOf } from '../store/storage-faults.js';
 import { RawJson } from './route.js';
 
 export const errorSchema = z
@@ -28,17 +29,17 @@ function refusalFor(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
   // Express throws this for a path with a broken percent escape.
   if (error instanceof URIError) return new Refusal(400, 'invalid_request', 'The path is not correctly escaped.');
-  const code = String(codeOf(error));
-  if (code === 'SQLITE_FULL' || code === 'ENOSPC' || code === 'EDQUOT') {
+  const fault = storageFaultOf(error);
+  if (fault === 'full') {
     return new Refusal(507, 'disk_full', "The server's disk is full, and nothing was stored.", {
       retryAfterSeconds: 30,
     });
   }
-  if (code.startsWith('SQLITE_IOERR') || code === 'EFBIG') {
+  if (fault === 'refusing') {
     return unavailable('storage_error', "The server's disk refused a write, and nothing was stored.", 30);
   }
   // Whatever the request wrote to was deleted while it ran.
-  if (code === 'SQLITE_CONSTRAINT_FOREIGNKEY')
+  if (codeOf(error) === 'SQLITE_CONSTRAINT_FOREIGNKEY')
     return new Refusal(409, 'conflict', 'A record that the request needs is gone.');
   return undefined;
 }

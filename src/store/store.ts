@@ -35,8 +35,8 @@ function open(path: string, schemas: readonly Schema[]): Database.Database {
   if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
   const db = new Database(path);
   try {
-    // Takes effect only on a new file; it is what lets pruning give disk back.
-    db.pragma('auto_vacuum = INCREMENTAL');
+    // It lets pruning give disk back. Setting it again would be a write, and a start must not need room.
+    if (db.pragma('page_count', { simple: true }) === 0) db.pragma('auto_vacuum = INCREMENTAL');
     db.pragma('journal_mode = WAL');
     // The driver's default, NORMAL, can lose acknowledged writes in a power cut.
     db.pragma('synchronous = FULL');
@@ -54,6 +54,7 @@ function open(path: string, schemas: readonly Schema[]): Database.Database {
 export class Store extends Queries {
   #pending: Write[] = [];
   #effects: (() => void)[] = [];
+  #undos: (() => void)[] = [];
   #reader: Piscina | undefined;
   /** The last of the reads and checkpoints, which take turns. */
   #lastTurn: Promise<unknown> = Promise.resolve();
@@ -77,10 +78,21 @@ export class Store extends Queries {
     this.#effects.push(effect);
   }
 
-  /** Calls `changed`, which must not use the store, in the midst of each such change to one of the tables. */
+  /** Inside `write`: runs `undo` if the work is not committed. For what the work had to change in memory at once. */
+  afterRollback(undo: () => void): void {
+    this.#undos.push(undo);
+  }
+
+  /**
+   * Calls `changed`, which must not use the store, in the midst of each such change to one of the tables. It is called
+   * again if the change is undone, since a cache may have been filled from it meanwhile.
+   */
   watch(tables: readonly string[], changes: readonly ('INSERT' | 'UPDATE' | 'DELETE')[], changed: () => void): void {
     const name = `watch_${this.#watchCount++}`;
-    this.db.function(name, changed);
+    this.db.function(name, () => {
+      changed();
+      this.afterRollback(changed);
+    });
     for (const table of tables) {
       for (const change of changes) {
         this.db.exec(`CREATE TEMP TRIGGER ${name}_${table}_${change} AFTER ${change} ON ${table}
@@ -168,8 +180,10 @@ export class Store extends Queries {
       this.#effects = [];
       for (const { reject } of group) reject(error);
       if (this.db.inTransaction) this.run('ROLLBACK');
+      this.#undoFrom(0);
       return;
     }
+    this.#undos = [];
     for (const answer of answers) answer();
     for (const effect of this.#effects.splice(0)) effect();
   }
@@ -177,6 +191,7 @@ export class Store extends Queries {
   /** Runs one write in its own savepoint, and returns how to answer its caller. */
   #apply({ work, resolve, reject }: Write): () => void {
     const earlierEffects = this.#effects.length;
+    const earlierUndos = this.#undos.length;
     this.run('SAVEPOINT write');
     try {
       const result = work();
@@ -188,7 +203,12 @@ export class Store extends Queries {
       this.run('ROLLBACK TO write');
       this.run('RELEASE write');
       this.#effects.length = earlierEffects;
+      this.#undoFrom(earlierUndos);
       return () => reject(error);
     }
+  }
+
+  #undoFrom(index: number): void {
+    for (const undo of this.#undos.splice(index).reverse()) undo();
   }
 }

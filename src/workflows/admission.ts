@@ -1,6 +1,6 @@
 // What every trigger passes through on the way to a run.
 import type { Account } from '../accounts/principal.js';
-import type { RateLimiter } from '../accounts/rate-limiter.js';
+import type { RateLimit, RateLimiter } from '../accounts/rate-limiter.js';
 import type { Clock } from '../base/clock.js';
 import { MINUTE_MS } from '../base/units.js';
 import type { WorkflowHead } from './definitions/catalogue.js';
@@ -12,6 +12,13 @@ import type { Usage } from './usage.js';
 export type RunRequest = Omit<NewRun, 'accountId' | 'workflowId' | 'version'>;
 
 const isBilled = (trigger: Trigger): boolean => !(DEVICE_TRIGGERS as readonly string[]).includes(trigger);
+
+const rateOf = ({ plan }: Account, workflow: WorkflowHead): RateLimit => ({
+  key: `workflow triggers ${workflow.id}`,
+  limit: workflow.triggersPerMinute ?? plan.workflowTriggersPerMinute,
+  windowMs: MINUTE_MS,
+  what: 'triggers a minute for this workflow',
+});
 
 export class Admission {
   readonly #usage: Usage;
@@ -29,19 +36,15 @@ export class Admission {
   /** Checks and charges the quota and the workflow's trigger rate. Throws a 403 or a 429. */
   admit(account: Account, workflow: WorkflowHead, request: RunRequest): RunRecord {
     this.#usage.assertLeft(account, isBilled(request.trigger));
-    this.#limiter.take({
-      key: `workflow triggers ${workflow.id}`,
-      limit: workflow.triggersPerMinute ?? account.plan.workflowTriggersPerMinute,
-      windowMs: MINUTE_MS,
-      what: 'triggers a minute for this workflow',
-    });
+    this.#limiter.take(rateOf(account, workflow));
     if (isBilled(request.trigger)) this.#usage.countRuns(account.id, 1);
     return this.recordOf(account.id, workflow, request);
   }
 
   /** For an admitted run that could not be stored. */
-  refund({ accountId, trigger }: RunRecord): void {
-    if (isBilled(trigger)) this.#usage.countRuns(accountId, -1);
+  refund(account: Account, workflow: WorkflowHead, trigger: Trigger): void {
+    this.#limiter.giveBack(rateOf(account, workflow));
+    if (isBilled(trigger)) this.#usage.countRuns(account.id, -1);
   }
 
   /** With no check and no charge. */

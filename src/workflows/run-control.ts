@@ -28,13 +28,14 @@ export class RunControl {
   /** Resolves to the run's id once it is on disk or, with `waits`, once it has ended. `input` is JSON text. */
   async start(account: Account, workflowId: string, input: string, waits: boolean): Promise<string> {
     const { catalogue, admission, scheduler } = this.#parts;
-    const record = admission.admit(account, catalogue.runnable(account.id, workflowId), { trigger: 'http', input });
+    const workflow = catalogue.runnable(account.id, workflowId);
+    const record = admission.admit(account, workflow, { trigger: 'http', input });
     const wait = waits ? scheduler.waitFor(record.id) : undefined;
     try {
       await scheduler.submit(record, account);
     } catch (error) {
       wait?.cancel();
-      admission.refund(record);
+      admission.refund(account, workflow, record.trigger);
       throw error;
     }
     await wait?.ended;

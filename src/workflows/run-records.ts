@@ -167,7 +167,7 @@ export class RunRecords {
     this.#store.run('INSERT OR IGNORE INTO run_notices SELECT id, ? FROM runs WHERE id = ?', text, runId);
   }
 
-  /** Closes the steps and sub-flows that an ended run had begun before a restart, and had not taken up again. */
+  /** Closes the steps and sub-flows of an ended run that a restart or a failed write left open. */
   closeLeftovers(runId: string, now: number): void {
     this.#store.run(
       `UPDATE run_steps SET status = 'cancelled', finished_at = @now WHERE status = 'running'

@@ -58,6 +58,9 @@ export class Usage {
     const sql = 'INSERT OR REPLACE INTO workflow_usage VALUES (?, ?, ?, ?)';
     this.#store.run(sql, accountId, month.startsAt, month.runs, month.units);
     month.isSaved = true;
+    this.#store.afterRollback(() => {
+      month.isSaved = false;
+    });
   }
 
   of({ id, plan }: Account): z.infer<typeof workflowUsageSchema> {

@@ -4,18 +4,18 @@ import type { Accounts } from '../../accounts/accounts.js';
 import { codeOf, messageOf, Refusal } from '../../base/errors.js';
 import type { Logger } from '../../base/log.js';
 import { SECOND_MS } from '../../base/units.js';
+import { Attempts } from '../../scans/attempts.js';
 import type { ScanResult } from '../../scans/result-schema.js';
 import type { Scanner } from '../../scans/scanner.js';
 import type { Spool, Spooled } from '../../store/spool.js';
+import { storageFaultOf } from '../../store/storage-faults.js';
 import type { Store } from '../../store/store.js';
 import type { Alerts } from '../alerts.js';
 import type { FileContents } from './file-contents.js';
 import type { FileRecords, FileRow } from './file-records.js';
 
-/** Starts that ended with the server, before we conclude that the file is what ends it. */
-const MAX_ATTEMPTS = 10;
 const RETRY_MS = 2 * SECOND_MS;
-const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG', 'EMFILE', 'ENFILE'];
+const OUT_OF_DESCRIPTORS = ['EMFILE', 'ENFILE'];
 
 export interface FileScanParts {
   readonly store: Store;
@@ -37,11 +37,13 @@ function reasonOf({ error, incomplete, safetyScore }: ScanResult): string {
 export class FileScans {
   readonly #parts: FileScanParts;
   readonly #queue: PQueue;
+  readonly #attempts: Attempts;
   readonly #backlogs = new Map<string, number>();
   #isStopped = false;
 
   constructor(parts: FileScanParts) {
     this.#parts = parts;
+    this.#attempts = new Attempts(parts.store, parts.scanner, 'files');
     this.#queue = new PQueue({ concurrency: parts.concurrency });
   }
 
@@ -77,21 +79,15 @@ export class FileScans {
   }
 
   async #attempt(id: string): Promise<void> {
-    const { store, records } = this.#parts;
-    const file = records.find(id);
+    const file = this.#parts.records.find(id);
     if (file?.status !== 'pending') return;
-    if (file.attempts >= MAX_ATTEMPTS) return this.#giveUp(file, `the server ended ${MAX_ATTEMPTS} times during it.`);
-    const setAttempts = (attempts: number): Promise<unknown> =>
-      store.write(() => store.run('UPDATE files SET attempts = ? WHERE id = ?', attempts, id));
-    await setAttempts(file.attempts + 1);
-    try {
-      await this.#scan(file);
-    } catch (error) {
-      if (error instanceof Refusal && error.status < 500) return this.#giveUp(file, error.message);
-      // We are still here, so this attempt says nothing against the file.
-      await setAttempts(file.attempts);
-      throw error;
-    }
+    const giveUp = (why: string): Promise<void> => this.#giveUp(file, why);
+    const scan = (): Promise<void> =>
+      this.#scan(file).catch((error: unknown) => {
+        if (error instanceof Refusal && error.status < 500) return giveUp(error.message);
+        throw error;
+      });
+    await this.#attempts.make(file, scan, giveUp);
   }
 
   async #scan(file: FileRow): Promise<void> {
@@ -102,7 +98,7 @@ export class FileScans {
     try {
       plain = await spool.take(contents.sealed.read(file.id), file.size);
     } catch (error) {
-      if (NO_ROOM.includes(String(codeOf(error)))) throw error;
+      if (storageFaultOf(error) || OUT_OF_DESCRIPTORS.includes(String(codeOf(error)))) throw error;
       return this.#giveUp(file, 'its stored content is missing or damaged.');
     }
     const alsoWrite = (result: ScanResult): void =>

@@ -7,6 +7,7 @@ import type { Clock } from '../../base/clock.js';
 import { invalid, notFound, unavailable } from '../../base/errors.js';
 import { describeIssues, type Page, type PageQuery } from '../../base/validation.js';
 import type { Spooled } from '../../store/spool.js';
+import { outlastStorageFaults } from '../../store/storage-faults.js';
 import type { Store } from '../../store/store.js';
 import type { Fanouts } from '../fanouts.js';
 import { callerTail, type EntityRow, entityTail, type Parties } from '../parties.js';
@@ -124,7 +125,8 @@ export class Transfers {
       await receiver.send(file, contents.sealed.read(id));
       if (keep) return;
       const [isCutOff] = await Promise.all([receiver.wasCutOff(file), this.#setDownloaded(entity, id, true)]);
-      if (isCutOff) await this.#setDownloaded(entity, id, false);
+      // The content is deleted when we return, unless this is on disk.
+      if (isCutOff) await outlastStorageFaults(() => this.#setDownloaded(entity, id, false));
     });
   }
 

@@ -8,7 +8,6 @@ export class Journal {
   readonly #parts: EngineParts;
   readonly #run: RunRecord;
   readonly #onFailure: (error: unknown) => void;
-  readonly #wasStored: boolean;
   readonly #steps = new Set<StepRecord>();
   readonly #notices: string[] = [];
   #isInserted: boolean;
@@ -20,7 +19,6 @@ export class Journal {
   constructor(parts: EngineParts, run: RunRecord, isStored: boolean, onFailure: (error: unknown) => void) {
     this.#parts = parts;
     this.#run = run;
-    this.#wasStored = isStored;
     this.#isInserted = isStored;
     this.#onFailure = onFailure;
   }
@@ -52,11 +50,14 @@ export class Journal {
         throw error;
       }
     });
-    this.#scheduled.catch((error: unknown) => {
-      this.#failure ??= { error };
-      this.#onFailure(error);
-    });
+    this.#scheduled.catch((error: unknown) => this.fail(error));
     return this.#scheduled;
+  }
+
+  /** Nothing more is written, and the run is taken up again from what is on disk. */
+  fail(error: unknown): void {
+    this.#failure ??= { error };
+    this.#onFailure(error);
   }
 
   /** Inside somebody else's write, which must follow a `flush`. */
@@ -73,7 +74,7 @@ export class Journal {
     else if (this.#hasRunChanged) records.update(run);
     for (const step of this.#steps) records.saveStep(run.id, step);
     for (const text of this.#notices.splice(0)) records.addNotice(run.id, text);
-    if (this.#wasStored && isOver(run.status) && run.status !== 'succeeded') records.closeLeftovers(run.id, clock());
+    if (isOver(run.status) && run.status !== 'succeeded') records.closeLeftovers(run.id, clock());
     usage.save(run.accountId);
     this.#steps.clear();
     this.#isInserted = true;

@@ -1,6 +1,7 @@
 // One execution of one node: its slot, its attempts and its record.
 import { measureJson } from '../../base/json-shape.js';
 import { MB } from '../../base/units.js';
+import { storageFaultOf } from '../../store/storage-faults.js';
 import type { CompiledNode } from '../definitions/compile.js';
 import { JsonValue } from '../json-value.js';
 import { MAX_EXECUTIONS_PER_NODE, MAX_JSON_DEPTH, MAX_STEP_OUTPUT_BYTES } from '../limits.js';
@@ -67,6 +68,8 @@ async function attemptOnce(run: Run, scope: Scope, node: CompiledNode, step: Ste
     // A waiting node ends by itself when stopped, once the steps beneath it have.
     return acceptOutput(run, await (kind === 'waiting' ? working : attempt.stop.race(working)));
   } catch (error) {
+    // The node's own write met a full disk, which is no fault of the node's.
+    if (storageFaultOf(error)) run.journal.fail(error);
     throw attempt?.stop.reason ?? error;
   } finally {
     attempt?.end();

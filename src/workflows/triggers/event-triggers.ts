@@ -1,6 +1,5 @@
 // Turns the outbox's events into runs, in the commit that deletes each event.
 import { LRUCache } from 'lru-cache';
-import { MINUTE_MS } from '../../base/units.js';
 import type { Consumer, OutboxEvent } from '../../store/outbox.js';
 import type { Store } from '../../store/store.js';
 import type { Catalogue, WorkflowHead } from '../definitions/catalogue.js';
@@ -26,10 +25,9 @@ export interface EventTriggerParts {
 export class EventTriggers implements Consumer {
   readonly name = 'workflows';
   readonly #parts: EventTriggerParts;
-  /** By account and type of event. It is filled inside writes, which may be undone, and so it also ages. */
+  /** By account and type of event. */
   readonly #bindings = new LRUCache<string, ReadonlyMap<string, readonly Binding[]>>({
     max: 1000,
-    ttl: MINUTE_MS,
     memoMethod: (accountId) => this.#readBindings(accountId),
   });
 

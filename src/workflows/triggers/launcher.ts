@@ -5,6 +5,7 @@ import type { Clock } from '../../base/clock.js';
 import { Refusal } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
 import type { Alerts } from '../../messaging/alerts.js';
+import type { Store } from '../../store/store.js';
 import type { Admission, RunRequest } from '../admission.js';
 import type { WorkflowHead } from '../definitions/catalogue.js';
 import { EXPIRED, type Scheduler } from '../engine/scheduler.js';
@@ -15,6 +16,7 @@ import type { RunRecords } from '../run-records.js';
 const HARMLESS_WAIT_MS = 10 * SECOND_MS;
 
 export interface LauncherParts {
+  readonly store: Store;
   readonly accounts: Accounts;
   readonly admission: Admission;
   readonly scheduler: Scheduler;
@@ -46,7 +48,7 @@ export class Launcher {
     request: RunRequest,
     aroseAt: number,
   ): string[] | 'later' {
-    const { accounts, admission, scheduler, records, clock } = this.#parts;
+    const { store, accounts, admission, scheduler, records, clock } = this.#parts;
     const account = workflows.length > 0 ? accounts.find(accountId) : undefined;
     if (!account) return [];
     if (clock() - aroseAt > QUEUE_TTL_MS) {
@@ -65,6 +67,8 @@ export class Launcher {
     return workflows.flatMap((workflow) => {
       try {
         const record = admission.admit(account, workflow, request);
+        // An event whose commit fails comes again, and its tries must not use up the quota or the rate.
+        store.afterRollback(() => admission.refund(account, workflow, request.trigger));
         scheduler.enqueue(record);
         return [record.id];
       } catch (error) {
