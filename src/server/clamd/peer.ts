@@ -48,7 +48,8 @@ export class Peer {
 
   /** Resolves when something happens on the socket, on `wake`, or after `timeoutMs`. */
   async wait(timeoutMs: number): Promise<void> {
-    const timer = setTimeout(this.wake, timeoutMs);
+    // Timers run before sockets are read, and a busy moment of ours must not look like the client's silence.
+    const timer = setTimeout(() => setImmediate(this.wake), timeoutMs);
     await new Promise<void>((resolve) => {
       this.#wake = resolve;
     });

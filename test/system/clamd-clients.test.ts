@@ -1,0 +1,155 @@
+// The listener beside Debian's clamd, and under real clients. Each is told of the test's own port or socket alone.
+import { execFile } from 'node:child_process';
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import NodeClam from 'clamscan';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { MB } from '../../src/base/units.js';
+import { zip } from '../support/archives.js';
+import { instream, joined, lengthOf, listeningServer, realClamd, signature, talk } from '../support/clamd.js';
+import { EICAR } from '../support/eicar.js';
+import { temporaryFolder } from '../support/temporary.js';
+
+const NAME = 'EICAR_Test_File';
+const files = temporaryFolder({
+  'inbox/note.txt': 'An ordinary note.',
+  'inbox/large.bin': Buffer.alloc(MB, 'Spooled, and at the limit. '),
+  'inbox/eicar.com': EICAR,
+  'inbox/deeper/eicar.zip': zip({ 'eicar.com': EICAR }),
+  'cut.zip': zip({ 'note.txt': 'An ordinary note. '.repeat(50) }).subarray(0, 45),
+  'oversized.bin': Buffer.alloc(4 * MB),
+  ...Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`many/${n}.txt`, n % 10 ? `Note ${n}` : EICAR])),
+});
+const socket = join(temporaryFolder(), 'clamd.sock');
+
+let server: Awaited<ReturnType<typeof listeningServer>>;
+const port = () => Number(server.address.split(':')[1]);
+
+beforeAll(async () => {
+  server = await listeningServer({ settings: { clamdSocket: socket } });
+  await server.admin.put('/api/plans/appliance', { maxFileSizeMb: 1 });
+});
+
+it("answers byte for byte as clamd does, but for a signature's name", async () => {
+  const clamd = await realClamd({ 'test.ndb': signature(NAME, EICAR) }, { StreamMaxLength: '1M' });
+  const requests = [
+    ...['PING', 'PING\n', 'PING\0', 'PING\r\n', 'nPING\n', 'nPING\r\n', 'zPING\0', 'zPING\0zPING\0'],
+    ...['ping\n', 'PINGS', 'zPING now\0', 'zNONSENSE\0', '\n', 'z\0', 'zEND\0', 'END'],
+    ...['zINSTREAM\0', 'nINSTREAM\n'].flatMap((command) => [
+      instream('', command),
+      instream('An ordinary note.', command),
+      instream(Buffer.alloc(MB), command),
+      instream(EICAR, command),
+      joined(command, lengthOf(MB + 1)),
+    ]),
+    joined('zIDSESSION\0zPING\0nPING\n', instream(EICAR), 'zEND\0'),
+    joined('nIDSESSION\n', instream('An ordinary note.', 'nINSTREAM\n'), 'nEND\n'),
+    joined('zIDSESSION\0zINSTREAM\0', lengthOf(MB + 1)),
+    ...['zIDSESSION\0zNONSENSE\0zPING\0', 'zIDSESSION\0zIDSESSION\0', 'zIDSESSION\0zEND\0'],
+  ];
+  for (const request of requests) {
+    const expected = (await talk(clamd.socket, request)).replace('.UNOFFICIAL', '');
+    expect(await talk(socket, request), JSON.stringify(String(request).slice(0, 50))).toBe(expected);
+  }
+});
+
+describe.each([
+  ['a port', () => `TCPAddr 127.0.0.1\nTCPSocket ${port()}\n`, ['--no-summary', '--multiscan', '--allmatch']],
+  ['a socket', () => `LocalSocket ${socket}\n`, ['--no-summary', '--fdpass']],
+])('clamdscan on %s', (_transport, target, flagsThatNameFiles) => {
+  function clamdscan(args: string[], input?: Buffer) {
+    const config = join(temporaryFolder({ 'clamd.conf': target() }), 'clamd.conf');
+    return new Promise<{ code: unknown; lines: string[] }>((resolve) => {
+      const all = [`--config-file=${config}`, '--no-summary', '--stdout', ...args];
+      const child = execFile('clamdscan', all, { cwd: files }, (error, stdout) =>
+        resolve({ code: error?.code ?? 0, lines: stdout.replaceAll(`${files}/`, '').trim().split('\n').toSorted() }),
+      );
+      child.stdin!.on('error', () => {}).end(input);
+    });
+  }
+
+  it('pings, and shows the version', async () => {
+    expect(await clamdscan(['--ping=1'])).toEqual({ code: 0, lines: ['PONG'] });
+    expect((await clamdscan(['--version'])).lines).toEqual([expect.stringMatching(/^ClamAV 1\.4\.0-sallyport-/)]);
+  });
+
+  it('passes a clean file, and stops a detection and a review', async () => {
+    expect(await clamdscan(['--stream', 'inbox/large.bin'])).toEqual({ code: 0, lines: ['inbox/large.bin: OK'] });
+    expect(await clamdscan(['--stream', 'inbox/eicar.com', 'cut.zip'])).toEqual({
+      code: 1,
+      lines: ['cut.zip: Heuristics.Sallyport.Incomplete FOUND', `inbox/eicar.com: ${NAME} FOUND`],
+    });
+  });
+
+  it('scans standard input', async () => {
+    expect(await clamdscan(['--stream', '-'], EICAR)).toEqual({ code: 1, lines: [`stream: ${NAME} FOUND`] });
+  });
+
+  it('scans a folder', async () => {
+    expect(await clamdscan(['--stream', 'inbox'])).toEqual({
+      code: 1,
+      lines: [`inbox/deeper/eicar.zip: ${NAME} FOUND`, `inbox/eicar.com: ${NAME} FOUND`],
+    });
+  });
+
+  it('scans a folder in one session, and pins each verdict on its file', async () => {
+    const total = async () => (await server.admin.get('/api/account/history')).body.total;
+    const before = await total();
+    expect(await clamdscan(['--stream', '--multiscan', 'many'])).toEqual({
+      code: 1,
+      lines: [0, 10, 20, 30, 40, 50].map((n) => `many/${n}.txt: ${NAME} FOUND`),
+    });
+    expect(await total()).toBe(before + 60);
+  });
+
+  it('fails on a file that is too large', async () => {
+    const { code, lines } = await clamdscan(['--stream', 'oversized.bin']);
+    expect([code, lines.join('\n')]).toEqual([2, expect.stringContaining('size limit exceeded')]);
+  });
+
+  it.each(flagsThatNameFiles)('is pointed to --stream when run with only %s', async (flag) => {
+    const { code, lines } = await clamdscan([flag, 'inbox/note.txt']);
+    expect([code, lines.join('\n')]).toEqual([2, expect.stringContaining('clamdscan --stream')]);
+  });
+});
+
+describe('the npm package clamscan', () => {
+  /** With no path to either program, it can run neither, and so reads no config file of the machine's. */
+  const clientOf = (target: object) =>
+    new NodeClam().init({
+      preference: 'clamdscan',
+      clamscan: { path: null, active: false },
+      clamdscan: { path: null, localFallback: false, bypassTest: false, ...target },
+    });
+  const onPort = () => clientOf({ host: '127.0.0.1', port: port() });
+
+  it('connects, and scans streams on a port and on a socket', async () => {
+    for (const client of [await onPort(), await clientOf({ socket })]) {
+      expect(await client.getVersion()).toMatch(/^ClamAV 1\.4\.0-sallyport-/);
+      expect(await client.scanStream(Readable.from([EICAR]))).toMatchObject({ isInfected: true, viruses: [NAME] });
+      expect(await client.scanStream(createReadStream(join(files, 'inbox/large.bin')))).toMatchObject({
+        isInfected: false,
+      });
+    }
+  });
+
+  it('scans a file on a port, and is pointed to streams on a socket, where it sends the path', async () => {
+    const path = join(files, 'inbox/deeper/eicar.zip');
+    expect(await (await onPort()).isInfected(path)).toMatchObject({ isInfected: true, viruses: [NAME] });
+    await expect((await clientOf({ socket })).isInfected(path)).rejects.toThrow('INSTREAM');
+  });
+
+  it('scans what passes through it', async () => {
+    const scanning = (await onPort()).passthrough();
+    const result = new Promise((resolve, reject) => scanning.on('scan-complete', resolve).on('error', reject));
+    Readable.from([EICAR]).pipe(scanning).resume();
+    expect(await result).toMatchObject({ isInfected: true, viruses: [NAME] });
+  });
+
+  it('throws on a stream that is too large', async () => {
+    const oversized = createReadStream(join(files, 'oversized.bin'));
+    await expect((await onPort()).scanStream(oversized)).rejects.toThrow('size limit exceeded');
+    oversized.destroy();
+  });
+});
