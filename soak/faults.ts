@@ -79,7 +79,7 @@ async function fillDisk(stage: Stage): Promise<void> {
   await disk.free();
 }
 
-/** A clean stop removes SQLite's side files, and the start then has no room to make them. */
+/** After a kill it must serve at once. A clean stop removes SQLite's side files, so it may then wait for room. */
 function startOnFullDisk(signal: 'SIGKILL' | 'SIGTERM'): (stage: Stage) => Promise<void> {
   return async (stage) => {
     const { server } = stage;
@@ -89,7 +89,8 @@ function startOnFullDisk(signal: 'SIGKILL' | 'SIGTERM'): (stage: Stage) => Promi
     await server.end(signal);
     await disk.fill();
     server.start();
-    await until(() => server.serving !== undefined, 4 * SECOND_MS);
+    if (signal === 'SIGKILL') await server.listening();
+    else await until(() => server.serving !== undefined, 4 * SECOND_MS);
     await pause(stage, 2);
     await disk.free();
     await server.listening();

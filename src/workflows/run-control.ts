@@ -1,7 +1,7 @@
 // What people do to runs: start, cancel and retry them.
 import type { AuditLog } from '../accounts/audit.js';
 import type { Account, Principal } from '../accounts/principal.js';
-import { conflict, notFound } from '../base/errors.js';
+import { conflict, notFound, unavailable } from '../base/errors.js';
 import type { Admission } from './admission.js';
 import { Cancelled } from './engine/outcomes.js';
 import type { EngineParts } from './engine/parts.js';
@@ -58,6 +58,9 @@ export class RunControl {
     });
     running?.stop.stop(new Cancelled(CANCELLED));
     await running?.ended;
+    const { status = 'cancelled' } = records.find(runId) ?? {};
+    if (!isOver(status))
+      throw unavailable('storage_error', 'The cancellation could not be stored, and the run goes on.');
   }
 
   /** Queues an ended run again, with its version and its finished steps. */

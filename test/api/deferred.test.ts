@@ -5,7 +5,7 @@ import { MB } from '../../src/base/units.js';
 import { completeScanSchema } from '../../src/scans/history.js';
 import { eventually } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
-import { gate, puppetDataDir } from '../support/puppet.js';
+import { gate, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
 import { serverProcess, testServer } from '../support/server.js';
 import { writeFiles } from '../support/temporary.js';
 
@@ -80,6 +80,18 @@ it('finishes every accepted scan exactly once after kill -9, and clears what was
   expect(scans.map((scan) => scan.threatLevel)).toEqual(['Clean', 'Malicious', 'Clean']);
   expect((await admin.get('/api/account/usage')).body.scans_used).toBe(3);
   await eventually(() => ['spool', 'pending'].every((name) => readdirSync(join(options.dataDir, name)).length === 0));
+});
+
+it('counts no attempt against a file while the engines are still loading', async () => {
+  const held = gate();
+  const setup = `setup: () => orders.wait(${JSON.stringify(held.text.slice('!wait '.length).trim())}), scan(item`;
+  const dataDir = puppetDataDir({ 'plugins/puppet.mjs': PUPPET_SOURCE.replace('scan(item', setup) });
+  const { admin, appliance } = await testServer({ dataDir, engines: [] });
+  const { scanId } = (await admin.scan('ordinary', DEFER)).body;
+  await held.entered();
+  expect(appliance.store.all('SELECT attempts FROM pending_scans')).toEqual([{ attempts: 0 }]);
+  held.open();
+  expect((await admin.finished(scanId)).threatLevel).toBe('Clean');
 });
 
 it('on SIGTERM answers the open request, keeps the deferred scan, and exits 0', async () => {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { pino } from 'pino';
@@ -59,6 +59,13 @@ it('acknowledges nothing that a full disk lost, and goes on when there is room',
   store.db.pragma('max_page_count = 100000');
   await store.write(() => add(texts[1]!));
   expect(notes()).toContain(texts[1]);
+});
+
+it('opens a file without writing to it, since the disk may be full', async () => {
+  const folder = temporaryFolder();
+  await openStore(folder).store.close();
+  openStore(folder);
+  expect(statSync(join(folder, 'sallyport.db-wal')).size).toBe(0);
 });
 
 it('migrates forward, and refuses a file from a newer release', async () => {
