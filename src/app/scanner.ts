@@ -2,7 +2,7 @@
 import type { Logger } from '../base/log.js';
 import { Catalogue } from '../content/catalogue.js';
 import type { EnginePlan } from '../engines/loader.js';
-import { ScanPool } from '../engines/pool/pool.js';
+import { type PoolOptions, ScanPool } from '../engines/pool/pool.js';
 import { findSources } from '../engines/sources.js';
 import type { Settings } from './settings.js';
 
@@ -15,12 +15,16 @@ export function planFrom({ dataDir, plugins, engines, disabledEngines }: Setting
   };
 }
 
+type PoolSettings = Settings & Partial<Pick<PoolOptions, 'batchSize'>>;
+
 /** `reread` gives the settings as they are at a reload; only those about engines take effect then. */
-export function createPool(settings: Settings, log: Logger, reread = (): Settings => settings): ScanPool {
+export function createPool(settings: PoolSettings, log: Logger, reread = (): Settings => settings): ScanPool {
   const { threads, queueLimit, loadTimeoutMs, maxDepth, maxMembers, maxUnpackedMb, maxMemberMb, scanTimeoutMs } =
     settings;
   return new ScanPool({
     threads,
+    reservedThreads: settings.reservedThreads,
+    batchSize: settings.batchSize ?? 1,
     queueLimit,
     loadTimeoutMs,
     budgets: { maxDepth, maxMembers, maxUnpackedMb, maxMemberMb, scanTimeoutMs },

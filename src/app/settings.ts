@@ -89,6 +89,7 @@ export const SERVER_SETTINGS = {
     .default(2 * MINUTE_MS)
     .describe('time for which a clamd client may keep the server waiting'),
   clamdMaxConnections: whole(1, 100_000).default(256).describe('clamd clients that are served at once'),
+  reservedThreads: whole(0, 64).default(1).describe('further threads, for small scans while large ones hold the rest'),
   queueLimit: whole(0, 1_000_000).default(1000).describe('scans that may wait for a thread'),
   deferredLimit: whole(1, 10_000_000).default(10_000).describe('deferred scans that an account may have pending'),
   cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),

@@ -36,6 +36,7 @@ export class ScanOutput {
   readonly #total: number;
   readonly #asJson: boolean;
   readonly #startedAt = performance.now();
+  readonly #unwritten: string[] = [];
   #bytes = 0;
   #done = 0;
   #drawnAt = 0;
@@ -72,6 +73,7 @@ export class ScanOutput {
   }
 
   finish(skipped: number): void {
+    this.#flush();
     this.clearProgress();
     if (this.#asJson) return;
     const seconds = ((performance.now() - this.#startedAt) / 1000).toFixed(1);
@@ -85,8 +87,18 @@ export class ScanOutput {
   }
 
   #print(stream: NodeJS.WriteStream, text: string): void {
+    if (stream === process.stdout && !stream.isTTY) {
+      // Results come in batches, and a write for each would cost more than making it.
+      if (this.#unwritten.push(text) === 1) process.nextTick(() => this.#flush());
+      return;
+    }
+    this.#flush();
     if (stream.isTTY) this.clearProgress();
     stream.write(`${text}\n`);
+  }
+
+  #flush(): void {
+    if (this.#unwritten.length > 0) process.stdout.write(`${this.#unwritten.splice(0).join('\n')}\n`);
   }
 
   #advance(): void {

@@ -17,8 +17,10 @@ import { EXIT_ERROR, EXIT_FOUND } from './command.js';
 import { ScanOutput } from './scan-output.js';
 import { findTargets, reasonOf, STANDARD_INPUT, type Target } from './scan-targets.js';
 
-/** Results are printed in order, so this many scans may run ahead of the one that is awaited. */
+/** Results are printed in order, so this many scans for each thread may run ahead of the one that is awaited. */
 const READ_AHEAD = 256;
+/** Nobody waits for one file's answer, so threads take small files by the handful. */
+const BATCH_SIZE = 32;
 
 export interface ScanRun {
   readonly paths: readonly string[];
@@ -59,28 +61,27 @@ async function hashOf({ source }: Submission): Promise<string> {
 
 async function scanTarget(pool: ScanPool, target: Target, { scanType, policy }: ScanRun): Promise<ScanResult> {
   const submission = await submissionOf(target, scanType);
-  let startedAt = Date.now();
-  const beforeRun = (): void => {
-    startedAt = Date.now();
-  };
+  const queuedAt = Date.now();
   let examination: Examination;
   try {
-    examination = await pool.scan(jobFor(submission, policy), { bypassLimit: true, beforeRun });
+    examination = await pool.scan(jobFor(submission, policy), { bypassLimit: true });
   } catch (error) {
     if (!(error instanceof ScanFailure)) throw error;
     examination = failedExamination({ size: submission.size, sha256: await hashOf(submission) }, error.message);
   }
   const scanId = randomUUID();
-  return resultOf(examination, submission, policy, { scanId, requestId: scanId, startedAt, endedAt: Date.now() });
+  const endedAt = Date.now();
+  // Waiting behind the other files of a run is no part of this one's time.
+  const startedAt =
+    'work' in examination ? Object.values(examination.work.engineMs).reduce((at, ms) => at - ms, endedAt) : queuedAt;
+  return resultOf(examination, submission, policy, { scanId, requestId: scanId, startedAt, endedAt });
 }
 
 /** Returns the exit code. */
 export async function runScan(settings: Settings, run: ScanRun): Promise<number> {
   const { files, errors, skipped } = findTargets(run.paths);
-  const pool = createPool(
-    { ...settings, threads: Math.max(1, Math.min(settings.threads, files.length)) },
-    createLogger('silent'),
-  );
+  const threads = Math.max(1, Math.min(settings.threads, files.length));
+  const pool = createPool({ ...settings, threads, reservedThreads: 0, batchSize: BATCH_SIZE }, createLogger('silent'));
   const output = new ScanOutput(files.length + errors.length, run.asJson);
   try {
     const failed = files.length > 0 ? (await pool.ready()).filter(({ state }) => state === 'failed') : [];
@@ -94,7 +95,7 @@ export async function runScan(settings: Settings, run: ScanRun): Promise<number>
           (error: unknown) => () => output.error(target.path, reasonOf(error)),
         ),
       );
-      if (ahead.length >= READ_AHEAD) (await ahead.shift())?.();
+      if (ahead.length >= READ_AHEAD * threads) (await ahead.shift())?.();
     }
     for (const printing of ahead) (await printing)();
     output.finish(skipped);

@@ -1,4 +1,4 @@
-import { MB, SECOND_MS } from '../base/units.js';
+import { KB, MB, SECOND_MS } from '../base/units.js';
 import type { OptionValues, ScanRequest } from '../plugin/index.js';
 
 /** One scan, as the pool takes it. */
@@ -49,4 +49,12 @@ export function unpackedBytesAllowed(budgets: Budgets, size: number): number {
 
 export function timeAllowedMs(budgets: Budgets, size: number): number {
   return budgets.scanTimeoutMs * Math.max(1, Math.ceil(size / (10 * MB)));
+}
+
+/** Either takes a thread some tens of milliseconds. */
+const LARGE_FILE_BYTES = MB;
+const LARGE_TEXT_BYTES = 64 * KB;
+
+export function isLarge({ size, request }: ScanJob): boolean {
+  return size > (request.scanText ? LARGE_TEXT_BYTES : LARGE_FILE_BYTES);
 }

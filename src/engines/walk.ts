@@ -74,7 +74,10 @@ class Walk implements WalkAccess {
   }
 
   get work(): ScanReport['work'] {
-    const engineMs = Object.fromEntries(this.#runs.map((run) => [run.engine.name, run.spentMs]));
+    const engineMs: Record<string, number> = {};
+    // Short numbers are much quicker to write as JSON.
+    for (const { engine, spentMs } of this.#runs)
+      if (spentMs > 0) engineMs[engine.name] = Math.ceil(spentMs * 1000) / 1000;
     return { items: this.#members + 1, unpackedBytes: this.#unpackedBytes, engineMs };
   }
 

@@ -95,3 +95,13 @@ it('uses a stored profile, with or without its server', async () => {
     stderr: expect.stringContaining('Only PDF'),
   });
 });
+
+it('loses only the culprits among many files when an engine loops on one and aborts on another', async () => {
+  const texts = Array.from({ length: 150 }, (_, n) => ({ 20: '!loop', 140: '!abort' })[n] ?? `file ${n}`);
+  const folder = temporaryFolder(Object.fromEntries(texts.map((text, n) => [String(1000 + n), text])));
+  const flags = ['--json', '--data-dir', puppetDataDir(), '--threads', '1', '--scan-timeout-ms', '2000'];
+  const { stdout } = await scan([...flags, folder]);
+  expect(results(stdout).map(({ safetyScore }) => safetyScore.threatLevel)).toEqual(
+    texts.map((text) => (text.startsWith('!') ? 'Error' : 'Clean')),
+  );
+});

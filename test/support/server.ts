@@ -28,7 +28,14 @@ export function enginesOtherThan(engines: ServerOptions['engines'] = ['signature
 }
 
 function settingsFor({ engines, settings }: ServerOptions) {
-  return { port: 0, threads: 1, adminKey: ADMIN_KEY, disabledEngines: enginesOtherThan(engines), ...settings };
+  return {
+    port: 0,
+    threads: 1,
+    reservedThreads: 0,
+    adminKey: ADMIN_KEY,
+    disabledEngines: enginesOtherThan(engines),
+    ...settings,
+  };
 }
 
 /** A real server in this process, whose clock can be moved forward. Engines load with the first scan. */

@@ -6,7 +6,15 @@ import { builtPath } from '../../base/package.js';
 import type { ScanReport } from '../../base/scan-report.js';
 import type { ScanJob } from '../job.js';
 import type { EngineStatus } from '../loader.js';
-import { type FromHost, type HostSetup, type ToHost, TRACE_FD, type TraceVerb } from './protocol.js';
+import {
+  type FromHost,
+  type HostSetup,
+  type NumberedJob,
+  type Outcome,
+  type ToHost,
+  TRACE_FD,
+  type TraceVerb,
+} from './protocol.js';
 
 export interface Death {
   /** Completes "the engine ...". */
@@ -37,6 +45,7 @@ export class HostProcess {
   readonly #child: ChildProcess;
   readonly #answers = new Map<number, (answer: HostAnswer) => void>();
   readonly #loading: string[] = [];
+  readonly #unsent: NumberedJob[] = [];
   #loadTimer: NodeJS.Timeout | undefined;
   #nextId = 0;
   #running: string | undefined;
@@ -50,7 +59,8 @@ export class HostProcess {
     this.#child = fork(builtPath('engines/pool/host.js'), {
       serialization: 'advanced',
       stdio: ['ignore', 2, 2, 'ipc', 'pipe'],
-      execArgv: [],
+      // Every core has a scan thread, so helpers of the garbage collector would only take turns with them.
+      execArgv: ['--single-threaded-gc'],
       env: pluginEnvironment(),
     });
     this.#loadTimer = setTimeout(() => this.kill(`did not load within ${loadTimeoutMs / 1000} s`), loadTimeoutMs);
@@ -67,7 +77,7 @@ export class HostProcess {
     });
     const ready = new Promise<readonly EngineStatus[]>((resolve) => {
       this.#child.on('message', (message: FromHost) => {
-        if (message.type !== 'ready') return this.#settle(message.id, message);
+        if (message.type === 'outcomes') return this.#onOutcomes(message.outcomes);
         this.#stopLoadTimer();
         resolve(message.engines);
       });
@@ -93,7 +103,9 @@ export class HostProcess {
     return new Promise((resolve) => {
       const id = this.#nextId++;
       this.#answers.set(id, resolve);
-      this.#send({ type: 'scan', id, job });
+      // The scans of one turn share a message, and with it the host's wake-up.
+      if (this.#unsent.push({ id, job }) > 1) return;
+      process.nextTick(() => this.#send({ type: 'scan', scans: this.#unsent.splice(0) }));
     });
   }
 
@@ -110,6 +122,13 @@ export class HostProcess {
 
   #send(message: ToHost): void {
     if (this.#child.connected) this.#child.send(message);
+  }
+
+  #onOutcomes(outcomes: readonly Outcome[]): void {
+    for (const outcome of outcomes) {
+      const isReport = outcome.type === 'report';
+      this.#settle(outcome.id, isReport ? { type: 'report', report: JSON.parse(outcome.json) as ScanReport } : outcome);
+    }
   }
 
   #settle(id: number, answer: HostAnswer): void {

@@ -34,25 +34,28 @@ export class Launcher {
   /** An engine that takes the host down while loading is marked broken, and the host is started without it. */
   async launch(firstPlan: EnginePlan, role: 'main' | 'side'): Promise<ReadyHost> {
     let plan = firstPlan;
-    let threads = role === 'main' ? this.#options.threads : 1;
-    const wanted = threads;
+    const alone = { threads: 1, reservedThreads: 0 };
+    const wanted = role === 'main' ? this.#options : alone;
+    let shape = wanted;
     for (let unexplained = 0; ; ) {
       const fingerprint = this.#fingerprintOf(plan);
-      const process = this.#start({ ...this.#options, plan, threads, traceScans: role === 'side' });
+      const { threads, reservedThreads } = shape;
+      const isAlone = threads + reservedThreads === 1;
+      const process = this.#start({ ...this.#options, plan, threads, reservedThreads, traceScans: role === 'side' });
       const loaded = await process.loaded;
       if (!('cause' in loaded)) {
-        if (threads === wanted) return { process, engines: loaded, plan, fingerprint };
+        if (shape === wanted) return { process, engines: loaded, plan, fingerprint };
         process.kill();
-        threads = wanted;
-      } else if (threads === 1 && loaded.engine !== undefined && !loaded.fromOutside && !this.#isClosed) {
+        shape = wanted;
+      } else if (isAlone && loaded.engine !== undefined && !loaded.fromOutside && !this.#isClosed) {
         plan = { ...plan, broken: { ...plan.broken, [loaded.engine]: `it ${loaded.cause}` } };
-        threads = wanted;
+        shape = wanted;
         unexplained = 0;
       } else if (++unexplained >= MAX_UNEXPLAINED_DEATHS) {
         throw new Error(`the scan host ${loaded.cause}`);
-      } else if (!loaded.fromOutside) {
+      } else if (!loaded.fromOutside && !isAlone) {
         // Several threads load different engines at one moment; with one there is no doubt which did it.
-        threads = 1;
+        shape = alone;
       }
     }
   }

@@ -6,12 +6,11 @@ import type { ScanReport } from '../../base/scan-report.js';
 import { MB } from '../../base/units.js';
 import type { ScanJob } from '../job.js';
 import type { EnginePlan, EngineStatus } from '../loader.js';
+import { Lanes } from './lanes.js';
 import { type HostOptions, Launcher, type ReadyHost } from './launcher.js';
 import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
 import { SideHost } from './side-host.js';
 
-/** The host holds a few scans beyond its threads, so that none idles while this process is busy. */
-const IN_FLIGHT_PER_THREAD = 3;
 const MAX_QUEUED_MEMORY_BYTES = 256 * MB;
 
 export interface PoolOptions extends HostOptions {
@@ -35,7 +34,7 @@ export class ScanPool {
   readonly #options: PoolOptions;
   readonly #launcher: Launcher;
   readonly #sideHost: SideHost;
-  readonly #queue: PQueue;
+  readonly #queue: Lanes;
   /** One host is started at a time. */
   readonly #launches = new PQueue({ concurrency: 1 });
   /** The host that takes new scans, or the one that last did. */
@@ -47,11 +46,11 @@ export class ScanPool {
   #isClosed = false;
 
   constructor(options: PoolOptions) {
-    const { threads, budgets, memoryMb, heapMb, loadTimeoutMs } = options;
+    const { threads, reservedThreads, batchSize, budgets, memoryMb, heapMb, loadTimeoutMs } = options;
     this.#options = options;
-    this.#launcher = new Launcher({ threads, budgets, memoryMb, heapMb, loadTimeoutMs });
+    this.#launcher = new Launcher({ threads, reservedThreads, batchSize, budgets, memoryMb, heapMb, loadTimeoutMs });
     this.#sideHost = new SideHost(this.#launcher);
-    this.#queue = new PQueue({ concurrency: threads * IN_FLIGHT_PER_THREAD });
+    this.#queue = new Lanes(options);
   }
 
   /** Undefined until the first host has loaded. */
@@ -83,7 +82,7 @@ export class ScanPool {
 
   /** Scans that are waiting or running. */
   get load(): number {
-    return this.#queue.size + this.#queue.pending;
+    return this.#queue.load;
   }
 
   /** Starts a host if none is running, and resolves once it has loaded. */
@@ -103,7 +102,7 @@ export class ScanPool {
     const bytes = 'bytes' in job.source ? job.size : 0;
     this.#queuedBytes += bytes;
     try {
-      const outcome = await this.#queue.add(() => this.#scanInMainHost(job, beforeRun));
+      const outcome = await this.#queue.add(job, () => this.#scanInMainHost(job, beforeRun));
       return 'suspectUnder' in outcome ? await this.#sideHost.scan(job, outcome.suspectUnder, beforeRun) : outcome;
     } catch (error) {
       throw this.#isClosed ? unavailable('shutting_down', 'The scanner is shutting down.') : error;

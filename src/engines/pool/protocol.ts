@@ -1,12 +1,15 @@
 // What the supervisor, the scan host and its threads tell each other.
 import { writeSync } from 'node:fs';
-import type { ScanReport } from '../../base/scan-report.js';
 import type { Budgets, ScanJob } from '../job.js';
 import type { EnginePlan, EngineStatus, LoadWatcher } from '../loader.js';
 
 export interface HostSetup {
   readonly plan: EnginePlan;
   readonly threads: number;
+  /** Further threads, which small scans get while long ones hold all the others. */
+  readonly reservedThreads: number;
+  /** How many small scans a thread may take at once. Each message costs a wake-up, but a batch is answered as one. */
+  readonly batchSize: number;
   readonly budgets: Budgets;
   /** The whole host's resident memory. */
   readonly memoryMb: number;
@@ -16,17 +19,30 @@ export interface HostSetup {
   readonly traceScans?: boolean;
 }
 
-export type ToHost = { type: 'load'; setup: HostSetup } | { type: 'scan'; id: number; job: ScanJob };
+export interface NumberedJob {
+  readonly id: number;
+  readonly job: ScanJob;
+}
+
+export type ToHost = { type: 'load'; setup: HostSetup } | { type: 'scan'; scans: readonly NumberedJob[] };
+
+/** Errors are returned, so that a rejected task always means a dead thread. */
+export type ThreadAnswer =
+  /** As JSON, which the host passes on without taking it apart. */
+  | { readonly type: 'report'; readonly json: string }
+  /** The scan could not start, through no fault of an engine. */
+  | { readonly type: 'failed'; readonly reason: string };
+
+export type Outcome = { readonly id: number } & (
+  | ThreadAnswer
+  /** Its thread is stuck for good. */
+  | { readonly type: 'overdue'; readonly engine: string | undefined }
+  /** To be run again, because the host is waiting to be replaced. */
+  | { readonly type: 'returned' }
+);
 
 export type FromHost =
-  | { type: 'ready'; engines: readonly EngineStatus[] }
-  | { type: 'report'; id: number; report: ScanReport }
-  /** The scan could not start, through no fault of an engine. */
-  | { type: 'failed'; id: number; reason: string }
-  /** Its thread is stuck for good. */
-  | { type: 'overdue'; id: number; engine: string | undefined }
-  /** Never started, because the host is waiting to be replaced. */
-  | { type: 'returned'; id: number };
+  { type: 'ready'; engines: readonly EngineStatus[] } | { type: 'outcomes'; outcomes: readonly Outcome[] };
 
 export interface ThreadData {
   readonly setup: HostSetup;
@@ -35,12 +51,20 @@ export interface ThreadData {
   readonly absent: readonly EngineStatus[];
   /** For each slot, the index in `prepared` of the engine that is running. */
   readonly running: Int32Array;
+  /** For each slot, which of its task's jobs is running, and since when. */
+  readonly place: Int32Array;
+  readonly startedAt: Float64Array;
+  /** Whether the thread lets the server and the reserved threads go first. */
+  readonly yields?: boolean;
 }
 
 export interface ThreadTask {
-  readonly job: ScanJob;
+  readonly jobs: readonly ScanJob[];
   readonly slot: number;
 }
+
+/** Milliseconds that all threads agree on, and that no change of the system's time moves. */
+export const now = (): number => Number(process.hrtime.bigint()) / 1e6;
 
 export const TRACE_FD = 4;
 

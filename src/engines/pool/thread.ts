@@ -1,18 +1,19 @@
 // A Piscina thread: sets every engine up once, then walks one scan at a time.
 import { readFileSync } from 'node:fs';
+import { getPriority, setPriority } from 'node:os';
 import { parentPort } from 'node:worker_threads';
 import { workerData } from 'piscina';
 import { messageOf } from '../../base/errors.js';
-import type { ScanReport } from '../../base/scan-report.js';
 import { asBuffer } from '../child-content.js';
+import type { ScanJob } from '../job.js';
 import { type EngineSet, importEngines, setUpEngines } from '../loader.js';
 import { walk } from '../walk.js';
-import { type ThreadData, type ThreadTask, trace, traceLoading } from './protocol.js';
+import { now, type ThreadAnswer, type ThreadData, type ThreadTask, trace, traceLoading } from './protocol.js';
 
-/** Errors are returned, so that a rejected task always means a dead thread. */
-export type ThreadAnswer = ScanReport | { readonly failure: string };
+/** A third of a busy core. Much less would let the machine's other programs push scans past their deadlines. */
+const NICENESS = 5;
 
-const { setup, prepared, absent, running } = workerData as ThreadData;
+const { setup, prepared, absent, running, place, startedAt, yields } = workerData as ThreadData;
 const indexByName = new Map(prepared.map(({ name }, index) => [name, index]));
 
 async function load(): Promise<EngineSet> {
@@ -30,19 +31,41 @@ async function load(): Promise<EngineSet> {
   );
 }
 
-async function scan(set: EngineSet, { job, slot }: ThreadTask): Promise<ThreadAnswer> {
+async function scan(set: EngineSet, job: ScanJob, slot: number): Promise<ThreadAnswer> {
   try {
     const bytes = 'path' in job.source ? readFileSync(job.source.path) : asBuffer(job.source.bytes);
-    return await walk(bytes, job, set, setup.budgets, (name) => {
+    const report = await walk(bytes, job, set, setup.budgets, (name) => {
       running[slot] = indexByName.get(name) ?? -1;
       if (setup.traceScans) trace('run', name);
     });
+    return { type: 'report', json: JSON.stringify(report) };
   } catch (error) {
-    return { failure: job.request.scanType === 'file' ? messageOf(error) : 'the payload could not be read' };
+    const reason = job.request.scanType === 'file' ? messageOf(error) : 'the payload could not be read';
+    return { type: 'failed', reason };
+  }
+}
+
+async function scanAll(set: EngineSet, { jobs, slot }: ThreadTask): Promise<ThreadAnswer[]> {
+  const answers: ThreadAnswer[] = [];
+  for (const job of jobs) {
+    startedAt[slot] = now();
+    place[slot] = answers.length;
+    answers.push(await scan(set, job, slot));
+  }
+  return answers;
+}
+
+/** On Linux a priority belongs to the calling thread alone. */
+function giveWay(): void {
+  try {
+    setPriority(Math.min(getPriority() + NICENESS, 19));
+  } catch {
+    // A sandbox may forbid the call, which costs only latency.
   }
 }
 
 export default load().then((set) => {
+  if (yields) giveWay();
   parentPort?.postMessage({ absent: set.absent });
-  return (task: ThreadTask): Promise<ThreadAnswer> => scan(set, task);
+  return (task: ThreadTask): Promise<ThreadAnswer[]> => scanAll(set, task);
 });

@@ -1,0 +1,44 @@
+import { expect, it } from 'vitest';
+import { MB } from '../../src/base/units.js';
+import { gate, puppetDataDir } from '../support/puppet.js';
+import { testServer } from '../support/server.js';
+
+const levelOf = ({ body }: { body: any }) => body.safetyScore.threatLevel;
+const large = (text: string) => text.padEnd(MB + 1);
+const serve = (settings: object) => testServer({ dataDir: puppetDataDir(), engines: [], settings });
+
+it('gives large scans every thread, and answers a small one while they hold them', async () => {
+  const { admin } = await serve({ threads: 2, reservedThreads: 1 });
+  const held = gate();
+  const backlog = Array.from({ length: 9 }, () => admin.scan(large(held.text)));
+  await held.entered(2);
+  const small = await Promise.all(Array.from({ length: 10 }, (_, n) => admin.scan(`small ${n}`)));
+  expect(new Set(small.map(levelOf))).toEqual(new Set(['Clean']));
+  expect(held.entries()).toBe(2);
+  held.open();
+  expect(new Set((await Promise.all(backlog)).map(levelOf))).toEqual(new Set(['Clean']));
+});
+
+it('treats a small scan that takes long as a large one', async () => {
+  const { admin } = await serve({ threads: 1, reservedThreads: 1 });
+  const held = gate();
+  const slow = admin.scan(held.text);
+  await held.entered();
+  expect(levelOf(await admin.scan('quick'))).toBe('Clean');
+  held.open();
+  expect(levelOf(await slow)).toBe('Clean');
+});
+
+it('lets a large scan pass small ones that wait', async () => {
+  const { admin, appliance } = await serve({ threads: 1 });
+  const [first, later] = [gate(), gate()];
+  const small = [admin.scan(first.text)];
+  await first.entered();
+  small.push(...Array.from({ length: 8 }, () => admin.scan(later.text)));
+  const passing = admin.scan(large('ordinary'));
+  await expect.poll(() => appliance.pool.load, { timeout: 60_000 }).toBe(10);
+  first.open();
+  expect(levelOf(await passing)).toBe('Clean');
+  later.open();
+  expect(new Set((await Promise.all(small)).map(levelOf))).toEqual(new Set(['Clean']));
+});
