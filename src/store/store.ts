@@ -7,7 +7,7 @@ import { unavailable } from '../base/errors.js';
 import { builtPath } from '../base/package.js';
 import { MB } from '../base/units.js';
 import type { Page, PageQuery } from '../base/validation.js';
-import { migrate, type Schema } from './migrations.js';
+import { dueMigrations, migrate, type Schema } from './migrations.js';
 import { type Parameters, Queries, whereClause } from './queries.js';
 import type { ReadTask } from './reader-thread.js';
 
