@@ -1,5 +1,6 @@
 import { countControls, decodeText, detectWideEncoding, isNarrowText, isPaddedProse } from '../encoding.js';
 import type { FileType } from './file-type.js';
+import { tellingMailHeaders } from './mail-headers.js';
 import { matchSignature } from './signatures.js';
 import { declaredType, scriptByExtension, textType } from './text-type.js';
 import { extensionOf, TYPES, type TypeId } from './types.js';
@@ -16,7 +17,8 @@ const isBlank = (byte: number | undefined): boolean =>
 function narrowHead(bytes: Buffer): string {
   let start = 0;
   while (isBlank(bytes[start])) start++;
-  return decodeText(bytes.subarray(start, start + HEAD_BYTES), 'utf-8').replaceAll('\0', '');
+  const mailHeaders = bytes.length - start > HEAD_BYTES ? tellingMailHeaders(bytes, start) : undefined;
+  return mailHeaders ?? decodeText(bytes.subarray(start, start + HEAD_BYTES), 'utf-8').replaceAll('\0', '');
 }
 
 /** Interpreters and browsers read past NULs and stray bytes, so those do not make a script binary. */

@@ -1,4 +1,5 @@
 // Chooses among the text formats. This is the only place where a name counts.
+import { byMailHeaders } from './mail-headers.js';
 import { byShebang, byStatements } from './script-tells.js';
 import { FILE_TYPES, TYPES, type TypeId } from './types.js';
 
@@ -16,9 +17,6 @@ const OTHER_SOURCE = new Set(
   ),
 );
 
-const MAIL_HEADER =
-  /^(from|to|cc|subject|date|received|return-path|delivered-to|message-id|mime-version|reply-to|content-(type|transfer-encoding|disposition)):/i;
-const ANY_HEADER = /^([!-9;-~]+:|[ \t])/;
 const HTML_START =
   /^<(!doctype\s+html|(html|head|body|script|iframe|meta|title|style|link|div|span|table|form|object|embed|img|h[1-6]|p|a|br|ul|center|hta:application)[\s>/])/i;
 const JSON_START =
@@ -28,25 +26,6 @@ export const scriptByExtension = (extension: string): TypeId | undefined => {
   const id = BY_EXTENSION.get(extension);
   return id && TYPES[id].family === 'script' ? id : undefined;
 };
-
-function isMailHeader(head: string): boolean {
-  if (!ANY_HEADER.test(head)) return false;
-  const known = new Set<string>();
-  const lines = head.split('\n');
-  for (const line of lines) {
-    if (!ANY_HEADER.test(line)) break;
-    const name = MAIL_HEADER.exec(line)?.[1];
-    if (name) known.add(name.toLowerCase());
-    if (known.size === 2 || /^content-type:\s*multipart\//i.test(line)) return true;
-  }
-  return false;
-}
-
-function byMailHeaders(head: string): TypeId | undefined {
-  if (!head.startsWith('From ')) return isMailHeader(head) ? 'eml' : undefined;
-  const rest = head.slice(head.indexOf('\n') + 1);
-  return isMailHeader(rest) || MAIL_HEADER.test(rest) ? 'mbox' : undefined;
-}
 
 /** Skips comments, the XML declaration and other processing instructions. */
 function fromFirstElement(head: string): string {
