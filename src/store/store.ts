@@ -35,6 +35,8 @@ function open(path: string, schemas: readonly Schema[]): Database.Database {
   if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
   const db = new Database(path);
   try {
+    // Refuses a newer release's file before a pragma can write to it.
+    dueMigrations(db, schemas);
     // It lets pruning give disk back. Setting it again would be a write, and a start must not need room.
     if (db.pragma('page_count', { simple: true }) === 0) db.pragma('auto_vacuum = INCREMENTAL');
     db.pragma('journal_mode = WAL');
