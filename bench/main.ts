@@ -3,6 +3,9 @@ import { runSuites } from './suites.js';
 await runSuites({
   // One line a suite: name: () => import('./name.js'),
   scan: () => import('./scan.js'),
+  'scan-command': () => import('./scan-command.js'),
+  'scan-sizes': () => import('./scan-sizes.js'),
+  'scan-latency': () => import('./scan-latency.js'),
   payloads: () => import('./payloads.js'),
   messaging: () => import('./messaging.js'),
   workflows: () => import('./workflows.js'),

@@ -1,27 +1,15 @@
 // Files a second over HTTP with every default engine, beside clamd: same files, signatures and threads, no caches.
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { availableParallelism, tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
 import { printTable } from '../eval/payloads/table.js';
 import { MB } from '../src/base/units.js';
 import { openInProcessScanner } from '../src/scans/in-process-scanner.js';
 import type { ScanResult } from '../src/scans/result-schema.js';
-import { type BenchServer, runCommand, startAppliance, treeMemoryMb } from './appliance.js';
-import { Connection, rawPost } from './connection.js';
+import { type BenchServer, treeMemoryMb } from './appliance.js';
+import { Connection } from './connection.js';
 import { startClamd } from './scan/clamd.js';
-import { ordinaryFiles } from './scan/corpus.js';
-import { testDataPath } from './test-data.js';
+import { medianBy, type Sample, type Setting, secondsSince, THREADS, uploadOf, withSetting } from './scan/setting.js';
 
-const FILES = 1000;
 const ROUNDS = 3;
-const THREADS = availableParallelism();
 const CLIENTS = 4 * THREADS;
-
-interface Sample {
-  readonly name: string;
-  readonly bytes: Buffer;
-}
 
 type Outcome = 'allowed' | 'incomplete' | 'flagged';
 
@@ -33,19 +21,14 @@ interface Contender {
   prepare(sample: Sample): (client: number) => Promise<Outcome>;
 }
 
-const secondsSince = (start: number): number => (performance.now() - start) / 1000;
-
-function uploader({ port, key }: BenchServer, closers: (() => unknown)[]): Contender['prepare'] {
-  const connections = Array.from({ length: CLIENTS }, () => new Connection(port));
-  closers.push(...connections.map((connection) => () => connection.close()));
-  const boundary = 'bench-2f9c1e7a44d04b0c';
-  const headers = { Authorization: `Bearer ${key}`, 'Content-Type': `multipart/form-data; boundary=${boundary}` };
-  return ({ name, bytes }) => {
-    const opening = `--${boundary}\r\nContent-Disposition: form-data; name="file"; filename="${name}"\r\n\r\n`;
-    const request = rawPost('/api/scan', headers, opening, bytes, `\r\n--${boundary}--\r\n`);
+function uploader(server: BenchServer, atEnd: Setting['atEnd']): Contender['prepare'] {
+  const connections = Array.from({ length: CLIENTS }, () => new Connection(server.port));
+  for (const connection of connections) atEnd(() => connection.close());
+  return (sample) => {
+    const request = uploadOf(server, sample);
     return async (client) => {
       const { status, body } = await (connections[client] as Connection).send(request);
-      if (status !== 200) throw new Error(`${name}: ${status} ${body}`);
+      if (status !== 200) throw new Error(`${sample.name}: ${status} ${body}`);
       const { incomplete, error, safetyScore } = JSON.parse(body.toString()) as ScanResult;
       if (incomplete || error) return 'incomplete';
       return safetyScore.recommendedAction === 'Allow' ? 'allowed' : 'flagged';
@@ -78,9 +61,7 @@ async function race(contenders: readonly Contender[], samples: readonly Sample[]
     for (const [index, contender] of contenders.entries()) passes[index]?.push(await timePass(contender, samples));
   }
   const megabytes = samples.reduce((sum, { bytes }) => sum + bytes.length, 0) / MB;
-  const medians = passes.map(
-    (own) => own.toSorted((a, b) => a.seconds - b.seconds)[ROUNDS >> 1] ?? { seconds: 0, outcomes: [] },
-  );
+  const medians = passes.map((own) => medianBy(own, ({ seconds }) => seconds));
   console.log(
     `${samples.length} files, ${megabytes.toFixed(1)} MB; ${THREADS} threads, ${CLIENTS} clients; median of ${ROUNDS} rounds\n`,
   );
@@ -122,31 +103,15 @@ async function printEngineShares(samples: readonly Sample[], imports: readonly s
   );
 }
 
-export async function run(): Promise<void> {
-  const folder = mkdtempSync(join(tmpdir(), 'sallyport-bench-'));
-  const closers: (() => unknown)[] = [() => rmSync(folder, { recursive: true })];
-  try {
-    const signatures = join(folder, 'signatures');
-    execFileSync(process.execPath, [testDataPath('tools/make-signatures.mjs'), signatures]);
-    const read = (path: string): Sample => ({ name: basename(path), bytes: readFileSync(path) });
-    const samples = ordinaryFiles(FILES).map(read);
-    const model = testDataPath('data/ember2024/EMBER2024_all.model.gz');
-    const imports = [join(signatures, 'bench.yar'), join(signatures, 'bench.hsb'), model];
-    const dataDir = join(folder, 'data');
-    runCommand('import', '--data-dir', dataDir, ...imports);
-
+export const run = (): Promise<void> =>
+  withSetting(async ({ folder, signatures, imports, samples, positive, serve, atEnd }) => {
     let start = performance.now();
-    const server = await startAppliance(dataDir, '--threads', String(THREADS), '--cache-mb', '0');
-    closers.push(server.stop);
-    const ours = {
-      name: 'Sallyport',
-      pid: server.pid,
-      readySeconds: secondsSince(start),
-      prepare: uploader(server, closers),
-    };
+    const server = await serve();
+    const readySeconds = secondsSince(start);
+    const ours = { name: 'Sallyport', pid: server.pid, readySeconds, prepare: uploader(server, atEnd) };
     start = performance.now();
     const clamd = await startClamd(folder, signatures, THREADS);
-    closers.push(clamd.stop);
+    atEnd(clamd.stop);
     const outcomeOf = (answer: string): Outcome =>
       answer.endsWith('OK') ? 'allowed' : answer.endsWith('FOUND') ? 'flagged' : 'incomplete';
     const prepare: Contender['prepare'] =
@@ -155,9 +120,6 @@ export async function run(): Promise<void> {
         outcomeOf(await clamd.scan(bytes));
     const peer = { name: clamd.version, pid: clamd.pid, readySeconds: secondsSince(start), prepare };
 
-    await race([ours, peer], samples, read(join(signatures, 'positive.bin')));
+    await race([ours, peer], samples, positive);
     await printEngineShares(samples, imports);
-  } finally {
-    for (const close of closers.reverse()) await close();
-  }
-}
+  });

@@ -1,0 +1,70 @@
+// What the scanning suites share: the files, the signatures, and a data directory that holds them.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { type BenchServer, runCommand, startAppliance } from '../appliance.js';
+import { rawPost } from '../connection.js';
+import { testDataPath } from '../test-data.js';
+import { ordinaryFiles } from './corpus.js';
+
+const FILES = 1000;
+const BOUNDARY = 'bench-2f9c1e7a44d04b0c';
+
+export const THREADS = availableParallelism();
+
+export interface Sample {
+  readonly name: string;
+  readonly bytes: Buffer;
+}
+
+export interface Setting {
+  readonly folder: string;
+  /** The folder of the rules and hashes, which both sides load. */
+  readonly signatures: string;
+  /** Those, and the malware model. */
+  readonly imports: readonly string[];
+  readonly dataDir: string;
+  readonly samples: readonly Sample[];
+  /** A file that matches one of the rules. */
+  readonly positive: Sample;
+  /** A server with every default engine and no cache. It is stopped at the end. */
+  serve(): Promise<BenchServer>;
+  atEnd(close: () => unknown): void;
+}
+
+export const secondsSince = (start: number): number => (performance.now() - start) / 1000;
+
+export function medianBy<Item>(items: readonly Item[], measure: (item: Item) => number): Item {
+  return items.toSorted((one, other) => measure(one) - measure(other))[items.length >> 1] as Item;
+}
+
+export function uploadOf({ key }: BenchServer, { name, bytes }: Sample, query = ''): Buffer {
+  const headers = { Authorization: `Bearer ${key}`, 'Content-Type': `multipart/form-data; boundary=${BOUNDARY}` };
+  const opening = `--${BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="${name}"\r\n\r\n`;
+  return rawPost(`/api/scan${query}`, headers, opening, bytes, `\r\n--${BOUNDARY}--\r\n`);
+}
+
+export async function withSetting(measure: (setting: Setting) => Promise<void>): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), 'sallyport-bench-'));
+  const closers: (() => unknown)[] = [() => rmSync(folder, { recursive: true })];
+  try {
+    const signatures = join(folder, 'signatures');
+    execFileSync(process.execPath, [testDataPath('tools/make-signatures.mjs'), signatures]);
+    const model = testDataPath('data/ember2024/EMBER2024_all.model.gz');
+    const imports = [join(signatures, 'bench.yar'), join(signatures, 'bench.hsb'), model];
+    const dataDir = join(folder, 'data');
+    runCommand('import', '--data-dir', dataDir, ...imports);
+    const read = (path: string): Sample => ({ name: basename(path), bytes: readFileSync(path) });
+    const serve = async (): Promise<BenchServer> => {
+      const server = await startAppliance(dataDir, '--threads', String(THREADS), '--cache-mb', '0');
+      closers.push(server.stop);
+      return server;
+    };
+    const samples = ordinaryFiles(FILES).map(read);
+    const positive = read(join(signatures, 'positive.bin'));
+    await measure({ folder, signatures, imports, dataDir, samples, positive, serve, atEnd: (it) => closers.push(it) });
+  } finally {
+    for (const close of closers.reverse()) await close();
+  }
+}
