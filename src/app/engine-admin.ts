@@ -1,50 +1,21 @@
 // What an operator can do to a running server's engines and content.
-import { fork } from 'node:child_process';
 import { isDeepStrictEqual } from 'node:util';
 import PQueue from 'p-queue';
 import type { AuditLog } from '../accounts/audit.js';
 import type { Actor } from '../accounts/principal.js';
 import { writeDurably } from '../base/durable-file.js';
 import { conflict, invalid, messageOf, notFound, Refusal } from '../base/errors.js';
-import { builtPath } from '../base/package.js';
-import { HOUR_MS } from '../base/units.js';
-import { Catalogue, type CatalogueEntry } from '../content/catalogue.js';
+import { type TrustedKey, TrustedKeys } from '../content/bundle/trusted-keys.js';
+import { Catalogue, type CatalogueEntry, type Generation } from '../content/catalogue.js';
 import type { ImportOutcome, ImportRequest } from '../content/import.js';
 import type { EngineSettings, EngineStatus } from '../engines/loader.js';
 import { operatorOptions } from '../engines/options.js';
-import { pluginEnvironment } from '../engines/pool/host-process.js';
+import type { Rollback } from '../content/rollback.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import type { Store } from '../store/store.js';
-import type { ImportAnswer, ImportTask } from './import-process.js';
+import { runImport, runRollback } from './content-jobs.js';
 import { planFrom } from './scanner.js';
 import { readConfigFile, type Settings } from './settings.js';
-
-const IMPORT_TIMEOUT_MS = HOUR_MS;
-
-/** Runs an import in a process of its own. */
-export function runImport(settings: Settings, request: ImportRequest): Promise<ImportOutcome[]> {
-  const task: ImportTask = { dataDir: settings.dataDir, plan: planFrom(settings), request };
-  const child = fork(builtPath('app/import-process.js'), {
-    stdio: ['ignore', 2, 2, 'ipc'],
-    execArgv: [],
-    env: pluginEnvironment(),
-    timeout: IMPORT_TIMEOUT_MS,
-    killSignal: 'SIGKILL',
-  });
-  return new Promise((resolve, reject) => {
-    let answer: ImportAnswer | undefined;
-    child.once('message', (message: ImportAnswer) => {
-      answer = message;
-      child.kill('SIGKILL');
-    });
-    child.once('error', reject).once('close', (code, signal) => {
-      answer ??= { status: 422, code: 'import_failed', message: `An importer ended its process (${signal ?? code}).` };
-      if ('outcomes' in answer) resolve(answer.outcomes);
-      else reject(new Refusal(answer.status, answer.code, answer.message));
-    });
-    child.send(task);
-  });
-}
 
 export interface EngineAdminParts {
   readonly store: Store;
@@ -53,13 +24,18 @@ export interface EngineAdminParts {
   readonly reread: () => Settings;
 }
 
+const namesOf = (items: readonly { readonly name: string }[]): string =>
+  [...new Set(items.map(({ name }) => name))].join(', ');
+
 export class EngineAdmin {
   readonly catalogue: Catalogue;
+  readonly #trustedKeys: TrustedKeys;
   readonly #parts: EngineAdminParts;
   readonly #changes = new PQueue({ concurrency: 1 });
 
   constructor(dataDir: string, parts: EngineAdminParts) {
     this.catalogue = new Catalogue(dataDir);
+    this.#trustedKeys = new TrustedKeys(dataDir);
     this.#parts = parts;
   }
 
@@ -71,9 +47,8 @@ export class EngineAdmin {
     name?: string,
     details?: object,
   ): Promise<readonly EngineStatus[]> {
-    const { store, audit, pool } = this.#parts;
-    await store.write(() => audit.record(actor, action, resource, { name }, details));
-    return pool.reload();
+    await this.#record(actor, action, resource, name, details);
+    return this.#parts.pool.reload();
   }
 
   /** By engine. Another author's engine may take a secret as an option, so its values are never shown. */
@@ -118,17 +93,62 @@ export class EngineAdmin {
   /** Resolves once scans use the new content. */
   import(actor: Actor, request: ImportRequest): Promise<ImportOutcome[]> {
     return this.#changes.add(async () => {
-      const outcomes = await runImport(this.#parts.reread(), request);
-      await this.reload(actor, 'import', 'content', outcomes.map(({ name }) => name).join(', '));
+      const before = this.catalogue.current();
+      const outcomes = await runImport(this.#parts.reread(), request).catch(async (error: unknown) => {
+        if (error instanceof Refusal && error.code.startsWith('bundle_')) {
+          await this.#record(actor, 'refuse', 'content', request.fileName, { code: error.code, reason: error.message });
+        }
+        throw error;
+      });
+      const bundles = outcomes.flatMap(({ bundle }) => bundle ?? []);
+      await this.#adopt(before, actor, 'import', namesOf(outcomes), bundles.length > 0 ? { bundles } : undefined);
       return outcomes;
     });
   }
 
   remove(actor: Actor, nameOrId: string, kind?: string): Promise<CatalogueEntry[]> {
     return this.#changes.add(async () => {
+      const before = this.catalogue.current();
       const removed = await this.catalogue.remove(nameOrId, kind);
-      await this.reload(actor, 'delete', 'content', removed[0]?.name, { kinds: removed.map((set) => set.kind) });
+      await this.#adopt(before, actor, 'delete', namesOf(removed), { kinds: removed.map((set) => set.kind) });
       return removed;
     });
+  }
+
+  rollBack(actor: Actor): Promise<Rollback> {
+    return this.#changes.add(async () => {
+      const before = this.catalogue.current();
+      const rollback = await runRollback(this.#parts.reread());
+      await this.#adopt(before, actor, 'rollback', namesOf([...rollback.restored, ...rollback.removed]));
+      return rollback;
+    });
+  }
+
+  async trust(actor: Actor, path: string, name?: string): Promise<TrustedKey> {
+    const key = await this.#changes.add(() => this.#trustedKeys.trust(path, name));
+    await this.#record(actor, 'create', 'trusted_key', key.name, { fingerprint: key.fingerprint });
+    return key;
+  }
+
+  async distrust(actor: Actor, nameOrFingerprint: string): Promise<TrustedKey> {
+    const key = await this.#changes.add(() => this.#trustedKeys.distrust(nameOrFingerprint));
+    await this.#record(actor, 'delete', 'trusted_key', key.name, { fingerprint: key.fingerprint });
+    return key;
+  }
+
+  /** Puts the catalogue's new generation to work, or takes it back: the next start must not meet what failed now. */
+  async #adopt(before: Generation, actor: Actor, action: string, name: string, details?: object): Promise<void> {
+    try {
+      await this.reload(actor, action, 'content', name, details);
+    } catch (error) {
+      await this.catalogue.update(async () => before);
+      await this.#record(actor, 'undo', 'content', name, { reason: messageOf(error) });
+      throw error;
+    }
+  }
+
+  async #record(actor: Actor, action: string, resource: string, name?: string, details?: object): Promise<void> {
+    const { store, audit } = this.#parts;
+    await store.write(() => audit.record(actor, action, resource, { name }, details));
   }
 }

@@ -1,22 +1,27 @@
-// The child process in which a server runs an import, so that importers can neither stall nor crash it.
+// The child process in which a server changes its content, so that importers can neither stall nor crash it.
 import { messageOf, Refusal } from '../base/errors.js';
+import { isDiskFull } from '../base/output-file.js';
 import { Catalogue } from '../content/catalogue.js';
-import type { ImportOutcome, ImportRequest } from '../content/import.js';
+import type { ImportRequest } from '../content/import.js';
 import type { EnginePlan } from '../engines/loader.js';
-import { importWithEngines } from '../scans/import-content.js';
+import { importWithEngines, rollBackWithEngines } from '../scans/import-content.js';
 
 export interface ImportTask {
   readonly dataDir: string;
   readonly plan: EnginePlan;
-  readonly request: ImportRequest;
+  readonly requireSigned: boolean;
+  readonly request: ImportRequest | 'rollback';
 }
 
-export type ImportAnswer = { outcomes: ImportOutcome[] } | { status: number; code: string; message: string };
+export type ImportAnswer = { result: unknown } | { status: number; code: string; message: string };
 
-async function run({ dataDir, plan, request }: ImportTask): Promise<ImportAnswer> {
+async function run({ dataDir, plan, requireSigned, request }: ImportTask): Promise<ImportAnswer> {
+  const catalogue = new Catalogue(dataDir);
   try {
-    return { outcomes: await importWithEngines(new Catalogue(dataDir), plan, request) };
+    if (request === 'rollback') return { result: await rollBackWithEngines(catalogue, plan, requireSigned) };
+    return { result: await importWithEngines(catalogue, plan, request, requireSigned) };
   } catch (error) {
+    if (isDiskFull(error)) return { status: 507, code: 'disk_full', message: 'The disk is full, and nothing changed.' };
     const { status, code } = error instanceof Refusal ? error : { status: 422, code: 'import_failed' };
     return { status, code, message: messageOf(error) };
   }

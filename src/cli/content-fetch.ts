@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import { HOUR_MS, MB, MINUTE_MS } from '../base/units.js';
+import { HOUR_MS, MINUTE_MS } from '../base/units.js';
 import type { FetchOutcome, Get } from '../content/fetch/download.js';
-import { EXIT_ERROR, newCommand, printable, settingsOf } from './command.js';
+import { EXIT_ERROR, megabytes, newCommand, printable, settingsOf } from './command.js';
+import { interruption } from './interruption.js';
 
 const DOWNLOAD_TIMEOUT_MS = 2 * HOUR_MS;
 const SILENCE_TIMEOUT_MS = MINUTE_MS;
@@ -14,7 +15,7 @@ interface FetchFlags {
 
 function describe(outcome: FetchOutcome): string {
   if (outcome.status === 'failed') return `failed (${outcome.reason})`;
-  return `${outcome.status} (${(outcome.bytes / MB).toFixed(1)} MB)`;
+  return `${outcome.status} (${megabytes(outcome.bytes)})`;
 }
 
 async function fetchContent(folder: string, flags: FetchFlags, command: Command): Promise<void> {
@@ -28,17 +29,15 @@ async function fetchContent(folder: string, flags: FetchFlags, command: Command)
   const { OutboundClient } = await import('../outbound/client.js');
   const settings = settingsOf(command);
   const client = new OutboundClient(new AddressPolicy(settings.outboundAllow), settings.outboundCa);
-  // Ending through the signal lets a download remove its unfinished file.
-  const interrupt = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupt.abort(new Error('interrupted')));
+  const interrupt = interruption();
   const get: Get = (url) => {
-    const signal = AbortSignal.any([interrupt.signal, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)]);
+    const signal = AbortSignal.any([interrupt, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)]);
     return client.send({ url, signal, readTimeoutMs: SILENCE_TIMEOUT_MS });
   };
 
   let fetched = 0;
   for (const source of sources) {
-    if (interrupt.signal.aborted) break;
+    if (interrupt.aborted) break;
     const outcome = await fetchSource(source, folder, get);
     if (outcome.status !== 'failed') fetched++;
     console.log(printable(`${pathOf(source)}: ${describe(outcome)}`));

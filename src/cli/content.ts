@@ -1,15 +1,22 @@
 import type { Command } from 'commander';
 import { newCommand, printable, printTable, settingsOf } from './command.js';
 import { onServer } from './console.js';
+import { contentBundleCommand } from './content-bundle.js';
 import { contentFetchCommand } from './content-fetch.js';
+import { contentKeyCommands } from './content-keys.js';
+
+const FINGERPRINT_SHOWN = 16;
 
 async function list(flags: { json?: boolean }, command: Command): Promise<void> {
   const { Catalogue } = await import('../content/catalogue.js');
   const { sets } = new Catalogue(settingsOf(command).dataDir).current();
   if (flags.json) return console.log(JSON.stringify(sets));
   if (sets.length === 0) return console.log('Nothing has been imported. Add content with `sallyport import PATH`.');
-  const rows = sets.map(({ name, kind, entries, importedAt }) => [name, kind, String(entries), importedAt]);
-  printTable([['NAME', 'KIND', 'ENTRIES', 'IMPORTED'], ...rows]);
+  const rows = sets.map(({ name, kind, entries, importedAt, signedBy }) => [
+    ...[name, kind, String(entries), importedAt],
+    signedBy?.slice(0, FINGERPRINT_SHOWN) ?? '-',
+  ]);
+  printTable([['NAME', 'KIND', 'ENTRIES', 'IMPORTED', 'SIGNED BY'], ...rows]);
 }
 
 async function remove(name: string, { kind }: { kind?: string }, command: Command): Promise<void> {
@@ -20,8 +27,20 @@ async function remove(name: string, { kind }: { kind?: string }, command: Comman
   for (const set of removed) console.log(printable(`Removed ${set.name} (${set.kind})`));
 }
 
+async function rollback({ json }: { json?: boolean }, command: Command): Promise<void> {
+  const settings = settingsOf(command);
+  const served = await onServer(settings, 'rollback', null);
+  const outcome = served ?? (await (await import('../app/content-jobs.js')).runRollback(settings));
+  if (json) return console.log(JSON.stringify(outcome));
+  console.log('Rolled back the last change of content.');
+  for (const [verb, sets] of Object.entries({ removed: outcome.removed, restored: outcome.restored })) {
+    for (const set of sets) console.log(printable(`  ${verb} ${set.name} (${set.kind}, imported ${set.importedAt})`));
+  }
+  if (served) console.log('The running server is using it.');
+}
+
 export function contentCommand(): Command {
-  return newCommand('content', 'Manage imported content')
+  const content = newCommand('content', 'Manage imported content')
     .addCommand(newCommand('list', 'Show what has been imported').option('--json', 'print JSON').action(list))
     .addCommand(contentFetchCommand())
     .addCommand(
@@ -29,5 +48,13 @@ export function contentCommand(): Command {
         .argument('<name>', 'as `content list` shows it')
         .option('--kind <kind>', 'remove only this kind')
         .action(remove),
-    );
+    )
+    .addCommand(
+      newCommand('rollback', 'Undo the last import or removal; again to go further back')
+        .option('--json', 'print JSON')
+        .action(rollback),
+    )
+    .addCommand(contentBundleCommand());
+  for (const command of contentKeyCommands()) content.addCommand(command);
+  return content;
 }

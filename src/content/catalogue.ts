@@ -1,7 +1,8 @@
 // What has been imported. A generation is an immutable list of immutable sets; `current.json` is switched by a rename.
 import { readdirSync, readFileSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { isBackupRunning } from '../base/backup-hold.js';
 import { writeDurably } from '../base/durable-file.js';
 import { codeOf, conflict, messageOf, Refusal } from '../base/errors.js';
 import { tryLock } from '../base/file-lock.js';
@@ -10,6 +11,7 @@ import type { ContentSet } from '../plugin/index.js';
 const FORMAT = 1;
 /** A host that is still loading, or that outlived a failed reload, reads the sets of an older generation. */
 const GENERATIONS_KEPT = 3;
+const ROLLBACK_STEPS = 3;
 
 export interface CatalogueEntry {
   readonly id: string;
@@ -20,27 +22,38 @@ export interface CatalogueEntry {
   readonly importedAt: string;
   /** The path that it came from. Importing that path again replaces it. */
   readonly origin?: string;
+  /** The fingerprint of the key that signed its bundle. */
+  readonly signedBy?: string;
 }
 
 export interface Generation {
   readonly format: number;
   readonly generation: number;
+  /** The generation that a rollback returns to. A rollback is itself a new one, and takes over its target's. */
+  readonly previous: number | null;
   readonly sets: readonly CatalogueEntry[];
+  /** For each name that a bundle has set or removed, when the last such bundle was made. */
+  readonly bundled: readonly { readonly name: string; readonly createdAt: string }[];
 }
 
 export class NewerContent extends Error {}
 
-function readGeneration(path: string): Generation {
+/** An earlier generation is a change too: the one that goes back to it. */
+export type Change = Pick<Generation, 'sets'> & Partial<Pick<Generation, 'previous' | 'bundled'>>;
+
+const NOTHING: Generation = { format: FORMAT, generation: 0, previous: null, sets: [], bundled: [] };
+
+function readGeneration(path: string): Generation | undefined {
   let generation: Generation;
   try {
     generation = JSON.parse(readFileSync(path, 'utf8')) as Generation;
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return { format: FORMAT, generation: 0, sets: [] };
+    if (codeOf(error) === 'ENOENT') return undefined;
     throw new Error(`Cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }
   if (generation.format > FORMAT)
     throw new NewerContent(`${path} was written by a newer release of Sallyport. Upgrade to open it.`);
-  return generation;
+  return { ...NOTHING, ...generation };
 }
 
 export class Catalogue {
@@ -51,7 +64,7 @@ export class Catalogue {
   }
 
   current(): Generation {
-    return readGeneration(join(this.folder, 'current.json'));
+    return readGeneration(join(this.folder, 'current.json')) ?? NOTHING;
   }
 
   directoryOf(setId: string): string {
@@ -63,22 +76,37 @@ export class Catalogue {
     return sets.map(({ id, name, kind, engine }) => ({ name, kind, engine, directory: this.directoryOf(id) }));
   }
 
+  /** The content that a rollback would bring back, if it is still kept. */
+  before({ previous }: Generation): Generation | undefined {
+    if (previous === 0) return NOTHING;
+    return previous === null ? undefined : readGeneration(this.#pathOf(previous));
+  }
+
+  /** `latest`, and the generations that rollbacks can reach from it. */
+  lineage(latest: Generation): Generation[] {
+    const found: Generation[] = [];
+    for (let at: Generation | undefined = latest; at && found.length <= ROLLBACK_STEPS; at = this.before(at)) {
+      found.push(at);
+    }
+    return found;
+  }
+
   /**
-   * Makes what `change` returns the next generation. It gets the current sets and a scratch folder. If it throws,
+   * Makes what `change` returns the next generation. It gets the current one and a scratch folder. If it throws,
    * nothing changes, and whatever it wrote is swept away.
    */
-  async update(
-    change: (sets: readonly CatalogueEntry[], scratch: string) => Promise<readonly CatalogueEntry[]>,
-  ): Promise<void> {
+  async update(change: (current: Generation, scratch: string) => Promise<Change>): Promise<void> {
     for (const name of ['sets', 'generations']) await mkdir(join(this.folder, name), { recursive: true, mode: 0o700 });
     const unlock = tryLock(join(this.folder, 'lock'));
     if (!unlock) throw conflict('Another import is running on this data directory.');
     try {
       const current = this.current();
-      const sets = await change(current.sets, join(this.folder, 'scratch'));
+      const changed = await change(current, join(this.folder, 'scratch'));
+      const { sets, bundled = current.bundled, previous = current.generation } = changed;
       const generation = current.generation + 1;
-      const text = JSON.stringify({ format: FORMAT, generation, sets } satisfies Generation, null, 2);
-      await writeDurably(join(this.folder, 'generations', `${generation}.json`), text);
+      const next: Generation = { format: FORMAT, generation, previous, sets, bundled };
+      const text = JSON.stringify(next, null, 2);
+      await writeDurably(this.#pathOf(generation), text);
       await writeDurably(join(this.folder, 'current.json'), text);
     } finally {
       await this.#sweep().finally(unlock);
@@ -88,24 +116,32 @@ export class Catalogue {
   /** Removes the sets with this name, or the one with this id, and returns them. */
   async remove(nameOrId: string, kind?: string): Promise<CatalogueEntry[]> {
     let removed: CatalogueEntry[] = [];
-    await this.update(async (sets) => {
+    await this.update(async ({ sets }) => {
       removed = sets.filter((set) => [set.name, set.id].includes(nameOrId) && set.kind === (kind ?? set.kind));
       if (removed.length === 0) throw new Refusal(404, 'not_found', `No imported content is named "${nameOrId}".`);
-      return sets.filter((set) => !removed.includes(set));
+      return { sets: sets.filter((set) => !removed.includes(set)) };
     });
     return removed;
+  }
+
+  #pathOf(generation: number): string {
+    return join(this.folder, 'generations', `${generation}.json`);
   }
 
   async #sweep(): Promise<void> {
     const discard = (...path: string[]): Promise<void> =>
       rm(join(this.folder, ...path), { recursive: true, force: true });
     await discard('scratch');
+    // A backup may be reading any older generation. The next change sweeps what is left now.
+    if (isBackupRunning(dirname(this.folder))) return;
     const current = this.current();
+    const reachable = this.lineage(current).map(({ generation }) => generation);
     const inUse = new Set(current.sets.map((set) => set.id));
     for (const file of readdirSync(join(this.folder, 'generations'))) {
-      const age = current.generation - Number(file.replace(/\.json$/, ''));
-      if (age >= 0 && age < GENERATIONS_KEPT) {
-        for (const set of readGeneration(join(this.folder, 'generations', file)).sets) inUse.add(set.id);
+      const generation = Number(file.replace(/\.json$/, ''));
+      const age = current.generation - generation;
+      if ((age >= 0 && age < GENERATIONS_KEPT) || reachable.includes(generation)) {
+        for (const set of readGeneration(this.#pathOf(generation))?.sets ?? []) inUse.add(set.id);
       } else {
         await discard('generations', file);
       }

@@ -19,6 +19,7 @@ import { extract } from 'tar-stream';
 import { codeOf, invalid, messageOf, Refusal } from '../base/errors.js';
 import { KB, MB } from '../base/units.js';
 import type { SourceFile } from '../plugin/index.js';
+import { bundleRefusal, isBundle } from './bundle/format.js';
 import { readZip } from './zip-members.js';
 
 const HEAD_BYTES = 64 * KB;
@@ -28,7 +29,7 @@ const MAX_ARCHIVE_DEPTH = 4;
 /** Making and deleting a file each takes minutes for a large archive, so its further small members share one. */
 const MAX_SEPARATE_MEMBERS = 1000;
 
-function readHead(path: string, length: number, position = 0): Buffer {
+export function readHead(path: string, length: number, position = 0): Buffer {
   const descriptor = openSync(path, 'r');
   try {
     const head = Buffer.allocUnsafe(length);
@@ -38,7 +39,8 @@ function readHead(path: string, length: number, position = 0): Buffer {
   }
 }
 
-function containerType(opening: Buffer): 'gzip' | 'zip' | 'tar' | undefined {
+function containerType(opening: Buffer): 'bundle' | 'gzip' | 'zip' | 'tar' | undefined {
+  if (isBundle(opening)) return 'bundle';
   const head = opening.toString('latin1', 0, 512);
   if (head.startsWith('\x1f\x8b')) return 'gzip';
   if (head.startsWith('PK\x03\x04')) return 'zip';
@@ -48,7 +50,7 @@ function containerType(opening: Buffer): 'gzip' | 'zip' | 'tar' | undefined {
 /** A member's name as a relative path that cannot leave its folder. */
 const confined = (name: string): string => posix.normalize(`/${name.replaceAll('\\', '/')}`).slice(1);
 
-const isClutter = (name: string): boolean => /(^|\/)(\.git|__MACOSX|\.DS_Store)(\/|$)/.test(name);
+export const isClutter = (name: string): boolean => /(^|\/)(\.git|__MACOSX|\.DS_Store)(\/|$)/.test(name);
 
 /** A small member, whose head is all of it. It becomes a file of its own only when its path is asked for. */
 class SpooledFile implements SourceFile {
@@ -98,6 +100,9 @@ class Gatherer {
     if (stats.isDirectory()) return this.#addFolder(path, name);
     if (!stats.isFile()) return;
     const type = containerType(readHead(path, 512));
+    if (type === 'bundle') {
+      throw bundleRefusal('nested', `${name} is a signed bundle inside a folder or an archive. Import it by itself.`);
+    }
     if (type) return this.#open(type, path, name, depth + 1);
     this.#take({ name, path, size: stats.size, head: () => readHead(path, Math.min(stats.size, HEAD_BYTES)) });
   }

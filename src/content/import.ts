@@ -1,47 +1,41 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
-import { syncPath } from '../base/durable-file.js';
-import { invalid, messageOf } from '../base/errors.js';
-import type { Importer, ImportProblem, SourceFile } from '../plugin/index.js';
-import type { Catalogue, CatalogueEntry } from './catalogue.js';
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { invalid } from '../base/errors.js';
+import { bundleRefusal, type Manifest } from './bundle/format.js';
+import { isBundleFile, openBundle } from './bundle/open.js';
+import type { TrustedKey, TrustedKeys } from './bundle/trusted-keys.js';
+import type { Catalogue, CatalogueEntry, Generation } from './catalogue.js';
+import { assertWhole, type Conversion, convertFiles, type EngineImporter, type Label, MAX_LISTED } from './convert.js';
 import { gather } from './gather.js';
-
-const MAX_LISTED = 1000;
-const MAX_PROBLEMS_IN_ERROR = 5;
 
 export interface ImportRequest {
   readonly paths: readonly string[];
   /** Stores the content under this name, in place of whatever has it now. */
   readonly name?: string;
-  /** What an uploaded file was called, since its path says nothing. */
+  /** What an uploaded file was called, since its path says nothing. It stands in for a missing `name`. */
   readonly fileName?: string;
   /** Takes the files as this kind, where their content cannot tell. */
   readonly kind?: string;
+  /** Applies a bundle although a later one has been applied. */
+  readonly allowOlder?: boolean;
 }
 
-export interface EngineImporter {
-  readonly engine: string;
-  readonly importer: Importer;
-}
-
-export interface ImportedSet extends CatalogueEntry {
-  readonly problems: readonly ImportProblem[];
-  readonly skipped: Readonly<Record<string, number>>;
+/** What a change of content is held to. */
+export interface ContentChecks {
+  readonly trustedKeys: TrustedKeys;
+  readonly requireSigned: boolean;
+  /** Sees the sets that would become current, and the engines that get new ones. It throws if they do not load. */
+  readonly verify: (sets: readonly CatalogueEntry[], engines: ReadonlySet<string>) => Promise<void>;
 }
 
 /** What became of one path. */
-export interface ImportOutcome {
+export interface ImportOutcome extends Conversion {
   readonly name: string;
   readonly replaced: boolean;
-  readonly sets: readonly ImportedSet[];
-  /** Files that no importer knew: the first thousand, and how many there were. */
-  readonly ignored: readonly string[];
-  readonly ignoredCount: number;
+  /** Set for a signed bundle, whose sets have names of their own. */
+  readonly bundle?: { readonly createdAt: string; readonly key: TrustedKey; readonly removed: readonly string[] };
 }
-
-export const describeProblem = ({ file, line, message }: ImportProblem): string =>
-  `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
 
 /** A path keeps its name when imported again. Another path with the same last part must not displace it. */
 function nameFor(origin: string, sets: readonly CatalogueEntry[]): string {
@@ -52,78 +46,110 @@ function nameFor(origin: string, sets: readonly CatalogueEntry[]): string {
   return name;
 }
 
-async function convert(
-  catalogue: Catalogue,
-  { engine, importer }: EngineImporter,
-  files: readonly SourceFile[],
-  label: Pick<CatalogueEntry, 'name' | 'origin'>,
-): Promise<ImportedSet> {
-  const id = randomUUID();
-  const directory = catalogue.directoryOf(id);
-  await mkdir(directory);
-  try {
-    const { entries, problems = [], skipped = {} } = await importer.convert(files, directory);
-    for (const written of await readdir(directory, { recursive: true })) await syncPath(join(directory, written));
-    for (const folder of [directory, dirname(directory)]) await syncPath(folder);
-    const importedAt = new Date().toISOString();
-    const listed = problems.slice(0, MAX_LISTED);
-    return { id, ...label, engine, kind: importer.kind, entries, importedAt, problems: listed, skipped };
-  } catch (error) {
-    throw invalid(`${label.name} cannot be imported as ${importer.kind}: ${messageOf(error)}`);
+/** The next generation, as it grows path by path. */
+class Draft {
+  sets: Generation['sets'];
+  bundled: Generation['bundled'];
+  readonly #catalogue: Catalogue;
+  readonly #importers: readonly EngineImporter[];
+  readonly #scratch: string;
+
+  constructor(catalogue: Catalogue, importers: readonly EngineImporter[], current: Generation, scratch: string) {
+    this.sets = current.sets;
+    this.bundled = current.bundled;
+    this.#catalogue = catalogue;
+    this.#importers = importers;
+    this.#scratch = scratch;
+  }
+
+  addUnsigned(path: string, fileName: string, request: ImportRequest): Promise<ImportOutcome> {
+    const given = request.name ?? request.fileName;
+    const label = given === undefined ? { name: nameFor(path, this.sets), origin: path } : { name: given };
+    return this.#add(path, fileName, label, request.kind);
+  }
+
+  async addBundle(path: string, name: string, request: ImportRequest, keys: TrustedKeys): Promise<ImportOutcome> {
+    const { manifest, key, unpack } = openBundle(path, name, keys);
+    if (request.name !== undefined || request.kind !== undefined) {
+      throw invalid(`The bundle ${name} names its own content and kinds. Import it with no name or kind.`);
+    }
+    this.#noteDates(name, manifest, request.allowOlder);
+    const folder = join(this.#scratch, randomUUID());
+    await unpack(folder);
+    const parts: ImportOutcome[] = [];
+    for (const [index, part] of manifest.parts.entries()) {
+      const label = { name: part.name, signedBy: key.fingerprint };
+      const outcome = await this.#add(join(folder, String(index)), part.fileName, label, part.kind);
+      assertWhole(part.name, outcome, part.kinds);
+      parts.push(outcome);
+    }
+    // A site may have missed the bundle that brought a name, so one that is absent is no fault.
+    const removed = manifest.remove.filter((unwanted) => this.#drop(unwanted));
+    return {
+      name,
+      replaced: parts.some((part) => part.replaced),
+      sets: parts.flatMap((part) => part.sets),
+      ignored: parts.flatMap((part) => part.ignored).slice(0, MAX_LISTED),
+      ignoredCount: parts.reduce((sum, part) => sum + part.ignoredCount, 0),
+      bundle: { createdAt: manifest.createdAt, key, removed },
+    };
+  }
+
+  /** Dates go by name and not by key: feeds may come on different schedules, and a new key must not reopen the past. */
+  #noteDates(bundleName: string, { createdAt, parts, remove }: Manifest, allowOlder = false): void {
+    const names = new Set([...parts.map(({ name }) => name), ...remove]);
+    const later = this.bundled.find((it) => names.has(it.name) && Date.parse(it.createdAt) > Date.parse(createdAt));
+    if (later && !allowOlder) {
+      throw bundleRefusal(
+        'outdated',
+        `The bundle ${bundleName} was made at ${createdAt}, and is older than the one of ${later.createdAt} that last ` +
+          `changed "${later.name}". If you mean to go back, use \`sallyport import --allow-older\`.`,
+      );
+    }
+    const others = this.bundled.filter(({ name }) => !names.has(name));
+    this.bundled = [...others, ...[...names].map((name) => ({ name, createdAt }))];
+  }
+
+  async #add(path: string, fileName: string, label: Label, kind: string | undefined): Promise<ImportOutcome> {
+    const files = await gather(path, fileName, join(this.#scratch, randomUUID()));
+    const conversion = await convertFiles(this.#catalogue, this.#importers, files, label, kind);
+    const replaced = this.#drop(label.name);
+    const usable = conversion.sets.filter((set) => set.entries > 0);
+    this.sets = [...this.sets, ...usable.map(({ problems: _problems, skipped: _skipped, ...entry }) => entry)];
+    return { name: label.name, replaced, ...conversion };
+  }
+
+  /** Whether there was content of that name. */
+  #drop(name: string): boolean {
+    const count = this.sets.length;
+    this.sets = this.sets.filter((set) => set.name !== name);
+    return this.sets.length < count;
   }
 }
 
-function refuseEmpty(name: string, sets: readonly ImportedSet[], kinds: readonly string[]): never {
-  if (sets.length === 0) throw invalid(`${name} holds nothing of a known kind (${kinds.join(', ')}).`);
-  const problems = sets.flatMap((set) => set.problems).slice(0, MAX_PROBLEMS_IN_ERROR);
-  const skipped = sets.flatMap((set) => Object.entries(set.skipped)).map(([kind, count]) => `skipped ${count} ${kind}`);
-  throw invalid([`${name} holds no usable entry.`, ...problems.map(describeProblem), ...skipped].join('\n  '));
-}
-
-/**
- * Imports every path, or none of them. `verify` sees the sets that would become current, and the engines that got new
- * ones; it throws if they do not load.
- */
+/** Imports every path, or none of them. */
 export async function importContent(
   catalogue: Catalogue,
-  available: readonly EngineImporter[],
+  importers: readonly EngineImporter[],
   request: ImportRequest,
-  verify: (sets: readonly CatalogueEntry[], engines: ReadonlySet<string>) => Promise<void>,
+  { trustedKeys, requireSigned, verify }: ContentChecks,
 ): Promise<ImportOutcome[]> {
-  const kinds = available.map(({ importer }) => importer.kind);
-  const importers = available.filter(({ importer }) => importer.kind === (request.kind ?? importer.kind));
-  if (request.kind && importers.length === 0) throw invalid(`The kinds are ${kinds.join(', ')}; not ${request.kind}.`);
+  const kinds = importers.map(({ importer }) => importer.kind);
+  if (request.kind && !kinds.includes(request.kind)) throw invalid(`The kinds are ${kinds.join(', ')}; not ${request.kind}.`);
   if (request.name !== undefined && request.paths.length > 1) throw invalid('A name can be given to one path only.');
 
   const outcomes: ImportOutcome[] = [];
   await catalogue.update(async (current, scratch) => {
-    let sets = current;
-    for (const origin of new Set(request.paths.map((path) => resolve(path)))) {
-      const name = request.name ?? nameFor(origin, sets);
-      const label = { name, origin: request.name === undefined ? origin : undefined };
-      const files = await gather(origin, request.fileName || basename(origin), join(scratch, randomUUID()));
-      const unclaimed = new Set(files);
-      const converted: ImportedSet[] = [];
-      for (const entry of importers) {
-        const claimed = await entry.importer.claim(files, request.kind !== undefined);
-        for (const file of claimed) unclaimed.delete(file);
-        if (claimed.length > 0) converted.push(await convert(catalogue, entry, claimed, label));
-      }
-      const usable = converted.filter((set) => set.entries > 0);
-      if (usable.length === 0) refuseEmpty(name, converted, kinds);
-      const kept = sets.filter((set) => set.name !== name);
-      const ignored = [...unclaimed].slice(0, MAX_LISTED).map((file) => file.name);
-      outcomes.push({
-        name,
-        replaced: kept.length < sets.length,
-        sets: converted,
-        ignored,
-        ignoredCount: unclaimed.size,
-      });
-      sets = [...kept, ...usable.map(({ problems: _problems, skipped: _skipped, ...entry }) => entry)];
+    const draft = new Draft(catalogue, importers, current, scratch);
+    for (const path of new Set(request.paths.map((given) => resolve(given)))) {
+      const fileName = request.fileName || basename(path);
+      if (!existsSync(path)) throw invalid(`${path} does not exist.`);
+      if (isBundleFile(path)) outcomes.push(await draft.addBundle(path, fileName, request, trustedKeys));
+      else if (!requireSigned) outcomes.push(await draft.addUnsigned(path, fileName, request));
+      else throw bundleRefusal('required', `${fileName} is not a signed bundle, and requireSignedContent is on.`);
     }
-    await verify(sets, new Set(outcomes.flatMap((outcome) => outcome.sets.map((set) => set.engine))));
-    return sets;
+    await verify(draft.sets, new Set(outcomes.flatMap((outcome) => outcome.sets.map((set) => set.engine))));
+    return { sets: draft.sets, bundled: draft.bundled };
   });
   return outcomes;
 }

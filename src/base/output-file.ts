@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { realpathSync, statSync } from 'node:fs';
+import { type FileHandle, open, rm } from 'node:fs/promises';
+import { dirname, sep } from 'node:path';
+import { moveDurably } from './durable-file.js';
+import { codeOf, invalid } from './errors.js';
+
+export const isDiskFull = (error: unknown): boolean =>
+  ['ENOSPC', 'EDQUOT', 'EFBIG', 'SQLITE_FULL'].includes(String(codeOf(error)));
+
+/** Whether a file that is to be written at `path` would lie below `folder`. Both folders must exist. */
+export const isInside = (path: string, folder: string): boolean =>
+  (realpathSync(dirname(path)) + sep).startsWith(realpathSync(folder) + sep);
+
+/** A slip in the arguments must not destroy a file, so only an empty one or one of the same sort is replaced. */
+export async function assertReplaceable(
+  path: string,
+  sort: string,
+  isOfSort: (path: string) => boolean | Promise<boolean>,
+): Promise<void> {
+  if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) {
+    throw invalid(`The folder ${dirname(path)} does not exist.`);
+  }
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats || (stats.isFile() && (stats.size === 0 || (await isOfSort(path))))) return;
+  throw invalid(`${path} exists and is not a ${sort}, so it is not replaced. Name another file.`);
+}
+
+/** Has `write` fill a draft beside `path`, which takes that name only once it is whole and on disk. Returns its size. */
+export async function writeOutput(
+  path: string,
+  mode: number,
+  write: (draft: FileHandle) => Promise<void>,
+): Promise<number> {
+  const draftPath = `${path}.${randomUUID()}.tmp`;
+  try {
+    const draft = await open(draftPath, 'wx', mode);
+    await write(draft).finally(() => draft.close());
+    await moveDurably(draftPath, path);
+    return statSync(path).size;
+  } catch (error) {
+    await rm(draftPath, { force: true });
+    throw error;
+  }
+}

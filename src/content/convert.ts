@@ -1,0 +1,89 @@
+// Has the engines' importers turn one path into sets.
+import { randomUUID } from 'node:crypto';
+import { mkdir, readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { syncPath } from '../base/durable-file.js';
+import { invalid, messageOf } from '../base/errors.js';
+import type { Importer, ImportProblem, SourceFile } from '../plugin/index.js';
+import type { Catalogue, CatalogueEntry } from './catalogue.js';
+
+export const MAX_LISTED = 1000;
+const MAX_PROBLEMS_IN_ERROR = 5;
+
+export interface EngineImporter {
+  readonly engine: string;
+  readonly importer: Importer;
+}
+
+export interface ImportedSet extends CatalogueEntry {
+  readonly problems: readonly ImportProblem[];
+  readonly skipped: Readonly<Record<string, number>>;
+}
+
+export type Label = Pick<CatalogueEntry, 'name' | 'origin' | 'signedBy'>;
+
+export interface Conversion {
+  /** Those with no entry too, since they say what went wrong. */
+  readonly sets: readonly ImportedSet[];
+  /** Files that no importer knew: the first thousand, and how many there were. */
+  readonly ignored: readonly string[];
+  readonly ignoredCount: number;
+}
+
+export const describeProblem = ({ file, line, message }: ImportProblem): string =>
+  `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
+
+async function convert(
+  catalogue: Catalogue,
+  { engine, importer }: EngineImporter,
+  files: readonly SourceFile[],
+  label: Label,
+): Promise<ImportedSet> {
+  const id = randomUUID();
+  const directory = catalogue.directoryOf(id);
+  await mkdir(directory);
+  try {
+    const { entries, problems = [], skipped = {} } = await importer.convert(files, directory);
+    for (const written of await readdir(directory, { recursive: true })) await syncPath(join(directory, written));
+    for (const folder of [directory, dirname(directory)]) await syncPath(folder);
+    const importedAt = new Date().toISOString();
+    const listed = problems.slice(0, MAX_LISTED);
+    return { id, ...label, engine, kind: importer.kind, entries, importedAt, problems: listed, skipped };
+  } catch (error) {
+    throw invalid(`${label.name} cannot be imported as ${importer.kind}: ${messageOf(error)}`);
+  }
+}
+
+function refuseEmpty(name: string, sets: readonly ImportedSet[], kinds: readonly string[]): never {
+  if (sets.length === 0) throw invalid(`${name} holds nothing of a known kind (${kinds.join(', ')}).`);
+  const problems = sets.flatMap((set) => set.problems).slice(0, MAX_PROBLEMS_IN_ERROR);
+  const skipped = sets.flatMap((set) => Object.entries(set.skipped)).map(([kind, count]) => `skipped ${count} ${kind}`);
+  throw invalid([`${name} holds no usable entry.`, ...problems.map(describeProblem), ...skipped].join('\n  '));
+}
+
+/** Throws unless the files give at least one entry. */
+export async function convertFiles(
+  catalogue: Catalogue,
+  available: readonly EngineImporter[],
+  files: readonly SourceFile[],
+  label: Label,
+  kind: string | undefined,
+): Promise<Conversion> {
+  const unclaimed = new Set(files);
+  const sets: ImportedSet[] = [];
+  for (const entry of available.filter(({ importer }) => importer.kind === (kind ?? importer.kind))) {
+    const claimed = await entry.importer.claim(files, kind !== undefined);
+    for (const file of claimed) unclaimed.delete(file);
+    if (claimed.length > 0) sets.push(await convert(catalogue, entry, claimed, label));
+  }
+  if (sets.every((set) => set.entries === 0)) refuseEmpty(label.name, sets, available.map(({ importer }) => importer.kind));
+  return { sets, ignored: [...unclaimed].slice(0, MAX_LISTED).map((file) => file.name), ignoredCount: unclaimed.size };
+}
+
+/** What a bundle asks of each part: no kind in it may fail altogether, and none of the `promised` may be missing. */
+export function assertWhole(name: string, { sets }: Conversion, promised: readonly string[] = []): void {
+  const failed = sets.find(({ entries, problems }) => entries === 0 && problems.length > 0);
+  if (failed) refuseEmpty(`${name}, as ${failed.kind},`, [failed], []);
+  const missing = promised.find((kind) => !sets.some((set) => set.kind === kind && set.entries > 0));
+  if (missing) throw invalid(`${name} holds ${missing}, which no engine here took. Is its engine switched off?`);
+}
