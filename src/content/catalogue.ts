@@ -43,6 +43,8 @@ export type Change = Pick<Generation, 'sets'> & Partial<Pick<Generation, 'previo
 
 const NOTHING: Generation = { format: FORMAT, generation: 0, previous: null, sets: [], bundled: [] };
 
+const textOf = (generation: Generation): string => JSON.stringify(generation, null, 2);
+
 function readGeneration(path: string): Generation | undefined {
   let generation: Generation;
   try {
@@ -91,6 +93,14 @@ export class Catalogue {
     return found;
   }
 
+  /** What makes up the current content and its rollbacks, by path within the folder. */
+  snapshot(): { texts: Record<string, string>; folders: string[] } {
+    const kept = this.lineage(this.current()).filter(({ generation }) => generation > 0);
+    const texts = Object.fromEntries(kept.map((it) => [`generations/${it.generation}.json`, textOf(it)]));
+    if (kept[0]) texts['current.json'] = textOf(kept[0]);
+    return { texts, folders: [...new Set(kept.flatMap(({ sets }) => sets.map(({ id }) => `sets/${id}`)))] };
+  }
+
   /**
    * Makes what `change` returns the next generation. It gets the current one and a scratch folder. If it throws,
    * nothing changes, and whatever it wrote is swept away.
@@ -104,8 +114,7 @@ export class Catalogue {
       const changed = await change(current, join(this.folder, 'scratch'));
       const { sets, bundled = current.bundled, previous = current.generation } = changed;
       const generation = current.generation + 1;
-      const next: Generation = { format: FORMAT, generation, previous, sets, bundled };
-      const text = JSON.stringify(next, null, 2);
+      const text = textOf({ format: FORMAT, generation, previous, sets, bundled });
       await writeDurably(this.#pathOf(generation), text);
       await writeDurably(join(this.folder, 'current.json'), text);
     } finally {

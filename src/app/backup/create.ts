@@ -1,0 +1,106 @@
+// Makes a backup from outside the server, which only puts off its deletions meanwhile.
+import { existsSync } from 'node:fs';
+import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { holdForBackup } from '../../base/backup-hold.js';
+import { codeOf, invalid, messageOf } from '../../base/errors.js';
+import { assertReplaceable, isDiskFull, isInside, writeOutput } from '../../base/output-file.js';
+import { VERSION } from '../../base/package.js';
+import { fileMember, type Member, packMembers, textMember } from '../../base/packed-files.js';
+import { Catalogue } from '../../content/catalogue.js';
+import { STORED_FILES } from '../../messaging/files/file-contents.js';
+import { PENDING_FILES } from '../../scans/deferred.js';
+import { appliedVersions } from '../../store/migrations.js';
+import { SecretBox } from '../../store/secret-box.js';
+import { SCHEMAS } from '../schemas.js';
+import type { Places } from '../settings.js';
+import { copyDatabase, openCopy } from './database.js';
+import {
+  ArchiveDigest,
+  BACKUP_FORMAT,
+  type BackupManifest,
+  DATA_PREFIX,
+  DIGEST_NAME,
+  isBackupFile,
+  MANIFEST_NAME,
+} from './format.js';
+import { assertNotHalfRestored, CONFIG, DATABASE, FIXTURES, SNAPSHOTTED, TRANSIENTS } from './layout.js';
+import { Tree } from './tree.js';
+
+export interface BackupReport extends BackupManifest {
+  readonly bytes: number;
+  /** Files that the database or a link refers to, and that were not there. */
+  readonly missing: readonly string[];
+}
+
+/** The files that the copy's rows refer to, and then the copy. */
+async function* databaseMembers(tree: Tree, copyPath: string): AsyncGenerator<Member> {
+  const copy = openCopy(copyPath);
+  try {
+    appliedVersions(copy, SCHEMAS, 'its database');
+    for (const { folder, idsSql } of [STORED_FILES, PENDING_FILES]) {
+      for (const id of copy.prepare(idsSql).pluck().iterate()) yield* tree.members(`${folder}/${id}`);
+    }
+  } finally {
+    copy.close();
+  }
+  yield* fileMember(DATABASE, copyPath);
+}
+
+async function* dataMembers({ dataDir, configPath }: Places, tree: Tree, copyPath: string): AsyncGenerator<Member> {
+  yield* databaseMembers(tree, copyPath);
+  const { texts, folders } = new Catalogue(dataDir).snapshot();
+  for (const [name, text] of Object.entries(texts)) yield textMember(`content/${name}`, text);
+  for (const folder of folders) yield* tree.members(`content/${folder}`);
+  if (existsSync(configPath)) yield* fileMember(CONFIG, configPath);
+  const elsewhere = [...FIXTURES, ...TRANSIENTS, ...SNAPSHOTTED, CONFIG];
+  for (const name of (await readdir(dataDir)).sort()) if (!elsewhere.includes(name)) yield* tree.members(name);
+}
+
+async function* archiveOf(manifest: BackupManifest, data: AsyncIterable<Member>): AsyncGenerator<Member> {
+  const digest = new ArchiveDigest();
+  yield digest.pass(textMember(MANIFEST_NAME, `${JSON.stringify(manifest)}\n`));
+  for await (const member of data) yield digest.pass({ ...member, name: DATA_PREFIX + member.name });
+  yield textMember(DIGEST_NAME, digest.finish());
+}
+
+async function writeBackup(places: Places, output: string, signal?: AbortSignal): Promise<BackupReport> {
+  // Beside the output, so that a backup to another disk takes no room from the server.
+  const scratch = await mkdtemp(`${output}.tmp-`);
+  try {
+    const manifest = { format: BACKUP_FORMAT, release: VERSION, createdAt: new Date().toISOString() };
+    const copyPath = join(scratch, DATABASE);
+    await copyDatabase(join(places.dataDir, DATABASE), copyPath, signal);
+    const tree = new Tree(places.dataDir);
+    const members = archiveOf(manifest, dataMembers(places, tree, copyPath));
+    const bytes = await writeOutput(output, 0o600, (draft) =>
+      packMembers(members, (packed) => writeFile(draft, packed), signal),
+    );
+    return { ...manifest, bytes, missing: tree.missing };
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+/** `output` is an absolute path. It appears only when the backup is whole. */
+export async function createBackup(places: Places, output: string, signal?: AbortSignal): Promise<BackupReport> {
+  const { dataDir } = places;
+  assertNotHalfRestored(dataDir);
+  if (!existsSync(join(dataDir, DATABASE))) throw invalid(`${dataDir} holds no database, so there is nothing to back up.`);
+  await assertReplaceable(output, 'backup', isBackupFile);
+  if (isInside(output, dataDir)) throw invalid(`A backup cannot be written into the data directory, ${dataDir}.`);
+  const release = holdForBackup(dataDir);
+  try {
+    // A restore may have begun its switch just before the hold.
+    assertNotHalfRestored(dataDir);
+    await SecretBox.open(dataDir, false);
+    return await writeBackup(places, output, signal);
+  } catch (error) {
+    let problem = messageOf(signal?.reason ?? error).replace(/\.$/, '');
+    if (isDiskFull(error)) problem = `the disk of ${dirname(output)} is full`;
+    else if (codeOf(error)?.startsWith('SQLITE_')) problem = `its database cannot be copied (${problem})`;
+    throw new Error(`Cannot back up ${dataDir}: ${problem}. Nothing was written.`, { cause: error });
+  } finally {
+    release();
+  }
+}

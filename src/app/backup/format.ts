@@ -1,0 +1,67 @@
+// A backup is a gzipped tar: the manifest, the data directory under `data/`, and last a digest of all that came before.
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { z } from 'zod';
+import { invalid } from '../../base/errors.js';
+import { VERSION } from '../../base/package.js';
+import { type Member, readMembers } from '../../base/packed-files.js';
+
+export const BACKUP_FORMAT = 1;
+export const MANIFEST_NAME = 'sallyport-backup.json';
+export const DATA_PREFIX = 'data/';
+export const DIGEST_NAME = 'sallyport-backup.digest';
+
+const manifestSchema = z.object({
+  format: z.int().min(1),
+  /** The version of Sallyport that wrote it. */
+  release: z.string().regex(/^\d+\.\d+\.\d+/),
+  createdAt: z.iso.datetime(),
+});
+export type BackupManifest = z.infer<typeof manifestSchema>;
+
+const numbersOf = (release: string): string => /^[\d.]+/.exec(release)?.[0] ?? '';
+
+export function parseManifest(text: string): BackupManifest {
+  const given = JSON.parse(text) as Partial<BackupManifest> | null;
+  // Before the shape is checked, since a later format may have another.
+  const isLater = numbersOf(String(given?.release)).localeCompare(numbersOf(VERSION), 'en', { numeric: true }) > 0;
+  if (isLater || Number(given?.format) > BACKUP_FORMAT) {
+    const writer = `a newer release of Sallyport (${given?.release}, format ${given?.format})`;
+    throw invalid(`it was written by ${writer}, and this is ${VERSION}. Upgrade to restore it`);
+  }
+  const { data } = manifestSchema.safeParse(given);
+  if (!data) throw invalid('its manifest is not valid');
+  return data;
+}
+
+/** SHA-256 over each member in turn: a line of JSON that describes it, then its bytes. */
+export class ArchiveDigest {
+  readonly #hash = createHash('sha256');
+
+  /** The same member, which is counted as its content is read. */
+  pass(member: Member): Member {
+    const { name, type, size, isExecutable = false, target = null } = member;
+    const hash = this.#hash.update(`${JSON.stringify([name, type, size, isExecutable, target])}\n`);
+    async function* content(): AsyncGenerator<Buffer> {
+      for await (const chunk of member.content) {
+        hash.update(chunk);
+        yield chunk;
+      }
+    }
+    return { ...member, content: content() };
+  }
+
+  finish(): string {
+    return `${this.#hash.digest('hex')}\n`;
+  }
+}
+
+/** Whether it begins as one. */
+export async function isBackupFile(path: string): Promise<boolean> {
+  try {
+    for await (const { name } of readMembers(createReadStream(path))) return name === MANIFEST_NAME;
+  } catch {
+    // Neither gzip nor tar.
+  }
+  return false;
+}
