@@ -6,15 +6,9 @@ import { expect, it } from 'vitest';
 import { Catalogue } from '../../src/content/catalogue.js';
 import { gather } from '../../src/content/gather.js';
 import { tar, zip } from '../support/archives.js';
-import { enginesOtherThan, runCommand, testServer } from '../support/server.js';
+import { commandIn, rule } from '../support/content.js';
+import { testServer } from '../support/server.js';
 import { temporaryFolder, writeFiles } from '../support/temporary.js';
-
-const rule = (name: string) => `rule ${name} { strings: $a = "${name}-marker" condition: $a }\n`;
-const env = { SALLYPORT_DISABLED_ENGINES: enginesOtherThan().join() };
-const commandIn =
-  (dataDir: string) =>
-  (...args: string[]) =>
-    runCommand([...args, '--data-dir', dataDir], { env });
 
 it('tells content apart, and a running server uses it at once and drops it on removal', async () => {
   const { admin, dataDir } = await testServer();
