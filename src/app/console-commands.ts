@@ -10,6 +10,10 @@ export const CONSOLE_COMMANDS = {
   import: (appliance: Appliance, request: ImportRequest) => appliance.engineAdmin.import(consoleOf(appliance), request),
   remove: (appliance: Appliance, { name, kind }: { name: string; kind?: string }) =>
     appliance.engineAdmin.remove(consoleOf(appliance), name, kind),
+  rollback: (appliance: Appliance, _input: null) => appliance.engineAdmin.rollBack(consoleOf(appliance)),
+  trust: (appliance: Appliance, { path, name }: { path: string; name?: string }) =>
+    appliance.engineAdmin.trust(consoleOf(appliance), path, name),
+  distrust: (appliance: Appliance, key: string) => appliance.engineAdmin.distrust(consoleOf(appliance), key),
   resetKey: (appliance: Appliance, _input: null) => appliance.keys.resetOperatorKey(),
   resetPassword: (appliance: Appliance, email: string | null) => appliance.sessions.resetPassword(email),
 };

@@ -7,6 +7,7 @@ import { Catalogue, NewerContent } from '../content/catalogue.js';
 import { inspectDatabase } from '../store/inspect.js';
 import { dueMigrations } from '../store/migrations.js';
 import { databasePath } from '../store/store.js';
+import { assertNotHalfRestored, clearIncoming } from './backup/layout.js';
 import { isServed } from './control.js';
 import { SCHEMAS } from './schemas.js';
 
@@ -14,7 +15,7 @@ export const OTHERS_BITS = 0o077;
 const OWNER_BITS = 0o700;
 const STICKY_BIT = 0o1000;
 
-export const OWN_FOLDERS = ['content', 'files', 'pending', 'plugins', 'previews', 'spool'];
+export const OWN_FOLDERS = ['content', 'files', 'pending', 'plugins', 'previews', 'spool', 'trusted-keys'];
 export const OWN_FILES = [
   'config.json',
   'encryption.key',
@@ -90,6 +91,8 @@ export async function takeDataDirectory(dataDir: string): Promise<() => void> {
   try {
     // Somebody may have deleted the lock's file from under a server.
     if (await isServed(dataDir)) throw inUse;
+    assertNotHalfRestored(dataDir);
+    clearIncoming(dataDir);
     assertContentNotNewer(dataDir);
     makePrivate(dataDir);
     return unlock;
@@ -102,6 +105,7 @@ export async function takeDataDirectory(dataDir: string): Promise<() => void> {
 /** Before a command writes to a directory that no server holds. */
 export function prepareForCommand(dataDir: string): void {
   if (!existsSync(dataDir)) return;
+  assertNotHalfRestored(dataDir);
   const database = statSync(databasePath(dataDir), { throwIfNoEntry: false });
   if (database && database.uid !== 0 && process.geteuid?.() === 0) {
     const advice = `Run the command as that user, with sudo -u '#${database.uid}', or while the server runs.`;

@@ -8,9 +8,9 @@ import { conflict, invalid, messageOf, notFound, Refusal } from '../base/errors.
 import { type TrustedKey, TrustedKeys } from '../content/bundle/trusted-keys.js';
 import { Catalogue, type CatalogueEntry, type Generation } from '../content/catalogue.js';
 import type { ImportOutcome, ImportRequest } from '../content/import.js';
+import type { Rollback } from '../content/rollback.js';
 import type { EngineSettings, EngineStatus } from '../engines/loader.js';
 import { operatorOptions } from '../engines/options.js';
-import type { Rollback } from '../content/rollback.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import type { Store } from '../store/store.js';
 import { runImport, runRollback } from './content-jobs.js';

@@ -95,6 +95,10 @@ export const SERVER_SETTINGS = {
   cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),
   outboundAllow: ranges.default([]).describe('loopback or link-local ranges that outbound requests may reach'),
   outboundCa: z.string().optional().describe('PEM file of further authorities that outbound requests trust'),
+  requireSignedContent: z
+    .union([z.boolean(), z.stringbool()], 'must be true or false')
+    .default(false)
+    .describe('import only bundles that a trusted key has signed'),
   region: z
     .string()
     .regex(/^[\w.-]{1,64}$/, 'must be up to 64 letters, digits, dots, hyphens and underscores')
@@ -133,7 +137,12 @@ const settingsSchema = z.strictObject({
     .optional(),
 });
 
-export type Settings = z.infer<typeof settingsSchema> & { readonly dataDir: string; readonly configPath: string };
+export interface Places {
+  readonly dataDir: string;
+  readonly configPath: string;
+}
+
+export type Settings = z.infer<typeof settingsSchema> & Places;
 
 /** Parsed command-line options. Those that are not settings are ignored. */
 export type Flags = Readonly<Record<string, unknown>> & { readonly dataDir?: string; readonly config?: string };
@@ -169,12 +178,20 @@ export function readConfigFile(path: string): Record<string, unknown> {
   }
 }
 
+const namedConfig = (flags: Flags, env: NodeJS.ProcessEnv): string | undefined =>
+  flags.config ?? (env.SALLYPORT_CONFIG || undefined);
+
+/** Reads no file, so it also serves when the config is what has been lost or damaged. */
+export function placesFrom(flags: Flags, env: NodeJS.ProcessEnv = process.env): Places {
+  const dataDir = resolve(flags.dataDir ?? (env.SALLYPORT_DATA_DIR || defaultDataDir(env)));
+  return { dataDir, configPath: resolve(namedConfig(flags, env) ?? join(dataDir, 'config.json')) };
+}
+
 /** A flag wins over a variable, and a variable over the config file. */
 export function loadSettings(flags: Flags, env: NodeJS.ProcessEnv = process.env): Settings {
-  const dataDir = resolve(flags.dataDir ?? (env.SALLYPORT_DATA_DIR || defaultDataDir(env)));
-  const namedConfig = flags.config ?? (env.SALLYPORT_CONFIG || undefined);
-  const configPath = resolve(namedConfig ?? join(dataDir, 'config.json'));
-  if (namedConfig && !existsSync(configPath)) throw invalid(`The config file ${configPath} does not exist.`);
+  const { dataDir, configPath } = placesFrom(flags, env);
+  if (namedConfig(flags, env) && !existsSync(configPath))
+    throw invalid(`The config file ${configPath} does not exist.`);
 
   const values = readConfigFile(configPath);
   const origins = new Map<PropertyKey | undefined, string>();

@@ -1,7 +1,8 @@
 // What every command shares. Commands import their heavy parts when they run, so that each starts quickly.
 import { Command } from 'commander';
 import type { z } from 'zod';
-import { type Flags, flagOf, loadSettings, type Settings } from '../app/settings.js';
+import { type Flags, flagOf, loadSettings, type Places, placesFrom, type Settings } from '../app/settings.js';
+import { MB } from '../base/units.js';
 
 export const EXIT_FOUND = 1;
 export const EXIT_ERROR = 2;
@@ -19,6 +20,10 @@ export function addSettingFlags(command: Command, settings: Readonly<Record<stri
 }
 
 export const settingsOf = (command: Command): Settings => loadSettings(command.optsWithGlobals<Flags>());
+
+export const placesOf = (command: Command): Places => placesFrom(command.optsWithGlobals<Flags>());
+
+export const megabytes = (bytes: number): string => `${(bytes / MB).toFixed(1)} MB`;
 
 /** Names come from untrusted content, and a terminal obeys control characters. `kept` are left as they are. */
 export function printable(text: string, kept = ''): string {

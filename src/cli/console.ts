@@ -5,7 +5,7 @@ import { askServer } from '../app/control.js';
 import type { Settings } from '../app/settings.js';
 
 /** The commands that do not go on to write to the directory themselves when no server takes them. */
-const NOT_WRITING: readonly string[] = ['reload', 'backup'];
+const NOT_WRITING: readonly string[] = ['reload'];
 
 async function askOrPrepare(dataDir: string, command: string, input: unknown): ReturnType<typeof askServer> {
   const answer = await askServer(dataDir, command, input);

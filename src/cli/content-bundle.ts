@@ -26,7 +26,10 @@ interface BundleFlags {
 const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
 function partsOf(paths: readonly string[], { name, as, allowList = [] }: BundleFlags): Parts {
-  const given = [...paths.map((path) => [path, as] as const), ...allowList.map((path) => [path, 'allow-list'] as const)];
+  const given = [
+    ...paths.map((path) => [path, as] as const),
+    ...allowList.map((path) => [path, 'allow-list'] as const),
+  ];
   if (name !== undefined && given.length !== 1) throw invalid('A name can be given to one path only.');
   return given.map(([relative, kind]) => {
     const path = resolve(relative);
@@ -74,7 +77,9 @@ async function bundle(paths: string[], flags: BundleFlags, command: Command): Pr
     const parts = flags.check ? await tried(recipe.parts, settingsOf(command), signal) : recipe.parts;
     const bytes = await writeBundle(output, { ...recipe, parts }, key, signal);
     for (const name of recipe.remove) console.log(printable(`${name}\n  to be removed`, '\n'));
-    console.log(printable(`Signed ${output} (${megabytes(bytes)}). Apply it with: sallyport import ${basename(output)}`));
+    console.log(
+      printable(`Signed ${output} (${megabytes(bytes)}). Apply it with: sallyport import ${basename(output)}`),
+    );
   } catch (error) {
     if (signal.aborted) throw new Error('Interrupted. No bundle was written.');
     throw isDiskFull(error) ? new Error(`The disk has no room for ${output}. No bundle was written.`) : error;

@@ -2,6 +2,7 @@
 import { CommanderError } from 'commander';
 import { messageOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
+import { backupCommand } from './backup.js';
 import { EXIT_ERROR, newCommand, printable } from './command.js';
 import { contentCommand } from './content.js';
 import { doctorCommand } from './doctor.js';
@@ -9,6 +10,7 @@ import { importCommand } from './import.js';
 import { pluginCommand } from './plugin.js';
 import { resetKeyCommand } from './reset-key.js';
 import { resetPasswordCommand } from './reset-password.js';
+import { restoreCommand } from './restore.js';
 import { scanCommand } from './scan.js';
 import { serveCommand } from './serve.js';
 
@@ -22,6 +24,8 @@ program
   .addCommand(importCommand())
   .addCommand(contentCommand())
   .addCommand(pluginCommand())
+  .addCommand(backupCommand())
+  .addCommand(restoreCommand())
   .addCommand(doctorCommand())
   .addCommand(resetKeyCommand())
   .addCommand(resetPasswordCommand());

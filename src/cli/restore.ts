@@ -10,7 +10,7 @@ async function restore(file: string, flags: { replace?: boolean; check?: boolean
     const { createdAt, release } = await checkBackup(resolve(file), signal);
     return console.log(printable(`The backup of ${createdAt}, by release ${release}, is whole and can be restored.`));
   }
-  const { dataDir, configPath } = placesOf(command, { mustExist: false });
+  const { dataDir, configPath } = placesOf(command);
   const { createdAt } = await restoreBackup(resolve(file), dataDir, { replace: flags.replace, signal });
   console.log(printable(`Restored the backup of ${createdAt} into ${dataDir}.`));
   const restoredConfig = join(dataDir, 'config.json');

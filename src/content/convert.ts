@@ -76,7 +76,12 @@ export async function convertFiles(
     for (const file of claimed) unclaimed.delete(file);
     if (claimed.length > 0) sets.push(await convert(catalogue, entry, claimed, label));
   }
-  if (sets.every((set) => set.entries === 0)) refuseEmpty(label.name, sets, available.map(({ importer }) => importer.kind));
+  if (sets.every((set) => set.entries === 0))
+    refuseEmpty(
+      label.name,
+      sets,
+      available.map(({ importer }) => importer.kind),
+    );
   return { sets, ignored: [...unclaimed].slice(0, MAX_LISTED).map((file) => file.name), ignoredCount: unclaimed.size };
 }
 

@@ -135,7 +135,8 @@ export async function importContent(
   { trustedKeys, requireSigned, verify }: ContentChecks,
 ): Promise<ImportOutcome[]> {
   const kinds = importers.map(({ importer }) => importer.kind);
-  if (request.kind && !kinds.includes(request.kind)) throw invalid(`The kinds are ${kinds.join(', ')}; not ${request.kind}.`);
+  if (request.kind && !kinds.includes(request.kind))
+    throw invalid(`The kinds are ${kinds.join(', ')}; not ${request.kind}.`);
   if (request.name !== undefined && request.paths.length > 1) throw invalid('A name can be given to one path only.');
 
   const outcomes: ImportOutcome[] = [];

@@ -16,7 +16,8 @@ const without = (sets: readonly CatalogueEntry[], others: readonly CatalogueEntr
 function assertAdmissible({ name, signedBy }: CatalogueEntry, { trustedKeys, requireSigned }: ContentChecks): void {
   const opening = `A rollback would bring back "${name}"`;
   if (signedBy === undefined) {
-    if (requireSigned) throw bundleRefusal('required', `${opening}, which is unsigned, and requireSignedContent is on.`);
+    if (requireSigned)
+      throw bundleRefusal('required', `${opening}, which is unsigned, and requireSignedContent is on.`);
   } else if (!trustedKeys.find(signedBy)) {
     throw bundleRefusal('untrusted', `${opening}, whose key is no longer trusted: ${signedBy}.`);
   }

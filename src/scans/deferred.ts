@@ -1,9 +1,10 @@
 // Scans that are answered before they run. The queue is a table and the files lie beside it, so a restart resumes them.
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Accounts } from '../accounts/accounts.js';
+import { Deletions } from '../base/backup-hold.js';
 import { toIso } from '../base/clock.js';
 import { messageOf, unavailable } from '../base/errors.js';
 import type { Logger } from '../base/log.js';
@@ -18,6 +19,9 @@ import type { ScanCaller, Scanner } from './scanner.js';
 /** A larger upload is deferred unless the caller asks to wait. */
 export const AUTO_DEFER_BYTES = 25 * MB;
 const RETRY_MS = 2 * SECOND_MS;
+
+/** The files that a backup needs. */
+export const PENDING_FILES = { folder: 'pending', idsSql: 'SELECT id FROM pending_scans' };
 
 export const pendingScanSchema = z
   .object({
@@ -70,6 +74,7 @@ const ticketOf = (row: Row): ScanTicket => ({
 export class DeferredScans {
   readonly #parts: DeferredParts;
   readonly #folder: string;
+  readonly #deletions: Deletions;
   readonly #attempts: Attempts;
   /** The ids that wait, by account. Accounts take turns, so that one's backlog does not hold up another's file. */
   readonly #waiting = new Map<string, string[]>();
@@ -79,7 +84,8 @@ export class DeferredScans {
   constructor(parts: DeferredParts) {
     this.#parts = parts;
     this.#attempts = new Attempts(parts.store, parts.scanner, 'pending_scans');
-    this.#folder = join(parts.dataDir, 'pending');
+    this.#folder = join(parts.dataDir, PENDING_FILES.folder);
+    this.#deletions = new Deletions(parts.dataDir);
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
   }
 
@@ -87,7 +93,7 @@ export class DeferredScans {
   resume(): void {
     const rows = this.#parts.store.all<Row>('SELECT * FROM pending_scans ORDER BY seq');
     const known = new Set(rows.map(({ id }) => id));
-    for (const name of readdirSync(this.#folder)) if (!known.has(name)) rmSync(join(this.#folder, name));
+    for (const name of readdirSync(this.#folder)) if (!known.has(name)) void this.#discard(name);
     for (const row of rows) {
       this.#parts.quota.hold(row.account_id);
       this.#enqueue(row.account_id, row.id);
@@ -176,8 +182,12 @@ export class DeferredScans {
       return;
     }
     quota.release(accountId);
-    // What cannot be deleted now is deleted at the next start.
-    await rm(this.#pathOf(scanId), { force: true }).catch(() => {});
+    await this.#discard(scanId);
+  }
+
+  /** What cannot be deleted now is deleted at the next start. */
+  #discard(scanId: string): Promise<void> {
+    return this.#deletions.remove(this.#pathOf(scanId)).catch(() => {});
   }
 
   async #scan(scanId: string): Promise<void> {

@@ -1,9 +1,10 @@
 // Files encrypted at rest, each under a key of its own:  format (1) | nonce (12) | AES-256-GCM ciphertext | tag (16)
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { createReadStream, createWriteStream, mkdirSync } from 'node:fs';
-import { open, readdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { open, readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { Deletions } from '../base/backup-hold.js';
 import { syncPath } from '../base/durable-file.js';
 import { KB } from '../base/units.js';
 import type { SecretBox } from './secret-box.js';
@@ -18,10 +19,13 @@ const CHUNK_BYTES = 256 * KB;
 export class SealedFiles {
   readonly #folder: string;
   readonly #secrets: SecretBox;
+  readonly #deletions: Deletions;
 
+  /** `folder` lies directly in the data directory. */
   constructor(folder: string, secrets: SecretBox) {
     this.#folder = folder;
     this.#secrets = secrets;
+    this.#deletions = new Deletions(dirname(folder));
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
@@ -69,6 +73,6 @@ export class SealedFiles {
   }
 
   remove(id: string): Promise<void> {
-    return rm(join(this.#folder, id), { force: true });
+    return this.#deletions.remove(join(this.#folder, id));
   }
 }

@@ -143,7 +143,8 @@ it('runs one backup at a time, and deletes again after one that was killed', asy
 describe('with the server stopped', () => {
   let dataDir: string;
   let file: string;
-  const oldData = () => temporaryFolder({ 'sallyport.db': 'old', 'sallyport.db-wal': 'old', 'files/x': 'old', mine: 'x' });
+  const oldData = () =>
+    temporaryFolder({ 'sallyport.db': 'old', 'sallyport.db-wal': 'old', 'files/x': 'old', mine: 'x' });
 
   beforeAll(async () => {
     const outside = temporaryFolder({ 'notes.txt': 'outside' });
@@ -157,7 +158,8 @@ describe('with the server stopped', () => {
   /** The backup with other members, and a digest that fits them. */
   async function rewritten(change: (members: Member[]) => Member[], keepsDigest = false) {
     const members: Member[] = [];
-    for await (const it of readMembers([readFileSync(file)])) members.push({ ...it, content: [await buffer(it.content as any)] });
+    for await (const it of readMembers([readFileSync(file)]))
+      members.push({ ...it, content: [await buffer(it.content as any)] });
     const digest = new ArchiveDigest();
     function* signed() {
       for (const member of change(members.slice(0, -1))) yield digest.pass(member);
@@ -170,7 +172,10 @@ describe('with the server stopped', () => {
   const adding = (...added: Partial<Member>[]) =>
     rewritten((members) => [...members, ...added.map((it) => ({ ...textMember('', ''), ...it }))]);
   const replacing = (name: string, bytes: Buffer, keepsDigest?: boolean) =>
-    rewritten((all) => all.map((it) => (it.name === name ? { ...it, size: bytes.length, content: [bytes] } : it)), keepsDigest);
+    rewritten(
+      (all) => all.map((it) => (it.name === name ? { ...it, size: bytes.length, content: [bytes] } : it)),
+      keepsDigest,
+    );
   const saved = (bytes: Uint8Array | string) => join(temporaryFolder({ backup: bytes }), 'backup');
 
   it('replaces data only when told to, and leaves what is not its own', async () => {

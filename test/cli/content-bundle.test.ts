@@ -33,7 +33,8 @@ it('carries an update to a running server that takes only signed content, and ro
   const { admin, dataDir } = await testServer({ settings: { requireSignedContent: 'true' } });
   const run = commandIn(dataDir);
   const probes = ['first-marker', 'a bad file', 'second-marker', 'second-marker, vouched for'];
-  const actions = () => Promise.all(probes.map(async (it) => (await admin.scan(it)).body.safetyScore.recommendedAction));
+  const actions = () =>
+    Promise.all(probes.map(async (it) => (await admin.scan(it)).body.safetyScore.recommendedAction));
   const upload = (name: string) => admin.upload('/api/content', readFileSync(at(name)), { name });
   expect(await upload('one')).toMatchObject({ status: 422, body: { code: 'bundle_untrusted' } });
   expect(await upload('bad.txt')).toMatchObject({ status: 422, body: { code: 'bundle_required' } });
@@ -50,9 +51,12 @@ it('carries an update to a running server that takes only signed content, and ro
   expect((await admin.post('/api/content/rollback')).body).toMatchObject({ restored: [], removed: [{}, {}] });
   expect((await admin.get('/api/content')).body).toMatchObject({ content: [], canRollBack: false });
   const { entries } = (await admin.get('/api/audit-log?resourceType=content')).body;
-  expect(entries.map(({ action }: any) => action).reverse().join(' ')).toBe(
-    'refuse refuse import import refuse rollback rollback',
-  );
+  expect(
+    entries
+      .map(({ action }: any) => action)
+      .reverse()
+      .join(' '),
+  ).toBe('refuse refuse import import refuse rollback rollback');
 });
 
 it('signs nothing that would not load, and works with no server', async () => {

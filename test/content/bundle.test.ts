@@ -61,7 +61,12 @@ async function newSite() {
     trustedKeys,
     names: () => catalogue.current().sets.map(({ name }) => name),
     apply: (path: string, request: Partial<ImportRequest> = {}, more: Partial<ContentChecks> = {}) =>
-      importContent(catalogue, ['rules', 'feed'].map(importerOf), { paths: [path], ...request }, { ...checks, ...more }),
+      importContent(
+        catalogue,
+        ['rules', 'feed'].map(importerOf),
+        { paths: [path], ...request },
+        { ...checks, ...more },
+      ),
     rollBack: (more: Partial<ContentChecks> = {}) => rollBack(catalogue, { ...checks, ...more }),
   };
 }
@@ -112,7 +117,8 @@ it('names the cause, and takes no bundle for an ordinary file', async () => {
   const site = await newSite();
   const good = await bundleOf({ a: 'rules' });
   const whole = readFileSync(good);
-  const edited = (from: string | RegExp, to: string) => Buffer.from(whole.toString('latin1').replace(from, to), 'latin1');
+  const edited = (from: string | RegExp, to: string) =>
+    Buffer.from(whole.toString('latin1').replace(from, to), 'latin1');
   const fillers = Object.fromEntries(Array.from({ length: 1001 }, (_, n) => [`filler${n}`, 'rules']));
   const cases: [string, object][] = [
     [fileOf(whole.subarray(0, -1)), fault('damaged', 'cut short')],

@@ -156,6 +156,9 @@ it("imports rules, reports the one that does not compile, and keeps an engine's 
   );
   await see(/site\.yar:2/);
   await page.getByRole('cell', { name: 'site.yar', exact: true }).waitFor();
+  await press('Roll back');
+  await page.getByRole('dialog').getByRole('button', { name: 'Roll back' }).click();
+  await page.getByRole('cell', { name: 'site.yar', exact: true }).waitFor({ state: 'detached' });
 
   await follow('Engines');
   await press('Options of signatures');

@@ -10,9 +10,7 @@ import { fileMember, type Member, packMembers, textMember } from '../../base/pac
 import { Catalogue } from '../../content/catalogue.js';
 import { STORED_FILES } from '../../messaging/files/file-contents.js';
 import { PENDING_FILES } from '../../scans/deferred.js';
-import { appliedVersions } from '../../store/migrations.js';
 import { SecretBox } from '../../store/secret-box.js';
-import { SCHEMAS } from '../schemas.js';
 import type { Places } from '../settings.js';
 import { copyDatabase, openCopy } from './database.js';
 import {
@@ -37,7 +35,6 @@ export interface BackupReport extends BackupManifest {
 async function* databaseMembers(tree: Tree, copyPath: string): AsyncGenerator<Member> {
   const copy = openCopy(copyPath);
   try {
-    appliedVersions(copy, SCHEMAS, 'its database');
     for (const { folder, idsSql } of [STORED_FILES, PENDING_FILES]) {
       for (const id of copy.prepare(idsSql).pluck().iterate()) yield* tree.members(`${folder}/${id}`);
     }
@@ -84,9 +81,12 @@ async function writeBackup(places: Places, output: string, signal?: AbortSignal)
 
 /** `output` is an absolute path. It appears only when the backup is whole. */
 export async function createBackup(places: Places, output: string, signal?: AbortSignal): Promise<BackupReport> {
-  const { dataDir } = places;
+  const { dataDir, configPath } = places;
+  if (configPath !== join(dataDir, CONFIG) && !existsSync(configPath))
+    throw invalid(`The config file ${configPath} does not exist.`);
   assertNotHalfRestored(dataDir);
-  if (!existsSync(join(dataDir, DATABASE))) throw invalid(`${dataDir} holds no database, so there is nothing to back up.`);
+  if (!existsSync(join(dataDir, DATABASE)))
+    throw invalid(`${dataDir} holds no database, so there is nothing to back up.`);
   await assertReplaceable(output, 'backup', isBackupFile);
   if (isInside(output, dataDir)) throw invalid(`A backup cannot be written into the data directory, ${dataDir}.`);
   const release = holdForBackup(dataDir);

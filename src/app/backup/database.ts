@@ -1,7 +1,9 @@
 // Copies and checks the database for a backup, on connections of its own.
 import { existsSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { invalid } from '../../base/errors.js';
+import { invalid, messageOf } from '../../base/errors.js';
+import { dueMigrations } from '../../store/migrations.js';
+import { SCHEMAS } from '../schemas.js';
 
 const PAGES_A_STEP = 4096;
 
@@ -22,7 +24,16 @@ export async function copyDatabase(from: string, to: string, signal?: AbortSigna
   }
 }
 
-/** Opens a copy that nobody else uses, and throws unless it is sound. */
+function assertKnown(copy: Database.Database): void {
+  try {
+    dueMigrations(copy, SCHEMAS);
+  } catch (error) {
+    // The copy's path would mean nothing to the operator.
+    throw invalid(messageOf(error).replace(copy.name, 'its database'));
+  }
+}
+
+/** Opens a copy that nobody else uses, and throws unless it is sound and this release knows its tables. */
 export function openCopy(path: string): Database.Database {
   const copy = new Database(path, { fileMustExist: true });
   try {
@@ -30,6 +41,7 @@ export function openCopy(path: string): Database.Database {
     copy.pragma('locking_mode = EXCLUSIVE');
     const verdict = copy.pragma('quick_check(1)', { simple: true });
     if (verdict !== 'ok') throw invalid(`its database is damaged (${String(verdict).replaceAll('\n', ' ')})`);
+    assertKnown(copy);
     return copy;
   } catch (error) {
     copy.close();

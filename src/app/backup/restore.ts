@@ -11,12 +11,16 @@ import { conflict, messageOf } from '../../base/errors.js';
 import { tryLock } from '../../base/file-lock.js';
 import { isDiskFull } from '../../base/output-file.js';
 import { handOver } from '../../base/ownership.js';
+import { isServed } from '../control.js';
+import { assertNoStrangeFolders } from '../data-directory.js';
 import type { BackupManifest } from './format.js';
 import { clearIncoming, INCOMING, OURS, OUTGOING } from './layout.js';
 import { assertBackupExists, unpackBackup } from './unpack.js';
 
 /** Each lock, and who would be holding it. */
 const LOCKS = { lock: 'a server', [BACKUP_LOCK]: 'a backup', 'content/lock': 'an import' };
+
+const inUse = (holder: string, dataDir: string): Error => conflict(`${holder} is using ${dataDir}; stop it first`);
 
 /** Those of `names` that are there. */
 const present = (folder: string, names: readonly string[]): string[] =>
@@ -71,7 +75,7 @@ function takeLocks(dataDir: string, unlocks: (() => void)[]): void {
   for (const [name, holder] of Object.entries(LOCKS)) {
     if (name !== 'lock' && !existsSync(join(dataDir, name))) continue;
     const unlock = tryLock(join(dataDir, name));
-    if (!unlock) throw conflict(`${holder} is using ${dataDir}; stop it first`);
+    if (!unlock) throw inUse(holder, dataDir);
     unlocks.push(unlock);
   }
 }
@@ -82,6 +86,7 @@ export async function restoreBackup(
   { replace = false, signal }: { readonly replace?: boolean; readonly signal?: AbortSignal } = {},
 ): Promise<BackupManifest> {
   assertBackupExists(file);
+  assertNoStrangeFolders(dataDir);
   const madeFolder = mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const lockPath = join(dataDir, 'lock');
   const hadLock = existsSync(lockPath);
@@ -89,6 +94,8 @@ export async function restoreBackup(
   const unlocks: (() => void)[] = [];
   let manifest: BackupManifest;
   try {
+    // Somebody may have deleted the lock's file from under a server.
+    if (await isServed(dataDir)) throw inUse(LOCKS.lock, dataDir);
     takeLocks(dataDir, unlocks);
     if (!replace) assertVacant(dataDir, [...OURS, OUTGOING]);
     clearIncoming(dataDir);
@@ -101,15 +108,16 @@ export async function restoreBackup(
     signal?.throwIfAborted();
     await switchOver(dataDir, names);
   } catch (error) {
+    const isMixed = existsSync(join(dataDir, OUTGOING));
     // Without the directory's lock, what lies there is another process's.
     if (unlocks.length > 0) {
       clearIncoming(dataDir);
-      if (!hadLock) rmSync(lockPath);
-      if (madeFolder) rmSync(dataDir, { recursive: true });
+      if (!hadLock && !isMixed) rmSync(lockPath);
+      if (madeFolder && !isMixed) rmSync(dataDir, { recursive: true });
     }
     for (const unlock of unlocks) unlock();
     const problem = isDiskFull(error) ? 'the disk is full' : messageOf(error);
-    const state = existsSync(join(dataDir, OUTGOING)) ? 'The directory is partly restored' : 'Nothing was changed';
+    const state = isMixed ? 'The directory is partly restored' : 'Nothing was changed';
     throw new Error(`Cannot restore ${file}: ${problem}. ${state}.`, { cause: error });
   }
   try {

@@ -18,7 +18,11 @@ export class Tree {
   }
 
   /** The file or folder `name`, with all that is in it. */
-  async *members(name: string, path = join(this.#dataDir, name), above: readonly string[] = []): AsyncGenerator<Member> {
+  async *members(
+    name: string,
+    path = join(this.#dataDir, name),
+    above: readonly string[] = [],
+  ): AsyncGenerator<Member> {
     if (DRAFT.test(name)) return;
     try {
       const target = await this.#innerLink(name, path);

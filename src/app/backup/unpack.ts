@@ -7,12 +7,17 @@ import { codeOf, invalid, messageOf, Refusal } from '../../base/errors.js';
 import { isDiskFull } from '../../base/output-file.js';
 import { CHUNK_BYTES, type Member, readMembers, Unpacker } from '../../base/packed-files.js';
 import { KB } from '../../base/units.js';
-import { Catalogue } from '../../content/catalogue.js';
-import { appliedVersions } from '../../store/migrations.js';
+import { Catalogue, NewerContent } from '../../content/catalogue.js';
 import { SecretBox } from '../../store/secret-box.js';
-import { SCHEMAS } from '../schemas.js';
 import { openCopy } from './database.js';
-import { ArchiveDigest, type BackupManifest, DATA_PREFIX, DIGEST_NAME, MANIFEST_NAME, parseManifest } from './format.js';
+import {
+  ArchiveDigest,
+  type BackupManifest,
+  DATA_PREFIX,
+  DIGEST_NAME,
+  MANIFEST_NAME,
+  parseManifest,
+} from './format.js';
 import { DATABASE, ENCRYPTION_KEY, FIXTURES, TRANSIENTS } from './layout.js';
 
 const MAX_TEXT_BYTES = 64 * KB;
@@ -57,13 +62,9 @@ async function unpackMembers(file: string, folder: string, signal?: AbortSignal)
 }
 
 async function checkData(folder: string): Promise<void> {
-  for (const name of [DATABASE, ENCRYPTION_KEY]) if (!existsSync(join(folder, name))) throw invalid(`it has no ${name}`);
-  const copy = openCopy(join(folder, DATABASE));
-  try {
-    appliedVersions(copy, SCHEMAS, 'its database');
-  } finally {
-    copy.close();
-  }
+  for (const name of [DATABASE, ENCRYPTION_KEY])
+    if (!existsSync(join(folder, name))) throw invalid(`it has no ${name}`);
+  openCopy(join(folder, DATABASE)).close();
   await SecretBox.open(folder, false);
   new Catalogue(folder).current();
 }
@@ -71,6 +72,7 @@ async function checkData(folder: string): Promise<void> {
 /** Finishes the sentence "Cannot restore FILE: ...". */
 function problemWith(error: unknown): string {
   if (isDiskFull(error)) return 'the disk is full';
+  if (error instanceof NewerContent) return 'its content was written by a newer release of Sallyport';
   if (codeOf(error) === 'Z_BUF_ERROR') return CUT_SHORT;
   if (messageOf(error) === 'incorrect header check') return NOT_A_BACKUP;
   const problem = messageOf(error).replace(/\.$/, '');

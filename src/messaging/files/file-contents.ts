@@ -12,6 +12,9 @@ import { HAS_CONTENT } from './file-records.js';
 export const PREVIEW_EXTENSIONS = { video: 'mp4', poster: 'jpg' } as const;
 export type Preview = keyof typeof PREVIEW_EXTENSIONS;
 
+/** The files that a backup needs. */
+export const STORED_FILES = { folder: 'files', idsSql: `SELECT id FROM files WHERE ${HAS_CONTENT}` };
+
 const EXPIRY_SLICE = 200;
 
 export class FileContents {
@@ -25,7 +28,7 @@ export class FileContents {
   #isSweepDue = true;
 
   constructor(dataDir: string, store: Store, secrets: SecretBox, clock: Clock) {
-    this.sealed = new SealedFiles(join(dataDir, 'files'), secrets);
+    this.sealed = new SealedFiles(join(dataDir, STORED_FILES.folder), secrets);
     this.#previews = join(dataDir, 'previews');
     this.#store = store;
     this.#clock = clock;

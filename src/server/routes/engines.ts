@@ -33,6 +33,7 @@ export const contentSetSchema = z
     kind: z.string(),
     entries: z.int(),
     importedAt: z.string(),
+    signedBy: z.string().optional().describe('The fingerprint of the key that signed its bundle.'),
   })
   .meta({ id: 'ContentSet' });
 
@@ -47,7 +48,20 @@ export const importOutcomeSchema = z.object({
   sets: z.array(importedSetSchema).readonly(),
   ignored: z.array(z.string()).readonly(),
   ignoredCount: z.int(),
+  bundle: z
+    .object({
+      createdAt: z.string(),
+      key: z.object({ name: z.string(), fingerprint: z.string() }),
+      removed: z.array(z.string()).readonly(),
+    })
+    .optional()
+    .describe('Set for a signed bundle, whose sets have names of their own.'),
 });
+
+const viewOf = <Entry extends { readonly origin?: string }>({
+  origin: _serverPath,
+  ...set
+}: Entry): Omit<Entry, 'origin'> => set;
 
 export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
   const reading = { method: 'get', tag: 'Engines and content', access: 'engine:Read' } as const;
@@ -89,17 +103,18 @@ export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
       ...reading,
       path: '/api/content',
       summary: 'List imported rules, feeds, advisories and models',
-      answer: z.object({ generation: z.int(), content: z.array(contentSetSchema) }),
+      answer: z.object({ generation: z.int(), canRollBack: z.boolean(), content: z.array(contentSetSchema) }),
       handle: () => {
-        const { generation, sets } = engineAdmin.catalogue.current();
-        return { generation, content: sets.map(({ origin: _serverPath, ...set }) => set) };
+        const current = engineAdmin.catalogue.current();
+        const canRollBack = engineAdmin.catalogue.before(current) !== undefined;
+        return { generation: current.generation, canRollBack, content: current.sets.map(viewOf) };
       },
     }),
     route({
       ...changing,
       method: 'post',
       path: '/api/content',
-      summary: 'Import a file or an archive, in place of any content of the same name',
+      summary: 'Import a file, an archive or a signed bundle, in place of any content of the same name',
       form: z.object({
         file: fileSchema,
         name: z.string().optional().describe("Default: the file's name."),
@@ -115,12 +130,24 @@ export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
           try {
             await spool.keep(upload, path);
             const kind = upload.fields.kind || undefined;
-            const [outcome] = await engineAdmin.import(principal, { paths: [path], name, fileName: upload.name, kind });
+            const names = upload.fields.name ? { name, fileName: upload.name } : { fileName: name };
+            const [outcome] = await engineAdmin.import(principal, { paths: [path], ...names, kind });
             return outcome;
           } finally {
             await spool.discard({ source: { path } });
           }
         }),
+    }),
+    route({
+      ...changing,
+      method: 'post',
+      path: '/api/content/rollback',
+      summary: 'Undo the last import or removal of content',
+      answer: z.object({ restored: z.array(contentSetSchema), removed: z.array(contentSetSchema) }),
+      handle: async ({ principal }) => {
+        const { restored, removed } = await engineAdmin.rollBack(principal);
+        return { restored: restored.map(viewOf), removed: removed.map(viewOf) };
+      },
     }),
     route({
       ...changing,

@@ -1,5 +1,5 @@
 // Imported rules, feeds, advisories and models, and the report of an import.
-import { Trash2 } from 'lucide-react';
+import { Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { call, upload } from '../../api/client';
 import { useApi } from '../../api/queries';
@@ -19,6 +19,7 @@ const COLUMNS: Column<ContentSet>[] = [
   { title: 'Kind', cell: ({ kind }) => kind },
   { title: 'Engine', cell: ({ engine }) => engine },
   { title: 'Entries', look: 'number', cell: ({ entries }) => formatCount(entries) },
+  { title: 'Signed by', cell: ({ signedBy }) => signedBy?.slice(0, 16) ?? 'Unsigned' },
   { title: 'Imported', cell: ({ importedAt }) => <Time value={importedAt} /> },
 ];
 const ACTIONS: Column<ContentSet> = {
@@ -56,9 +57,16 @@ function SetReport({
   );
 }
 
-function ImportReport({ outcome: { sets, replaced, ignored, ignoredCount } }: { outcome: ImportOutcome }): ReactNode {
+function ImportReport({ outcome }: { outcome: ImportOutcome }): ReactNode {
+  const { sets, replaced, ignored, ignoredCount, bundle } = outcome;
   return (
     <>
+      {bundle && (
+        <p>
+          A bundle signed by {bundle.key.name}, <Time value={bundle.createdAt} />.
+          {bundle.removed.length > 0 && ` It removed ${bundle.removed.join(', ')}.`}
+        </p>
+      )}
       {sets.map((set) => (
         <SetReport key={set.id} set={set} />
       ))}
@@ -85,7 +93,7 @@ function Importer(): ReactNode {
       <Card title="Import">
         <DropZone
           label="Drop rules, feeds, advisories or models here"
-          hint="Files or archives. They are told apart by content, and used without a restart."
+          hint="Files, archives or signed bundles. They are told apart by content, and used without a restart."
           onFiles={importFiles}
         />
         <label className="check">
@@ -106,11 +114,16 @@ function Importer(): ReactNode {
 
 export function ContentSets(): ReactNode {
   const { operator } = useCaller();
-  const query = useApi<{ content: ContentSet[] }>('/api/content');
+  const query = useApi<{ content: ContentSet[]; canRollBack: boolean }>('/api/content');
+  const rollBack = operator && query.data?.canRollBack && (
+    <ConfirmButton icon={Undo2} label="Roll back" verb="Roll back" action={() => call('POST', '/api/content/rollback')}>
+      Scans will use the content as it was before the last import or removal.
+    </ConfirmButton>
+  );
   return (
     <>
       {operator && <Importer />}
-      <Card flush title="Imported content">
+      <Card flush title="Imported content" actions={rollBack}>
         <Loaded query={query}>
           {({ content }) =>
             content.length > 0 ? (
