@@ -13,6 +13,7 @@ import { Users } from '../accounts/users.js';
 import type { Clock } from '../base/clock.js';
 import type { Logger } from '../base/log.js';
 import type { Periodic } from '../base/periodic.js';
+import type { Cluster } from '../cluster/server/cluster.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { AddressPolicy } from '../outbound/address-policy.js';
 import { OutboundClient } from '../outbound/client.js';
@@ -35,7 +36,7 @@ import { EngineAdmin } from './engine-admin.js';
 import { addGauges } from './gauges.js';
 import { Metrics } from './metrics.js';
 import { retentionOf } from './retention.js';
-import { createPool } from './scanner.js';
+import { createCluster, createPool } from './scanner.js';
 import { SCHEMAS } from './schemas.js';
 import type { Settings } from './settings.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
@@ -56,6 +57,10 @@ interface Foundation extends Surroundings {
   readonly outbox: Outbox;
   readonly outbound: OutboundClient;
   readonly pool: ScanPool;
+  /** Only with a broker. */
+  readonly cluster: Cluster | undefined;
+  /** Where scans go: the pool, or the pool and the workers. */
+  readonly dispatcher: Pick<ScanPool, 'scan' | 'assertRoom'>;
   readonly limiter: RateLimiter;
   readonly metrics: Metrics;
 }
@@ -111,7 +116,7 @@ function wireScans(parts: Foundation & AccountParts): ScanParts {
   const quota = new Quota(store, clock);
   const history = new History(store);
   const webhooks = new Webhooks({ ...parts, history });
-  const examiner = new Examiner(pool, new Culprits(store), settings.cacheMb);
+  const examiner = new Examiner(pool, parts.dispatcher, new Culprits(store), settings.cacheMb);
   const recorder = new Recorder({ ...parts, history, quota, webhooks });
   const scanner = new Scanner({ ...parts, quota, examiner, recorder });
   const { dataDir, threads: concurrency, deferredLimit: limit } = settings;
@@ -131,6 +136,8 @@ async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
   const { dataDir } = settings;
   const outbound = new OutboundClient(new AddressPolicy(settings.outboundAllow), settings.outboundCa);
   const secrets = await SecretBox.open(dataDir, !existsSync(databasePath(dataDir)));
+  const pool = createPool(settings, log, reread);
+  const cluster = await createCluster(settings, pool, clock, log);
   const store = new Store(dataDir, SCHEMAS);
   return {
     ...surroundings,
@@ -139,7 +146,9 @@ async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
     outbound,
     spool: new Spool(dataDir),
     outbox: new Outbox(store, clock, log),
-    pool: createPool(settings, log, reread),
+    pool,
+    cluster,
+    dispatcher: cluster?.dispatcher ?? pool,
     limiter: new RateLimiter(clock),
     metrics: new Metrics(),
   };
@@ -165,6 +174,9 @@ export async function openAppliance(surroundings: Surroundings): Promise<Applian
     workflows,
     retention,
     async resume(): Promise<void> {
+      parts.cluster?.start((onWorkers) => {
+        for (const queue of [parts.deferred, messaging.fileScans]) queue.setConcurrency(parts.pool.threads + onWorkers);
+      });
       // First, so that it hears of the events that the others raise.
       workflows.resume();
       await parts.webhooks.resume();
@@ -177,7 +189,13 @@ export async function openAppliance(surroundings: Surroundings): Promise<Applian
       retention.stop();
       await workflows.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.
-      await Promise.all([parts.deferred.stop(), messaging.stop(), parts.pool.close(), parts.webhooks.stop()]);
+      await Promise.all([
+        parts.deferred.stop(),
+        messaging.stop(),
+        parts.pool.close(),
+        parts.cluster?.stop(),
+        parts.webhooks.stop(),
+      ]);
       await parts.outbound.close();
       await parts.store.close();
       unlock();

@@ -1,6 +1,9 @@
 // From settings to a scan pool: shared by the server and by the commands that scan without one.
+import type { Clock } from '../base/clock.js';
 import type { Logger } from '../base/log.js';
+import type { Cluster } from '../cluster/server/cluster.js';
 import { Catalogue } from '../content/catalogue.js';
+import type { Budgets } from '../engines/job.js';
 import type { EnginePlan } from '../engines/loader.js';
 import { type PoolOptions, ScanPool } from '../engines/pool/pool.js';
 import { findSources } from '../engines/sources.js';
@@ -17,20 +20,42 @@ export function planFrom({ dataDir, plugins, engines, disabledEngines }: Setting
 
 type PoolSettings = Settings & Partial<Pick<PoolOptions, 'batchSize'>>;
 
-/** `reread` gives the settings as they are at a reload; only those about engines take effect then. */
-export function createPool(settings: PoolSettings, log: Logger, reread = (): Settings => settings): ScanPool {
-  const { threads, queueLimit, loadTimeoutMs, maxDepth, maxMembers, maxUnpackedMb, maxMemberMb, scanTimeoutMs } =
-    settings;
+/** The settings that bound a scan. Workers take the server's. */
+function limitsOf(settings: Settings): Pick<Settings, keyof Budgets | 'threadHeapMb'> {
+  const { maxDepth, maxMembers, maxUnpackedMb, maxMemberMb, scanTimeoutMs, threadHeapMb } = settings;
+  return { maxDepth, maxMembers, maxUnpackedMb, maxMemberMb, scanTimeoutMs, threadHeapMb };
+}
+
+export function poolOf(settings: PoolSettings, log: Logger, plan: () => EnginePlan): ScanPool {
+  const { threads, reservedThreads, batchSize = 1, queueLimit, loadTimeoutMs, hostMemoryMb: memoryMb } = settings;
+  const { threadHeapMb: heapMb, ...budgets } = limitsOf(settings);
   return new ScanPool({
     threads,
-    reservedThreads: settings.reservedThreads,
-    batchSize: settings.batchSize ?? 1,
+    reservedThreads,
+    batchSize,
     queueLimit,
     loadTimeoutMs,
-    budgets: { maxDepth, maxMembers, maxUnpackedMb, maxMemberMb, scanTimeoutMs },
-    memoryMb: settings.hostMemoryMb,
-    heapMb: settings.threadHeapMb,
-    plan: () => planFrom(reread()),
+    budgets,
+    memoryMb,
+    heapMb,
+    plan,
     log,
   });
+}
+
+/** `reread` gives the settings as they are at a reload; only those about engines take effect then. */
+export function createPool(settings: PoolSettings, log: Logger, reread = (): Settings => settings): ScanPool {
+  return poolOf(settings, log, () => planFrom(reread()));
+}
+
+/** Without a broker there is none, and the NATS client is not even loaded. */
+export async function createCluster(
+  settings: Settings,
+  pool: ScanPool,
+  clock: Clock,
+  log: Logger,
+): Promise<Cluster | undefined> {
+  if (settings.nats.length === 0) return undefined;
+  const { Cluster } = await import('../cluster/server/cluster.js');
+  return new Cluster({ settings, pool, limits: limitsOf(settings), clock, log });
 }

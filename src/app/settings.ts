@@ -9,6 +9,7 @@ import { LOG_LEVELS } from '../base/log.js';
 import { PACKAGE_ROOT } from '../base/package.js';
 import { HOUR_MS, MB, MINUTE_MS } from '../base/units.js';
 import { describeIssues } from '../base/validation.js';
+import { parseBrokerAddress } from '../cluster/broker/address.js';
 import { DEFAULT_BUDGETS } from '../engines/job.js';
 import { decodeText } from '../formats/encoding.js';
 import { MAX_OFFLINE_AFTER_SECONDS } from '../messaging/entity-schema.js';
@@ -52,6 +53,35 @@ export const SCANNER_SETTINGS = {
     .default(Math.floor(machineMemoryMb / 2))
     .describe('memory of the scan host, past which it is replaced'),
   threadHeapMb: whole(32, 1_000_000).default(2048).describe("each scan thread's JavaScript heap"),
+};
+
+const brokerUrl = z
+  .string()
+  .refine(parseBrokerAddress, 'must be nats://HOST:PORT or tls://HOST:PORT, with any credentials percent-encoded');
+const optionalText = z.string().min(1).optional();
+
+/** How a server and its workers reach the broker. */
+export const BROKER_SETTINGS = {
+  nats: list(brokerUrl).default([]).describe('URL of the NATS broker between a server and its workers'),
+  natsNamespace: z
+    .string()
+    .regex(/^[a-z0-9][a-z0-9-]{0,31}$/, 'must be up to 32 lower-case letters, digits and hyphens')
+    .default('default')
+    .describe('keeps a server and its workers apart from others on the broker'),
+  natsUser: optionalText.describe('user on the broker; SALLYPORT_NATS_PASSWORD has the password'),
+  natsCreds: optionalText.describe('.creds file for the broker'),
+  natsNkey: optionalText.describe('file with an NKey seed for the broker'),
+  natsCa: optionalText.describe("PEM file of the authorities that the broker's certificate is checked against"),
+  natsCert: optionalText.describe('PEM client certificate for the broker'),
+  natsKey: optionalText.describe("that certificate's PEM key"),
+};
+
+export const WORKER_SETTINGS = {
+  workerName: z
+    .string()
+    .regex(/^[\w.-]{1,64}$/, 'must be up to 64 letters, digits, dots, hyphens and underscores')
+    .optional()
+    .describe("the worker's name in results and logs (default: the host's name)"),
 };
 
 export const SERVER_SETTINGS = {
@@ -113,6 +143,8 @@ export const SERVER_SETTINGS = {
   auditRetentionDays: retentionDays.default(0).describe('days that audit entries are kept; 0 is for ever'),
   runRetentionDays: retentionDays.default(30).describe('days that workflow runs are kept; 0 is for ever'),
   workflowSlots: whole(1, 10_000).default(128).describe('workflow steps at work at once; an account gets a quarter'),
+  ...BROKER_SETTINGS,
+  workerTimeoutMs: whole(3000, HOUR_MS).default(10_000).describe('silence after which a worker loses its scans'),
   shutdownTimeoutMs: whole(0, HOUR_MS).default(30_000).describe('time for open requests to finish at shutdown'),
   logLevel: z.enum(LOG_LEVELS).default('info').describe(LOG_LEVELS.join(', ')),
 };
@@ -125,12 +157,15 @@ export const engineSettingsSchema = z.strictObject({
 const settingsSchema = z.strictObject({
   ...SCANNER_SETTINGS,
   ...SERVER_SETTINGS,
+  ...WORKER_SETTINGS,
   // These have no flag: one is a structure, and the others would show in the process list.
   engines: fromText(parseJsonOrKeep, z.record(z.string(), engineSettingsSchema)).default({}),
   metricsToken: z
     .string()
     .regex(/^[\x21-\x7e]{16,512}$/, 'must be 16 to 512 printable characters with no spaces')
     .optional(),
+  natsPassword: optionalText,
+  natsToken: optionalText,
   adminKey: z
     .string()
     .regex(/^[\x21-\x7e]{8,512}$/, 'must be 8 to 512 printable characters with no spaces')

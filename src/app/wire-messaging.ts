@@ -66,6 +66,7 @@ export interface Messaging {
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
   readonly fileRecords: FileRecords;
+  readonly fileScans: FileScans;
   readonly fileContents: FileContents;
   readonly transfers: Transfers;
   readonly quarantine: Quarantine;
@@ -112,6 +113,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     upkeep,
     clips,
     fileRecords: records,
+    fileScans: scans,
     fileContents: contents,
     transfers: new Transfers(fileParts),
     quarantine: new Quarantine(fileParts),

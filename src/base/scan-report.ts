@@ -40,6 +40,8 @@ export interface ScanReport {
   readonly techniques: readonly Technique[];
   /** For each engine that ran and has a section: which, and its counters. */
   readonly sections: Readonly<Record<string, { section: Section; counters: Readonly<Record<string, number>> }>>;
+  /** The worker that made the report, when the server did not. */
+  readonly worker?: string;
   readonly work: {
     readonly items: number;
     readonly unpackedBytes: number;

@@ -25,6 +25,11 @@ export const placesOf = (command: Command): Places => placesFrom(command.optsWit
 
 export const megabytes = (bytes: number): string => `${(bytes / MB).toFixed(1)} MB`;
 
+/** Later signals are ignored: npm and a terminal both pass one on, and the shutdown has its own deadline. */
+export function stopSignal(): Promise<string> {
+  return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+}
+
 /** Names come from untrusted content, and a terminal obeys control characters. `kept` are left as they are. */
 export function printable(text: string, kept = ''): string {
   return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>

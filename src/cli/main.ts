@@ -13,6 +13,7 @@ import { resetPasswordCommand } from './reset-password.js';
 import { restoreCommand } from './restore.js';
 import { scanCommand } from './scan.js';
 import { serveCommand } from './serve.js';
+import { workerCommand } from './worker.js';
 
 const program = newCommand('sallyport', 'Decides what may come in.').version(VERSION);
 program.configureHelp({ showGlobalOptions: true });
@@ -20,6 +21,7 @@ program
   .option('--data-dir <folder>', 'where the database, content and plugins are kept')
   .option('--config <file>', 'settings file (default: config.json in the data directory)')
   .addCommand(serveCommand())
+  .addCommand(workerCommand())
   .addCommand(scanCommand())
   .addCommand(importCommand())
   .addCommand(contentCommand())

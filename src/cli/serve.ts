@@ -7,7 +7,7 @@ import type { Logger } from '../base/log.js';
 import { VERSION } from '../base/package.js';
 import type { RunningServer } from '../server/server.js';
 import { outlastStorageFaults } from '../store/storage-faults.js';
-import { addSettingFlags, newCommand, settingsOf } from './command.js';
+import { addSettingFlags, newCommand, settingsOf, stopSignal } from './command.js';
 
 /** Left alone, V8 lets garbage grow to four times the live heap, and a long export or a busy hour looks like a leak. */
 const HEAP_GROWTH_PERCENT = 50;
@@ -27,11 +27,6 @@ function banner({ url, clamd, firstLogin }: RunningServer, { adminKey, dataDir }
   return [...lines, 'Try it:', `  curl -H "Authorization: Bearer ${key}" -F file=@/bin/ls ${url}/api/scan`, ''].join(
     '\n',
   );
-}
-
-/** Later signals are ignored: npm and a terminal both pass one on, and the shutdown has its own deadline. */
-function stopSignal(): Promise<string> {
-  return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
 }
 
 async function reloadOnEach(signals: AsyncIterable<unknown>, { listener }: RunningServer): Promise<void> {

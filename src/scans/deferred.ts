@@ -55,7 +55,7 @@ export interface DeferredParts {
   readonly quota: Quota;
   readonly scanner: Scanner;
   readonly log: Logger;
-  /** How many run at once. */
+  /** How many run at once, until `setConcurrency` says otherwise. */
   readonly concurrency: number;
   /** How many an account may have pending. */
   readonly limit: number;
@@ -79,10 +79,12 @@ export class DeferredScans {
   /** The ids that wait, by account. Accounts take turns, so that one's backlog does not hold up another's file. */
   readonly #waiting = new Map<string, string[]>();
   readonly #running = new Set<Promise<void>>();
+  #concurrency: number;
   #isStopped = false;
 
   constructor(parts: DeferredParts) {
     this.#parts = parts;
+    this.#concurrency = parts.concurrency;
     this.#attempts = new Attempts(parts.store, parts.scanner, 'pending_scans');
     this.#folder = join(parts.dataDir, PENDING_FILES.folder);
     this.#deletions = new Deletions(parts.dataDir);
@@ -140,6 +142,11 @@ export class DeferredScans {
     );
   }
 
+  setConcurrency(concurrency: number): void {
+    this.#concurrency = concurrency;
+    for (let free = concurrency - this.#running.size; free > 0; free--) this.#startNext();
+  }
+
   /** Starts no more scans, and resolves when the running ones have ended or been cut off. */
   async stop(): Promise<void> {
     this.#isStopped = true;
@@ -159,7 +166,7 @@ export class DeferredScans {
 
   #startNext(): void {
     const [next] = this.#waiting;
-    if (!next || this.#isStopped || this.#running.size >= this.#parts.concurrency) return;
+    if (!next || this.#isStopped || this.#running.size >= this.#concurrency) return;
     const [accountId, ids] = next;
     const scanId = ids.shift() as string;
     this.#waiting.delete(accountId);

@@ -1,4 +1,4 @@
-// Gets the engines' report on a job: from the cache, from the pool, or the reason why there is none.
+// Gets the engines' report on a job: from the cache, from the pool or a worker, or the reason why there is none.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { type ScanReport, unexaminedReport } from '../base/scan-report.js';
@@ -29,12 +29,15 @@ export function failedExamination({ sha256, size }: Pick<HashedJob, 'sha256' | '
 
 export class Examiner {
   readonly #pool: ScanPool;
+  /** Its reports are those of the pool's engines, wherever it has them made. */
+  readonly #dispatcher: Pick<ScanPool, 'scan'>;
   readonly #culprits: Culprits;
   /** Raw reports: mutes, allowed hashes and scoring apply afterwards, so a change to those needs no flush. */
   readonly #cache: LRUCache<string, ScanReport> | undefined;
 
-  constructor(pool: ScanPool, culprits: Culprits, cacheMb: number) {
+  constructor(pool: ScanPool, dispatcher: Pick<ScanPool, 'scan'>, culprits: Culprits, cacheMb: number) {
     this.#pool = pool;
+    this.#dispatcher = dispatcher;
     this.#culprits = culprits;
     const sizeCalculation = (report: ScanReport, key: string): number =>
       key.length + JSON.stringify(report).length * HEAP_BYTES_PER_CHAR;
@@ -87,7 +90,7 @@ export class Examiner {
     };
     try {
       beforeRun();
-      return await this.#pool.scan(job, { beforeRun, bypassLimit });
+      return await this.#dispatcher.scan(job, { beforeRun, bypassLimit });
     } catch (error) {
       if (!(error instanceof ScanFailure)) throw error;
       // Engines that were loaded meanwhile may be the mended ones.

@@ -111,6 +111,7 @@ export const scanResultSchema = z
       .describe('What could not be examined.'),
     ...sectionsSchema.shape,
     error: z.string().optional().describe('Why the level is Rejected or Error.'),
+    worker: z.string().optional().describe('The worker that ran the engines. Absent when the server did.'),
     scanTimeMs: z.int(),
     scanType: z.enum(['file', 'payload']),
     timestamp: z.int().describe('Unix time in seconds.'),

@@ -95,6 +95,7 @@ export function resultOf(
         : undefined,
     ...('error' in examination ? {} : sectionsOf(examination, findings, policy.hiddenEngines)),
     error,
+    worker: 'error' in examination ? undefined : examination.worker,
     scanTimeMs: Math.max(0, Math.round(identity.endedAt - identity.startedAt)),
     scanType,
     timestamp: Math.floor(identity.endedAt / 1000),

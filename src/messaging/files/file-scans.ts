@@ -47,6 +47,10 @@ export class FileScans {
     this.#queue = new PQueue({ concurrency: parts.concurrency });
   }
 
+  setConcurrency(concurrency: number): void {
+    this.#queue.concurrency = concurrency;
+  }
+
   resume(): void {
     const sql = "SELECT id, account_id FROM files WHERE status = 'pending' ORDER BY seq";
     for (const { id, account_id } of this.#parts.store.all<FileRow>(sql)) this.enqueue(account_id, id);

@@ -79,10 +79,10 @@ export class ClamdService {
 
   /** Refuses before any content is spooled. */
   #assertWelcome({ account, address }: ScanCaller): void {
-    const { blockedIps, quota, pool } = this.#appliance;
+    const { blockedIps, quota, dispatcher } = this.#appliance;
     if (address) blockedIps.assertNotBlocked(account, address);
     quota.assertLeft(account);
-    pool.assertRoom();
+    dispatcher.assertRoom();
   }
 
   async #scan(caller: ScanCaller, file: Spooled, signal: AbortSignal): Promise<string> {

@@ -11,6 +11,7 @@ import { operatorRoutes } from './operator.js';
 import { profileRoutes } from './profiles.js';
 import { scanRoutes } from './scans.js';
 import { sessionRoutes } from './session.js';
+import { workerRoutes } from './workers.js';
 import { startRunRoute, workflowRoutes } from './workflows/index.js';
 
 /** Express tries routes in order, so the busiest come first. */
@@ -30,6 +31,7 @@ export function allRoutes(appliance: Appliance): Route[] {
     ...sessionRoutes(appliance),
     ...operatorRoutes(appliance),
     ...engineRoutes(appliance),
+    ...workerRoutes(appliance),
     route({
       method: 'get',
       path: '/openapi.json',

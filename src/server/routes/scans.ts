@@ -50,7 +50,7 @@ function callerOf({ principal, requestId, address }: Call, profileId?: string | 
   };
 }
 
-function writingRoutes({ scanner, deferred, profiles, quota, pool, spool }: Appliance): Route[] {
+function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, spool }: Appliance): Route[] {
   const writing = {
     method: 'post',
     tag: 'Scans',
@@ -90,7 +90,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, spool }: Appl
         if (query.defer) requireFeature(principal.account, 'deferredScans');
         if (query.defer && query.wait) throw invalid('Give either defer=true or wait=true.');
         const isDeferred = (size: number): boolean => query.defer || (!query.wait && size > AUTO_DEFER_BYTES);
-        if (!isDeferred(Number(request.headers['content-length'] ?? Infinity))) pool.assertRoom();
+        if (!isDeferred(Number(request.headers['content-length'] ?? Infinity))) dispatcher.assertRoom();
         return withUpload(request, spool, principal.account.plan.maxFileSizeMb * MB, async ({ fields, ...file }) => {
           const caller = callerOf(call, fields.profile_id);
           if (!isDeferred(file.size)) return scanNow(caller, { ...file, scanType: 'file' }, signal);

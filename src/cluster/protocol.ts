@@ -1,0 +1,102 @@
+// What a server and its workers tell each other. They scan together only when their releases are equal, so only the
+// heartbeat, which is how they find that out, has to keep its shape.
+import { z } from 'zod';
+import { KB, MB, SECOND_MS } from '../base/units.js';
+import type { ScanJob } from '../engines/job.js';
+import type { Exchange } from './broker/requests.js';
+import { reportSchema } from './report-schema.js';
+
+export const HEARTBEAT_MS = SECOND_MS;
+export const MAX_REASON_CHARS = 1000;
+/** Up to this size a file travels in the answer to the claim, and is never stored on the broker. */
+export const MAX_INLINE_BYTES = 256 * KB;
+export const MAX_OUTCOME_BYTES = 32 * MB;
+const MAX_THREADS = 256;
+
+export const WORKER_STATES = ['waiting', 'loading', 'ready', 'mismatched', 'stopping', 'stopped'] as const;
+export type WorkerState = (typeof WORKER_STATES)[number];
+
+export const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
+const blobSchema = z.object({ digest: digestSchema, size: z.int().min(0) });
+/** Bytes that the server hands out by their SHA-256. */
+export type BlobName = z.infer<typeof blobSchema>;
+
+const heartbeatSchema = z.object({
+  /** New at each start. */
+  id: z.uuid(),
+  name: z.string().max(100),
+  version: z.string().max(100),
+  threads: z.int().min(1).max(MAX_THREADS),
+  state: z.enum(WORKER_STATES),
+  reason: z.string().max(MAX_REASON_CHARS).optional(),
+  /** The edition that it has loaded. */
+  edition: digestSchema.optional(),
+  /** The scans that it holds. */
+  scans: z.array(z.uuid()).max(4 * MAX_THREADS),
+});
+export type Heartbeat = z.infer<typeof heartbeatSchema>;
+
+const directionsSchema = z.object({
+  version: z.string().max(100),
+  /** Changes whenever the queue has been made anew. */
+  session: z.uuid(),
+  /** Absent while the server's own engines are not in order. */
+  edition: blobSchema.optional(),
+});
+export type Directions = z.infer<typeof directionsSchema>;
+
+const claimSchema = z.object({ scan: z.uuid(), worker: z.uuid(), edition: digestSchema });
+export type Claim = z.infer<typeof claimSchema>;
+
+export type RemoteJob = Omit<ScanJob, 'source'> & { readonly sha256: string };
+
+const jobSchema: z.ZodType<RemoteJob> = z.looseObject({
+  name: z.string(),
+  size: z.int().min(0),
+  sha256: digestSchema,
+  request: z.looseObject({ scanType: z.literal('file'), scanText: z.boolean() }),
+});
+
+/** With a key, the file is in the object store; without, it follows the head. */
+const grantSchema = z.object({ job: jobSchema.nullable(), key: z.hex().optional() });
+export type Grant = z.infer<typeof grantSchema>;
+
+export const outcomeSchema = z.union([
+  z.object({ report: reportSchema }),
+  z.object({ failure: z.string().max(MAX_REASON_CHARS) }),
+]);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+/** An outcome may be larger than a message, so its JSON comes in parts. */
+const outcomePartSchema = z.object({ scan: z.uuid(), worker: z.uuid(), offset: z.int().min(0), isLast: z.boolean() });
+export type OutcomePart = z.infer<typeof outcomePartSchema>;
+
+export interface Protocol {
+  readonly queue: { readonly stream: string; readonly subject: string; readonly consumer: string };
+  readonly bucket: string;
+  /** A server asks whether another has the namespace. */
+  readonly rival: Exchange<object, { isActive: boolean }>;
+  readonly heartbeat: Exchange<Heartbeat, Directions>;
+  /** A worker that has taken an id from the queue asks for the scan. */
+  readonly claim: Exchange<Claim, Grant>;
+  readonly outcome: Exchange<OutcomePart, { isWanted: boolean }>;
+  readonly blob: Exchange<{ digest: string; offset: number }, { offset: number }>;
+}
+
+export function protocolOf(namespace: string): Protocol {
+  const subject = (name: string): string => `sallyport.${namespace}.${name}`;
+  const offset = z.int().min(0);
+  return {
+    queue: { stream: `sallyport-${namespace}`, subject: subject('scans'), consumer: 'workers' },
+    bucket: `sallyport-${namespace}`,
+    rival: { subject: subject('server'), question: z.object({}), answer: z.object({ isActive: z.boolean() }) },
+    heartbeat: { subject: subject('heartbeat'), question: heartbeatSchema, answer: directionsSchema },
+    claim: { subject: subject('claim'), question: claimSchema, answer: grantSchema },
+    outcome: { subject: subject('outcome'), question: outcomePartSchema, answer: z.object({ isWanted: z.boolean() }) },
+    blob: {
+      subject: subject('blob'),
+      question: z.object({ digest: digestSchema, offset }),
+      answer: z.object({ offset }),
+    },
+  };
+}

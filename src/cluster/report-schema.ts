@@ -1,0 +1,52 @@
+// A report from a worker is checked before scoring reads it, like anything else that comes over a network.
+import { z } from 'zod';
+import type { ScanReport } from '../base/scan-report.js';
+import { MAX_FINDINGS } from '../engines/findings.js';
+import { BASES, CATEGORIES, SECTIONS, SEVERITIES, TECHNIQUES } from '../plugin/index.js';
+
+const strings = z.array(z.string());
+const numbers = z.record(z.string(), z.number());
+const placeSchema = z.object({ path: z.string(), lineage: strings });
+
+const vulnerabilitySchema = z.looseObject({
+  id: z.string(),
+  description: z.string(),
+  cvss: z.number().nullable(),
+  references: strings,
+  component: z.string().nullable(),
+  version: z.string().nullable(),
+});
+
+const findingSchema = z.looseObject({
+  ...placeSchema.shape,
+  engine: z.string(),
+  rule: z.string(),
+  category: z.enum(CATEGORIES),
+  severity: z.enum(SEVERITIES),
+  basis: z.enum(BASES),
+  description: z.string(),
+  confidence: z.number().min(0).max(1).optional(),
+  evidence: z.string().optional(),
+  excerpt: z.string().optional(),
+  span: z.object({ start: z.number(), end: z.number() }).optional(),
+  author: z.string().optional(),
+  vulnerabilities: z.array(vulnerabilitySchema).optional(),
+  details: z.record(z.string(), z.json()).optional(),
+});
+
+export const reportSchema: z.ZodType<ScanReport> = z.looseObject({
+  sha256: z.string(),
+  size: z.int(),
+  type: z.object({ id: z.string(), mime: z.string(), extensions: strings }),
+  findings: z.array(findingSchema).max(MAX_FINDINGS),
+  gaps: z.array(placeSchema.extend({ reason: z.string(), failed: z.boolean() })),
+  minimal: z.array(placeSchema),
+  trusted: strings,
+  notes: strings,
+  enginesUsed: strings,
+  enginesDisabled: strings,
+  isVolatile: z.boolean().optional(),
+  techniques: z.array(z.enum(TECHNIQUES)),
+  sections: z.record(z.string(), z.object({ section: z.enum(SECTIONS), counters: numbers })),
+  work: z.looseObject({ items: z.number(), unpackedBytes: z.number(), engineMs: numbers }),
+});

@@ -1,0 +1,180 @@
+// The server's side of scanning on more machines. Whenever the broker or the workers are of no use, files simply go to
+// the server's own pool.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type NatsConnection, TimeoutError } from '@nats-io/transport-node';
+import type { Clock } from '../../base/clock.js';
+import type { Logger } from '../../base/log.js';
+import { VERSION } from '../../base/package.js';
+import { SECOND_MS } from '../../base/units.js';
+import type { ScanPool } from '../../engines/pool/pool.js';
+import type { BrokerSettings } from '../broker/access.js';
+import { BrokerLink } from '../broker/link.js';
+import { ask, isUnheard, maxMessageBytes, partBytes, serve } from '../broker/requests.js';
+import type { Edition } from '../edition/edition.js';
+import { type Protocol, protocolOf } from '../protocol.js';
+import type { ClusterStatus } from '../status.js';
+import { type Crew, Dispatcher, OFFERS_PER_THREAD } from './dispatcher.js';
+import { EditionSource } from './edition-source.js';
+import { Offers } from './offers.js';
+import { Roster } from './roster.js';
+import { WorkQueue } from './work-queue.js';
+
+/** Silence is counted in ticks, so that a pause of the server itself is not held against its workers. */
+const TICK_MS = 250;
+const CHECK_INTERVAL_MS = 3 * SECOND_MS;
+const RIVAL_TIMEOUT_MS = 5 * SECOND_MS;
+const TIDY_TIMEOUT_MS = 3 * SECOND_MS;
+
+export interface ClusterParts {
+  readonly settings: BrokerSettings & { readonly queueLimit: number; readonly workerTimeoutMs: number };
+  readonly pool: ScanPool;
+  readonly limits: Edition['limits'];
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+export class Cluster {
+  readonly dispatcher: Dispatcher;
+  readonly #parts: ClusterParts;
+  readonly #protocol: Protocol;
+  readonly #roster: Roster;
+  readonly #editions: EditionSource;
+  #link: BrokerLink | undefined;
+  #linked: Promise<void> | undefined;
+  #ticker: NodeJS.Timeout | undefined;
+  /** Set while there is a working connection. */
+  #offers: Offers | undefined;
+
+  constructor(parts: ClusterParts) {
+    const { settings, pool, limits, clock, log } = parts;
+    this.#parts = parts;
+    this.#protocol = protocolOf(settings.natsNamespace);
+    this.#roster = new Roster(settings.workerTimeoutMs, clock, log);
+    this.#editions = new EditionSource(pool, limits, log);
+    this.dispatcher = new Dispatcher(pool, settings.queueLimit, () => this.#crew());
+  }
+
+  /** Does not wait for the broker. `onCapacity` hears how many scans the workers can hold, when that changes. */
+  start(onCapacity: (scans: number) => void): void {
+    const { settings, pool, log } = this.#parts;
+    this.#link = new BrokerLink(settings, log);
+    const use = (connection: NatsConnection, ended: AbortSignal): Promise<void> => this.#use(connection, ended);
+    this.#linked = this.#link.run({ name: 'sallyport server', endsWhenRefused: false, use });
+    // Whoever starts the server reports a host that does not start.
+    pool.ready().catch(() => {});
+    let capacity = 0;
+    this.#ticker = setInterval(() => {
+      void this.#editions.refresh();
+      this.#roster.age(TICK_MS);
+      this.#offers?.age(TICK_MS);
+      this.dispatcher.place();
+      const before = capacity;
+      capacity = (this.#crew()?.threads ?? 0) * OFFERS_PER_THREAD;
+      if (capacity !== before) onCapacity(capacity);
+    }, TICK_MS);
+  }
+
+  status(): ClusterStatus {
+    const edition = this.#editions.current?.digest;
+    const { waiting, here } = this.dispatcher;
+    return {
+      broker: {
+        url: this.#link?.broker ?? '',
+        namespace: this.#parts.settings.natsNamespace,
+        connected: this.#offers !== undefined,
+        reason: this.#link?.problem,
+      },
+      edition,
+      scans: { waiting, onWorkers: this.#offers?.count ?? 0, onServer: here },
+      workers: this.#roster.list(edition),
+    };
+  }
+
+  /** Scans that are out go to the pool, and end as its own do when it closes. */
+  async stop(): Promise<void> {
+    clearInterval(this.#ticker);
+    this.#link?.stop();
+    await this.#linked;
+  }
+
+  #crew(): Crew | undefined {
+    const edition = this.#editions.current?.digest;
+    const threads = this.#roster.threadsFor(edition);
+    return this.#offers && edition && threads > 0 ? { offers: this.#offers, edition, threads } : undefined;
+  }
+
+  async #use(connection: NatsConnection, ended: AbortSignal): Promise<void> {
+    const { settings, log } = this.#parts;
+    // We answer before we ask, so that of two servers that start together at least one sees the other.
+    serve(connection, this.#protocol.rival, () => ({ head: { isActive: this.#offers !== undefined } }));
+    await this.#assertAlone(connection);
+    const queue = await WorkQueue.create(connection, this.#protocol, settings.workerTimeoutMs);
+    const offers = new Offers({
+      queue,
+      roster: this.#roster,
+      currentEdition: () => this.#editions.current?.digest,
+      maxMessageBytes: maxMessageBytes(connection),
+      timeoutMs: settings.workerTimeoutMs,
+      log,
+    });
+    this.#answerWorkers(connection, offers);
+    this.#offers = offers;
+    this.#link?.confirm();
+    try {
+      await this.#watch(connection, queue, ended);
+    } finally {
+      this.#offers = undefined;
+      this.#roster.loseAll();
+      offers.endAll();
+      this.dispatcher.place();
+    }
+    await Promise.race([queue.destroy(), sleep(TIDY_TIMEOUT_MS, undefined, { ref: false })]);
+  }
+
+  /** Resolves as soon as `ended` aborts, and rejects when the broker has become unfit. */
+  #watch(connection: NatsConnection, queue: WorkQueue, ended: AbortSignal): Promise<void> {
+    const checkForEver = async (): Promise<void> => {
+      for (;;) {
+        await sleep(CHECK_INTERVAL_MS, undefined, { signal: ended });
+        await this.#assertAlone(connection);
+        await queue.check();
+      }
+    };
+    return new Promise((resolve, reject) => {
+      if (ended.aborted) return resolve();
+      ended.addEventListener('abort', () => resolve());
+      checkForEver().catch(reject);
+    });
+  }
+
+  /** A server that has the namespace yields only to another that also has it, as after a split of the network. */
+  async #assertAlone(connection: NatsConnection): Promise<void> {
+    const rival = await ask(connection, this.#protocol.rival, { head: {} }, RIVAL_TIMEOUT_MS).catch(
+      (error: unknown) => {
+        // Silence is a connection that is dead, and that the broker has yet to notice.
+        if (isUnheard(error) || error instanceof TimeoutError) return undefined;
+        throw error;
+      },
+    );
+    if (!rival || (this.#offers && !rival.head.isActive)) return;
+    const namespace = this.#parts.settings.natsNamespace;
+    throw new Error(`another server has the namespace "${namespace}"; give each its own --nats-namespace`);
+  }
+
+  #answerWorkers(connection: NatsConnection, offers: Offers): void {
+    const { heartbeat, claim, outcome, blob } = this.#protocol;
+    const session = randomUUID();
+    serve(connection, heartbeat, ({ head }) => {
+      this.#roster.hear(head);
+      offers.hear(head);
+      return { head: { version: VERSION, session, edition: this.#editions.current } };
+    });
+    serve(connection, claim, ({ head }) => offers.grant(head));
+    serve(connection, outcome, ({ head, bytes }) => ({ head: { isWanted: offers.receive(head, bytes) } }));
+    serve(connection, blob, async ({ head: { digest, offset } }) => ({
+      head: { offset },
+      bytes: await this.#editions.read(digest, offset, partBytes(connection)),
+    }));
+  }
+}

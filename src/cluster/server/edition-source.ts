@@ -1,0 +1,104 @@
+// Describes what the server's pool has loaded, and hands that description and its content out by digest.
+import { hash } from 'node:crypto';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '../../base/errors.js';
+import type { Logger } from '../../base/log.js';
+import type { EnginePlan, EngineStatus } from '../../engines/loader.js';
+import type { ScanPool } from '../../engines/pool/pool.js';
+import { digestOfBuild, digestOfPlugin, listFiles } from '../edition/digests.js';
+import { type Edition, engineLines, type ListedFile } from '../edition/edition.js';
+import type { BlobName } from '../protocol.js';
+
+interface Described {
+  readonly fingerprint: string;
+  readonly name: BlobName;
+  readonly json: Buffer;
+  /** Content files, by digest. */
+  readonly paths: ReadonlyMap<string, string>;
+}
+
+export class EditionSource {
+  readonly #pool: ScanPool;
+  readonly #limits: Edition['limits'];
+  readonly #log: Logger;
+  /** By directory. A set never changes, so it is hashed once. */
+  #sets = new Map<string, ListedFile[]>();
+  #build: string | undefined;
+  #described: Described | undefined;
+  #isBusy = false;
+  #problem: string | undefined;
+
+  constructor(pool: ScanPool, limits: Edition['limits'], log: Logger) {
+    this.#pool = pool;
+    this.#limits = limits;
+    this.#log = log;
+  }
+
+  /** Undefined from the moment of a reload until the new edition is described, so no scan goes to the old one. */
+  get current(): BlobName | undefined {
+    return this.#described?.fingerprint === this.#pool.fingerprint ? this.#described?.name : undefined;
+  }
+
+  /** Cheap unless the pool has changed. With an engine that failed to load there is no edition. */
+  async refresh(): Promise<void> {
+    const { fingerprint, plan, engines } = this.#pool;
+    if (this.#isBusy || !fingerprint || !plan || !engines) return;
+    const isWhole = engines.every(({ state }) => state !== 'failed');
+    if (!isWhole) this.#described = undefined;
+    if (!isWhole || this.current) return;
+    this.#isBusy = true;
+    try {
+      this.#described = await this.#describe(fingerprint, plan, engines);
+      this.#log.info({ edition: this.#described.name.digest }, 'workers are to load an edition');
+    } catch (error) {
+      const reason = messageOf(error);
+      if (reason !== this.#problem) this.#log.error({ reason }, 'the engines cannot be described to workers');
+      this.#problem = reason;
+    } finally {
+      this.#isBusy = false;
+    }
+  }
+
+  async read(digest: string, offset: number, length: number): Promise<Uint8Array> {
+    if (digest === this.#described?.name.digest) return this.#described.json.subarray(offset, offset + length);
+    const path = this.#described?.paths.get(digest);
+    if (!path) throw new Error('the server has moved on to another edition');
+    const file = await open(path);
+    try {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset);
+      return buffer.subarray(0, bytesRead);
+    } finally {
+      await file.close();
+    }
+  }
+
+  async #describe(fingerprint: string, plan: EnginePlan, engines: readonly EngineStatus[]): Promise<Described> {
+    const sources: Edition['sources'] = [];
+    for (const { label, builtIn, path } of plan.sources) {
+      const isOwnOrOff = builtIn || plan.settings[label]?.enabled === false;
+      sources.push({ label, builtIn, digest: isOwnOrOff ? undefined : await digestOfPlugin(path) });
+    }
+    const sets = new Map<string, ListedFile[]>();
+    const paths = new Map<string, string>();
+    const content: Edition['content'] = [];
+    for (const { name, kind, engine, directory } of plan.content) {
+      const files = this.#sets.get(directory) ?? (await listFiles(directory));
+      sets.set(directory, files);
+      for (const { digest, path } of files) paths.set(digest, join(directory, path));
+      content.push({ name, kind, engine, files });
+    }
+    this.#sets = sets;
+    this.#build ??= await digestOfBuild();
+    const edition: Edition = {
+      build: this.#build,
+      limits: this.#limits,
+      sources,
+      settings: plan.settings,
+      content,
+      engines: engineLines(engines),
+    };
+    const json = Buffer.from(JSON.stringify(edition));
+    return { fingerprint, json, paths, name: { digest: hash('sha256', json), size: json.length } };
+  }
+}

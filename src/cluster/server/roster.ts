@@ -1,0 +1,103 @@
+// The workers that the server has heard from.
+import { type Clock, toIso } from '../../base/clock.js';
+import type { Logger } from '../../base/log.js';
+import { MINUTE_MS } from '../../base/units.js';
+import type { Heartbeat } from '../protocol.js';
+import type { WorkerStatus } from '../status.js';
+
+const MAX_WORKERS = 1000;
+const LISTED_AFTER_LEAVING_MS = 10 * MINUTE_MS;
+
+interface Member {
+  heartbeat: Heartbeat;
+  isLost: boolean;
+  silentMs: number;
+  lastSeenAt: number;
+  scanned: number;
+  failed: number;
+}
+
+const hasLeft = ({ isLost, heartbeat }: Member): boolean => isLost || heartbeat.state === 'stopped';
+
+export class Roster {
+  readonly #members = new Map<string, Member>();
+  readonly #timeoutMs: number;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+
+  constructor(timeoutMs: number, clock: Clock, log: Logger) {
+    this.#timeoutMs = timeoutMs;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  hear(heartbeat: Heartbeat): void {
+    const { id, name: worker, state, reason, edition, threads } = heartbeat;
+    const known = this.#members.get(id);
+    if (!known) this.#makeRoomFor(worker);
+    const before = known?.isLost ? undefined : known?.heartbeat;
+    if (before?.state !== state || before.reason !== reason || before.edition !== edition) {
+      const level = state === 'mismatched' ? 'warn' : 'info';
+      this.#log[level]({ worker, threads, edition, reason }, `a worker is ${state}`);
+    }
+    const now = { heartbeat, isLost: false, silentMs: 0, lastSeenAt: this.#clock() };
+    this.#members.set(id, { scanned: 0, failed: 0, ...known, ...now });
+  }
+
+  age(elapsedMs: number): void {
+    for (const [id, member] of this.#members) {
+      member.silentMs += elapsedMs;
+      if (member.silentMs > this.#timeoutMs + LISTED_AFTER_LEAVING_MS) this.#members.delete(id);
+      if (member.silentMs <= this.#timeoutMs || hasLeft(member)) continue;
+      member.isLost = true;
+      this.#log.warn({ worker: member.heartbeat.name }, 'a worker is lost');
+    }
+  }
+
+  /** Without a broker none can be reached, and each has to be heard anew. */
+  loseAll(): void {
+    for (const member of this.#members.values()) member.isLost ||= !hasLeft(member);
+  }
+
+  nameOf(id: string): string | undefined {
+    return this.#members.get(id)?.heartbeat.name;
+  }
+
+  count(id: string, ending: 'scanned' | 'failed'): void {
+    const member = this.#members.get(id);
+    if (member) member[ending]++;
+  }
+
+  /** The threads that take scans of this edition. */
+  threadsFor(edition: string | undefined): number {
+    let threads = 0;
+    for (const { isLost, heartbeat } of this.#members.values()) {
+      if (!isLost && heartbeat.state === 'ready' && heartbeat.edition === edition) threads += heartbeat.threads;
+    }
+    return edition === undefined ? 0 : threads;
+  }
+
+  list(edition: string | undefined): WorkerStatus[] {
+    return [...this.#members.values()].map((member) => {
+      const { scans, state, ...facts } = member.heartbeat;
+      const isBehind = state === 'ready' && facts.edition !== edition;
+      return {
+        ...facts,
+        state: member.isLost ? 'lost' : isBehind ? 'loading' : state,
+        running: hasLeft(member) ? 0 : scans.length,
+        scanned: member.scanned,
+        failed: member.failed,
+        lastSeenAt: toIso(member.lastSeenAt),
+      };
+    });
+  }
+
+  /** A worker that starts again takes the place of its former self. */
+  #makeRoomFor(name: string): void {
+    for (const [id, member] of this.#members) {
+      const isInTheWay = member.heartbeat.name === name || this.#members.size >= MAX_WORKERS;
+      if (isInTheWay && hasLeft(member)) this.#members.delete(id);
+    }
+    if (this.#members.size >= MAX_WORKERS) throw new Error(`the server has ${MAX_WORKERS} workers already`);
+  }
+}

@@ -1,0 +1,264 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { jetstream, jetstreamManager } from '@nats-io/jetstream';
+import { describe, expect, it } from 'vitest';
+import { VERSION } from '../../src/base/package.js';
+import { unexaminedReport } from '../../src/base/scan-report.js';
+import { ask, serve } from '../../src/cluster/broker/requests.js';
+import { protocolOf } from '../../src/cluster/protocol.js';
+import { type Client, eventually } from '../support/client.js';
+import { busyWorker, largeFile, natsServer, statusOf, workerProcess, workersAre } from '../support/cluster.js';
+import { finding, gate, puppetDataDir } from '../support/puppet.js';
+import { serverProcess, testServer } from '../support/server.js';
+import { temporaryFolder } from '../support/temporary.js';
+
+const WORKER_TIMEOUT_MS = 4000;
+const protocol = protocolOf('default');
+
+const serverOn = (nats: string, settings = {}) =>
+  testServer({ dataDir: puppetDataDir(), engines: [], settings: { nats, cacheMb: 0, ...settings } });
+
+async function site(names: string[], settings = {}, brokerOptions = {}) {
+  const broker = await natsServer(brokerOptions);
+  const workers = new Map(names.map((name) => [name, workerProcess(broker.url, name)]));
+  const server = await serverOn(broker.url, settings);
+  await workersAre(server.admin, 'ready', ...names);
+  const close = () => Promise.all([server.stop(), ...[...workers.values()].map((worker) => worker.kill())]);
+  return { broker, server, workers, admin: server.admin, close };
+}
+
+const connected = (admin: Client) => eventually(async () => (await statusOf(admin)).broker.connected);
+const brokerProblem = (admin: Client) => eventually(async () => (await statusOf(admin)).broker.reason);
+
+/** Exactly these scans are on record, none as an Error, and each is charged once. */
+async function expectRecordedOnce(admin: Client, scanIds: string[]) {
+  const { scans } = (await admin.get('/api/account/history?limit=100')).body;
+  expect(scans.map(({ scanId }: any) => scanId).sort()).toEqual([...scanIds].sort());
+  expect(scans.map(({ creditsUsed }: any) => creditsUsed)).toEqual(scanIds.map(() => 1));
+  expect((await admin.get('/api/account/usage')).body.scans_used).toBe(scanIds.length);
+}
+
+describe.concurrent('what takes a timeout to show', () => {
+  it('gives the scan of a killed worker to the other, and to the server when that one dies too', async () => {
+    const { broker, admin, workers, close } = await site(['one', 'two'], { workerTimeoutMs: WORKER_TIMEOUT_MS });
+    const first = gate();
+    const survivesOne = admin.scan(largeFile(first.text));
+    await first.entered();
+    const victim = await busyWorker(admin);
+    await workers.get(victim)!.kill();
+    await first.entered(2);
+    const heir = await busyWorker(admin, victim);
+    first.open();
+    expect((await survivesOne).body).toMatchObject({ worker: heir, safetyScore: { recommendedAction: 'Allow' } });
+    await workersAre(admin, 'lost', victim);
+
+    for (const name of ['three', 'four']) workers.set(name, workerProcess(broker.url, name));
+    await workersAre(admin, 'ready', heir, 'three', 'four');
+    const second = gate();
+    const killsAll = admin.scan(largeFile(second.text));
+    let killed: string | undefined;
+    for (const times of [1, 2]) {
+      await second.entered(times);
+      killed = await busyWorker(admin, killed);
+      await workers.get(killed)!.kill();
+    }
+    await second.entered(3);
+    second.open();
+    const { body } = await killsAll;
+    expect([body.worker, body.safetyScore.recommendedAction, second.entries()]).toEqual([undefined, 'Allow', 3]);
+    await expectRecordedOnce(admin, [(await survivesOne).body.scanId, body.scanId]);
+    await broker.emptied();
+    await close();
+  });
+
+  it('leaves a slow scan with its worker, and drops the late answer of one that was given up', async () => {
+    const { broker, admin, workers, close } = await site(['one', 'two'], { workerTimeoutMs: WORKER_TIMEOUT_MS });
+    const slow = gate();
+    const patient = admin.scan(slow.text);
+    await slow.entered();
+    const holder = await busyWorker(admin);
+    await sleep(1.5 * WORKER_TIMEOUT_MS);
+    expect(slow.entries()).toBe(1);
+
+    const { child } = workers.get(holder)!;
+    child.kill('SIGSTOP');
+    await slow.entered(2);
+    slow.open();
+    const { body } = await patient;
+    expect(body.worker).not.toBe(holder);
+    child.kill('SIGCONT');
+    await eventually(async () => (await workersAre(admin, 'ready', holder)).running === 0);
+    await expectRecordedOnce(admin, [body.scanId]);
+    await broker.emptied();
+    await close();
+  });
+});
+
+it('loses no scan when the broker restarts, and uses the workers again afterwards', async () => {
+  const { broker, admin, close } = await site(['one', 'two']);
+  const held = gate();
+  const waited = [1, 2, 3].map(() => admin.scan(largeFile(held.text)));
+  const ids: string[] = [];
+  for (const _ of [1, 2, 3]) ids.push((await admin.scan(largeFile(held.text), { query: 'defer=true' })).body.scanId);
+  await held.entered(3);
+  expect(await broker.stored()).toBeGreaterThan(0);
+
+  await broker.kill();
+  await brokerProblem(admin);
+  held.open();
+  await Promise.all(ids.map((id) => admin.finished(id)));
+  ids.push(...(await Promise.all([...waited, admin.scan('during the outage')])).map(({ body }) => body.scanId));
+  expect((await admin.get('/readyz')).status).toBe(200);
+
+  await broker.start();
+  await workersAre(admin, 'ready', 'one', 'two');
+  expect(await broker.stored()).toBe(0);
+  const after = await eventually(async () => {
+    const { body } = await admin.scan(largeFile());
+    ids.push(body.scanId);
+    return body.worker;
+  });
+  expect(['one', 'two']).toContain(after);
+  await expectRecordedOnce(admin, ids);
+  await close();
+});
+
+it('scans by itself with no broker, no worker, or a namespace that is taken', async () => {
+  const broker = await natsServer();
+  await broker.kill();
+  const { admin, stop } = await serverOn(broker.url);
+  expect(await brokerProblem(admin)).toMatch(/ECONNREFUSED/);
+  const results = [(await admin.scan(finding('malware', 'critical', 'definite'))).body];
+  await broker.start();
+  await connected(admin);
+  results.push((await admin.scan(largeFile(`${finding('malware', 'critical', 'definite')}\n`))).body);
+  await expectRecordedOnce(
+    admin,
+    results.map(({ scanId }) => scanId),
+  );
+
+  const rival = await serverOn(broker.url);
+  expect(await brokerProblem(rival.admin)).toMatch(/another server has the namespace "default"/);
+  results.push((await rival.admin.scan(finding('malware', 'critical', 'definite'))).body);
+  for (const { worker, safetyScore } of results)
+    expect([worker, safetyScore.threatLevel]).toEqual([undefined, 'Malicious']);
+
+  const neighbour = await serverOn(broker.url, { natsNamespace: 'annex' });
+  const worker = workerProcess(broker.url, 'annexed', { args: ['--nats-namespace', 'annex'] });
+  await workersAre(neighbour.admin, 'ready', 'annexed');
+  expect(await statusOf(admin)).toMatchObject({ broker: { connected: true }, workers: [] });
+  expect((await neighbour.admin.scan('a file')).body.worker).toBe('annexed');
+
+  await Promise.all([stop(), neighbour.stop(), rival.stop(), worker.kill()]);
+  expect(await (await jetstreamManager(await broker.client())).streams.names().next()).toEqual([]);
+});
+
+it('scans what a full broker refuses, mends a deleted queue, and lets a stopping worker finish', async () => {
+  const { broker, admin, server, workers, close } = await site(['one'], {}, { jetstream: 'max_file_store: 2MB' });
+  const tooLarge = (await admin.scan(largeFile('', 5_000_000))).body;
+  expect([tooLarge.worker, tooLarge.safetyScore.recommendedAction]).toEqual([undefined, 'Allow']);
+  expect(server.logs.join('')).toContain('the broker did not take a scan');
+  await broker.emptied();
+  expect((await admin.scan('small')).body.worker).toBe('one');
+
+  await (await jetstreamManager(await broker.client())).streams.delete(protocol.queue.stream);
+  expect((await admin.scan('with no queue')).status).toBe(200);
+  await brokerProblem(admin);
+  await connected(admin);
+  await workersAre(admin, 'ready', 'one');
+  await eventually(async () => (await admin.scan('mended')).body.worker);
+
+  const held = gate();
+  const underWay = admin.scan(held.text);
+  await held.entered();
+  const exited = workers.get('one')!.kill('SIGTERM');
+  await workersAre(admin, 'stopping', 'one');
+  expect((await admin.scan('meanwhile')).body.worker).toBeUndefined();
+  held.open();
+  expect([(await underWay).body.worker, await exited, held.entries()]).toEqual(['one', 0, 1]);
+  await close();
+});
+
+it("clears a crashed server's objects, and finishes its deferred scan once", async () => {
+  const broker = await natsServer();
+  const worker = workerProcess(broker.url, 'one');
+  const options = { dataDir: puppetDataDir(), engines: [], settings: { nats: broker.url } };
+  const crashed = await serverProcess(options);
+  await workersAre(crashed.admin, 'ready', 'one');
+  const held = gate();
+  const { scanId } = (await crashed.admin.scan(largeFile(held.text), { query: 'defer=true' })).body;
+  await held.entered();
+  await crashed.kill();
+  expect(await broker.stored()).toBeGreaterThan(0);
+
+  const { admin, kill } = await serverProcess(options);
+  await connected(admin);
+  held.open();
+  await admin.finished(scanId);
+  await broker.emptied();
+  await eventually(async () => (await workersAre(admin, 'ready', 'one')).running === 0);
+  const after = (await admin.scan(largeFile())).body;
+  expect(after.worker).toBe('one');
+  await expectRecordedOnce(admin, [scanId, after.scanId]);
+  expect(await Promise.all([kill('SIGTERM'), worker.kill('SIGTERM')])).toEqual([0, 0]);
+});
+
+it('believes no report that is malformed or of another file', async () => {
+  const broker = await natsServer();
+  const { admin, stop } = await serverOn(broker.url, { workerTimeoutMs: 600_000 });
+  await connected(admin);
+  const edition = await eventually(async () => (await statusOf(admin)).edition);
+  const connection = await broker.client();
+  for (const { subject } of [protocol.heartbeat, protocol.claim, protocol.outcome, protocol.blob]) {
+    for (const noise of ['', '{', 'null\n', '{"id":1}\n']) {
+      expect((await connection.request(subject, noise, { timeout: 60_000 })).string()).toMatch(/^{"error":"a message/);
+    }
+  }
+
+  const worker = randomUUID();
+  await ask(connection, protocol.heartbeat, {
+    head: { id: worker, name: 'faulty', version: VERSION, threads: 1, state: 'ready', edition, scans: [] },
+  });
+  const consumer = await jetstream(connection).consumers.get(protocol.queue.stream, protocol.queue.consumer);
+  const type = { id: 'text', mime: 'text/plain', extensions: [] };
+  const clean = (job: any) => ({ ...unexaminedReport({ ...job, type }, ''), gaps: [] });
+  const answers = [
+    () => 'no JSON',
+    (job: any) => JSON.stringify({ report: { ...clean(job), findings: [{ severity: 'mild' }] } }),
+    (job: any) => JSON.stringify({ report: { ...clean(job), sha256: '0'.repeat(64) } }),
+  ];
+  for (const answer of answers) {
+    const delivery = consumer.next({ expires: 60_000 });
+    const scanned = admin.scan(finding('malware', 'critical', 'definite'));
+    const scan = (await delivery)!.string();
+    const { job } = (await ask(connection, protocol.claim, { head: { scan, worker, edition } })).head;
+    const head = { scan, worker, offset: 0, isLast: true };
+    await ask(connection, protocol.outcome, { head, bytes: Buffer.from(answer(job)) });
+    const { body } = await scanned;
+    expect([body.worker, body.safetyScore.threatLevel]).toEqual([undefined, 'Malicious']);
+  }
+  expect((await statusOf(admin)).workers).toMatchObject([{ scanned: 0, failed: answers.length }]);
+  await stop();
+});
+
+it('says why a worker does not scan: no server, another release, or a plugin that it lacks', async () => {
+  const broker = await natsServer();
+  const worker = workerProcess(broker.url, 'bare', { dataDir: temporaryFolder() });
+  const says = (text: string) => eventually(() => worker.output.stderr.includes(text));
+  await says('no server has the namespace');
+
+  const newer = await broker.client();
+  const states = new Set<string>();
+  serve(newer, protocol.heartbeat, ({ head }) => {
+    states.add(head.state);
+    return { head: { version: '99.0.0', session: randomUUID(), edition: { digest: '0'.repeat(64), size: 1 } } };
+  });
+  await says(`the server runs Sallyport 99.0.0, and this worker ${VERSION}`);
+  await eventually(() => states.has('mismatched'));
+  await newer.close();
+
+  const { admin } = await serverOn(broker.url);
+  await says('the plugin puppet is not installed on this worker');
+  await workersAre(admin, 'mismatched', 'bare');
+  expect((await admin.scan('a file')).body.worker).toBeUndefined();
+});
