@@ -5,8 +5,9 @@ import { filesUnder, ROOT, readJson } from '../project.js';
 
 const PACKAGE_MANIFEST = /node_modules\/(@[^/]+\/)?[^/]+\/package\.json$/;
 
-/** Packages whose manifest does not give the terms of the code compiled into them. THIRD-PARTY.md explains both. */
+/** Packages whose manifest does not give the terms of the code compiled into them. THIRD-PARTY.md explains each. */
 const TRUE_LICENCES = {
+  '@litko/yara-x-linux-x64-gnu': 'MIT AND BSD-3-Clause',
   '7z-wasm': 'LGPL-2.1-or-later AND LicenseRef-unRAR',
   'h264-mp4-encoder': 'MIT AND MPL-1.1',
 };

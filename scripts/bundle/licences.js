@@ -10,7 +10,7 @@ const read = (...path) => readFileSync(join(...path), 'utf8').trim();
 const section = (title, text) => `${RULE}\n${title}\n${RULE}\n\n${text}\n`;
 
 /** For a package that names its licence and ships no text. Ours is the Apache licence. */
-function standardText(app, { name, licence }) {
+function standardText(app, name, licence) {
   const path = licence === 'Apache-2.0' ? join(app, 'LICENSE') : join(app, 'licenses', `${licence}.txt`);
   if (!existsSync(path)) throw new Error(`${name} has no licence file. Add licenses/${licence}.txt.`);
   return read(path);
@@ -22,7 +22,7 @@ function noticeOf(app, component) {
     .filter((entry) => entry.isFile() && NOTICE_FILE.test(entry.name))
     .map((entry) => read(folder, entry.name));
   const origin = [author && `By ${author}`, repository && `Source: ${repository}`].filter(Boolean).join('\n');
-  const texts = own.length > 0 ? own : [standardText(app, component)];
+  const texts = own.length > 0 ? own : licence.split(' AND ').map((id) => standardText(app, name, id));
   return section(`${name} ${version} (${licence})`, [origin, ...texts].filter(Boolean).join('\n\n'));
 }
 
