@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { MB } from '../../src/base/units.js';
@@ -132,6 +132,15 @@ describe('limits', () => {
     open();
     expect(await held).toBe(OK);
     await eventually(async () => (await server.scan('text')) === OK);
+  });
+
+  it('answers an error when the content cannot be spooled, and logs it', async () => {
+    const server = await puppetServer();
+    rmSync(join(server.dataDir, 'spool'), { recursive: true });
+    const [, id] = /^stream: Internal error\. See the log under (\S+)\. ERROR\0$/.exec(
+      await server.scan(Buffer.alloc(MB)),
+    )!;
+    expect(server.logs.find((line) => line.includes(id!))).toContain('ENOENT');
   });
 
   it('drops a client that keeps it waiting, and not one that waits for a scan', async () => {
