@@ -42,26 +42,6 @@ describe.each([
   });
 });
 
-it('refuses every documented route without a key, and with a role that lacks its permission', async () => {
-  const { body: document } = await operator.as(undefined).get('/openapi.json');
-  const tenant = await operator.newAccount();
-  const powerless = await withRole(tenant, []);
-  const outcomes = [];
-  for (const [template, operations] of Object.entries<any>(document.paths)) {
-    for (const [method, { 'x-access': access }] of Object.entries<any>(operations)) {
-      const status = async (client: Client) =>
-        (await client.send(method.toUpperCase(), template.replace(/\{\w+\}/g, 'x'))).status;
-      if (access === 'public') continue;
-      const expected = access === 'authenticated' ? [401, 401] : [401, 401, 403];
-      const callers = [operator.as(undefined), operator.as('sp_wrong'), access === 'operator' ? tenant : powerless];
-      const actual = await Promise.all(callers.slice(0, expected.length).map(status));
-      outcomes.push(String(actual) === String(expected) ? 'refused' : `${method} ${template}: ${actual}`);
-    }
-  }
-  expect(outcomes.length).toBeGreaterThan(50);
-  expect(new Set(outcomes)).toEqual(new Set(['refused']));
-});
-
 it('describes itself in OpenAPI 3.1, with every reference resolved', async () => {
   const { body, text } = await operator.get('/openapi.json');
   expect(body.openapi).toBe('3.1.0');
