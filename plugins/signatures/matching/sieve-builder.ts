@@ -2,7 +2,7 @@
 import type { Literal, Run } from '../source/literal.js';
 import { ENTRY, HASHING, LONG, RUN, SHORT, type Sieve, shiftFor } from './sieve.js';
 
-const { STRIDE, CASE_BITS, shortHash, longHash } = HASHING;
+const { STRIDE, CASE_BITS, shortHash, longHash, bitsOf } = HASHING;
 
 /** Padding, such as a row of zeros, would be met at every step. */
 const MIN_DISTINCT_BYTES = 3;
@@ -10,8 +10,7 @@ const MIN_DISTINCT_BYTES = 3;
 const MAX_ENTRIES_PER_HASH = 8;
 /** A part of a pattern stands for the whole only if it is too long to occur much more often. */
 const MIN_FIXED_BYTES_OF_PART = 16;
-const FILTER_BITS_PER_ENTRY = 64;
-const MAX_FILTER_BITS = 2 ** 26;
+const ENTRIES_PER_FILTER_WORD = 1.5;
 const CASE_BIT = CASE_BITS & 0xff;
 
 interface Anchor {
@@ -72,8 +71,7 @@ export class SieveBuilder {
 
   build(): Sieve {
     const count = this.#filed.length * STRIDE;
-    const filterBits = Math.min(powerOfTwoFrom(count * FILTER_BITS_PER_ENTRY), MAX_FILTER_BITS);
-    const filter = sharedWords(filterBits / 32);
+    const filter = sharedWords(powerOfTwoFrom(count / ENTRIES_PER_FILTER_WORD));
     const heads = sharedWords(powerOfTwoFrom(count)).fill(-1);
     const entries = sharedWords(count * ENTRY.size);
     const runs = sharedWords(this.#filed.length * RUN.size);
@@ -86,9 +84,9 @@ export class SieveBuilder {
       runs[run + RUN.length] = anchor.run.values.length;
       from += anchor.run.values.length;
       for (const [step, hash] of anchor.hashes.entries()) {
-        const bit = hash >>> shiftFor(filterBits);
+        const word = hash >>> shiftFor(filter.length);
         const head = hash >>> shiftFor(heads.length);
-        filter[bit >>> 5] = (filter[bit >>> 5] as number) | (1 << bit);
+        filter[word] = (filter[word] as number) | bitsOf(hash);
         entries[entry + ENTRY.hash] = hash;
         entries[entry + ENTRY.run] = run;
         entries[entry + ENTRY.offset] = anchor.offset + step;

@@ -2,7 +2,7 @@
 // with thousands of rules most of its steps miss the processor's cache.
 //
 // A literal is filed under the hashes of four stretches that start a byte apart. Wherever it occurs, one of them lies
-// at a multiple of four; a bit for each hash turns nearly all other offsets away.
+// at a multiple of four; two bits for each hash turn nearly all other offsets away.
 import type { Span } from 'sallyport/plugin';
 
 const STRIDE = 4;
@@ -16,8 +16,11 @@ const CASE_BITS = 0x20202020;
 const shortHash = (word: number): number => Math.imul(word, 0x9e3779b1);
 const longHash = (short: number, nextWord: number): number => Math.imul((short >>> 15) ^ short ^ nextWord, 0x85ebca6b);
 
+/** A shift takes its count modulo 32, so these are chosen by two groups of five bits. */
+const bitsOf = (hash: number): number => (1 << (hash >>> 10)) | (1 << (hash >>> 5));
+
 /** V8 looks an exported name up at every use, which made the loop below three times slower. */
-export const HASHING = { STRIDE, CASE_BITS, shortHash, longHash };
+export const HASHING = { STRIDE, CASE_BITS, shortHash, longHash, bitsOf };
 
 /** The fields of an entry, and of a run. */
 export const ENTRY = { hash: 0, run: 1, offset: 2, next: 3, size: 4 } as const;
@@ -25,7 +28,7 @@ export const RUN = { pattern: 0, from: 1, length: 2, size: 3 } as const;
 
 /** Typed arrays in shared memory, so that the threads of a host hold one copy. */
 export interface Sieve {
-  /** A bit for each value of a hash's top bits. */
+  /** By a hash's top bits, a word in which it sets its two. Small enough to stay in the cache. */
   readonly filter: Int32Array;
   /** By a hash's top bits, where the first of a chain of entries starts; -1 ends a chain. */
   readonly heads: Int32Array;
@@ -60,7 +63,7 @@ function confirm(sieve: Sieve, bytes: Buffer, at: number, hash: number, found: M
 export function sift(sieve: Sieve, bytes: Buffer): Map<number, Span> {
   const found = new Map<number, Span>();
   const { filter } = sieve;
-  const shift = shiftFor(filter.length * 32);
+  const shift = shiftFor(filter.length);
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const { length } = bytes;
   let previous = 0;
@@ -68,10 +71,8 @@ export function sift(sieve: Sieve, bytes: Buffer): Map<number, Span> {
     const word = view.getInt32(at, true) | CASE_BITS;
     const short = shortHash(word);
     const long = longHash(previous, word);
-    const shortBit = short >>> shift;
-    const longBit = long >>> shift;
-    if (((filter[shortBit >>> 5] as number) >>> shortBit) & 1) confirm(sieve, bytes, at, short, found);
-    if (((filter[longBit >>> 5] as number) >>> longBit) & 1) confirm(sieve, bytes, at - STRIDE, long, found);
+    if ((~(filter[short >>> shift] as number) & bitsOf(short)) === 0) confirm(sieve, bytes, at, short, found);
+    if ((~(filter[long >>> shift] as number) & bitsOf(long)) === 0) confirm(sieve, bytes, at - STRIDE, long, found);
     previous = short;
   }
   return found;
