@@ -113,7 +113,7 @@ test('a literal is found where YARA-X finds it, at every alignment and at both e
           expect(hits.map(({ number }) => matcher.rule(number).name).sort()).toEqual(expected.sort());
           for (const { number, span } of hits) {
             const { definition } = matcher.rule(number).patterns[0]!;
-            const atSpan = `rule r { strings: $a = ${definition} condition: @a[1] == ${span?.start} }`;
+            const atSpan = `rule r { strings: $a = ${definition} condition: $a at ${span?.start} }`;
             if (before === 'k.') expect(compile(atSpan).scan(bytes), atSpan).toHaveLength(1);
           }
         }
