@@ -27,6 +27,13 @@ export interface SentMessage extends Sent {
   readonly dest?: string;
 }
 
+/** A value for one key of one state table. */
+export interface SentState extends Sent {
+  readonly value: number;
+  /** What a read found just before, if it was answered. */
+  readonly before?: number | null;
+}
+
 export interface SentRun extends Sent {
   readonly token: string;
 }
@@ -58,8 +65,8 @@ export interface Call {
 export class Ledger {
   readonly scans: SentScan[] = [];
   readonly messages: SentMessage[] = [];
-  /** The values of one key of one state table, each sent after the last was answered. */
-  readonly states: (Sent & { readonly value: number })[] = [];
+  /** Each was sent after the last was answered. */
+  readonly states: SentState[] = [];
   readonly transfers: SentFile[] = [];
   readonly runs: SentRun[] = [];
   readonly polls: Poll[] = [];

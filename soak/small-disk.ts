@@ -2,6 +2,7 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { type FileHandle, open, rm } from 'node:fs/promises';
+import { freemem } from 'node:os';
 import { join } from 'node:path';
 import { codeOf } from '../src/base/errors.js';
 import { MB } from '../src/base/units.js';
@@ -45,6 +46,9 @@ export class SmallDisk {
   }
 
   static async mount(folder: string, sizeMb: number): Promise<SmallDisk> {
+    if (sizeMb * MB > freemem() / 2) {
+      throw new Error(`The disk needs ${sizeMb} MB of memory, over half of what is free. Lower --seconds or --pace.`);
+    }
     execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${sizeMb}m,mode=0700`, 'soak', folder]);
     // The filler has no name, so the folder holds only what the server put there.
     const path = join(folder, 'filler');

@@ -12,6 +12,9 @@ export interface StoredScan {
   readonly name: string;
   readonly sha256: string;
   readonly threatLevel: string;
+  readonly action: string;
+  /** Why it did not examine everything. */
+  readonly gap: string | null;
 }
 
 export interface StoredMessage {
@@ -44,7 +47,7 @@ export interface Snapshot {
   readonly scans: StoredScan[];
   /** Oldest first. */
   readonly messages: StoredMessage[];
-  readonly stateValue: number | undefined;
+  readonly stateValue: number | null;
   readonly transfers: StoredTransfer[];
   readonly runs: StoredRun[];
   /** The service's answer that each calling step went on with. */
@@ -115,14 +118,17 @@ export const heldTransfersOf = (dataDir: string): string[] =>
 
 export function snapshotOf(dataDir: string): Snapshot {
   return reading(dataDir, (db) => ({
-    scans: db.all('SELECT id, name, hash AS sha256, threat_level AS threatLevel FROM scans'),
+    scans: db.all(
+      `SELECT id, name, hash AS sha256, threat_level AS threatLevel, action,
+              coalesce(result ->> 'error', result ->> 'incomplete') AS gap FROM scans`,
+    ),
     messages: db
       .all<Omit<StoredMessage, 'id'> & { seq: number }>(
         `SELECT seq, data, replace(dest, 'entity:', '') AS dest, tags, received_at AS receivedAt FROM messages
          WHERE type = 'publish' ORDER BY seq`,
       )
       .map(({ seq, ...message }) => ({ ...message, id: messageIdOf(seq, message.receivedAt) })),
-    stateValue: db.get<{ value: number }>("SELECT state ->> 'value' AS value FROM entity_states")?.value,
+    stateValue: db.get<{ value: number }>("SELECT state ->> 'value' AS value FROM entity_states")?.value ?? null,
     transfers: db.all('SELECT id, name, sha256, status, reason FROM files'),
     runs: db.all(
       `SELECT id, trigger, status, error, coalesce(input ->> '$.data.token', input ->> 'scanId') AS token, output

@@ -2,12 +2,11 @@ import type { Ledger, SentFile } from '../ledger.js';
 import type { Snapshot, StoredScan } from '../snapshot.js';
 import { exactlyOnce, groupBy, storedAsAnswered, type Violations } from './violation.js';
 
-const HARMLESS = ['Clean', 'Informational'];
-
+/** A model may doubt harmless text, and that is a matter of detection. No fault may leave it unexamined or blocked. */
 function* checkVerdict({ name, sha256, isMalicious }: SentFile, scan: StoredScan): Violations {
   if (scan.sha256 !== sha256) yield { kind: 'changed', detail: `${name} was scanned with another hash` };
-  if (!(isMalicious ? ['Malicious'] : HARMLESS).includes(scan.threatLevel)) {
-    yield { kind: 'wrong verdict', detail: `${name} is ${scan.threatLevel}` };
+  if (scan.gap !== null || (scan.action === 'Block') !== isMalicious) {
+    yield { kind: 'wrong verdict', detail: `${name} is ${scan.threatLevel}. ${scan.gap ?? ''}` };
   }
 }
 
@@ -42,7 +41,7 @@ export function* checkTransfers(ledger: Ledger, snapshot: Snapshot): Violations 
     const scans = scansByName.get(sent.name) ?? [];
     yield* exactlyOnce(`the scan of ${what}`, scans.length);
     for (const scan of scans) yield* checkVerdict(sent, scan);
-    if ((transfer.status === 'held') !== sent.isMalicious) {
+    if ((transfer.status === 'held') === (scans[0]?.action === 'Allow')) {
       yield { kind: 'wrong verdict', detail: `${what} is ${transfer.status} (${transfer.reason})` };
     }
     const downloads = downloadsById.get(transfer.id) ?? [];

@@ -23,12 +23,19 @@ export function* checkMessages(ledger: Ledger, snapshot: Snapshot): Violations {
   }
 }
 
-/** The table has the last value that was acknowledged, or a later one that went unanswered. */
+/** Whenever it is read, the table has the last value that was acknowledged, or a later one that went unanswered. */
 export function* checkState({ states }: Ledger, { stateValue }: Snapshot): Violations {
-  const last = states.findLastIndex(({ outcome }) => outcome === 'acknowledged');
-  if (last < 0) return;
-  if (states.slice(last).some(({ outcome, value }) => outcome !== 'refused' && value === stateValue)) return;
-  yield { kind: 'lost', detail: `the state is ${stateValue}, and ${states[last]?.value} was acknowledged` };
+  let possible: (number | null)[] = [null];
+  function* checkReading(value: number | null): Violations {
+    if (!possible.includes(value))
+      yield { kind: 'lost', detail: `the state was ${value}, not ${possible.join(' or ')}` };
+  }
+  for (const { before, outcome, value } of states) {
+    if (before !== undefined) yield* checkReading(before);
+    if (outcome === 'acknowledged') possible = [];
+    if (outcome !== 'refused') possible.push(value);
+  }
+  yield* checkReading(stateValue);
 }
 
 /**

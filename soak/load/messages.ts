@@ -34,11 +34,13 @@ async function publishBatch(turn: Turn): Promise<void> {
 }
 
 async function updateState({ client, ledger, site, random }: Turn): Promise<void> {
+  const route = 'GET /api/entities/status-table';
+  const { body } = await client.send<{ statusTable: { value?: number } }>(site.keys.sensor, route);
   const data = { value: ledger.states.length };
   const { outcome } = random.oneIn(2)
     ? await client.send(site.keys.sensor, 'PATCH /api/entities/status-table', data)
     : await client.send(site.keys.sensor, 'POST /api/entities/message', { msg_type: 'state_update', data });
-  ledger.states.push({ outcome, ...data });
+  ledger.states.push({ outcome, ...data, before: body && (body.statusTable.value ?? null) });
 }
 
 async function poll({ client, ledger, site, random }: Turn, inbox: Inbox): Promise<void> {

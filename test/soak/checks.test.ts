@@ -38,7 +38,12 @@ function soundSoak() {
     webhooks: ['s1'],
   };
   const snapshot: Snapshot = {
-    scans: [file('s1', 'good'), file('s2', 'parcel'), file('s3', 'run')].map((it) => ({ ...it, threatLevel: 'Clean' })),
+    scans: [file('s1', 'good'), file('s2', 'parcel'), file('s3', 'run')].map((it) => ({
+      ...it,
+      threatLevel: 'Clean',
+      action: 'Allow',
+      gap: null,
+    })),
     transfers: [{ ...file('t1', 'parcel'), status: 'delivered', reason: null }],
     messages,
     stateValue: 1,
@@ -87,8 +92,12 @@ describe('the checker', () => {
     ['changed: the scan of good was acknowledged as s1', (_, store) => (store.scans[0].id = 'other')],
     ['changed: good was scanned with another hash', (_, store) => (store.scans[0].sha256 = 'other')],
     ['changed: good was answered Clean', (_, store) => (store.scans[0].threatLevel = 'Informational')],
-    ['wrong verdict: parcel is Error', (_, store) => (store.scans[1].threatLevel = 'Error')],
+    [
+      'wrong verdict: parcel is Error',
+      (_, store) => Object.assign(store.scans[1], { threatLevel: 'Error', gap: 'it died' }),
+    ],
     ['wrong verdict: good is Clean', (ledger) => (ledger.scans[0].isMalicious = true)],
+    ['wrong verdict: good is Clean', (_, store) => (store.scans[0].action = 'Block')],
     ['wrong verdict: a file is remembered', (_, store) => store.culprits.push('an engine crashed')],
     ['duplicated: the webhook of the scan s1', (ledger) => ledger.webhooks.push('s1')],
     ['lost: the transfer of parcel is missing', (_, store) => store.transfers.pop()],
@@ -111,7 +120,8 @@ describe('the checker', () => {
       (ledger) => (ledger.polls[3].messages[0].id = 'other'),
     ],
     ['duplicated: the message {"token":"event"} came again after its ack', (ledger) => (ledger.settledAt.m3 = 25)],
-    ['lost: the state is 0', (_, store) => (store.stateValue = 0)],
+    ['lost: the state was 0, not 1', (_, store) => (store.stateValue = 0)],
+    ['lost: the state was null, not 0', (ledger) => (ledger.states[1].before = null)],
     ['lost: the run of other is missing', (ledger) => ledger.runs.push({ id: 'r2', token: 'other', outcome })],
     ['lost: the run for the event event is missing', (_, store) => (store.messages[2].tags = '["job"]')],
     ['lost: the run r2 made a call, and is missing', (ledger) => ledger.calls.push({ runId: 'r2', step: 'before' })],
