@@ -7,7 +7,7 @@ import { Catalogue, NewerContent } from '../content/catalogue.js';
 import { inspectDatabase } from '../store/inspect.js';
 import { dueMigrations } from '../store/migrations.js';
 import { databasePath } from '../store/store.js';
-import { assertNotHalfRestored, clearIncoming } from './backup/layout.js';
+import { assertNotHalfRestored, clearIncoming, FIXTURES } from './backup/layout.js';
 import { isServed } from './control.js';
 import { SCHEMAS } from './schemas.js';
 
@@ -15,7 +15,7 @@ export const OTHERS_BITS = 0o077;
 const OWNER_BITS = 0o700;
 const STICKY_BIT = 0o1000;
 
-export const OWN_FOLDERS = ['content', 'files', 'pending', 'plugins', 'previews', 'spool', 'trusted-keys'];
+export const OWN_FOLDERS = ['content', 'files', 'pending', 'plugins', 'previews', 'spool', 'trusted-keys', 'workers'];
 export const OWN_FILES = [
   'config.json',
   'encryption.key',
@@ -24,7 +24,7 @@ export const OWN_FILES = [
   'sallyport.db-shm',
   'sallyport.db-wal',
 ];
-const EXPECTED_FOLDERS = [...OWN_FOLDERS, 'node_modules', 'lost+found'];
+const EXPECTED_FOLDERS = [...OWN_FOLDERS, ...FIXTURES, 'node_modules'];
 
 /** Such as /tmp or a home folder, whose mode is not ours to change. */
 export function hasOtherUses(dataDir: string): boolean {

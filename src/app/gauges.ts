@@ -7,7 +7,7 @@ import { databasePath } from '../store/store.js';
 import type { Appliance } from './appliance.js';
 import type { Reading } from './metrics.js';
 
-type GaugeParts = Pick<Appliance, 'metrics' | 'pool' | 'store' | 'settings' | 'engineAdmin' | 'clock'>;
+type GaugeParts = Pick<Appliance, 'metrics' | 'cluster' | 'pool' | 'store' | 'settings' | 'engineAdmin' | 'clock'>;
 
 const ENGINE_STATES = ['ready', 'failed', 'disabled', 'optional'] as const;
 const MICROSECONDS_A_SECOND = 1e6;
@@ -65,6 +65,35 @@ function addScannerGauges({ metrics, pool, engineAdmin: { catalogue }, clock }: 
   );
 }
 
+function addClusterGauges({ metrics, cluster }: GaugeParts): void {
+  metrics.gauge(
+    'sallyport_broker_connected',
+    '1 while the broker is in reach.',
+    () => cluster && Number(cluster.status().broker?.connected),
+  );
+  metrics.gauge(
+    'sallyport_workers',
+    'Workers in each state.',
+    () => cluster?.status().workers.map(({ state }) => [{ state }, 1]),
+    ['state'],
+  );
+  metrics.gauge(
+    'sallyport_cluster_scans',
+    'File scans that wait for a place, or run on workers or on the server.',
+    () => {
+      const scans = cluster?.status().scans;
+      return (
+        scans && [
+          [{ place: 'waiting' }, scans.waiting],
+          [{ place: 'workers' }, scans.onWorkers],
+          [{ place: 'server' }, scans.onServer],
+        ]
+      );
+    },
+    ['place'],
+  );
+}
+
 function addStorageGauges({ metrics, store, settings: { dataDir }, clock }: GaugeParts): void {
   metrics.gauge(
     'sallyport_backlog',
@@ -114,6 +143,7 @@ function addProcessGauges({ metrics }: GaugeParts): void {
 
 export function addGauges(parts: GaugeParts): void {
   addScannerGauges(parts);
+  addClusterGauges(parts);
   addStorageGauges(parts);
   addProcessGauges(parts);
 }

@@ -33,7 +33,7 @@ program
   .addCommand(resetPasswordCommand());
 
 /** These write files for the user to pass on. Any other writes only what is private, as do its children and plugins. */
-const KEEPS_UMASK = ['plugin new', 'content fetch', 'content bundle'];
+const KEEPS_UMASK = ['plugin new', 'content fetch', 'content bundle', 'content keygen'];
 program.hook('preAction', (_program, command) => {
   if (!KEEPS_UMASK.includes(`${command.parent?.name()} ${command.name()}`)) process.umask(0o077);
 });

@@ -1,4 +1,5 @@
 // The data directory's owner, modes and disk.
+
 import {
   accessSync,
   constants,
@@ -11,6 +12,7 @@ import {
   statSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { OUTGOING } from '../app/backup/layout.js';
 import { assertNoStrangeFolders, hasOtherUses, OTHERS_BITS, OWN_FILES, OWN_FOLDERS } from '../app/data-directory.js';
 import { messageOf } from '../base/errors.js';
 import { shellWord } from '../base/shell-word.js';
@@ -28,6 +30,8 @@ const NETWORK_FILE_SYSTEMS = new Map([
   [0xfe534d42, 'SMB'],
 ]);
 const TMPFS = 0x01021994;
+
+const HALF_RESTORED = failed('A restore did not finish.', 'Run `sallyport restore --replace` again.');
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
@@ -107,7 +111,7 @@ export function checkDirectory({ settings: { dataDir } }: Site): Finding[] {
   } catch (error) {
     return [failed(messageOf(error), 'Give Sallyport a folder of its own, or restore its database from a backup.')];
   }
-  return checkEntries(dataDir);
+  return existsSync(join(dataDir, OUTGOING)) ? [HALF_RESTORED] : checkEntries(dataDir);
 }
 
 export function judgeDisk({

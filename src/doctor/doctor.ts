@@ -26,7 +26,8 @@ const CHECKS: Readonly<Record<string, Check>> = {
   files: { needs: 'database', run: async (site) => (await import('./database.js')).checkFiles(site) },
   content: { needs: 'modules', run: async (site) => (await import('./scanning.js')).checkContent(site) },
   engines: { needs: 'modules', run: async (site) => (await import('./scanning.js')).checkEngines(site) },
-  port: { needs: 'modules', run: async (site) => (await import('./network.js')).checkPort(site) },
+  port: { needs: 'modules', run: async (site) => (await import('./network.js')).checkPorts(site) },
+  workers: { needs: 'modules', run: async (site) => (await import('./network.js')).checkWorkers(site) },
   certificate: { needs: 'modules', run: async (site) => (await import('./network.js')).checkCertificate(site) },
   outbound: { needs: 'settings', run: async (site) => (await import('./outbound.js')).checkOutbound(site) },
 };

@@ -1,4 +1,4 @@
-// The port and its certificate. Nothing here opens a connection.
+// The ports, the certificate and the workers. Nothing here opens a connection.
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -7,21 +7,49 @@ import { shellWord } from '../base/shell-word.js';
 import { DAY_MS } from '../base/units.js';
 import { type Certificate, lapseOf, readCertificate } from '../server/certificate.js';
 import { isLoopback, listenFailure } from '../server/listener.js';
-import { type Finding, failed, ok, problemsOr, type Site, warning } from './finding.js';
+import { type Finding, failed, ok, problemsOr, type Site, skipped, warning } from './finding.js';
 
 const RENEW_WITHIN_DAYS = 30;
 const WORLD_BITS = 0o007;
 
-export async function checkPort({ settings: { host, port }, server }: Site): Promise<Finding[]> {
-  if (server) return [ok(`The running server listens on ${server.url}.`)];
+async function tryPort(host: string, port: number, flagPrefix: string): Promise<Finding> {
   const probe = createServer((socket) => socket.destroy());
   try {
     await once(probe.listen(port, host), 'listening');
     probe.close();
-    return [ok(port === 0 ? `A free port on ${host} is picked at the start.` : `Port ${port} on ${host} is free.`)];
+    return ok(port === 0 ? `A free port on ${host} is picked at the start.` : `Port ${port} on ${host} is free.`);
   } catch (error) {
-    return [failed(messageOf(listenFailure(error, host, port)), 'Stop what holds the port, or change the setting.')];
+    const problem = messageOf(listenFailure(error, host, port, flagPrefix));
+    return failed(problem, 'Stop what holds the port, or change the setting.');
   }
+}
+
+export async function checkPorts({ settings, server }: Site): Promise<Finding[]> {
+  if (server) return [ok(`The running server listens on ${server.url}.`)];
+  const { host, port, clamdHost, clamdPort } = settings;
+  const findings = [await tryPort(host, port, '--')];
+  if (clamdPort !== undefined) findings.push(await tryPort(clamdHost, clamdPort, '--clamd-'));
+  return findings;
+}
+
+/** As the running server sees them. */
+export function checkWorkers({ settings, server }: Site): Finding[] {
+  const { broker, workers = [] } = server?.cluster ?? {};
+  if (!broker) return [skipped(server || settings.nats.length === 0 ? 'There is no broker.' : 'No server is running.')];
+  if (!broker.connected) {
+    const message = `The broker is out of reach, so the server scans alone: ${broker.reason ?? 'it is still connecting'}`;
+    return [warning(message, 'Start the broker, or correct the nats settings: see docs/cluster.md.')];
+  }
+  const ready = workers.filter(({ state }) => state === 'ready').length;
+  return problemsOr(
+    [
+      ready === 0 && warning('No worker is ready, so the server scans alone.', 'Start one with `sallyport worker`.'),
+      ...workers.map(
+        ({ name, reason }) => reason !== undefined && warning(`${name} takes no scans: ${reason}`, 'Read its log.'),
+      ),
+    ],
+    `${ready} of ${workers.length} are ready.`,
+  );
 }
 
 function checkPlainHttp({ settings, server }: Site): Finding {

@@ -51,7 +51,7 @@ async function selfTest(pool: ScanPool): Promise<Finding[]> {
 
 /** Loads the engines in a host of its own, as the next start would. A running server's history stays as it is. */
 export async function checkEngines({ settings, server }: Site): Promise<Finding[]> {
-  const pool = createPool({ ...settings, threads: 1 }, createLogger('silent'));
+  const pool = createPool({ ...settings, threads: 1, reservedThreads: 0 }, createLogger('silent'));
   try {
     const engines = await pool.ready();
     const broken = engines.filter(isFailed);

@@ -21,12 +21,16 @@ type ListenerParts = Pick<Appliance, 'settings' | 'log' | 'clock' | 'metrics'>;
 
 export const isLoopback = (host: string): boolean => /^(127(\.\d+){3}|::1|localhost)$/.test(host);
 
-export function listenFailure(error: unknown, host: string, port: number): Error {
+export function listenFailure(error: unknown, host: string, port: number, flagPrefix = '--'): Error {
   const code = String(codeOf(error));
-  if (code === 'EADDRINUSE') return conflict(`Port ${port} on ${host} is in use. Choose another with --port.`);
-  if (code === 'EACCES') return invalid(`This user may not listen on port ${port}. Choose one above 1023 with --port.`);
+  if (code === 'EADDRINUSE')
+    return conflict(`Port ${port} on ${host} is in use. Choose another with ${flagPrefix}port.`);
+  if (code === 'EACCES')
+    return invalid(`This user may not listen on port ${port}. Choose one above 1023 with ${flagPrefix}port.`);
   const isUnknown = ['EADDRNOTAVAIL', 'ENOTFOUND', 'EAI_AGAIN', 'EAFNOSUPPORT'].includes(code);
-  return isUnknown ? invalid(`${host} is no address of this machine. Choose another with --host.`) : (error as Error);
+  return isUnknown
+    ? invalid(`${host} is no address of this machine. Choose another with ${flagPrefix}host.`)
+    : (error as Error);
 }
 
 /** A name that reaches the port, and if possible one that the certificate is for. */

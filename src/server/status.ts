@@ -1,7 +1,9 @@
 // What a running server tells `sallyport doctor` of itself.
+
 import { resolve } from 'node:path';
 import type { Appliance } from '../app/appliance.js';
 import { VERSION } from '../base/package.js';
+import type { ClusterStatus } from '../cluster/status.js';
 import type { EngineStatus } from '../engines/loader.js';
 import type { Certificate } from './certificate.js';
 
@@ -13,11 +15,13 @@ export interface ServerStatus {
   readonly maxConnections: number;
   /** Absent while they load. */
   readonly engines?: readonly Pick<EngineStatus, 'name' | 'state' | 'error'>[];
+  /** Only with a broker. */
+  readonly cluster?: ClusterStatus;
   /** The files, and the fingerprint of the certificate that was last loaded from them. */
   readonly tls?: { readonly tlsCert: string; readonly tlsKey: string; readonly fingerprint: string };
 }
 
-export function statusOf({ settings, pool }: Appliance, url: string, certificate?: Certificate): ServerStatus {
+export function statusOf({ settings, pool, cluster }: Appliance, url: string, certificate?: Certificate): ServerStatus {
   const { host, maxConnections, tlsCert = '', tlsKey = '' } = settings;
   return {
     pid: process.pid,
@@ -26,6 +30,7 @@ export function statusOf({ settings, pool }: Appliance, url: string, certificate
     host,
     maxConnections,
     engines: pool.engines?.map(({ name, state, error }) => ({ name, state, error })),
+    cluster: cluster?.status(),
     tls: certificate && {
       tlsCert: resolve(tlsCert),
       tlsKey: resolve(tlsKey),

@@ -16,7 +16,7 @@ import { loadSettings } from '../../src/app/settings.js';
 import { DAY_MS, KB, MB } from '../../src/base/units.js';
 import { checkDatabase, checkEncryptionKey, checkFiles } from '../../src/doctor/database.js';
 import { checkDirectory, judgeDisk } from '../../src/doctor/directory.js';
-import { checkCertificate } from '../../src/doctor/network.js';
+import { checkCertificate, checkWorkers } from '../../src/doctor/network.js';
 import { checkContent, checkEngines } from '../../src/doctor/scanning.js';
 import { EICAR } from '../support/eicar.js';
 import { newDevice, transfer } from '../support/fleet.js';
@@ -89,9 +89,14 @@ it('creates no data directory, warns of starter rules, and with --strict exits 1
 it('exits 1 on a bad setting, a busy port or a missing file, and 2 on a bad command line', async () => {
   const misspelt = await doctor(temporaryFolder({ 'config.json': '{"prot": 1}' }));
   expect([misspelt.code, misspelt.failed]).toEqual([1, [problem('failed', /config.json.*prot/, /settings.md/)]]);
-  const args = ['--skip', 'engines', '--port', String((await receiver()).port), '--outbound-ca', '/no/such.pem'];
+  const busy = String((await receiver()).port);
+  const args = ['--skip', 'engines', '--port', busy, '--clamd-port', busy, '--outbound-ca', '/no/such.pem'];
   const { failed } = await doctor(temporaryFolder(), args);
-  expect(failed).toEqual([problem('failed', /is in use/, /Stop/), problem('failed', /such.pem/, /outboundCa/)]);
+  expect(failed).toEqual([
+    problem('failed', /in use.*--port/, /Stop/),
+    problem('failed', /in use.*--clamd-port/, /Stop/),
+    problem('failed', /such.pem/, /outboundCa/),
+  ]);
   expect(await runCommand(['doctor', '--skip', 'nothing'])).toMatchObject({ code: 2, stdout: '' });
 });
 
@@ -136,12 +141,24 @@ it('finds open modes, a shared folder and a poor disk', () => {
   mkdirSync(join(open.dataDir, 'photos'));
   chmodSync(open.dataDir, 0o777);
   expect(checkDirectory(open)).toContainEqual(problem('failed', /other users can write/, /of its own/));
+  mkdirSync(join(open.dataDir, 'restore.old'));
+  expect(checkDirectory(open)).toEqual([problem('failed', /did not finish/, /--replace/)]);
 
   const disk = (freeMb: number, more = {}) =>
     judgeDisk({ type: 0xef53, bsize: MB, bavail: freeMb, files: 9, ffree: 9, ...more }).at(-1)!.status;
   expect([disk(9000), disk(1000), disk(100)]).toEqual(['ok', 'warning', 'failed']);
   expect([disk(9000, { ffree: 0 }), disk(9000, { type: 0x6969 })]).toEqual(['failed', 'failed']);
   expect(checkCertificate(site({ host: '0.0.0.0' }))).toEqual([problem('warning', /Plain HTTP/, /tlsCert/)]);
+});
+
+it('passes on what a running server knows of its broker and workers', () => {
+  const check = (connected: boolean, ...workers: object[]) =>
+    checkWorkers({ ...site(), server: { cluster: { broker: { connected, reason: 'refused' }, workers } } as any });
+  expect(check(false)).toEqual([problem('warning', /out of reach.*refused/, /Start the broker/)]);
+  expect(check(true)).toEqual([problem('warning', /No worker is ready/, /sallyport worker/)]);
+  const [ready, unfit] = [{ state: 'ready' }, { name: 'second', state: 'mismatched', reason: 'another release' }];
+  expect(check(true, ready, unfit)).toEqual([problem('warning', /second.*another release/, /log/)]);
+  expect(check(true, ready)).toEqual([{ status: 'ok', message: '1 of 1 are ready.' }]);
 });
 
 it('finds old or lost content, an engine that does not load, and a scanner that finds nothing', async () => {
