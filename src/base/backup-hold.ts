@@ -15,7 +15,7 @@ const RETRY_MS = SECOND_MS;
 /** Returns the function that ends the hold. */
 export function holdForBackup(dataDir: string): () => void {
   const unlock = tryLock(join(dataDir, BACKUP_LOCK));
-  if (!unlock) throw conflict(`Another backup of ${dataDir} is running.`);
+  if (!unlock) throw conflict(`Another backup, or a restore, is using ${dataDir}.`);
   const release = (): void => {
     rmSync(join(dataDir, BACKUP_MARKER), { force: true });
     unlock();

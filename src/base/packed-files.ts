@@ -46,14 +46,18 @@ export async function* chunksOf(file: FileHandle, start = 0, length = Infinity):
   }
 }
 
-/** Yields the one member for a file, which stays open until the next is asked for. */
-export async function* fileMember(name: string, path: string): AsyncGenerator<Member> {
+/**
+ * Yields the one member for a file, which stays open until the next is asked for. Reading it fails if it changes,
+ * except that with `mayGrow`, as for a log, what is appended is left out.
+ */
+export async function* fileMember(name: string, path: string, { mayGrow = false } = {}): AsyncGenerator<Member> {
   const file = await open(path);
   try {
     const { size, mode, mtimeMs } = await file.stat();
     async function* content(): AsyncGenerator<Buffer> {
       yield* chunksOf(file, 0, size);
       const after = await file.stat();
+      if (mayGrow && after.size > size) return;
       if (after.size !== size || after.mtimeMs !== mtimeMs) throw new Error(`${path} changed while it was read.`);
     }
     yield { name, type: 'file', size, isExecutable: (mode & OWNER_EXECUTES) !== 0, content: content() };

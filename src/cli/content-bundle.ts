@@ -69,6 +69,8 @@ async function bundle(paths: string[], flags: BundleFlags, command: Command): Pr
   const recipe = { parts: partsOf(paths, flags), remove: flags.remove ?? [], createdAt: new Date().toISOString() };
   checkRecipe(recipe);
   await assertReplaceable(output, 'bundle', isBundleFile);
+  const inner = recipe.parts.find(({ path }) => isBundleFile(path));
+  if (inner) throw invalid(`${inner.path} is a bundle already.`);
   const around = recipe.parts.find(({ path }) => isInside(output, path));
   if (around) throw invalid(`The bundle cannot be written into ${around.path}, which it carries.`);
 

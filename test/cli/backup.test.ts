@@ -151,6 +151,7 @@ describe('with the server stopped', () => {
     dataDir = temporaryFolder({ 'node_modules/.store/tool/größe': randomBytes(600_000) });
     symlinkSync('.store/tool', join(dataDir, 'node_modules/tool'));
     symlinkSync(outside, join(dataDir, 'node_modules/linked'));
+    symlinkSync(dataDir, join(outside, 'back'));
     await (await testServer({ dataDir, engines: [] })).stop();
     file = await backUp(dataDir);
   });
@@ -183,7 +184,15 @@ describe('with the server stopped', () => {
     writeFiles(target, { 'config.json': 'not JSON' });
     expect(await commandIn(target)('restore', file)).toMatchObject(refusedFor('--replace'));
     expect((await commandIn(target)('restore', '--replace', file)).code).toBe(0);
-    expect(readdirSync(target)).toEqual(['encryption.key', 'lock', 'mine', 'node_modules', 'plugins', 'sallyport.db']);
+    expect(readdirSync(target)).toEqual([
+      'backup.lock',
+      'encryption.key',
+      'lock',
+      'mine',
+      'node_modules',
+      'plugins',
+      'sallyport.db',
+    ]);
     expect(readlinkSync(join(target, 'node_modules/tool'))).toBe('.store/tool');
     expect(filesIn(join(target, 'node_modules/.store'))).toEqual(filesIn(join(dataDir, 'node_modules/.store')));
     expect(readdirSync(join(target, 'node_modules/linked'))).toEqual(['notes.txt']);

@@ -131,7 +131,7 @@ it('names the cause, and takes no bundle for an ordinary file', async () => {
     [fileOf(edited('bundle 1', 'bundle 2')), fault('unsupported', 'newer release')],
     [await bundleOf({ a: 'rules' }, { key: theirs.privateKey }), fault('untrusted')],
     [temporaryFolder({ update: whole, other: 'rules' }), fault('nested')],
-    [fileOf(gzipSync(whole)), fault('nested')],
+    [fileOf(gzipSync(whole, { level: 0 })), fault('nested')],
     [fileOf(zip({ other: 'rules', update: whole })), fault('nested')],
     [fileOf(tar({ ...fillers, update: whole })), fault('nested')],
   ];

@@ -68,7 +68,7 @@ async function writeBackup(places: Places, output: string, signal?: AbortSignal)
     const manifest = { format: BACKUP_FORMAT, release: VERSION, createdAt: new Date().toISOString() };
     const copyPath = join(scratch, DATABASE);
     await copyDatabase(join(places.dataDir, DATABASE), copyPath, signal);
-    const tree = new Tree(places.dataDir);
+    const tree = new Tree(places.dataDir, scratch);
     const members = archiveOf(manifest, dataMembers(places, tree, copyPath));
     const bytes = await writeOutput(output, 0o600, (draft) =>
       packMembers(members, (packed) => writeFile(draft, packed), signal),
@@ -91,8 +91,6 @@ export async function createBackup(places: Places, output: string, signal?: Abor
   if (isInside(output, dataDir)) throw invalid(`A backup cannot be written into the data directory, ${dataDir}.`);
   const release = holdForBackup(dataDir);
   try {
-    // A restore may have begun its switch just before the hold.
-    assertNotHalfRestored(dataDir);
     await SecretBox.open(dataDir, false);
     return await writeBackup(places, output, signal);
   } catch (error) {

@@ -19,6 +19,8 @@ import { assertBackupExists, unpackBackup } from './unpack.js';
 
 /** Each lock, and who would be holding it. */
 const LOCKS = { lock: 'a server', [BACKUP_LOCK]: 'a backup', 'content/lock': 'an import' };
+/** These are taken even in a new directory, so that neither can start while the restore runs. */
+const TOP_LOCKS = ['lock', BACKUP_LOCK];
 
 const inUse = (holder: string, dataDir: string): Error => conflict(`${holder} is using ${dataDir}; stop it first`);
 
@@ -73,7 +75,7 @@ async function switchOver(dataDir: string, names: readonly string[]): Promise<vo
 
 function takeLocks(dataDir: string, unlocks: (() => void)[]): void {
   for (const [name, holder] of Object.entries(LOCKS)) {
-    if (name !== 'lock' && !existsSync(join(dataDir, name))) continue;
+    if (!TOP_LOCKS.includes(name) && !existsSync(join(dataDir, name))) continue;
     const unlock = tryLock(join(dataDir, name));
     if (!unlock) throw inUse(holder, dataDir);
     unlocks.push(unlock);
@@ -88,8 +90,7 @@ export async function restoreBackup(
   assertBackupExists(file);
   assertNoStrangeFolders(dataDir);
   const madeFolder = mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  const lockPath = join(dataDir, 'lock');
-  const hadLock = existsSync(lockPath);
+  const newLocks = TOP_LOCKS.map((name) => join(dataDir, name)).filter((path) => !existsSync(path));
   const incoming = join(dataDir, INCOMING);
   const unlocks: (() => void)[] = [];
   let manifest: BackupManifest;
@@ -100,10 +101,10 @@ export async function restoreBackup(
     if (!replace) assertVacant(dataDir, [...OURS, OUTGOING]);
     clearIncoming(dataDir);
     mkdirSync(incoming, { mode: 0o700 });
-    for (const made of [lockPath, incoming]) handOver(made, dataDir);
+    for (const made of [...newLocks, incoming]) handOver(made, dataDir);
     manifest = await unpackBackup(file, incoming, signal);
     const names = readdirSync(incoming);
-    if (!replace) assertVacant(dataDir, names);
+    if (!replace) assertVacant(dataDir, [...OURS, ...names]);
     await settle(incoming, dataDir);
     signal?.throwIfAborted();
     await switchOver(dataDir, names);
@@ -112,7 +113,7 @@ export async function restoreBackup(
     // Without the directory's lock, what lies there is another process's.
     if (unlocks.length > 0) {
       clearIncoming(dataDir);
-      if (!hadLock && !isMixed) rmSync(lockPath);
+      for (const path of isMixed ? [] : newLocks) rmSync(path, { force: true });
       if (madeFolder && !isMixed) rmSync(dataDir, { recursive: true });
     }
     for (const unlock of unlocks) unlock();

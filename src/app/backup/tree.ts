@@ -1,4 +1,5 @@
 // Reads a part of the data directory as members of an archive.
+import { realpathSync } from 'node:fs';
 import { lstat, readdir, readlink, realpath, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { codeOf } from '../../base/errors.js';
@@ -12,23 +13,22 @@ export class Tree {
   /** What could not be found, as paths. The backup goes on without them. */
   readonly missing: string[] = [];
   readonly #dataDir: string;
+  /** A link may lead to a folder around these. Closing a lock's file there would even release the lock. */
+  readonly #barred: readonly string[];
 
-  constructor(dataDir: string) {
+  constructor(dataDir: string, scratch: string) {
     this.#dataDir = dataDir;
+    this.#barred = [dataDir, scratch].map((path) => realpathSync(path));
   }
 
   /** The file or folder `name`, with all that is in it. */
-  async *members(
-    name: string,
-    path = join(this.#dataDir, name),
-    above: readonly string[] = [],
-  ): AsyncGenerator<Member> {
+  async *members(name: string, path = join(this.#dataDir, name), above = this.#barred): AsyncGenerator<Member> {
     if (DRAFT.test(name)) return;
     try {
       const target = await this.#innerLink(name, path);
       if (target) return yield { name, type: 'symlink', size: 0, target, content: [] };
       const stats = await stat(path);
-      if (stats.isFile()) yield* fileMember(name, path);
+      if (stats.isFile()) yield* fileMember(name, path, { mayGrow: true });
       const real = stats.isDirectory() && (await realpath(path));
       if (!real || above.includes(real)) return;
       yield { name, type: 'directory', size: 0, content: [] };

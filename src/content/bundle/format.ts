@@ -14,7 +14,8 @@ export const BUNDLE_FORMAT = 1;
 export const MAX_HEADER_BYTES = MB;
 export const MAX_BUNDLE_NAMES = 500;
 const MAGIC = 'sallyport-content-bundle ';
-const MANIFEST_OPENING = /\{"format":\d+,"createdAt":"[^"]{1,40}","payload":/;
+/** Too near the start to be that of a bundle stored in a zip or gzip file. */
+const MANIFEST_OPENING = /^.{0,32}\{"format":\d+,"createdAt":"[^"]{1,40}","payload":/s;
 
 const partSchema = z.object({
   name: nameSchema,

@@ -56,6 +56,7 @@ async function* filesUnder(path: string, name: string, seen: Set<string>): Async
 async function* membersOf({ parts }: BundleRecipe): AsyncGenerator<Member> {
   const count = bundleAllowance();
   for (const [index, part] of parts.entries()) {
+    let isEmpty = true;
     for await (const [name, path] of filesUnder(part.path, String(index), new Set())) {
       const opening = readHead(path, OPENING_BYTES);
       if (isBundle(opening)) throw invalid(`${path} is a bundle, and cannot be put into another.`);
@@ -63,7 +64,9 @@ async function* membersOf({ parts }: BundleRecipe): AsyncGenerator<Member> {
         throw invalid(`${path} is a private key, which must not travel in a bundle. Move it elsewhere.`);
       }
       for await (const member of fileMember(name, path)) yield count(member);
+      isEmpty = false;
     }
+    if (isEmpty) throw invalid(`${part.path} holds no file.`);
   }
 }
 
