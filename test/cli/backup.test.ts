@@ -13,6 +13,7 @@ import { Tree } from '../../src/app/backup/tree.js';
 import { placesFrom } from '../../src/app/settings.js';
 import { holdForBackup } from '../../src/base/backup-hold.js';
 import { type Member, packMembers, readMembers, textMember } from '../../src/base/packed-files.js';
+import { Catalogue } from '../../src/content/catalogue.js';
 import { type Client, eventually } from '../support/client.js';
 import { gif } from '../support/clips.js';
 import { commandIn, refusedFor, rule } from '../support/content.js';
@@ -103,9 +104,8 @@ it('keeps the files and content that the server deletes while the backup runs', 
         expect((await admin.delete(`/api/files/${sent.id}`)).status).toBe(204);
       },
       async content() {
-        for (let version = 0; version < 4; version++) {
-          expect((await admin.upload('/api/content', rule('late'), { name: 'site.yar' })).status).toBe(201);
-        }
+        expect((await admin.upload('/api/content', rule('late'), { name: 'site.yar' })).status).toBe(201);
+        for (let more = 0; more < 4; more++) await new Catalogue(dataDir).update(async ({ sets }) => ({ sets }));
       },
     }),
   );
