@@ -13,7 +13,6 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { OUTGOING } from '../app/backup/layout.js';
-import { assertNotHalfRestored } from '../app/backup/layout.js';
 import { assertNoStrangeFolders, hasOtherUses, OTHERS_BITS, OWN_FILES, OWN_FOLDERS } from '../app/data-directory.js';
 import { messageOf } from '../base/errors.js';
 import { shellWord } from '../base/shell-word.js';
@@ -106,11 +105,6 @@ export function checkDirectory({ settings: { dataDir } }: Site): Finding[] {
   }
   if (existing !== dataDir) {
     return [warning(`${dataDir} does not exist.`, '`sallyport serve` creates it. To check another, give --data-dir.')];
-  }
-  try {
-    assertNotHalfRestored(dataDir);
-  } catch (error) {
-    return [failed(messageOf(error), 'See docs/backup.md.')];
   }
   try {
     assertNoStrangeFolders(dataDir);
