@@ -170,5 +170,5 @@ it('finds old or lost content, an engine that does not load, and a scanner that 
   rmSync(join(spoiled.dataDir, 'content/sets'), { recursive: true });
   expect(checkContent(spoiled)).toContainEqual(problem('failed', /own.yar are missing/, /Import it again/));
   const blind = site({ disabledEngines: enginesOtherThan(['archives']) });
-  expect(await checkEngines(blind)).toContainEqual(problem('failed', /EICAR test file gets Allow/, /signatures/));
+  expect(await checkEngines(blind)).toContainEqual(problem('failed', /EICAR.*not Block/, /signatures/));
 });
