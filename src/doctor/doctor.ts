@@ -10,6 +10,7 @@ import { type Finding, failed, ok, type Site, skipped, warning } from './finding
 import { checkNativeModules, checkNode, checkResources } from './runtime.js';
 
 const ANSWER_TIMEOUT_MS = 30 * SECOND_MS;
+const AS_OWNER = 'Run this as the owner of the data directory.';
 
 interface Check {
   /** The check without which this one means nothing. */
@@ -45,7 +46,7 @@ async function findServer({ dataDir }: Settings): Promise<{ server?: ServerStatu
     const restart = `Restart it, since ${VERSION} is installed.`;
     return { server, finding: server.version === VERSION ? ok(running) : warning(running, restart) };
   } catch (error) {
-    const fix = 'Run this as the owner of the data directory. If you are, read its log and restart it.';
+    const fix = `${AS_OWNER} If you do, read the server's log and restart it.`;
     return { finding: failed(`The server does not answer: ${messageOf(error)}`, fix) };
   }
 }
@@ -62,9 +63,9 @@ export async function* examine(readSettings: () => Settings, skip: readonly stri
   try {
     settings = readSettings();
   } catch (error) {
-    yield* outcomesOf('settings', [
-      failed(messageOf(error), 'Correct it: see docs/settings.md. The other checks need it.'),
-    ]);
+    const problem = messageOf(error);
+    const fix = problem.includes('EACCES') ? AS_OWNER : 'Correct it: see docs/settings.md.';
+    yield* outcomesOf('settings', [failed(problem, `${fix} The other checks need the settings.`)]);
     return;
   }
   const source = existsSync(settings.configPath) ? settings.configPath : 'flags, variables and defaults';
@@ -77,7 +78,7 @@ export async function* examine(readSettings: () => Settings, skip: readonly stri
     } else if (unsound.has(needs) || (unsound.has('modules') && needs === 'database')) {
       yield* outcomesOf(name, [skipped(`It needs the ${needs} check to pass.`)]);
     } else {
-      const fix = 'Run this as the owner of the data directory. If a file is damaged, restore a backup.';
+      const fix = `${AS_OWNER} If a file is damaged, restore a backup.`;
       const findings = await Promise.resolve({ settings, server })
         .then(run)
         .catch((error: unknown) => [failed(messageOf(error), fix)]);
