@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
+import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { type Client, eventually } from './client.js';
 import { puppetDataDir } from './puppet.js';
@@ -45,7 +45,7 @@ export async function natsServer({
   /** How many messages its streams hold, those of objects included. */
   async function stored() {
     const connection = await client();
-    const manager: JetStreamManager = await jetstreamManager(connection);
+    const manager = await jetstreamManager(connection);
     const streams = await manager.streams.list().next();
     await connection.close();
     return streams.reduce((sum, { state }) => sum + state.messages, 0);
@@ -53,7 +53,11 @@ export async function natsServer({
 
   atEnd(() => kill());
   await start();
-  const emptied = () => eventually(async () => (await stored()) === 0);
+  /** The broker's own count of bytes matters too, since its limit is held against that. */
+  async function emptied() {
+    const manager = await jetstreamManager(await client());
+    await eventually(async () => (await stored()) === 0 && (await manager.getAccountInfo()).storage === 0);
+  }
   return { url: `nats://127.0.0.1:${port}`, port, storeDir, start, kill: () => kill(), client, stored, emptied };
 }
 

@@ -112,7 +112,7 @@ it('loses no scan when the broker restarts, and uses the workers again afterward
 
   await broker.start();
   await workersAre(admin, 'ready', 'one', 'two');
-  expect(await broker.stored()).toBe(0);
+  await broker.emptied();
   const after = await eventually(async () => {
     const { body } = await admin.scan(largeFile());
     ids.push(body.scanId);

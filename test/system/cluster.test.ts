@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { Objm } from '@nats-io/obj';
 import { beforeAll, expect, it } from 'vitest';
 import { type Client, eventually } from '../support/client.js';
 import { largeFile, natsServer, statusOf, workerProcess, workersAre } from '../support/cluster.js';
@@ -73,6 +74,7 @@ it('scans on both workers and on the server at once, with the same verdicts', as
     gzipSync(gzipSync(gzipSync(EICAR))),
     '!option',
     '',
+    largeFile('', 2 * MAX_PAYLOAD),
     largeFile('!incomplete\n'),
   ];
   const scanAll = async () => {
@@ -147,6 +149,9 @@ it("keeps a file's bytes and name off the broker's disk, and deletes the object 
   const disk = Buffer.concat(filesUnder(broker.storeDir).map((path) => readFileSync(path)));
   expect(disk.length).toBeGreaterThan(600_000);
   expect([disk.includes('confidential'), disk.includes('merger-plan')]).toEqual([false, false]);
+  const bucket = await new Objm(await broker.client()).open('sallyport-default');
+  const [object] = await bucket.list();
+  expect((await bucket.getBlob(object!.name))?.length).toBe(held.text.length + 650_000);
   held.open();
   expect((await scan).body.worker).toBeDefined();
   await broker.emptied();

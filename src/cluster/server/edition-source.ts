@@ -4,11 +4,14 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import type { Logger } from '../../base/log.js';
+import { SECOND_MS } from '../../base/units.js';
 import type { EnginePlan, EngineStatus } from '../../engines/loader.js';
 import type { ScanPool } from '../../engines/pool/pool.js';
 import { digestOfBuild, digestOfPlugin, listFiles } from '../edition/digests.js';
 import { type Edition, engineLines, type ListedFile } from '../edition/edition.js';
 import type { BlobName } from '../protocol.js';
+
+const RETRY_MS = 10 * SECOND_MS;
 
 interface Described {
   readonly fingerprint: string;
@@ -28,6 +31,7 @@ export class EditionSource {
   #described: Described | undefined;
   #isBusy = false;
   #problem: string | undefined;
+  #retryAt = 0;
 
   constructor(pool: ScanPool, limits: Edition['limits'], log: Logger) {
     this.#pool = pool;
@@ -46,7 +50,7 @@ export class EditionSource {
     if (this.#isBusy || !fingerprint || !plan || !engines) return;
     const isWhole = engines.every(({ state }) => state !== 'failed');
     if (!isWhole) this.#described = undefined;
-    if (!isWhole || this.current) return;
+    if (!isWhole || this.current || performance.now() < this.#retryAt) return;
     this.#isBusy = true;
     try {
       this.#described = await this.#describe(fingerprint, plan, engines);
@@ -55,6 +59,7 @@ export class EditionSource {
       const reason = messageOf(error);
       if (reason !== this.#problem) this.#log.error({ reason }, 'the engines cannot be described to workers');
       this.#problem = reason;
+      this.#retryAt = performance.now() + RETRY_MS;
     } finally {
       this.#isBusy = false;
     }

@@ -34,7 +34,7 @@ export class WorkQueue {
     this.#manager = manager;
     this.#client = manager.jetstream();
     this.#names = queue;
-    this.#files = new FileStore(connection, manager, bucket);
+    this.#files = new FileStore(manager, bucket);
   }
 
   /** A scan that its worker has not spoken of for `ackWaitMs` goes to another. */
@@ -113,7 +113,8 @@ export class WorkQueue {
 
   /** A generator, so that the file is opened only once it is read. */
   async *#chunksOf(source: ScanJob['source']): AsyncGenerator<Uint8Array> {
-    if ('bytes' in source) yield source.bytes;
-    else yield* createReadStream(source.path, { highWaterMark: partBytes(this.#connection) });
+    const step = partBytes(this.#connection);
+    if ('path' in source) yield* createReadStream(source.path, { highWaterMark: step });
+    else for (let at = 0; at < source.bytes.length; at += step) yield source.bytes.subarray(at, at + step);
   }
 }

@@ -68,6 +68,7 @@ export class Follower {
     } else if (!edition) {
       this.wait("the server's engines are loading, or one has failed to");
     } else if (edition.digest === this.#loaded?.digest) {
+      this.#failed = undefined;
       this.#stand({ state: 'ready', edition: edition.digest });
     } else if (edition.digest !== this.#failed?.digest || performance.now() >= this.#failed.retryAt) {
       void this.#switchTo(edition, read);

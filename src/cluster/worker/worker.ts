@@ -148,7 +148,7 @@ export class Worker {
   async #takeScans(connection: NatsConnection, manager: JetStreamManager, signal: AbortSignal): Promise<void> {
     const { settings, spool, log } = this.#parts;
     const { queue, bucket } = this.#protocol;
-    const files = new FileStore(connection, manager, bucket);
+    const files = new FileStore(manager, bucket);
     const parts: ErrandParts = { connection, files, spool, log, protocol: this.#protocol, follower: this.#follower };
     let consumer: Consumer | undefined;
     while (!signal.aborted) {
