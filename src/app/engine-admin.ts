@@ -64,6 +64,10 @@ export class EngineAdmin {
       const { pool, reread } = this.#parts;
       const status = (await pool.ready()).find((engine) => engine.name === name);
       if (!status) throw notFound('Engine');
+      // An engine that is off is not imported, so only loading it can tell whether its options are right.
+      if (status.state === 'disabled' && !changes.enabled && Object.keys(changes.options ?? {}).length > 0) {
+        throw conflict(`${name} is switched off, so its options cannot be checked. Send them with "enabled": true.`);
+      }
       try {
         if (status.options) operatorOptions(status.options, changes.options);
       } catch (error) {
@@ -82,9 +86,14 @@ export class EngineAdmin {
         }
         const details = { enabled: changes.enabled, options: changes.options && Object.keys(changes.options) };
         const loaded = await this.reload(actor, 'update', 'engine', name, details);
-        return loaded.find((engine) => engine.name === name) ?? status;
+        const after = loaded.find((engine) => engine.name === name) ?? status;
+        if (after.state !== 'failed' || status.state === 'failed') return after;
+        throw conflict(`${name} stays off, because it failed to load: ${after.error}`);
       } catch (error) {
         await save(before);
+        // The pool keeps a new engine that fails, and every scan would be incomplete.
+        const now = pool.engines?.find((engine) => engine.name === name);
+        if (now?.state === 'failed' && status.state !== 'failed') await pool.reload();
         throw error;
       }
     });

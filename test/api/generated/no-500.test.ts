@@ -26,7 +26,7 @@ function planRound(operations: Operation[], roundSeed: number) {
     const samples = fc.sample(fc.noBias(requests), { seed: roundSeed + 1000 * index, numRuns: countFor(operation) });
     return samples.map(([request, place, choice]) => ({ operation, request, place, choice }));
   });
-  const isDeleting = ({ operation }: (typeof all)[number]) => Number(operation.method === 'DELETE');
+  const isDeleting = ({ operation }: (typeof all)[number]) => Number(/^DELETE|prune$/.test(operation.name));
   return all.sort((one, other) => isDeleting(one) - isDeleting(other) || one.place - other.place);
 }
 
@@ -42,11 +42,16 @@ it(
     const succeeded = new Set<string>();
 
     for (let round = 0; round < ROUNDS && failures.length === 0; round++) {
-      const { admin, device, ids } = await newTenant(operator, `round${round}`);
+      const { admin, device, ids, email } = await newTenant(operator, `round${round}`);
       const known: Record<string, string[]> = Object.fromEntries(Object.entries(ids).map(([kind, id]) => [kind, [id]]));
       const spare = await operator.newAccount();
       // No other engine is named: a changed option must not point one at a server.
-      Object.assign(known, { accounts: [spare.accountId], plans: [`plan-${round}`], engines: ['signatures'] });
+      Object.assign(known, {
+        accounts: [spare.accountId],
+        plans: [`plan-${round}`],
+        engines: ['signatures'],
+        email: [email],
+      });
       const kindOf = (operation: Operation) =>
         operation.access === 'operator' ? operation.template.split('/')[2]! : kindInPath(operation);
 
@@ -81,6 +86,11 @@ it(
         const single = operations.find(({ template }) => template === `${operation.template}/{id}`);
         const created = status === 201 && single && JSON.parse(text).id;
         if (created) known[kindOf(single)] = [...(known[kindOf(single)] ?? []), created];
+        if (created && operation.name === 'POST /api/workflows') {
+          const run = await admin.post(`/api/workflows/${created}/run`, { choice });
+          if (run.status >= 500) failures.push(`${run.status} for a run of ${summary}`);
+          if (run.body.runId) known.run!.push(run.body.runId);
+        }
       }
       // Work that a request set off fails in the log, and not in its answer.
       failures.push(...logs.splice(0).filter((line) => JSON.parse(line).level >= 50));

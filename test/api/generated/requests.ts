@@ -154,7 +154,9 @@ function objectFor({ properties, required = [], additionalProperties = {} }: Sch
     return fc.dictionary(mostly(word, pick(ODD_TEXTS), 2), valueFor(additionalProperties), { maxKeys: 2 });
   const fields = Object.entries<Schema>(properties).map(([name, schema]) => {
     const value = valueFor(schema, name);
-    return [name, required.includes(name) ? value : mostly(fc.constant(undefined), value, 2)];
+    // The more fields, the fewer of them, or nearly every request would be refused for one.
+    const absent = { arbitrary: fc.constant(undefined), weight: Math.ceil(Object.keys(properties).length / 5) };
+    return [name, required.includes(name) ? value : fc.oneof(absent, value)];
   });
   return fc.record(Object.fromEntries(fields));
 }

@@ -126,7 +126,7 @@ export const SAMPLES_BY_FIELD: Record<string, unknown[]> = {
   from: ['a'],
   to: ['a'],
   id: ['a', 'b'],
-  email: ['ada@example.test'],
+  email: ['ada@example.test', '@@email@@'],
   password: [PASSWORD],
   expression: ['input', '$number(input)', '[1..1e7]', '$string(', 'function(){1}'],
   code: ['1', 'input["x"]', 'def'],
