@@ -11,7 +11,7 @@ export const workerStatusSchema = z
     reason: z.string().optional().describe('Why it takes no scans.'),
     edition: z.string().optional(),
     threads: z.int(),
-    running: z.int(),
+    running: z.int().describe('As of its last heartbeat.'),
     scanned: z.int().describe('Reports taken from it since the server started.'),
     failed: z.int().describe('Scans that it could not do, and that the server then did.'),
     lastSeenAt: z.string(),

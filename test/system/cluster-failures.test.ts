@@ -54,6 +54,7 @@ describe.concurrent('what takes a timeout to show', () => {
 
     for (const name of ['three', 'four']) workers.set(name, workerProcess(broker.url, name));
     await workersAre(admin, 'ready', heir, 'three', 'four');
+    await eventually(async () => (await workersAre(admin, 'ready', heir)).running === 0);
     const second = gate();
     const killsAll = admin.scan(largeFile(second.text));
     let killed: string | undefined;
