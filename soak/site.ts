@@ -17,6 +17,8 @@ export const JOB_TAG = 'job';
 export const CALLING_STEPS = ['before', 'after'] as const;
 
 const WEBHOOK_PATH = '/webhook';
+/** The service takes a moment, so that faults meet calls in flight. */
+const ANSWER_MS = 150;
 
 export interface Site {
   readonly keys: Readonly<Record<(typeof DEVICES)[number] | 'admin', string>>;
@@ -33,8 +35,7 @@ export async function startService({ calls, webhooks }: Ledger): Promise<{ url: 
     const index = calls.length;
     if (url === WEBHOOK_PATH) webhooks.push(JSON.parse(body).scanId);
     else calls.push({ runId, step, idempotencyKey: String(headers['idempotency-key']) });
-    // It takes a moment, so that faults meet steps in flight.
-    setTimeout(() => response.setHeader('Content-Type', 'application/json').end(JSON.stringify(index)), 30);
+    setTimeout(() => response.setHeader('Content-Type', 'application/json').end(JSON.stringify(index)), ANSWER_MS);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;

@@ -42,7 +42,7 @@ async function drive(options: SoakOptions, stage: Stage, client: Client, dataDir
   const { seconds, faults, pace } = options;
   const { server, ledger, random } = stage;
   const service = await startService(ledger);
-  const stops: (() => unknown)[] = [service.close];
+  const stops: (() => unknown)[] = [];
   try {
     server.start();
     await server.listening();
@@ -66,6 +66,7 @@ async function drive(options: SoakOptions, stage: Stage, client: Client, dataDir
     await stage.disk?.free();
     await Promise.all(stops.map((stop) => stop()));
     await server.end('SIGTERM');
+    service.close();
   }
 }
 

@@ -92,7 +92,7 @@ export interface Appliance extends Foundation, AccountParts, ScanParts {
   readonly workflows: Workflows;
   readonly retention: Periodic;
   /** Takes up the work that the last process left. A command that only reads or edits records does not call it. */
-  resume(): Promise<void>;
+  resume(): void;
   close(): Promise<void>;
 }
 
@@ -173,13 +173,13 @@ export async function openAppliance(surroundings: Surroundings): Promise<Applian
     messaging,
     workflows,
     retention,
-    async resume(): Promise<void> {
+    resume(): void {
       parts.cluster?.start((onWorkers) => {
         for (const queue of [parts.deferred, messaging.fileScans]) queue.setConcurrency(parts.pool.threads + onWorkers);
       });
       // First, so that it hears of the events that the others raise.
       workflows.resume();
-      await parts.webhooks.resume();
+      parts.webhooks.resume();
       parts.deferred.resume();
       messaging.resume();
       retention.start(0);

@@ -53,6 +53,11 @@ export interface WebhooksParts {
 
 const notSent = (error: string): Outcome => ({ status: 'dropped', httpStatus: null, error, durationMs: null });
 
+const CUT_OFF: Outcome = {
+  ...notSent('The server ended during the attempt; it may or may not have arrived.'),
+  status: 'failed',
+};
+
 export class Webhooks {
   readonly #parts: WebhooksParts;
   /** One a profile, so that a slow receiver holds up only its own deliveries. */
@@ -65,15 +70,17 @@ export class Webhooks {
   }
 
   /** A delivery that was cut off may have arrived, so it is not sent again. */
-  async resume(): Promise<void> {
+  resume(): void {
     const { store } = this.#parts;
     const queued = store.all<Queued>(
       `SELECT seq, account_id AS accountId, profile_id AS profileId, scan_id AS scanId
        FROM webhook_deliveries JOIN profiles ON profiles.id = profile_id WHERE status = 'queued' ORDER BY seq`,
     );
-    const sql = "UPDATE webhook_deliveries SET status = 'failed', error = ? WHERE status = 'sending'";
-    await store.write(() => store.run(sql, 'The server ended during the attempt; it may or may not have arrived.'));
     for (const delivery of queued) this.#schedule(delivery);
+    const cutOff = store.all<Queued>("SELECT seq, scan_id AS scanId FROM webhook_deliveries WHERE status = 'sending'");
+    // The start does not wait for these writes, since the disk may be full.
+    for (const delivery of cutOff)
+      this.#record(delivery, CUT_OFF).catch((error: unknown) => this.#logUnrecorded(delivery, error));
   }
 
   /** Inside the write that records the scan. */
@@ -152,7 +159,7 @@ export class Webhooks {
     queue
       .add(() => this.#attempt(delivery))
       .catch((error: unknown) => {
-        this.#parts.log.error({ scanId: delivery.scanId, reason: messageOf(error) }, 'a webhook could not be recorded');
+        this.#logUnrecorded(delivery, error);
         setTimeout(() => this.#schedule(delivery), RETRY_WRITE_MS).unref();
       });
   }
@@ -167,10 +174,19 @@ export class Webhooks {
       ? await this.#send(profileId, webhookBody(result), result.requestId)
       : notSent('The scan has been deleted.');
     if (outcome.error) log.warn({ requestId: result?.requestId, profileId, reason: outcome.error }, 'a webhook failed');
+    await this.#record({ seq, scanId }, outcome);
+  }
+
+  async #record({ seq, scanId }: Pick<Queued, 'seq' | 'scanId'>, outcome: Outcome): Promise<void> {
+    const { store } = this.#parts;
     const sql = `UPDATE webhook_deliveries SET status = @status, http_status = @httpStatus, error = @error,
                  duration_ms = @durationMs WHERE seq = @seq AND scan_id = @scanId`;
-    const record = (): Promise<unknown> => store.write(() => store.run(sql, { ...outcome, seq, scanId }));
-    await outlastStorageFaults(record, () => !this.#isStopped);
+    const write = (): Promise<unknown> => store.write(() => store.run(sql, { ...outcome, seq, scanId }));
+    await outlastStorageFaults(write, () => !this.#isStopped);
+  }
+
+  #logUnrecorded({ scanId }: Queued, error: unknown): void {
+    this.#parts.log.error({ scanId, reason: messageOf(error) }, 'a webhook could not be recorded');
   }
 
   async #send(profileId: string, body: Buffer, requestId: string): Promise<Outcome> {

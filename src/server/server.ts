@@ -49,7 +49,7 @@ export async function startServer(surroundings: Surroundings): Promise<RunningSe
         ? Promise.resolve(statusOf(appliance, url, listener.certificate))
         : runConsoleCommand(appliance, command, input),
     );
-    await appliance.resume();
+    appliance.resume();
     const firstLogin = await appliance.accounts.bootstrap(settings.adminKey);
     const app: RequestListener = createApp(appliance);
     server.off('request', hold).on('request', app);

@@ -109,6 +109,16 @@ it("records a webhook's outcome once there is room, and does not send it again",
   expect(gate.received).toHaveLength(1);
 });
 
+it('starts without room to record the webhooks that a crash cut off', async () => {
+  const { profileId } = await server.admin.withProfile({});
+  const insert = "INSERT INTO webhook_deliveries VALUES (NULL, ?, 'scan', 'request', 'sending', NULL, NULL, NULL, 0)";
+  await store.write(() => store.run(insert, profileId));
+  const failing = failCommits(1, (sql) => sql.includes('UPDATE webhook_deliveries'));
+  await Promise.all([failing, server.appliance.webhooks.resume()]);
+  const path = `/api/profiles/${profileId}/deliveries`;
+  await eventually(async () => (await server.admin.get(path)).body.deliveries[0].status === 'failed');
+});
+
 it('keeps a file whose download broke off, while there is no room to say so', async () => {
   const { a, b } = await newFleet(server.admin);
   const content = 'text '.repeat(10 * KB);
