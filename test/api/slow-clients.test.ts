@@ -97,7 +97,13 @@ it('drops a reader that stops, and its file stays in the inbox; one that keeps r
   expect((await device.get('/api/entities/files')).body.files).toHaveLength(1);
 
   const steady = await openWire(server.url);
-  steady.socket.on('data', () => setTimeout(() => steady.socket.resume(), 4) && steady.socket.pause()).write(download);
+  let chunks = 0;
+  steady.socket.write(download);
+  steady.socket.on('data', () => {
+    if (++chunks % 4 !== 0) return;
+    steady.socket.pause();
+    setTimeout(() => steady.socket.resume(), 10);
+  });
   expect((await steady.closed).length).toBeGreaterThan(LARGE_BYTES);
   expect(await dropped('slow_reader')).toBe(1);
 });

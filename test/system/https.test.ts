@@ -120,7 +120,7 @@ it('keeps a valid certificate over an expired one, and shows a name that it cove
 it('drops slow clients under TLS as well', async () => {
   const pair = newPair();
   const limits = { headersTimeoutMs: 2000, bodyTimeoutMs: 600, sendTimeoutMs: 600 };
-  const { url, dataDir } = await testServer({ engines: [], settings: { ...pair.files, ...limits } });
+  const { url, dataDir } = await testServer({ engines: ['signatures'], settings: { ...pair.files, ...limits } });
   const [silent, endless, plain] = [await openWire(url), await openWire(url), await openWire(url)];
   // The start of a handshake record of 16,000 bytes.
   endless.socket.write(Buffer.from([22, 3, 1, 0x3e, 0x80]));
