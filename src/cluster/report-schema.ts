@@ -1,21 +1,13 @@
 // A report from a worker is checked before scoring reads it, like anything else that comes over a network.
 import { z } from 'zod';
 import type { ScanReport } from '../base/scan-report.js';
+import { vulnerabilitySchema } from '../base/vulnerability-schema.js';
 import { MAX_FINDINGS } from '../engines/findings.js';
 import { BASES, CATEGORIES, SECTIONS, SEVERITIES, TECHNIQUES } from '../plugin/index.js';
 
 const strings = z.array(z.string());
 const numbers = z.record(z.string(), z.number());
 const placeSchema = z.object({ path: z.string(), lineage: strings });
-
-const vulnerabilitySchema = z.looseObject({
-  id: z.string(),
-  description: z.string(),
-  cvss: z.number().nullable(),
-  references: strings,
-  component: z.string().nullable(),
-  version: z.string().nullable(),
-});
 
 const findingSchema = z.looseObject({
   ...placeSchema.shape,
@@ -30,7 +22,7 @@ const findingSchema = z.looseObject({
   excerpt: z.string().optional(),
   span: z.object({ start: z.number(), end: z.number() }).optional(),
   author: z.string().optional(),
-  vulnerabilities: z.array(vulnerabilitySchema).optional(),
+  vulnerabilities: z.array(vulnerabilitySchema.loose()).optional(),
   details: z.record(z.string(), z.json()).optional(),
 });
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { vulnerabilitySchema } from '../base/vulnerability-schema.js';
 import { BASES, CATEGORIES, SEVERITIES } from '../plugin/index.js';
 import { CONFIDENCES } from '../scoring/confidence.js';
 import { COVERAGES } from '../scoring/coverage.js';
@@ -6,15 +7,6 @@ import { ACTIONS, THREAT_LEVELS } from '../scoring/verdict.js';
 
 const severity = z.enum(SEVERITIES);
 const strings = z.array(z.string()).readonly();
-
-const cveFinding = z.object({
-  id: z.string(),
-  description: z.string(),
-  cvss: z.number().nullable(),
-  references: strings,
-  component: z.string().nullable(),
-  version: z.string().nullable(),
-});
 
 export const safetyScoreSchema = z
   .object({
@@ -30,7 +22,7 @@ export const safetyScoreSchema = z
     suppressedEngines: strings.optional().describe('Engines that fired, and whose findings the profile hides.'),
     coverage: z.enum(COVERAGES),
     coverageNote: z.string().optional(),
-    cveFindings: z.array(cveFinding).readonly().optional(),
+    cveFindings: z.array(vulnerabilitySchema).readonly().optional(),
   })
   .meta({ id: 'SafetyScore' });
 

@@ -15,10 +15,10 @@ const folder = temporaryFolder({ junk: 'hunter2' });
 const junk = join(folder, 'junk');
 
 it.each([
-  ['broker', { host: 'broker', port: 4222, requiresTls: false, shown: 'nats://broker:4222' }],
+  ['NATS://broker', { host: 'broker', port: 4222, requiresTls: false, shown: 'nats://broker:4222' }],
   ['tls://[::1]:5/', { host: '::1', port: 5, requiresTls: true, shown: 'tls://[::1]:5' }],
   ['nats://t0ken@broker', { token: 't0ken', shown: 'nats://broker:4222' }],
-  ['a:b%2Fc@broker:80', { user: 'a', password: 'b/c', shown: 'nats://broker:80' }],
+  ['nats://a:b%2Fc@broker:80', { user: 'a', password: 'b/c', shown: 'nats://broker:80' }],
 ])('reads the address %s', (text, expected) => {
   expect(parseBrokerAddress(text)).toMatchObject(expected);
 });
@@ -47,7 +47,8 @@ it.each([
   [{ natsCert: junk }, /natsCert and natsKey go together/],
   [{ natsCert: junk, natsKey: junk }, /PEM certificate and its key/],
 ])('refuses %o, and repeats no secret', (flags, message) => {
-  const load = () => new BrokerLink(loadSettings({ dataDir: folder, nats: 'broker', ...flags }, {}), null as never);
+  const load = () =>
+    new BrokerLink(loadSettings({ dataDir: folder, nats: 'nats://broker', ...flags }, {}), null as never);
   expect(load).toThrow(message);
   expect(load).not.toThrow(/hunter2/);
 });

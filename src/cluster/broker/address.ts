@@ -11,10 +11,13 @@ export interface BrokerAddress {
 
 const DEFAULT_PORT = 4222;
 
-/** Takes `[nats://|tls://][user:password@|token@]host[:port]`. */
+/**
+ * Takes `nats://[user:password@|token@]host[:port]`, or the same with `tls://`. The scheme is required: without it,
+ * a password with a comma would pass for two brokers of a list.
+ */
 export function parseBrokerAddress(text: string): BrokerAddress | undefined {
   try {
-    const url = new URL(text.includes('://') ? text : `nats://${text}`);
+    const url = new URL(text);
     // An unescaped `/`, `?` or `#` in a password would turn its first part into the host or port, which are shown.
     const hasMore = url.pathname.length > 1 || /[?#]/.test(text);
     if (!['nats:', 'tls:'].includes(url.protocol) || url.hostname === '' || hasMore) return undefined;
