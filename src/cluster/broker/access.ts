@@ -73,7 +73,9 @@ function authenticatorOf(settings: BrokerSettings, address: BrokerAddress): Auth
   if (user !== undefined) return usernamePasswordAuthenticator(user, password);
   if (token !== undefined) return tokenAuthenticator(token);
   if (creds !== undefined) {
-    return signer('natsCreds must name a NATS .creds file.', credsAuthenticator, `${creds.replaceAll('\r', '')}\n`);
+    // The client reads only lines that end in a bare newline, which an editor may have changed.
+    const lines = creds.split(/[\r\n]+/).map((line) => `${line.trim()}\n`);
+    return signer('natsCreds must name a NATS .creds file.', credsAuthenticator, lines.join(''));
   }
   if (nkey === undefined) return undefined;
   const seed = /\bSU[A-Z2-7]{56}\b/.exec(nkey)?.[0] ?? '?';
