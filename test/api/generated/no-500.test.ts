@@ -94,8 +94,8 @@ it(
       }
       // Work that a request set off fails in the log, and not in its answer.
       const errors = logs.splice(0).filter((line) => JSON.parse(line).level >= 50);
-    // Wrong options are refused by trying them. If they stayed, /readyz would answer 503.
-    failures.push(...errors.filter((line) => !line.includes('an engine failed to load')));
+      // Wrong options are refused by trying them. If they stayed, /readyz would answer 503.
+      failures.push(...errors.filter((line) => !line.includes('an engine failed to load')));
       expect((await operator.delete(`/api/accounts/${admin.accountId}`)).status).toBe(204);
     }
 
