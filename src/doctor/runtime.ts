@@ -43,7 +43,8 @@ function loadProblem([name, exercise]: [string, string]): Finding | undefined {
   const script = `try { const loaded = await import('${name}'); ${exercise}; process.exit(0); }
                   catch (error) { console.log(error.message); process.exit(1); }`;
   const { status, signal, stdout } = spawnSync(process.execPath, ['--input-type=module', '--eval', script], {
-    cwd: PACKAGE_ROOT,
+    // Where our code resolves them from: an installed package has some only in dist/node_modules.
+    cwd: join(PACKAGE_ROOT, 'dist'),
     env: { ...process.env, ORT_DISABLE_TELEMETRY: '1' },
     encoding: 'utf8',
     timeout: MINUTE_MS,

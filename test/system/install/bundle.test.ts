@@ -53,6 +53,15 @@ describe('the archive', () => {
     expect(unpacked.length).toBe(files().length + 1);
   });
 
+  it("passes the doctor's checks of an install", async () => {
+    const doctor = ['doctor', '--data-dir', temporaryFolder()];
+    const { stdout } = await run(join(PATH, 'sallyport'), doctor, { env: { PATH, SALLYPORT_PORT: '0' } }).catch(
+      (error) => error,
+    );
+    expect(stdout).toMatch(/^ok +modules /m);
+    expect(stdout).not.toContain('FAIL');
+  });
+
   it('says which glibc it needs', () => {
     expect(read('README.txt')).toMatch(/glibc 2\.\d\d or later/);
   });
