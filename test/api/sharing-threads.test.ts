@@ -29,6 +29,33 @@ it('treats a small scan that takes long as a large one', async () => {
   expect(levelOf(await slow)).toBe('Clean');
 });
 
+it('uses every reserved thread, also when they outnumber the others', async () => {
+  const { admin } = await serve({ threads: 1, reservedThreads: 3 });
+  const held = gate();
+  const slow = Array.from({ length: 3 }, () => admin.scan(held.text));
+  await held.entered(3);
+  expect(levelOf(await admin.scan('quick'))).toBe('Clean');
+  held.open();
+  expect(new Set((await Promise.all(slow)).map(levelOf))).toEqual(new Set(['Clean']));
+});
+
+it('blames only the scan that crashes the reserved thread, and gives each of the others its own report', async () => {
+  const { admin, appliance } = await serve({ threads: 1, reservedThreads: 1 });
+  const held = gate();
+  const backlog = [1, 2].map((extra) => admin.scan(large(held.text) + ' '.repeat(extra)));
+  await held.entered();
+  const crash = admin.scan('!abort');
+  const small = [1, 2, 3, 4, 5].map((size) => admin.scan('x'.repeat(size)));
+  await expect.poll(() => appliance.pool.hostsLost, { timeout: 60_000 }).toBe(1);
+  const reload = appliance.pool.reload();
+  held.open();
+  const others = await Promise.all([...small, ...backlog]);
+  expect(others.map(({ body }) => body.size)).toEqual([1, 2, 3, 4, 5, MB + 2, MB + 3]);
+  expect(new Set(others.map(levelOf))).toEqual(new Set(['Clean']));
+  expect((await crash).text).toMatch(/puppet.*SIGABRT/);
+  await reload;
+});
+
 it('lets a large scan pass small ones that wait', async () => {
   const { admin, appliance } = await serve({ threads: 1 });
   const [first, later] = [gate(), gate()];

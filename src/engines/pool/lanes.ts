@@ -13,7 +13,9 @@ export class Lanes {
 
   constructor(setup: Pick<HostSetup, 'threads' | 'reservedThreads' | 'batchSize'>) {
     this.#setup = setup;
-    this.#small = new PQueue({ concurrency: setup.threads * TASKS_PER_THREAD * setup.batchSize });
+    this.#small = new PQueue({
+      concurrency: setup.threads * TASKS_PER_THREAD * setup.batchSize + setup.reservedThreads,
+    });
     this.#large = new PQueue({ concurrency: setup.threads });
     this.#small.on('active', () => this.#share()).on('next', () => this.#share());
   }
