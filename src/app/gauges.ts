@@ -2,6 +2,7 @@
 import { readFile, stat, statfs } from 'node:fs/promises';
 import { VERSION } from '../base/package.js';
 import { KB, SECOND_MS } from '../base/units.js';
+import { workerStatusSchema } from '../cluster/status.js';
 import { latestImports } from '../content/freshness.js';
 import { databasePath } from '../store/store.js';
 import type { Appliance } from './appliance.js';
@@ -74,7 +75,12 @@ function addClusterGauges({ metrics, cluster }: GaugeParts): void {
   metrics.gauge(
     'sallyport_workers',
     'Workers in each state.',
-    () => cluster?.status().workers.map(({ state }) => [{ state }, 1]),
+    () => {
+      const workers = cluster?.status().workers;
+      // With its zeros: an alert on a series that has vanished never fires.
+      const states = workerStatusSchema.shape.state.options;
+      return workers && states.map((state) => [{ state }, workers.filter((it) => it.state === state).length] as const);
+    },
     ['state'],
   );
   metrics.gauge(

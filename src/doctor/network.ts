@@ -44,8 +44,10 @@ export function checkWorkers({ settings, server }: Site): Finding[] {
   return problemsOr(
     [
       ready === 0 && warning('No worker is ready, so the server scans alone.', 'Start one with `sallyport worker`.'),
-      ...workers.map(
-        ({ name, reason }) => reason !== undefined && warning(`${name} takes no scans: ${reason}`, 'Read its log.'),
+      ...workers.map(({ name, state, reason }) =>
+        state === 'lost'
+          ? warning(`${name} takes no scans: it has gone silent.`, 'Start it again, or check its way to the broker.')
+          : reason !== undefined && warning(`${name} takes no scans: ${reason}`, 'Read its log.'),
       ),
     ],
     `${ready} of ${workers.length} are ready.`,
