@@ -1,6 +1,5 @@
 // The one place where the parts are made and joined.
 
-import { existsSync } from 'node:fs';
 import { Accounts } from '../accounts/accounts.js';
 import { AuditLog } from '../accounts/audit.js';
 import { BlockedIps } from '../accounts/blocked-ips.js';
@@ -28,10 +27,11 @@ import { Recorder } from '../scans/recorder.js';
 import { Scanner } from '../scans/scanner.js';
 import { Webhooks } from '../scans/webhooks.js';
 import { Outbox } from '../store/outbox.js';
-import { SecretBox } from '../store/secret-box.js';
+import type { SecretBox } from '../store/secret-box.js';
 import { Spool } from '../store/spool.js';
-import { databasePath, Store } from '../store/store.js';
+import { Store } from '../store/store.js';
 import { takeDataDirectory } from './data-directory.js';
+import { openEncryptionKey, recordEncryptionKey } from './encryption-key.js';
 import { EngineAdmin } from './engine-admin.js';
 import { addGauges } from './gauges.js';
 import { Metrics } from './metrics.js';
@@ -135,10 +135,11 @@ async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
   const { settings, reread, clock, log } = surroundings;
   const { dataDir } = settings;
   const outbound = new OutboundClient(new AddressPolicy(settings.outboundAllow), settings.outboundCa);
-  const secrets = await SecretBox.open(dataDir, !existsSync(databasePath(dataDir)));
+  const secrets = await openEncryptionKey(dataDir);
   const pool = createPool(settings, log, reread);
   const cluster = await createCluster(settings, pool, clock, log);
   const store = new Store(dataDir, SCHEMAS);
+  recordEncryptionKey(store, secrets);
   return {
     ...surroundings,
     store,

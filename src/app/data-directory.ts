@@ -50,15 +50,32 @@ function makePrivate(dataDir: string): void {
   }
 }
 
-/** A start empties `spool` and sweeps the others, so they must not be somebody else's, as in /var. */
+/** A start empties `spool` and sweeps from the others what its database does not know. */
+function sweptFolderInUse(dataDir: string): string | undefined {
+  return ['files', 'pending', 'previews', 'spool'].find(
+    (name) => existsSync(join(dataDir, name)) && readdirSync(join(dataDir, name)).length > 0,
+  );
+}
+
+/** Those folders must not be somebody else's, as in /var. */
 export function assertNoStrangeFolders(dataDir: string): void {
   if (existsSync(databasePath(dataDir)) || existsSync(join(dataDir, 'lock'))) return;
-  for (const name of ['spool', 'pending', 'files', 'previews']) {
-    if (!existsSync(join(dataDir, name)) || readdirSync(join(dataDir, name)).length === 0) continue;
-    throw conflict(
-      `${dataDir} has no database, and a folder "${name}" that Sallyport would empty. Choose another --data-dir.`,
-    );
-  }
+  const name = sweptFolderInUse(dataDir);
+  if (!name) return;
+  throw conflict(
+    `${dataDir} has no database, and a folder "${name}" that Sallyport would empty. Choose another --data-dir.`,
+  );
+}
+
+/** With a new database in place of one that was moved aside or cut to nothing, every stored file would be swept. */
+export function assertDatabaseNotLost(dataDir: string): void {
+  const path = databasePath(dataDir);
+  const name = statSync(path, { throwIfNoEntry: false })?.size ? undefined : sweptFolderInUse(dataDir);
+  if (!name) return;
+  throw conflict(
+    `${path} is missing or empty, and a start would empty the folder "${name}" beside it. ` +
+      'Put the database back, restore a backup, or choose another --data-dir.',
+  );
 }
 
 /** Damaged content does not keep the server from starting: messaging still works, and no scan passes. */
@@ -92,6 +109,7 @@ export async function takeDataDirectory(dataDir: string): Promise<() => void> {
     // Somebody may have deleted the lock's file from under a server.
     if (await isServed(dataDir)) throw inUse;
     assertNotHalfRestored(dataDir);
+    assertDatabaseNotLost(dataDir);
     clearIncoming(dataDir);
     assertContentNotNewer(dataDir);
     makePrivate(dataDir);

@@ -2,6 +2,7 @@ import { accountsSchema } from '../accounts/schema.js';
 import { messagingSchema } from '../messaging/schema.js';
 import { scansSchema } from '../scans/schema.js';
 import { outboxSchema } from '../store/outbox.js';
+import { keyCheckSchema } from '../store/secret-box.js';
 import { workflowsSchema } from '../workflows/schema.js';
 
-export const SCHEMAS = [accountsSchema, outboxSchema, scansSchema, messagingSchema, workflowsSchema];
+export const SCHEMAS = [accountsSchema, outboxSchema, scansSchema, messagingSchema, workflowsSchema, keyCheckSchema];

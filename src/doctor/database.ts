@@ -1,6 +1,7 @@
 // Whether the database is whole, and whether the key and the files beside it belong to it.
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { openEncryptionKey } from '../app/encryption-key.js';
 import { SCHEMAS } from '../app/schemas.js';
 import { codeOf, messageOf } from '../base/errors.js';
 import { MB } from '../base/units.js';
@@ -9,7 +10,7 @@ import { inspectDatabase } from '../store/inspect.js';
 import { dueMigrations } from '../store/migrations.js';
 import type { Queries } from '../store/queries.js';
 import { SealedFiles } from '../store/sealed-files.js';
-import { encryptionKeyPath, SecretBox } from '../store/secret-box.js';
+import { encryptionKeyPath, type SecretBox } from '../store/secret-box.js';
 import { databasePath } from '../store/store.js';
 import { type Finding, failed, ok, problemsOr, type Site, skipped } from './finding.js';
 
@@ -71,7 +72,7 @@ const storedFileIds = (dataDir: string): string[] =>
 
 export async function checkEncryptionKey({ settings: { dataDir } }: Site): Promise<Finding[]> {
   if (!existsSync(databasePath(dataDir))) return [NO_DATABASE];
-  const secrets = await SecretBox.open(dataDir, false).catch((error: unknown) => messageOf(error));
+  const secrets = await openEncryptionKey(dataDir).catch((error: unknown) => messageOf(error));
   if (typeof secrets === 'string') return [failed(secrets, RESTORE_KEY)];
   const sealed = inspectDatabase(dataDir, (queries) => queries.all<{ id: string; sealed: Buffer }>(SEALED_SECRETS));
   const outcomes = sealed.map((secret) => opens(secrets, secret));

@@ -13,7 +13,14 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { OUTGOING } from '../app/backup/layout.js';
-import { assertNoStrangeFolders, hasOtherUses, OTHERS_BITS, OWN_FILES, OWN_FOLDERS } from '../app/data-directory.js';
+import {
+  assertDatabaseNotLost,
+  assertNoStrangeFolders,
+  hasOtherUses,
+  OTHERS_BITS,
+  OWN_FILES,
+  OWN_FOLDERS,
+} from '../app/data-directory.js';
 import { messageOf } from '../base/errors.js';
 import { shellWord } from '../base/shell-word.js';
 import { MB } from '../base/units.js';
@@ -106,12 +113,14 @@ export function checkDirectory({ settings: { dataDir } }: Site): Finding[] {
   if (existing !== dataDir) {
     return [warning(`${dataDir} does not exist.`, '`sallyport serve` creates it. To check another, give --data-dir.')];
   }
+  if (existsSync(join(dataDir, OUTGOING))) return [HALF_RESTORED];
   try {
     assertNoStrangeFolders(dataDir);
+    assertDatabaseNotLost(dataDir);
   } catch (error) {
     return [failed(messageOf(error), 'Give Sallyport a folder of its own, or restore its database from a backup.')];
   }
-  return existsSync(join(dataDir, OUTGOING)) ? [HALF_RESTORED] : checkEntries(dataDir);
+  return checkEntries(dataDir);
 }
 
 export function judgeDisk({

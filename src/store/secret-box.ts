@@ -3,6 +3,7 @@ import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:cr
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeDurably } from '../base/durable-file.js';
+import type { Schema } from './migrations.js';
 
 const CIPHER = 'aes-256-gcm';
 const FORMAT = 1;
@@ -11,6 +12,12 @@ const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
 export const encryptionKeyPath = (dataDir: string): string => join(dataDir, 'encryption.key');
+
+/** One row, which tells the database's key from any other and gives nothing of it away. */
+export const keyCheckSchema: Schema = {
+  area: 'key-check',
+  migrations: ['CREATE TABLE key_check (fingerprint BLOB NOT NULL) STRICT'],
+};
 
 export class SecretBox {
   readonly #key: Buffer;

@@ -141,6 +141,39 @@ it.each([
   expect(contents()).toEqual(before);
 });
 
+it("refuses another database's key, in the server and in a backup, and changes nothing", async () => {
+  const dataDir = await stoppedServer();
+  const ownKey = readFileSync(join(dataDir, 'encryption.key'));
+  writeFiles(dataDir, { 'encryption.key': 'ab'.repeat(32), 'spool/kept': 'kept' });
+  const contents = () => Object.entries(snapshotOf(dataDir)).map(([name, { sha256 }]) => [name, sha256]);
+  const before = contents();
+  const refusal = [2, expect.stringContaining('encryption.key is not the key of this database')];
+  const served = await runCommand(['serve', '--port', '0', '--data-dir', dataDir], { env });
+  expect([served.code, served.stderr]).toEqual(refusal);
+  expect(contents()).toEqual(before);
+  const saved = await runCommand(['backup', join(temporaryFolder(), 'backup'), '--data-dir', dataDir], { env });
+  expect([saved.code, saved.stderr]).toEqual(refusal);
+
+  writeFiles(dataDir, { 'encryption.key': ownKey });
+  await (await testServer({ dataDir })).stop();
+  // What the docs advise for a key that is lost for good.
+  writeFiles(dataDir, { 'encryption.key': 'ab'.repeat(32) });
+  alter(dataDir, 'DELETE FROM key_check');
+  await (await testServer({ dataDir })).stop();
+  writeFiles(dataDir, { 'encryption.key': ownKey });
+  await expect(testServer({ dataDir })).rejects.toThrow('is not the key');
+});
+
+it('keeps the stored files of a database that is gone or cut to nothing', async () => {
+  const dataDir = await stoppedServer();
+  writeFiles(dataDir, { 'files/held': 'sealed' });
+  rmSync(join(dataDir, 'sallyport.db'));
+  await expect(testServer({ dataDir })).rejects.toThrow(/sallyport.db is missing or empty.*"files"/);
+  writeFiles(dataDir, { 'sallyport.db': '' });
+  await expect(testServer({ dataDir })).rejects.toThrow('is missing or empty');
+  expect(readdirSync(join(dataDir, 'files'))).toEqual(['held']);
+});
+
 function alter(dataDir: string, sql: string) {
   new Database(join(dataDir, 'sallyport.db')).exec(sql).close();
 }

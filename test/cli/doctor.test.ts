@@ -125,6 +125,8 @@ it('finds a key that is wrong or gone, and a stored file that is missing', async
   const spoiled = site();
   const { dataDir } = spoiled;
   writeFiles(dataDir, { 'encryption.key': 'ab'.repeat(32) });
+  expect(await checkEncryptionKey(spoiled)).toEqual([problem('failed', /is not the key/, /Put back/)]);
+  new Database(join(dataDir, 'sallyport.db')).exec('DELETE FROM key_check').close();
   expect(await checkEncryptionKey(spoiled)).toEqual([problem('failed', /does not open 2 of the 2/, /Put back/)]);
   rmSync(join(dataDir, 'encryption.key'));
   expect(await checkEncryptionKey(spoiled)).toEqual([problem('failed', /is missing/, /Put back/)]);

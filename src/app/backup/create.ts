@@ -10,7 +10,7 @@ import { fileMember, type Member, packMembers, textMember } from '../../base/pac
 import { Catalogue } from '../../content/catalogue.js';
 import { STORED_FILES } from '../../messaging/files/file-contents.js';
 import { PENDING_FILES } from '../../scans/deferred.js';
-import { SecretBox } from '../../store/secret-box.js';
+import { openEncryptionKey } from '../encryption-key.js';
 import type { Places } from '../settings.js';
 import { copyDatabase, openCopy } from './database.js';
 import {
@@ -91,7 +91,7 @@ export async function createBackup(places: Places, output: string, signal?: Abor
   if (isInside(output, dataDir)) throw invalid(`A backup cannot be written into the data directory, ${dataDir}.`);
   const release = holdForBackup(dataDir);
   try {
-    await SecretBox.open(dataDir, false);
+    await openEncryptionKey(dataDir);
     return await writeBackup(places, output, signal);
   } catch (error) {
     let problem = messageOf(signal?.reason ?? error).replace(/\.$/, '');
