@@ -206,3 +206,10 @@ describe('shutting down', () => {
     await eventually(() => readdirSync(join(server.dataDir, 'spool')).length === 0);
   });
 });
+
+it('does not pass a file that clamdscan has cut at its default length', async () => {
+  const server = await listeningServer();
+  const chunks = Array(100).fill(chunk(Buffer.alloc(MB)));
+  expect(await talk(server.address, 'zINSTREAM\0', ...chunks, chunk(''))).toBe('INSTREAM size limit exceeded. ERROR\0');
+  expect(readdirSync(join(server.dataDir, 'spool'))).toEqual([]);
+});

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Account } from '../../accounts/principal.js';
 import type { Appliance } from '../../app/appliance.js';
-import { invalid, messageOf, Refusal, unavailable } from '../../base/errors.js';
+import { invalid, messageOf, Refusal, tooLarge, unavailable } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import type { ProfileRow } from '../../scans/profiles.js';
 import type { ScanCaller } from '../../scans/scanner.js';
@@ -14,6 +14,8 @@ import { errorReply, scanReply, versionReply } from './replies.js';
 
 /** The protocol carries no file name. */
 const STREAM_NAME = 'stream';
+/** Unless told otherwise, clamdscan sends this much of a larger file, and ends the stream as if that were all. */
+const CLAMDSCAN_CUT_BYTES = 100 * MB;
 
 export class ClamdService {
   readonly #appliance: Appliance;
@@ -54,6 +56,10 @@ export class ClamdService {
       return { answer: Promise.resolve(this.failureReply(error, caller.requestId)) };
     }
     const file = await this.#appliance.spool.take(read(maxBytes), maxBytes);
+    if (file.size === CLAMDSCAN_CUT_BYTES) {
+      await this.#appliance.spool.discard(file);
+      throw tooLarge('The client has probably cut the file short.');
+    }
     const answer = this.#scan(caller, file, peer.gone);
     return { answer: answer.catch((error) => (peer.gone.aborted ? '' : this.failureReply(error, caller.requestId))) };
   }
