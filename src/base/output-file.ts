@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { realpathSync, statSync } from 'node:fs';
+import { lstatSync, realpathSync, statSync } from 'node:fs';
 import { type FileHandle, open, rm } from 'node:fs/promises';
-import { dirname, sep } from 'node:path';
+import { dirname, resolve, sep } from 'node:path';
 import { moveDurably } from './durable-file.js';
 import { codeOf, invalid } from './errors.js';
 
@@ -12,6 +12,13 @@ export const isDiskFull = (error: unknown): boolean =>
 export const isInside = (path: string, folder: string): boolean =>
   (realpathSync(dirname(path)) + sep).startsWith(realpathSync(folder) + sep);
 
+/** The absolute path for an argument that names a file to write. `resolve` alone would make a file of either slip. */
+export function outputPathOf(given: string): string {
+  if (given === '-') throw invalid('This cannot be written to standard output. Name a file.');
+  if (given.endsWith(sep)) throw invalid(`${given} names a folder. Name a file in it.`);
+  return resolve(given);
+}
+
 /** A slip in the arguments must not destroy a file, so only an empty one or one of the same sort is replaced. */
 export async function assertReplaceable(
   path: string,
@@ -21,7 +28,10 @@ export async function assertReplaceable(
   if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) {
     throw invalid(`The folder ${dirname(path)} does not exist.`);
   }
-  const stats = statSync(path, { throwIfNoEntry: false });
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  // The rename would replace the link itself, be it /dev/stdout, and leave what it leads to as it was.
+  if (stats?.isSymbolicLink()) throw invalid(`${path} is a link, so it is not replaced. Name a file.`);
+  if (stats?.isDirectory()) throw invalid(`${path} is a folder. Name a file in it.`);
   if (!stats || (stats.isFile() && (stats.size === 0 || (await isOfSort(path))))) return;
   throw invalid(`${path} exists and is not a ${sort}, so it is not replaced. Name another file.`);
 }

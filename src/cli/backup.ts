@@ -1,15 +1,15 @@
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { megabytes, newCommand, placesOf, printable } from './command.js';
 import { interruption } from './interruption.js';
 
 async function backup(file: string, { json }: { json?: boolean }, command: Command): Promise<void> {
   const { createBackup } = await import('../app/backup/create.js');
+  const output = (await import('../base/output-file.js')).outputPathOf(file);
   const places = placesOf(command);
-  const report = await createBackup(places, resolve(file), interruption());
+  const report = await createBackup(places, output, interruption());
   for (const path of report.missing) console.error(printable(`sallyport: ${path} is missing, and was not backed up.`));
   if (json) return console.log(JSON.stringify(report));
-  console.log(printable(`Backed up ${places.dataDir} to ${resolve(file)} (${megabytes(report.bytes)}).`));
+  console.log(printable(`Backed up ${places.dataDir} to ${output} (${megabytes(report.bytes)}).`));
   console.log('It holds the encryption key, so guard it as you do the data directory.');
 }
 

@@ -60,12 +60,12 @@ async function tried(parts: Parts, settings: Settings, signal: AbortSignal): Pro
 }
 
 async function bundle(paths: string[], flags: BundleFlags, command: Command): Promise<void> {
-  const { assertReplaceable, isDiskFull, isInside } = await import('../base/output-file.js');
+  const { assertReplaceable, isDiskFull, isInside, outputPathOf } = await import('../base/output-file.js');
   const { readPrivateKey } = await import('../content/bundle/keys.js');
   const { isBundleFile } = await import('../content/bundle/open.js');
   const { checkRecipe, writeBundle } = await import('../content/bundle/write.js');
   const key = readPrivateKey(flags.key, signingPassphrase());
-  const output = resolve(flags.output);
+  const output = outputPathOf(flags.output);
   const recipe = { parts: partsOf(paths, flags), remove: flags.remove ?? [], createdAt: new Date().toISOString() };
   checkRecipe(recipe);
   await assertReplaceable(output, 'bundle', isBundleFile);

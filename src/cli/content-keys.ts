@@ -4,6 +4,7 @@ import type { Settings } from '../app/settings.js';
 import type { TrustedKeys } from '../content/bundle/trusted-keys.js';
 import { newCommand, printable, printTable, settingsOf } from './command.js';
 import { onServer } from './console.js';
+import { explainUnseen } from './unseen-paths.js';
 
 /** It has no flag, which would show in the process list. */
 export const signingPassphrase = (): string | undefined => process.env.SALLYPORT_SIGNING_PASSPHRASE || undefined;
@@ -25,7 +26,7 @@ async function keygen(path: string): Promise<void> {
 async function trust(path: string, { name }: { name?: string }, command: Command): Promise<void> {
   const settings = settingsOf(command);
   const key =
-    (await onServer(settings, 'trust', { path: resolve(path), name })) ??
+    (await onServer(settings, 'trust', { path: resolve(path), name }).catch(explainUnseen([resolve(path)]))) ??
     (await (await trustedKeysOf(settings)).trust(path, name));
   console.log(printable(`Trusting ${key.name}, with the fingerprint ${key.fingerprint}`));
 }

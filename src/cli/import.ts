@@ -4,6 +4,7 @@ import { type Conversion, describeProblem } from '../content/convert.js';
 import type { ImportOutcome } from '../content/import.js';
 import { newCommand, printable, settingsOf } from './command.js';
 import { onServer } from './console.js';
+import { explainUnseen } from './unseen-paths.js';
 
 const MAX_IGNORED_NAMED = 5;
 
@@ -42,7 +43,7 @@ async function runImportCommand(paths: string[], flags: ImportFlags, command: Co
   const settings = settingsOf(command);
   const { name, as: kind, allowOlder } = flags;
   const request = { paths: paths.map((path) => resolve(path)), name, kind, allowOlder };
-  const served = await onServer(settings, 'import', request);
+  const served = await onServer(settings, 'import', request).catch(explainUnseen(request.paths));
   const outcomes = served ?? (await (await import('../app/content-jobs.js')).runImport(settings, request));
   if (flags.json) return console.log(JSON.stringify(outcomes));
   for (const line of outcomes.flatMap(describe)) console.log(printable(line));

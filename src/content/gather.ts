@@ -200,6 +200,18 @@ async function readTar(path: string, save: Save): Promise<void> {
   await Promise.all([saveAll(), pipeline(createReadStream(path), tar as unknown as NodeJS.WritableStream)]);
 }
 
+/** An encryption key reads as a list of one hash, and would go on to workers, or into a bundle. */
+function assertNoDataDirectory(files: readonly SourceFile[], name: string): void {
+  const foldersOf = (wanted: string): string[] =>
+    files.filter((file) => posix.basename(file.name) === wanted).map((file) => posix.dirname(file.name));
+  const withDatabase = new Set(foldersOf('sallyport.db'));
+  if (!foldersOf('encryption.key').some((folder) => withDatabase.has(folder))) return;
+  throw invalid(
+    `${name} holds a data directory with its encryption key, which is not content. ` +
+      'A backup is read by `sallyport restore`.',
+  );
+}
+
 /** The files under `path`, whose own name is `name`. What had to be unpacked lies in `scratch`. */
 export async function gather(path: string, name: string, scratch: string): Promise<SourceFile[]> {
   const gatherer = new Gatherer(scratch);
@@ -209,5 +221,6 @@ export async function gather(path: string, name: string, scratch: string): Promi
     if (codeOf(error) !== 'ENOENT') throw error;
     throw invalid(`${(error as NodeJS.ErrnoException).path} does not exist.`);
   }
+  assertNoDataDirectory(gatherer.files, name);
   return gatherer.files;
 }

@@ -269,6 +269,40 @@ describe('with the server stopped', () => {
     expect((await (await testServer({ dataDir: target })).admin.get('/api/keys')).status).toBe(200);
   });
 
+  it('writes to no link, folder or standard output', async () => {
+    const folder = temporaryFolder({ earlier: readFileSync(file) });
+    symlinkSync('earlier', join(folder, 'latest'));
+    await expect(backUp(dataDir, join(folder, 'latest'))).rejects.toThrow('is a link');
+    await expect(backUp(dataDir, folder)).rejects.toThrow('is a folder');
+    expect(await commandIn(dataDir)('backup', `${folder}/new/`)).toMatchObject(refusedFor('names a folder'));
+    expect(await commandIn(dataDir)('backup', '-')).toMatchObject(refusedFor('standard output'));
+    expect(readdirSync(folder)).toEqual(['earlier', 'latest']);
+  });
+
+  it('does not discard the backup that it restores', async () => {
+    const target = oldData();
+    // The backup has a folder of the one name, and the other is always replaced.
+    for (const name of ['node_modules/backup', 'content/backup']) {
+      writeFiles(target, { [name]: readFileSync(file) });
+      await expect(restoreBackup(join(target, name), target, { replace: true })).rejects.toThrow('move it out');
+    }
+    writeFiles(target, { backup: readFileSync(file) });
+    await restoreBackup(join(target, 'backup'), target, { replace: true });
+    expect(readdirSync(target)).toContain('backup');
+  });
+
+  it("neither takes nor replaces a worker's files", async () => {
+    writeFiles(dataDir, { 'workers/1/spool/upload': 'being scanned' });
+    const target = temporaryFolder({ 'workers/2/lock': '' });
+    await restoreBackup(await backUp(dataDir), target, { replace: true });
+    expect(readdirSync(join(target, 'workers'))).toEqual(['2']);
+  });
+
+  it('is not taken for content, since its key would pass for a hash', async () => {
+    const run = commandIn(temporaryFolder());
+    for (const path of [file, dataDir]) expect(await run('import', path)).toMatchObject(refusedFor('encryption key'));
+  });
+
   it('replaces only a backup, and only with a whole one', async () => {
     const folder = temporaryFolder({ precious: 'not a backup', earlier: readFileSync(file) });
     await expect(backUp(dataDir, join(folder, 'precious'))).rejects.toThrow('is not a backup');

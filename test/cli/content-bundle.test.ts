@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
+import { listenForCommands } from '../../src/app/control.js';
 import { commandIn, refusedFor, rule } from '../support/content.js';
 import { testServer } from '../support/server.js';
 import { temporaryFolder, writeFiles } from '../support/temporary.js';
@@ -81,4 +82,17 @@ it('takes content back when the running server cannot load it', async () => {
   writeFiles(dataDir, { 'plugins/frail.mjs': 'throw new Error("no longer")' });
   expect((await admin.upload('/api/content', rule('a'), { name: 'a.yar' })).status).toBe(409);
   expect((await admin.get('/api/content')).body).toMatchObject({ content: [], canRollBack: false });
+});
+
+it('says so when the running server cannot see a file that is there', async () => {
+  const dataDir = temporaryFolder();
+  const path = join(temporaryFolder({ update: '' }), 'update');
+  // What a server with a /tmp of its own answers.
+  const stop = await listenForCommands(dataDir, () => Promise.reject(new Error(`${path} does not exist.`)));
+  onTestFinished(stop);
+  for (const command of [['import'], ['content', 'trust']]) {
+    expect(await commandIn(dataDir)(...command, path)).toMatchObject(refusedFor('server cannot see'));
+  }
+  rmSync(path);
+  expect(await commandIn(dataDir)('import', path)).toMatchObject(refusedFor('does not exist'));
 });

@@ -12,8 +12,8 @@ export const INCOMING = 'restore.new';
 /** Where a restore puts what it replaces. While this exists, the directory may be a mixture of the two. */
 export const OUTGOING = 'restore.old';
 
-/** They belong to the directory and not to its data: never backed up, restored or replaced. */
-export const FIXTURES = ['lock', BACKUP_LOCK, BACKUP_MARKER, INCOMING, OUTGOING, 'lost+found'];
+/** They belong to the directory or to a worker, and not to the data: never backed up, restored or replaced. */
+export const FIXTURES = ['lock', BACKUP_LOCK, BACKUP_MARKER, INCOMING, OUTGOING, 'lost+found', 'workers'];
 
 /** Never backed up, and gone after a restore. Previews are rendered again on demand. */
 export const TRANSIENTS = [

@@ -1,10 +1,20 @@
 // Restores a backup. It is unpacked and checked inside the directory, which may be a mount point, and only then moved
 // into place, by renames that need no room.
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import { BACKUP_LOCK } from '../../base/backup-hold.js';
 import { syncPath } from '../../base/durable-file.js';
 import { conflict, messageOf } from '../../base/errors.js';
@@ -32,6 +42,14 @@ function assertVacant(dataDir: string, names: readonly string[]): void {
   const isEmptyFolder = (path: string): boolean => lstatSync(path).isDirectory() && readdirSync(path).length === 0;
   const [taken] = present(dataDir, names).filter((name) => !isEmptyFolder(join(dataDir, name)));
   if (taken) throw conflict(`${dataDir} holds data, such as ${taken}; to discard that, add --replace`);
+}
+
+/** A backup that was copied into the directory may be the only one, and must outlast its own restore. */
+function assertSpared(file: string, dataDir: string, names: readonly string[]): void {
+  // A pipe has no real path.
+  if (!statSync(file).isFile()) return;
+  const [top = ''] = relative(realpathSync(dataDir), realpathSync(file)).split(sep);
+  if (names.includes(top)) throw conflict(`it would be discarded with ${top}; move it out of ${dataDir} first`);
 }
 
 /** Puts a tree on disk, in the hands of the directory's owner. */
@@ -99,12 +117,14 @@ export async function restoreBackup(
     if (await isServed(dataDir)) throw inUse(LOCKS.lock, dataDir);
     takeLocks(dataDir, unlocks);
     if (!replace) assertVacant(dataDir, [...OURS, OUTGOING]);
+    assertSpared(file, dataDir, [...OURS, OUTGOING]);
     clearIncoming(dataDir);
     mkdirSync(incoming, { mode: 0o700 });
     for (const made of [...newLocks, incoming]) handOver(made, dataDir);
     manifest = await unpackBackup(file, incoming, signal);
     const names = readdirSync(incoming);
     if (!replace) assertVacant(dataDir, [...OURS, ...names]);
+    assertSpared(file, dataDir, names);
     await settle(incoming, dataDir);
     signal?.throwIfAborted();
     await switchOver(dataDir, names);
