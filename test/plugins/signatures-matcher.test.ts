@@ -122,6 +122,15 @@ test('a literal is found where YARA-X finds it, at every alignment and at both e
   );
 });
 
+test.each([
+  ['\\n\\r\\t\\0\\"', '\n\r\t\0"'],
+  ['\\\\x41\\x4A', '\\x41J'],
+  ['\\x+4', '\x04'],
+])('a text with the escapes %s is found', (escapes, text) => {
+  const matcher = matcherFor(`rule r { strings: $a = "one literal${escapes}" condition: $a at 0 }`);
+  expect(matcher.match(Buffer.from(`one literal${text}`), variables)).toHaveLength(1);
+});
+
 test('literals that share all their bytes, more than the sieve takes, are all found', () => {
   const rules = Array.from({ length: 40 }, (_, n) => `rule n${n} { strings: $a = "one literal" condition: $a }`);
   expect(matcherFor(rules.join('\n')).match(Buffer.from('just one literal'), variables)).toHaveLength(40);

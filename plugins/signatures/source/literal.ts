@@ -21,6 +21,8 @@ const NO_XOR = [0, 0] as const;
 const CASE_BIT = 0x20;
 const MAX_WILDCARD_JUMP = 64;
 const MODIFIERS = new Set(['ascii', 'wide', 'nocase', 'fullword', 'xor']);
+/** YARA-X takes a few more, such as `\x+4`. */
+const KNOWN_ESCAPE = /\\(?:x[\da-fA-F]{2}|[nrt0"\\])/g;
 const HEX_PART = /\s+|\/\*[\s\S]*?\*\/|\/\/[^\n]*|~?[\da-f?]{2}|\[[\d\s-]*\]|[(|)]/giy;
 
 function append(run: Run, value: number, mask: number): void {
@@ -66,6 +68,7 @@ function xorKeysOf(modifiers: readonly Token[]): Literal['xorKeys'] {
 function textLiteral(token: Token, modifiers: readonly Token[]): Literal | undefined {
   const words = new Set(modifiers.filter(({ kind }) => kind === 'word').map(({ text }) => text));
   if (token.text.startsWith('"""') || /[^ -~]/.test(token.text)) return undefined;
+  if (token.text.replace(KNOWN_ESCAPE, '').includes('\\')) return undefined;
   if ([...words].some((word) => !MODIFIERS.has(word))) return undefined;
   const formOf = (isWide: boolean): Run[] => {
     const run: Run = { values: [], masks: [] };
