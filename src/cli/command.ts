@@ -1,5 +1,5 @@
 // What every command shares. Commands import their heavy parts when they run, so that each starts quickly.
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import type { z } from 'zod';
 import { type Flags, flagOf, loadSettings, type Places, placesFrom, type Settings } from '../app/settings.js';
 import { MB } from '../base/units.js';
@@ -7,14 +7,25 @@ import { MB } from '../base/units.js';
 export const EXIT_FOUND = 1;
 export const EXIT_ERROR = 2;
 
+/** Secrets have no flags, so the value of an unknown one may well be a secret. */
+const withoutValue = (error: string): string => error.replace(/(unknown option '[^=']*)=.*'/s, "$1'");
+
+const appended = (value: string, earlier?: string): string => (earlier ? `${earlier},${value}` : value);
+
 export function newCommand(name: string, description: string): Command {
-  return new Command(name).description(description).exitOverride().configureHelp({ showGlobalOptions: true });
+  return new Command(name)
+    .description(description)
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (error, write) => write(withoutValue(error)) });
 }
 
 export function addSettingFlags(command: Command, settings: Readonly<Record<string, z.ZodType>>): Command {
   for (const [name, schema] of Object.entries(settings)) {
-    const usual = String(schema.safeParse(undefined).data ?? '');
-    command.option(`${flagOf(name)} <value>`, `${schema.description}${usual && ` (default: ${usual})`}`);
+    const fallback = schema.safeParse(undefined).data;
+    const usual = String(fallback ?? '');
+    const option = new Option(`${flagOf(name)} <value>`, `${schema.description}${usual && ` (default: ${usual})`}`);
+    command.addOption(Array.isArray(fallback) ? option.argParser(appended) : option);
   }
   return command;
 }

@@ -66,6 +66,17 @@ it('asks a worker for a broker', async () => {
   expect([code, stderr]).toEqual([2, expect.stringContaining('Name a broker with --nats')]);
 });
 
+it('keeps every broker of a repeated flag', async () => {
+  const flags = ['--nats', 'nats://127.0.0.1:1', '--nats', 'no-url'];
+  const { stderr } = await runCommand(['worker', '--data-dir', temporaryFolder(), ...flags]);
+  expect(stderr).toContain('nats[1]: must be nats://');
+});
+
+it('does not repeat a password that was given as a flag', async () => {
+  const { code, stderr } = await runCommand(['worker', "--nats-password=it's=hunter2"]);
+  expect([code, stderr.split('\n')[0]]).toEqual([2, "error: unknown option '--nats-password'"]);
+});
+
 it('loads no NATS code without a broker', async () => {
   const watcher = temporaryFolder({
     'hook.mjs': `import { appendFileSync } from 'node:fs';
