@@ -10,6 +10,9 @@ import { puppetDataDir } from './puppet.js';
 import { spawnCommand } from './server.js';
 import { atEnd, temporaryFolder } from './temporary.js';
 
+/** Server settings under which a worker that a busy machine holds up keeps its scans. */
+export const PATIENT = { workerTimeoutMs: 100_000 };
+
 /** `config` is further lines of nats.conf, and `jetstream` further entries of that block; false leaves it off. */
 export async function natsServer({
   config = '',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { nkeys } from '@nats-io/transport-node';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { eventually } from '../support/client.js';
-import { largeFile, natsServer, statusOf, workerProcess, workersAre } from '../support/cluster.js';
+import { largeFile, natsServer, PATIENT, statusOf, workerProcess, workersAre } from '../support/cluster.js';
 import { runCommand, serverProcess, testServer } from '../support/server.js';
 import { temporaryFolder } from '../support/temporary.js';
 
@@ -114,7 +114,10 @@ describe('TLS', () => {
     });
     const url = `tls://127.0.0.1:${port}`;
     const nats = `tls://sally:${encodeURIComponent(SECRET)}@127.0.0.1:${port}`;
-    const server = await serverProcess({ engines: [], settings: { nats, logLevel: 'debug', ...identity('client') } });
+    const server = await serverProcess({
+      engines: [],
+      settings: { ...PATIENT, nats, logLevel: 'debug', ...identity('client') },
+    });
     const worker = workerProcess(url, 'one', {
       args: [
         '--nats-user',

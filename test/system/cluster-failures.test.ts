@@ -7,7 +7,7 @@ import { unexaminedReport } from '../../src/base/scan-report.js';
 import { ask, serve } from '../../src/cluster/broker/requests.js';
 import { protocolOf } from '../../src/cluster/protocol.js';
 import { type Client, eventually } from '../support/client.js';
-import { busyWorker, largeFile, natsServer, statusOf, workerProcess, workersAre } from '../support/cluster.js';
+import { busyWorker, largeFile, natsServer, PATIENT, statusOf, workerProcess, workersAre } from '../support/cluster.js';
 import { finding, gate, puppetDataDir } from '../support/puppet.js';
 import { serverProcess, testServer } from '../support/server.js';
 import { temporaryFolder } from '../support/temporary.js';
@@ -16,7 +16,7 @@ const WORKER_TIMEOUT_MS = 4000;
 const protocol = protocolOf('default');
 
 const serverOn = (nats: string, settings = {}) =>
-  testServer({ dataDir: puppetDataDir(), engines: [], settings: { nats, cacheMb: 0, ...settings } });
+  testServer({ dataDir: puppetDataDir(), engines: [], settings: { ...PATIENT, nats, cacheMb: 0, ...settings } });
 
 async function site(names: string[], settings = {}, brokerOptions = {}) {
   const broker = await natsServer(brokerOptions);
@@ -183,7 +183,7 @@ it('scans what a full broker refuses, mends a deleted queue, and lets a stopping
 it("clears a crashed server's objects, and finishes its deferred scan once", async () => {
   const broker = await natsServer();
   const worker = workerProcess(broker.url, 'one');
-  const options = { dataDir: puppetDataDir(), engines: [], settings: { nats: broker.url } };
+  const options = { dataDir: puppetDataDir(), engines: [], settings: { ...PATIENT, nats: broker.url } };
   const crashed = await serverProcess(options);
   await workersAre(crashed.admin, 'ready', 'one');
   const held = gate();
@@ -240,6 +240,49 @@ it('believes no report that is malformed or of another file', async () => {
   }
   expect((await statusOf(admin)).workers).toMatchObject([{ scanned: 0, failed: answers.length }]);
   await stop();
+});
+
+it('takes back a scan that no worker claims', async () => {
+  const broker = await natsServer();
+  const { admin, stop } = await serverOn(broker.url, { workerTimeoutMs: 10_000 });
+  await connected(admin);
+  const edition = await eventually(async () => (await statusOf(admin)).edition);
+  const connection = await broker.client();
+  const head = {
+    id: randomUUID(),
+    name: 'idle',
+    version: VERSION,
+    threads: 1,
+    state: 'ready' as const,
+    edition,
+    scans: [],
+  };
+  const beat = () => ask(connection, protocol.heartbeat, { head });
+  await beat();
+  let result: any;
+  void admin.scan(largeFile()).then(({ body }) => (result = body));
+  await eventually(async () => (await beat()) && result);
+  expect([result.worker, result.safetyScore.recommendedAction]).toEqual([undefined, 'Allow']);
+  await broker.emptied();
+  await stop();
+});
+
+it('takes no notice of a heartbeat that fails after a later one was answered', async () => {
+  const broker = await natsServer();
+  const connection = await broker.client();
+  const session = randomUUID();
+  let beats = 0;
+  serve(connection, protocol.heartbeat, async () => {
+    if (++beats > 1) return { head: { version: VERSION, session } };
+    await eventually(() => beats > 2);
+    throw new Error('overtaken');
+  });
+  await connection.flush();
+  const worker = workerProcess(broker.url, 'one');
+  await eventually(() => beats > 5);
+  expect(await worker.kill('SIGTERM')).toBe(0);
+  expect(worker.output.stderr).toContain('this worker is waiting');
+  expect(worker.output.stderr).not.toContain('overtaken');
 });
 
 it('says why a worker does not scan: no server, another release, or a plugin that it lacks', async () => {

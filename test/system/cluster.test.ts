@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { Objm } from '@nats-io/obj';
 import { beforeAll, expect, it } from 'vitest';
 import { type Client, eventually } from '../support/client.js';
-import { largeFile, natsServer, statusOf, workerProcess, workersAre } from '../support/cluster.js';
+import { largeFile, natsServer, PATIENT, statusOf, workerProcess, workersAre } from '../support/cluster.js';
 import { EICAR } from '../support/eicar.js';
 import { gate, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
 import { runCommand, testServer } from '../support/server.js';
@@ -61,7 +61,7 @@ beforeAll(async () => {
   const engines = { puppet: { options: { level: 4 } } };
   server = await testServer({
     dataDir: dataDir(),
-    settings: { nats: broker.url, cacheMb: 0, maxDepth: 2, queueLimit: 3, engines },
+    settings: { ...PATIENT, nats: broker.url, cacheMb: 0, maxDepth: 2, queueLimit: 3, engines },
   });
   admin = server.admin;
   await workersAre(admin, 'ready', 'one', 'two');

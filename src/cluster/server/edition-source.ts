@@ -27,7 +27,6 @@ export class EditionSource {
   readonly #log: Logger;
   /** By directory. A set never changes, so it is hashed once. */
   #sets = new Map<string, ListedFile[]>();
-  #build: string | undefined;
   #described: Described | undefined;
   #isBusy = false;
   #problem: string | undefined;
@@ -94,9 +93,9 @@ export class EditionSource {
       content.push({ name, kind, engine, files });
     }
     this.#sets = sets;
-    this.#build ??= await digestOfBuild();
     const edition: Edition = {
-      build: this.#build,
+      // Anew each time: a host loads the code that is on disk, which an upgrade may have replaced under us.
+      build: await digestOfBuild(),
       limits: this.#limits,
       sources,
       settings: plan.settings,

@@ -23,8 +23,9 @@ import type { WorkQueue } from './work-queue.js';
 
 /** A file that ends every worker that takes it must not end them all. */
 const MAX_WORKERS_PER_SCAN = 2;
-/** An offer that nobody has claimed for this long may be taken back by an idle thread of the server. */
-const PATIENCE_MS = 2 * SECOND_MS;
+/** An offer that nobody has claimed for this share of the timeout may be taken back by an idle thread of the server. */
+const PATIENCE_SHARE = 1 / 5;
+const MIN_PATIENCE_MS = 2 * SECOND_MS;
 /** How long no file is uploaded after the broker has refused one. */
 const UPLOAD_PAUSE_MS = 10 * SECOND_MS;
 /** What a grant holds beside the job and the file. */
@@ -163,8 +164,9 @@ export class Offers {
 
   /** Ends the oldest offer that has waited long and that `fits`. Returns whether there was one. */
   takeBack(fits: (job: ScanJob) => boolean): boolean {
+    const patienceMs = Math.max(MIN_PATIENCE_MS, this.#parts.timeoutMs * PATIENCE_SHARE);
     for (const offer of this.#offers.values()) {
-      if (!isUnclaimed(offer) || offer.quietMs <= PATIENCE_MS || !fits(offer.job)) continue;
+      if (!isUnclaimed(offer) || offer.quietMs <= patienceMs || !fits(offer.job)) continue;
       this.#end(offer);
       return true;
     }

@@ -13,6 +13,8 @@ interface Member {
   isLost: boolean;
   silentMs: number;
   lastSeenAt: number;
+  /** Another of its name has appeared since it last spoke. */
+  hasSuccessor: boolean;
   scanned: number;
   failed: number;
 }
@@ -40,7 +42,7 @@ export class Roster {
       const level = state === 'mismatched' ? 'warn' : 'info';
       this.#log[level]({ worker, threads, edition, reason }, `a worker is ${state}`);
     }
-    const now = { heartbeat, isLost: false, silentMs: 0, lastSeenAt: this.#clock() };
+    const now = { heartbeat, isLost: false, hasSuccessor: false, silentMs: 0, lastSeenAt: this.#clock() };
     this.#members.set(id, { scanned: 0, failed: 0, ...known, ...now });
   }
 
@@ -78,7 +80,8 @@ export class Roster {
   }
 
   list(edition: string | undefined): WorkerStatus[] {
-    return [...this.#members.values()].map((member) => {
+    const listed = [...this.#members.values()].filter((member) => !(member.hasSuccessor && hasLeft(member)));
+    return listed.map((member) => {
       const { scans, state, ...facts } = member.heartbeat;
       const isBehind = state === 'ready' && facts.edition !== edition;
       return {
@@ -92,10 +95,11 @@ export class Roster {
     });
   }
 
-  /** A worker that starts again takes the place of its former self. */
+  /** A worker that starts again takes the place of its former self, which may not have been missed yet. */
   #makeRoomFor(name: string): void {
     for (const [id, member] of this.#members) {
-      const isInTheWay = member.heartbeat.name === name || this.#members.size >= MAX_WORKERS;
+      member.hasSuccessor ||= member.heartbeat.name === name;
+      const isInTheWay = member.hasSuccessor || this.#members.size >= MAX_WORKERS;
       if (isInTheWay && hasLeft(member)) this.#members.delete(id);
     }
     if (this.#members.size >= MAX_WORKERS) throw new Error(`the server has ${MAX_WORKERS} workers already`);

@@ -14,7 +14,7 @@ import { digestOfBuild } from '../edition/digests.js';
 import { type Edition, editionSchema } from '../edition/edition.js';
 import type { BlobName, Directions, WorkerState } from '../protocol.js';
 import type { BlobReader, ContentCache } from './content-cache.js';
-import { Mismatch, matchEngines, matchSources } from './match.js';
+import { Mismatch, matchBuild, matchEngines, matchSources } from './match.js';
 
 /** Comparing files is cheap, so a plugin that is installed meanwhile is soon noticed. Loading engines is not. */
 const COMPARE_AGAIN_MS = 3 * SECOND_MS;
@@ -126,9 +126,7 @@ export class Follower {
   async #planOf(edition: Edition, read: BlobReader): Promise<EnginePlan> {
     const { installed, cache } = this.#parts;
     this.#build ??= await digestOfBuild();
-    if (this.#build !== edition.build) {
-      throw new Mismatch(`the server runs another build of Sallyport ${VERSION}: its code or shipped models differ`);
-    }
+    matchBuild(edition, this.#build);
     const sources = await matchSources(edition, installed());
     const content: EnginePlan['content'][number][] = [];
     for (const { files, ...set } of edition.content)
@@ -148,6 +146,10 @@ export class Follower {
     this.#pool = pool;
     try {
       matchEngines(edition, await pool.ready());
+      // The pool has loaded what is on disk now, which an upgrade or an edit may have changed since it was compared.
+      this.#build = await digestOfBuild();
+      matchBuild(edition, this.#build);
+      await matchSources(edition, plan.sources);
     } catch (error) {
       await pool.close();
       throw error;

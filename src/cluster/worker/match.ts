@@ -1,6 +1,7 @@
 // Whether this machine can give the server's reports. Code is compared, and never fetched: it comes only from whoever
 // installs the worker.
 import { existsSync } from 'node:fs';
+import { VERSION } from '../../base/package.js';
 import type { EngineStatus } from '../../engines/loader.js';
 import type { EngineSource } from '../../engines/sources.js';
 import { digestOfPlugin } from '../edition/digests.js';
@@ -8,6 +9,11 @@ import { type Edition, engineLines } from '../edition/edition.js';
 
 /** The worker differs from the server in a way that only an operator can mend. */
 export class Mismatch extends Error {}
+
+export function matchBuild(edition: Edition, build: string): void {
+  if (build === edition.build) return;
+  throw new Mismatch(`the server runs another build of Sallyport ${VERSION}: its code or shipped models differ`);
+}
 
 /** The server's engines, in its order, as they are installed here. Any others are left out. */
 export async function matchSources(edition: Edition, installed: readonly EngineSource[]): Promise<EngineSource[]> {

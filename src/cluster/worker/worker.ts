@@ -47,6 +47,8 @@ export class Worker {
   readonly #events = new EventEmitter();
   #connection: NatsConnection | undefined;
   #session: string | undefined;
+  #beatsSent = 0;
+  #lastBeatAnswered = 0;
   #pull: ConsumerMessages | undefined;
   #leaving: 'stopping' | 'stopped' | undefined;
 
@@ -130,16 +132,19 @@ export class Worker {
   async #beat(): Promise<void> {
     const connection = this.#connection;
     if (!connection) return;
+    const beat = ++this.#beatsSent;
     try {
       for (const held of this.#held.values()) if (held.connection === connection) held.message.working();
       const directions = await this.#report(connection);
+      this.#lastBeatAnswered = beat;
       if (!this.#leaving) this.#follower.follow(directions, blobReader(connection, this.#protocol));
       if (directions.session === this.#session) return;
       this.#session = directions.session;
       // A pull on the queue of an earlier session would only wait to expire.
       void this.#pull?.close();
     } catch (error) {
-      if (connection.isClosed() || this.#leaving) return;
+      // Heartbeats that a server took with it as it died time out while its successor is already answering.
+      if (connection.isClosed() || this.#leaving || beat < this.#lastBeatAnswered) return;
       const absent = `no server has the namespace "${this.#parts.settings.natsNamespace}"`;
       this.#follower.wait(isUnheard(error) ? absent : `the server did not answer: ${messageOf(error)}`);
     }
