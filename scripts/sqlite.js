@@ -17,7 +17,7 @@ export function ensureSqlite(folder) {
   const prefix = dirname(dirname(process.execPath));
   const headers = existsSync(join(prefix, 'include/node/node.h')) ? { npm_config_nodedir: prefix } : {};
   try {
-    npm(folder, ['run', '--silent', 'build-release'], { JOBS: 'max', ...headers });
+    npm(folder, ['run', '--silent', 'build-release'], { JOBS: 'max', ...headers }, { isQuiet: true });
   } catch (cause) {
     throw new Error("SQLite did not compile. That takes a C++ compiler, make, Python and Node's headers.", { cause });
   }

@@ -1,5 +1,6 @@
 // The metrics that are read when Prometheus asks, and so cost nothing in between.
 import { readFile, stat, statfs } from 'node:fs/promises';
+import { performance } from 'node:perf_hooks';
 import { VERSION } from '../base/package.js';
 import { KB, SECOND_MS } from '../base/units.js';
 import { workerStatusSchema } from '../cluster/status.js';
