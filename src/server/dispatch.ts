@@ -36,6 +36,24 @@ function signalOf(response: Response): AbortSignal {
   return aborter.signal;
 }
 
+/**
+ * The signal is made on demand, since a controller costs more than the rest of a small request. A getter in an object
+ * literal would keep the whole request alive until a full collection.
+ */
+class WithSignal {
+  readonly response: Response;
+  #signal: AbortSignal | undefined;
+
+  constructor(response: Response) {
+    this.response = response;
+  }
+
+  get signal(): AbortSignal {
+    this.#signal ??= signalOf(this.response);
+    return this.#signal;
+  }
+}
+
 export function dispatch(
   appliance: Appliance,
   proxies: TrustedProxies,
@@ -54,8 +72,7 @@ export function dispatch(
     const text =
       route.body || route.textBody ? await bodies.text(request, response, maxBodyBytes, route.refuseLargeBody) : '';
     const body = route.body && check(route.body, parseBody(text), route.refuseBody);
-    let signal: AbortSignal | undefined;
-    const call: Call = {
+    const call: Call = Object.assign(new WithSignal(response), {
       principal: principal as Principal,
       id: String(request.params.id ?? Object.values(request.params)[0] ?? ''),
       query,
@@ -65,13 +82,7 @@ export function dispatch(
       address,
       site,
       request,
-      response,
-      // Made on demand, since a controller costs more than the rest of a small request.
-      get signal(): AbortSignal {
-        signal ??= signalOf(response);
-        return signal;
-      },
-    };
+    });
     const answer = await route.handle(call);
     if (response.headersSent) return;
     if (answer instanceof Reply) sendJson(response, answer.status, answer.body);

@@ -11,6 +11,7 @@ import { MINUTE_MS } from '../base/units.js';
 import { sendError } from './answers.js';
 import { type Certificate, lapseOf, namesOf, readCertificate } from './certificate.js';
 import { TrustedProxies } from './forwarded.js';
+import { messageClasses } from './message-classes.js';
 import { checkIntervalFor, SlowClients } from './slow-clients.js';
 
 const IDLE_CHECK_INTERVAL_MS = 50;
@@ -44,6 +45,7 @@ function hostToShow(host: string, certificate: Certificate | undefined): string 
 }
 
 export class Listener {
+  readonly classes = messageClasses();
   readonly server: Server;
   readonly #parts: ListenerParts;
   readonly #slowClients: SlowClients;
@@ -61,6 +63,7 @@ export class Listener {
       headersTimeout: settings.headersTimeoutMs,
       connectionsCheckingInterval: checkIntervalFor(settings.headersTimeoutMs),
       keepAliveTimeout: KEEP_ALIVE_MS,
+      ...this.classes.options,
     };
     this.server = certificate
       ? createSecureServer({ ...options, ...certificate.options, handshakeTimeout: settings.headersTimeoutMs })

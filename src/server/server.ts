@@ -51,7 +51,7 @@ export async function startServer(surroundings: Surroundings): Promise<RunningSe
     );
     appliance.resume();
     const firstLogin = await appliance.accounts.bootstrap(settings.adminKey);
-    const app: RequestListener = createApp(appliance);
+    const app: RequestListener = listener.classes.joinTo(createApp(appliance));
     server.off('request', hold).on('request', app);
     for (const [request, response] of early) app(request, response);
     clamd.serve();
