@@ -67,17 +67,25 @@ export const run = (): Promise<void> =>
     const command = (threads: number, ...flags: string[]): Promise<Pass> =>
       timeCommand(['--data-dir', dataDir, '--threads', String(threads), ...flags, ...Array(REPEATS).fill(files)]);
     const others = builtInSources().flatMap(({ label }) => (BARE_ENGINES.includes(label) ? [] : [label]));
-    const direct = await startDirect(signatures, paths, THREADS);
-    atEnd(direct.close);
+    const direct = async (threads: number, list: readonly string[]): Promise<() => Promise<Pass>> => {
+      const scanner = await startDirect(signatures, list, threads);
+      atEnd(scanner.close);
+      return async () => {
+        const start = performance.now();
+        const flagged = await scanner.scan();
+        return { rate: list.length / secondsSince(start), flagged, incomplete: 0 };
+      };
+    };
 
     console.log(`${samples.length} files and one that matches, ${REPEATS} times over; median of ${ROUNDS} rounds\n`);
     await compare({
-      [`YARA-X and SHA-256, ${THREADS} threads`]: async () => {
-        const start = performance.now();
-        const flagged = await direct.scan();
-        return { rate: paths.length / secondsSince(start), flagged, incomplete: 0 };
-      },
+      [`YARA-X and SHA-256, ${THREADS} threads`]: await direct(THREADS, paths),
       [`signatures and feeds, ${THREADS} threads`]: () => command(THREADS, '--disabled-engines', others.join()),
     });
     await compare({ 'every engine, 1 thread': () => command(1), 'every engine, 2 threads': () => command(2) });
+    console.log('What a second core gives on this machine when threads share nothing; the list once over\n');
+    await compare({
+      'YARA-X and SHA-256, 1 thread': await direct(1, written),
+      'YARA-X and SHA-256, 2 threads': await direct(2, written),
+    });
   });

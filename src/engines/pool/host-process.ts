@@ -16,6 +16,15 @@ import {
   type TraceVerb,
 } from './protocol.js';
 
+/** Every core has a scan thread, so whatever V8 does in the background is taken from them. */
+const V8_FLAGS = [
+  '--single-threaded-gc',
+  // By default a heap may hold three times its live size in garbage, and each thread has one.
+  '--heap-growing-percent=50',
+  // Each thread optimises its own code, and Node 20 does so for much that is barely warm. Later ones lack the flag.
+  ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=500000'] : []),
+];
+
 export interface Death {
   /** Completes "the engine ...". */
   readonly cause: string;
@@ -59,8 +68,7 @@ export class HostProcess {
     this.#child = fork(builtPath('engines/pool/host.js'), {
       serialization: 'advanced',
       stdio: ['ignore', 2, 2, 'ipc', 'pipe'],
-      // Every core has a scan thread, so helpers of the garbage collector would only take turns with them.
-      execArgv: ['--single-threaded-gc'],
+      execArgv: V8_FLAGS,
       env: pluginEnvironment(),
     });
     this.#loadTimer = setTimeout(() => this.kill(`did not load within ${loadTimeoutMs / 1000} s`), loadTimeoutMs);

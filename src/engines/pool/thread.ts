@@ -10,8 +10,8 @@ import { type EngineSet, importEngines, setUpEngines } from '../loader.js';
 import { walk } from '../walk.js';
 import { now, type ThreadAnswer, type ThreadData, type ThreadTask, trace, traceLoading } from './protocol.js';
 
-/** A third of a busy core. Much less would let the machine's other programs push scans past their deadlines. */
-const NICENESS = 5;
+/** A tenth of a contested core. Less would let the machine's other programs push scans past their deadlines. */
+const NICENESS = 10;
 
 const { setup, prepared, absent, running, place, startedAt, yields } = workerData as ThreadData;
 const indexByName = new Map(prepared.map(({ name }, index) => [name, index]));
