@@ -10,7 +10,7 @@ import type { ScanResult } from '../src/scans/result-schema.js';
 import { startDirect } from './scan/direct.js';
 import { medianBy, secondsSince, THREADS, withSetting } from './scan/setting.js';
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 /** The list is scanned this many times over in a run, which then lasts some seconds. */
 const REPEATS = 10;
 const BARE_ENGINES = ['signatures', 'threat-feeds'];

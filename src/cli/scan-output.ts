@@ -53,7 +53,7 @@ export class ScanOutput {
     if (threatLevel === 'Error') this.errors++;
     else this.counts[action]++;
     if (this.#asJson) {
-      this.#print(process.stdout, JSON.stringify({ ...result, path }));
+      this.#print(process.stdout, JSON.stringify(Object.assign(result, { path })));
     } else if (action !== 'Allow' || this.#total <= MAX_FILES_LISTED) {
       const verdict = paint(action, `${action.padEnd(6)} ${threatLevel} (${score})`);
       const lines = [`${verdict}  ${printable(path)}`, ...details(result).map((line) => `       ${printable(line)}`)];

@@ -36,10 +36,15 @@ export const allowedTypesFor = ({ isText }: Pick<Submission, 'isText'>, policy: 
   isText ? [] : (policy.allowedTypes ?? []);
 
 export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
-  const { scanType, kind, context, ...content } = submission;
+  const { scanType, kind, context, source, name, size, sha256, isText, answerBy } = submission;
   const scanText = scanType === 'payload' || (policy.scanText ?? false);
   return {
-    ...content,
+    source,
+    name,
+    size,
+    sha256,
+    isText,
+    answerBy,
     request: { scanType, scanText, kind, context, agentPolicy: policy.agentPolicy },
     allowedTypes: allowedTypesFor(submission, policy),
     disabledEngines: policy.disabledEngines,
