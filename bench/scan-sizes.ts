@@ -7,7 +7,7 @@ import { call } from './messaging/load.js';
 import { archiveOf, LARGE_FILES } from './scan/large-files.js';
 import { medianBy, type Sample, secondsSince, uploadOf, withSetting } from './scan/setting.js';
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 const MEMBERS = 2000;
 
 async function compare(server: BenchServer, kind: string, pair: readonly Sample[]): Promise<(string | number)[]> {

@@ -3,15 +3,17 @@ import { createCipheriv } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
-import { KB } from '../../src/base/units.js';
+import { KB, MB } from '../../src/base/units.js';
 import type { Sample } from './setting.js';
 
 const MAX_MEMBER_BYTES = 4 * KB;
+/** The smallest file. A larger one repeats it, or it would hold other material than that one. */
+const UNIT_BYTES = 10 * MB;
 
 const isProgram = ({ bytes }: Sample): boolean => bytes.toString('latin1', 0, 4) === '\x7fELF';
 
 function repeated(samples: readonly Sample[], size: number): Buffer {
-  return Buffer.alloc(size, Buffer.concat(samples.map(({ bytes }) => bytes)));
+  return Buffer.alloc(size, Buffer.concat(samples.map(({ bytes }) => bytes)).subarray(0, UNIT_BYTES));
 }
 
 const named = (samples: readonly Sample[], suffix: string): Sample[] =>
@@ -19,7 +21,7 @@ const named = (samples: readonly Sample[], suffix: string): Sample[] =>
 
 export const LARGE_FILES = {
   program: (samples, size) => {
-    // Only the first keeps its magic number, or this would be a row of programs.
+    // Only the first keeps its magic number, or each would be cut out and scanned by itself.
     const programs = samples.filter(isProgram).map((it, at) => ({ ...it, bytes: it.bytes.subarray(at && 4) }));
     return { name: 'program', bytes: repeated(programs, size) };
   },
