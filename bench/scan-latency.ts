@@ -101,6 +101,9 @@ export const run = (): Promise<void> =>
       publishesBehind: await probe(port, publishes, goesOn),
     }));
     const publishesBeside = await whileUploading(port, uploads, probe(port, publishes, during(PHASE_MS)));
+    // Before and after, so that a drift in the machine's speed falls on both sides of a ratio.
+    scansAlone.push(...(await probe(port, scans, during(PHASE_MS))));
+    publishesAlone.push(...(await probe(port, publishes, during(PHASE_MS))));
     printTable(
       ['', 'requests', 'p50 ms', 'p99 ms', 'times alone'],
       [

@@ -46,7 +46,7 @@ beforeAll(async () => {
 /** A copy of the used directory, to be spoiled. */
 function site(settings: object = {}) {
   const dataDir = temporaryFolder();
-  cpSync(used.dataDir, dataDir, { recursive: true });
+  cpSync(used.dataDir, dataDir, { recursive: true, filter: (path) => !path.endsWith('.sock') });
   return { dataDir, server: undefined, settings: loadSettings({ dataDir, disabledEngines, ...settings }, {}) };
 }
 const problem = (status: string, message: RegExp, fix: RegExp) =>
