@@ -6,7 +6,7 @@ import { createLogger } from '../base/log.js';
 import { DAY_MS } from '../base/units.js';
 import { Catalogue } from '../content/catalogue.js';
 import { latestImports } from '../content/freshness.js';
-import type { EngineStatus } from '../engines/loader.js';
+import { isFailed } from '../engines/loader.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { jobFor, resultOf, type Submission } from '../scans/result.js';
 import type { ScanResult } from '../scans/result-schema.js';
@@ -19,8 +19,6 @@ const IMPORT = 'Import it: see docs/content.md.';
 
 /** Models and allow-lists do not go stale. */
 const MAX_AGE_DAYS: Readonly<Record<string, number>> = { 'threat-feed': 7, 'yara-rules': 30, 'osv-advisories': 30 };
-
-const isFailed = ({ state }: Pick<EngineStatus, 'state'>): boolean => state === 'failed';
 
 async function scanText(pool: ScanPool, text: string): Promise<ScanResult> {
   const bytes = Buffer.from(text);

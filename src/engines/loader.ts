@@ -34,6 +34,8 @@ export interface EngineStatus {
   readonly options?: AnyOptionSpecs;
 }
 
+export const isFailed = ({ state }: Pick<EngineStatus, 'state'>): boolean => state === 'failed';
+
 export interface LoadedEngine {
   readonly source: EngineSource;
   readonly engine: Engine;

@@ -1,7 +1,7 @@
 // Reads a profile straight from a data directory, for scanning without a server. It changes nothing there.
 import { existsSync } from 'node:fs';
-import Database from 'better-sqlite3';
-import { Queries } from '../store/queries.js';
+import { inspectDatabase } from '../store/inspect.js';
+import type { Queries } from '../store/queries.js';
 import { databasePath } from '../store/store.js';
 import { type ProfileRow, settingsOf } from './profiles.js';
 import type { ScanPolicy } from './result.js';
@@ -27,9 +27,7 @@ export function findProfile(queries: Queries, idOrName: string): ProfileRow {
 export function readStoredPolicy(dataDir: string, idOrName: string): ScanPolicy {
   const path = databasePath(dataDir);
   if (!existsSync(path)) throw new Error(`There is no profile "${idOrName}": ${dataDir} holds no database.`);
-  // A read-only connection would create the log and leave it behind; an ordinary one removes it when it closes.
-  const queries = new Queries(new Database(path, { readonly: existsSync(`${path}-wal`) }));
-  try {
+  return inspectDatabase(dataDir, (queries) => {
     const row = findProfile(queries, idOrName);
     const hashes = queries.all<{ hash: string }>(
       'SELECT hash FROM allowed_hashes WHERE account_id = ?',
@@ -37,7 +35,5 @@ export function readStoredPolicy(dataDir: string, idOrName: string): ScanPolicy 
     );
     const allowed = new Set(hashes.map(({ hash }) => hash));
     return { ...settingsOf(row), isHashAllowed: (hash) => allowed.has(hash) };
-  } finally {
-    queries.db.close();
-  }
+  });
 }

@@ -1,15 +1,14 @@
 // Decides where each file is scanned. Files wait here, and not on the broker or in the pool, so that each goes to
 // whichever thread is free first.
-import { unavailable } from '../../base/errors.js';
+
 import type { ScanReport } from '../../base/scan-report.js';
-import { MB } from '../../base/units.js';
 import { isLarge, type ScanJob } from '../../engines/job.js';
 import type { ScanOptions, ScanPool } from '../../engines/pool/pool.js';
+import { assertQueueRoom, memoryOf } from '../../engines/pool/queue-room.js';
 import type { Offered, Offers } from './offers.js';
 
 /** A small file waits on the broker behind each running scan, so that no thread idles for a round trip to the server. */
 export const OFFERS_PER_THREAD = 2;
-const MAX_WAITING_MEMORY_BYTES = 256 * MB;
 
 /** The workers that can scan at this moment. */
 export interface Crew {
@@ -38,8 +37,6 @@ type Pool = Pick<ScanPool, 'scan' | 'threads' | 'load' | 'assertRoom'>;
 /** Payloads must not be retained, and a deadline means nothing on another machine's clock. */
 const mayTravel = (job: ScanJob): job is Offered['job'] =>
   job.request.scanType === 'file' && job.sha256 !== undefined && job.answerBy === undefined;
-
-const memoryOf = (job: ScanJob): number => ('bytes' in job.source ? job.size : 0);
 
 export class Dispatcher {
   readonly #pool: Pool;
@@ -73,8 +70,7 @@ export class Dispatcher {
     }
     const load = this.waiting + this.#pool.load + crew.offers.count;
     const room = this.#pool.threads + crew.threads + this.#queueLimit;
-    if (load < room && this.#waitingBytes < MAX_WAITING_MEMORY_BYTES) return;
-    throw unavailable('queue_full', 'The scan queue is full. Try again shortly.');
+    assertQueueRoom(load, room, this.#waitingBytes);
   }
 
   async scan(job: ScanJob, options: ScanOptions = {}): Promise<ScanReport> {

@@ -64,19 +64,15 @@ export class Dispatcher {
     }
     const { threads, reservedThreads, batchSize } = this.#data.setup;
     const regular = [...this.#tasks].filter(([, task]) => !task.isReserved);
-    const areAllLong = regular.every(
-      ([slot, task]) => task.isLarge || now() - (this.#data.startedAt[slot] as number) > LONG_SCAN_MS,
-    );
-    if (regular.length < threads) {
+    const isLong = ([slot, task]: [number, Task]): boolean =>
+      task.isLarge || now() - (this.#data.startedAt[slot] as number) > LONG_SCAN_MS;
+    if (regular.length < threads && this.#large.length > 0) {
       // The supervisor rations large scans, so those that have come this far go first.
-      const isLarge = this.#large.length > 0;
+      this.#start({ scans: this.#large.splice(0, 1), isLarge: true, isReserved: false });
+    } else if (regular.length < threads) {
       const count = Math.min(batchSize, Math.ceil(waiting / threads));
-      this.#start({
-        scans: isLarge ? this.#large.splice(0, 1) : this.#small.splice(0, count),
-        isLarge,
-        isReserved: false,
-      });
-    } else if (areAllLong && this.#small.length > 0 && this.#tasks.size < threads + reservedThreads) {
+      this.#start({ scans: this.#small.splice(0, count), isLarge: false, isReserved: false });
+    } else if (this.#small.length > 0 && this.#tasks.size < threads + reservedThreads && regular.every(isLong)) {
       this.#start({ scans: this.#small.splice(0, 1), isLarge: false, isReserved: true });
     } else {
       return;

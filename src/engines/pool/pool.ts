@@ -3,15 +3,13 @@ import PQueue from 'p-queue';
 import { conflict, messageOf, unavailable } from '../../base/errors.js';
 import type { Logger } from '../../base/log.js';
 import type { ScanReport } from '../../base/scan-report.js';
-import { MB } from '../../base/units.js';
 import type { ScanJob } from '../job.js';
-import type { EnginePlan, EngineStatus } from '../loader.js';
+import { type EnginePlan, type EngineStatus, isFailed } from '../loader.js';
 import { Lanes } from './lanes.js';
 import { type HostOptions, Launcher, type ReadyHost } from './launcher.js';
+import { assertQueueRoom, memoryOf } from './queue-room.js';
 import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
 import { SideHost } from './side-host.js';
-
-const MAX_QUEUED_MEMORY_BYTES = 256 * MB;
 
 export interface PoolOptions extends HostOptions {
   /** How many scans may wait for a thread. */
@@ -27,8 +25,6 @@ export interface ScanOptions {
   /** For callers that bound their own work and must not be refused. */
   readonly bypassLimit?: boolean;
 }
-
-const isFailed = ({ state }: EngineStatus): boolean => state === 'failed';
 
 export class ScanPool {
   readonly #options: PoolOptions;
@@ -92,14 +88,13 @@ export class ScanPool {
 
   /** Throws the 503 that `scan` would, so that a caller can refuse an upload before reading it. */
   assertRoom(): void {
-    if (this.load < this.threads + this.#options.queueLimit && this.#queuedBytes < MAX_QUEUED_MEMORY_BYTES) return;
-    throw unavailable('queue_full', 'The scan queue is full. Try again shortly.');
+    assertQueueRoom(this.load, this.threads + this.#options.queueLimit, this.#queuedBytes);
   }
 
   /** Rejects with a ScanFailure when there is no report to give. */
   async scan(job: ScanJob, { beforeRun, bypassLimit }: ScanOptions = {}): Promise<ScanReport> {
     if (!bypassLimit) this.assertRoom();
-    const bytes = 'bytes' in job.source ? job.size : 0;
+    const bytes = memoryOf(job);
     this.#queuedBytes += bytes;
     try {
       const outcome = await this.#queue.add(job, () => this.#scanInMainHost(job, beforeRun));
