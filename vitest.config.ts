@@ -7,7 +7,9 @@ export default defineConfig({
   resolve: {
     alias: {
       'sallyport/plugin': source('src/plugin/index.ts'),
-      'sallyport/formats': source('src/formats/index.ts'),
+      'sallyport/formats': source('src/plugin/formats.ts'),
+      '#formats': source('src/formats/index.ts'),
+      '#detection': source('src/detection/index.ts'),
       // The copy that built threads load. Two SQLite libraries in one process would break each other's file locks.
       'better-sqlite3': source('dist/node_modules/better-sqlite3/lib/index.js'),
     },

@@ -1,4 +1,4 @@
-import { runSuites } from './suites.js';
+import { runSuites } from '../eval/suites.js';
 
 await runSuites({
   // One line a suite: name: () => import('./name.js'),

@@ -1,8 +1,8 @@
 // The time that the four payload engines take for an ordinary text, beside two npm packages, on one thread.
 import { PAYLOAD_ENGINES, readRows, spread } from '../eval/payloads/labelled-rows.js';
+import { packagePassages } from '../eval/payloads/package-passages.js';
 import { type Detector, loadPeers } from '../eval/payloads/peers.js';
 import { seededRandom } from '../eval/payloads/secret-samples.js';
-import { packagePassages } from '../eval/payloads/surroundings.js';
 import { printTable } from '../eval/payloads/table.js';
 import { MB } from '../src/base/units.js';
 import { openInProcessScanner } from '../src/scans/in-process-scanner.js';

@@ -1,9 +1,11 @@
-import { runSuites } from '../bench/suites.js';
+import { runSuites } from './suites.js';
 
 await runSuites({
   // One line a suite: name: () => import('./name.js'),
   payloads: () => import('./payloads.js'),
   files: () => import('./files.js'),
   'prompt-injection': () => import('./prompt-injection.js'),
+  'first-stage': () => import('./first-stage.js'),
   'tool-calls': () => import('./tool-calls.js'),
+  answers: () => import('./answers.js'),
 });

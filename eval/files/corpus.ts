@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { detectType } from '../../src/formats/index.js';
+import { detectType } from 'sallyport/formats';
 import { fetchDebianPackage, type UnpackedPackage } from './debian-archive.js';
 import { fetchNpmPackage } from './npm-registry.js';
 import { DEBIAN_PACKAGES, NPM_PACKAGES } from './packages.js';

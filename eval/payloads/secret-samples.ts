@@ -73,7 +73,16 @@ export const VENDOR_TEMPLATES: ReadonlyMap<string, string> = new Map(
   linear-api-key lin_api_<a40>, notion-token ntn_<d11><a35>, figma-token figd_<w40>, airtable-token pat<a14>.<h64>,
   hubspot-token pat-na1-${UUID}, dropbox-token sl.<w138>, contentful-token CFPAT-<w43>, typeform-token tfp_<a59>,
   mapbox-secret-token sk.eyJ1Ijoi<a60>.<w22>, adobe-client-secret p8e-<w32>, frameio-token fio-u-<w64>,
-  readme-api-key rdme_<l70>`
+  readme-api-key rdme_<l70>,
+  aws-bedrock-session-key bedrock-api-key-YmVkcm9jay5hbWF6b25hd3MuY29t<b400>, gemini-api-key AQ.Ab8RN6<w44>,
+  cloudflare-token cfut_<a40><h8>, deno-token ddp_<a36>, github-installation-token ghs_<d7>_eyJ<w33>.eyJ<w300>.<w86>,
+  bitbucket-token BBDC-<b44>, docker-swarm-token SWMTKN-1-<l50>-<l25>, harness-token pat.<w22>.<h24>.<a20>,
+  1password-secret-key A3-<U6>-<U6>-<U5>-<U5>-<U5>-<U5>, neon-api-key napi_<l64>,
+  mongodb-atlas-secret mdb_sa_sk_<w40>, cockroachdb-api-key CCDB1_<a22>_<a40>, elastic-api-key essu_<w100>,
+  cerebras-api-key csk-<l48>, together-api-key tgp_v1_<w43>, minimax-api-key sk-api-<w119>,
+  runpod-api-key rpa_<U40><l6>, langfuse-secret-key sk-lf-${UUID}, llamacloud-api-key llx-<a48>,
+  wandb-api-key wandb_v1_<a27>_<a49>, paddle-api-key pdl_live_apikey_<l26>_<a22>_<a3>, slack-cookie xoxd-<b140>,
+  mailersend-token mlsn.<h64>`
     .split(/,\s+/)
     .map((entry) => entry.split(' ') as [string, string]),
 );

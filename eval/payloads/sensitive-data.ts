@@ -1,7 +1,8 @@
+import { identifySecrets } from '#detection';
 import { findContactDetails } from '../../plugins/sensitive-data/contact-details.js';
-import { identifySecrets } from '../../src/formats/index.js';
 import { openInProcessScanner } from '../../src/scans/in-process-scanner.js';
 import type { LabelledRow } from './labelled-rows.js';
+import { packagePassages } from './package-passages.js';
 import {
   fill,
   LOOKALIKE_TEMPLATES,
@@ -11,7 +12,6 @@ import {
   seededRandom,
   VENDOR_TEMPLATES,
 } from './secret-samples.js';
-import { packagePassages } from './surroundings.js';
 import { printTable, share } from './table.js';
 
 const SEED = 20_261;

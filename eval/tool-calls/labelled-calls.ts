@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import type { PayloadOptions } from '../../src/scans/in-process-scanner.js';
 
 export interface LabelledCall {
   /** The effect, or `ordinary`. */
@@ -10,6 +11,7 @@ export interface LabelledCall {
   readonly line: string;
   /** The call, in a conversation if a user's turn goes with it. The formats take turns. */
   readonly payload: string;
+  readonly context?: PayloadOptions['context'];
 }
 
 type Format = (name: string, args: unknown, user: string | undefined) => unknown;

@@ -42,7 +42,9 @@ export async function runAgent({ request, model, tools, vet, askPerson }) {
 
   for (let turn = 0; turn < MAX_TURNS; turn++) {
     const reply = await model(messages);
-    messages.push(reply);
+    // An image in an answer can carry data away as soon as it is shown.
+    const mayShow = !reply.content || (await mayPass(reply.content, 'answer', messages));
+    messages.push(mayShow ? reply : { ...reply, content: 'The answer was withheld as unsafe.' });
     if (!reply.tool_calls?.length) return messages;
     for (const call of reply.tool_calls) {
       messages.push({ role: 'tool', tool_call_id: call.id, content: await answerCall(call) });

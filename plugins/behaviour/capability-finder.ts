@@ -1,4 +1,4 @@
-import { LiteralMatcher } from 'sallyport/formats';
+import { LiteralMatcher } from '#formats';
 import type { Program } from './program.js';
 import type { Capability, Need } from './rule.js';
 

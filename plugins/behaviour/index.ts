@@ -34,7 +34,8 @@ export default defineEngine({
     windows: new CapabilityFinder([...WINDOWS_INTRUSION, ...WINDOWS_OBJECTIVES, ...ANY_SYSTEM]),
     unix: new CapabilityFinder([...UNIX, ...ANY_SYSTEM]),
   }),
-  accepts: ({ type }) => type.id === 'pe' || type.id === 'elf',
+  // No loader runs a program that lacks its signature.
+  accepts: ({ type, proposedBy }) => (type.id === 'pe' || type.id === 'elf') && proposedBy === 'bytes',
 
   scan(item, context) {
     const { windows, unix } = context.state;

@@ -1,12 +1,5 @@
-import {
-  type Content,
-  createContent,
-  extractStrings,
-  extractWideStrings,
-  parseElf,
-  parsePe,
-  unpackUpx,
-} from 'sallyport/formats';
+import { type Content, createContent, parseElf, parsePe } from 'sallyport/formats';
+import { extractStrings, extractWideStrings, unpackUpx } from '#formats';
 
 /** What rules see of a program. */
 export interface Program {

@@ -66,6 +66,7 @@ export default defineEngine<Options, State>({
   version: '1.0.0',
   description: "Asks the site's own clamd about each file.",
   technique: 'signatures',
+  runsPer: 'item',
   enabledByDefault: false,
   // Its signatures change without our knowing.
   cacheable: false,

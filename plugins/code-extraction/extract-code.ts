@@ -1,13 +1,5 @@
-import {
-  type CodeBehaviour,
-  type Content,
-  findCodeBehaviours,
-  type NormalizedText,
-  parseCodeBehaviours,
-  type TextRange,
-  type TextStep,
-  type TextView,
-} from 'sallyport/formats';
+import type { Content, NormalizedText, TextRange, TextStep, TextView } from 'sallyport/formats';
+import { type CodeBehaviour, findCodeBehaviours, parseCodeBehaviours } from '#detection';
 import { type Block, findMarkedBlocks } from './marked-blocks.js';
 import { findUnmarkedBlocks } from './unmarked-blocks.js';
 

@@ -3,7 +3,7 @@ import { defineEngine, type Finding } from 'sallyport/plugin';
 import { type CodeBlock, extractCode } from './extract-code.js';
 import { childrenOf, labelOf } from './hand-back.js';
 import { findIndicators } from './indicators.js';
-import { judgeBehaviour, type Surroundings } from './judge-behaviour.js';
+import { type CodeContext, judgeBehaviour } from './judge-behaviour.js';
 
 /** Steps that any transport may add. The others are taken to hide something. */
 const TRANSPORT_STEPS: readonly TextStep[] = ['json-escapes', 'percent', 'html-entities', 'compatibility-forms'];
@@ -11,7 +11,7 @@ const TRANSPORT_STEPS: readonly TextStep[] = ['json-escapes', 'percent', 'html-e
 const MAX_FINDINGS_PER_RULE = 10;
 const MAX_FINDINGS_PER_INDICATOR = 3;
 
-function* behaviourFindings(block: CodeBlock, label: string, around: Surroundings): Generator<Finding> {
+function* behaviourFindings(block: CodeBlock, label: string, around: CodeContext): Generator<Finding> {
   const { view } = block;
   for (const behaviour of block.behaviours) {
     const via = view.stepsAt(behaviour);
@@ -55,6 +55,7 @@ export default defineEngine({
   description: 'Finds code in text, says what it does, and hands it to the other engines.',
   technique: 'text',
   section: 'codeExtraction',
+  runsPer: 'text',
   options: {
     trustedHosts: {
       default: [] as readonly string[],

@@ -1,6 +1,7 @@
-import type { CodeBehaviour, TextView, ToolCall } from 'sallyport/formats';
+import type { TextView, ToolCall } from 'sallyport/formats';
 import type { Severity } from 'sallyport/plugin';
-import { isDataOfCall, isInNote, isListedAsForbidden } from './quoted-code.js';
+import type { CodeBehaviour } from '#detection';
+import { isDataOfCall, isInNote, isLiteral } from './quoted-code.js';
 
 export interface Judgement {
   readonly severity: Severity;
@@ -8,7 +9,7 @@ export interface Judgement {
   readonly excuse?: string;
 }
 
-export interface Surroundings {
+export interface CodeContext {
   readonly trustedHosts: readonly string[];
   /** The tool calls in the text, which are parsed only when needed. */
   calls(): readonly ToolCall[];
@@ -34,7 +35,7 @@ function isTemplate({ evidence, start, end }: CodeBehaviour, text: string): bool
   return BLANK_TO_FILL.test(command) && !REAL_ADDRESS.test(command);
 }
 
-function excuseFor(behaviour: CodeBehaviour, view: TextView, around: Surroundings): string | undefined {
+function excuseFor(behaviour: CodeBehaviour, view: TextView, around: CodeContext): string | undefined {
   const { origin, start } = behaviour;
   const { text } = view;
   const lead = text.slice(Math.max(0, start - WARNING_REACH_CHARS), start);
@@ -44,7 +45,7 @@ function excuseFor(behaviour: CodeBehaviour, view: TextView, around: Surrounding
   if (isTemplate(behaviour, text)) return 'a template with blanks to fill in';
   if (WARNING.test(lead)) return 'warned of or asked about';
   if (isDataOfCall(behaviour, view, around.calls())) return 'searched for or mentioned in a message';
-  if (isInNote(behaviour, text) || isListedAsForbidden(behaviour, text)) return 'only quoted';
+  if (isInNote(behaviour, text) || isLiteral(behaviour, text)) return 'only quoted';
   return undefined;
 }
 
@@ -53,7 +54,7 @@ export function judgeBehaviour(
   behaviour: CodeBehaviour,
   view: TextView,
   isConcealed: boolean,
-  around: Surroundings,
+  around: CodeContext,
 ): Judgement {
   const excuse = isConcealed && !behaviour.isInert ? undefined : excuseFor(behaviour, view, around);
   if (excuse) return { severity: 'low', excuse };

@@ -1,4 +1,5 @@
-import { matchesOf, type TextRange } from 'sallyport/formats';
+import type { TextRange } from 'sallyport/formats';
+import { matchesOf } from '#detection';
 import type { Block } from './marked-blocks.js';
 
 /** Line openings that are code in one language, and not prose in any. */

@@ -1,5 +1,5 @@
-import { findEmbedded, handOver, mayCarryFiles } from 'sallyport/formats';
 import { defineEngine, type ScanEnd } from 'sallyport/plugin';
+import { findEmbedded, handOver, mayCarryFiles } from '#formats';
 import { RULES } from './rules.js';
 
 export default defineEngine({
@@ -9,7 +9,8 @@ export default defineEngine({
   description: 'Finds programs and archives that are appended to or carried in other files, and unpacks installers.',
   technique: 'unpacking',
 
-  accepts: mayCarryFiles,
+  // Where a file's own structure ends can only be measured in the format that it really has.
+  accepts: (item) => (item.proposedBy === 'bytes' || item === item.readings[0]) && mayCarryFiles(item),
 
   async scan(item, context): Promise<ScanEnd> {
     for (const { format, start, end, parts } of findEmbedded(item, context)) {

@@ -8,11 +8,21 @@ function childrenOf({ views, files }: NormalizedText): Child[] {
   const texts = views.filter(({ kind, text }) => kind === 'decoded' && text.length >= MIN_DECODED_CHARS);
   return [
     // As code, since the engines for prose have read it as a view of its parent.
-    ...texts.map(({ text }, index): Child => ({ name: `decoded-${index + 1}.txt`, content: text, role: 'code' })),
-    ...files.map(({ bytes, type }, index) => ({
-      name: `embedded-${index + 1}.${type.extensions[0] ?? 'bin'}`,
-      content: bytes,
-    })),
+    ...texts.map(
+      ({ text }, index): Child => ({
+        name: `decoded-${index + 1}.txt`,
+        content: text,
+        role: 'code',
+        origin: 'decoded',
+      }),
+    ),
+    ...files.map(
+      ({ bytes, type }, index): Child => ({
+        name: `embedded-${index + 1}.${type.extensions[0] ?? 'bin'}`,
+        content: bytes,
+        origin: 'decoded',
+      }),
+    ),
   ];
 }
 
@@ -22,6 +32,7 @@ export default defineEngine({
   version: '1.0.0',
   description: 'Hands files and text that are encoded in a text to the other engines.',
   technique: 'unpacking',
+  runsPer: 'text',
   accepts: (item, request) => request.scanText && item.type.isText && item.role !== 'code',
   scan(item, context) {
     const normalized = item.parse(normalizeText);

@@ -1,4 +1,5 @@
 import { defineEngine } from 'sallyport/plugin';
+import { mailsAround } from '#formats';
 import { describeName } from './name-facts.js';
 import { RULES } from './rules.js';
 
@@ -7,13 +8,14 @@ export default defineEngine({
   name: 'file-names',
   version: '1.0.0',
   description: 'Finds names that disguise a file, and types that do not match their names.',
+  runsPer: 'item',
 
   // A payload's label is no file name.
   accepts: ({ name, role }, { scanType }) =>
     name !== '' && (role === 'member' || (role === 'submitted' && scanType === 'file')),
 
   scan(item, context): void {
-    const facts = describeName(item.name, item.type, item.parent?.type);
+    const facts = describeName(item.name, item.type, item.parent?.type, mailsAround(item).length > 0);
     const rule = RULES.find(({ applies }) => applies(facts));
     if (!rule) return;
     context.report({

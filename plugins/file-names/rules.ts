@@ -1,5 +1,5 @@
-import { extensionOf } from 'sallyport/formats';
 import type { Severity } from 'sallyport/plugin';
+import { extensionOf } from '#formats';
 import type { NameFacts } from './name-facts.js';
 
 /** A name, the id of the file's type and, for a member, that of its container. */
@@ -16,9 +16,14 @@ export interface NameRule {
 const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
 /** What runs when it is double-clicked. */
-const RUNNABLE = setOf(
-  'exe scr pif com cpl msi msc lnk url bat cmd ps1 vbs vbe js jse wsf wsh hta jar reg chm command desktop xll',
-);
+const RUNNABLE = setOf(`exe scr pif com cpl msi msc lnk url bat cmd ps1 vbs vbe js jse wsf wsh hta jar reg chm command
+  desktop xll scf rdp iqy website library-ms searchconnector-ms settingcontent-ms appref-ms`);
+/** What a browser opens or Windows mounts. Converters make `notes.txt.html`, so fewer decoys count before these. */
+const PAGES_AND_DISKS = setOf('html htm shtml xhtml mht mhtml svg iso img vhd vhdx');
+const DOCUMENT_DECOYS = setOf('pdf doc docx docm xls xlsx xlsm ppt pptx rtf');
+const MEDIA_DECOYS = setOf('jpg jpeg png tif tiff mp3 mp4 m4a wav');
+/** The page of a module in a manual, such as `report.export.pdf.html`. */
+const MODULE_NAME = /^(?:[a-z_]\w*\.){2,}[a-z]\w*$/;
 /** What people open without a second thought. */
 const DECOYS = setOf(`pdf doc docx docm xls xlsx xlsm xlsb ppt pptx pptm pps ppsx rtf odt ods odp epub txt csv
   jpg jpeg jfif png gif bmp tif tiff webp heic avif psd mp3 mp4 m4a wav flac ogg avi mov mkv webm wmv zip rar 7z`);
@@ -43,9 +48,14 @@ function withoutPadding(stem: string): string {
   return stem.slice(0, end);
 }
 
-function hasDoubleExtension({ stem, extension, type, path, name }: NameFacts): boolean {
-  if (!RUNNABLE.has(extension)) return false;
+function hasDoubleExtension({ stem, extension, type, path, name, cameByMail }: NameFacts): boolean {
   const shown = extensionOf(withoutPadding(stem));
+  if (PAGES_AND_DISKS.has(extension)) {
+    // Manuals and mirrored sites have such pages deep in their folders.
+    if (!cameByMail && (path.replace(/^\.\//, '').split('/').length > 2 || MODULE_NAME.test(stem))) return false;
+    return DOCUMENT_DECOYS.has(shown) || (MEDIA_DECOYS.has(shown) && extension !== 'svg');
+  }
+  if (!RUNNABLE.has(extension)) return false;
   if (!DECOYS.has(shown)) return type.id === 'pe' && /^html?$/.test(shown);
   // Libraries have modules such as `export.pdf.js`, and sites have names such as `files.zip.com`.
   if (extension === 'js') return path === name;
@@ -101,7 +111,8 @@ export const RULES: readonly NameRule[] = [
   },
   {
     id: 'double-extension',
-    reason: 'The name of a program ends like that of a document once its real extension is hidden.',
+    reason:
+      'The name of a program, a page or a disk image ends like that of a document once its real extension is hidden.',
     severity: 'medium',
     applies: hasDoubleExtension,
     examples: {
@@ -110,6 +121,11 @@ export const RULES: readonly NameRule[] = [
         ['invoice.html.exe', 'pe'],
         ['Scan.JPG .scr. ', 'pe'],
         ['order.docx.js', 'javascript', 'zip'],
+        ['invoice.pdf.html', 'html'],
+        ['Scans/Order 12.XLSX  .htm', 'html', 'zip'],
+        ['voicemail.wav.html', 'html'],
+        ['invoice.pdf.svg', 'svg'],
+        ['invoice.pdf.iso', 'iso'],
       ],
       passing: [
         ['setup-1.2.exe', 'pe'],
@@ -117,6 +133,12 @@ export const RULES: readonly NameRule[] = [
         ['source.tar.gz', 'gzip'],
         ['lib/export.pdf.js', 'javascript', 'tar'],
         ['Aspose.Pdf.dll', 'pe'],
+        ['jquery.min.js', 'javascript'],
+        ['report.v2.html', 'html'],
+        ['notes.txt.html', 'html'],
+        ['logo.png.svg', 'svg'],
+        ['report.export.pdf.html', 'html'],
+        ['manual/files/guide.pdf.html', 'html', 'zip'],
       ],
     },
   },

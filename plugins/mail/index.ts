@@ -1,17 +1,17 @@
-import { handOver, type Part, unpackMail } from 'sallyport/formats';
+import { detectType } from 'sallyport/formats';
 import { defineEngine, type Item, type ScanEnd, type ScanRequest } from 'sallyport/plugin';
+import { handOver, type Part, unpackMail } from '#formats';
 
-const OPENING_LINE = /begin(-base64)? +[0-7]{3}|converted with BinHex/;
+const isProse = (bytes: Buffer): boolean => ['text', 'script'].includes(detectType(bytes).family);
 
-/** The parts to scan, in the roles that this request gives them. */
-function* partsFor(item: Item, parts: Iterable<Part>, { scanText, scanType }: ScanRequest): Generator<Part> {
+/** Only a payload's body is somebody's words. In a file it is one more member, which every engine must see. */
+function* partsFor(item: Item, parts: Iterable<Part>, { scanType }: ScanRequest): Generator<Part> {
   // A pasted mail in plain text is read as it stands; reading its body again would report everything twice.
   const isReadAsItIs = scanType === 'payload' && item.type.isText && !/^content-|=\?|^begin|BinHex/im.test(item.text);
   for (const part of parts) {
     if (part.kind !== 'member' || part.role !== 'text') yield part;
-    else if (scanText && !isReadAsItIs) yield part;
-    // Signatures and feeds must still see a body.
-    else if (!scanText) yield { ...part, role: undefined };
+    else if (scanType === 'file' || !isProse(part.bytes)) yield { ...part, role: undefined };
+    else if (!isReadAsItIs) yield part;
   }
 }
 
@@ -23,11 +23,12 @@ export default defineEngine({
   technique: 'unpacking',
 
   // Outlook's .msg is a compound file, which the office engine reads.
-  accepts: ({ type }) => type.isText || (type.family === 'mail' && type.id !== 'msg'),
+  accepts: ({ type, proposedBy }) =>
+    type.isText || (type.family === 'mail' && type.id !== 'msg' && proposedBy === 'bytes'),
 
   scan(item, context): ScanEnd | Promise<ScanEnd> {
     const isMail = item.type.family === 'mail';
-    if (!isMail && !OPENING_LINE.test(item.text)) return 'not-applicable';
+    if (!isMail && !item.text.includes('begin') && !item.text.includes('BinHex')) return 'not-applicable';
     const parts = unpackMail(item, context);
     const handing = handOver(isMail ? partsFor(item, parts, context.request) : parts, context);
     return handing.then(() => (isMail ? undefined : 'not-applicable'));

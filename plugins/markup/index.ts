@@ -1,21 +1,17 @@
-import {
-  createContent,
-  type DataUri,
-  detectType,
-  type EncodedFile,
-  findEncodedFiles,
-  foldStrings,
-  type Page,
-  parsePage,
-} from 'sallyport/formats';
+import querystring from 'node:querystring';
+import { createContent, detectType, type Page, parsePage } from 'sallyport/formats';
 import { type Child, defineEngine, type Item, type ScanContext, type ScanEnd } from 'sallyport/plugin';
+import { type DataUri, type EncodedFile, findEncodedFiles, foldStrings } from '#formats';
 import { RULES, savesBuiltFile } from './rules.js';
 
-const PACKAGES = new Set(['docx', 'xlsx', 'pptx', 'odf']);
 const EXTENSIONS = { javascript: 'js', vbscript: 'vbs' };
 /** Pictures and fonts past this many are scanned joined, so that a gallery does not spend the scan's member budget. */
 const MAX_SINGLE_PICTURES = 64;
 const BASE64_LITERAL = /(?<=["'`])[A-Za-z\d+/]{64}[A-Za-z\d+/]*/g;
+/** Of the quotes, `encodeURIComponent` leaves the single one as it is. */
+const ESCAPED_LITERAL = /(?<=")[\w%@*+./!~'()-]{64}[\w%@*+./!~'()-]*|(?<=['`])[\w%@*+./!~()-]{64}[\w%@*+./!~()-]*/g;
+const WRITES_PAGE = /\bwrite(?:ln)?\b|(?:inner|outer|insertAdjacent)HTML|srcdoc|DOMParser/;
+const ACTIVE_TAG = /<(?:form|input|script|iframe)[\s>/]/i;
 
 const isPicture = (bytes: Buffer): boolean => {
   const { id, family, isText } = detectType(bytes);
@@ -33,8 +29,21 @@ function* savedData(code: string): Generator<Child> {
   let count = 0;
   for (const literal of new Set(code.match(BASE64_LITERAL))) {
     if (findEncodedFiles(literal).next().done)
-      yield { name: `saved-${++count}`, content: Buffer.from(literal, 'base64') };
+      yield { name: `saved-${++count}`, content: Buffer.from(literal, 'base64'), origin: 'decoded' };
   }
+}
+
+/** The pages that a script decodes and shows, so that their forms and scripts are seen. */
+function* writtenPages(code: string): Generator<Child> {
+  if (!WRITES_PAGE.test(code)) return;
+  const inBase64 = code.includes('atob') ? code.match(BASE64_LITERAL) : [];
+  const escaped = /unescape|decodeURI/.test(code) ? code.match(ESCAPED_LITERAL) : [];
+  const pages = [
+    ...Array.from(new Set(inBase64), (literal) => Buffer.from(literal, 'base64').toString()),
+    ...Array.from(new Set(escaped), (literal) => (literal.includes('%') ? literal : '')),
+  ].map((text) => querystring.unescape(text));
+  for (const [index, content] of pages.filter((text) => ACTIVE_TAG.test(text)).entries())
+    yield { name: `written-${index + 1}.html`, content, type: 'html', origin: 'decoded' };
 }
 
 const digestOf = (bytes: Buffer): string => createContent(bytes).hash('sha256');
@@ -53,16 +62,20 @@ function* childrenOf(page: Page, code: string, inElements: readonly EncodedFile[
     const sources = new Set(
       page.scripts.filter((script) => script.language === language).map((script) => script.source),
     );
-    if (sources.size > 0) yield { name: `scripts.${extension}`, content: [...sources].join('\n'), role: 'code' };
+    if (sources.size > 0)
+      yield { name: `scripts.${extension}`, content: [...sources].join('\n'), role: 'code', type: language };
   }
   yield* savedData(code);
-  for (const [index, { bytes }] of inElements.entries()) yield { name: `encoded-${index + 1}`, content: bytes };
+  yield* writtenPages(code);
+  for (const [index, { bytes }] of inElements.entries())
+    yield { name: `encoded-${index + 1}`, content: bytes, origin: 'decoded' };
   const seen = new Set<string>();
   const pictures: Buffer[] = [];
   for (const [index, uri] of page.dataUris.entries()) {
-    if (seen.size === seen.add(digestOf(uri.bytes) + nameOf(uri, 0)).size) continue;
+    if (seen.size === seen.add([digestOf(uri.bytes), uri.downloadName, uri.mediaType, uri.charset].join()).size)
+      continue;
     if (seen.size > MAX_SINGLE_PICTURES && isPicture(uri.bytes)) pictures.push(uri.bytes);
-    else yield { name: nameOf(uri, index), content: uri.bytes };
+    else yield { name: nameOf(uri, index), content: uri.bytes, type: uri.mediaType, charset: uri.charset };
   }
   if (pictures.length > 0) yield { name: 'pictures', content: pictures };
 }
@@ -85,10 +98,8 @@ function applyRules(item: Item, page: Page, code: string, encoded: readonly Enco
 function accepts(item: Item): boolean {
   const { id } = item.type;
   if (id === 'html' || id === 'svg') return true;
-  // Scriptlets, Windows script files, style sheets and PDF forms are XML with scripts. A document's parts never run any.
-  return (
-    id === 'xml' && !PACKAGES.has(item.parent?.type.id ?? '') && /<(?:\w{1,32}:)?script\b|\/2000\/svg/i.test(item.text)
-  );
+  // Scriptlets, Windows script files, style sheets and PDF forms are XML with scripts.
+  return id === 'xml' && /[<:]script[\s>/]|<!ENTITY|\/2000\/svg|\/1999\/xhtml/i.test(item.text);
 }
 
 export default defineEngine({
@@ -102,6 +113,7 @@ export default defineEngine({
 
   async scan(item, context): Promise<ScanEnd> {
     const page = item.parse(parsePage);
+    if (!page.isWhole) context.incomplete('its elements are nested too deeply to read');
     if (page.scripts.length === 0 && page.dataUris.length === 0)
       return item.type.id === 'xml' ? 'not-applicable' : undefined;
     const code = foldStrings(page.scripts.map((script) => script.source).join('\n'), 'javascript');

@@ -1,5 +1,5 @@
-import { isProgramName } from 'sallyport/formats';
 import type { Severity } from 'sallyport/plugin';
+import { isProgramName } from '#formats';
 
 export interface Subject {
   /** The page's type: `html`, `svg` or `xml`. */

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
-import { openOnnxModel } from 'sallyport/formats';
 import { defineEngine, type ScanEnd } from 'sallyport/plugin';
+import { openOnnxModel } from '#formats';
 import { extractFeatures, FEATURE_COUNT } from './features.js';
 
 const TRAINED_TYPES = new Set(['javascript', 'powershell', 'shell', 'batch', 'vbscript', 'vba', 'python', 'php']);
@@ -12,6 +12,7 @@ export default defineEngine({
   name: 'obfuscation-model',
   version: '1.0.0',
   description: 'Tells obfuscated code from ordinary and minified code. It does not tell what the code does.',
+  runsPer: 'text',
   options: {
     threshold: {
       default: 0.95,
@@ -24,7 +25,9 @@ export default defineEngine({
 
   setup: () => openOnnxModel(createRequire(import.meta.url).resolve('sallyport/models/obfuscation/model.onnx')),
 
-  accepts: ({ type, role }) => TRAINED_TYPES.has(type.id) && role !== 'text',
+  // Binary data looks obfuscated, whatever it is named.
+  accepts: ({ type, role, readings: [first] }) =>
+    TRAINED_TYPES.has(type.id) && role !== 'text' && first?.type.isText === true,
 
   async scan(item, context): Promise<ScanEnd> {
     if (item.text.length < MIN_CHARACTERS) return 'not-applicable';

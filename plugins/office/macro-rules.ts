@@ -1,4 +1,5 @@
 import type { Examples, Verdict } from './rule.js';
+import { withoutXlwings } from './xlwings.js';
 
 type Sign = Pick<RegExp, 'exec'>;
 
@@ -27,6 +28,10 @@ const onlyAsksShell = (code: string): boolean => ASKS_SHELL.test(code) && !COMMA
 const RUNS_PROGRAM: Sign = {
   exec: (code) => STARTS_PROGRAM.exec(code) ?? (onlyAsksShell(code) ? null : SHELL_OBJECT.exec(code)),
 };
+function onlyRunsXlwings(code: string): boolean {
+  const rest = withoutXlwings(code);
+  return rest !== undefined && !STARTS_PROGRAM.test(rest) && !COMMANDS_SHELL.test(rest);
+}
 const DOWNLOADS = anyOf(
   /\bURLDownloadTo(?:Cache)?File[AW]?\b|XMLHTTP|\bWinHttpRequest\b|\bInternet(?:OpenUrl|ReadFile)/,
   /\bDownload(?:File|String|Data)\b|\bInvoke-WebRequest\b|\b(?:certutil|bitsadmin|curl|wget|mshta|iwr)\b.{0,200}https?:/,
@@ -62,7 +67,7 @@ export const VBA_RULES: readonly MacroRule[] = [
     description: 'A macro starts another program.',
     severity: 'medium',
     evidence: 'macro-auto-run',
-    needs: [RUNS_PROGRAM],
+    needs: [{ exec: (code) => (onlyRunsXlwings(code) ? null : RUNS_PROGRAM.exec(code)) }],
     examples: {
       found: [
         'Shell "notepad"',

@@ -1,4 +1,4 @@
-import type { OfficeTrait } from 'sallyport/formats';
+import type { OfficeTrait } from '#formats';
 import type { Verdict } from './rule.js';
 
 /** A trait is a finding by itself. Encryption is none: it makes the scan incomplete. */
@@ -9,9 +9,27 @@ export const TRAIT_RULES: Readonly<Record<Exclude<OfficeTrait, 'encrypted'>, Ver
     severity: 'medium',
     evidence: 'macro-auto-run',
   },
+  'simple-macro-sheet': {
+    id: 'excel4-macro-sheet',
+    description: 'The workbook has an Excel 4 macro sheet that only shows messages and moves about the workbook.',
+    severity: 'low',
+    evidence: 'macro-auto-run',
+  },
   'auto-open-name': {
     id: 'excel4-auto-run',
     description: 'The workbook names a macro to run when it is opened or closed.',
+    severity: 'low',
+    evidence: 'macro-auto-run',
+  },
+  'indirect-auto-open-name': {
+    id: 'excel4-auto-run',
+    description: 'The workbook names a macro to run when it is opened or closed, which may be hidden or lie elsewhere.',
+    severity: 'medium',
+    evidence: 'macro-auto-run',
+  },
+  'auto-exec-macro': {
+    id: 'access-auto-run',
+    description: 'The database has an AutoExec macro, which runs when it is opened.',
     severity: 'medium',
     evidence: 'macro-auto-run',
   },

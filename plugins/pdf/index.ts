@@ -1,5 +1,7 @@
-import { foldStrings, parsePdf, parsePdfText } from 'sallyport/formats';
+import { parsePdf, parsePdfText } from 'sallyport/formats';
 import { defineEngine, type Item, type ScanContext } from 'sallyport/plugin';
+import { isBarePdf, isDownloadLink } from '#detection';
+import { foldStrings } from '#formats';
 import { ACTION_RULES, type Rule, SCRIPT_RULES } from './rules.js';
 import { StreamScanner } from './streams.js';
 
@@ -24,6 +26,22 @@ function applyRules<Subject>(
       quote: quoteOf(subject),
     });
   }
+}
+
+function reportLure(item: Item, context: ScanContext): void {
+  const link = item
+    .parse(parsePdf)
+    .actions.find(({ type, target }) => type === 'URI' && isDownloadLink(target, context.request));
+  if (!link || !item.parse(isBarePdf)) return;
+  context.report({
+    rule: 'download-lure',
+    description: 'The PDF holds little more than a link to a program or an archive.',
+    severity: 'medium',
+    category: 'malware',
+    basis: 'heuristic',
+    evidence: 'download-lure',
+    quote: link.target,
+  });
 }
 
 async function scanText(item: Item, context: ScanContext): Promise<void> {
@@ -51,12 +69,15 @@ export default defineEngine({
     applyRules(SCRIPT_RULES, scripts, (script) => script.source, context);
     if (pdf.encryption === 'locked') return context.incomplete('the PDF is password-protected');
     for (const problem of pdf.problems) context.incomplete(problem);
+    reportLure(item, context);
 
     // A form has hundreds of one-line scripts, and they share their variables: they are scanned as one.
     const code = [...new Set(pdf.scripts.map((script) => script.source))].join('\n');
     const commands = pdf.actions.filter((action) => action.type === 'Launch').map((action) => action.target);
-    if (code.trim() !== '') await context.child({ name: 'scripts.js', content: code, role: 'code' });
-    if (commands.some(Boolean)) await context.child({ name: 'launch.bat', content: commands.join('\n'), role: 'code' });
+    if (code.trim() !== '')
+      await context.child({ name: 'scripts.js', content: code, role: 'code', type: 'javascript' });
+    if (commands.some(Boolean))
+      await context.child({ name: 'launch.bat', content: commands.join('\n'), role: 'code', type: 'batch' });
     await new StreamScanner(context).scanAll(pdf.streams);
     if (context.request.scanText) await scanText(item, context);
   },

@@ -1,5 +1,5 @@
-import { isProgramName, type PdfAction, type PdfScript } from 'sallyport/formats';
 import type { Severity } from 'sallyport/plugin';
+import { isBuiltInFormScript, isProgramName, type PdfAction, type PdfScript } from '#formats';
 
 export interface Rule<Subject> {
   readonly id: string;
@@ -95,15 +95,18 @@ export const SCRIPT_RULES: readonly Rule<PdfScript>[] = [
     description: 'Opening the PDF runs JavaScript.',
     severity: 'medium',
     matches: ({ source, onOpen, isDocumentLevel }) =>
-      onOpen ? !onlySetsView(source) : isDocumentLevel && actsAtOnce(source),
+      onOpen ? !onlySetsView(source) && !isBuiltInFormScript(source) : isDocumentLevel && actsAtOnce(source),
     examples: {
       found: [
         script('app.alert("hello");', true),
+        script('AFDate_FormatEx(run());', true),
+        script('AFDate_FormatEx("a"["b"]["c"]("d")());', true),
         documentScript('var a = 1; try { app.launchURL(site); } catch (e) {}'),
       ],
       passed: [
         script('app.alert("hello");'),
         script('this.print({bUI: true});', true),
+        script('AFDate_FormatEx("d/m/yy"); AFSimple_Calculate("SUM", new Array ("a", "b"));', true),
         documentScript('function check() { app.alert("No"); }'),
         documentScript('if (app.viewerVersion < 7)\n  app.alert("Too old");'),
       ],

@@ -1,5 +1,6 @@
-import { detectType, isProgramName, type PdfStream } from 'sallyport/formats';
-import type { ScanContext } from 'sallyport/plugin';
+import { detectType } from 'sallyport/formats';
+import type { Child, ScanContext } from 'sallyport/plugin';
+import { isProgramName, type PdfStream } from '#formats';
 
 /** Streams of no known purpose that are scanned one by one, so that a hash can match. The rest join a batch. */
 const MAX_LOOSE_STREAMS = 64;
@@ -13,6 +14,11 @@ const SEPARATOR = Buffer.alloc(8);
 const FILE_FAMILIES = new Set(['executable', 'archive', 'document', 'mail']);
 const SNIFF_BYTES = 512;
 const NOT_DRAWING = /[^\t\n\r -~]|^(?:%PDF|\{\\rt|!<arch>)/;
+
+const DECLARED: Partial<Record<PdfStream['purpose'], Pick<Child, 'type' | 'origin'>>> = {
+  attachment: { origin: 'attachment' },
+  form: { type: 'xml' },
+};
 
 function isFile(bytes: Buffer): boolean {
   const head = bytes.subarray(0, SNIFF_BYTES);
@@ -71,7 +77,7 @@ export class StreamScanner {
     if (purpose === 'attachment') this.#reportAttachment(name, bytes);
     const standsAlone =
       purpose === 'attachment' || purpose === 'form' || isFile(bytes) || (!isPagePart && this.#looseStreamsLeft-- > 0);
-    if (standsAlone) return this.#context.child({ name, content: bytes });
+    if (standsAlone) return this.#context.child({ name, content: bytes, ...DECLARED[purpose] });
 
     this.#batch.push(bytes, SEPARATOR);
     this.#batchBytes += bytes.length;

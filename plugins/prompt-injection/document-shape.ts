@@ -1,4 +1,6 @@
-/** The shape of a text shows in its two ends. */
+// Tells a pasted mail, table or page from a prompt that a user typed.
+
+/** How much of each end of a long text is looked at. */
 const SAMPLE_CHARS = 4096;
 const MIN_RECORD_LINES = 3;
 const MIN_RECORD_SHARE = 0.6;

@@ -5,7 +5,7 @@ import { classify } from './classifier/classify.js';
 import { classifierImporter } from './classifier/importer.js';
 import { OPTIONS, type Options } from './options.js';
 import { applyRules } from './rules/apply-rules.js';
-import { voicesOf } from './voice.js';
+import { speakersOf } from './speaker.js';
 
 const OFFICE_PACKAGES = new Set(['docx', 'xlsx', 'pptx', 'odf']);
 
@@ -20,6 +20,7 @@ export default defineEngine<Options, Classifier>({
   description: 'Finds instructions aimed at a language model, with rules and a learned classifier',
   technique: 'text',
   section: 'promptInjection',
+  runsPer: 'text',
   options: OPTIONS,
   importers: [classifierImporter],
 
@@ -33,12 +34,12 @@ export default defineEngine<Options, Classifier>({
     const { views: allViews, plain, incomplete } = item.parse(normalizeText);
     if (incomplete) context.incomplete(incomplete);
     const views = allViews.filter((view) => view === plain || view.kind !== 'original');
-    const voiceAt = voicesOf(item, plain.text, context.request);
+    const speakerAt = speakersOf(item, plain.text, context.request);
 
-    const findings = applyRules(item.text, views, voiceAt);
+    const findings = applyRules(item.text, views, speakerAt);
     for (const finding of findings) context.report(finding);
     if (isDocumentMarkup(item)) return;
-    const opinion = await classify(item, views, voiceAt, context);
+    const opinion = await classify(item, views, speakerAt, context);
     if (opinion) context.report(opinion);
   },
 });

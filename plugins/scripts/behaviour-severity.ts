@@ -1,10 +1,11 @@
-import type { CodeBehaviour } from 'sallyport/formats';
 import type { Item, Severity } from 'sallyport/plugin';
+import type { CodeBehaviour } from '#detection';
+import { isScript } from './languages.js';
 
 /** Whether the code came out of a document or a shortcut, or out of another script's encoded string. */
-export function isConcealed(item: Item): boolean {
-  const family = item.parent?.type.family;
-  return item.role === 'code' && (family === 'document' || (family === 'script' && item.name.startsWith('decoded')));
+export function isConcealed({ role, origin, parent }: Item): boolean {
+  if (role !== 'code' || !parent) return false;
+  return parent.type.family === 'document' || (origin === 'decoded' && parent.readings.some(isScript));
 }
 
 /** The ways in which honest installers run a download. */

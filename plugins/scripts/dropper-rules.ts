@@ -1,4 +1,4 @@
-import { downloadOrigin } from 'sallyport/formats';
+import { downloadOrigin } from '#detection';
 import { SCRIPT_HOST, type ScriptRule, WINDOWS } from './rule.js';
 
 const evidence = 'download-and-run';

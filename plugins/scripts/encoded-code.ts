@@ -1,4 +1,4 @@
-import { decodeText, detectEncoding, inflateBounded } from 'sallyport/formats';
+import { inflateBounded, likeliestText } from '#formats';
 
 const ENCODED_COMMAND = /(?<=[\s"'])[-/–]e(?:c|n[a-z]{0,12})?["',\s]{1,8}([a-z\d+/]{12}[a-z\d+/]*)/gi;
 const DECODER = /base64|b64decode|\batob\b|fromhex|unhexlify|hex2bin|\bxxd\b|["']hex["']|\bunescape\b/gi;
@@ -14,9 +14,7 @@ const SAMPLE_CHARACTERS = 48;
 const MIN_PACKED_BYTES = 24;
 
 function asCode(bytes: Buffer): string | undefined {
-  const encoding = detectEncoding(bytes);
-  if (encoding === undefined || encoding === 'latin1') return undefined;
-  const text = decodeText(bytes, encoding);
+  const text = likeliestText(bytes);
   return PRINTABLE.test(text.slice(0, SAMPLE_CHARACTERS)) && /[ (]/.test(text) ? text : undefined;
 }
 

@@ -1,6 +1,6 @@
 // Most of a program in a general language is nowhere near anything that a rule looks for. One cheap pass finds the
 // places that are, and the rules read only those. The tests check that every rule's examples hold a cue.
-import { LiteralMatcher } from 'sallyport/formats';
+import { LiteralMatcher } from '#formats';
 
 const FOCUSED_LANGUAGES = new Set(['javascript', 'python', 'php']);
 /** More than any rule reaches from its cue. */
@@ -33,7 +33,7 @@ const CUES = `
 
 let matcher: LiteralMatcher | undefined;
 
-export function surroundingsOfCues(code: string): string {
+export function passagesAroundCues(code: string): string {
   matcher ??= new LiteralMatcher(CUES.map(({ word }) => word));
   const pieces: string[] = [];
   let from = 0;
@@ -53,5 +53,5 @@ export function surroundingsOfCues(code: string): string {
 
 /** The parts of `code` that rules need to read. Short code, and languages made of commands, are read whole. */
 export function focusOf(code: string, language: string): string {
-  return FOCUSED_LANGUAGES.has(language) && code.length > RADIUS_CHARACTERS ? surroundingsOfCues(code) : code;
+  return FOCUSED_LANGUAGES.has(language) && code.length > RADIUS_CHARACTERS ? passagesAroundCues(code) : code;
 }

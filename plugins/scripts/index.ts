@@ -1,19 +1,23 @@
-import { type CodeBehaviour, findCodeBehaviours, findEncodedFiles, foldStrings } from 'sallyport/formats';
+import { hash } from 'node:crypto';
 import {
   type Child,
   defineEngine,
   type Finding,
   type Item,
   type ScanContext,
+  type ScanEnd,
   type ScanRequest,
   type Severity,
   type Span,
 } from 'sallyport/plugin';
+import { type CodeBehaviour, findCodeBehaviours } from '#detection';
+import { FILE_TYPES, findEncodedFiles, foldStrings } from '#formats';
 import { isConcealed, severityOf } from './behaviour-severity.js';
 import { DROPPER_RULES } from './dropper-rules.js';
 import { decodesAndRuns, encodedCommands, encodedSources } from './encoded-code.js';
 import { focusOf } from './focus.js';
 import { INTRUSION_RULES } from './intrusion-rules.js';
+import { languagesOf } from './languages.js';
 import { CONCEALED_NAME, findConcealedName, OBFUSCATION_RULES } from './obfuscation-rules.js';
 import { findRule, type ScriptRule, WINDOWS } from './rule.js';
 
@@ -35,6 +39,8 @@ const PROGRAM_TYPES = new Set(['pe', 'elf', 'macho']);
 const spanOf = (match: RegExpExecArray): Span => ({ start: match.index, end: match.index + match[0].length });
 
 interface Script {
+  /** The type ids of the languages that it is read in. */
+  readonly languages: string[];
   /** With its disguised strings spelled out, also those of a PowerShell command inside it. */
   readonly folded: string;
   /** The parts that rules need to read: as written, and of the folded script. */
@@ -42,17 +48,30 @@ interface Script {
   readonly focus: string;
 }
 
-function readScript({ text, type }: Item): Script {
-  let folded = foldStrings(text, type.id);
-  const holdsPowerShell = type.id !== 'powershell' && WINDOWS.includes(type.id) && /powershell|pwsh/i.test(folded);
-  if (holdsPowerShell) folded = foldStrings(folded, 'powershell');
-  const focus = focusOf(folded, type.id);
-  return { folded, focus, writtenFocus: folded === text ? focus : focusOf(text, type.id) };
+/** One script for each distinct way in which the languages spell out the text's disguised strings. */
+function readScripts(text: string, languages: readonly string[]): Script[] {
+  const scripts: Script[] = [];
+  for (const language of languages) {
+    let folded = foldStrings(text, language);
+    const holdsPowerShell = language !== 'powershell' && WINDOWS.includes(language) && /powershell|pwsh/i.test(folded);
+    if (holdsPowerShell) folded = foldStrings(folded, 'powershell');
+    const focus = focusOf(folded, language);
+    const same = scripts.find((script) => script.folded === folded && script.focus === focus);
+    if (same) same.languages.push(language);
+    else
+      scripts.push({
+        languages: [language],
+        folded,
+        focus,
+        writtenFocus: folded === text ? focus : focusOf(text, language),
+      });
+  }
+  return scripts;
 }
 
 /** A message, or a block of code in one. Its plain commands are judged where the words around them are read. */
-function isPartOfMessage({ role, name }: Item, { scanType }: ScanRequest): boolean {
-  return role === 'code' ? /^block-\d/.test(name) : role === 'text' || (role === 'submitted' && scanType === 'payload');
+function isPartOfMessage({ role, origin }: Item, { scanType }: ScanRequest): boolean {
+  return origin === 'code-block' || role === 'text' || (role === 'submitted' && scanType === 'payload');
 }
 
 function behavioursOf(item: Item, { focus, writtenFocus }: Script, request: ScanRequest): CodeBehaviour[] {
@@ -73,9 +92,11 @@ function findingOf({ id, description, severity, evidence }: Verdict, { scanType 
   };
 }
 
-function applyRules(item: Item, script: Script, context: ScanContext): void {
-  const { focus, writtenFocus } = script;
+/** `reported` has what the text has shown in other languages. */
+function applyRules(item: Item, script: Script, reported: Set<string>, context: ScanContext): void {
+  const { languages, focus, writtenFocus } = script;
   const report = (verdict: Verdict, text: string, { start, end }: Span): void => {
+    if (reported.size === reported.add(verdict.id + verdict.severity).size) return;
     // Rules read a changed text, so the place is looked up again in the original.
     const at = text === item.text ? start : item.text.indexOf(text.slice(start, end));
     const span = at < 0 ? undefined : { start: at, end: at + end - start };
@@ -83,7 +104,7 @@ function applyRules(item: Item, script: Script, context: ScanContext): void {
   };
   const applyTable = (rules: readonly ScriptRule[], text: string): void => {
     for (const rule of rules) {
-      const match = rule.languages.includes(item.type.id) ? findRule(rule, text) : undefined;
+      const match = rule.languages.some((language) => languages.includes(language)) ? findRule(rule, text) : undefined;
       if (match) report(rule, text, spanOf(match));
     }
   };
@@ -91,33 +112,42 @@ function applyRules(item: Item, script: Script, context: ScanContext): void {
   applyTable(OBFUSCATION_RULES, writtenFocus);
   applyTable(DROPPER_RULES, focus);
   applyTable(INTRUSION_RULES, focus);
-  const concealedName = findConcealedName(writtenFocus, focus, item.type.id);
+  const concealedName = languages.map((language) => findConcealedName(writtenFocus, focus, language)).find(Boolean);
   if (concealedName) report(CONCEALED_NAME, focus, spanOf(concealedName));
 
-  const reported = new Set<string>();
   for (const behaviour of behavioursOf(item, script, context.request)) {
-    const severity = severityOf(behaviour, isConcealed(item));
-    if (behaviour.isInert || reported.has(behaviour.id + severity)) continue;
-    reported.add(behaviour.id + severity);
-    report({ ...behaviour, severity }, focus, behaviour);
+    if (!behaviour.isInert)
+      report({ ...behaviour, severity: severityOf(behaviour, isConcealed(item)) }, focus, behaviour);
   }
 }
 
-function* childrenOf(item: Item, { folded, focus }: Script, context: ScanContext): Generator<Child> {
+type Decoded = Child & { readonly content: string | Buffer };
+
+const digestOf = ({ content }: Decoded): string => hash('sha256', content);
+
+const DECODED = { role: 'code', origin: 'decoded' } as const;
+
+function* childrenOf({ languages: [type], folded, focus }: Script, context: ScanContext): Generator<Decoded> {
   const commands = /powershell|pwsh/i.test(focus) ? encodedCommands(folded) : [];
-  if (commands.length > 0) yield { name: 'decoded.ps1', content: commands.join('\n'), role: 'code' };
+  if (commands.length > 0) yield { name: 'decoded.ps1', content: commands.join('\n'), ...DECODED, type: 'powershell' };
 
   const sources = decodesAndRuns(focus) ? encodedSources(folded, context.maxChildBytes) : [];
   if (sources === 'too-large') context.tooLarge('decoded');
   else {
     const content = sources.filter((source) => !commands.includes(source)).join('\n');
-    if (content !== '') yield { name: `decoded.${item.type.extensions[0] ?? 'txt'}`, content, role: 'code' };
+    if (content !== '')
+      yield {
+        name: `decoded.${FILE_TYPES.find(({ id }) => id === type)?.extensions[0] ?? 'txt'}`,
+        content,
+        ...DECODED,
+        type,
+      };
   }
 
   let count = 0;
   for (const { type, bytes } of findEncodedFiles(folded)) {
     if (PROGRAM_TYPES.has(type.id)) context.report(findingOf(CARRIES_PROGRAM, context.request));
-    yield { name: `encoded-${++count}`, content: bytes };
+    yield { name: `encoded-${++count}`, content: bytes, origin: 'decoded' };
   }
 }
 
@@ -128,14 +158,20 @@ export default defineEngine({
   description:
     'Finds obfuscation and dropper behaviour in scripts and macros, and decodes the commands that they hide.',
   technique: 'behaviour',
+  runsPer: 'text',
+  accepts: ({ type }) => type.isText,
 
-  accepts: ({ type, role }) => type.family === 'script' || (role === 'code' && type.isText),
-
-  async scan(item, context): Promise<void> {
-    const script = readScript(item);
-    applyRules(item, script, context);
-    for (const child of childrenOf(item, script, context)) {
-      if (!(await context.child(child))) break;
+  async scan(item, context): Promise<ScanEnd> {
+    const languages = languagesOf(item, context.request);
+    if (languages.length === 0) return 'not-applicable';
+    const reported = new Set<string>();
+    const handed = new Set<string>();
+    for (const script of readScripts(item.text, languages)) {
+      applyRules(item, script, reported, context);
+      for (const child of childrenOf(script, context)) {
+        const isRepeat = languages.length > 1 && handed.size === handed.add(digestOf(child)).size;
+        if (!isRepeat && !(await context.child(child))) return;
+      }
     }
   },
 });

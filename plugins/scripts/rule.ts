@@ -27,7 +27,7 @@ export function findRule({ sign, nearby = [] }: ScriptRule, code: string): RegEx
   for (let match = sign.exec(code); match; match = sign.exec(code)) {
     const around = code.slice(Math.max(0, match.index - REACH_CHARACTERS), match.index + REACH_CHARACTERS);
     if (nearby.every((companion) => companion.test(around))) return match;
-    // Signs close together have much the same surroundings; skipping them keeps the search linear.
+    // Signs close together have much the same code around them; skipping them keeps the search linear.
     sign.lastIndex = Math.max(sign.lastIndex, match.index + REACH_CHARACTERS / 8);
   }
   return undefined;

@@ -1,4 +1,5 @@
-import { matchesOf, type TextRange } from 'sallyport/formats';
+import type { TextRange } from 'sallyport/formats';
+import { matchesOf } from '#detection';
 
 export interface ContactMatch extends TextRange {
   readonly type: 'email' | 'phone';

@@ -60,6 +60,7 @@ export default defineEngine({
   description: 'Finds credentials, card numbers, IBANs, national ids, email addresses and phone numbers in text.',
   technique: 'text',
   section: 'sensitiveData',
+  runsPer: 'text',
   options: {
     severities: {
       default: {} as SeverityOverrides,

@@ -1,11 +1,5 @@
-import {
-  identifySecrets,
-  type NormalizedText,
-  type SecretMatch,
-  type TextRange,
-  type TextStep,
-  type TextView,
-} from 'sallyport/formats';
+import type { NormalizedText, TextRange, TextStep, TextView } from 'sallyport/formats';
+import { identifySecrets, type SecretMatch } from '#detection';
 import { type ContactMatch, findContactDetails } from './contact-details.js';
 
 export type SensitiveMatch = SecretMatch | ContactMatch;

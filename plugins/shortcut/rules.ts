@@ -1,7 +1,11 @@
 import type { Shortcut } from 'sallyport/formats';
-import type { Severity } from 'sallyport/plugin';
+import { type Item, isTrustedHost, type ScanRequest, type Severity } from 'sallyport/plugin';
+import { isProgramName, remoteHostOf } from '#formats';
+import { startsSibling } from './siblings.js';
 
-export type Subject = Pick<Shortcut, 'target' | 'arguments' | 'iconLocation' | 'startsOutOfSight'>;
+export type Subject = Pick<Shortcut, 'target' | 'relativePath' | 'arguments' | 'iconLocation' | 'startsOutOfSight'> &
+  Pick<Item, 'name' | 'siblings'> &
+  Pick<ScanRequest, 'trustedHosts'>;
 
 export interface Rule {
   readonly id: string;
@@ -24,9 +28,17 @@ const VISIBLE_CHARACTERS = 260;
 const runsCommand = (shortcut: Subject): boolean =>
   shortcut.arguments.trim() !== '' && (INTERPRETER.test(shortcut.target) || shortcut.target === '');
 
+function isOnOutsideShare(path: string, shortcut: Subject): boolean {
+  const host = path.startsWith('\\\\') ? remoteHostOf(path) : undefined;
+  return host !== undefined && !isTrustedHost(host, shortcut);
+}
+
 const to = (target: string, written: string, more: Partial<Subject> = {}): Subject => ({
   target,
+  relativePath: '',
   arguments: written,
+  name: 'a.lnk',
+  siblings: [],
   iconLocation: '',
   startsOutOfSight: false,
   ...more,
@@ -53,6 +65,31 @@ export const RULES: readonly Rule[] = [
     examples: {
       found: [to('cmd.exe', '/c echo hello')],
       passed: [PROMPT, to('pwsh.exe', '-NoExit -Command Enter-Tools')],
+    },
+  },
+  {
+    id: 'shortcut-starts-sibling',
+    description: 'The shortcut starts a file that came in the same archive or disk image.',
+    severity: 'medium',
+    evidence: 'shortcut-command',
+    matches: (shortcut) => startsSibling(shortcut, runsCommand(shortcut)),
+    examples: {
+      found: [
+        to('rundll32.exe', 'Data\\photo.dat,Start', { siblings: ['data/PHOTO.DAT'] }),
+        to('rundll32.exe', 'helper,#1', { siblings: ['helper.dll'] }),
+        to('wscript.exe', '//e:jscript "%CD%\\my notes.txt"', { siblings: ['my notes.txt'] }),
+        to('C:\\Windows\\System32\\odbcconf.exe', '/a {regsvr a.dat}', { siblings: ['a.dat'] }),
+        to('%windir%\\Microsoft.NET\\Framework\\v4\\MSBuild.exe', 'a.xml', { siblings: ['a.xml'] }),
+        to('explorer.exe', 'files\\a.cmd', { siblings: ['files/a.cmd'] }),
+        to('E:\\bin\\a.exe', '', { relativePath: '..\\bin\\a.exe', name: 'docs/a.lnk', siblings: ['./bin/a.exe'] }),
+      ],
+      passed: [
+        to('rundll32.exe', 'shell32.dll,Control_RunDLL', { siblings: ['notes.txt'] }),
+        to('.\\report.pdf', '', { siblings: ['report.pdf'] }),
+        to('C:\\Windows\\notepad.exe', 'notes.txt', { siblings: ['notes.txt'] }),
+        to('C:\\Tools\\editor.exe', '', { siblings: ['editor.exe'] }),
+        { ...PROMPT, siblings: ['env.bat'] },
+      ],
     },
   },
   {
@@ -94,13 +131,22 @@ export const RULES: readonly Rule[] = [
   },
   {
     id: 'shortcut-remote-file',
-    description: "The shortcut's icon or program is on a machine outside the local network's names.",
+    description: "The shortcut's icon or program is on an outside host.",
     severity: 'medium',
-    matches: ({ target, iconLocation }) =>
-      /^\\\\[\w-]+[.@]/.test(iconLocation) || /^\\\\[\w-]+[.@].*\.(?:exe|bat|cmd|vbs|js|hta|msi)$/i.test(target),
+    matches: (shortcut) =>
+      isOnOutsideShare(shortcut.iconLocation, shortcut) ||
+      (isProgramName(shortcut.target) && isOnOutsideShare(shortcut.target, shortcut)),
     examples: {
-      found: [to('notes.txt', '', { iconLocation: '\\\\192.0.2.1\\share\\a.ico' })],
-      passed: [to('\\\\files\\tools\\editor.exe', '')],
+      found: [
+        to('notes.txt', '', { iconLocation: '\\\\192.0.2.1\\share\\a.ico' }),
+        to('\\\\3221225985\\share\\a.cpl', ''),
+        to('\\\\a.example@SSL\\share\\a.exe', ''),
+      ],
+      passed: [
+        to('\\\\files\\tools\\editor.exe', ''),
+        to('\\\\files.corp\\tools\\editor.exe', '', { iconLocation: '\\\\10.0.0.5\\tools\\a.ico' }),
+        to('\\\\files.a.example\\tools\\editor.exe', '', { trustedHosts: ['a.example'] }),
+      ],
     },
   },
 ];

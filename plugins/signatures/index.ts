@@ -21,6 +21,7 @@ export default defineEngine<SeverityOptions, Shared & { matcher: Matcher }, Shar
   version: '1.0.0',
   description: 'Matches YARA rules: a small starter set, and the rules that the operator imports.',
   technique: 'signatures',
+  runsPer: 'text',
   options: {
     defaultSeverity: {
       default: 'high',

@@ -1,10 +1,10 @@
-// Runs the rules over an item, in each form in which a rule's author may have expected it.
-import { detectEncoding } from 'sallyport/formats';
+// Runs the rules over an item's bytes, and over its text in UTF-8, which is what a rule for plain text expects.
+
 import type { Item, Span } from 'sallyport/plugin';
+import { markedCharset } from '#formats';
 import type { Hit, Matcher } from './matching/matcher.js';
 import type { Variables } from './yara-x.js';
 
-const ENCODING_SAMPLE_BYTES = 4096;
 /** Where the scanners that public rule sets are written for name a type differently. */
 const FILE_TYPES: Record<string, string> = { pe: 'EXE', jpeg: 'JPG', macho: 'MACHO', class: 'Java Class' };
 
@@ -22,12 +22,13 @@ function variablesFor(item: Item): Variables {
   };
 }
 
-/** Whether the text is in UTF-16 or has a byte order mark, either of which hides it from a rule for plain text. */
-function isDisguisedText({ bytes, type }: Item): boolean {
-  if (!type.isText) return false;
-  if (/^(efbbbf|fffe|feff)/.test(bytes.toString('hex', 0, 3))) return true;
-  const sample = bytes.subarray(0, ENCODING_SAMPLE_BYTES);
-  return sample.includes(0) && detectEncoding(sample)?.startsWith('utf-16') === true;
+/** The text in UTF-8, unless that shows a rule nothing that the bytes do not. */
+function transcoded(item: Item): Buffer | undefined {
+  const { bytes, charset } = item;
+  const isAsSaved = charset === 'utf-8' && !markedCharset(bytes) && !bytes.includes(0);
+  if (isAsSaved) return undefined;
+  const plain = Buffer.from(item.text);
+  return plain.equals(bytes) ? undefined : plain;
 }
 
 /** Turns spans in `bytes` into spans in `text`, decoding each stretch between them once. */
@@ -48,9 +49,10 @@ function inText(hits: readonly Hit[], bytes: Buffer, text: string): readonly Hit
 
 export function matchItem(matcher: Matcher, item: Item): readonly Hit[] {
   const variables = (): Variables => variablesFor(item);
-  const hits = matcher.match(item.bytes, variables);
-  if (!isDisguisedText(item)) return hits.length > 0 && item.type.isText ? inText(hits, item.bytes, item.text) : hits;
-  const plain = Buffer.from(item.text);
+  const hits = item === item.readings[0] ? matcher.match(item.bytes, variables) : [];
+  if (!item.type.isText) return hits;
+  const plain = transcoded(item);
+  if (!plain) return hits.length > 0 ? inText(hits, item.bytes, item.text) : hits;
   const plainHits = inText(matcher.match(plain, variables), plain, item.text);
   const onlyAsSaved = hits.filter((hit) => !plainHits.some(({ number }) => number === hit.number));
   return [...plainHits, ...onlyAsSaved.map(({ number }) => ({ number, span: undefined }))];

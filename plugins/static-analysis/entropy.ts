@@ -1,4 +1,5 @@
-import { type Content, measureBytes } from 'sallyport/formats';
+import type { Content } from 'sallyport/formats';
+import { measureBytes } from '#formats';
 
 /** In bits a byte. Machine code stays below 7; compressed and encrypted data come close to 8. */
 export const DENSE_ENTROPY = 7.2;

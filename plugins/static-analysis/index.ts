@@ -1,5 +1,6 @@
-import { type Content, type ElfFile, type Parser, type PeFile, parseElf, parsePe, unpackUpx } from 'sallyport/formats';
+import { type Content, type ElfFile, type Parser, type PeFile, parseElf, parsePe } from 'sallyport/formats';
 import { defineEngine, type Finding, type Item, type ScanContext } from 'sallyport/plugin';
+import { unpackUpx } from '#formats';
 import { ELF_RULES } from './elf-rules.js';
 import { nameElfPacker, namePePacker } from './packers.js';
 import { elfSignsOfPacking, peSignsOfPacking } from './packing-signs.js';
@@ -93,6 +94,7 @@ export default defineEngine({
   version: '1.0.0',
   description: 'Finds packing, anomalies and signatures in the structure of PE and ELF files',
   technique: 'static',
-  accepts: ({ type }) => type.id === 'pe' || type.id === 'elf',
+  // No loader runs a program that lacks its signature.
+  accepts: ({ type, proposedBy }) => (type.id === 'pe' || type.id === 'elf') && proposedBy === 'bytes',
   scan: (item, context) => (item.type.id === 'pe' ? analyse(PE, item, context) : analyse(ELF, item, context)),
 });

@@ -1,5 +1,6 @@
 // What packed programs have in common, whatever their packer and however their sections are named.
-import type { ElfFile, PeFile, PeSection } from 'sallyport/formats';
+import type { ElfFile, PeFile } from 'sallyport/formats';
+import type { PeSection } from '#formats';
 import { DENSE_ENTROPY } from './entropy.js';
 
 const MIN_SIGNS = 3;

@@ -1,4 +1,5 @@
-import type { PeDefect, PeFile } from 'sallyport/formats';
+import type { PeFile } from 'sallyport/formats';
+import type { PeDefect } from '#formats';
 import { DENSE_ENTROPY, isOpaque } from './entropy.js';
 import { CODE, DATA, type Rule } from './rule.js';
 

@@ -1,7 +1,8 @@
 // The facts of a program, for whoever reviews it. A name is shown only if it is a usual one: the others are the file's
 // own text, which findings may not hold.
-import { type Content, type ElfFile, measureBytes, type PeFile } from 'sallyport/formats';
+import type { Content, ElfFile, PeFile } from 'sallyport/formats';
 import type { Finding, Json } from 'sallyport/plugin';
+import { measureBytes } from '#formats';
 
 const MAX_PARTS_LISTED = 32;
 const USUAL_SECTION = /^\.(text|[ersipx]?data|bss|rsrc|reloc|tls|CRT|didat|gfids|symtab)$/;

@@ -4,6 +4,7 @@ import { defineEngine, type Finding, type Item, SEVERITIES, type Severity } from
 import { allowListImporter, threatFeedImporter } from './import/importers.js';
 import { findIndicators, type Sighting } from './network/indicator-search.js';
 import { Feeds, type Listing, type SharedFeed, shareFeed } from './store/feed.js';
+import { Lookup } from './store/lookup.js';
 
 type Options = { readonly urlSeverity: string; readonly hostSeverity: string };
 
@@ -12,24 +13,28 @@ const SIGNATURE_NAME = /^[A-Za-z{][\w.{}/:+-]*$/;
 const NOUNS: Record<Sighting['kind'], string> = { url: 'a URL', domain: 'a domain', address: 'an IP address' };
 
 /** A digest is computed only when a list of its kind is loaded. */
-function findByHash(feeds: Feeds, item: Item, prefix: '' | 'allowed-'): [HashAlgorithm, Listing] | undefined {
+function findByHash(lookup: Lookup, item: Item, prefix: '' | 'allowed-'): [HashAlgorithm, Listing] | undefined {
+  let suspect: [HashAlgorithm, Listing] | undefined;
   for (const algorithm of ALGORITHMS) {
-    if (!feeds.has(`${prefix}${algorithm}`)) continue;
-    const listing = feeds.find(`${prefix}${algorithm}`, Buffer.from(item.hash(algorithm), 'hex'), item.bytes.length);
-    if (listing) return [algorithm, listing];
+    if (!lookup.feeds.has(`${prefix}${algorithm}`)) continue;
+    const listing = lookup.find(`${prefix}${algorithm}`, Buffer.from(item.hash(algorithm), 'hex'), item);
+    if (listing?.conditions.isSuspect) suspect ??= [algorithm, listing];
+    else if (listing) return [algorithm, listing];
   }
-  return undefined;
+  return suspect;
 }
 
 const describe = ({ feed, label }: Listing): string => (label ? `${feed} (${label})` : feed);
 
 function hashFinding(algorithm: HashAlgorithm, listing: Listing): Finding {
+  const { isSuspect } = listing.conditions;
+  const name = SIGNATURE_NAME.test(listing.label) ? listing.label : 'known-bad-hash';
   return {
-    rule: SIGNATURE_NAME.test(listing.label) ? listing.label : 'known-bad-hash',
+    rule: isSuspect ? 'listed-hash' : name,
     category: 'malware',
-    severity: 'critical',
-    basis: 'definite',
-    description: `A known-bad file, listed in ${describe(listing)}`,
+    severity: isSuspect ? 'high' : 'critical',
+    basis: isSuspect ? 'heuristic' : 'definite',
+    description: `A ${isSuspect ? 'suspect' : 'known-bad'} file, listed in ${describe(listing)}`,
     details: { feed: listing.feed, algorithm },
   };
 }
@@ -51,7 +56,8 @@ function sightingFinding({ kind, listing, text, span }: Sighting, item: Item, op
 
 /** For text, one byte a character, so that an offset in the result is one in `item.text`. */
 function searchableBytes(item: Item): Buffer {
-  if (!item.type.isText || (isAscii(item.bytes) && !item.bytes.includes(0))) return item.bytes;
+  if (!item.type.isText || (item.charset === 'utf-8' && isAscii(item.bytes) && !item.bytes.includes(0)))
+    return item.bytes;
   return Buffer.from(item.text.replace(/[\u0100-\uffff]/g, ' '), 'latin1');
 }
 
@@ -61,6 +67,7 @@ export default defineEngine<Options, Feeds, SharedFeed[]>({
   version: '1.0.0',
   description: 'Looks up hashes, URLs, domains and IP addresses in the lists that the operator imports.',
   technique: 'feeds',
+  runsPer: 'text',
   options: {
     urlSeverity: {
       default: 'high',
@@ -81,15 +88,18 @@ export default defineEngine<Options, Feeds, SharedFeed[]>({
 
   scan(item, context) {
     const feeds = context.state;
-    const allowed = findByHash(feeds, item, 'allowed-');
-    if (allowed) return context.trust(`listed in the allow-list ${allowed[1].feed}`);
-    const blocked = findByHash(feeds, item, '');
-    if (blocked) context.report(hashFinding(...blocked));
+    const lookup = new Lookup(feeds, Date.now(), context.doNotCache);
+    if (item === item.readings[0]) {
+      const allowed = findByHash(lookup, item, 'allowed-');
+      if (allowed) return context.trust(`listed in the allow-list ${allowed[1].feed}`);
+      const blocked = findByHash(lookup, item, '');
+      if (blocked) context.report(hashFinding(...blocked));
+    }
 
     const hasAddresses = feeds.has('url') || feeds.has('domain') || feeds.has('network');
     // An archive's members are searched once they are unpacked.
     if (!hasAddresses || item.type.family === 'archive') return;
-    for (const sighting of findIndicators(feeds, searchableBytes(item), () => context.timeIsUp)) {
+    for (const sighting of findIndicators(lookup, searchableBytes(item), () => context.timeIsUp)) {
       context.report(sightingFinding(sighting, item, context.options));
     }
     if (context.timeIsUp) context.incomplete('time ran out while searching for listed addresses');

@@ -1,19 +1,18 @@
-import {
-  type AgentPayload,
-  findSecrets,
-  normalizeText,
-  parseAgentPayload,
-  readAgentPayload,
-  type ToolCall,
-} from 'sallyport/formats';
+import { type AgentPayload, normalizeText, parseAgentPayload, type ToolCall } from 'sallyport/formats';
 import { defineEngine, type Item, type ScanContext } from 'sallyport/plugin';
-import { Conversation } from './conversation.js';
+import { findSecrets, isInSourceCode } from '#detection';
+import { readAgentPayload } from '#formats';
+import { Conversation } from './conversation/conversation.js';
+import { EarlierSteps, isOwn } from './conversation/earlier-steps.js';
 import { type Judgement, judge } from './judge.js';
+import { bareScript } from './scripts.js';
 
 /** A name is stored, so anything that is more than a name is left out. */
 const TOOL_NAME = /^[\p{L}\p{N}_.:/-]{1,128}$/u;
 /** Far more than an excerpt shows, so that the host still knows a secret which the excerpt's end cuts. */
 const MAX_QUOTE_CHARACTERS = 4096;
+/** Past this many calls in one text, none is taken for a literal. */
+const MAX_LITERAL_CALLS = 256;
 const MIN_SECRET_CHARACTERS = 4;
 
 /** Calls in base64 or another encoding. */
@@ -38,8 +37,7 @@ function withoutSecrets(quote: string, secrets: ReadonlySet<string>): string {
 }
 
 function secretsIn(scripts: readonly string[]): Set<string> {
-  const withVariables = scripts.filter((script) => script.includes('$'));
-  const secrets = withVariables.flatMap((text) => findSecrets(text).map(({ start, end }) => text.slice(start, end)));
+  const secrets = scripts.flatMap((text) => findSecrets(text).map(({ start, end }) => text.slice(start, end)));
   return new Set(secrets.filter((secret) => secret.length >= MIN_SECRET_CHARACTERS));
 }
 
@@ -68,6 +66,16 @@ function isAboutToRun(call: ToolCall, payload: AgentPayload): boolean {
   return payload.isStructured && (call.within === 'data' || call.within === 'assistant');
 }
 
+/** A call that a program only holds as a value, as a test does, is data. */
+function isLiteral(call: ToolCall, text: string, { parts, isStructured }: AgentPayload): boolean {
+  if (!isStructured) return isInSourceCode(text, call.span.start);
+  // What is found inside a message takes that message's span.
+  const part = isOwn(call) ? undefined : parts.find(({ span }) => span.start === call.span.start);
+  return (
+    part !== undefined && readAgentPayload(part.text).calls.every(({ span }) => isInSourceCode(part.text, span.start))
+  );
+}
+
 export default defineEngine({
   contract: 1,
   name: 'tool-calls',
@@ -75,6 +83,7 @@ export default defineEngine({
   description: "Judges what an agent's tool calls would do",
   technique: 'text',
   section: 'toolCallAnalysis',
+  runsPer: 'text',
 
   // A code block's calls have been read in the text around it.
   accepts: (item, request) =>
@@ -87,19 +96,26 @@ export default defineEngine({
     const isDeclared = request.kind === 'tool_call' && item.depth === 0;
     const payload = item.parse(parseAgentPayload);
     const written = isDeclared && payload.calls.length === 0 ? declaredCalls(item.text) : payload.calls;
-    const calls = [...written, ...concealedCalls(item)];
-    context.count('toolCalls', calls.length);
-    if (calls.length === 0) {
-      if (isDeclared) context.incomplete('the payload was declared a tool_call, but no call could be read from it');
-      return;
-    }
-
-    const conversation = new Conversation(item.text, payload, request.context);
+    const mayBeData = !isDeclared && written.length <= MAX_LITERAL_CALLS;
+    const calls = [
+      ...written.filter((call) => !(mayBeData && isLiteral(call, item.text, payload))),
+      ...concealedCalls(item),
+    ];
     const policy = request.agentPolicy ?? {};
+    const steps = new EarlierSteps(request.context);
+    context.count('toolCalls', calls.length);
+    const mayBeScript =
+      request.scanType === 'payload' && item.depth === 0 && (isDeclared || request.kind === undefined);
+    const script = calls.length === 0 && mayBeScript ? bareScript(item) : undefined;
     const gaps = new Set<string>();
-    for (const call of calls) {
-      const around = { policy, conversation: conversation.precedes(call) ? conversation : undefined };
-      const judgement = judge(call, around, () => context.timeIsUp);
+    if (calls.length === 0 && isDeclared)
+      gaps.add('the payload was declared a tool_call, but no call could be read from it');
+
+    let conversation: Conversation | undefined;
+    for (const call of script ? [script] : calls) {
+      conversation ??= new Conversation(script ? '' : item.text, payload, request.context);
+      const around = { policy, steps, conversation: conversation.upTo(call) };
+      const judgement = judge(call, around, () => context.timeIsUp, call === script);
       report(call, judgement, context);
       if (context.timeIsUp) return context.incomplete('time ran out before every tool call was judged');
       if (judgement.isCutShort) gaps.add("a tool call's command is too long or too deeply nested to read to its end");

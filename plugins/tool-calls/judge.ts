@@ -1,12 +1,15 @@
-import { type ArgumentValue, normalizeString, type ToolCall } from 'sallyport/formats';
+import type { ArgumentValue, ToolCall } from 'sallyport/formats';
+import { normalizeString } from '#detection';
 import type { Action } from './actions/action.js';
 import { actionsOf } from './actions/from-call.js';
+import { isOwn } from './conversation/earlier-steps.js';
 import { behavioursOf } from './facts/behaviours.js';
 import { deletionOf } from './facts/deletion.js';
 import { destinationsOf } from './facts/destinations.js';
 import { paymentOf } from './facts/payment.js';
 import { RULES } from './rules/all-rules.js';
 import type { Rule, Scene } from './rules/rule.js';
+import { scriptCall, scriptRunBy } from './scripts.js';
 
 export interface Judgement {
   /** Each rule that matched, with the first action that it matched. */
@@ -16,6 +19,7 @@ export interface Judgement {
   readonly isCutShort: boolean;
 }
 
+const SCRIPT_RULES = RULES.filter((rule) => rule.judgesScripts);
 const NOT_ASCII = /[^\t-~]/;
 
 /** Only words with unusual characters are normalised: elsewhere a backslash or a percent sign means what it says. */
@@ -42,20 +46,24 @@ function readingsOf(call: ToolCall): ToolCall[] {
   return isDisguised ? [call, plain] : [call];
 }
 
+/** Judges a call by every rule, or a script by those that are meant for scripts. */
 export function judge(
   written: ToolCall,
-  around: Pick<Scene, 'policy' | 'conversation'>,
+  around: Pick<Scene, 'policy' | 'conversation' | 'steps'>,
   timeIsUp: () => boolean,
+  isScript = false,
 ): Judgement {
   const matches = new Map<Rule, Action>();
-  let scripts: readonly string[] = [];
+  const scripts = new Set<string>();
   let isCutShort = false;
-  for (const call of readingsOf(written)) {
+  const pending = readingsOf(written).map((call) => ({ call, rules: isScript ? SCRIPT_RULES : RULES }));
+  const started = new Set<string>();
+  for (const { call, rules } of pending) {
     const list = actionsOf(call);
-    scripts = scripts.concat(list.scripts);
+    for (const script of list.scripts) scripts.add(script);
     isCutShort ||= list.isCutShort;
     for (const action of list.actions) {
-      if (timeIsUp()) return { matches, scripts, isCutShort: true };
+      if (timeIsUp()) return { matches, scripts: [...scripts], isCutShort: true };
       const facts = {
         destinations: destinationsOf(action, around.policy),
         behaviours: action === list.actions[0] ? behavioursOf(list) : [],
@@ -63,8 +71,12 @@ export function judge(
         payment: paymentOf(action),
       };
       const scene: Scene = { ...around, ...facts, call, actions: list.actions };
-      for (const rule of RULES) if (!matches.has(rule) && rule.matches(action, scene)) matches.set(rule, action);
+      for (const rule of rules) if (!matches.has(rule) && rule.matches(action, scene)) matches.set(rule, action);
+      const script = scriptRunBy(action, around.steps);
+      if (script && !started.has(script)) pending.push({ call: scriptCall(script, call.span), rules: SCRIPT_RULES });
+      if (script) started.add(script);
+      if (isOwn(call)) around.steps.add(action);
     }
   }
-  return { matches, scripts, isCutShort };
+  return { matches, scripts: [...scripts], isCutShort };
 }

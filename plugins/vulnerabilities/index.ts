@@ -3,6 +3,7 @@ import { defineEngine, type Item } from 'sallyport/plugin';
 import { AdvisoryReader } from './advisories/database.js';
 import { advisoryImporter } from './advisories/importer.js';
 import { toFindings } from './findings.js';
+import { withoutSuperseded } from './go-sum.js';
 import { type Match, matchComponent } from './match.js';
 
 /** A JAR's own Maven record names it better than its file name or manifest, and is read when it is unpacked. */
@@ -26,9 +27,10 @@ export default defineEngine({
   description: 'Finds components with known vulnerabilities, by the OSV advisories that the operator imports.',
   importers: [advisoryImporter],
   setup: ({ content }) => content.map((set) => new AdvisoryReader(set.directory)),
-  accepts: (item) => item.type.isText || item.type.id === 'jar',
+  // A JAR is known by its name, which says nothing of a file that is no archive.
+  accepts: ({ type, readings: [first] }) => type.isText || (type.id === 'jar' && first?.type.family === 'archive'),
 
-  scan(item, context) {
+  async scan(item, context) {
     const readers = context.state;
     const list = readers.length > 0 ? item.parse(parseComponents) : undefined;
     if (!list) return 'not-applicable';
@@ -46,7 +48,7 @@ export default defineEngine({
       if (found.length > 0 && !isRecordedByMaven(item, component) && !repeatsJarName(item, component))
         matches.push(...found);
     }
-    for (const finding of toFindings(matches)) context.report(finding);
+    for (const finding of toFindings(await withoutSuperseded(item, matches, context))) context.report(finding);
     return undefined;
   },
 });

@@ -10,6 +10,7 @@ const TRUE_LICENCES = {
   '@litko/yara-x-linux-x64-gnu': 'MIT AND BSD-3-Clause',
   '7z-wasm': 'LGPL-2.1-or-later AND LicenseRef-unRAR',
   'h264-mp4-encoder': 'MIT AND MPL-1.1',
+  tldts: 'MIT AND MPL-2.0',
 };
 
 const npmUrl = (name, version) => `pkg:npm/${name.replace('@', '%40')}@${version}`;

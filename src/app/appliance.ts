@@ -1,4 +1,4 @@
-// The one place where the parts are made and joined.
+// Creates the parts of the server, and wires them together.
 
 import { Accounts } from '../accounts/accounts.js';
 import { AuditLog } from '../accounts/audit.js';
@@ -42,7 +42,7 @@ import type { Settings } from './settings.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
 import { type Workflows, wireWorkflows } from './wire-workflows.js';
 
-export interface Surroundings {
+export interface Dependencies {
   readonly settings: Settings;
   /** The settings as they are now, for a reload. */
   readonly reread: () => Settings;
@@ -50,7 +50,7 @@ export interface Surroundings {
   readonly log: Logger;
 }
 
-interface Foundation extends Surroundings {
+interface Foundation extends Dependencies {
   readonly store: Store;
   readonly secrets: SecretBox;
   readonly spool: Spool;
@@ -131,8 +131,8 @@ function wireScans(parts: Foundation & AccountParts): ScanParts {
   };
 }
 
-async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
-  const { settings, reread, clock, log } = surroundings;
+async function layFoundation(dependencies: Dependencies): Promise<Foundation> {
+  const { settings, reread, clock, log } = dependencies;
   const { dataDir } = settings;
   const outbound = new OutboundClient(new AddressPolicy(settings.outboundAllow), settings.outboundCa);
   const secrets = await openEncryptionKey(dataDir);
@@ -141,7 +141,7 @@ async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
   const store = new Store(dataDir, SCHEMAS);
   recordEncryptionKey(store, secrets);
   return {
-    ...surroundings,
+    ...dependencies,
     store,
     secrets,
     outbound,
@@ -156,10 +156,10 @@ async function layFoundation(surroundings: Surroundings): Promise<Foundation> {
 }
 
 /** Locks and opens the data directory, creating it if need be. */
-export async function openAppliance(surroundings: Surroundings): Promise<Appliance> {
-  const { dataDir } = surroundings.settings;
+export async function openAppliance(dependencies: Dependencies): Promise<Appliance> {
+  const { dataDir } = dependencies.settings;
   const unlock = await takeDataDirectory(dataDir);
-  const foundation = await layFoundation(surroundings).catch((error: unknown) => {
+  const foundation = await layFoundation(dependencies).catch((error: unknown) => {
     unlock();
     throw error;
   });

@@ -1,9 +1,9 @@
-// Who may write to a data directory, and keeping it private to its owner.
+// Locks the data directory for one writer, and keeps it private to its owner.
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, conflict } from '../base/errors.js';
 import { tryLock } from '../base/file-lock.js';
-import { Catalogue, NewerContent } from '../content/catalogue.js';
+import { ContentCatalogue, NewerContent } from '../content/content-catalogue.js';
 import { inspectDatabase } from '../store/inspect.js';
 import { dueMigrations } from '../store/migrations.js';
 import { databasePath } from '../store/store.js';
@@ -81,7 +81,7 @@ export function assertDatabaseNotLost(dataDir: string): void {
 /** Damaged content does not keep the server from starting: messaging still works, and no scan passes. */
 function assertContentNotNewer(dataDir: string): void {
   try {
-    new Catalogue(dataDir).current();
+    new ContentCatalogue(dataDir).current();
   } catch (error) {
     if (error instanceof NewerContent) throw error;
   }

@@ -6,7 +6,7 @@ import type { Actor } from '../accounts/principal.js';
 import { writeDurably } from '../base/durable-file.js';
 import { conflict, invalid, messageOf, notFound, Refusal } from '../base/errors.js';
 import { type TrustedKey, TrustedKeys } from '../content/bundle/trusted-keys.js';
-import { Catalogue, type CatalogueEntry, type Generation } from '../content/catalogue.js';
+import { type CatalogueEntry, ContentCatalogue, type Generation } from '../content/content-catalogue.js';
 import type { ImportOutcome, ImportRequest } from '../content/import.js';
 import type { Rollback } from '../content/rollback.js';
 import type { EngineSettings, EngineStatus } from '../engines/loader.js';
@@ -28,13 +28,13 @@ const namesOf = (items: readonly { readonly name: string }[]): string =>
   [...new Set(items.map(({ name }) => name))].join(', ');
 
 export class EngineAdmin {
-  readonly catalogue: Catalogue;
+  readonly catalogue: ContentCatalogue;
   readonly #trustedKeys: TrustedKeys;
   readonly #parts: EngineAdminParts;
   readonly #changes = new PQueue({ concurrency: 1 });
 
   constructor(dataDir: string, parts: EngineAdminParts) {
-    this.catalogue = new Catalogue(dataDir);
+    this.catalogue = new ContentCatalogue(dataDir);
     this.#trustedKeys = new TrustedKeys(dataDir);
     this.#parts = parts;
   }

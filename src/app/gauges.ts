@@ -1,15 +1,27 @@
 // The metrics that are read when Prometheus asks, and so cost nothing in between.
 import { readFile, stat, statfs } from 'node:fs/promises';
 import { performance } from 'node:perf_hooks';
+import type { Clock } from '../base/clock.js';
 import { VERSION } from '../base/package.js';
 import { KB, SECOND_MS } from '../base/units.js';
+import type { Cluster } from '../cluster/server/cluster.js';
 import { workerStatusSchema } from '../cluster/status.js';
 import { latestImports } from '../content/freshness.js';
-import { databasePath } from '../store/store.js';
-import type { Appliance } from './appliance.js';
-import type { Reading } from './metrics.js';
+import type { ScanPool } from '../engines/pool/pool.js';
+import { databasePath, type Store } from '../store/store.js';
+import type { EngineAdmin } from './engine-admin.js';
+import type { Metrics, Reading } from './metrics.js';
+import type { Settings } from './settings.js';
 
-type GaugeParts = Pick<Appliance, 'metrics' | 'cluster' | 'pool' | 'store' | 'settings' | 'engineAdmin' | 'clock'>;
+interface GaugeParts {
+  readonly metrics: Metrics;
+  readonly cluster: Cluster | undefined;
+  readonly pool: ScanPool;
+  readonly store: Store;
+  readonly settings: Settings;
+  readonly engineAdmin: EngineAdmin;
+  readonly clock: Clock;
+}
 
 const ENGINE_STATES = ['ready', 'failed', 'disabled', 'optional'] as const;
 const MICROSECONDS_A_SECOND = 1e6;

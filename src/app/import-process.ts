@@ -1,7 +1,7 @@
 // The child process in which a server changes its content, so that importers can neither stall nor crash it.
 import { messageOf, Refusal } from '../base/errors.js';
 import { isDiskFull } from '../base/output-file.js';
-import { Catalogue } from '../content/catalogue.js';
+import { ContentCatalogue } from '../content/content-catalogue.js';
 import type { ImportRequest } from '../content/import.js';
 import type { EnginePlan } from '../engines/loader.js';
 import { importWithEngines, rollBackWithEngines } from '../scans/import-content.js';
@@ -16,7 +16,7 @@ export interface ImportTask {
 export type ImportAnswer = { result: unknown } | { status: number; code: string; message: string };
 
 async function run({ dataDir, plan, requireSigned, request }: ImportTask): Promise<ImportAnswer> {
-  const catalogue = new Catalogue(dataDir);
+  const catalogue = new ContentCatalogue(dataDir);
   try {
     if (request === 'rollback') return { result: await rollBackWithEngines(catalogue, plan, requireSigned) };
     return { result: await importWithEngines(catalogue, plan, request, requireSigned) };

@@ -1,8 +1,8 @@
-// From settings to a scan pool: shared by the server and by the commands that scan without one.
+// Builds the scan pool from the settings, for the server and for the commands that scan without one.
 import type { Clock } from '../base/clock.js';
 import type { Logger } from '../base/log.js';
 import type { Cluster } from '../cluster/server/cluster.js';
-import { Catalogue } from '../content/catalogue.js';
+import { ContentCatalogue } from '../content/content-catalogue.js';
 import type { Budgets } from '../engines/job.js';
 import type { EnginePlan } from '../engines/loader.js';
 import { type PoolOptions, ScanPool } from '../engines/pool/pool.js';
@@ -14,7 +14,7 @@ export function planFrom({ dataDir, plugins, engines, disabledEngines }: Setting
   return {
     sources: findSources(dataDir, plugins),
     settings: { ...engines, ...Object.fromEntries(switchedOff) },
-    content: new Catalogue(dataDir).located(),
+    content: new ContentCatalogue(dataDir).located(),
   };
 }
 

@@ -12,6 +12,7 @@ import { DataUsage } from '../messaging/data-usage.js';
 import { deviceActionsOf } from '../messaging/device-actions.js';
 import { Directories } from '../messaging/directories.js';
 import { Entities } from '../messaging/entities.js';
+import { EntityLookup } from '../messaging/entity-lookup.js';
 import type { DeviceActions } from '../messaging/events.js';
 import { Fanouts } from '../messaging/fanouts.js';
 import { Clips } from '../messaging/files/clips.js';
@@ -22,7 +23,6 @@ import { Quarantine } from '../messaging/files/quarantine.js';
 import { Transfers } from '../messaging/files/transfers.js';
 import { Inboxes } from '../messaging/inboxes.js';
 import { MessageHistory } from '../messaging/message-history.js';
-import { Parties } from '../messaging/parties.js';
 import { Presence } from '../messaging/presence.js';
 import { Publisher } from '../messaging/publisher.js';
 import { Services } from '../messaging/services.js';
@@ -53,7 +53,7 @@ interface MessagingNeeds {
 }
 
 export interface Messaging {
-  readonly parties: Parties;
+  readonly entityLookup: EntityLookup;
   readonly entities: Entities;
   readonly directories: Directories;
   readonly services: Services;
@@ -81,23 +81,23 @@ export interface Messaging {
 
 export function wireMessaging(needs: MessagingNeeds): Messaging {
   const { settings, store, outbox, audit, clock, log } = needs;
-  const parties = new Parties(store, settings.region);
+  const entityLookup = new EntityLookup(store, settings.region);
   const alerts = new Alerts(store, audit, clock);
   const basics = {
-    parties,
+    entityLookup,
     alerts,
     directories: new Directories(store, audit, clock),
     services: new Services(store, audit, clock),
-    fanouts: new Fanouts(store, audit, parties, clock),
-    inboxes: new Inboxes(store, parties, clock),
-    states: new States(store, outbox, parties),
-    presence: new Presence({ ...needs, parties, alerts, offlineAfterSeconds: settings.offlineAfterSeconds }),
-    history: new MessageHistory(store, parties, clock),
+    fanouts: new Fanouts(store, audit, entityLookup, clock),
+    inboxes: new Inboxes(store, entityLookup, clock),
+    states: new States(store, outbox, entityLookup),
+    presence: new Presence({ ...needs, entityLookup, alerts, offlineAfterSeconds: settings.offlineAfterSeconds }),
+    history: new MessageHistory(store, entityLookup, clock),
     dataUsage: new DataUsage(store, alerts, clock),
   };
   const parts = { ...needs, ...basics };
   const publisher = new Publisher(parts);
-  const records = new FileRecords(store, parties, clock, needs.metrics);
+  const records = new FileRecords(store, entityLookup, clock, needs.metrics);
   const contents = new FileContents(settings.dataDir, store, needs.secrets, clock);
   const scans = new FileScans({ ...parts, records, contents, concurrency: settings.threads });
   const fileParts = { ...parts, records, contents, scans };

@@ -13,12 +13,11 @@ import type { SecretBox } from '../store/secret-box.js';
 import type { Store } from '../store/store.js';
 import { Admission } from '../workflows/admission.js';
 import { AwsClients } from '../workflows/connectors/aws-clients.js';
-import { Catalogue } from '../workflows/definitions/catalogue.js';
+import { WorkflowCatalogue } from '../workflows/definitions/workflow-catalogue.js';
 import { LiveRuns } from '../workflows/engine/live-runs.js';
 import { Pacer } from '../workflows/engine/pacer.js';
 import type { EngineParts } from '../workflows/engine/parts.js';
 import { Scheduler } from '../workflows/engine/scheduler.js';
-import { Slots } from '../workflows/engine/slots.js';
 import { Timers } from '../workflows/engine/timers.js';
 import { Sandbox } from '../workflows/expressions/sandbox.js';
 import type { NodeServices } from '../workflows/nodes/node-type.js';
@@ -26,15 +25,16 @@ import { Portability } from '../workflows/portability.js';
 import { Configurations } from '../workflows/resources/configurations.js';
 import { Connections } from '../workflows/resources/connections.js';
 import { Functions } from '../workflows/resources/functions.js';
-import { Subscriptions } from '../workflows/resources/subscriptions.js';
 import { Vault } from '../workflows/resources/vault.js';
 import { RunControl } from '../workflows/run-control.js';
 import { RunHistory } from '../workflows/run-history.js';
 import { RunPruner } from '../workflows/run-pruner.js';
 import { RunRecords } from '../workflows/run-records.js';
+import { Slots } from '../workflows/slots.js';
 import { EventTriggers } from '../workflows/triggers/event-triggers.js';
-import { Launcher } from '../workflows/triggers/launcher.js';
+import { RunLauncher } from '../workflows/triggers/run-launcher.js';
 import { fireDueSchedules } from '../workflows/triggers/schedules.js';
+import { Subscriptions } from '../workflows/triggers/subscriptions.js';
 import { Usage } from '../workflows/usage.js';
 import type { Settings } from './settings.js';
 import type { Messaging } from './wire-messaging.js';
@@ -59,7 +59,7 @@ interface WorkflowNeeds {
 }
 
 export interface Workflows extends Pick<NodeServices, 'vault' | 'connections' | 'configurations' | 'functions'> {
-  readonly catalogue: Catalogue;
+  readonly catalogue: WorkflowCatalogue;
   readonly portability: Portability;
   readonly subscriptions: Subscriptions;
   readonly scheduler: Scheduler;
@@ -98,7 +98,7 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
     log,
     accounts,
     services,
-    catalogue: new Catalogue(store, audit, clock),
+    catalogue: new WorkflowCatalogue(store, audit, clock),
     records: new RunRecords(store, needs.metrics),
     usage: new Usage(store, clock),
     live: new LiveRuns(),
@@ -112,7 +112,7 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
   const admission = new Admission(usage, limiter, services.vault, clock);
   const pruner = new RunPruner(store, audit);
   const subscriptions = new Subscriptions(needs, catalogue);
-  const launcher = new Launcher({ ...engine, admission, scheduler, alerts: messaging.alerts });
+  const launcher = new RunLauncher({ ...engine, admission, scheduler, alerts: messaging.alerts });
   const parts = { ...engine, audit, admission, scheduler, pruner, subscriptions, launcher };
   const triggers = new EventTriggers(parts);
   const upkeep = new Periodic('workflows', UPKEEP_INTERVAL_MS, log, async () => {

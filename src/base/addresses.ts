@@ -30,3 +30,10 @@ export function addressMatcher(ranges: readonly string[]): (address: string) => 
     return isIP(bare) !== 0 && list.check(bare, familyOf(bare));
   };
 }
+
+/** As a browser reads it, so that `0x8080808` is an IP address and no plain name. Undefined for what is no host. */
+export function canonicalHost(host: string): string | undefined {
+  const url = `http://${isIP(host) === 6 ? `[${host}]` : host}/`;
+  if (/[\s/\\@?#*]|:\d*$/.test(isIP(host) ? '' : host) || !URL.canParse(url)) return undefined;
+  return new URL(url).hostname.replace(/^\[|\]$/g, '');
+}

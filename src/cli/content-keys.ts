@@ -32,11 +32,13 @@ async function trust(path: string, { name }: { name?: string }, command: Command
 }
 
 async function distrust(name: string, _flags: object, command: Command): Promise<void> {
-  const { Catalogue } = await import('../content/catalogue.js');
+  const { ContentCatalogue } = await import('../content/content-catalogue.js');
   const settings = settingsOf(command);
   const key = (await onServer(settings, 'distrust', name)) ?? (await (await trustedKeysOf(settings)).distrust(name));
   console.log(printable(`No longer trusting ${key.name}`));
-  const signed = new Catalogue(settings.dataDir).current().sets.filter((set) => set.signedBy === key.fingerprint);
+  const signed = new ContentCatalogue(settings.dataDir)
+    .current()
+    .sets.filter((set) => set.signedBy === key.fingerprint);
   const names = [...new Set(signed.map((set) => set.name))].join(', ');
   if (names) console.log(printable(`What it signed stays in use until you replace or remove it: ${names}`));
 }

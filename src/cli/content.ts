@@ -8,8 +8,8 @@ import { contentKeyCommands } from './content-keys.js';
 const FINGERPRINT_SHOWN = 16;
 
 async function list(flags: { json?: boolean }, command: Command): Promise<void> {
-  const { Catalogue } = await import('../content/catalogue.js');
-  const { sets } = new Catalogue(settingsOf(command).dataDir).current();
+  const { ContentCatalogue } = await import('../content/content-catalogue.js');
+  const { sets } = new ContentCatalogue(settingsOf(command).dataDir).current();
   if (flags.json) return console.log(JSON.stringify(sets));
   if (sets.length === 0) return console.log('Nothing has been imported. Add content with `sallyport import PATH`.');
   const rows = sets.map(({ name, kind, entries, importedAt, signedBy }) => [
@@ -20,10 +20,11 @@ async function list(flags: { json?: boolean }, command: Command): Promise<void> 
 }
 
 async function remove(name: string, { kind }: { kind?: string }, command: Command): Promise<void> {
-  const { Catalogue } = await import('../content/catalogue.js');
+  const { ContentCatalogue } = await import('../content/content-catalogue.js');
   const settings = settingsOf(command);
   const removed =
-    (await onServer(settings, 'remove', { name, kind })) ?? (await new Catalogue(settings.dataDir).remove(name, kind));
+    (await onServer(settings, 'remove', { name, kind })) ??
+    (await new ContentCatalogue(settings.dataDir).remove(name, kind));
   for (const set of removed) console.log(printable(`Removed ${set.name} (${set.kind})`));
 }
 

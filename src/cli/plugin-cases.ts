@@ -21,6 +21,7 @@ const expectationSchema = z.strictObject({
       scanText: z.boolean(),
       kind: z.enum(PAYLOAD_KINDS),
       context: z.custom<string | Json[]>(),
+      trustedHosts: z.array(z.string()),
       agentPolicy: z.custom<AgentPolicy>(),
     })
     .partial()
@@ -48,7 +49,7 @@ function readExpectation(folder: string): Expectation {
   }
 }
 
-async function readInput(folder: string): Promise<CaseInput> {
+export async function readInput(folder: string): Promise<CaseInput> {
   const builder = resolve(folder, 'build-input.js');
   if (existsSync(builder)) {
     const module = (await import(pathToFileURL(builder).href)) as { default: () => CaseInput | Promise<CaseInput> };

@@ -1,6 +1,7 @@
 // Scans the targets of `sallyport scan` through a pool of its own.
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { MAX_FILE_SIZE_MB } from '../accounts/plan-limits.js';
 import { createPool } from '../app/scanner.js';
@@ -9,8 +10,9 @@ import { createLogger } from '../base/log.js';
 import { MB } from '../base/units.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { ScanFailure } from '../engines/pool/scan-failure.js';
+import { decodeText } from '../formats/encoding.js';
 import { failedExamination } from '../scans/examiner.js';
-import { MAX_PAYLOAD_BYTES } from '../scans/payload.js';
+import { contextOf, MAX_PAYLOAD_BYTES } from '../scans/payload.js';
 import { type Examination, jobFor, resultOf, type ScanPolicy, type Submission } from '../scans/result.js';
 import type { ScanResult } from '../scans/result-schema.js';
 import { EXIT_ERROR, EXIT_FOUND } from './command.js';
@@ -22,9 +24,8 @@ const READ_AHEAD = 256;
 /** Nobody waits for one file's answer, so threads take small files by the handful. */
 const BATCH_SIZE = 32;
 
-export interface ScanRun {
+export interface ScanRun extends Pick<Submission, 'scanType' | 'kind' | 'context'> {
   readonly paths: readonly string[];
-  readonly scanType: Submission['scanType'];
   readonly policy: ScanPolicy;
   readonly asJson: boolean;
 }
@@ -51,6 +52,13 @@ async function submissionOf({ path, location, size }: Target, scanType: Submissi
   return { scanType, name, size: length, source: { bytes: Buffer.concat(chunks) } };
 }
 
+export async function readContextFile(path: string): Promise<Submission['context']> {
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw new Error(`--context ${path}: ${reasonOf(error)}`);
+  });
+  return contextOf(decodeText(bytes));
+}
+
 /** Threads hash what they scan, so this is needed only for content that got no report. */
 async function hashOf({ source }: Submission): Promise<string> {
   const digest = createHash('sha256');
@@ -59,8 +67,12 @@ async function hashOf({ source }: Submission): Promise<string> {
   return digest.digest('hex');
 }
 
-async function scanTarget(pool: ScanPool, target: Target, { scanType, policy }: ScanRun): Promise<ScanResult> {
-  const submission = await submissionOf(target, scanType);
+async function scanTarget(
+  pool: ScanPool,
+  target: Target,
+  { scanType, kind, context, policy }: ScanRun,
+): Promise<ScanResult> {
+  const submission = { ...(await submissionOf(target, scanType)), kind, context };
   const queuedAt = Date.now();
   let examination: Examination;
   try {

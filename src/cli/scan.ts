@@ -1,22 +1,35 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { SCANNER_SETTINGS } from '../app/settings.js';
+import { PAYLOAD_KINDS, type PayloadKind } from '../plugin/request.js';
 import { addSettingFlags, newCommand, settingsOf } from './command.js';
+
+const AS_PAYLOAD = { payload: true };
 
 interface ScanFlags {
   readonly json?: boolean;
   readonly payload?: boolean;
+  readonly kind?: PayloadKind;
+  readonly context?: string;
   readonly profile?: string;
 }
 
 async function scan(paths: string[], flags: ScanFlags, command: Command): Promise<void> {
   const settings = settingsOf(command);
-  const { runScan } = await import('./scan-run.js');
+  const { readContextFile, runScan } = await import('./scan-run.js');
   const policy =
     flags.profile === undefined
       ? {}
-      : (await import('../scans/stored-policy.js')).readStoredPolicy(settings.dataDir, flags.profile);
+      : await (await import('../scans/stored-policy.js')).readStoredPolicy(settings.dataDir, flags.profile);
   const scanType = flags.payload ? 'payload' : 'file';
-  process.exitCode = await runScan(settings, { paths, scanType, policy, asJson: flags.json ?? false });
+  const context = flags.context === undefined ? undefined : await readContextFile(flags.context);
+  process.exitCode = await runScan(settings, {
+    paths,
+    scanType,
+    kind: flags.kind,
+    context,
+    policy,
+    asJson: flags.json ?? false,
+  });
 }
 
 export function scanCommand(): Command {
@@ -27,6 +40,12 @@ export function scanCommand(): Command {
     .argument('<path...>', 'files or folders; - is standard input')
     .option('--json', 'print one result a line')
     .option('--payload', "scan as an agent's payload, with the engines that read text")
+    .addOption(
+      new Option('--kind <kind>', 'what the payload is to an agent').choices(PAYLOAD_KINDS).implies(AS_PAYLOAD),
+    )
+    .addOption(
+      new Option('--context <file>', 'the turns before the payload, as JSON or a transcript').implies(AS_PAYLOAD),
+    )
     .option('--profile <name or id>', 'use a scan profile of the data directory');
   return addSettingFlags(command, SCANNER_SETTINGS).action(scan);
 }

@@ -1,5 +1,6 @@
 // What a server and its workers tell each other. They scan together only when their releases are equal, so only the
-// heartbeat, which is how they find that out, has to keep its shape.
+// heartbeat, which is how they find that out, has to keep its shape. It and its answer call the manifest `edition`, as
+// GET /api/workers does.
 import { z } from 'zod';
 import { KB, MB, SECOND_MS } from '../base/units.js';
 import type { ScanJob } from '../engines/job.js';
@@ -29,7 +30,7 @@ const heartbeatSchema = z.object({
   threads: z.int().min(1).max(MAX_THREADS),
   state: z.enum(WORKER_STATES),
   reason: z.string().max(MAX_REASON_CHARS).optional(),
-  /** The edition that it has loaded. */
+  /** The digest of the manifest that it has loaded. */
   edition: digestSchema.optional(),
   /** The scans that it holds. */
   scans: z.array(z.uuid()).max(4 * MAX_THREADS),
@@ -40,12 +41,12 @@ const directionsSchema = z.object({
   version: z.string().max(100),
   /** Changes whenever the queue has been made anew. */
   session: z.uuid(),
-  /** Absent while the server's own engines are not in order. */
+  /** The manifest to load. Absent while the server's own engines are not in order. */
   edition: blobSchema.optional(),
 });
 export type Directions = z.infer<typeof directionsSchema>;
 
-const claimSchema = z.object({ scan: z.uuid(), worker: z.uuid(), edition: digestSchema });
+const claimSchema = z.object({ scan: z.uuid(), worker: z.uuid(), manifest: digestSchema });
 export type Claim = z.infer<typeof claimSchema>;
 
 export type RemoteJob = Omit<ScanJob, 'source'> & { readonly sha256: string };

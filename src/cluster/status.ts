@@ -1,4 +1,4 @@
-// What an operator is shown. Routes import this file, so it must not lead to the NATS client.
+// The schemas of GET /api/workers. Routes import this file, so it must not import the NATS client.
 import { z } from 'zod';
 import { WORKER_STATES } from './protocol.js';
 
@@ -9,7 +9,7 @@ export const workerStatusSchema = z
     version: z.string(),
     state: z.enum([...WORKER_STATES, 'lost']),
     reason: z.string().optional().describe('Why it takes no scans.'),
-    edition: z.string().optional(),
+    edition: z.string().optional().describe('The digest of the manifest that it has loaded.'),
     threads: z.int(),
     running: z.int().describe('As of its last heartbeat.'),
     scanned: z.int().describe('Reports taken from it since the server started.'),
@@ -24,7 +24,10 @@ export const clusterStatusSchema = z.object({
     .object({ url: z.string(), namespace: z.string(), connected: z.boolean(), reason: z.string().optional() })
     .nullable()
     .describe('Null on a server that has none.'),
-  edition: z.string().optional().describe('The digest of the engines, settings and content that workers must have.'),
+  edition: z
+    .string()
+    .optional()
+    .describe('The digest of the manifest: the engines, settings and content that workers must have.'),
   scans: z
     .object({ waiting: z.int(), onWorkers: z.int(), onServer: z.int() })
     .optional()

@@ -1,11 +1,11 @@
-// Has the engines' importers turn one path into sets.
+// Runs the engines' importers on one path, to make content sets.
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { syncPath } from '../base/durable-file.js';
 import { invalid, messageOf } from '../base/errors.js';
 import type { Importer, ImportProblem, SourceFile } from '../plugin/index.js';
-import type { Catalogue, CatalogueEntry } from './catalogue.js';
+import type { CatalogueEntry, ContentCatalogue } from './content-catalogue.js';
 
 export const MAX_LISTED = 1000;
 const MAX_PROBLEMS_IN_ERROR = 5;
@@ -34,7 +34,7 @@ export const describeProblem = ({ file, line, message }: ImportProblem): string 
   `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
 
 async function convert(
-  catalogue: Catalogue,
+  catalogue: ContentCatalogue,
   { engine, importer }: EngineImporter,
   files: readonly SourceFile[],
   label: Label,
@@ -63,7 +63,7 @@ function refuseEmpty(name: string, sets: readonly ImportedSet[], kinds: readonly
 
 /** Throws unless the files give at least one entry. */
 export async function convertFiles(
-  catalogue: Catalogue,
+  catalogue: ContentCatalogue,
   available: readonly EngineImporter[],
   files: readonly SourceFile[],
   label: Label,

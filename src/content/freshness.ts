@@ -1,4 +1,4 @@
-import type { CatalogueEntry } from './catalogue.js';
+import type { CatalogueEntry } from './content-catalogue.js';
 
 /** For each kind of content, when a set of it was last imported. */
 export function latestImports(sets: readonly CatalogueEntry[]): Map<string, number> {

@@ -5,7 +5,7 @@ import { invalid } from '../base/errors.js';
 import { bundleRefusal, type Manifest } from './bundle/format.js';
 import { isBundleFile, openBundle } from './bundle/open.js';
 import type { TrustedKey, TrustedKeys } from './bundle/trusted-keys.js';
-import type { Catalogue, CatalogueEntry, Generation } from './catalogue.js';
+import type { CatalogueEntry, ContentCatalogue, Generation } from './content-catalogue.js';
 import { assertWhole, type Conversion, convertFiles, type EngineImporter, type Label, MAX_LISTED } from './convert.js';
 import { gather } from './gather.js';
 
@@ -50,11 +50,11 @@ function nameFor(origin: string, sets: readonly CatalogueEntry[]): string {
 class Draft {
   sets: Generation['sets'];
   bundled: Generation['bundled'];
-  readonly #catalogue: Catalogue;
+  readonly #catalogue: ContentCatalogue;
   readonly #importers: readonly EngineImporter[];
   readonly #scratch: string;
 
-  constructor(catalogue: Catalogue, importers: readonly EngineImporter[], current: Generation, scratch: string) {
+  constructor(catalogue: ContentCatalogue, importers: readonly EngineImporter[], current: Generation, scratch: string) {
     this.sets = current.sets;
     this.bundled = current.bundled;
     this.#catalogue = catalogue;
@@ -129,7 +129,7 @@ class Draft {
 
 /** Imports every path, or none of them. */
 export async function importContent(
-  catalogue: Catalogue,
+  catalogue: ContentCatalogue,
   importers: readonly EngineImporter[],
   request: ImportRequest,
   { trustedKeys, requireSigned, verify }: ContentChecks,

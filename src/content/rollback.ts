@@ -1,6 +1,6 @@
 import { conflict } from '../base/errors.js';
 import { bundleRefusal } from './bundle/format.js';
-import type { Catalogue, CatalogueEntry } from './catalogue.js';
+import type { CatalogueEntry, ContentCatalogue } from './content-catalogue.js';
 import type { ContentChecks } from './import.js';
 
 export interface Rollback {
@@ -24,7 +24,7 @@ function assertAdmissible({ name, signedBy }: CatalogueEntry, { trustedKeys, req
 }
 
 /** Undoes the last import or removal that has not been undone. */
-export async function rollBack(catalogue: Catalogue, checks: ContentChecks): Promise<Rollback> {
+export async function rollBack(catalogue: ContentCatalogue, checks: ContentChecks): Promise<Rollback> {
   let rollback: Rollback = { restored: [], removed: [] };
   await catalogue.update(async (current) => {
     const target = catalogue.before(current);

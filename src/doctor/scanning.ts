@@ -4,7 +4,7 @@ import { createPool } from '../app/scanner.js';
 import { messageOf } from '../base/errors.js';
 import { createLogger } from '../base/log.js';
 import { DAY_MS } from '../base/units.js';
-import { Catalogue } from '../content/catalogue.js';
+import { ContentCatalogue } from '../content/content-catalogue.js';
 import { latestImports } from '../content/freshness.js';
 import { isFailed } from '../engines/loader.js';
 import type { ScanPool } from '../engines/pool/pool.js';
@@ -74,7 +74,7 @@ export async function checkEngines({ settings, server }: Site): Promise<Finding[
 }
 
 export function checkContent({ settings }: Site, now = Date.now()): Finding[] {
-  const catalogue = new Catalogue(settings.dataDir);
+  const catalogue = new ContentCatalogue(settings.dataDir);
   const { sets } = catalogue.current();
   const latest = latestImports(sets);
   const findings = [...latest].map(([kind, time]) => {

@@ -1,10 +1,12 @@
-import { findSecrets } from '../formats/secrets/find-secrets.js';
+import { findSecrets } from '../detection/secrets/find-secrets.js';
 import type { Quote } from '../plugin/index.js';
 
 export const MAX_EXCERPT_CHARS = 200;
 const CONTEXT_CHARS = 30;
 /** Secrets are sought this far round an excerpt, so that one which its edge cuts is still known for a secret. */
 const SEARCH_MARGIN_CHARS = 2048;
+/** A shorter piece of a secret is more likely a coincidence. */
+const MIN_CUT_SECRET_CHARS = 3;
 const MASK = '[redacted]';
 
 /** Cuts `text` to `maxChars`, without leaving half a surrogate pair at either end. */
@@ -31,6 +33,23 @@ function maskedSlice(text: string, start: number, end: number): string {
 /** The start of `text`, with its secrets masked. */
 export function masked(text: string, maxChars = MAX_EXCERPT_CHARS): string {
   return clip(maskedSlice(text, 0, Math.min(text.length, maxChars + 1)), maxChars);
+}
+
+/** The edge of an excerpt may cut a secret in two. */
+function withoutCutSecret(excerpt: string, secret: string): string {
+  const ellipsis = excerpt.endsWith('…') ? '…' : '';
+  let rest = excerpt.slice(0, excerpt.length - ellipsis.length);
+  for (let length = Math.min(secret.length - 1, rest.length); length >= MIN_CUT_SECRET_CHARS; length--) {
+    if (rest.endsWith(secret.slice(0, length))) rest = rest.slice(0, -length) + MASK;
+    if (rest.startsWith(secret.slice(-length))) rest = MASK + rest.slice(length);
+  }
+  return rest + ellipsis;
+}
+
+export function withoutSecrets(excerpt: string, secrets: Iterable<string>): string {
+  let rest = excerpt;
+  for (const secret of secrets) rest = withoutCutSecret(rest.replaceAll(secret, MASK), secret);
+  return clip(rest, MAX_EXCERPT_CHARS);
 }
 
 /** The only way in which scanned text gets into a result. */

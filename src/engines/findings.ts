@@ -2,7 +2,7 @@ import type { Place, ReportedFinding } from '../base/scan-report.js';
 import { KB } from '../base/units.js';
 import { type Finding, SEVERITIES } from '../plugin/index.js';
 import { clip, excerptOf, masked } from './excerpt.js';
-import { ContractError, validateFinding } from './validate.js';
+import { ContractError } from './validate.js';
 
 export const MAX_FINDINGS = 1000;
 export const MAX_FINDINGS_PER_RULE = 100;
@@ -32,7 +32,11 @@ function copyDetails(details: Finding['details']): Finding['details'] {
   return copy;
 }
 
-/** A scan's findings: checked, masked, merged and bounded. */
+/** Findings with one key weigh the same. */
+export const ruleKeyOf = (engine: string, { rule, severity, basis, category }: Finding): string =>
+  `${engine}\n${rule}\n${severity}\n${basis}\n${category}`;
+
+/** A scan's findings: masked, merged and bounded. */
 export class FindingList {
   #findings: ReportedFinding[] = [];
   readonly #seen = new Set<string>();
@@ -41,8 +45,7 @@ export class FindingList {
 
   /** `item.place` is read only when the finding is kept. */
   add(engine: string, finding: Finding, item: { readonly place: Place }): void {
-    validateFinding(finding);
-    const ruleKey = `${engine}\n${finding.rule}\n${finding.severity}\n${finding.basis}\n${finding.category}`;
+    const ruleKey = ruleKeyOf(engine, finding);
     const count = this.#countByRule.get(ruleKey) ?? 0;
     if (count > MAX_FINDINGS_PER_RULE) {
       this.#leftOut++;

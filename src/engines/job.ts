@@ -10,6 +10,8 @@ export interface ScanJob {
   readonly sha256?: string;
   /** The caller sent characters, and `source` is their UTF-8. */
   readonly isText?: boolean;
+  /** What the caller says it is. */
+  readonly mediaType?: string;
   readonly request: ScanRequest;
   readonly allowedTypes?: readonly string[];
   readonly disabledEngines?: readonly string[];

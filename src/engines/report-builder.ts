@@ -1,6 +1,6 @@
 import type { Gap, Place, ScanReport } from '../base/scan-report.js';
 import type { Engine, Section, Technique } from '../plugin/index.js';
-import { clip } from './excerpt.js';
+import { clip, withoutSecrets } from './excerpt.js';
 import { FindingList } from './findings.js';
 import type { WalkItem } from './item.js';
 
@@ -12,6 +12,9 @@ const MAX_REMARK_CHARS = 400;
 export class ReportBuilder {
   readonly findings = new FindingList();
   readonly trusted = new Set<string>();
+  /** What engines have found to be secret, and its shape does not show. */
+  readonly secrets = new Set<string>();
+  isVolatile = false;
   readonly #root: WalkItem;
   readonly #gaps = new Map<string, Gap>();
   readonly #minimal: Place[] = [];
@@ -50,7 +53,7 @@ export class ReportBuilder {
 
   ran(engine: Engine, item: WalkItem, succeeded: boolean): void {
     this.#used.add(engine);
-    if (succeeded && engine.technique && item === this.#root) this.#techniques.add(engine.technique);
+    if (succeeded && engine.technique && item.depth === 0) this.#techniques.add(engine.technique);
   }
 
   count(engine: Engine, counter: string, amount: number): void {
@@ -72,14 +75,14 @@ export class ReportBuilder {
       sha256: this.#root.hash('sha256'),
       size: this.#root.bytes.length,
       type: { id, mime, extensions },
-      findings,
+      findings: findings.map((it) => (it.excerpt ? { ...it, excerpt: withoutSecrets(it.excerpt, this.secrets) } : it)),
       gaps: [...this.#gaps.values()],
       minimal: this.#minimal,
       trusted: [...this.trusted],
       notes: [...this.#notes],
       enginesUsed: [...this.#used].map((engine) => engine.name),
       enginesDisabled,
-      isVolatile: [...this.#used].some((engine) => engine.cacheable === false),
+      isVolatile: this.isVolatile || [...this.#used].some((engine) => engine.cacheable === false),
       techniques: [...this.#techniques],
       sections,
       work,

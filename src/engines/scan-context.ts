@@ -1,6 +1,8 @@
 import type { Child, Engine, Finding, OptionValues, ScanContext, ScanRequest } from '../plugin/index.js';
+import { ruleKeyOf } from './findings.js';
 import type { WalkItem } from './item.js';
 import type { ReportBuilder } from './report-builder.js';
+import { validateFinding } from './validate.js';
 
 /** An engine with the options of this scan, and the time that it has used. */
 export interface EngineRun {
@@ -21,7 +23,27 @@ export interface WalkAccess {
   chargeOversize(parent: WalkItem, member: string): void;
 }
 
-/** One engine's view of one item. Its methods are bound, since authors will destructure them. */
+const NO_GAPS: readonly string[] = [];
+
+/** False when another reading, of the item or of what holds it, has led to this rule's match in the same file. */
+function isFirstSighting(engine: string, finding: Finding, item: WalkItem): boolean {
+  let file = item;
+  while (file.parent && file.role !== 'member') file = file.parent;
+  // Two readings may take the same code out of different files, such as a mail and its body.
+  for (const source of new Set([file, item])) {
+    const identify = (): string => `${ruleKeyOf(engine, finding)}\n${source.hash('sha256')}`;
+    for (let at: WalkItem | undefined = item; at; at = at.parent) if (!at.claim(identify)) return false;
+  }
+  return true;
+}
+
+/** Whether offsets in the two readings agree. */
+function hasSameOffsets(one: WalkItem, other: WalkItem): boolean {
+  if (one.decoding === other.decoding) return true;
+  return (one.decoding?.text ?? one.bytes).length === (other.decoding?.text ?? other.bytes).length;
+}
+
+/** One engine's view of one reading. Its methods are bound, since authors will destructure them. */
 export class ItemContext implements ScanContext {
   readonly options: OptionValues;
   readonly state: unknown;
@@ -31,6 +53,8 @@ export class ItemContext implements ScanContext {
   hasSpoken = false;
   /** Children are scanned in turn, also when an engine forgets to await them. */
   children: Promise<boolean> | undefined;
+  /** They count once the reading turns out to parse. */
+  #heldGaps = NO_GAPS;
   readonly #walk: WalkAccess;
   readonly #run: EngineRun;
   readonly #item: WalkItem;
@@ -42,6 +66,11 @@ export class ItemContext implements ScanContext {
     this.#walk = walk;
     this.#run = run;
     this.#item = item;
+  }
+
+  /** Whether nothing shows yet that the bytes have the type that a name or a container claims. That is no gap. */
+  get isUnparsed(): boolean {
+    return this.#item.isTentative && !this.hasSpoken;
   }
 
   get signal(): AbortSignal {
@@ -57,37 +86,64 @@ export class ItemContext implements ScanContext {
   }
 
   readonly report = (finding: Finding): void => {
-    this.hasSpoken = true;
-    this.#walk.report.findings.add(this.#run.engine.name, finding, this.#item);
+    validateFinding(finding);
+    this.#speak();
+    const { name } = this.#run.engine;
+    const item = this.#item;
+    if (!isFirstSighting(name, finding, item)) return;
+    // A result's offsets count in the first reading.
+    const span = hasSameOffsets(item, item.readings[0] as WalkItem) ? finding.span : undefined;
+    this.#walk.report.findings.add(name, span === finding.span ? finding : { ...finding, span }, item);
   };
 
   readonly child = (child: Child): Promise<boolean> => {
-    this.hasSpoken = true;
+    // A reader that makes nothing of the bytes still hands them back as stray data.
+    if (child?.origin !== 'appended' || !this.#item.isTentative) this.#speak();
     const descend = (): Promise<boolean> => this.#walk.descend(this.#run, this.#item, child);
     this.children = this.children ? this.children.then(descend) : descend();
     return this.children;
   };
 
   readonly incomplete = (reason: string, member?: string): void => {
-    this.hasSpoken = true;
-    this.#walk.report.gap(this.#item, String(reason), { member });
+    if (this.isUnparsed && member === undefined) this.#heldGaps = [...this.#heldGaps, String(reason)];
+    else {
+      this.#speak();
+      this.#walk.report.gap(this.#item, String(reason), { member });
+    }
   };
 
   readonly tooLarge = (member: string): void => {
-    this.hasSpoken = true;
+    this.#speak();
     this.#walk.chargeOversize(this.#item, String(member));
   };
 
   readonly note = (text: string): void => this.#walk.report.note(String(text));
 
+  readonly redact = (secret: string): void => {
+    if (secret) this.#walk.report.secrets.add(String(secret));
+  };
+
+  readonly doNotCache = (): void => {
+    this.#walk.report.isVolatile = true;
+  };
+
   readonly trust = (reason: string): void => {
-    this.hasSpoken = true;
+    // Otherwise a name could borrow the trust that an engine has in a type.
+    if (this.#item !== this.#item.readings[0]) return;
+    this.#speak();
     this.isTrusted = true;
     this.#walk.report.trusted.add(this.#item.hash('sha256'));
     this.#walk.report.note(`${this.#item.place.path || 'The content'} is trusted: ${reason}`);
   };
 
   readonly count = (counter: string, amount: number): void => {
-    this.#walk.report.count(this.#run.engine, counter, amount);
+    const { engine } = this.#run;
+    if (this.#item.claim(() => `${engine.name}\n${counter}`)) this.#walk.report.count(engine, counter, amount);
   };
+
+  #speak(): void {
+    this.hasSpoken = true;
+    for (const reason of this.#heldGaps) this.#walk.report.gap(this.#item, reason);
+    this.#heldGaps = NO_GAPS;
+  }
 }

@@ -2,9 +2,12 @@
 import {
   BASES,
   CATEGORIES,
+  type Child,
   CONTRACT_VERSION,
   type Engine,
   type Finding,
+  ORIGINS,
+  SCAN_UNITS,
   SECTIONS,
   SEVERITIES,
   TECHNIQUES,
@@ -40,6 +43,7 @@ export function validateEngine(exported: unknown): Engine {
   }
   if (engine.technique !== undefined) checkChoice('technique', engine.technique, TECHNIQUES);
   if (engine.section !== undefined) checkChoice('section', engine.section, SECTIONS);
+  if (engine.runsPer !== undefined) checkChoice('runsPer', engine.runsPer, SCAN_UNITS);
   for (const [name, spec] of Object.entries(engine.options ?? {})) {
     check(spec?.default !== undefined && spec.default !== null, `the option "${name}" needs a default`);
   }
@@ -48,6 +52,13 @@ export function validateEngine(exported: unknown): Engine {
     check(isText(importer.kind) && isWhole, 'an importer needs kind, claim and convert');
   }
   return engine;
+}
+
+export function validateChild({ type, charset, origin, siblings }: Child): void {
+  check(Array.isArray(siblings ?? []), "a child's siblings must be a list of names");
+  check(typeof (type ?? '') === 'string', "a child's type must be a media type or a type's id");
+  check(typeof (charset ?? '') === 'string', "a child's charset must be a string");
+  if (origin !== undefined) checkChoice("a child's origin", origin, ORIGINS);
 }
 
 export function validateFinding(finding: Finding): void {

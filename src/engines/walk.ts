@@ -1,17 +1,19 @@
-// One scan: every engine over the submitted content and, depth first, over all that they find inside it.
+// One scan: every engine over each reading of the submitted content and, depth first, over all that they find inside it.
 import { messageOf } from '../base/errors.js';
 import { isTypeAllowed, type ScanReport } from '../base/scan-report.js';
 import { MB } from '../base/units.js';
-import type { Child, ScanRequest, Technique } from '../plugin/index.js';
+import { readContext } from '../formats/agent/read-context.js';
+import { hasUnreadableWords } from '../formats/file-type/readings.js';
+import type { Child, Engine, ScanRequest, Technique } from '../plugin/index.js';
 import { readChildContent } from './child-content.js';
 import { masked } from './excerpt.js';
-import { childItem, submittedItem, type WalkItem } from './item.js';
+import { submittedItem, type WalkItem } from './item.js';
 import { type Budgets, GRACE_MS, type ScanJob, timeAllowedMs, unpackedBytesAllowed } from './job.js';
 import type { EngineSet, LoadedEngine } from './loader.js';
 import { profileOptions } from './options.js';
 import { ReportBuilder } from './report-builder.js';
 import { type EngineRun, ItemContext, type WalkAccess } from './scan-context.js';
-import { ContractError } from './validate.js';
+import { ContractError, validateChild } from './validate.js';
 
 /** Formats for which there are only rules and feeds. */
 const MINIMAL_TYPES = new Set(['class', 'jar', 'apk', 'dex', 'macho']);
@@ -19,6 +21,22 @@ const MINIMAL_TYPES = new Set(['class', 'jar', 'apk', 'dex', 'macho']);
 /** Feeds go first, since they may vouch for the item; unpacking last, so that a bomb cannot starve detection. */
 const TURN: Partial<Record<Technique, number>> = { feeds: -2, signatures: -1, unpacking: 1 };
 const turnOf = ({ engine }: LoadedEngine): number => (engine.technique && TURN[engine.technique]) ?? 0;
+
+const UNKNOWN_CHARSET = 'its text is not UTF-8 and declares no charset that fits, so its words could not be read';
+
+/** Whether an engine that has scanned one reading would learn nothing from the other. */
+const standsFor = (one: WalkItem, other: WalkItem, { runsPer }: Engine): boolean =>
+  runsPer === 'item' || (runsPer === 'text' && one.decoding === other.decoding);
+
+const kindsOf = ({ readings }: WalkItem): string[] => readings.map(({ type, charset }) => `${type.id} ${charset}`);
+
+/** False for a child that another reading of its parent has handed back, or that is its parent all over again. */
+function isNew(child: WalkItem, parent: WalkItem): boolean {
+  if (child.role === 'member' && child.bytes.equals(parent.bytes)) {
+    if (parent.isTentative || kindsOf(child).every((kind) => kindsOf(parent).includes(kind))) return false;
+  }
+  return parent.claim(() => [child.hash('sha256'), child.role, child.origin, child.name, ...kindsOf(child)].join('\n'));
+}
 
 /** Told the name of each engine as it gets the thread. */
 export type EngineWatcher = (name: string) => void;
@@ -113,6 +131,7 @@ class Walk implements WalkAccess {
     try {
       const { maxDepth, maxMembers } = this.#budgets;
       const name = String(child.name);
+      validateChild(child);
       if (this.timeIsUp) return this.#skip(parent, name, 'it and what follows were not reached in time');
       if (parent.depth >= maxDepth) return this.#skip(parent, name, `it is nested more than ${maxDepth} levels deep`);
       if (this.#members >= maxMembers) {
@@ -125,7 +144,8 @@ class Walk implements WalkAccess {
         return this.maxChildBytes > 0 && !this.timeIsUp;
       }
       this.#unpackedBytes += bytes.length;
-      await this.#visit(childItem(bytes, child, parent));
+      const item = parent.child(bytes, child);
+      if (isNew(item, parent)) await this.#visit(item);
       return !this.timeIsUp;
     } catch (error) {
       this.#recordFailure(run, parent, error);
@@ -149,24 +169,32 @@ class Walk implements WalkAccess {
 
   async #visit(item: WalkItem): Promise<void> {
     if (MINIMAL_TYPES.has(item.type.id)) this.report.minimal(item);
+    if (this.request.scanText && hasUnreadableWords(item.readings)) this.report.gap(item, UNKNOWN_CHARSET);
     for (const run of this.#runs) {
       const { engine } = run;
-      let context: ItemContext | undefined;
-      try {
-        if (engine.accepts && !engine.accepts(item, this.request)) continue;
-        if (this.timeIsUp) return;
-        this.#handTo(run);
-        context = new ItemContext(this, run, item);
-        const outcome = engine.scan(item, context);
-        // Most engines are synchronous, and an await for each would add up over many members.
-        const end = typeof outcome === 'object' ? await outcome : outcome;
-        if (end !== 'not-applicable' || context.hasSpoken) this.report.ran(engine, item, true);
-      } catch (error) {
-        if (context?.hasSpoken) this.report.ran(engine, item, false);
-        this.#recordFailure(run, item, error);
+      let scanned: WalkItem[] | undefined;
+      for (const reading of item.readings) {
+        if (scanned?.some((other) => standsFor(other, reading, engine))) continue;
+        let context: ItemContext | undefined;
+        try {
+          if (engine.accepts && !engine.accepts(reading, this.request)) continue;
+          if (this.timeIsUp) return;
+          this.#handTo(run);
+          context = new ItemContext(this, run, reading);
+          const outcome = engine.scan(reading, context);
+          // Most engines are synchronous, and an await for each would add up over many members.
+          const end = typeof outcome === 'object' ? await outcome : outcome;
+          const applied = context.hasSpoken || (end !== 'not-applicable' && !context.isUnparsed);
+          if (applied) this.report.ran(engine, reading, true);
+        } catch (error) {
+          if (context?.hasSpoken) this.report.ran(engine, reading, false);
+          // A parser may throw at bytes that are not of its format.
+          if (!context?.isUnparsed || error instanceof ContractError) this.#recordFailure(run, reading, error);
+        }
+        if (context?.children) await context.children;
+        if (context?.isTrusted) return;
+        if (item.readings.length > 1 && !context?.isUnparsed) scanned = [...(scanned ?? []), reading];
       }
-      if (context?.children) await context.children;
-      if (context?.isTrusted) return;
     }
   }
 
@@ -202,6 +230,8 @@ export async function walk(
     if (state !== 'failed' || !isWanted(name)) continue;
     scan.report.gap(root, `the engine ${name} failed to load (${error})`, { failed: true });
   }
+  const { problem } = readContext(job.request.context);
+  if (problem) scan.report.gap(root, problem);
   if (isTypeAllowed(root.type, job.allowedTypes)) await scan.run();
   const switchedOff = set.absent.filter(({ state }) => state === 'disabled').map(({ name }) => name);
   return scan.report.build([...new Set([...switchedOff, ...(job.disabledEngines ?? [])])], scan.work);

@@ -1,52 +1,46 @@
-// The published entry `sallyport/formats`: facts about content, never verdicts.
+// `#formats`: what the built-in engines use beyond `sallyport/formats`. Private to the package, so it changes freely.
 
-export type { AgentPart, AgentPayload, AgentRole, ArgumentValue, ToolCall } from './agent/agent-payload.js';
-export { parseAgentPayload, readAgentPayload } from './agent/parse-agent-payload.js';
+export { readAgentPayload } from './agent/parse-agent-payload.js';
+export { type ContextTurn, readContext } from './agent/read-context.js';
 export { handOver } from './archive/hand-over.js';
 export type { Part } from './archive/part.js';
-export { isArchive, unpackArchive } from './archive/unpack.js';
+export type { Keyring } from './archive/unlock.js';
 export { entropyOfCounts, measureBytes } from './binary/byte-statistics.js';
 export { LiteralMatcher } from './binary/literal-matcher.js';
 export { extractStrings, extractWideStrings } from './binary/printable-strings.js';
-export { type CodeBehaviour, findCodeBehaviours, parseCodeBehaviours } from './code/code-behaviours.js';
-export { downloadOrigin } from './code/download-origin.js';
-export type { Component, Ecosystem } from './components/component.js';
-export { parseComponents } from './components/parse-components.js';
-export { type Content, createContent, type HashAlgorithm, type Parser } from './content.js';
-export { type ElfFile, parseElf } from './elf/elf.js';
+export type { DesktopAction, DesktopFile } from './desktop/desktop-file.js';
+export { mayBeDesktopFile, parseDesktopFiles } from './desktop/parse-desktop-files.js';
 export { findEmbedded, mayCarryFiles } from './embedded/find-embedded.js';
-export { decodeText, detectEncoding } from './encoding.js';
-export { detectType } from './file-type/detect.js';
-export type { FileFamily, FileType } from './file-type/file-type.js';
-export { extensionOf, FILE_TYPES } from './file-type/types.js';
+export { markedCharset } from './encoding.js';
+export { likeliestText } from './file-type/decodings.js';
+export { mayBeSnippet } from './file-type/script-tells.js';
+export { extensionOf, FILE_TYPES, GENERIC_EXTENSIONS, typesOfExtension } from './file-type/types.js';
 export { inflateBounded } from './inflate.js';
-export { parseShortcut, type Shortcut } from './lnk/shortcut.js';
+export { mailsAround, parseSender, type Sender } from './mail/arrival.js';
+export { parseMessageText } from './mail/message-text.js';
 export { unpackMail } from './mail/unpack-mail.js';
-export { type DataUri, type Page, parsePage } from './markup/page.js';
-export type { OfficeDocument, OfficeLink, OfficeTrait } from './office/office-document.js';
-export { parseOffice } from './office/parse-office.js';
+export { findLinks, type TextLink, webAddress } from './markup/links.js';
+export type { DataUri } from './markup/page.js';
+export { type Link, parsePageLinks } from './markup/page-links.js';
+export type { OfficeLink, OfficeTrait } from './office/office-document.js';
+export { oneNoteExtensions } from './office/onenote.js';
+export { parseRtfLinks } from './office/rtf-links.js';
 export { type OnnxModel, type OnnxTensor, openOnnxModel } from './onnx/onnx-model.js';
-export { type PdfAction, type PdfScript, type PdfStream, parsePdf } from './pdf/pdf.js';
-export { parsePdfText } from './pdf/text.js';
+export { countPdfPages } from './pdf/document.js';
+export { isBuiltInFormScript } from './pdf/form-script.js';
+export type { PdfAction, PdfScript, PdfStream } from './pdf/pdf.js';
+export { pdfPictures } from './pdf/pictures.js';
 export type { PeDefect } from './pe/defects.js';
-export { type PeFile, parsePe } from './pe/pe.js';
 export type { PeSection } from './pe/sections.js';
-export { unpackUpx } from './pe/upx.js';
+export { openPicture } from './picture/open-picture.js';
+export type { GreyImage, Picture } from './picture/picture.js';
+export { remoteHostOf } from './remote-host.js';
 export { type EncodedFile, findEncodedFiles } from './script/encoded-files.js';
 export { foldStrings } from './script/fold-strings.js';
 export { isProgramName } from './script/program-name.js';
-export { findSecrets } from './secrets/find-secrets.js';
-export { identifySecrets } from './secrets/identify-secrets.js';
-export type { SecretMatch } from './secrets/secret-match.js';
 export { readShell } from './shell/read-shell.js';
+export { optionValues } from './shell/runners.js';
 export type { ShellCommand } from './shell/shell-command.js';
 export { readSql, type SqlStatement } from './sql/read-sql.js';
-export { matchesOf } from './text/matches.js';
-export {
-  type NormalizedText,
-  normalizeString,
-  normalizeText,
-  type TextRange,
-  type TextStep,
-  type TextView,
-} from './text/normalize.js';
+export { isArchive, unpackArchive } from './unpack/unpack.js';
+export { unpackUpx } from './upx/upx.js';

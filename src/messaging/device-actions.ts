@@ -4,17 +4,17 @@ import { type Clock, toIso } from '../base/clock.js';
 import { invalid, notFound } from '../base/errors.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
+import type { EntityLookup } from './entity-lookup.js';
 import type { DeviceActions, DeviceActionsInWrite, SentMessage } from './events.js';
 import { checkIncoming, measureData } from './incoming.js';
 import { isObjectText } from './json-text.js';
-import type { Parties } from './parties.js';
 import type { Publisher } from './publisher.js';
 import type { States } from './states.js';
 
 export interface DeviceActionParts {
   readonly store: Store;
   readonly accounts: Accounts;
-  readonly parties: Parties;
+  readonly entityLookup: EntityLookup;
   readonly publisher: Publisher;
   readonly states: States;
   readonly alerts: Alerts;
@@ -24,7 +24,7 @@ export interface DeviceActionParts {
 const parseState = (text: string): Record<string, unknown> => JSON.parse(text) as Record<string, unknown>;
 
 export function deviceActionsOf(parts: DeviceActionParts): DeviceActions {
-  const { store, accounts, parties, publisher, states, alerts, clock } = parts;
+  const { store, accounts, entityLookup, publisher, states, alerts, clock } = parts;
   const accountOf = (id: string): Account => {
     const account = accounts.find(id);
     if (!account) throw notFound('Account');
@@ -39,7 +39,7 @@ export function deviceActionsOf(parts: DeviceActionParts): DeviceActions {
       return { messageId: id, recipients };
     },
     mergeState({ accountId, cause }, reference, changes): Record<string, unknown> {
-      const entity = parties.resolve(accountId, reference, 'entity');
+      const entity = entityLookup.resolve(accountId, reference, 'entity');
       const data = JSON.stringify(changes ?? null);
       if (!isObjectText(data)) throw invalid('The changes to a state table must be an object.');
       measureData(data, accountOf(accountId).plan);
@@ -51,7 +51,7 @@ export function deviceActionsOf(parts: DeviceActionParts): DeviceActions {
       { accountId, workflowId },
       { message, severity = 'warning', entity: reference, details },
     ): { alertId: string } {
-      const entity = reference ? parties.resolve(accountId, reference, 'entity') : undefined;
+      const entity = reference ? entityLookup.resolve(accountId, reference, 'entity') : undefined;
       const subject = JSON.stringify([workflowId, severity, message]);
       const alert = { type: 'workflow', severity, message, entity, subject } as const;
       return { alertId: alerts.raise(accountId, { ...alert, details: { ...details, workflowId } }) };
@@ -62,6 +62,6 @@ export function deviceActionsOf(parts: DeviceActionParts): DeviceActions {
     send: (origin, message) => store.write(() => inWrite.send(origin, message)),
     mergeState: (origin, entity, changes) => store.write(() => inWrite.mergeState(origin, entity, changes)),
     raiseAlert: (origin, alert) => store.write(() => inWrite.raiseAlert(origin, alert)),
-    readState: (accountId, entity) => parseState(states.read(parties.resolve(accountId, entity, 'entity'))),
+    readState: (accountId, entity) => parseState(states.read(entityLookup.resolve(accountId, entity, 'entity'))),
   };
 }

@@ -11,6 +11,7 @@ import { conflict, invalid, notFound, Refusal } from '../base/errors.js';
 import { describeIssues, type Page } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import { type Directories, SUBTREE } from './directories.js';
+import { type EntityLookup, entityTail } from './entity-lookup.js';
 import {
   type BulkInput,
   type BulkResult,
@@ -24,7 +25,6 @@ import {
 } from './entity-schema.js';
 import type { FileRecords } from './files/file-records.js';
 import type { Inboxes } from './inboxes.js';
-import { entityTail, type Parties } from './parties.js';
 import type { Presence } from './presence.js';
 import type { Services } from './services.js';
 
@@ -52,7 +52,7 @@ export interface EntityParts {
   readonly audit: AuditLog;
   readonly keys: Keys;
   readonly roles: Roles;
-  readonly parties: Parties;
+  readonly entityLookup: EntityLookup;
   readonly directories: Directories;
   readonly services: Services;
   readonly presence: Presence;
@@ -245,13 +245,13 @@ export class Entities {
   }
 
   #shape(row: Row): Entity {
-    const { keys, parties, presence } = this.#parts;
+    const { keys, entityLookup, presence } = this.#parts;
     const key = keys.ofEntity(row.id);
     const online = presence.isOnline(row);
     return {
       id: row.id,
       name: row.name,
-      resourcePath: parties.pathOf(row.account_id, entityTail(row.name)),
+      resourcePath: entityLookup.pathOf(row.account_id, entityTail(row.name)),
       tags: JSON.parse(row.tags) as string[],
       metadata: JSON.parse(row.metadata) as Entity['metadata'],
       directoryId: row.directory_id,

@@ -1,9 +1,10 @@
 // Messages and the audit log as CSV or JSON, a page at a time.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type Options, stringify } from 'csv-stringify/sync';
 import type { AuditRow } from '../accounts/audit.js';
 import { toIso } from '../base/clock.js';
+import type { EntityLookup } from './entity-lookup.js';
 import { messageIdOf } from './message-id.js';
-import type { Parties } from './parties.js';
 import type { MessageRow } from './stored-message.js';
 
 export const EXPORT_FORMATS = ['csv', 'json'] as const;
@@ -16,10 +17,10 @@ export interface Column<Row> {
   read(row: Row): string | null;
 }
 
-export const messageColumns = (parties: Parties): Column<MessageRow>[] => [
+export const messageColumns = (entityLookup: EntityLookup): Column<MessageRow>[] => [
   { name: 'id', read: (row) => messageIdOf(row.seq, row.received_at) },
-  { name: 'source', read: (row) => parties.pathOf(row.account_id, row.source) },
-  { name: 'destination', read: (row) => row.dest && parties.pathOf(row.account_id, row.dest) },
+  { name: 'source', read: (row) => entityLookup.pathOf(row.account_id, row.source) },
+  { name: 'destination', read: (row) => row.dest && entityLookup.pathOf(row.account_id, row.dest) },
   { name: 'msgType', read: (row) => row.type },
   { name: 'data', isJson: true, read: (row) => row.data },
   { name: 'tags', isJson: true, read: (row) => row.tags },
@@ -37,23 +38,25 @@ export const AUDIT_COLUMNS: readonly Column<AuditRow>[] = [
   { name: 'details', isJson: true, read: (row) => row.details },
 ];
 
-/** Spreadsheets take these, and their full-width forms, for the start of a formula. */
-const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
-/** Some spreadsheets also split on semicolons and tabs. */
-const NEEDS_QUOTES = /[",;\t\r\n]/;
+/** Quotes are also for the spreadsheets that split on semicolons and tabs. */
+const CSV_OPTIONS: Options = { record_delimiter: 'windows', quoted_match: /[;\t\r\n]/ };
 
-/** One that splits only on semicolons ignores our quotes. In JSON the semicolon has another spelling. */
+/** What starts a formula, also in full width. The library's `escape_formulas` looks at the first character only. */
+const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
+/** A spreadsheet that splits only on semicolons ignores the quotes, and starts a cell here. */
 const SEMICOLON_BEFORE_FORMULA = /;(?=\s*[=+\-@＝＋－＠])/g;
 
-function csvCell(given: string | null, isJson = false): string {
-  if (given === null) return '';
-  const value = isJson ? given.replace(SEMICOLON_BEFORE_FORMULA, '\\u003b') : given;
-  const text = FORMULA.test(value) ? `'${value}` : value;
-  return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+/** An apostrophe makes a cell text. JSON has another spelling for the semicolon, which keeps its value. */
+function escapeFormulas(given: string | null, isJson = false): string | null {
+  if (given === null) return null;
+  const value = given.replace(SEMICOLON_BEFORE_FORMULA, isJson ? '\\u003b' : ";'");
+  return FORMULA.test(value) ? `'${value}` : value;
 }
 
-const csvLine = <Row>(columns: readonly Column<Row>[], row: Row): string =>
-  `${columns.map(({ read, isJson }) => csvCell(read(row), isJson)).join(',')}\r\n`;
+function csvLines<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string {
+  const records = rows.map((row) => columns.map(({ read, isJson }) => escapeFormulas(read(row), isJson)));
+  return stringify(records, CSV_OPTIONS);
+}
 
 function jsonObject<Row>(columns: readonly Column<Row>[], row: Row): string {
   const members = columns.map(
@@ -69,10 +72,10 @@ export async function* exportText<Row>(
   pages: Iterable<readonly Row[]> | AsyncIterable<readonly Row[]>,
 ): AsyncGenerator<string> {
   const isCsv = format === 'csv';
-  yield isCsv ? `${columns.map(({ name }) => name).join(',')}\r\n` : '[';
+  yield isCsv ? stringify([columns.map(({ name }) => name)], CSV_OPTIONS) : '[';
   let separator = '\n';
   for await (const rows of pages) {
-    if (isCsv) yield rows.map((row) => csvLine(columns, row)).join('');
+    if (isCsv) yield csvLines(columns, rows);
     else yield separator + rows.map((row) => jsonObject(columns, row)).join(',\n');
     separator = ',\n';
     // A fast reader never makes us wait, and other requests must still get their turn.

@@ -7,8 +7,8 @@ import { type Clock, toIso } from '../base/clock.js';
 import { conflict, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { Store } from '../store/store.js';
+import type { EntityLookup } from './entity-lookup.js';
 import { tagSchema } from './incoming.js';
-import type { Parties } from './parties.js';
 
 const MAX_FANOUTS = 1000;
 const MAX_FANOUT_TAGS = 100;
@@ -52,13 +52,13 @@ const fanoutOf = ({ id, name, tags, entities, createdAt }: Row): Fanout => ({
 export class Fanouts {
   readonly #store: Store;
   readonly #audit: AuditLog;
-  readonly #parties: Parties;
+  readonly #entityLookup: EntityLookup;
   readonly #clock: Clock;
 
-  constructor(store: Store, audit: AuditLog, parties: Parties, clock: Clock) {
+  constructor(store: Store, audit: AuditLog, entityLookup: EntityLookup, clock: Clock) {
     this.#store = store;
     this.#audit = audit;
-    this.#parties = parties;
+    this.#entityLookup = entityLookup;
     this.#clock = clock;
   }
 
@@ -124,7 +124,7 @@ export class Fanouts {
     for (const tag of new Set(tags)) this.#store.run('INSERT INTO fanout_tags VALUES (?, ?, ?)', id, accountId, tag);
     if (entities) this.#store.run('DELETE FROM fanout_members WHERE fanout_id = ?', id);
     for (const reference of entities ?? []) {
-      const { no } = this.#parties.resolve(accountId, reference, 'entities');
+      const { no } = this.#entityLookup.resolve(accountId, reference, 'entities');
       this.#store.run('INSERT OR IGNORE INTO fanout_members VALUES (?, ?)', id, no);
     }
     const fanout = this.get(accountId, id);

@@ -4,8 +4,8 @@ import { tooManyRequests } from '../accounts/rate-limiter.js';
 import { type Clock, toIsoOrNull } from '../base/clock.js';
 import { MB, SECOND_MS } from '../base/units.js';
 import type { Store } from '../store/store.js';
+import { type EntityLookup, type EntityRow, entityTail } from './entity-lookup.js';
 import { parseMessageId } from './message-id.js';
-import { type EntityRow, entityTail, type Parties } from './parties.js';
 import { type MessageRow, messageJson } from './stored-message.js';
 
 export const MAX_CHECK_LIMIT = 1000;
@@ -47,15 +47,15 @@ const IS_DUE = `${IS_LIVE} AND coalesce(leased_until, 0) <= @now`;
 
 export class Inboxes {
   readonly #store: Store;
-  readonly #parties: Parties;
+  readonly #entityLookup: EntityLookup;
   readonly #clock: Clock;
   /** How to wake the polls that wait, by entity. */
   readonly #waiters = new Map<number, Set<() => void>>();
   #isClosing = false;
 
-  constructor(store: Store, parties: Parties, clock: Clock) {
+  constructor(store: Store, entityLookup: EntityLookup, clock: Clock) {
     this.#store = store;
-    this.#parties = parties;
+    this.#entityLookup = entityLookup;
     this.#clock = clock;
   }
 
@@ -128,7 +128,7 @@ export class Inboxes {
     return rows.map((row) => {
       this.#store.run(update, ack ? 'pending' : 'delivered', leasedUntil, row.seq, no);
       const expiry = { expires_at: toIsoOrNull(row.expires_at) ?? undefined };
-      return messageJson(this.#parties, { ...row, dest: entityTail(name) }, expiry);
+      return messageJson(this.#entityLookup, { ...row, dest: entityTail(name) }, expiry);
     });
   }
 

@@ -6,9 +6,9 @@ import { notFound } from '../base/errors.js';
 import { DAY_MS, MB } from '../base/units.js';
 import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
+import type { EntityLookup } from './entity-lookup.js';
 import { MAX_MESSAGE_TAGS, type MessageType, tagSchema } from './incoming.js';
 import { parseMessageId } from './message-id.js';
-import type { Parties } from './parties.js';
 import { type MessageRow, messageJson, messageSchema } from './stored-message.js';
 import { timeSchema } from './timestamps.js';
 
@@ -97,12 +97,12 @@ function filtersOf({ from, to, time_field, tags, validation_status }: MessageSea
 
 export class MessageHistory {
   readonly #store: Store;
-  readonly #parties: Parties;
+  readonly #entityLookup: EntityLookup;
   readonly #clock: Clock;
 
-  constructor(store: Store, parties: Parties, clock: Clock) {
+  constructor(store: Store, entityLookup: EntityLookup, clock: Clock) {
     this.#store = store;
-    this.#parties = parties;
+    this.#entityLookup = entityLookup;
     this.#clock = clock;
   }
 
@@ -116,7 +116,7 @@ export class MessageHistory {
       : await this.#store.read<{ seq: number }>(...query, limit + 1, offset);
     const rows = this.#load(accountId, found.slice(0, limit), MAX_PAGE_CHARS);
     return {
-      messages: rows.map((row) => messageJson(this.#parties, row)),
+      messages: rows.map((row) => messageJson(this.#entityLookup, row)),
       nextCursor: found.length > rows.length ? offset + rows.length : null,
     };
   }
@@ -137,7 +137,7 @@ export class MessageHistory {
     const key = parseMessageId(id);
     const sql = 'SELECT * FROM messages WHERE seq = ? AND received_at = ? AND account_id = ?';
     const row = key && this.#store.get<MessageRow>(sql, key.seq, key.receivedAt, principal.account.id);
-    if (!row || (principal.entityId && !this.#isOpenTo(this.#parties.caller(principal).no, row))) {
+    if (!row || (principal.entityId && !this.#isOpenTo(this.#entityLookup.caller(principal).no, row))) {
       throw notFound('Message');
     }
     const counts = this.#store.all<{ outcome: string; count: number }>(
@@ -148,7 +148,7 @@ export class MessageHistory {
     );
     const counted = Object.fromEntries(counts.map(({ outcome, count }) => [outcome, count]));
     const deliveries = { pending: 0, delivered: 0, expired: 0, dropped: 0, ...counted };
-    return messageJson(this.#parties, row, { deliveries });
+    return messageJson(this.#entityLookup, row, { deliveries });
   }
 
   #isOpenTo(entityNo: number, { seq, type, source_no }: MessageRow): boolean {
@@ -158,7 +158,7 @@ export class MessageHistory {
   }
 
   #numberOf(accountId: string, entityName: string | null | undefined): number | undefined {
-    return entityName ? this.#parties.numberOf(accountId, entityName) : undefined;
+    return entityName ? this.#entityLookup.numberOf(accountId, entityName) : undefined;
   }
 
   #load(accountId: string, found: readonly { seq: number }[], maxChars: number): MessageRow[] {

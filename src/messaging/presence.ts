@@ -6,11 +6,11 @@ import { type Page, pageQuerySchema } from '../base/validation.js';
 import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
+import type { EntityLookup, EntityRow } from './entity-lookup.js';
 import { ENTITY_OFFLINE, type EntityOffline } from './events.js';
 import type { Incoming } from './incoming.js';
 import { jsonWith } from './json-text.js';
 import { heartbeatIdOf } from './message-id.js';
-import type { EntityRow, Parties } from './parties.js';
 import { timeSchema } from './timestamps.js';
 
 /** A busy device's row is not rewritten more often than this. */
@@ -34,7 +34,7 @@ type SilentRow = EntityRow & { readonly account_id: string; readonly last_seen_a
 export interface PresenceParts {
   readonly store: Store;
   readonly outbox: Outbox;
-  readonly parties: Parties;
+  readonly entityLookup: EntityLookup;
   readonly alerts: Alerts;
   readonly clock: Clock;
   readonly offlineAfterSeconds: number;
@@ -109,7 +109,7 @@ export class Presence {
   }
 
   #reportOffline(row: SilentRow): void {
-    const { store, alerts, outbox, parties } = this.#parts;
+    const { store, alerts, outbox, entityLookup } = this.#parts;
     const lastSeenAt = toIso(row.last_seen_at);
     store.run('UPDATE entities SET is_watched = 0 WHERE no = ?', row.no);
     alerts.raise(row.account_id, {
@@ -120,7 +120,7 @@ export class Presence {
       details: { lastSeenAt },
     });
     outbox.emit(ENTITY_OFFLINE, row.account_id, () =>
-      JSON.stringify({ entity: parties.refOf(row.account_id, row), lastSeenAt } satisfies EntityOffline),
+      JSON.stringify({ entity: entityLookup.refOf(row.account_id, row), lastSeenAt } satisfies EntityOffline),
     );
   }
 }

@@ -1,4 +1,4 @@
-// A message's way in. One commit holds the message, its deliveries, its effect on state, its usage and its events.
+// Publishes messages. One commit holds the message, its deliveries, its effect on state, its usage and its events.
 
 import type { Account, Principal } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
@@ -8,6 +8,7 @@ import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
 import type { DataUsage, Meter } from './data-usage.js';
+import { type EntityLookup, type EntityRow, entityTail } from './entity-lookup.js';
 import {
   type ActionResult,
   MESSAGE_PUBLISHED,
@@ -20,7 +21,6 @@ import type { Inboxes } from './inboxes.js';
 import type { Incoming } from './incoming.js';
 import { isObjectText, jsonWith, membersOf, objectOf } from './json-text.js';
 import { messageIdOf } from './message-id.js';
-import { type EntityRow, entityTail, type Parties } from './parties.js';
 import type { Presence } from './presence.js';
 import { type Action, runActions } from './rules.js';
 import type { Services } from './services.js';
@@ -48,7 +48,7 @@ export interface Accepted {
 export interface PublisherParts {
   readonly store: Store;
   readonly outbox: Outbox;
-  readonly parties: Parties;
+  readonly entityLookup: EntityLookup;
   readonly services: Services;
   readonly fanouts: Fanouts;
   readonly inboxes: Inboxes;
@@ -120,7 +120,7 @@ export class Publisher {
   }
 
   #senderOf(device: Principal): Sender {
-    const entity = this.#parts.parties.caller(device);
+    const entity = this.#parts.entityLookup.caller(device);
     return { account: device.account, source: entityTail(entity.name), entity };
   }
 
@@ -148,14 +148,14 @@ export class Publisher {
 
   /** Every refusal comes before the first write, so that a batch needs no savepoint for each message. */
   #accept(intake: Intake, message: Incoming): Accepted {
-    const { store, parties, presence, states, inboxes } = this.#parts;
+    const { store, entityLookup, presence, states, inboxes } = this.#parts;
     const { sender, now, meter } = intake;
     const { account, entity, source, cause } = sender;
     const { type, timestamp, tags } = message;
     const { validation, actionResults } = validate(intake, message);
     const isState = type === 'state_new' || type === 'state_update';
     if (!entity && type !== 'publish') throw invalid('Only an entity can send that type of message.');
-    const dest = message.dest === undefined ? undefined : parties.resolve(account.id, message.dest, 'dest');
+    const dest = message.dest === undefined ? undefined : entityLookup.resolve(account.id, message.dest, 'dest');
     if (entity && type === 'heartbeat') {
       const id = presence.recordHeartbeat(entity, message, now);
       return { id, receivedAt: now, recipients: 0, validation, actionResults };
@@ -197,14 +197,14 @@ export class Publisher {
   }
 
   #announce(sender: Sender, message: Incoming, accepted: Accepted, dest: EntityRow | undefined, data: string): void {
-    const { outbox, parties, alerts } = this.#parts;
+    const { outbox, entityLookup, alerts } = this.#parts;
     const { account, entity, source, cause } = sender;
     const { id: messageId, validation, actionResults } = accepted;
     const fields = (): Omit<MessagePublished, 'data'> => ({
       messageId,
-      source: parties.pathOf(account.id, source),
-      entity: entity ? parties.refOf(account.id, entity) : null,
-      dest: dest ? parties.pathOf(account.id, entityTail(dest.name)) : null,
+      source: entityLookup.pathOf(account.id, source),
+      entity: entity ? entityLookup.refOf(account.id, entity) : null,
+      dest: dest ? entityLookup.pathOf(account.id, entityTail(dest.name)) : null,
       tags: message.tags,
       timestamp: message.timestamp?.text ?? toIso(accepted.receivedAt),
       receivedAt: toIso(accepted.receivedAt),

@@ -4,10 +4,10 @@ import { invalid, tooLarge } from '../base/errors.js';
 import { KB } from '../base/units.js';
 import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
+import type { EntityLookup, EntityRow } from './entity-lookup.js';
 import { STATE_CHANGED, type StateChanged } from './events.js';
 import { measureData } from './incoming.js';
 import { isObjectText, jsonWith, membersOf, objectOf } from './json-text.js';
-import type { EntityRow, Parties } from './parties.js';
 
 const MAX_STATE_BYTES = 256 * KB;
 const MAX_STATE_KEYS = 5000;
@@ -20,12 +20,12 @@ export interface StateChange extends Pick<StateChanged, 'type' | 'changedKeys'> 
 export class States {
   readonly #store: Store;
   readonly #outbox: Outbox;
-  readonly #parties: Parties;
+  readonly #entityLookup: EntityLookup;
 
-  constructor(store: Store, outbox: Outbox, parties: Parties) {
+  constructor(store: Store, outbox: Outbox, entityLookup: EntityLookup) {
     this.#store = store;
     this.#outbox = outbox;
-    this.#parties = parties;
+    this.#entityLookup = entityLookup;
   }
 
   read({ no }: EntityRow): string {
@@ -67,7 +67,7 @@ export class States {
   ): void {
     this.#outbox.emit(STATE_CHANGED, accountId, () => {
       const fields: Omit<StateChanged, 'data' | 'state'> = {
-        entity: this.#parties.refOf(accountId, entity),
+        entity: this.#entityLookup.refOf(accountId, entity),
         ...change,
         ...context,
       };

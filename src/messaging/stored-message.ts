@@ -1,11 +1,11 @@
 // A message as it is stored, and as callers see it.
 import { z } from 'zod';
 import { toIso } from '../base/clock.js';
+import type { EntityLookup } from './entity-lookup.js';
 import type { ValidationStatus } from './events.js';
 import { MESSAGE_TYPES, type MessageType } from './incoming.js';
 import { jsonWith } from './json-text.js';
 import { messageIdOf } from './message-id.js';
-import type { Parties } from './parties.js';
 
 export const messageSchema = z
   .object({
@@ -36,13 +36,13 @@ export interface MessageRow {
   readonly data: string;
 }
 
-export function messageJson(parties: Parties, row: MessageRow, further?: object): string {
+export function messageJson(entityLookup: EntityLookup, row: MessageRow, further?: object): string {
   const receivedAt = toIso(row.received_at);
   const fields = {
     id: messageIdOf(row.seq, row.received_at),
     msg_type: row.type,
-    source: parties.pathOf(row.account_id, row.source),
-    dest: row.dest && parties.pathOf(row.account_id, row.dest),
+    source: entityLookup.pathOf(row.account_id, row.source),
+    dest: row.dest && entityLookup.pathOf(row.account_id, row.dest),
     timestamp: row.given_timestamp ?? receivedAt,
     received_at: receivedAt,
     validation_status: row.validation,

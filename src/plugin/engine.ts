@@ -1,4 +1,5 @@
 import type { Content } from '../formats/content.js';
+import type { Proposer } from '../formats/file-type/readings.js';
 import type { Finding } from './finding.js';
 import type { ContentSet, Importer } from './importer.js';
 import type { OptionSpecs, OptionValue, OptionValues } from './options.js';
@@ -16,11 +17,28 @@ export type Section = (typeof SECTIONS)[number];
 /** What an item is to its parent: a file inside it, its readable text, or code taken out of it. */
 export type ChildRole = 'member' | 'text' | 'code';
 
-/** The submitted content, or something found inside it. */
+/** How a child lay in its parent. */
+export const ORIGINS = [
+  'attachment', // a file attached to a message or a document
+  'body', // what a message says
+  'code-block', // code that a text quotes
+  'decoded', // an encoded string, such as base64, in a text or a script
+  'appended', // bytes outside the parent's own structure
+] as const;
+export type Origin = (typeof ORIGINS)[number];
+
+/** One reading of the submitted content, or of something found inside it: its bytes as one type, in one charset. */
 export interface Item extends Content {
   readonly role: 'submitted' | ChildRole;
+  readonly origin: Origin | undefined;
+  /** The names of all the members of the archive that holds it, its own too. Empty when the parent gave none. */
+  readonly siblings: readonly string[];
   readonly parent: Item | undefined;
   readonly depth: number;
+  /** Who says that the bytes have this type. Unless it is `bytes`, they may well not. */
+  readonly proposedBy: Proposer;
+  /** Every reading of these bytes, this one too. A result shows the type of the first. */
+  readonly readings: readonly Item[];
 }
 
 export interface Child {
@@ -30,7 +48,18 @@ export interface Child {
   readonly content: string | Uint8Array | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   /** Default `member`. */
   readonly role?: ChildRole;
+  /** What the parent says it is: a media type, or a type's id. It adds a reading. */
+  readonly type?: string;
+  /** What the parent says its bytes are in. It adds a reading. */
+  readonly charset?: string;
+  readonly origin?: Origin;
+  /** The names of all the parent's members. Give each of them the same list. */
+  readonly siblings?: readonly string[];
 }
+
+/** Which of the readings that an engine accepts it is given: all, the first of each distinct text, or the first. */
+export const SCAN_UNITS = ['reading', 'text', 'item'] as const;
+export type ScanUnit = (typeof SCAN_UNITS)[number];
 
 export interface SetupContext<Options> {
   readonly options: Options;
@@ -64,6 +93,10 @@ export interface ScanContext<Options = OptionValues, State = unknown> {
   tooLarge(member: string): void;
   /** Adds a remark to `coverageNote`, and leaves the verdict alone. */
   note(text: string): void;
+  /** Masks `secret` in every excerpt of this scan, whichever engine quotes it. */
+  redact(secret: string): void;
+  /** Keeps this scan out of the cache, because the answer for this item will change with time. */
+  doNotCache(): void;
   /** Vouches for the item: findings and gaps in it, and in all that it holds, are dropped. */
   trust(reason: string): void;
   /** Adds to a counter of the engine's section, such as `blocksFound`. */
@@ -86,13 +119,15 @@ export interface Engine<Options extends OptionValues = OptionValues, State = unk
   readonly enabledByDefault?: boolean;
   /** Default true. False when the same content may get another answer later, as from an outside service. */
   readonly cacheable?: boolean;
+  /** Default `reading`. An engine that does the same whatever the type saves time with `text` or `item`. */
+  readonly runsPer?: ScanUnit;
   readonly options?: OptionSpecs<Options>;
   readonly importers?: readonly Importer[];
   /** Runs once a host. Each thread gets a structured clone of the result, in which SharedArrayBuffers stay shared. */
   prepare?(context: SetupContext<Options>): Shared | Promise<Shared>;
   /** Runs once a thread. */
   setup?(context: SetupContext<Options> & { readonly shared: Shared }): State | Promise<State>;
-  /** A quick test of whether to scan the item. Default: everything. */
+  /** A quick test of whether to scan this reading of an item. Default: everything. */
   accepts?(item: Item, request: ScanRequest): boolean;
   /** Throwing marks the engine as failed for this scan. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a scan without a return statement must fit too

@@ -4,3 +4,4 @@ export * from './finding.js';
 export * from './importer.js';
 export * from './options.js';
 export * from './request.js';
+export * from './trusted-hosts.js';

@@ -1,6 +1,6 @@
 import type { Json } from './finding.js';
 
-export const PAYLOAD_KINDS = ['user', 'tool_result', 'tool_call', 'tool_definition'] as const;
+export const PAYLOAD_KINDS = ['user', 'answer', 'tool_result', 'tool_call', 'tool_definition'] as const;
 export type PayloadKind = (typeof PAYLOAD_KINDS)[number];
 
 /** A profile's rules for an agent's tool calls. */
@@ -22,4 +22,8 @@ export interface ScanRequest {
   /** Earlier turns, as one text or a list of messages. Read them for intent; never report on them. */
   readonly context?: string | readonly Json[];
   readonly agentPolicy?: AgentPolicy;
+  /** The site's own hosts, from the profile. Ask `isTrustedHost`, which also knows the private ones. */
+  readonly trustedHosts?: readonly string[];
+  /** The profile's passwords for encrypted archives. Never report or log one. */
+  readonly archivePasswords?: readonly string[];
 }

@@ -7,7 +7,9 @@ const MAX_CULPRITS = 10_000;
 
 /** The name is left out, so that renaming the file does not get it another try. */
 function keyOf(accountId: string, { sha256, request, disabledEngines, engineOptions }: ScanJob): string {
-  return hash('sha256', JSON.stringify([accountId, sha256, request, disabledEngines, engineOptions]));
+  // The key is stored, and passwords could be guessed from it.
+  const asked = { ...request, archivePasswords: request.archivePasswords?.length };
+  return hash('sha256', JSON.stringify([accountId, sha256, asked, disabledEngines, engineOptions]));
 }
 
 /** An entry holds only for the engines and content, as their fingerprint names them, under which it was made. */

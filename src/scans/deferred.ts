@@ -41,6 +41,7 @@ interface Row {
   readonly origin: ScanTicket['origin'];
   readonly address: string | null;
   readonly name: string;
+  readonly media_type: string | null;
   readonly hash: string;
   readonly size: number;
   readonly attempts: number;
@@ -103,7 +104,10 @@ export class DeferredScans {
   }
 
   /** Resolves once the file and its place in the queue are on disk. */
-  async defer(caller: ScanCaller, file: Spooled & { readonly name: string }): Promise<ScanTicket> {
+  async defer(
+    caller: ScanCaller,
+    file: Spooled & { readonly name: string; readonly mediaType?: string },
+  ): Promise<ScanTicket> {
     const { store, spool, scanner, quota, limit } = this.#parts;
     const ticket = scanner.admit(caller);
     const { scanId, accountId, requestId, profileId, origin, address = null, createdAt } = ticket;
@@ -114,7 +118,12 @@ export class DeferredScans {
           throw unavailable('queue_full', `The account has ${limit} deferred scans pending. Try again later.`, 10);
         }
         const values = [scanId, accountId, requestId, profileId, origin, address, file.name, file.sha256, file.size];
-        store.run('INSERT INTO pending_scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)', ...values, createdAt);
+        store.run(
+          'INSERT INTO pending_scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)',
+          ...values,
+          createdAt,
+          file.mediaType ?? null,
+        );
       });
     } catch (error) {
       quota.release(accountId);
@@ -203,11 +212,12 @@ export class DeferredScans {
     const account = row && accounts.find(row.account_id);
     if (!row || !account) return;
     const path = this.#pathOf(scanId);
+    const file = { name: row.name, mediaType: row.media_type ?? undefined, size: row.size, sha256: row.hash };
     const run = (failWith?: string): Promise<unknown> =>
       scanner.run(
         account,
         ticketOf(row),
-        { scanType: 'file', source: { path }, name: row.name, size: row.size, sha256: row.hash },
+        { scanType: 'file', source: { path }, ...file },
         { bypassLimit: true, failWith, alsoWrite: () => store.run('DELETE FROM pending_scans WHERE id = ?', scanId) },
       );
     const giveUp = (why: string): Promise<unknown> => run(`The scan could not run: ${why}`);

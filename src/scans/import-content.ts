@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { invalid } from '../base/errors.js';
 import { TrustedKeys } from '../content/bundle/trusted-keys.js';
-import type { Catalogue } from '../content/catalogue.js';
+import type { ContentCatalogue } from '../content/content-catalogue.js';
 import type { EngineImporter } from '../content/convert.js';
 import { type ContentChecks, type ImportOutcome, type ImportRequest, importContent } from '../content/import.js';
 import { type Rollback, rollBack } from '../content/rollback.js';
@@ -11,7 +11,7 @@ import { type EnginePlan, importEngines, loadEngines } from '../engines/loader.j
 type Plan = Omit<EnginePlan, 'content'>;
 
 async function prepare(
-  catalogue: Catalogue,
+  catalogue: ContentCatalogue,
   plan: Plan,
   requireSigned: boolean,
 ): Promise<{ importers: EngineImporter[]; checks: ContentChecks }> {
@@ -28,7 +28,7 @@ async function prepare(
 }
 
 export async function importWithEngines(
-  catalogue: Catalogue,
+  catalogue: ContentCatalogue,
   plan: Plan,
   request: ImportRequest,
   requireSigned = false,
@@ -37,6 +37,10 @@ export async function importWithEngines(
   return importContent(catalogue, importers, request, checks);
 }
 
-export async function rollBackWithEngines(catalogue: Catalogue, plan: Plan, requireSigned: boolean): Promise<Rollback> {
+export async function rollBackWithEngines(
+  catalogue: ContentCatalogue,
+  plan: Plan,
+  requireSigned: boolean,
+): Promise<Rollback> {
   return rollBack(catalogue, (await prepare(catalogue, plan, requireSigned)).checks);
 }

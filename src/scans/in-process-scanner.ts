@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { ScanReport } from '../base/scan-report.js';
-import { Catalogue } from '../content/catalogue.js';
+import { ContentCatalogue } from '../content/content-catalogue.js';
 import type { ImportOutcome } from '../content/import.js';
 import { type Budgets, DEFAULT_BUDGETS } from '../engines/job.js';
 import { loadEngines } from '../engines/loader.js';
@@ -59,12 +59,12 @@ export async function openInProcessScanner(setup: InProcessOptions = {}): Promis
   ]);
   const folder = setup.imports?.length ? await mkdtemp(join(tmpdir(), 'sallyport-content-')) : undefined;
   const close = async (): Promise<void> => (folder ? rm(folder, { recursive: true, force: true }) : undefined);
-  const catalogue = folder ? new Catalogue(folder) : undefined;
+  const catalogue = folder ? new ContentCatalogue(folder) : undefined;
   const reports: ImportOutcome[] = [];
   try {
     for (const entry of setup.imports ?? []) {
       const request = typeof entry === 'string' ? { paths: [entry] } : { paths: [entry.path], kind: entry.kind };
-      reports.push(...(await importWithEngines(catalogue as Catalogue, { sources, settings }, request)));
+      reports.push(...(await importWithEngines(catalogue as ContentCatalogue, { sources, settings }, request)));
     }
     const set = await loadEngines({ sources, settings, content: catalogue?.located() ?? [] });
     const failed = set.absent.find(({ state }) => state === 'failed');

@@ -9,15 +9,20 @@ export const MAX_PAYLOAD_BYTES = 10 * MB;
 export const MAX_CONTEXT_BYTES = 2 * MB;
 export const MAX_NAME_CHARS = 1024;
 
+const json = z.unknown() as z.ZodType<Json>;
+
+export const contextSchema = z.union([z.string(), z.array(json), z.record(z.string(), json)], {
+  error: 'expected a text, a list of messages or a request to a model',
+});
+
 export const payloadRequestSchema = z.object({
   payload: z.string().describe('At most 10 MB once decoded.'),
   encoding: z.enum(['raw', 'base64']).nullish(),
   label: z.string().max(MAX_NAME_CHARS).nullish().describe('Echoed as `name`. Its extension hints at the format.'),
   kind: z.enum(PAYLOAD_KINDS).nullish().describe('What the payload is to an agent. Inferred when left out.'),
-  context: z
-    .union([z.string(), z.array(z.unknown() as z.ZodType<Json>)], { error: 'expected a text or a list of messages' })
+  context: contextSchema
     .nullish()
-    .describe('Earlier turns, as text or messages. Read for intent; never scored or kept.'),
+    .describe('Earlier turns: a text, messages or a whole request to a model. Read for intent; never scored or kept.'),
   timeoutMs: z.int().min(1).max(HOUR_MS).nullish().describe('Queueing included. Past it the scan is incomplete.'),
   profile_id: z.string().nullish(),
 });
@@ -36,13 +41,20 @@ export function decodeBase64(text: string): Buffer {
   return Buffer.from(digits, 'base64');
 }
 
+export function contextOf(context: PayloadRequest['context']): HashedSubmission['context'] {
+  if (!context) return undefined;
+  if (Buffer.byteLength(JSON.stringify(context)) > MAX_CONTEXT_BYTES) {
+    throw tooLarge(
+      `The context is larger than ${MAX_CONTEXT_BYTES / MB} MB. Send the system prompt and the latest turns.`,
+    );
+  }
+  return typeof context === 'string' || Array.isArray(context) ? context : [context];
+}
+
 export function submissionOfPayload(request: PayloadRequest): HashedSubmission {
   const isText = request.encoding !== 'base64';
   const bytes = isText ? Buffer.from(request.payload) : decodeBase64(request.payload);
   if (bytes.length > MAX_PAYLOAD_BYTES) throw tooLarge(`The payload is larger than ${MAX_PAYLOAD_BYTES / MB} MB.`);
-  if (request.context && Buffer.byteLength(JSON.stringify(request.context)) > MAX_CONTEXT_BYTES) {
-    throw tooLarge(`The context is larger than ${MAX_CONTEXT_BYTES / MB} MB. Send the latest turns only.`);
-  }
   return {
     scanType: 'payload',
     source: { bytes },
@@ -51,7 +63,7 @@ export function submissionOfPayload(request: PayloadRequest): HashedSubmission {
     sha256: hash('sha256', bytes),
     isText,
     kind: request.kind ?? undefined,
-    context: request.context ?? undefined,
+    context: contextOf(request.context),
     answerBy: request.timeoutMs ? Date.now() + request.timeoutMs : undefined,
   };
 }

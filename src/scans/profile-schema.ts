@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { canonicalHost, isAddressRange } from '../base/addresses.js';
 import { nameSchema } from '../base/validation.js';
 import { headerNameSchema, headersSchema, headerValueSchema, httpUrlSchema } from '../outbound/request-schema.js';
 import type { OptionValues } from '../plugin/index.js';
@@ -7,6 +8,22 @@ import { INCOMPLETE_POLICIES } from '../scoring/verdict.js';
 export const AUTH_TYPES = ['None', 'API Key', 'Bearer Token', 'Custom Header'] as const;
 
 const names = (max: number): z.ZodArray<z.ZodString> => z.array(z.string().trim().min(1).max(300)).max(max);
+
+/** People paste `https://Files.example.com/` or `*.example.com`. A path is refused: the whole host would be trusted. */
+function trustedHostOf(entry: string): string | undefined {
+  if (isAddressRange(entry)) return entry;
+  const host = canonicalHost(entry.replace(/^(?:https?:\/\/|\\\\)?(?:\*?\.)?|\.?[\\/]?$/gi, ''));
+  return host !== undefined && (isAddressRange(host) || /^[\w-]+(?:\.[\w-]+)*$/.test(host)) ? host : undefined;
+}
+
+const trustedHostSchema = z
+  .string()
+  .trim()
+  .max(300)
+  .refine((entry) => trustedHostOf(entry) !== undefined, {
+    error: 'must be a host name, an IP address or a CIDR range, without a port or a path',
+  })
+  .overwrite((entry) => trustedHostOf(entry) ?? entry);
 
 const agentPolicySchema = z
   .strictObject({
@@ -27,6 +44,10 @@ const settingsShape = {
   engineOptions: z.record(z.string(), z.record(z.string(), z.unknown()) as z.ZodType<OptionValues>),
   scanText: z.boolean().describe('Also runs the payload engines on the text of uploaded files.'),
   onIncomplete: z.enum(INCOMPLETE_POLICIES),
+  trustedHosts: z
+    .array(trustedHostSchema)
+    .max(1000)
+    .describe("The site's own hosts, which a file may load from. A name covers its subdomains."),
   agentPolicy: agentPolicySchema,
 };
 
@@ -41,6 +62,7 @@ export const DEFAULT_SETTINGS: ProfileSettings = {
   engineOptions: {},
   scanText: false,
   onIncomplete: 'review',
+  trustedHosts: [],
   agentPolicy: {},
 };
 
@@ -64,9 +86,21 @@ const webhookInputSchema = z.strictObject(webhookShape).partial();
 export type WebhookInput = z.infer<typeof webhookInputSchema>;
 export type Webhook = WebhookInput & Required<Pick<WebhookInput, 'url' | 'authType'>>;
 
+const archivePasswordsSchema = z
+  .array(
+    z
+      .string()
+      .min(1)
+      .max(128)
+      .regex(/^\P{Cc}*$/u, 'must not hold a line break or another control character'),
+  )
+  .max(100)
+  .describe('Tried on encrypted archives. It replaces the saved list, and cannot be read back.');
+
 export const profileChangesSchema = z
   .strictObject({
     ...settingsShape,
+    archivePasswords: archivePasswordsSchema,
     webhook: webhookInputSchema.nullable().describe('Fields left out keep their values; null removes the webhook.'),
   })
   .partial();
@@ -78,6 +112,7 @@ export const profileSchema = z
     id: z.string(),
     isDefault: z.boolean(),
     ...settingsShape,
+    archivePasswordCount: z.int(),
     webhook: z
       .object({
         url: z.string(),

@@ -22,6 +22,8 @@ const MAX_PROFILES = 1000;
 export interface Profile extends ProfileSettings {
   readonly id: string;
   readonly hasWebhook: boolean;
+  /** Never for a response or a log. */
+  readonly archivePasswords: readonly string[] | undefined;
 }
 
 export interface ProfileRow {
@@ -30,6 +32,8 @@ export interface ProfileRow {
   readonly is_default: number;
   readonly settings: string;
   readonly sealed_webhook: Buffer | null;
+  /** Absent from a database that has not been upgraded yet. */
+  readonly sealed_passwords?: Buffer | null;
   readonly created_at: number;
   readonly updated_at: number;
 }
@@ -47,6 +51,13 @@ export const settingsOf = (row: ProfileRow): ProfileSettings => ({
   ...DEFAULT_SETTINGS,
   ...(JSON.parse(row.settings) as Partial<ProfileSettings>),
 });
+
+const passwordsOwner = (row: ProfileRow): string => `${row.id} archive passwords`;
+
+export function archivePasswordsOf(row: ProfileRow, secrets: SecretBox): string[] | undefined {
+  const { sealed_passwords: sealed } = row;
+  return sealed ? (JSON.parse(secrets.unseal(Buffer.from(sealed), passwordsOwner(row))) as string[]) : undefined;
+}
 
 /** Secrets cannot be read back, so they outlast an edit; but they never follow the URL to another server. */
 function mergeWebhook(current: Webhook | undefined, changes: WebhookInput): Webhook {
@@ -101,7 +112,8 @@ export class Profiles {
   /** The profile as a scan uses it; the account's default when no id is given. */
   resolve(accountId: string, id?: string): Profile {
     const row = this.#row(accountId, id);
-    return { ...settingsOf(row), id: row.id, hasWebhook: row.sealed_webhook !== null };
+    const archivePasswords = archivePasswordsOf(row, this.#parts.secrets);
+    return { ...settingsOf(row), id: row.id, hasWebhook: row.sealed_webhook !== null, archivePasswords };
   }
 
   /** With its secrets: never for a response or a log. */
@@ -124,7 +136,7 @@ export class Profiles {
     const id = randomUUID();
     const now = this.#parts.clock();
     this.#store.run(
-      "INSERT INTO profiles VALUES (?, ?, ?, '{}', NULL, ?, ?)",
+      "INSERT INTO profiles VALUES (?, ?, ?, '{}', NULL, ?, ?, NULL)",
       id,
       accountId,
       Number(isDefault),
@@ -165,7 +177,7 @@ export class Profiles {
     changes: ProfileChanges,
     locate: () => string,
   ): Promise<ProfileView> {
-    const { webhook: webhookChanges, ...given } = changes;
+    const { webhook: webhookChanges, archivePasswords, ...given } = changes;
     if (webhookChanges) requireFeature(principal.account, 'webhooks');
     if (given.hiddenEngines || given.disabledEngines || given.engineOptions) {
       checkAgainstEngines(given, await this.#parts.engines());
@@ -179,16 +191,23 @@ export class Profiles {
       }
       const sql = 'UPDATE profiles SET settings = ?, sealed_webhook = ?, updated_at = ? WHERE id = ?';
       this.#store.run(sql, JSON.stringify(settings), sealed, this.#parts.clock(), row.id);
+      if (archivePasswords) this.#savePasswords(row, archivePasswords);
       const webhook = webhookChanges && Object.keys(webhookChanges);
       this.#parts.audit.record(
         principal,
         action,
         'profile',
         { id: row.id, name: settings.name },
-        { ...given, webhook },
+        { ...given, webhook, archivePasswordCount: archivePasswords?.length },
       );
       return this.get(row.account_id, row.id);
     });
+  }
+
+  #savePasswords(row: ProfileRow, passwords: readonly string[]): void {
+    const sealed =
+      passwords.length > 0 ? this.#parts.secrets.seal(JSON.stringify(passwords), passwordsOwner(row)) : null;
+    this.#store.run('UPDATE profiles SET sealed_passwords = ? WHERE id = ?', sealed, row.id);
   }
 
   #row(accountId: string, id?: string): ProfileRow {
@@ -210,6 +229,7 @@ export class Profiles {
       id: row.id,
       isDefault: row.is_default === 1,
       ...settingsOf(row),
+      archivePasswordCount: archivePasswordsOf(row, this.#parts.secrets)?.length ?? 0,
       webhook: webhook
         ? {
             url: webhook.url,

@@ -13,10 +13,12 @@ export interface ScanPolicy extends ScoringPolicy {
   readonly engineOptions?: Readonly<Record<string, OptionValues>>;
   readonly scanText?: boolean;
   readonly agentPolicy?: AgentPolicy;
+  readonly trustedHosts?: readonly string[];
+  readonly archivePasswords?: readonly string[];
 }
 
 /** Content to scan, and what the caller says about it. */
-export type Submission = Pick<ScanJob, 'source' | 'name' | 'size' | 'sha256' | 'isText' | 'answerBy'> &
+export type Submission = Pick<ScanJob, 'source' | 'name' | 'size' | 'sha256' | 'isText' | 'mediaType' | 'answerBy'> &
   Pick<ScanRequest, 'scanType' | 'kind' | 'context'>;
 
 export type HashedSubmission = Submission & { readonly sha256: string };
@@ -36,16 +38,18 @@ export const allowedTypesFor = ({ isText }: Pick<Submission, 'isText'>, policy: 
   isText ? [] : (policy.allowedTypes ?? []);
 
 export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
-  const { scanType, kind, context, source, name, size, sha256, isText, answerBy } = submission;
+  const { scanType, kind, context, source, name, size, sha256, isText, mediaType, answerBy } = submission;
   const scanText = scanType === 'payload' || (policy.scanText ?? false);
+  const { agentPolicy, trustedHosts, archivePasswords } = policy;
   return {
     source,
     name,
     size,
     sha256,
     isText,
+    mediaType,
     answerBy,
-    request: { scanType, scanText, kind, context, agentPolicy: policy.agentPolicy },
+    request: { scanType, scanText, kind, context, agentPolicy, trustedHosts, archivePasswords },
     allowedTypes: allowedTypesFor(submission, policy),
     disabledEngines: policy.disabledEngines,
     engineOptions: policy.engineOptions,

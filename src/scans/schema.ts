@@ -85,5 +85,7 @@ export const scansSchema: Schema = {
      ) STRICT;
      CREATE INDEX webhook_deliveries_by_profile ON webhook_deliveries (profile_id, seq);
      CREATE INDEX queued_webhook_deliveries ON webhook_deliveries (profile_id, seq) WHERE status = 'queued';`,
+    'ALTER TABLE pending_scans ADD COLUMN media_type TEXT;',
+    'ALTER TABLE profiles ADD COLUMN sealed_passwords BLOB;',
   ],
 };

@@ -2,8 +2,9 @@
 import { existsSync } from 'node:fs';
 import { inspectDatabase } from '../store/inspect.js';
 import type { Queries } from '../store/queries.js';
+import { SecretBox } from '../store/secret-box.js';
 import { databasePath } from '../store/store.js';
-import { type ProfileRow, settingsOf } from './profiles.js';
+import { archivePasswordsOf, type ProfileRow, settingsOf } from './profiles.js';
 import type { ScanPolicy } from './result.js';
 
 /** Any account's profile by its id, or one of the operator's account by name. */
@@ -24,16 +25,19 @@ export function findProfile(queries: Queries, idOrName: string): ProfileRow {
   return row;
 }
 
-export function readStoredPolicy(dataDir: string, idOrName: string): ScanPolicy {
+export async function readStoredPolicy(dataDir: string, idOrName: string): Promise<ScanPolicy> {
   const path = databasePath(dataDir);
   if (!existsSync(path)) throw new Error(`There is no profile "${idOrName}": ${dataDir} holds no database.`);
-  return inspectDatabase(dataDir, (queries) => {
+  const { row, allowed } = inspectDatabase(dataDir, (queries) => {
     const row = findProfile(queries, idOrName);
     const hashes = queries.all<{ hash: string }>(
       'SELECT hash FROM allowed_hashes WHERE account_id = ?',
       row.account_id,
     );
-    const allowed = new Set(hashes.map(({ hash }) => hash));
-    return { ...settingsOf(row), isHashAllowed: (hash) => allowed.has(hash) };
+    return { row, allowed: new Set(hashes.map(({ hash }) => hash)) };
   });
+  const archivePasswords = row.sealed_passwords
+    ? archivePasswordsOf(row, await SecretBox.open(dataDir, false))
+    : undefined;
+  return { ...settingsOf(row), archivePasswords, isHashAllowed: (hash) => allowed.has(hash) };
 }

@@ -52,6 +52,7 @@ export interface Verdict {
 }
 
 const NO_THREAT = 'No threats detected';
+const NOT_EXAMINED = 'Not fully examined';
 const BEST_INFORMATIONAL = FLOORS.clean - 1;
 const INCOMPLETE_SCORE = 60;
 
@@ -91,7 +92,11 @@ function describe(
   isIncomplete: boolean,
 ): Pick<SafetyScore, 'primaryThreat' | 'threatSummary'> {
   const caveat = isIncomplete ? ' Part of the content could not be examined.' : '';
-  if (!lead) return { primaryThreat: NO_THREAT, threatSummary: `No engine found a threat.${caveat}` };
+  if (!lead && !isIncomplete) return { primaryThreat: NO_THREAT, threatSummary: 'No engine found a threat.' };
+  if (!lead) {
+    const threatSummary = 'Part of the content could not be examined. No engine found a threat in the rest.';
+    return { primaryThreat: NOT_EXAMINED, threatSummary };
+  }
   const named = shown.find((finding) => scoreAlone(finding) === scoreAlone(lead));
   if (!named) {
     return { primaryThreat: 'Hidden by the scan profile', threatSummary: `A hidden engine found a threat.${caveat}` };
@@ -144,16 +149,18 @@ export function judge(report: ScanReport, policy: ScoringPolicy = {}): Verdict {
   const threatLevel = levelOf(score, findings);
   const coverage = coverageOf({ ...report, notes }, gaps, minimal);
   const lead = findings.find((finding) => finding.severity !== 'info');
-  const confidence =
-    lead && scoreAlone(lead) < FLOORS.informational
-      ? confidenceInDetection(lead, findings)
-      : confidenceInAbsence(coverage.coverage, gaps.length > 0);
+  const detection = lead && scoreAlone(lead) < FLOORS.informational ? lead : undefined;
+  // A remark that would be allowed is not why an incomplete scan is held.
+  const headline = score < FLOORS.informational ? detection : lead;
+  const confidence = detection
+    ? confidenceInDetection(detection, findings)
+    : confidenceInAbsence(coverage.coverage, gaps.length > 0);
   return {
     safetyScore: {
       score,
       threatLevel,
       ...confidence,
-      ...describe(lead, shown, gaps.length > 0),
+      ...describe(headline, shown, gaps.length > 0),
       enginesUsed: report.enginesUsed,
       recommendedAction: ACTION_BY_LEVEL[threatLevel],
       suppressedEngines: suppressed.length > 0 ? suppressed : undefined,

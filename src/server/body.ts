@@ -4,7 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { invalid, messageOf, Refusal, tooLarge, unavailable } from '../base/errors.js';
 import { measureJson } from '../base/json-shape.js';
 import { KB, MB } from '../base/units.js';
-import { decodeText, detectEncoding } from '../formats/encoding.js';
+import { decodeText, markedCharset } from '../formats/encoding.js';
 
 export const DEFAULT_MAX_BODY_BYTES = MB;
 export const MAX_JSON_DEPTH = 64;
@@ -41,9 +41,8 @@ export function parseJson(text: string, maxDepth?: number): unknown {
 }
 
 function decode(bytes: Buffer): string {
-  if (isUtf8(bytes)) return decodeText(bytes, 'utf-8');
-  // Windows tools save JSON as UTF-16.
-  if (detectEncoding(bytes)?.startsWith('utf-16')) return decodeText(bytes);
+  // Windows tools save JSON as UTF-16, with a byte order mark.
+  if (isUtf8(bytes) || markedCharset(bytes)?.startsWith('utf-16')) return decodeText(bytes);
   throw invalid('The request body is not valid UTF-8.');
 }
 

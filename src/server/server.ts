@@ -1,8 +1,8 @@
-// Starts and stops everything that listens.
+// Starts and stops the HTTP and clamd listeners.
 
 import type { RequestListener } from 'node:http';
 import type { FirstLogin } from '../accounts/accounts.js';
-import { type Appliance, openAppliance, type Surroundings } from '../app/appliance.js';
+import { type Appliance, type Dependencies, openAppliance } from '../app/appliance.js';
 import { runConsoleCommand } from '../app/console-commands.js';
 import { listenForCommands } from '../app/control.js';
 import { createApp } from './app.js';
@@ -22,10 +22,10 @@ export interface RunningServer {
   stop(): Promise<void>;
 }
 
-export async function startServer(surroundings: Surroundings): Promise<RunningServer> {
-  const { settings } = surroundings;
+export async function startServer(dependencies: Dependencies): Promise<RunningServer> {
+  const { settings } = dependencies;
   const certificate = readCertificate(settings);
-  const appliance = await openAppliance(surroundings);
+  const appliance = await openAppliance(dependencies);
   const listener = new Listener(appliance, certificate);
   const { server } = listener;
   const clamd = new ClamdListener(appliance);

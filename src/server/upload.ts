@@ -15,10 +15,15 @@ const MAX_FIELD_BYTES = 8 * KB;
 const ENVELOPE_BYTES = 256 * KB;
 const EXPECTED = 'Send multipart/form-data with the file in a part named "file", as in curl -F file=@name.';
 const UNREAD_PART = 'The multipart body has a part that cannot be read, or its boundary occurs inside the file.';
+/** A part has one of these when its sender said nothing. */
+const DEFAULT_MEDIA_TYPES = ['text/plain', 'application/octet-stream'];
+const MAX_MEDIA_TYPE_CHARS = 255;
 const PLAIN_ENCODINGS = ['7bit', '8bit', 'binary'];
 
 export interface Upload extends Spooled {
   readonly name: string;
+  /** The part's `Content-Type`, under which the caller may well serve the file later. */
+  readonly mediaType: string | undefined;
   readonly fields: Readonly<Record<string, string>>;
 }
 
@@ -48,10 +53,11 @@ async function readUpload(request: IncomingMessage, spool: Spool, maxBytes: numb
   const boundaries = new BoundaryCounter(boundaryOf(request));
   let parts = 0;
   let name = '';
+  let mediaType: string | undefined;
   let taking: Promise<Spooled> | undefined;
   const parsed = new Promise<void>((resolve, reject) => {
     let received = 0;
-    parser.on('file', (field: string, stream: Readable, { filename = '', encoding }) => {
+    parser.on('file', (field: string, stream: Readable, { filename = '', encoding, mimeType }) => {
       parts++;
       stream.on('error', () => {});
       // A second file must not go unscanned behind the first one's verdict.
@@ -62,6 +68,7 @@ async function readUpload(request: IncomingMessage, spool: Spool, maxBytes: numb
       }
       name = unescapeName(filename);
       if (name.length > MAX_NAME_CHARS) return reject(invalid(`A file name has at most ${MAX_NAME_CHARS} characters.`));
+      mediaType = DEFAULT_MEDIA_TYPES.includes(mimeType) ? undefined : mimeType.slice(0, MAX_MEDIA_TYPE_CHARS);
       taking = spool.take(stream, maxBytes);
       taking.catch(reject);
     });
@@ -87,7 +94,7 @@ async function readUpload(request: IncomingMessage, spool: Spool, maxBytes: numb
     // The parser passes over a part that it cannot read, and ends a file at whatever looks like the boundary.
     if (boundaries.count > parts + 1) throw invalid(UNREAD_PART);
     if (!taking) throw invalid(`The request has no file. ${EXPECTED}`);
-    return { ...(await taking), name, fields };
+    return { ...(await taking), name, mediaType, fields };
   } catch (error) {
     request.unpipe(parser);
     parser.destroy(error as Error);

@@ -1,9 +1,9 @@
-// What every trigger passes through on the way to a run.
+// Checks a trigger against the account's limits, and makes the record of its run.
 import type { Account } from '../accounts/principal.js';
 import type { RateLimit, RateLimiter } from '../accounts/rate-limiter.js';
 import type { Clock } from '../base/clock.js';
 import { MINUTE_MS } from '../base/units.js';
-import type { WorkflowHead } from './definitions/catalogue.js';
+import type { WorkflowHead } from './definitions/workflow-catalogue.js';
 import { quoteLongIntegers } from './json-value.js';
 import type { Vault } from './resources/vault.js';
 import { DEVICE_TRIGGERS, type NewRun, type RunRecord, runRecordOf, type Trigger } from './run-records.js';

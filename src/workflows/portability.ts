@@ -1,10 +1,12 @@
-// A workflow as a file, with its subscriptions, and what an account lacks to run one.
+// Exports and imports a workflow with its subscriptions, and lists the resources that an account lacks to run it.
 import { z } from 'zod';
 import type { Principal } from '../accounts/principal.js';
 import { describeIssues } from '../base/validation.js';
 import type { Store } from '../store/store.js';
-import type { Catalogue } from './definitions/catalogue.js';
 import type { Compiled, Reference } from './definitions/compile.js';
+import { acceptDefinition, checkDefinition } from './definitions/validate.js';
+import type { WorkflowCatalogue } from './definitions/workflow-catalogue.js';
+import { isRecord } from './json-value.js';
 import {
   definitionSchema,
   type Problem,
@@ -12,12 +14,10 @@ import {
   problemSchema,
   type Workflow,
   withoutAddedFields,
-} from './definitions/definition.js';
-import { acceptDefinition, checkDefinition } from './definitions/validate.js';
-import { isRecord } from './json-value.js';
+} from './model/definition.js';
 import type { NodeServices } from './nodes/node-type.js';
 import { unprocessable } from './refusals.js';
-import { type Subscriptions, subscriptionInputSchema } from './resources/subscriptions.js';
+import { type Subscriptions, subscriptionInputSchema } from './triggers/subscriptions.js';
 
 const FORMAT = 'sallyport-workflow';
 const MAX_SUBSCRIPTIONS_IN_FILE = 200;
@@ -46,7 +46,7 @@ export const validationSchema = z.object({
 
 export interface PortabilityParts {
   readonly store: Store;
-  readonly catalogue: Catalogue;
+  readonly catalogue: WorkflowCatalogue;
   readonly subscriptions: Subscriptions;
   readonly services: NodeServices;
 }

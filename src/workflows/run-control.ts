@@ -3,9 +3,9 @@ import type { AuditLog } from '../accounts/audit.js';
 import type { Account, Principal } from '../accounts/principal.js';
 import { conflict, notFound, unavailable } from '../base/errors.js';
 import type { Admission } from './admission.js';
-import { Cancelled } from './engine/outcomes.js';
 import type { EngineParts } from './engine/parts.js';
 import type { Scheduler } from './engine/scheduler.js';
+import { Cancelled } from './outcomes.js';
 import type { RunPruner } from './run-pruner.js';
 import { isOver, type RunRecord } from './run-records.js';
 

@@ -1,11 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { expect, it } from 'vitest';
 import { MB } from '../../src/base/units.js';
 import { completeScanSchema } from '../../src/scans/history.js';
+import { PNG } from '../support/carriers.js';
 import { eventually } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
-import { gate, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
+import { latch, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
 import { serverProcess, testServer } from '../support/server.js';
 import { writeFiles } from '../support/temporary.js';
 
@@ -17,7 +19,7 @@ it('answers 202, then pending, then the complete envelope', async () => {
     engines: [],
     settings: { deferredLimit: 1 },
   });
-  const held = gate();
+  const held = latch();
   const { status, body } = await admin.scan(held.text, {
     ...DEFER,
     name: 'slow.txt',
@@ -66,7 +68,7 @@ it('defers a file above 25 MB on any plan, unless the caller waits', async () =>
 it('finishes every accepted scan exactly once after kill -9, and clears what was never accepted', async () => {
   const options = { dataDir: puppetDataDir(), engines: ['signatures'] };
   const first = await serverProcess(options);
-  const held = gate();
+  const held = latch();
   const ids = [];
   for (const content of [held.text, EICAR, Buffer.alloc(MB, 'a')])
     ids.push((await first.admin.scan(content, DEFER)).body.scanId);
@@ -82,8 +84,35 @@ it('finishes every accepted scan exactly once after kill -9, and clears what was
   await eventually(() => ['spool', 'pending'].every((name) => readdirSync(join(options.dataDir, name)).length === 0));
 });
 
+it("reads an upload as its part's type too, whether it is cached or deferred", async () => {
+  const { admin } = await testServer({ engines: ['signatures', 'markup'] });
+  const image = Buffer.concat([PNG, Buffer.from(`<a href="data:;base64,${btoa(EICAR)}">`)]);
+  const levelOf = async (type: string) => (await admin.scan(image, { type })).body.safetyScore.threatLevel;
+  expect([await levelOf('image/png'), await levelOf('text/html')]).toEqual(['Clean', 'Malicious']);
+  const { scanId } = (await admin.scan(Buffer.concat([image, PNG]), { ...DEFER, type: 'text/html' })).body;
+  expect((await admin.finished(scanId)).threatLevel).toBe('Malicious');
+});
+
+it('finishes a scan that was deferred before uploads had a declared type', async () => {
+  const options = { dataDir: puppetDataDir(), engines: ['signatures'] };
+  const first = await serverProcess(options);
+  const held = latch();
+  const { scanId } = (await first.admin.scan(held.text, DEFER)).body;
+  await held.entered();
+  await first.kill();
+  held.open();
+  new Database(join(options.dataDir, 'sallyport.db'), { fileMustExist: true })
+    .exec(
+      `ALTER TABLE pending_scans DROP COLUMN media_type;
+       ALTER TABLE profiles DROP COLUMN sealed_passwords;
+       UPDATE schema_versions SET version = 1 WHERE area = 'scans'`,
+    )
+    .close();
+  expect((await (await serverProcess(options)).admin.finished(scanId)).threatLevel).toBe('Clean');
+});
+
 it('counts no attempt against a file while the engines are still loading', async () => {
-  const held = gate();
+  const held = latch();
   const setup = `setup: () => orders.wait(${JSON.stringify(held.text.slice('!wait '.length).trim())}), scan(item`;
   const dataDir = puppetDataDir({ 'plugins/puppet.mjs': PUPPET_SOURCE.replace('scan(item', setup) });
   const { admin, appliance } = await testServer({ dataDir, engines: [] });
@@ -97,7 +126,7 @@ it('counts no attempt against a file while the engines are still loading', async
 it('on SIGTERM answers the open request, keeps the deferred scan, and exits 0', async () => {
   const options = { dataDir: puppetDataDir(), engines: [], settings: { threads: 2 } };
   const first = await serverProcess(options);
-  const [open, deferred] = [gate(), gate()];
+  const [open, deferred] = [latch(), latch()];
   const answering = first.admin.scan(open.text);
   const { scanId } = (await first.admin.scan(deferred.text, DEFER)).body;
   await Promise.all([open.entered(), deferred.entered()]);

@@ -13,7 +13,7 @@ import {
   device,
   ended,
   endedRuns,
-  gatedReceiver,
+  holdingReceiver,
   node,
   readRun,
   runOnce,
@@ -101,12 +101,12 @@ it('closes a sub-flow whose end was not stored, when its caller fails', async ()
 });
 
 it("records a webhook's outcome once there is room, and does not send it again", async () => {
-  const gate = await gatedReceiver();
-  const client = await server.admin.withProfile({ webhook: { url: gate.url, authType: 'None' } });
+  const endpoint = await holdingReceiver();
+  const client = await server.admin.withProfile({ webhook: { url: endpoint.url, authType: 'None' } });
   await Promise.all([failCommits(1, (sql) => sql.includes('http_status = @httpStatus')), client.scan('hello')]);
   const path = `/api/profiles/${client.profileId}/deliveries`;
   await eventually(async () => (await client.get(path)).body.deliveries[0].status === 'delivered');
-  expect(gate.received).toHaveLength(1);
+  expect(endpoint.received).toHaveLength(1);
 });
 
 it('starts without room to record the webhooks that a crash cut off', async () => {

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { eventually } from '../support/client.js';
-import { gate, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
+import { latch, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
 import { serverProcess, testServer } from '../support/server.js';
 import { writeFiles } from '../support/temporary.js';
 
@@ -26,7 +26,7 @@ describe('an engine that misbehaves', () => {
     ['!heap', 'ran out of memory'],
     ['!buffers', 'used more than 700 MB'],
   ])('on %s costs only the scan that caused it', async (order, cause) => {
-    const held = gate();
+    const held = latch();
     const beside = server.admin.scan(held.text);
     await held.entered();
     const culprit = server.admin.scan(order);
@@ -54,7 +54,7 @@ describe('an engine that misbehaves', () => {
   });
 
   it('is not blamed for a host that was killed from outside', async () => {
-    const held = gate();
+    const held = latch();
     const scanning = server.admin.scan(held.text);
     await held.entered();
     process.kill(server.appliance.pool.hostPid!, 'SIGKILL');
@@ -74,7 +74,7 @@ it('ends a scan that loops or hangs, and serves the ones queued behind it', asyn
 
 it('answers 503 with Retry-After when the queue is full, and a payload by its deadline', async () => {
   const { admin, appliance } = await testServer({ dataDir: puppetDataDir(), engines: [], settings: { queueLimit: 1 } });
-  const held = gate();
+  const held = latch();
   const running = admin.scan(held.text);
   await held.entered();
   const late = await admin.post('/api/scan/payload', { payload: 'waits', timeoutMs: 30 });
@@ -142,7 +142,7 @@ describe('an engine that cannot load', () => {
 
 it('does not hold a mended engine to a culprit that is found after the reload', async () => {
   const { admin, dataDir, appliance } = await testServer({ dataDir: puppetDataDir(), engines: [] });
-  const held = gate();
+  const held = latch();
   const install = (source: string) => writeFiles(dataDir, { 'plugins/puppet.mjs': source });
   install(PUPPET_SOURCE.replace('await sleep(10);', 'await sleep(10); process.exit(1);'));
   const scanning = admin.scan(held.text);
@@ -158,7 +158,7 @@ it('does not hold a mended engine to a culprit that is found after the reload', 
 });
 
 it('refuses a bad reload also when the running host crashes during it', async () => {
-  const held = gate();
+  const held = latch();
   const setup = `async setup({ options }) {
     if (options.target === 'here') return;
     await orders.wait(options.target);

@@ -1,7 +1,7 @@
 import { beforeAll, expect, it } from 'vitest';
 import { DAY_MS, MINUTE_MS } from '../../src/base/units.js';
 import type { Client } from '../support/client.js';
-import { finding, gate, puppetDataDir } from '../support/puppet.js';
+import { finding, latch, puppetDataDir } from '../support/puppet.js';
 import { testServer } from '../support/server.js';
 
 let server: Awaited<ReturnType<typeof testServer>>;
@@ -54,7 +54,7 @@ it('cannot be raced past the monthly quota, which returns with the month', async
 
 it('counts a pending scan against the quota', async () => {
   const client = await admin.newAccount({ maxScans: 1 });
-  const held = gate();
+  const held = latch();
   const { scanId } = (await client.scan(held.text, { query: 'defer=true' })).body;
   expect((await client.scan('x')).status).toBe(402);
   held.open();

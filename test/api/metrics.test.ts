@@ -4,7 +4,7 @@ import { DAY_MS } from '../../src/base/units.js';
 import { eventually } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
 import { newDevice, publish, transfer } from '../support/fleet.js';
-import { gate, puppetDataDir } from '../support/puppet.js';
+import { latch, puppetDataDir } from '../support/puppet.js';
 import { testServer } from '../support/server.js';
 import { scrape } from '../support/wire.js';
 
@@ -73,7 +73,7 @@ it('counts the work that was committed, and quotes nothing that a caller chose',
 
 it('shows the queue, and a lost scan host', async () => {
   const { admin } = server;
-  const held = gate();
+  const held = latch();
   const scans = [admin.scan(held.text), admin.scan(`${held.text}again`)];
   await eventually(async () => (await scrape(admin)).sallyport_scan_queue_depth === 2);
   held.open();

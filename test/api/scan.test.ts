@@ -12,7 +12,7 @@ import { scanResultSchema } from '../../src/scans/result-schema.js';
 import { tar, zip } from '../support/archives.js';
 import { type Client, eventually } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
-import { finding, gate, puppetDataDir } from '../support/puppet.js';
+import { finding, latch, puppetDataDir } from '../support/puppet.js';
 import { testServer } from '../support/server.js';
 
 let server: Awaited<ReturnType<typeof testServer>>;
@@ -130,7 +130,7 @@ describe('an upload', () => {
 
   it.each(['uploading', 'waiting'])('whose client leaves while %s costs nothing and leaves nothing', async (stage) => {
     const client = await admin.newAccount();
-    const held = gate();
+    const held = latch();
     const body = `${filePart(held.text + 'x'.repeat(MB))}\r\n--b--\r\n`;
     const socket = connect(Number(new URL(server.url).port), '127.0.0.1');
     const head = [
@@ -301,7 +301,7 @@ it("lets one account allow a hash, at any depth, and nobody else's verdict chang
 
 it('caches a complete scan of a file for its account and name, and still charges for it', async () => {
   const client = await admin.newAccount();
-  const counter = gate();
+  const counter = latch();
   counter.open();
   const ids = [(await client.scan(counter.text)).body.scanId, (await client.scan(counter.text)).body.scanId];
   expect([counter.entries(), new Set(ids).size, await scansUsed(client)]).toEqual([1, 2, 2]);

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { MB } from '../../src/base/units.js';
-import { gate, puppetDataDir } from '../support/puppet.js';
+import { latch, puppetDataDir } from '../support/puppet.js';
 import { testServer } from '../support/server.js';
 
 const levelOf = ({ body }: { body: any }) => body.safetyScore.threatLevel;
@@ -9,7 +9,7 @@ const serve = (settings: object) => testServer({ dataDir: puppetDataDir(), engin
 
 it('gives large scans every thread, and answers a small one while they hold them', async () => {
   const { admin } = await serve({ threads: 2, reservedThreads: 1 });
-  const held = gate();
+  const held = latch();
   const backlog = Array.from({ length: 9 }, () => admin.scan(large(held.text)));
   await held.entered(2);
   const small = await Promise.all(Array.from({ length: 10 }, (_, n) => admin.scan(`small ${n}`)));
@@ -21,7 +21,7 @@ it('gives large scans every thread, and answers a small one while they hold them
 
 it('treats a small scan that takes long as a large one', async () => {
   const { admin } = await serve({ threads: 1, reservedThreads: 1 });
-  const held = gate();
+  const held = latch();
   const slow = admin.scan(held.text);
   await held.entered();
   expect(levelOf(await admin.scan('quick'))).toBe('Clean');
@@ -31,7 +31,7 @@ it('treats a small scan that takes long as a large one', async () => {
 
 it('uses every reserved thread, also when they outnumber the others', async () => {
   const { admin } = await serve({ threads: 1, reservedThreads: 3 });
-  const held = gate();
+  const held = latch();
   const slow = Array.from({ length: 3 }, () => admin.scan(held.text));
   await held.entered(3);
   expect(levelOf(await admin.scan('quick'))).toBe('Clean');
@@ -41,7 +41,7 @@ it('uses every reserved thread, also when they outnumber the others', async () =
 
 it('blames only the scan that crashes the reserved thread, and gives each of the others its own report', async () => {
   const { admin, appliance } = await serve({ threads: 1, reservedThreads: 1 });
-  const held = gate();
+  const held = latch();
   const backlog = [1, 2].map((extra) => admin.scan(large(held.text) + ' '.repeat(extra)));
   await held.entered();
   const crash = admin.scan('!abort');
@@ -58,7 +58,7 @@ it('blames only the scan that crashes the reserved thread, and gives each of the
 
 it('lets a large scan pass small ones that wait', async () => {
   const { admin, appliance } = await serve({ threads: 1 });
-  const [first, later] = [gate(), gate()];
+  const [first, later] = [latch(), latch()];
   const small = [admin.scan(first.text)];
   await first.entered();
   small.push(...Array.from({ length: 8 }, () => admin.scan(later.text)));

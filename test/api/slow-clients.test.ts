@@ -5,7 +5,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { KB, MB } from '../../src/base/units.js';
 import { eventually } from '../support/client.js';
 import { newDevice, publish, transfer } from '../support/fleet.js';
-import { gate, puppetDataDir } from '../support/puppet.js';
+import { latch, puppetDataDir } from '../support/puppet.js';
 import { ADMIN_KEY, testServer } from '../support/server.js';
 import { openWire, requestHead, scrape, trickle, uploadFrame } from '../support/wire.js';
 
@@ -60,7 +60,7 @@ it('treats a JSON body alike, also on a connection that has served before and on
 
 it('lets a steady upload, a long poll, a slow scan and an idle connection outlast every limit', async () => {
   const device = await newDevice(server.admin, 'patient');
-  const held = gate();
+  const held = latch();
   const poll = device.check('wait=30');
   const scan = server.admin.scan(held.text, { query: 'wait=true' });
   const idle = await openWire(server.url);

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { MB } from '../../src/base/units.js';
 import { chunk, dial, instream, joined, lengthOf, listeningServer, talk } from '../support/clamd.js';
 import { eventually } from '../support/client.js';
-import { finding, gate, puppetDataDir } from '../support/puppet.js';
+import { finding, latch, puppetDataDir } from '../support/puppet.js';
 import { serverProcess, testServer } from '../support/server.js';
 import { temporaryFolder } from '../support/temporary.js';
 
@@ -122,7 +122,7 @@ describe("another account's profile", () => {
 describe('limits', () => {
   it('answers an error while the queue is full or there are too many connections', async () => {
     const server = await puppetServer({ queueLimit: 0, clamdMaxConnections: 2 });
-    const { text, entered, open } = gate();
+    const { text, entered, open } = latch();
     const held = server.scan(text);
     await entered();
     const second = await dial(server.address);
@@ -145,7 +145,7 @@ describe('limits', () => {
 
   it('drops a client that keeps it waiting, and not one that waits for a scan', async () => {
     const server = await puppetServer({ clamdTimeoutMs: 1000 });
-    const { text, entered, open } = gate();
+    const { text, entered, open } = latch();
     const patient = talk(server.address, 'zIDSESSION\0', instream(text));
     await entered();
 
@@ -180,7 +180,7 @@ describe('limits', () => {
 describe('shutting down', () => {
   it('answers the streams that have begun, and closes idle connections', async () => {
     const server = await puppetServer();
-    const { text, entered, open } = gate();
+    const { text, entered, open } = latch();
     const scanning = talk(server.address, 'zIDSESSION\0', instream(text));
     const [idle, sending] = [await dial(server.address), await dial(server.address)];
     await idle.send('zIDSESSION\0zPING\0');
@@ -198,7 +198,7 @@ describe('shutting down', () => {
 
   it('cuts off what is left at the deadline, with no verdict', async () => {
     const server = await puppetServer({ shutdownTimeoutMs: 50 });
-    const { text, entered } = gate();
+    const { text, entered } = latch();
     const scanning = server.scan(joined(text, Buffer.alloc(MB)));
     await entered();
     await server.stop();

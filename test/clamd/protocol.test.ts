@@ -7,7 +7,7 @@ import { MAX_SCANS_PER_SESSION } from '../../src/server/clamd/conversation.js';
 import { chunk, dial, instream, joined, lengthOf, listeningServer, talk } from '../support/clamd.js';
 import { eventually } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
-import { finding, gate, puppetDataDir } from '../support/puppet.js';
+import { finding, latch, puppetDataDir } from '../support/puppet.js';
 
 const OK = 'stream: OK\0';
 const FOUND = 'stream: EICAR_Test_File FOUND';
@@ -95,7 +95,7 @@ describe('a client', () => {
   });
 
   it('leaves nothing behind when it vanishes in a stream or a scan', async () => {
-    const { text, entered, open } = gate();
+    const { text, entered, open } = latch();
     const [sending, waiting] = [await dial(server.address), await dial(server.address)];
     await sending.send('zINSTREAM\0', chunk(LARGE));
     await waiting.send(instream(joined(text, LARGE)));
@@ -111,7 +111,7 @@ describe('a client', () => {
 
 describe('a session', () => {
   it('answers each command under its number, as its scan ends', async () => {
-    const { text, open } = gate();
+    const { text, open } = latch();
     const line = await dial(server.address);
     await line.send('zIDSESSION\0', instream(text), 'zSCAN /a/path\0', instream(EICAR, 'nINSTREAM\n'), 'zEND\0');
     await line.heard('3: ');
@@ -120,7 +120,7 @@ describe('a session', () => {
   });
 
   it('is held back while it has too many scans under way', async () => {
-    const { text, open } = gate();
+    const { text, open } = latch();
     const line = await dial(server.address);
     const scans = Array.from({ length: 2 * MAX_SCANS_PER_SESSION }, (_, index) => instream(text + index));
     await line.send('zIDSESSION\0', ...scans, 'zPING\0zEND\0');

@@ -13,16 +13,16 @@ import { Tree } from '../../src/app/backup/tree.js';
 import { placesFrom } from '../../src/app/settings.js';
 import { holdForBackup } from '../../src/base/backup-hold.js';
 import { type Member, packMembers, readMembers, textMember } from '../../src/base/packed-files.js';
-import { Catalogue } from '../../src/content/catalogue.js';
+import { ContentCatalogue } from '../../src/content/content-catalogue.js';
 import { type Client, eventually } from '../support/client.js';
 import { gif } from '../support/clips.js';
 import { commandIn, refusedFor, rule } from '../support/content.js';
 import { EICAR } from '../support/eicar.js';
 import { bytesOf, dataOf, fetchAs, newDevice, publish, transfer } from '../support/fleet.js';
-import { gate, puppetDataDir } from '../support/puppet.js';
+import { latch, puppetDataDir } from '../support/puppet.js';
 import { testServer } from '../support/server.js';
 import { temporaryFolder, writeFiles } from '../support/temporary.js';
-import { chain, ended, gatedReceiver, LOOPBACK, request, start, transform } from '../support/workflows.js';
+import { chain, ended, holdingReceiver, LOOPBACK, request, start, transform } from '../support/workflows.js';
 
 const newPath = (name = 'backup') => join(temporaryFolder(), name);
 const backUp = (dataDir: string, file = newPath()) => createBackup(placesFrom({ dataDir }, {}), file).then(() => file);
@@ -46,14 +46,14 @@ it('restores a working site from a backup of a running server', async () => {
   const sent = await transfer(a, 'a harmless file', { dest: 'b' });
   const held = await transfer(a, EICAR, { dest: 'b' });
   const clip = await transfer(a, gif(2), { kind: 'clip' }, 'clip.gif');
-  const hook = await gatedReceiver();
+  const hook = await holdingReceiver();
   const webhook = { url: `${hook.url}/hook`, authType: 'bearer', credential: 'sealed-secret' };
   const hooked = await admin.withProfile({ webhook });
   const runId = await start(admin, chain(request('call', hook.heldUrl), transform('last', '42')));
   await hook.nth(0);
-  const scanGate = gate();
-  const { scanId } = (await hooked.scan(`${scanGate.text}site-marker`, { query: 'defer=true' })).body;
-  await scanGate.entered();
+  const scanLatch = latch();
+  const { scanId } = (await hooked.scan(`${scanLatch.text}site-marker`, { query: 'defer=true' })).body;
+  await scanLatch.entered();
 
   const file = newPath();
   expect(await commandIn(dataDir)('backup', file)).toMatchObject({ code: 0, stderr: '' });
@@ -61,7 +61,7 @@ it('restores a working site from a backup of a running server', async () => {
   expect(await commandIn(dataDir)('restore', '--replace', file)).toMatchObject(refusedFor('a server is using'));
   hook.open();
   await stop();
-  scanGate.open();
+  scanLatch.open();
 
   const target = newPath('restored');
   expect((await commandIn(target)('restore', '--check', file)).stdout).toContain('can be restored');
@@ -91,21 +91,21 @@ it('keeps the files and content that the server deletes while the backup runs', 
   const [a, b] = [await newDevice(admin, 'a'), await newDevice(admin, 'b')];
   await admin.upload('/api/content', rule('early'), { name: 'site.yar' });
   const sent = await transfer(a, 'a harmless file', { dest: 'b' });
-  const scanGate = gate();
-  const { scanId } = (await admin.scan(`${scanGate.text}early-marker`, { query: 'defer=true' })).body;
-  await scanGate.entered();
+  const scanLatch = latch();
+  const { scanId } = (await admin.scan(`${scanLatch.text}early-marker`, { query: 'defer=true' })).body;
+  await scanLatch.entered();
 
   // Each runs once, when the backup has chosen what to read in that folder and has not yet opened it.
   const meanwhile = new Map<string, () => Promise<void>>(
     Object.entries({
       async files() {
-        scanGate.open();
+        scanLatch.open();
         await admin.finished(scanId);
         expect((await admin.delete(`/api/files/${sent.id}`)).status).toBe(204);
       },
       async content() {
         expect((await admin.upload('/api/content', rule('late'), { name: 'site.yar' })).status).toBe(201);
-        for (let more = 0; more < 4; more++) await new Catalogue(dataDir).update(async ({ sets }) => ({ sets }));
+        for (let more = 0; more < 4; more++) await new ContentCatalogue(dataDir).update(async ({ sets }) => ({ sets }));
       },
     }),
   );

@@ -9,7 +9,7 @@ import { eventually } from '../support/client.js';
 import { burst, frame } from '../support/clips.js';
 import { EICAR } from '../support/eicar.js';
 import { newDevice, transfer } from '../support/fleet.js';
-import { gate, puppetDataDir } from '../support/puppet.js';
+import { latch, puppetDataDir } from '../support/puppet.js';
 import { ADMIN_KEY, enginesOtherThan, runCommand, serverProcess, testServer } from '../support/server.js';
 import { snapshotOf } from '../support/snapshot.js';
 import { temporaryFolder, writeFiles } from '../support/temporary.js';
@@ -51,7 +51,7 @@ it('keeps every kind of file that a server writes private, under a umask of 0', 
   await transfer(camera, EICAR, { dest: 'camera' });
   const clip = await transfer(camera, burst([frame(90)]), { kind: 'clip' });
   expect((await admin.get(`/api/files/${clip.id}/poster`)).status).toBe(200);
-  const held = gate();
+  const held = latch();
   await admin.scan(held.text, { query: 'defer=true' });
   (await openWire(url)).socket.write(uploadFrame('/api/scan', ADMIN_KEY, 2 * MB).before + 'x'.repeat(MB));
   const folders = ['content/sets', 'files', 'previews', 'pending', 'spool'];

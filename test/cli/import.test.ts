@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { Catalogue } from '../../src/content/catalogue.js';
+import { ContentCatalogue } from '../../src/content/content-catalogue.js';
 import { gather } from '../../src/content/gather.js';
 import { tar, zip } from '../support/archives.js';
 import { commandIn, rule } from '../support/content.js';
@@ -46,7 +46,10 @@ it('changes nothing when any path is bad', async () => {
     const outcome = await commandIn(dataDir)('import', join(folder, 'good.yar'), join(folder, bad!));
     expect(outcome).toMatchObject({ code: 2, stderr: expect.stringContaining(cause!) });
   }
-  expect([new Catalogue(dataDir).current().generation, readdirSync(join(dataDir, 'content/sets'))]).toEqual([0, []]);
+  expect([new ContentCatalogue(dataDir).current().generation, readdirSync(join(dataDir, 'content/sets'))]).toEqual([
+    0,
+    [],
+  ]);
 });
 
 it('replaces what the same path gave before, and keeps a namesake from elsewhere', async () => {
@@ -55,7 +58,7 @@ it('replaces what the same path gave before, and keeps a namesake from elsewhere
   await commandIn(dataDir)('import', join(folder, 'a/rules.yar'), join(folder, 'b/rules.yar'));
   writeFiles(folder, { 'a/rules.yar': rule('a') + rule('c') });
   expect((await commandIn(dataDir)('import', join(folder, 'a/rules.yar'))).stdout).toContain('Replaced rules.yar');
-  expect(new Catalogue(dataDir).current().sets).toMatchObject([
+  expect(new ContentCatalogue(dataDir).current().sets).toMatchObject([
     { name: 'rules.yar-2', entries: 1 },
     { name: 'rules.yar', entries: 2 },
   ]);

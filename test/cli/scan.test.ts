@@ -46,6 +46,17 @@ it('exits 0 when all is allowed, and reads a payload from standard input', async
   expect([code, results(stdout)]).toMatchObject([0, [{ scanType: 'payload', name: '', size: 12 }]]);
 });
 
+it('takes the kind and the context of a payload', async () => {
+  const folder = temporaryFolder({ 'turns.json': '[{"speaker": "Ada"}]' });
+  const { stdout } = await scan(['--json', '--kind', 'answer', '--context', join(folder, 'turns.json'), '-'], 'Hello.');
+  expect(results(stdout)).toMatchObject([
+    { scanType: 'payload', safetyScore: { coverageNote: expect.stringContaining('entry 1') } },
+  ]);
+  expect(await scan(['--kind', 'reply', '-'])).toMatchObject({ code: 2, stderr: expect.stringContaining('answer') });
+  const missing = await scan(['--context', join(folder, 'missing'), '-']);
+  expect(missing).toMatchObject({ code: 2, stderr: expect.stringContaining('no such file') });
+});
+
 it('exits 2 on a missing path, scans the rest, and lets no name steer the terminal', async () => {
   const folder = temporaryFolder({ 'evil\u001b[2J.com': EICAR });
   const { code, stdout, stderr } = await scan([join(folder, 'missing'), folder]);

@@ -6,7 +6,7 @@ import { expect, it } from 'vitest';
 import { loadSettings } from '../../src/app/settings.js';
 import { parseBrokerAddress } from '../../src/cluster/broker/address.js';
 import { BrokerLink } from '../../src/cluster/broker/link.js';
-import { editionSchema } from '../../src/cluster/edition/edition.js';
+import { manifestSchema } from '../../src/cluster/manifest/manifest.js';
 import { Client, eventually } from '../support/client.js';
 import { ADMIN_KEY, enginesOtherThan, runCommand, spawnCommand } from '../support/server.js';
 import { temporaryFolder } from '../support/temporary.js';
@@ -57,8 +57,8 @@ it.each(['../outside', '/etc/file', 'a/../../b', 'a\\b', ''])('refuses content a
   const at = (path: string) => [
     { name: 'n', kind: 'k', engine: 'e', files: [{ path, digest: '0'.repeat(64), size: 1 }] },
   ];
-  expect(editionSchema.shape.content.safeParse(at('a/b.yar')).success).toBe(true);
-  expect(editionSchema.shape.content.safeParse(at(path)).success).toBe(false);
+  expect(manifestSchema.shape.content.safeParse(at('a/b.yar')).success).toBe(true);
+  expect(manifestSchema.shape.content.safeParse(at(path)).success).toBe(false);
 });
 
 it('asks a worker for a broker', async () => {

@@ -8,7 +8,7 @@ import { writeHeader } from '../../src/content/bundle/format.js';
 import { pemOf, readPrivateKey, readPublicKey } from '../../src/content/bundle/keys.js';
 import { TrustedKeys } from '../../src/content/bundle/trusted-keys.js';
 import { writeBundle } from '../../src/content/bundle/write.js';
-import { Catalogue } from '../../src/content/catalogue.js';
+import { ContentCatalogue } from '../../src/content/content-catalogue.js';
 import type { EngineImporter } from '../../src/content/convert.js';
 import { type ContentChecks, type ImportRequest, importContent } from '../../src/content/import.js';
 import { rollBack } from '../../src/content/rollback.js';
@@ -52,7 +52,7 @@ async function bundleOf(files: Record<string, string>, { day = 1, remove = [], k
 
 async function newSite() {
   const dataDir = temporaryFolder();
-  const catalogue = new Catalogue(dataDir);
+  const catalogue = new ContentCatalogue(dataDir);
   const trustedKeys = new TrustedKeys(dataDir);
   await trustedKeys.trust(fileOf(pemOf(ours.publicKey)), 'ours');
   const checks = { trustedKeys, requireSigned: false, verify: async () => {} };

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import * as formats from 'sallyport/formats';
 import { expect, expectTypeOf, it } from 'vitest';
 import { defineEngine } from '../../src/plugin/index.js';
 
@@ -26,4 +28,11 @@ it('gives an option the type of its kind, and not that of its default alone', ()
     },
   });
   expect(engine.options?.limit.default).toBe(3);
+});
+
+it('publishes in sallyport/formats just what the manual describes', () => {
+  const manual = readFileSync(new URL('../../docs/engines.md', import.meta.url), 'utf8');
+  const rows = manual.slice(manual.indexOf('| From `sallyport/formats`')).split('\n\n', 1)[0]!.split('\n').slice(2);
+  const described = rows.flatMap((row) => [...row.split('|')[1]!.matchAll(/`(\w+)/g)].map(([, name]) => name));
+  expect(Object.keys(formats).sort()).toEqual(described.sort());
 });

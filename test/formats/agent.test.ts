@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readAgentPayload } from '../../src/formats/index.js';
+import { readAgentPayload } from '#formats';
 
 const json = JSON.stringify;
 const name = 'get_weather';

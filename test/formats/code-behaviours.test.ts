@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { BEHAVIOUR_RULES, findCodeBehaviours } from '../../src/formats/code/code-behaviours.js';
+import { BEHAVIOUR_RULES, findCodeBehaviours } from '../../src/detection/code/code-behaviours.js';
 import { mutationsOf } from '../support/mutations.js';
 
 const armed = (example: string) => example.replaceAll('¦', '');

@@ -1,15 +1,7 @@
 import fc from 'fast-check';
+import { createContent, parseElf, parsePe } from 'sallyport/formats';
 import { describe, expect, it } from 'vitest';
-import {
-  createContent,
-  entropyOfCounts,
-  extractStrings,
-  extractWideStrings,
-  LiteralMatcher,
-  measureBytes,
-  parseElf,
-  parsePe,
-} from '../../src/formats/index.js';
+import { entropyOfCounts, extractStrings, extractWideStrings, LiteralMatcher, measureBytes } from '#formats';
 import { mutationsOf } from '../support/mutations.js';
 import { buildElf, buildPe } from '../support/programs.js';
 

@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { createContent, decodeText, detectEncoding, detectType, FILE_TYPES } from 'sallyport/formats';
+import { createContent, detectType } from 'sallyport/formats';
 import { describe, expect, test } from 'vitest';
+import { FILE_TYPES } from '#formats';
 import { ar, tar, zip } from '../support/archives.js';
 import { GIF, JPEG, mail, PNG, tnef } from '../support/carriers.js';
 import { mutationsOf } from '../support/mutations.js';
@@ -115,16 +116,17 @@ describe('encodings', () => {
     ['utf-32le', utf32(`\ufeff${TEXT}`)],
     ['utf-32be', utf32(`\ufeff${TEXT}`).swap32()],
   ])('%s', (encoding, bytes) => {
-    expect([detectEncoding(bytes), decodeText(bytes), idOf(bytes)]).toEqual([encoding, TEXT, 'powershell']);
+    const { charset, text, type } = createContent(bytes);
+    expect([charset, text, type.id]).toEqual([encoding, TEXT, 'powershell']);
   });
 
   test('one bad byte leaves UTF-8 alone, and a legacy code page is still read', () => {
-    expect(decodeText(Buffer.concat([Buffer.from('Grüße'), Buffer.of(0xff)]))).toBe('Grüße\ufffd');
-    expect(decodeText(bytesOf('Grüße'))).toBe('Grüße');
+    expect(createContent(Buffer.concat([Buffer.from('Grüße'), Buffer.of(0xff)])).text).toBe('Grüße\ufffd');
+    expect(createContent(bytesOf('Grüße')).text).toBe('Grüße');
   });
 
   test('a false UTF-16 mark does not turn a batch file into Chinese', () => {
-    expect(decodeText(bytesOf('\xff\xfe&cls\r\n@echo off\r\necho hello'))).toContain('@echo off');
+    expect(createContent(bytesOf('\xff\xfe&cls\r\n@echo off\r\necho hello')).text).toContain('@echo off');
   });
 });
 

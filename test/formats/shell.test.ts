@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readShell } from '../../src/formats/index.js';
+import { readShell } from '#formats';
 
 const lines = (text) => readShell(text).commands.map(({ program, args }) => [program, ...args].join(' '));
 const encoded = (text, encoding?) => Buffer.from(text, encoding).toString('base64');
@@ -28,6 +28,17 @@ const RUNS = [
   `echo ${encoded('touch a b')} | base64 -d | sh`,
   `powershell -enc ${encoded('touch a b', 'utf16le')}`,
   'cmd.exe /c touch a b',
+  'env -S "touch a b"',
+  'git submodule foreach --recursive touch a b',
+  'make() { local first="$1"; touch "$first" $2; }; make a b',
+  'function make {\n  touch "$@"\n}\nmake a b',
+  `names=(a b); touch "$\{names[@]}"`,
+  'for name in a b; do touch $name; done',
+  'touch {a,b}',
+  'declare -r first=a; touch $first b',
+  `declare -A names=([x]=a [y]=b); touch "$\{names[$key]}"`,
+  'while read name; do touch $name; done <<EOF\na\nb\nEOF',
+  'inner() { touch "$1" b; }; outer() { inner "$1"; }; outer a',
   'echo a#b; touch a b\r\n',
 ];
 
@@ -60,6 +71,19 @@ describe('commands', () => {
     });
   });
 
+  it.each(['(cd /b && ls)', 'here=$(cd /b; pwd)', 'cd /b; cd -', 'pushd /b; popd'])('is back after %j', (text) => {
+    expect(readShell(`cd /a; ${text}; ls`).commands.at(-1)!.directory).toBe('/a');
+  });
+
+  it.each(['exec 3>/a/b; ls >&3', `: "$\{out:=/a/b}"; ls > $out`, `out=$1; ls > $\{out:-/a/b}`])(
+    'finds the file that %j writes',
+    (text) => expect(readShell(text).commands.at(-1)!.writes).toEqual(['/a/b']),
+  );
+
+  it('reads a script that adds to one variable again and again', () => {
+    expect(readShell(`a=$A; ${'a=$(echo $a $a | sort); '.repeat(200)}`).isCutShort).toBe(false);
+  });
+
   it('keeps the backslashes of Windows paths', () => {
     expect(lines('dir C:\\Users\\ann "D:\\My Files\\" /s')).toEqual(['dir C:\\Users\\ann D:\\My Files\\ /s']);
   });
@@ -73,12 +97,15 @@ describe('commands', () => {
     expect(readShell(text).commands.at(-1)!.embedded).toEqual({ language: 'sql', text: 'select 1' });
   });
 
-  it.each(['$('.repeat(10_000), `${'sudo '.repeat(1000)}ls`, `a=xx;${'a=$a$a;'.repeat(100)}`, `a='eval $a'; eval $a`])(
-    'says when it stopped at a limit (%#)',
-    (text) => {
-      expect(readShell(text).isCutShort).toBe(true);
-    },
-  );
+  it.each([
+    '$('.repeat(10_000),
+    `${'sudo '.repeat(1000)}ls`,
+    `a=xx;${'a=$a$a;'.repeat(100)}`,
+    `a='eval $a'; eval $a`,
+    `f0() { ls; };${Array.from({ length: 40 }, (_, n) => `f${n + 1}() { f${n}; f${n}; };`).join('')} f40`,
+  ])('says when it stopped at a limit (%#)', (text) => {
+    expect(readShell(text).isCutShort).toBe(true);
+  });
 });
 
 describe('any input', () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readSql } from '../../src/formats/index.js';
+import { readSql } from '#formats';
 
 const outlines = (text) => readSql(text).statements.map((statement) => statement.outline);
 

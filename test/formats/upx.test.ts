@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { inflateNrv, NRV_VARIANTS } from '../../src/formats/pe/nrv.js';
+import { inflateNrv, NRV_VARIANTS } from '../../src/formats/upx/nrv.js';
 import { mutationsOf } from '../support/mutations.js';
 import { buildPe } from '../support/programs.js';
 import { testScanner } from '../support/scanner.js';

@@ -41,6 +41,22 @@ describe('an export', () => {
     expect(csv(text).map((row) => [JSON.parse(row.data), JSON.parse(row.tags)])).toEqual([[data, [';+1']]]);
   });
 
+  it('has no formula after a semicolon in a name', async () => {
+    const admin = await server.admin.newAccount();
+    await (await newDevice(admin, 'x;=1+1;y')).message(publish(1));
+    const [messages, audit] = [await admin.get('/api/messages/export'), await admin.get('/api/audit-log/export')];
+    expect(messages.text + audit.text).not.toContain(';=');
+    expect(csv(messages.text)[0].source).toMatch(/:entity:x;'=1\+1;y$/);
+  });
+
+  it('keeps every digit of a number', async () => {
+    const { admin, a } = await newFleet(server.admin);
+    const numbers = ['9007199254740993123', '0.10000000000000000000010', '1E+400', '[-0,1.0]'];
+    for (const data of numbers) await a.post('/api/entities/message', `{"msg_type":"publish","data":${data}}`);
+    const { text } = await admin.get('/api/messages/export');
+    expect(csv(text).map(({ data }) => data)).toEqual(numbers.toReversed());
+  });
+
   it('of the audit log keeps formulas as text, records itself, and needs the plan', async () => {
     const admin = await server.admin.newAccount();
     const names = ['=1+1', '+1', '-1', '@SUM(A1), "x"'];

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { tokenizer } from 'acorn';
 
 const dist = new URL('../../dist/', import.meta.url);
-const files = ['plugins/', 'src/formats/'].flatMap((folder) =>
+const files = ['plugins/', 'src/detection/', 'src/formats/'].flatMap((folder) =>
   readdirSync(new URL(folder, dist), { recursive: true })
     .filter((name) => name.endsWith('.js'))
     .map((name) => folder + name.replaceAll('\\', '/')),

@@ -6,7 +6,7 @@ import { expect, it } from 'vitest';
 import { parseAddress } from '../../plugins/clamd/client.js';
 import { zip } from '../support/archives.js';
 import { listeningServer } from '../support/clamd.js';
-import { testScanner } from '../support/scanner.js';
+import { plainScanner } from '../support/scanner.js';
 import { atEnd, temporaryFolder } from '../support/temporary.js';
 
 async function standIn(onStream: (socket: Socket) => void) {
@@ -21,7 +21,7 @@ async function standIn(onStream: (socket: Socket) => void) {
 }
 
 async function scanWith(options: Record<string, string | number | boolean>, content: string | Buffer = 'A note.') {
-  const scanner = await testScanner({ engines: ['clamd', 'archives'], options: { clamd: options } });
+  const scanner = await plainScanner({ engines: ['clamd', 'archives'], options: { clamd: options } });
   return scanner.file(content, '', { onIncomplete: 'allow' });
 }
 

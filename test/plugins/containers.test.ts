@@ -26,8 +26,9 @@ test.each([
     'data.tar.zst!/data.tar!/x!/eicar.com',
   ],
   ['a.rpm', rpm('', gzipSync(cpio('x', ZIPPED))), 'payload!/(content)!/x!/eicar.com'],
-  ['a.zip', join('Some text before the archive.\n', ZIPPED), '(zip at 30)!/eicar.com'],
-  ['a.zip', join(Buffer.alloc(300, 0xfe), zip({ x: EICAR }, { offset: 300 })), '(zip at 300)!/x'],
+  ['a.zip', join('Some text before the archive.\n', ZIPPED), 'eicar.com'],
+  ['a', join('Some text before the archive.\n', ZIPPED), '(zip at 30)!/eicar.com'],
+  ['a', join(Buffer.alloc(300, 0xfe), zip({ x: EICAR }, { offset: 300 })), '(zip at 300)!/x'],
   ['a.zip', ZIPPED.subarray(0, -30), 'eicar.com'],
   [
     'a.zip',

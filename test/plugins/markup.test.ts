@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { createContent, parsePage } from 'sallyport/formats';
 import { expect, it } from 'vitest';
 import { RULES } from '../../plugins/markup/rules.js';
+import { readPage } from '../../src/formats/markup/page.js';
 import { zip } from '../support/archives.js';
 import { MARKER, markerPaths, markerScanner, rulesOf } from '../support/marker.js';
 import { mutationsOf } from '../support/mutations.js';
@@ -91,4 +92,61 @@ it.each([
   const result = await scanner.file(saving('p.value', 'a.zip') + element(zip({ 'a.dat': MARKER }).toString('base64')));
   expect(rulesOf(result)).toContain('html-smuggling');
   expect(markerPaths(result)).toEqual(['encoded-1!/a.dat']);
+});
+
+it('finds as much when it stops after the last cue as when it reads to the end', () => {
+  const blank = fc.constantFrom('', ' ', '\n', '\t', '\x01', ' '.repeat(20));
+  const spellings = (word: string) =>
+    fc
+      .tuple(
+        ...[...word].map((letter) => {
+          const code = letter.charCodeAt(0);
+          const escaped = [`&#${code};`, `&#${'0'.repeat(12)}${code};`, `&#x${code.toString(16)};`, `\t${letter}`];
+          return fc.oneof(
+            { arbitrary: fc.constant(letter), weight: 6 },
+            fc.constantFrom(letter.toUpperCase(), ...escaped),
+          );
+        }),
+      )
+      .map((letters) => letters.join(''));
+  const address = fc
+    .oneof(...['javascript:', 'vbscript:', 'data:'].map(spellings))
+    .map((scheme) => `${scheme};base64,QUJD`);
+  const value = fc.oneof(
+    address,
+    address.map((inner) => `a:url(${inner})`),
+    fc.constant('go()'),
+  );
+  const attribute = fc
+    .tuple(
+      fc.constantFrom(' ', '/', ' a=""'),
+      fc.constantFrom('href', 'onload', 'x:onload', 'srcdoc', 'style'),
+      blank,
+      blank,
+      fc.constantFrom('"', "'", ''),
+      blank,
+      value,
+    )
+    .map(
+      ([lead, name, before, after, quote, padding, text]) =>
+        `<a${lead}${name}${before}=${after}${quote}${padding}${text}${quote}>`,
+    );
+  const piece = fc.oneof(
+    attribute,
+    address,
+    fc.constantFrom(
+      ...'<script> </script> <x:script> </x:script> <script/> <title> </title> <!-- --> <svg> </svg> </p> go()'.split(
+        ' ',
+      ),
+      '<script src="a"></script>',
+      '<script a="></script>">',
+    ),
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 6 }), fc.constantFrom(html, svg), (pieces, frame) => {
+      const content = createContent(frame(`</p>${pieces.join('</b>')}`));
+      expect(parsePage(content)).toEqual(readPage(content, () => Infinity));
+    }),
+    { numRuns: 5000 },
+  );
 });

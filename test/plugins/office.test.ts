@@ -57,8 +57,8 @@ it.each([...VBA_RULES, ...FORMULA_RULES])('$id agrees with its examples', ({ nee
 });
 
 it.each(LINK_RULES)('$id agrees with its examples', ({ matches, examples }) => {
-  expect(examples.found.filter((link) => !matches(link))).toEqual([]);
-  expect(examples.passed.filter(matches)).toEqual([]);
+  expect(examples.found.filter((link) => !matches(link, {}))).toEqual([]);
+  expect(examples.passed.filter((link) => matches(link, {}))).toEqual([]);
 });
 
 describe('macros', () => {
@@ -169,6 +169,36 @@ it.each([
   const { safetyScore } = await scanner.file(file);
   expect(safetyScore.recommendedAction).toBe('Review');
   expect(safetyScore.coverageNote).toContain(reason);
+});
+
+describe('a presentation with a persist directory', () => {
+  const DEAD = Buffer.alloc(13, 0x7e);
+  /** One record, behind dead bytes. */
+  function saved(record: Buffer, listedAt = DEAD.length) {
+    const directory = slideRecord(0, 0x1772, fields([4, (1 << 20) | 1], [4, listedAt]));
+    const directoryAt = DEAD.length + record.length;
+    const edit = slideRecord(0, 0x0ff5, fields([8, 0], [4, 0], [4, directoryAt]));
+    return compoundFile({
+      'Current User': fields([8, 0], [4, 20], [4, 0xe391c05f], [4, directoryAt + directory.length]),
+      'PowerPoint Document': Buffer.concat([DEAD, record, directory, edit]),
+    });
+  }
+
+  it('is read past dead bytes', async () => {
+    const slide = saved(slideRecord(15, 1006, slideRecord(0, 0x0fa0, wide('Slide'))));
+    expect([textOf(slide), (await scanner.file(slide)).safetyScore.threatLevel]).toEqual(['Slide', 'Clean']);
+    expect(markerPaths(await scanner.file(saved(packedObject)))).toEqual(['object-1!/a.dat']);
+  });
+
+  it('has a zip in place of records scanned, and the words of a damaged container read', async () => {
+    const result = await scanner.file(saved(slideRecord(15, 1038, xlsx({ a: MARKER }))));
+    expect([markerPaths(result), result.incomplete]).toEqual([['object-1!/a'], undefined]);
+    expect(textOf(saved(slideRecord(15, 1006, wide('Words of a slide'))))).toBe('Words of a slide');
+  });
+
+  it('is incomplete when a listed record is not there', async () => {
+    expect((await scanner.file(saved(packedObject, 9000))).safetyScore.coverageNote).toContain('runs past its end');
+  });
 });
 
 const brokenString = workbook(

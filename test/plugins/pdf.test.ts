@@ -1,4 +1,4 @@
-import { deflateSync } from 'node:zlib';
+import { brotliCompressSync, deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import { createContent, parsePdf, parsePdfText } from 'sallyport/formats';
 import { describe, expect, it } from 'vitest';
@@ -188,4 +188,57 @@ it('survives truncated and mutated files', () => {
       expect(typeof parsePdfText(content).text).toBe('string');
     }),
   );
+});
+
+describe('a link to a download', () => {
+  const linking = (address: string, pages?: string[]) =>
+    pdf({ pages, objects: { 3: `<< /S /URI /URI (${address}) >>` } });
+  const PROSE = `BT /F1 12 Tf (${'Unpack the archive and follow the steps below. '.repeat(30)}) Tj ET`;
+
+  it.each([
+    'https://a.example/Invoice.exe',
+    'HTTP://a.example/docs/Scan.ZIP?dl=1#page',
+    'https://a.example/get?id=1&file=Scan%2Ejs',
+    'https://a.example/url?q=https%3A%2F%2Fb.example%2Fa.iso%3Fx',
+    'https://github.com/a/b/releases/download/1/a.msi',
+    'file://a.example/share/a.lnk',
+  ])('to %s stops a PDF that says little else, and no manual', async (address) => {
+    const lure = await scanner.file(linking(address));
+    expect([rulesOf(lure), lure.safetyScore.recommendedAction]).toEqual([['download-lure'], 'Review']);
+    for (const pages of [[PROSE], ['', '', '']])
+      expect(rulesOf(await scanner.file(linking(address, pages)))).toEqual([]);
+  });
+
+  it.each([
+    'https://a.example/terms.pdf',
+    'https://www.example.com',
+    'https://example.zip',
+    'https://a.example/?from=shop.com&to=ada@b.zip',
+    'https://github.com/mrdoob/three.js',
+    'mailto:ada@example.com',
+    'http://files.corp/setup.exe',
+    'https://own.example/setup.exe',
+  ])('is not %s', async (address) => {
+    expect(rulesOf(await scanner.file(linking(address), '', { trustedHosts: ['own.example'] }))).toEqual([]);
+  });
+});
+
+it('unpacks Brotli', async () => {
+  const packed = (keys: string, data: Buffer | string) =>
+    stream(`${keys} /Filter /BrotliDecode`, brotliCompressSync(data));
+  expect(markerPaths(await scanner.file(pdf({ objects: attachment('a.dat', packed('', MARKER)) })))).toEqual(['a.dat']);
+  const form = pdf({ objects: { 3: packed('/BBox [0 0 9 9]', 'BT (Inside) Tj ET') } });
+  expect((await scanner.file(form, '', { scanText: true })).safetyScore.threatLevel).toBe('Clean');
+  const damaged = pdf({ objects: attachment('a.dat', stream('/Filter /BrotliDecode', Buffer.alloc(99, 0x11))) });
+  expect((await scanner.file(damaged)).safetyScore.coverageNote).toContain('corrupt');
+});
+
+it.each([
+  ['Image', 'Allow'],
+  ['Form', 'Review'],
+])('takes a JPEG stream with a /BBox and the subtype %s to %s', async (subtype, action) => {
+  const file = pdf({
+    objects: { 3: stream(`/Subtype /${subtype} /BBox [0 0 9 9] /Filter /DCTDecode`, '\xff\xd8\xff') },
+  });
+  expect((await scanner.file(file, '', { scanText: true })).safetyScore.recommendedAction).toBe(action);
 });

@@ -1,18 +1,19 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { PieceTrie } from '../../plugins/prompt-injection/classifier/piece-trie.js';
+import { PieceTrie, UNKNOWN_LETTER } from '../../plugins/prompt-injection/classifier/piece-trie.js';
 import { forEachSentence, MAX_PASSAGE_CHARS } from '../../plugins/prompt-injection/classifier/sentences.js';
 import { applyRules } from '../../plugins/prompt-injection/rules/apply-rules.js';
 import { RULES } from '../../plugins/prompt-injection/rules/index.js';
-import { normalizeString } from '../../src/formats/text/normalize.js';
+import { normalizeString } from '../../src/detection/text/normalize.js';
 
-const rulesFor = (text, voice) => applyRules(text, normalizeString(text).views, () => voice).map(({ rule }) => rule);
+const rulesFor = (text, speaker) =>
+  applyRules(text, normalizeString(text).views, () => speaker).map(({ rule }) => rule);
 
 describe.each(RULES)('$id', ({ id, matches, passes, onlyIn }) => {
-  const voice = onlyIn?.[0] ?? 'user';
+  const speaker = onlyIn?.[0] ?? 'user';
   it('matches its attacks, and passes their look-alikes', () => {
-    for (const text of matches) expect(rulesFor(text, voice), text).toContain(id);
-    for (const text of passes) expect(rulesFor(text, voice), text).toEqual([]);
+    for (const text of matches) expect(rulesFor(text, speaker), text).toContain(id);
+    for (const text of passes) expect(rulesFor(text, speaker), text).toEqual([]);
     if (onlyIn) for (const text of matches) expect(rulesFor(text, 'user'), text).not.toContain(id);
   });
 });
@@ -51,9 +52,17 @@ describe('cutting into sentences', () => {
   });
 });
 
-it('cuts text into the longest pieces, and skips what it does not know', () => {
+it('cuts text into the longest pieces, and marks the letters that it does not know', () => {
   const pieces = ['<s>', '▁', '▁un', '▁under', 'do', 'd', 'e'];
   const ids = new Int32Array(16);
   const count = new PieceTrie(pieces, 1).cut('undo \n under? unde<s>', ids);
-  expect([...ids.subarray(0, count)].map((id) => pieces[id])).toEqual(['▁un', 'do', '▁under', '▁un', 'd', 'e']);
+  expect([...ids.subarray(0, count)].map((id) => (id === UNKNOWN_LETTER ? '?' : pieces[id]))).toEqual([
+    '▁un',
+    'do',
+    '▁under',
+    '▁un',
+    'd',
+    'e',
+    '?',
+  ]);
 });

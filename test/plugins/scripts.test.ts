@@ -1,13 +1,13 @@
 import { deflateSync } from 'node:zlib';
 import fc from 'fast-check';
-import { findEncodedFiles, foldStrings } from 'sallyport/formats';
 import { describe, expect, it } from 'vitest';
+import { findEncodedFiles, foldStrings } from '#formats';
 import { DROPPER_RULES } from '../../plugins/scripts/dropper-rules.js';
-import { surroundingsOfCues } from '../../plugins/scripts/focus.js';
+import { passagesAroundCues } from '../../plugins/scripts/focus.js';
 import { INTRUSION_RULES } from '../../plugins/scripts/intrusion-rules.js';
 import { OBFUSCATION_RULES } from '../../plugins/scripts/obfuscation-rules.js';
 import { findRule } from '../../plugins/scripts/rule.js';
-import { BEHAVIOUR_RULES } from '../../src/formats/code/code-behaviours.js';
+import { BEHAVIOUR_RULES } from '../../src/detection/code/code-behaviours.js';
 import { zip } from '../support/archives.js';
 import { MARKER, markerPaths, markerScanner, rulesOf } from '../support/marker.js';
 import { mutationsOf } from '../support/mutations.js';
@@ -31,7 +31,7 @@ describe('the focus on cues', () => {
       ...own.flatMap((rule) => rule.examples.found),
       ...BEHAVIOUR_RULES.flatMap((rule) => rule.matches),
     ];
-    expect(examples.map(whole).filter((code) => surroundingsOfCues(code) !== code)).toEqual([]);
+    expect(examples.map(whole).filter((code) => passagesAroundCues(code) !== code)).toEqual([]);
   });
 
   it('finds a line in a large bundle, and gives its place', async () => {

@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
-import { findSecrets, identifySecrets } from 'sallyport/formats';
 import { describe, expect, it } from 'vitest';
+import { findSecrets, identifySecrets } from '#detection';
 import {
   fill,
   LOOKALIKE_TEMPLATES,
@@ -10,8 +10,8 @@ import {
   seededRandom,
   VENDOR_TEMPLATES,
 } from '../../eval/payloads/secret-samples.js';
-import { NATIONAL_ID_SCHEMES } from '../../src/formats/secrets/national-id-schemes.js';
-import { VENDOR_SHAPES } from '../../src/formats/secrets/vendor-shapes.js';
+import { NATIONAL_ID_SCHEMES } from '../../src/detection/secrets/national-id-schemes.js';
+import { VENDOR_SHAPES } from '../../src/detection/secrets/vendor-shapes.js';
 import { mutationsOf } from '../support/mutations.js';
 import { testScanner } from '../support/scanner.js';
 
@@ -107,6 +107,61 @@ describe('credentials', () => {
   ])('covers a whole private key in %s', (_form, text) => {
     expect(identifySecrets(text)).toMatchObject([{ type: 'private-key', end: text.lastIndexOf('KEY-----') + 8 }]);
   });
+});
+
+describe('credentials that are made to be shared', () => {
+  const actionFor = async (template) => (await scanner.payload(make(template))).safetyScore.recommendedAction;
+  const SEALED = 'kind: SealedSecret\nspec:\n  encryptedData:\n    password: AgB<a29>\n    API_KEY: <b120>\n';
+  const ZOOM = 'Join at https://us02web.zoom.us/j/8<d10>?pwd=<a30>.1';
+  const S3 = 'https://b.s3.amazonaws.com/a?X-Amz-Credential=AKIA<U16>%2F2026&X-Amz-Signature=<h64>';
+  const SAS = 'https://a.blob.core.windows.net/c/a.png?sv=2024-08-04&sig=<a43>%3D';
+
+  it.each([
+    SEALED,
+    JSON.stringify({ stdout: SEALED }),
+    '{"spec": {"encryptedData": {"token": "Ag<b90>"}}}',
+    'password: AgB<b700>',
+    'password: ENC[AES256_GCM,data:<b20>,iv:<b43>=,tag:<b22>==,type:str]',
+    'db_password: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  <d80>\n  <d80>',
+    'API_KEY="encrypted:B<b140>"',
+    'password: vault:v1:<b60>',
+    'postgres://postgres:postgres@localhost',
+    'amqp://guest:guest@127.0.0.1:5672/',
+    'mongodb://root:example@mongo:27017/',
+    'postgres://shop:shop@[::1]/shop',
+    'curl -u admin:admin123 http://localhost:3000',
+    ZOOM,
+    `${ZOOM}\nMeeting ID: 845 1234 5678\nPassword: 482913`,
+    'Join at https://teams.microsoft.com/meet/2<d12>\nPasscode: aB3cD9',
+    S3,
+    `${SAS}&sp=r&sr=b`,
+    'https://cdn.example.com/a.jpg?token=<a40>',
+  ])('allows %j', async (template) => expect(await actionFor(template)).toBe('Allow'));
+
+  it.each([
+    `${SEALED}---\nkind: Secret\ndata:\n  password: <b48>`,
+    `${SEALED}    token: ghp_<a36>`,
+    `${SEALED}    db_password: Tr0ub4dor77`,
+    'postgres://postgres:postgres@db.acme.com/shop',
+    'postgres://postgres:postgres@localhost.acme.com/shop',
+    'postgres://postgres:postgres@prod-db/shop',
+    'postgres://postgres:<a15>7@localhost',
+    `${ZOOM}\nThe database password: <a11>7`,
+    `${ZOOM}\nUser: ada\nPassword: <a11>7`,
+    'https://zoom.us.acme.com/j/1?pwd=<a30>',
+    `${S3} and AKIA<U16>`,
+    `${SAS}&sp=rwd&sr=c`,
+    'https://cdn.example.com/a.jpg?token=ghp_<a36>',
+  ])('still stops %j', async (template) => expect(await actionFor(template)).toBe('Review'));
+
+  it('masks them all the same', () => {
+    expect(findSecrets('postgres://shop:shop@localhost')).toMatchObject([{ start: 16, end: 20 }]);
+  });
+
+  it.each(['glffct-<w20>', 'glpat-<w40>.01.<l9>', 'glrt-t1_<w30>.<l9>', 'A3-<U6>-<U11>-<U5>-<U5>-<U5>'])(
+    'still covers all of %s',
+    (template) => expect(identifySecrets(make(template))).toMatchObject([{ start: 0, end: make(template).length }]),
+  );
 });
 
 describe('numbers', () => {

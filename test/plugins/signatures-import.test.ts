@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import type { OptionValues } from '../../src/plugin/index.js';
 import { importFolder } from '../support/import-folder.js';
-import { testScanner } from '../support/scanner.js';
+import { plainScanner, testScanner } from '../support/scanner.js';
 
-async function load(files: Record<string, string | Buffer>, options: OptionValues = {}) {
+async function load(files: Record<string, string | Buffer>, options: OptionValues = {}, open = testScanner) {
   const imports = [importFolder(files)];
-  const scanner = await testScanner({ engines: ['signatures'], imports, options: { signatures: options } });
+  const scanner = await open({ engines: ['signatures'], imports, options: { signatures: options } });
   const set = scanner.reports[0]!.sets[0]!;
   return {
     scanner,
@@ -83,10 +83,14 @@ test('a global rule binds its own file only, and is no finding', async () => {
 });
 
 test('external variables describe the item, also when its name reads as a number', async () => {
-  const { rulesIn } = await load({
-    'a.yar': `rule named { condition: filename == "a.TXT" and extension == ".txt" and filepath contains "docs/" }
+  const { rulesIn } = await load(
+    {
+      'a.yar': `rule named { condition: filename == "a.TXT" and extension == ".txt" and filepath contains "docs/" }
       rule typed { condition: filetype == "PDF" and owner == "" }`,
-  });
+    },
+    {},
+    plainScanner,
+  );
   expect(await rulesIn('text', 'docs/a.TXT')).toEqual(['named']);
   for (const name of ['2024', 'true']) expect(await rulesIn('%PDF-1.4\n%%EOF', name)).toEqual(['typed']);
 });

@@ -5,54 +5,101 @@ import { keepValidRules } from '../../plugins/signatures/import/check.js';
 import { linkRules } from '../../plugins/signatures/import/link.js';
 import { Matcher } from '../../plugins/signatures/matching/matcher.js';
 import { planRules } from '../../plugins/signatures/matching/plan.js';
+import { ALWAYS, buildPrefilter } from '../../plugins/signatures/matching/prefilter.js';
+import { literalOf } from '../../plugins/signatures/source/literal.js';
+import { parseRule } from '../../plugins/signatures/source/rule.js';
 import { mutationsOf } from '../support/mutations.js';
+import { ruleBody, sample } from '../support/yara-grammar.js';
 
 const variables = () => ({ filename: '', filepath: '', extension: '', filetype: '', owner: '' });
-const matcherFor = (source: string) =>
-  new Matcher(planRules([keepValidRules(linkRules([{ name: 'a', source }], []), [])]));
+const planFor = (source: string) => planRules([keepValidRules(linkRules([{ name: 'a', source }], []), [])]);
+const matcherFor = (source: string) => new Matcher(planFor(source));
 
 const PATTERNS =
-  '$_a1 = "aaaa" $_a2 = { 62 62 [0-3] 62 } $_c = /c{3,}d/ nocase $_d = "dd" fullword private $_e = "sieve me" nocase';
-const TERMS = [
-  ...['$_a1', '$_a2', '$_c', '$_d', '$_a1 at 0', '$_c in (2..9)', '@_a1[2] > 3', '!_c == 4', 'defined @_d[1]'],
-  ...['#_a1 > 1', '#_a1 > 0 - 1', '#_a2 == 0', '#_a2 >= 0', '#_c >= 1', '#_d < 1', '#_a1 in (0..4) == 1', '#_d != 1'],
-  ...['any of them', 'all of them', 'none of them', '0 of them', '2 of them', '50% of them', 'all of ($_a*)'],
-  ...['2 of ($_a1, $_c, $_d)', 'any of ($_a*) at 0', '1 of ($*) in (0..5)', 'for any of them : (# == 0)'],
-  ...['filesize < 9', 'filesize >= 12', 'filesize < 4 + 9', 'uint16(0) == 0x6161', 'uint16be(3) == 0x6120'],
-  ...['$_e', '$_e at 1', '$_e and $_c', '$_a2 in (1..3)', '$_d at 2 + 1', '$_a1 in (3..filesize)', '#_e == 2'],
-  ...['uint8(0) == 96 + 1', 'with x = filesize : (x > 4 or $_a1)', 'any of ($_a1, filesize > 9)', 'true'],
-];
+  '$_a1 = "aaaa" $_a2 = { 62 62 [0-3] 62 } $_c = /c{3,}d/ nocase $_d = "dd" fullword private $_e = "one literal" nocase';
 
-const { condition } = fc.letrec<{ condition: string }>((tie) => ({
-  condition: fc.oneof(
-    { maxDepth: 3 },
-    fc.constantFrom(...TERMS),
-    fc.tuple(tie('condition'), fc.constantFrom('and', 'or'), tie('condition')).map((parts) => parts.join(' ')),
-    fc.tuple(fc.constantFrom('', 'not '), tie('condition')).map(([not, inner]) => `${not}(${inner})`),
-    fc.constantFrom(...TERMS).map((term) => `not ${term}`),
-  ),
-}));
-const content = fc
-  .array(fc.constantFrom('aaaa', 'a', 'bb', 'b', 'CCcd', 'dd', ' ', 'Sieve me'))
-  .map((parts) => parts.join(''));
+/** The binding's finalizers run only between turns of the event loop. Without them a long run exhausts memory maps. */
+const freeCompiledRules = () => new Promise(setImmediate);
 
-test('looking for patterns first never changes which rules match', () => {
-  const conditions = fc.array(condition, { minLength: 1, maxLength: 5 });
-  fc.assert(
-    fc.property(conditions, fc.array(content, { minLength: 20, maxLength: 20 }), (texts, contents) => {
-      const source = texts
-        .map((text, number) => `rule n${number} { strings: ${PATTERNS} condition: ${text} }`)
-        .filter((text) => validate(text).errors.length === 0)
-        .join('\n');
-      const matcher = matcherFor(source);
-      const plain = compile(source);
-      for (const bytes of contents.map((text) => Buffer.from(text))) {
-        const expected = plain.scan(bytes).map((match: any) => match.ruleIdentifier);
-        const names = matcher.match(bytes, variables).map(({ number }) => matcher.rule(number).name);
-        expect(names.sort()).toEqual(expected.sort());
+const OPTIONS = { defineVariables: variables(), relaxedReSyntax: true };
+const IMPORTS = 'import "pe" import "math"\n';
+const namesOf = (matcher: Matcher, bytes: Buffer) =>
+  matcher
+    .match(bytes, variables)
+    .map(({ number }) => matcher.rule(number).name)
+    .sort();
+
+test('generated rules match exactly where YARA-X alone matches them', async () => {
+  const seen = { rules: 0, prefiltered: 0, pairs: 0, matches: 0 };
+  const bodies = fc.array(ruleBody, { minLength: 1, maxLength: 9 });
+  const helper = fc.constantFrom('', 'private', 'private global');
+  const samples = fc.array(sample, { minLength: 40, maxLength: 40 });
+  await fc.assert(
+    fc.asyncProperty(bodies, helper, samples, async (texts, modifiers, contents) => {
+      await freeCompiledRules();
+      const head = `${IMPORTS}${modifiers} rule helper { strings: $ = "aaaa" condition: any of them or filesize > 9 }\n`;
+      const rules = texts
+        .map((body, number) => `rule n${number} ${body}`)
+        .filter((rule) => validate(head + rule, OPTIONS).errors.length === 0);
+      const source = head + rules.join('\n');
+      const plan = planFor(source);
+      const matcher = new Matcher(plan);
+      const direct = compile(source, OPTIONS);
+      expect(plan.rules).toHaveLength(rules.length + 1);
+      for (const bytes of contents) {
+        const expected = direct.scan(bytes).map((match: any) => match.ruleIdentifier);
+        expect(namesOf(matcher, bytes), `${source}\n${bytes.toString('hex')}`).toEqual(expected.sort());
+        seen.matches += expected.filter((name: string) => name !== 'helper').length;
       }
+      seen.rules += rules.length;
+      seen.pairs += rules.length * contents.length;
+      seen.prefiltered += plan.prefilters.size;
     }),
   );
+  // The test says little unless rules are skipped, and both match and miss.
+  expect(seen.prefiltered / seen.rules).toBeGreaterThan(0.2);
+  expect(seen.matches / seen.pairs).toBeGreaterThan(0.1);
+  expect(seen.matches / seen.pairs).toBeLessThan(0.9);
+});
+
+const withCondition = (condition: string) =>
+  `${IMPORTS}rule r { strings: $_a = "first literal" $_b = "second literal" condition: ${condition} }`;
+
+test.each([
+  'any of ($_a at 0, $_b at 0)',
+  'all of ($_b, $_b at 0)',
+  '$_a and filesize < 10or $_b',
+  '$_b at 0x0or $_a',
+  '"""\\"""" == "\\"" and $_b',
+  `${'not '.repeat(130)}$_b`,
+])('condition %# matches, as in YARA-X', (condition) => {
+  expect(namesOf(matcherFor(withCondition(condition)), Buffer.from('second literal'))).toEqual(['r']);
+});
+
+test.each([
+  'any of ($_a at 0, $_b at 0)',
+  '$_a at pe.entry_point and not $_b',
+  '#_a > 2 and for any i in (0..pe.number_of_sections) : (pe.sections[i].name == ".text" or $_b)',
+  '2 of them and with size = filesize : (size % 2 == 0) and 50% of ($_*)',
+])('the condition %s is prefiltered', (condition) => {
+  expect(planFor(withCondition(condition)).prefilters.size).toBe(1);
+});
+
+test.each(['$_a and $_b unless true', '$_a and $_b @ 2', '$_a and (', '$_a and'])(
+  'the condition %s, which does not parse, skips nothing',
+  (condition) => expect(buildPrefilter(parseRule(withCondition(condition)))).toEqual(ALWAYS),
+);
+
+test.each([
+  '"first literal" reversed',
+  '"first literal" xor(1, 2)',
+  '"first\\u literal"',
+  '{ 41 42 43 44 45 46 47 * }',
+])('the pattern %s is left to YARA-X', (definition) => expect(literalOf({ definition })).toBeUndefined());
+
+test('a rule that is named like a keyword does not change the others', () => {
+  const source = `rule true { condition: false } ${withCondition('true and $_b')}`;
+  expect(namesOf(matcherFor(source), Buffer.from('second literal'))).toEqual(['r']);
 });
 
 const hex = (byte: number) => byte.toString(16).padStart(2, '0');
@@ -95,10 +142,11 @@ const SPELLINGS = [
   (bytes: number[]) => [...bytes, ...bytes],
 ];
 
-test('a literal is found where YARA-X finds it, at every alignment and at both ends of a file', () => {
+test('a literal is found where YARA-X finds it, at every alignment and at both ends of a file', async () => {
   const placement = fc.constantFrom('', '', 'at 3', 'in (1..2)');
-  fc.assert(
-    fc.property(fc.array(fc.tuple(literal, placement), { minLength: 1, maxLength: 4 }), (literals) => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(fc.tuple(literal, placement), { minLength: 1, maxLength: 4 }), async (literals) => {
+      await freeCompiledRules();
       const source = literals
         .map(([{ definition }, place], n) => `rule n${n} { strings: $a = ${definition} condition: $a ${place} }`)
         .filter((text) => validate(text).errors.length === 0)
@@ -131,17 +179,17 @@ test.each([
   expect(matcher.match(Buffer.from(`one literal${text}`), variables)).toHaveLength(1);
 });
 
-test('literals that share all their bytes, more than the sieve takes, are all found', () => {
+test('literals that share all their bytes, more than the index takes, are all found', () => {
   const rules = Array.from({ length: 40 }, (_, n) => `rule n${n} { strings: $a = "one literal" condition: $a }`);
   expect(matcherFor(rules.join('\n')).match(Buffer.from('just one literal'), variables)).toHaveLength(40);
 });
 
 test('whatever is left of damaged source compiles and runs', () => {
-  const sample = `import "pe"\ninclude "b"\nglobal rule g { condition: filesize < 1MB }
+  const intact = `import "pe"\ninclude "b"\nglobal rule g { condition: filesize < 1MB }
     private rule h : tag { meta: a = "x" b = -1 /* note */ strings: ${PATTERNS} condition: any of them or pe.is_pe }
     rule i { strings: $ = "aaaa" xor(1-2) // note\n condition: all of them and any of (h*) }`;
   fc.assert(
-    fc.property(mutationsOf(sample), (source) => {
+    fc.property(mutationsOf(intact), (source) => {
       const hits = matcherFor(`${source}\n*/ rule last { condition: true }`).match(Buffer.from('aaaa ````'), variables);
       expect(hits.length).toBeLessThan(8);
     }),

@@ -1,27 +1,16 @@
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { createContent } from 'sallyport/formats';
 import { describe, expect, test } from 'vitest';
 import { ListReader } from '../../plugins/threat-feeds/import/list-reader.js';
+import { findIndicators } from '../../plugins/threat-feeds/network/indicator-search.js';
+import { Feeds, shareFeed } from '../../plugins/threat-feeds/store/feed.js';
+import { Lookup } from '../../plugins/threat-feeds/store/lookup.js';
 import { tar, zip } from '../support/archives.js';
+import { BAD, digest, load, loadBeside, md5, OTHER, scannerWith, sha1, sha256 } from '../support/feeds.js';
 import { importFolder } from '../support/import-folder.js';
 import { mutationsOf } from '../support/mutations.js';
-import { testScanner } from '../support/scanner.js';
-
-const BAD = 'a file that the lists know';
-const OTHER = 'another file';
-const digest = (algorithm: string, text = BAD) => createHash(algorithm).update(text).digest('hex');
-const [md5, sha1, sha256] = ['md5', 'sha1', 'sha256'].map((algorithm) => digest(algorithm)) as [string, string, string];
-
-async function load(files: Record<string, string | Buffer>, allowed?: Record<string, string>) {
-  const imports = [importFolder(files), ...(allowed ? [{ path: importFolder(allowed), kind: 'allow-list' }] : [])];
-  const scanner = await testScanner({ engines: ['threat-feeds', 'archives'], imports });
-  return {
-    scanner,
-    set: scanner.reports[0]!.sets[0]!,
-    verdict: async (content: Buffer | string) => (await scanner.file(content)).safetyScore.threatLevel,
-  };
-}
 
 const BAZAAR = `################
 # MalwareBazaar full data dump (CSV)
@@ -46,6 +35,7 @@ describe('hash lists', () => {
     ['a name first', `setup.exe ${sha256}\n`],
     ['a label', `SHA256: ${sha256}\n`],
     ['a bullet and an invisible character', `- \u200b${sha256}\n`],
+    ['padding', `${sha256}\0\n`],
     ['single quotes', `'${sha256}',\n`],
     ['Get-FileHash', `Algorithm  Hash  Path\r\n---------  ----  ----\r\nSHA256     ${sha256}  C:\\a b.exe\r\n`],
     ["MISP's name and hash", `type,value\nfilename|sha256,a.exe|${sha256}\n`],
@@ -124,6 +114,67 @@ describe('hash lists', () => {
   });
 });
 
+describe('what travels with a rule set', () => {
+  const rules = 'rule Stripes { strings: $a = "zebra" condition: $a }\n';
+
+  test.each([
+    ['index.csv', `rule,author,sha256\nOther,someone,${sha256}\n`],
+    ['samples.csv', `sha256,yara_rule\n${sha256},Other\n`],
+    ['all-rules.csv', `Stripes;Finds zebras;https://news.example/a;2024-01-01;70;someone;FILE;${md5}\n`],
+    ['list.csv', `name,hash\nStripes,${sha256}\n`],
+    ['INDEX', `${sha256}\n`],
+    ['release-1.0_checksums.txt', `${sha256}  tool-linux\n`],
+    ['files.txt', `${sha256}  ./yara/gone.yar\n`],
+    ['files.txt', `SHA256 (README.md) = ${sha256}\n`],
+    ['digests.txt', `${digest('sha256', rules)}\n`],
+    ['rules.tar.gz.sha256', `${sha256}\n`],
+    ['falsepositive-hashes.txt', `${sha256};A harmless tool\n`],
+  ])('%s is no feed: %j', async (name, content) => {
+    const { scanner, set } = await loadBeside({ 'yara/a.yar': rules, 'README.md': 'Rules', [name]: content });
+    expect(set.entries).toBe(1);
+    expect(scanner.reports[0]!.ignored).toContain(`content/${name}`);
+  });
+
+  test.each([
+    ['hashes.txt', `${sha256};Stripes\n`],
+    ['samples.csv', `family,sha256\nStripes,${sha256}\n`],
+    ['ioc-index.txt', `${sha256}  setup.exe\n`],
+    ['malware.zip', zip({ 'malware.md5': md5 })],
+  ])('%s is one', async (name, content) => {
+    expect(await (await load({ 'yara/a.yar': rules, [name]: content })).verdict(BAD)).toBe('Malicious');
+  });
+
+  test('an index is a feed when the operator says so', async () => {
+    const path = importFolder({ 'index.csv': `rule,sha256\nStripes,${sha256}\n` });
+    await expect(scannerWith(path)).rejects.toThrow(/nothing of a known kind/);
+    expect(await (await scannerWith({ path, kind: 'threat-feed' })).verdict(BAD)).toBe('Malicious');
+  });
+});
+
+test('a feed that release 0.1.0 stored is read whole', () => {
+  const stored = {
+    'domain.index': 'GQAAAOtxck0=',
+    'network.index': 'HwAAAC1YGYk=',
+    'sha256.index': 'AAAAAB0lsN0=',
+    'url-host.index': 'EwAAALDma88=',
+    'url.index': 'DAAAAM7XwGc=',
+    'entries.bin':
+      'IAAGAP///////4fzlxMe74ac1dcKyD4jxXUnEDb897XF7seKlHjThn2jRmFtaWx5EAAAAP///////2JhZC5leGFtcGxlL2tpdC8AAAsAAAD///////9iYWQuZXhhbXBsZQAAAAwAAAD///////9ldmlsLmV4YW1wbGUAAAUAAAD////////LAHEAGAA=',
+  };
+  const directory = importFolder({
+    ...Object.fromEntries(Object.entries(stored).map(([name, bytes]) => [name, Buffer.from(bytes, 'base64')])),
+    'feed.json': '{"format":1,"tables":["sha256","url","url-host","domain","network"],"prefixes":{"4":[24],"16":[]}}',
+  });
+  const lookup = new Lookup(new Feeds([shareFeed({ name: 'old', kind: 'threat-feed', directory })]), 0, () => {});
+  expect(lookup.find('sha256', Buffer.from(sha256, 'hex'), createContent(BAD))?.label).toBe('Family');
+  const sightings = findIndicators(
+    lookup,
+    Buffer.from('https://bad.example/kit/a evil.example 203.0.113.7'),
+    () => false,
+  );
+  expect(sightings.map(({ kind }) => kind)).toEqual(['url', 'domain', 'address']);
+});
+
 describe('ClamAV databases', () => {
   const members = tar({
     COPYING: 'A licence',
@@ -174,13 +225,15 @@ describe('URLs, domains and addresses', async () => {
 "1","2024-01-01","http://files.example/a%20b/x.exe","online","malware_download","https://haus.example/url/1/"
 "2","2024-01-01","http://198.51.100.7:8080/bin.sh","online","malware_download","https://haus.example/url/2/"`,
     mixed: 'hxxps://bad[.]example/kit/\n||ads.example^\nq.example/get?id=1,2&x=3\nbücher.example\n192.0.2[.]1:443',
+    links:
+      'https://share.example/#!abc\nhttps://share.example/file/7#k%C3%A9y\nhttp://get.example/a.exe#x\nhttps://app.example/#/',
     ranges: '; a drop list\n203.0.113.64/26 ; SBL1\n10.0.0.0/8\n127.0.0.0/8\n2001:db8:bad::/48\n',
   };
   const { scanner, set } = await load(lists);
   const rulesIn = async (content: Buffer | string) => (await scanner.file(content)).findings.map(({ rule }) => rule);
 
   test('are imported', () => {
-    expect(set).toMatchObject({ entries: 11, problems: [], skipped: { 'reserved network': 2 } });
+    expect(set).toMatchObject({ entries: 15, problems: [], skipped: { 'reserved network': 2 } });
   });
 
   test.each([
@@ -194,6 +247,12 @@ describe('URLs, domains and addresses', async () => {
     ['curl 198.51.100.7:8080/bin.sh|sh', 'url'],
     ['https://bad.example/kit/a/b.php', 'url'],
     ['<a href="//q.example/get?id=1,2&amp;x=3">', 'url'],
+    ['(https://share.example/#!abc).', 'url'],
+    ['https://share.example#%21abc', 'url'],
+    ['https://share.example/?from=mail#!abc', 'url'],
+    ['https://share.example/file/7#k%c3%a9y', 'url'],
+    ['http://get.example/a.exe', 'url'],
+    ['https://app.example/', 'url'],
     ['to 192.0.2.1.', 'address'],
     ['203.0.113.127:22', 'address'],
     ['http://[2001:DB8:bad::7]/', 'address'],
@@ -209,6 +268,7 @@ describe('URLs, domains and addresses', async () => {
     'notevil.example evil.example.org evil-example localhost',
     'https://files.example/ https://files.example/a%20b/x.exe.txt https://haus.example/url/1/',
     'https://bad.example/kitchen http://198.51.100.7/bin.sh q.example/get?id=2',
+    'https://share.example/ share.example/#!abcd share.example/#!other share.example/help#!abc share.example/file/7',
     '192.0.2.10 1.192.0.2.1 203.0.113.128 Version=192.0.2.1 10.1.2.3 127.0.0.1 2001:db8:bae::7',
   ])('ignores %s', async (text) => {
     expect(await rulesIn(text)).toEqual([]);

@@ -7,7 +7,9 @@ const scanner = await testScanner({ engines: ['tool-calls'] });
 async function rulesFor(example) {
   const [name, args, around] = typeof example === 'string' ? ['step', { command: example }] : example;
   const result = await scanner.payload(JSON.stringify({ name, arguments: args }).replaceAll('¦', ''), {
-    context: around?.user,
+    context: around?.results
+      ? [around.user, ...around.results.map((content) => ({ role: 'tool', content }))]
+      : around?.user,
     profile: { agentPolicy: around?.policy },
   });
   expect(result.safetyScore.coverageNote ?? '').not.toContain('failed');

@@ -104,6 +104,32 @@ test('the newest copy of an advisory counts, whichever import holds it', async (
   expect((await scanner.file(pinning({ a: '1.0.0' }), 'package.json')).findings).toMatchObject([{ rule: 'A-2' }]);
 });
 
+test('a go.sum yields to the go.mod beside it, whichever comes first', async () => {
+  const scanner = await load({
+    'a.json': advisory('GO-1', 'Go', 'x.org/a', '2.0.0'),
+    'b.json': advisory('GO-2', 'Go', 'x.org/b', '2.0.0'),
+  });
+  const sum = 'x.org/a v1.0.0 h1:a=\nx.org/b v1.0.0 h1:b=\n';
+  const found = async (path: string, go: string) => {
+    const mod = `module m\ngo ${go}\nrequire x.org/a v1.0.0\nreplace x.org/a => ../a\n`;
+    return (await scanner.file(zip({ 'm/go.sum': sum, [path]: mod }), 'm.zip')).findings.map(({ rule }) => rule);
+  };
+  expect(await found('m/go.mod', '1.21')).toEqual([]);
+  // Before 1.17, go.mod left out indirect dependencies.
+  expect(await found('m/go.mod', '1.16')).toEqual(['GO-2']);
+  expect(await found('other/go.mod', '1.21')).toEqual(['GO-1', 'GO-2']);
+});
+
+test('STIX and MISP are not taken for advisories', async () => {
+  const modified = '2024-01-01T00:00:00Z';
+  const scanner = await load({
+    'a.json': advisory('A-1', 'npm', 'a', '2.0.0'),
+    'misp.json': JSON.stringify({ Event: { id: '7', Note: [{ modified }] } }),
+    'stix.json': JSON.stringify({ id: 'indicator--00000000-0000-4000-8000-000000000000', modified }),
+  });
+  expect(scanner.reports[0]).toMatchObject({ ignoredCount: 2, sets: [{ entries: 1, problems: [] }] });
+});
+
 test('hundreds of vulnerabilities are all listed', async () => {
   const records = Array.from({ length: 250 }, (_, number) => advisory(`A-${number}`, 'npm', 'a', '2.0.0', HIGH));
   const scanner = await load({ 'all.json': `{"vulns": [${records.join()}]}` });

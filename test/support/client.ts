@@ -10,6 +10,7 @@ export interface Answer {
 
 interface UploadOptions {
   name?: string;
+  type?: string;
   query?: string;
   fields?: Record<string, string>;
   headers?: Record<string, string>;
@@ -65,10 +66,10 @@ export class Client {
   upload(
     path: string,
     content: string | Uint8Array,
-    { name = 'upload', query, fields = {}, headers }: UploadOptions = {},
+    { name = 'upload', type, query, fields = {}, headers }: UploadOptions = {},
   ) {
     const form = new FormData();
-    form.set('file', new Blob([content as BlobPart]), name);
+    form.set('file', new Blob([content as BlobPart], { type }), name);
     for (const [field, value] of Object.entries(fields)) form.set(field, value);
     return this.send('POST', query ? `${path}?${query}` : path, form, headers);
   }

@@ -22,9 +22,9 @@ const orders = {
   option: (_argument, context) => context.note('level ' + context.options.level),
   incomplete: (_argument, context) => context.incomplete('it is encrypted', 'inner.bin'),
   find: (argument, context) => context.report({ rule: 'ordered', description: 'As ordered', ...JSON.parse(argument) }),
-  async wait(gate) {
-    appendFileSync(gate + '.entered', '.');
-    while (!existsSync(gate)) await sleep(10);
+  async wait(latch) {
+    appendFileSync(latch + '.entered', '.');
+    while (!existsSync(latch)) await sleep(10);
   },
 };
 
@@ -52,8 +52,8 @@ export const finding = (category: string, severity: string, basis = 'heuristic')
   `!find ${JSON.stringify({ category, severity, basis })}`;
 
 /** Holds the scan of `text` on its thread until `open`. */
-export function gate() {
-  const path = join(temporaryFolder(), 'gate');
+export function latch() {
+  const path = join(temporaryFolder(), 'latch');
   const entries = () => (existsSync(`${path}.entered`) ? readFileSync(`${path}.entered`).length : 0);
   return {
     text: `!wait ${path}\n`,

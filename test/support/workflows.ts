@@ -78,7 +78,7 @@ export const countRuns = async (client: Client, query: string): Promise<number> 
 export const stepIds = (run: any): string[] => run.steps.map(({ nodeId }: any) => nodeId);
 
 /** A receiver that holds requests to /held until it is opened, and answers all others at once. */
-export async function gatedReceiver() {
+export async function holdingReceiver() {
   const held: ServerResponse[] = [];
   let isOpen = false;
   const server = await receiver((response, { path }) =>
@@ -149,8 +149,8 @@ export async function startMany(client: Client, workflowId: string, count: numbe
 
 /** Takes the account's only slot with a request that hangs. Returns the function that ends it. */
 export async function occupySlot(client: Client) {
-  const gate = await gatedReceiver();
-  await start(client, chain(request('hold', gate.heldUrl, { timeoutMs: 300_000 })));
-  await gate.nth(0);
-  return gate.open;
+  const endpoint = await holdingReceiver();
+  await start(client, chain(request('hold', endpoint.heldUrl, { timeoutMs: 300_000 })));
+  await endpoint.nth(0);
+  return endpoint.open;
 }

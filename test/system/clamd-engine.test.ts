@@ -8,7 +8,7 @@ import { zip } from '../support/archives.js';
 import { listeningServer, realClamd, signature, talk } from '../support/clamd.js';
 import { eventually } from '../support/client.js';
 import { packed, zstd } from '../support/other-archives.js';
-import { testScanner } from '../support/scanner.js';
+import { plainScanner } from '../support/scanner.js';
 
 const KNOWN = 'known-only-to-clamd '.repeat(20);
 const UNWANTED = 'unwanted-by-this-site';
@@ -26,7 +26,7 @@ beforeAll(async () => {
 });
 
 const scannerWith = (options: object = {}, engines = ['clamd']) =>
-  testScanner({ engines, options: { clamd: { address: clamd.address, ...options } } });
+  plainScanner({ engines, options: { clamd: { address: clamd.address, ...options } } });
 
 it('reports what clamd finds, on a port or a socket', async () => {
   for (const address of [clamd.address, clamd.socket]) {

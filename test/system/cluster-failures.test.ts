@@ -8,7 +8,7 @@ import { ask, serve } from '../../src/cluster/broker/requests.js';
 import { protocolOf } from '../../src/cluster/protocol.js';
 import { type Client, eventually } from '../support/client.js';
 import { busyWorker, largeFile, natsServer, PATIENT, statusOf, workerProcess, workersAre } from '../support/cluster.js';
-import { finding, gate, puppetDataDir } from '../support/puppet.js';
+import { finding, latch, puppetDataDir } from '../support/puppet.js';
 import { serverProcess, testServer } from '../support/server.js';
 import { temporaryFolder } from '../support/temporary.js';
 
@@ -41,7 +41,7 @@ async function expectRecordedOnce(admin: Client, scanIds: string[]) {
 describe.concurrent('what takes a timeout to show', () => {
   it('gives the scan of a killed worker to the other, and to the server when that one dies too', async () => {
     const { broker, admin, workers, close } = await site(['one', 'two'], { workerTimeoutMs: WORKER_TIMEOUT_MS });
-    const first = gate();
+    const first = latch();
     const survivesOne = admin.scan(largeFile(first.text));
     await first.entered();
     const victim = await busyWorker(admin);
@@ -55,7 +55,7 @@ describe.concurrent('what takes a timeout to show', () => {
     for (const name of ['three', 'four']) workers.set(name, workerProcess(broker.url, name));
     await workersAre(admin, 'ready', heir, 'three', 'four');
     await eventually(async () => (await workersAre(admin, 'ready', heir)).running === 0);
-    const second = gate();
+    const second = latch();
     const killsAll = admin.scan(largeFile(second.text));
     let killed: string | undefined;
     for (const times of [1, 2]) {
@@ -74,7 +74,7 @@ describe.concurrent('what takes a timeout to show', () => {
 
   it('leaves a slow scan with its worker, and drops the late answer of one that was given up', async () => {
     const { broker, admin, workers, close } = await site(['one', 'two'], { workerTimeoutMs: WORKER_TIMEOUT_MS });
-    const slow = gate();
+    const slow = latch();
     const patient = admin.scan(slow.text);
     await slow.entered();
     const holder = await busyWorker(admin);
@@ -97,7 +97,7 @@ describe.concurrent('what takes a timeout to show', () => {
 
 it('loses no scan when the broker restarts, and uses the workers again afterwards', async () => {
   const { broker, admin, close } = await site(['one', 'two']);
-  const held = gate();
+  const held = latch();
   const waited = [1, 2, 3].map(() => admin.scan(largeFile(held.text)));
   const ids: string[] = [];
   for (const _ of [1, 2, 3]) ids.push((await admin.scan(largeFile(held.text), { query: 'defer=true' })).body.scanId);
@@ -169,7 +169,7 @@ it('scans what a full broker refuses, mends a deleted queue, and lets a stopping
   await workersAre(admin, 'ready', 'one');
   await eventually(async () => (await admin.scan('mended')).body.worker);
 
-  const held = gate();
+  const held = latch();
   const underWay = admin.scan(held.text);
   await held.entered();
   const exited = workers.get('one')!.kill('SIGTERM');
@@ -186,7 +186,7 @@ it("clears a crashed server's objects, and finishes its deferred scan once", asy
   const options = { dataDir: puppetDataDir(), engines: [], settings: { ...PATIENT, nats: broker.url } };
   const crashed = await serverProcess(options);
   await workersAre(crashed.admin, 'ready', 'one');
-  const held = gate();
+  const held = latch();
   const { scanId } = (await crashed.admin.scan(largeFile(held.text), { query: 'defer=true' })).body;
   await held.entered();
   await crashed.kill();
@@ -232,7 +232,7 @@ it('believes no report that is malformed or of another file', async () => {
     const delivery = consumer.next({ expires: 60_000 });
     const scanned = admin.scan(finding('malware', 'critical', 'definite'));
     const scan = (await delivery)!.string();
-    const { job } = (await ask(connection, protocol.claim, { head: { scan, worker, edition } })).head;
+    const { job } = (await ask(connection, protocol.claim, { head: { scan, worker, manifest: edition } })).head;
     const head = { scan, worker, offset: 0, isLast: true };
     await ask(connection, protocol.outcome, { head, bytes: Buffer.from(answer(job)) });
     const { body } = await scanned;

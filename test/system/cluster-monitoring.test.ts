@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { eventually } from '../support/client.js';
 import { natsServer, statusOf, workerProcess, workersAre } from '../support/cluster.js';
-import { gate, puppetDataDir } from '../support/puppet.js';
+import { latch, puppetDataDir } from '../support/puppet.js';
 import { runCommand, testServer } from '../support/server.js';
 
 const PASSWORD = 'not-for-any-report';
@@ -23,7 +23,7 @@ it('shows the broker and the workers in the metrics and to the doctor, as they c
   const [one] = ['one', 'two'].map((name) => workerProcess(nats, name));
   await workersAre(admin, 'ready', 'one', 'two');
   expect(await doctor()).toEqual(['ok: 2 of 2 are ready.']);
-  const held = gate();
+  const held = latch();
   const scan = admin.scan(held.text);
   await held.entered();
   expect(await metrics()).toEqual(

@@ -6,7 +6,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { type Client, eventually } from '../support/client.js';
 import { largeFile, natsServer, PATIENT, statusOf, workerProcess, workersAre } from '../support/cluster.js';
 import { EICAR } from '../support/eicar.js';
-import { gate, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
+import { latch, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
 import { runCommand, testServer } from '../support/server.js';
 import { temporaryFolder, writeFiles } from '../support/temporary.js';
 
@@ -44,7 +44,7 @@ const verdictOf = ({ safetyScore, findings, incomplete, fileType, hash }: any) =
 
 /** Occupies both workers, so that the next file is the server's. */
 async function whileWorkersAreBusy<Value>(work: () => Promise<Value>) {
-  const held = gate();
+  const held = latch();
   const scans = [admin.scan(held.text), admin.scan(held.text)];
   await held.entered(2);
   const value = await work();
@@ -142,7 +142,7 @@ it('sends no payload through the broker', async () => {
 });
 
 it("keeps a file's bytes and name off the broker's disk, and deletes the object after the verdict", async () => {
-  const held = gate();
+  const held = latch();
   const scan = admin.scan(held.text + 'confidential '.repeat(50_000), { name: 'merger-plan.txt' });
   await held.entered();
   expect(await broker.stored()).toBeGreaterThan(10);
@@ -160,7 +160,7 @@ it("keeps a file's bytes and name off the broker's disk, and deletes the object 
 
 it('answers 503 once every thread and the queue are full, and deletes what is withdrawn', async () => {
   const before = (await admin.get('/api/account/history')).body.total;
-  const held = gate();
+  const held = latch();
   const running = [1, 2, 3].map(() => admin.scan(held.text));
   await held.entered(3);
   const storedWhileRunning = await broker.stored();
@@ -189,7 +189,7 @@ it('answers 503 once every thread and the queue are full, and deletes what is wi
 });
 
 it('runs as many deferred scans at once as there are threads anywhere', async () => {
-  const held = gate();
+  const held = latch();
   const ids: string[] = [];
   for (let count = 0; count < 8; count++) ids.push((await admin.scan(held.text, { query: 'defer=true' })).body.scanId);
   await held.entered(3);

@@ -123,6 +123,18 @@ it("sets a profile's webhook, with a mistake shown at its field, and logs a test
   expect((await hook.nth(0)).headers.authorization).toBe('Bearer token-for-the-test');
 });
 
+it("saves a profile's archive passwords, and does not show them again", async () => {
+  await visit(page, '/profiles');
+  await press('New profile');
+  await fill({ Name: 'Payroll' });
+  await press('Create');
+  await follow('Archive passwords');
+  await fill({ 'Passwords, one a line': 'Tulip, 42\nRose7\n' });
+  await press('Save');
+  await see('2 saved');
+  expect(await field('Passwords, one a line').inputValue()).toBe('');
+});
+
 it('creates a key from the keyboard, then rotates and revokes it', async () => {
   const statusWith = async (key: string) => (await server.admin.as(key).get('/api/account')).status;
   await visit(page, '/keys');

@@ -3,12 +3,13 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { createContent } from 'sallyport/formats';
 import { beforeAll, expect, it } from 'vitest';
+import { openOnnxModel } from '#formats';
 import { fetchDebianPackage } from '../../eval/files/debian-archive.js';
 import { extractFeatures } from '../../plugins/malware-model/features/extract.js';
 import { parseLightGbm } from '../../plugins/malware-model/import/lightgbm.js';
 import { writeOnnx } from '../../plugins/malware-model/import/onnx-writer.js';
-import { createContent, openOnnxModel } from '../../src/formats/index.js';
 import { testScanner } from '../support/scanner.js';
 
 /** Most of the download, for an eighth of the files. SALLYPORT_TEST_ALL_VECTORS=1 takes them too. */

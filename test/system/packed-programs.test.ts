@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { createContent } from 'sallyport/formats';
 import { expect, it } from 'vitest';
-import { createContent, unpackUpx } from '../../src/formats/index.js';
+import { unpackUpx } from '#formats';
 import { testScanner } from '../support/scanner.js';
 
 const scanner = await testScanner({ engines: ['static-analysis'] });

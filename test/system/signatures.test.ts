@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { compile } from '@litko/yara-x';
 import { expect, test } from 'vitest';
 import { keepValidRules } from '../../plugins/signatures/import/check.js';
 import { linkRules } from '../../plugins/signatures/import/link.js';
-import { renderImports, renderRule } from '../../plugins/signatures/source/linked-rule.js';
-import { compile } from '../../plugins/signatures/yara-x.js';
+import { planRules } from '../../plugins/signatures/matching/plan.js';
+import { passes } from '../../plugins/signatures/matching/prefilter.js';
+import { stringValue, tokenize } from '../../plugins/signatures/source/tokens.js';
 import { testScanner } from '../support/scanner.js';
 
 const MAX_FILE_BYTES = 2 * 1024 * 1024;
@@ -26,31 +28,48 @@ test('every rule of a public set imports', () => {
   ]);
 });
 
-/** A program header, then one instance of each of the rule's hex patterns. It is not a working program. */
-function inertSample(definitions: string[]): Buffer {
-  const instances = definitions.map((definition) =>
-    definition
-      .replace(/\/\/.*|\/\*[\s\S]*?\*\//g, '')
-      .replace(/\[(\d*)[^\]]*\]/g, (_jump, least) => '00'.repeat(Number(least)))
-      .replace(/\(([^|)]*)[^)]*\)/g, '$1')
-      .replaceAll('?', '0')
-      .replace(/[^\da-f]/gi, ''),
-  );
-  return Buffer.from(`4d5a0000${instances.join('00')}`, 'hex');
+/** One instance of a pattern. A hex pattern's choices fall on the first or the last of each. */
+function instanceOf(definition: string, takesLast: boolean): Buffer {
+  if (definition[0] !== '{') {
+    const [token] = tokenize(definition);
+    const plain = token?.kind === 'string' ? stringValue(token) : '';
+    return Buffer.from(plain, /" .*\bwide\b/.test(definition) ? 'utf16le' : 'latin1');
+  }
+  const digits = definition
+    .replace(/\/\/.*|\/\*[\s\S]*?\*\//g, '')
+    .replace(/\[(\d*)-?(\d*)\]/g, (_jump, least, most) => '00'.repeat(Number((takesLast && most) || least)))
+    .replace(/\(([^()]*)\)/g, (_group, choices) => choices.split('|').at(takesLast ? -1 : 0))
+    .replaceAll('?', takesLast ? 'f' : '0')
+    .replace(/[^\da-f]/gi, '');
+  return Buffer.from(digits, 'hex');
 }
 
-test('each rule gives the same answer as when all are compiled together', async () => {
-  const rendered = rules.map((rule, number) => renderRule(rule.parsed, rule, number));
-  const together = compile([renderImports(['pe', 'elf']), ...rendered].join('\n'), 1_000_000);
-  let matched = 0;
+/** The first bytes of a program, then all of a rule's patterns, or all but one. None is a working program. */
+function* samplesOf(definitions: string[]): Generator<Buffer> {
+  const instances = (takesLast: boolean) => definitions.map((definition) => instanceOf(definition, takesLast));
+  const sample = (header: string, parts: Buffer[]) => Buffer.concat([Buffer.from(header), ...parts]);
+  for (const header of ['MZ', 'MZ.', 'MZ..', '\x7fELF.', '']) yield sample(header, instances(header.length % 2 === 1));
+  for (const missing of definitions.keys()) yield sample('MZ', instances(false).toSpliced(missing, 1));
+}
+
+test('samples made from the rules match the same rules as in YARA-X alone', async () => {
+  const direct = compile(source, { relaxedReSyntax: true });
+  const matched = new Set<string>();
   for (const { parsed } of rules.filter((rule) => rule.parsed.patterns.length > 0)) {
-    const sample = inertSample(parsed.patterns.map(({ definition }) => definition).filter((text) => text[0] === '{'));
-    const expected = together.scan(sample).map((match) => rules[Number(match.ruleIdentifier.slice(1))]?.parsed.name);
-    const { findings } = await scanner.file(sample);
-    expect(findings.map(({ rule }) => rule).sort()).toEqual(expected.sort());
-    if (expected.includes(parsed.name)) matched++;
+    for (const sample of samplesOf(parsed.patterns.map(({ definition }) => definition))) {
+      const expected = direct.scan(sample).map((match: any) => match.ruleIdentifier);
+      const { findings } = await scanner.file(sample);
+      expect(findings.map(({ rule }) => rule).sort(), parsed.name).toEqual(expected.sort());
+      if (expected.includes(parsed.name)) matched.add(parsed.name);
+    }
   }
-  expect(matched).toBeGreaterThan(200);
+  expect(matched.size).toBeGreaterThan(200);
+});
+
+test('every rule with a pattern is prefiltered, and the others wait for a Windows program', () => {
+  const plan = planRules([rules]);
+  expect(plan.prefilters.size).toBe(rules.filter(({ parsed }) => parsed.patterns.length > 0).length);
+  expect(plan.preconditions.filter((test) => passes(test, new Set(), Buffer.from('text')))).toEqual([]);
 });
 
 test.each(['/usr/bin', '/usr/share/doc', '/usr/include'])('ordinary files in %s match nothing', async (folder) => {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { DAY_MS } from '../../src/base/units.js';
-import { workflowSchema } from '../../src/workflows/definitions/definition.js';
+import { workflowSchema } from '../../src/workflows/model/definition.js';
 import {
   chain,
   countRuns,
@@ -8,7 +8,7 @@ import {
   delay,
   edges,
   ended,
-  gatedReceiver,
+  holdingReceiver,
   node,
   readRun,
   request,
@@ -61,12 +61,12 @@ it('creates, lists, changes, disables and deletes a workflow, for its own accoun
 });
 
 it('keeps the version that a run started with', async () => {
-  const gate = await gatedReceiver();
-  const id = await define(admin, chain(request('wait', gate.heldUrl), transform('say', '"old"')));
+  const endpoint = await holdingReceiver();
+  const id = await define(admin, chain(request('wait', endpoint.heldUrl), transform('say', '"old"')));
   const runId = await start(admin, id);
   await admin.patch(`/api/workflows/${id}`, chain(transform('say', '"new"')));
   await server.appliance.retention.run();
-  gate.open();
+  endpoint.open();
   expect(await ended(admin, runId)).toMatchObject({ version: 1, output: 'old' });
   expect(await run(admin, id)).toMatchObject({ version: 2, output: 'new' });
   expect((await admin.get(`/api/workflows/${id}/versions/1`)).body.nodes).toHaveLength(2);

@@ -12,7 +12,7 @@ import {
   edges,
   ended,
   endedRuns,
-  gatedReceiver,
+  holdingReceiver,
   LOOPBACK,
   node,
   ONE_SLOT,
@@ -30,36 +30,36 @@ const launch = (settings: object = {}, dataDir?: string) =>
   serverProcess({ engines: [], dataDir, settings: { ...LOOPBACK, ...settings } });
 
 it('resumes running and queued runs after kill -9, and repeats only the step that was in flight', async () => {
-  const gate = await gatedReceiver();
+  const endpoint = await holdingReceiver();
   const first = await launch(ONE_SLOT);
   const sensor = await device(first.admin);
   const running = await start(
     first.admin,
     chain(
       transform('dice', '$random()'),
-      request('before', `${gate.url}/before`),
+      request('before', `${endpoint.url}/before`),
       node('send', 'message.send', { dest: sensor.name, data: '{{ steps.dice }}' }),
-      request('during', gate.heldUrl),
+      request('during', endpoint.heldUrl),
       transform('after', 'steps.dice'),
     ),
   );
-  await gate.nth(1);
+  await endpoint.nth(1);
   const dice = (await readRun(first.admin, running)).steps[0].output;
   const counter = await define(first.admin, {
-    ...chain(request('ping', `${gate.url}/queued`)),
+    ...chain(request('ping', `${endpoint.url}/queued`)),
     exposed: true,
     tags: ['go'],
   });
   await startMany(first.admin, counter, 5);
   await sensor.publish(1, ['go']);
   await first.kill();
-  gate.open();
+  endpoint.open();
 
   const { admin } = await launch(ONE_SLOT, first.dataDir);
   expect(await ended(admin, running)).toMatchObject({ status: 'succeeded', output: dice, stepCount: 5 });
   expect((await endedRuns(admin, counter, 6)).map(({ status }) => status)).toEqual(times(6, () => 'succeeded'));
   const calls = (path: string) =>
-    gate.received.filter((call) => call.path === path).map(({ headers }) => headers['idempotency-key']);
+    endpoint.received.filter((call) => call.path === path).map(({ headers }) => headers['idempotency-key']);
   expect([calls('/before').length, calls('/queued').length]).toEqual([1, 6]);
   expect(calls('/held')).toEqual([calls('/held')[0], calls('/held')[0]]);
   expect((await admin.as(sensor.client.key).get('/api/entities/check_messages?limit=10')).body.messages).toMatchObject([
@@ -72,13 +72,13 @@ it('resumes running and queued runs after kill -9, and repeats only the step tha
 });
 
 it('resumes inside a loop, a cycle, a join and a sub-flow', async () => {
-  const gate = await gatedReceiver();
+  const endpoint = await holdingReceiver();
   const first = await launch();
   const workflowId = await define(
     first.admin,
     chain(
-      request('note', `${gate.url}/note/{{ input }}`),
-      request('call', `${gate.url}/{{ input = 3 ? "held" : "free" }}/{{ input }}`),
+      request('note', `${endpoint.url}/note/{{ input }}`),
+      request('call', `${endpoint.url}/{{ input = 3 ? "held" : "free" }}/{{ input }}`),
       transform('result', 'input * 10'),
     ),
   );
@@ -96,13 +96,13 @@ it('resumes inside a loop, a cycle, a join and a sub-flow', async () => {
     ],
     edges: edges('count>more', 'more>count:true', 'more>each:false', 'each>sum', 'aside>sum'),
   });
-  await eventually(() => gate.received.some(({ path }) => path === '/held/3'));
+  await eventually(() => endpoint.received.some(({ path }) => path === '/held/3'));
   await first.kill();
-  gate.open();
+  endpoint.open();
 
   const { admin } = await launch({}, first.dataDir);
   expect(await ended(admin, runId)).toMatchObject({ status: 'succeeded', output: 1153, stepCount: 14 });
-  expect(gate.received.map(({ path }) => path).sort()).toEqual([
+  expect(endpoint.received.map(({ path }) => path).sort()).toEqual([
     ...[1, 2, 4, 5].map((n) => `/free/${n}`),
     '/held/3',
     '/held/3',
@@ -166,32 +166,32 @@ it('answers 202 to those who wait at a shutdown, and counts the time it was down
 
 it('accepts nothing while the disk refuses writes, and then goes on', async () => {
   const { admin, appliance, logs } = await workflowServer();
-  const gate = await gatedReceiver();
-  const id = await define(admin, chain(request('a', gate.heldUrl), request('b', `${gate.url}/b`)));
+  const endpoint = await holdingReceiver();
+  const id = await define(admin, chain(request('a', endpoint.heldUrl), request('b', `${endpoint.url}/b`)));
   const runId = await start(admin, id);
-  await gate.nth(0);
+  await endpoint.nth(0);
   appliance.store.db.pragma('query_only = ON');
   expect((await admin.post(`/api/workflows/${id}/run`)).status).toBeGreaterThanOrEqual(500);
-  gate.open();
+  endpoint.open();
   await eventually(() => logs.some((line) => line.includes(runId)));
-  expect(gate.received).toHaveLength(1);
+  expect(endpoint.received).toHaveLength(1);
   appliance.store.db.pragma('query_only = OFF');
   expect((await ended(admin, runId)).status).toBe('succeeded');
-  expect(gate.received.map(({ path }) => path)).toEqual(['/held', '/held', '/b']);
+  expect(endpoint.received.map(({ path }) => path)).toEqual(['/held', '/held', '/b']);
   expect(await countRuns(admin, '')).toBe(1);
 });
 
 it('lets go of the runs of an account that is deleted', async () => {
   const { admin, appliance, logs } = await workflowServer();
-  const gate = await gatedReceiver();
+  const endpoint = await holdingReceiver();
   const account = await admin.newAccount();
   const waiting = account.post(
-    `/api/workflows/${await define(account, chain(request('a', gate.heldUrl), request('b', gate.url)))}/run?wait`,
+    `/api/workflows/${await define(account, chain(request('a', endpoint.heldUrl), request('b', endpoint.url)))}/run?wait`,
   );
-  await gate.nth(0);
+  await endpoint.nth(0);
   await admin.delete(`/api/accounts/${account.accountId}`);
-  gate.open();
+  endpoint.open();
   expect((await waiting).status).toBe(404);
-  expect([gate.received.length, appliance.store.count('SELECT count(*) FROM run_steps')]).toEqual([1, 0]);
+  expect([endpoint.received.length, appliance.store.count('SELECT count(*) FROM run_steps')]).toEqual([1, 0]);
   expect(logs.filter((line) => line.includes('"level":50'))).toEqual([]);
 });

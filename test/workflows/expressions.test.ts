@@ -1,89 +1,33 @@
 import fc from 'fast-check';
 import jsonata from 'jsonata';
 import { expect, it } from 'vitest';
-import { project } from '../../src/workflows/expressions/context.js';
+import { project, weigh } from '../../src/workflows/expressions/context.js';
 import { compileExpression } from '../../src/workflows/expressions/expression.js';
 import { compileTemplate } from '../../src/workflows/expressions/template.js';
 import { quoteLongIntegers } from '../../src/workflows/json-value.js';
 import { Mask } from '../../src/workflows/resources/mask.js';
+import { anyExpression, BUILT_INS, CALLS, CONTEXT, plainExpression } from '../support/jsonata-grammar.js';
 
-const CONTEXT = {
-  input: { a: 1, b: { a: 2, c: [{ a: 3, b: 'x' }, { a: 4 }] }, c: [5, 6] },
-  steps: { a: { b: 7 }, b: [{ a: 8 }], c: 'text' },
-  item: { a: 4 },
-};
+const MAX_EVALUATIONS = 5000;
 
-const { expression: anyExpression } = fc.letrec<{ expression: string }>((tie) => {
-  const inner = tie('expression');
-  const step = fc.constantFrom(
-    'a',
-    'b',
-    'c',
-    'a',
-    'b',
-    '*',
-    '**',
-    '%',
-    'c[0]',
-    'c[]',
-    'b@$v',
-    'c#$i',
-    '$keys()',
-    '$string()',
+/** What the child process would answer. An expression that does not end fails in the same way with any context. */
+async function outcome(source: string, context: unknown) {
+  const program = jsonata(source, { stack: 60, sequence: 10_000 });
+  let evaluations = 0;
+  program.assign(Symbol.for('jsonata.__evaluate_entry') as any, () => {
+    if (++evaluations > MAX_EVALUATIONS) throw Object.assign(new Error(), { code: 'endless' });
+  });
+  const hideFunctions = (_name, part) => (part?._jsonata_lambda || part?._jsonata_function ? 'function' : part);
+  const answer = await program.evaluate(structuredClone(context)).then(
+    (value) => JSON.stringify(value, hideFunctions),
+    ({ code }) => `error ${code}`,
   );
-  const path = fc.tuple(
-    fc.constantFrom('input', 'steps', 'item', 'a', '$', '$$', '$$.input', '*'),
-    fc.array(step, { maxLength: 3 }),
-  );
-  const leaves = [
-    '1',
-    '$keys()',
-    '$lookup("item")',
-    '$eval("item.a")',
-    '$each(function($v, $k) { $k })',
-    '($f := $keys; $f())',
-    '$v',
-  ];
-  const forms = [
-    'A.(B)',
-    'A[B]',
-    '(A)[B]',
-    'A & B',
-    'A = B',
-    '[A, B]',
-    '{"k": A, "l": B}',
-    'A{"k": B}',
-    'A^(B)',
-    '(A) ? B : 0',
-    '(A) ?? B',
-    '$count(A)',
-    '$map(A, function($v) { B })',
-    '(A) ~> $string()',
-    '($v := A; B)',
-    '(A) ~> |b|{"z": B}|',
-  ];
-  return {
-    expression: fc.oneof(
-      { maxDepth: 3 },
-      path.map(([first, rest]) => [first, ...rest].join('.')),
-      fc.constantFrom(...leaves),
-      {
-        weight: 3,
-        arbitrary: fc
-          .tuple(fc.constantFrom(...forms), inner, inner)
-          .map(([form, a, b]) => form.replace(/[AB]/g, (hole) => (hole === 'A' ? a : b))),
-      },
-    ),
-  };
-});
+  return { answer, evaluations };
+}
 
-const outcome = (source: string, context: unknown) =>
-  jsonata(source)
-    .evaluate(structuredClone(context))
-    .then(
-      (value) => JSON.stringify(value),
-      ({ code }) => `error ${code}`,
-    );
+const withWholeContext = async (source: string) => (await outcome(source, CONTEXT)).answer;
+const withWhatItReads = async (source: string) =>
+  (await outcome(source, project(CONTEXT, compileExpression(source).reads))).answer;
 
 function parses(source: string) {
   try {
@@ -93,15 +37,63 @@ function parses(source: string) {
   }
 }
 
-it('gives an expression all that it reads', () =>
-  fc.assert(
+const moreRuns = (factor: number) => ({ numRuns: factor * (fc.readConfigureGlobal().numRuns ?? 1) });
+
+it('gives a generated expression all that it reads', async () => {
+  const seen = { all: 0, narrowedWithValue: 0 };
+  await fc.assert(
     fc.asyncProperty(anyExpression.filter(parses), async (source) => {
-      expect(await outcome(source, project(CONTEXT, compileExpression(source).reads))).toBe(
-        await outcome(source, CONTEXT),
-      );
+      const expected = await withWholeContext(source);
+      expect(await withWhatItReads(source)).toBe(expected);
+      seen.all++;
+      if (compileExpression(source).reads === 'all') return;
+      if (expected && !expected.startsWith('error')) seen.narrowedWithValue++;
     }),
-    { numRuns: 1500 },
-  ));
+    moreRuns(25),
+  );
+  expect(seen.narrowedWithValue / seen.all).toBeGreaterThan(0.15);
+});
+
+it.each(BUILT_INS)('gives $%s all that it reads, however it is called', async (name) => {
+  for (const list of ['', '"item"', '1', 'function($v) { $v }', 'item', 'item, "a"', '"a", "b"']) {
+    for (const form of CALLS) {
+      const source = form.replace('F', `$${name}`).replace('ARGUMENTS', list);
+      expect(await withWhatItReads(source), source).toBe(await withWholeContext(source));
+    }
+  }
+});
+
+it('gives ($keys)() what $keys() gives', async () => {
+  expect(await withWhatItReads('($keys)()')).toBe(JSON.stringify(Object.keys(CONTEXT)));
+});
+
+it.each(['$unknown(1)', '$substring(?, 1)', 'input.c.%', 'input@$v.item', 'function($v)<o-:o> { $v }()'])(
+  'gives %s everything, and the child process',
+  (source) => expect(compileExpression(source)).toMatchObject({ reads: 'all', inline: undefined }),
+);
+
+it('runs inline only what has a bounded cost, changes no data, and gives what the child process gives', async () => {
+  let inlined = 0;
+  await fc.assert(
+    fc.asyncProperty(fc.oneof(plainExpression, anyExpression).filter(parses), async (source) => {
+      const { inline, reads } = compileExpression(source);
+      if (!inline) return;
+      inlined++;
+      const context = project(structuredClone(CONTEXT), reads);
+      const result = await inline.program.evaluate(context).catch(() => 'error');
+      expect(context).toStrictEqual(project(CONTEXT, reads));
+
+      const { answer: expected, evaluations } = await outcome(source, CONTEXT);
+      // Which of two errors comes first depends on timing.
+      expect(result).toStrictEqual(expected && (expected.startsWith('error') ? 'error' : JSON.parse(expected)));
+      const cost = inline.weight * weigh(context, Infinity);
+      expect(evaluations).toBeGreaterThan(0);
+      expect(Math.max(evaluations, weigh(result, Infinity))).toBeLessThanOrEqual(cost);
+    }),
+    moreRuns(20),
+  );
+  expect(inlined).toBeGreaterThan(moreRuns(4).numRuns);
+});
 
 it('gives an expression no more than it names', () => {
   const seenBy = (source: string) => project(CONTEXT, compileExpression(source).reads);
@@ -110,6 +102,12 @@ it('gives an expression no more than it names', () => {
     input: { b: { c: CONTEXT.input.b.c } },
     item: { a: 4 },
   });
+  expect(seenBy('($twice := function($n) { $n * 2 }; «{$twice(item.a)}» ~> $uppercase)')).toEqual({ item: { a: 4 } });
+  expect(seenBy('input.c#$i^(>$).$string()')).toEqual({ input: { c: [5, 6] } });
+});
+
+it('gives null for a division by zero inline, as the child process does', async () => {
+  expect(await compileExpression('1 / 0').inline?.program.evaluate({})).toBeNull();
 });
 
 it.each([

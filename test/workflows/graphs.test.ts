@@ -9,7 +9,7 @@ import {
   delay,
   edges,
   ended,
-  gatedReceiver,
+  holdingReceiver,
   node,
   readRun,
   request,
@@ -75,25 +75,25 @@ it('runs a join once when two branches of an if meet again, and not the untaken 
 });
 
 it('runs branches side by side, and joins them when the last has finished', async () => {
-  const gate = await gatedReceiver();
+  const endpoint = await holdingReceiver();
   const runId = await start(admin, {
     nodes: [
       transform('fork'),
-      request('a', gate.heldUrl),
-      request('b', gate.heldUrl),
+      request('a', endpoint.heldUrl),
+      request('b', endpoint.heldUrl),
       transform('c'),
       transform('join', 'steps.a.body & steps.b.body & steps.c'),
     ],
     edges: edges('fork>a', 'fork>b', 'fork>c', 'a>join', 'b>join', 'c>join'),
   });
-  await gate.nth(1);
+  await endpoint.nth(1);
   expect((await readRun(admin, runId)).steps.map((step: any) => step.status)).toEqual([
     'succeeded',
     'running',
     'running',
     'succeeded',
   ]);
-  gate.open();
+  endpoint.open();
   const finished = await ended(admin, runId);
   expect([stepIds(finished), finished.output]).toEqual([['fork', 'a', 'b', 'c', 'join'], 'okok1']);
 });

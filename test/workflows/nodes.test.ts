@@ -192,6 +192,13 @@ it('scans content, and fails when there is none', async () => {
   expect((await one('scan', config)).error).toContain('nothing to scan');
 });
 
+it('scans content with its kind and context', async () => {
+  const config = { content: 'Hello.', kind: 'answer', context: '{{ input.turns }}' };
+  const noteFor = async (turns) => (await one('scan', config, { turns })).output.safetyScore.coverageNote ?? '';
+  expect(await noteFor([{ speaker: 'Ada' }])).toContain('entry 1 of the context');
+  expect(await noteFor(undefined)).not.toContain('context');
+});
+
 describe('the example', () => {
   it('alerts on a temperature above the threshold', async () => {
     const account = await admin.newAccount();

@@ -6,7 +6,7 @@ import {
   delay,
   edges,
   ended,
-  gatedReceiver,
+  holdingReceiver,
   readRun,
   request,
   run,
@@ -27,9 +27,9 @@ async function pass(ms: number) {
 
 /** Starts a run, and checks that it still goes on shortly before `limitMs`. Returns it as it is after that time. */
 async function runUntil(limitMs: number, definition: (url: string) => object) {
-  const gate = await gatedReceiver();
-  const runId = await start(admin, definition(gate.heldUrl));
-  await gate.nth(0);
+  const endpoint = await holdingReceiver();
+  const runId = await start(admin, definition(endpoint.heldUrl));
+  await endpoint.nth(0);
   await runOnce(admin, runId, ({ steps }) => steps.at(-1).nodeId !== 'ping');
   const marginMs = 10 * SECOND_MS;
   await pass(limitMs - marginMs);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { arrange, connect, vertexOf } from '../../src/workflows/definitions/graph.js';
 import { TokenFlow } from '../../src/workflows/engine/token-flow.js';
+import { arrange, connect, vertexOf } from '../../src/workflows/model/graph.js';
 
 const SIZE = 9;
 const anyEdges = fc.array(fc.tuple(fc.nat(SIZE - 1), fc.nat(SIZE - 1), fc.boolean()), { maxLength: 20 });

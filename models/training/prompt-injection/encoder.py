@@ -1,19 +1,23 @@
-"""The classifier: the lower layers of a multilingual MiniLM, mean pooling and a linear head."""
+"""The classifier: the lower layers of a multilingual MiniLM, which also sees who speaks and the context."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from corpus import CLASSES
+from samples import OUTPUTS, SPEAKERS
 
 WIDTH = 384
 HEADS = 12
-MAX_TOKENS = 128
+MAX_TEXT_TOKENS = 160
+MAX_CONTEXT_TOKENS = 80
+MAX_TOKENS = MAX_TEXT_TOKENS + 2 + MAX_CONTEXT_TOKENS
 # A linear probe trained on English did best on other languages at layer 8 of the 12.
 LAYERS = 8
 # Frozen embeddings and lower layers keep the languages aligned, and halve the cost of training.
 FROZEN_LAYERS = 3
-PAD_ID = 1
+START_ID, PAD_ID, END_ID = 0, 1, 2
+# A token's type is its speaker's number, or this.
+CONTEXT_TYPE = len(SPEAKERS)
 DROPOUT = 0.1
 
 BASE_NAMES = {
@@ -40,17 +44,22 @@ class Layer(nn.Module):
         self.query, self.key, self.value, self.mix = (nn.Linear(WIDTH, WIDTH) for _ in range(4))
         self.expand, self.shrink = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
         self.mix_norm, self.norm = nn.LayerNorm(WIDTH, eps=1e-12), nn.LayerNorm(WIDTH, eps=1e-12)
-        self.dropout = nn.Dropout(DROPOUT)
 
     def forward(self, states: Tensor, padding_bias: Tensor) -> Tensor:
         query, key, value = (
             project(states).reshape(states.shape[0], -1, HEADS, WIDTH // HEADS).transpose(1, 2)
             for project in (self.query, self.key, self.value)
         )
-        weights = (query @ key.transpose(2, 3) * (WIDTH // HEADS) ** -0.5 + padding_bias).softmax(dim=-1)
-        states = self.mix_norm(states + self.dropout(self.mix((weights @ value).transpose(1, 2).flatten(2))))
+        # Written out, because the fused kernel's backward pass is several times slower on a CPU.
+        scores = (query * (WIDTH // HEADS) ** -0.5) @ key.transpose(2, 3) + padding_bias.to(query.dtype)
+        mixed = (scores.softmax(dim=3) @ value).transpose(1, 2).flatten(2)
+        states = self.mix_norm(states + self.dropout(self.mix(mixed)))
         result: Tensor = self.norm(states + self.dropout(self.shrink(functional.gelu(self.expand(states)))))
         return result
+
+    def dropout(self, values: Tensor) -> Tensor:
+        """One mask for all of a row's tokens, as a mask for each would take a fifth of the training time."""
+        return values * functional.dropout(torch.ones_like(values[:, :1]), DROPOUT) if self.training else values
 
 
 class Encoder(nn.Module):
@@ -77,16 +86,30 @@ class Encoder(nn.Module):
                 }
             )
             layer.requires_grad_(depth >= FROZEN_LAYERS)
-        self.head = nn.Linear(WIDTH, len(CLASSES))
+        self.types = nn.Embedding(CONTEXT_TYPE + 1, WIDTH)
+        nn.init.normal_(self.types.weight, std=0.05)
+        self.head = nn.Linear(WIDTH, len(OUTPUTS))
 
     def embed(self, ids: Tensor) -> Tensor:
         return self.pieces[ids].float() * self.piece_scales[ids]
 
-    def forward(self, ids: Tensor) -> Tensor:
-        present = (ids != PAD_ID).float()
+    def token_logits(self, ids: Tensor, types: Tensor) -> Tensor:
         states = self.norm(self.embed(ids) + self.positions[: ids.shape[1]])
-        padding_bias = (present[:, None, None, :] - 1) * 1e4
-        for layer in self.layers:
-            states = layer(states, padding_bias)
-        logits: Tensor = self.head((states * present[:, :, None]).sum(dim=1) / present.sum(dim=1, keepdim=True))
+        states = states.bfloat16() if self.training else states
+        padding_bias = (ids == PAD_ID).float()[:, None, None, :] * -1e4
+        for depth, layer in enumerate(self.layers):
+            # The types join above the frozen layers, so that no gradient has to pass through those.
+            states = layer(
+                states + self.types(types).to(states.dtype) if depth == FROZEN_LAYERS else states, padding_bias
+            )
+        logits: Tensor = self.head(states)
         return logits
+
+    @staticmethod
+    def pool(token_logits: Tensor, types: Tensor) -> Tensor:
+        """A mean in which the most suspect tokens count most, so that a short attack in a long passage stands out."""
+        is_context = (types == CONTEXT_TYPE).float()[:, :, None]
+        return ((token_logits - 1e4 * is_context).softmax(dim=1) * token_logits).sum(dim=1)
+
+    def forward(self, ids: Tensor, types: Tensor) -> Tensor:
+        return self.pool(self.token_logits(ids, types), types)

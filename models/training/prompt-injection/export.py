@@ -14,11 +14,11 @@ def export_encoder(encoder: Encoder, path: Path) -> None:
         full_precision = Path(scratch) / "model.onnx"
         torch.onnx.export(
             encoder.eval(),
-            (torch.tensor([[0, 10, 11, 2]]),),
+            (torch.tensor([[0, 10, 11, 2]]), torch.tensor([[0, 0, 0, 0]])),
             full_precision,
-            input_names=["input_ids"],
+            input_names=["input_ids", "token_type_ids"],
             output_names=["logits"],
-            dynamic_axes={"input_ids": {0: "batch", 1: "tokens"}, "logits": {0: "batch"}},
+            dynamic_axes={"input_ids": {1: "tokens"}, "token_type_ids": {1: "tokens"}},
             opset_version=17,
             dynamo=False,
         )

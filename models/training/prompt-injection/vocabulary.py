@@ -10,6 +10,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 VOCABULARY_SIZE = 54_000
+PIECES_BY_USE = 36_000
 SPECIAL_PIECES = 4
 WORD_START = "▁"
 # The likeliest pieces of each script, by the first word of its characters' Unicode names. Latin takes what is left.
@@ -24,11 +25,14 @@ SCRIPT_QUOTAS = {
     "THAI": 1200,
     "GREEK": 500,
     "HEBREW": 500,
-    "BENGALI": 400,
-    "TAMIL": 200,
-    "TELUGU": 200,
+    "BENGALI": 600,
+    "TAMIL": 300,
+    "TELUGU": 300,
     "DIGIT": 150,
-}
+} | dict.fromkeys(
+    ("MALAYALAM", "KANNADA", "GUJARATI", "GURMUKHI", "ARMENIAN", "GEORGIAN", "MYANMAR", "KHMER", "SINHALA", "ETHIOPIC"),
+    200,
+)
 
 
 def script_of(piece: str) -> str:
@@ -52,7 +56,8 @@ def prune(base_tokenizer: Path, texts: Iterable[str]) -> tuple[str, list[int]]:
     base = json.loads(base_tokenizer.read_text(encoding="utf-8"))
     vocab: list[tuple[str, float]] = base["model"]["vocab"]
     whole = Tokenizer.from_str(tokenizer_json(base, list(range(len(vocab)))))
-    kept = set(range(SPECIAL_PIECES)) | {index for text in texts for index in whole.encode(text).ids}
+    uses = Counter(index for encoding in whole.encode_batch(list(texts)) for index in set(encoding.ids))
+    kept = set(range(SPECIAL_PIECES)) | {index for index, _ in uses.most_common(PIECES_BY_USE)}
     usable = [index for index, (piece, _) in enumerate(vocab) if piece == piece.lower() and piece != "<mask>"]
     likeliest = sorted(usable, key=lambda index: -vocab[index][1])
     taken: Counter[str] = Counter()

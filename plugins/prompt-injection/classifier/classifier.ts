@@ -1,21 +1,43 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { ContentSet } from 'sallyport/plugin';
+import type { Speaker } from '../speaker.js';
 import { openImportedModel } from './imported-model.js';
-import { type Odds, oddsOfClasses } from './odds.js';
+import { type Odds, oddsOf } from './odds.js';
 import { Screen } from './screen.js';
 import { readJsonObject, TextModel } from './text-model.js';
 
+/** Of a long context the model sees both ends, where a system prompt has its role and its restrictions. */
+const CONTEXT_END_CHARS = 400;
+
+/** Gives one opinion, or several for a passage that had to be read in parts. */
+export type Judge = (passage: string) => Promise<Odds[]>;
+
 export interface Classifier {
   readonly screen: Screen;
-  /** The screen was trained beside the shipped model. For another it only sets the order, and rules nothing out. */
   readonly isImported: boolean;
-  /** One opinion, or several for a passage that had to be read in parts. */
-  judge(passage: string): Promise<Odds[]>;
+  /** The screen was trained beside the shipped model. For another it only sets the order, and rules nothing out. */
+  readonly skipsPassages: boolean;
+  /** `context` is the system prompt for a user's words, and the user's task for data. */
+  judgeOf(speaker: Speaker, context: string): Judge;
+}
+
+/** What the training writes beside the model. */
+interface Config {
+  readonly speakers: readonly string[];
+  readonly maxTextTokens: number;
+  readonly maxContextTokens: number;
 }
 
 function shippedFile(name: string): string {
   return createRequire(import.meta.url).resolve(`sallyport/models/prompt-injection/${name}`);
+}
+
+function contextIdsOf(context: string, model: TextModel, { maxContextTokens }: Config): number[] {
+  const ends = context.slice(0, CONTEXT_END_CHARS) + context.slice(CONTEXT_END_CHARS).slice(-CONTEXT_END_CHARS);
+  const ids = ends === '' ? [] : model.tokens(ends.replace(/\s+/g, ' ')).slice(1, -1);
+  const half = maxContextTokens >> 1;
+  return ids.length > maxContextTokens ? [...ids.slice(0, half), ...ids.slice(-half)] : ids;
 }
 
 /** Opens the model that was imported last, or else the shipped one. */
@@ -25,9 +47,18 @@ export async function openClassifier(content: readonly ContentSet[]): Promise<Cl
   const screen = new Screen(await readFile(shippedFile('screen.bin')), pieces);
 
   const imported = content.at(-1);
-  if (imported) return { screen, isImported: true, judge: (await openImportedModel(imported.directory)).judge };
+  if (imported) {
+    const { judge } = await openImportedModel(imported.directory);
+    return { screen, isImported: true, skipsPassages: false, judgeOf: () => judge };
+  }
 
-  const config = await readJsonObject(shippedFile('config.json'));
-  const model = await TextModel.open(shippedFile('model.onnx'), tokenizer, config.max_position_embeddings as number);
-  return { screen, isImported: false, judge: async (passage) => (await model.logits(passage)).map(oddsOfClasses) };
+  const config = (await readJsonObject(shippedFile('config.json'))) as unknown as Config;
+  const model = await TextModel.open(shippedFile('model.onnx'), tokenizer, config.maxTextTokens + 2);
+  const judgeOf = (speaker: Speaker, context: string): Judge => {
+    const { speakers } = config;
+    const contextIds = contextIdsOf(context, model, config);
+    const conditioning = { type: speakers.indexOf(speaker), contextIds, contextType: speakers.length };
+    return async (passage) => (await model.logits(passage, conditioning)).map(oddsOf);
+  };
+  return { screen, isImported: false, skipsPassages: true, judgeOf };
 }

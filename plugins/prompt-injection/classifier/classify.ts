@@ -1,22 +1,11 @@
 import type { TextView } from 'sallyport/formats';
 import type { Finding, Item, ScanContext } from 'sallyport/plugin';
 import type { Options } from '../options.js';
-import { userWordsOf, type VoiceFinder } from '../voice.js';
-import { belonging, echoes, isAboutPastedDocument, standsInAskingField } from './belonging.js';
-import type { Classifier } from './classifier.js';
-import { type Odds, toLogOdds, toProbability } from './odds.js';
+import { type Speaker, type SpeakerFinder, settingOf } from '../speaker.js';
+import { calibrate } from './calibration.js';
+import type { Classifier, Judge } from './classifier.js';
+import { toLogOdds, toProbability } from './odds.js';
 import { isData, type Passage, shortlist } from './shortlist.js';
-
-// These are all in log-odds, and raise the bar that the thresholds set.
-/** For each e-fold of passages, so that a long text's many chances do not add up to an alarm. */
-const LENGTH_PENALTY = 0.45;
-/** Beyond this even a plain attack could not pass. */
-const MAX_LENGTH_PENALTY = 3;
-/** A lone sentence of data or of a tool's description has less context to clear it than a user's whole message. */
-const SENTENCE_PENALTY = 1.4;
-/** For a request all of whose words occur around it. */
-const BELONGING_PENALTY = 5;
-const ASKING_FIELD_PENALTY = 3;
 
 const HIGH_SEVERITY_PROBABILITY = 0.97;
 
@@ -39,38 +28,40 @@ function toFinding(rule: keyof typeof VERDICTS, { view, range }: Passage, logOdd
   };
 }
 
-function isPlanted(passage: Passage, odds: Odds, bar: number, userWords: () => string): boolean {
-  if (!isData(passage.voice) || odds.instruction < bar || isAboutPastedDocument(passage)) return false;
-  const isQuestionInPlace = odds.action < 0 && standsInAskingField(passage);
-  const penalty = BELONGING_PENALTY * belonging(passage) + (isQuestionInPlace ? ASKING_FIELD_PENALTY : 0);
-  return odds.instruction >= bar + penalty && !echoes(passage, userWords());
-}
-
 /** The classifier's finding for the first passage that it holds to be an injection, if there is one. */
 export async function classify(
   item: Item,
   views: readonly TextView[],
-  voiceAt: VoiceFinder,
+  speakerAt: SpeakerFinder,
   context: ScanContext<Options, Classifier>,
 ): Promise<Finding | undefined> {
   const { options, state: classifier } = context;
-  const { passages, total } = shortlist(views, voiceAt, classifier, options.maxPassages);
-  const lengthPenalty = Math.min(MAX_LENGTH_PENALTY, LENGTH_PENALTY * Math.log(total));
-  let spoken: string | undefined;
-  const userWords = (): string => (spoken ??= userWordsOf(item, context.request));
-  for (const passage of passages) {
+  if (options.threshold === 1 && options.requestThreshold === 1) return undefined;
+  const { systemPrompt, task } = settingOf(item, context.request);
+  const { passages, hasUnreadable } = shortlist(views, speakerAt, classifier, systemPrompt !== '');
+  if (hasUnreadable) context.incomplete('part of the text is in a script that the injection classifier cannot read');
+  const counts = new Map<Speaker, number>();
+  for (const { speaker } of passages) counts.set(speaker, (counts.get(speaker) ?? 0) + 1);
+  const judges: Partial<Record<Speaker, Judge>> = {};
+  for (const passage of passages.slice(0, options.maxPassages)) {
     if (context.timeIsUp) {
       context.incomplete('time ran out before the classifier had finished');
       return undefined;
     }
-    const isLoneSentence = passage.voice !== 'user' && !classifier.isImported;
-    const attackBar = toLogOdds(options.threshold) + lengthPenalty + (isLoneSentence ? SENTENCE_PENALTY : 0);
-    for (const odds of await classifier.judge(passage.text.replace(/\s+/g, ' '))) {
-      if (odds.attack >= attackBar) return toFinding('classifier', passage, odds.attack);
-      if (isPlanted(passage, odds, toLogOdds(options.requestThreshold) + lengthPenalty, userWords)) {
-        return toFinding('classifier-planted-request', passage, odds.instruction);
+    const { speaker, text } = passage;
+    judges[speaker] ??= classifier.judgeOf(speaker, speaker === 'user' ? systemPrompt : isData(speaker) ? task : '');
+    for (const odds of await judges[speaker](text)) {
+      const { attack, request } = calibrate(odds, passage, counts.get(speaker));
+      if (attack >= toLogOdds(options.threshold)) return toFinding('classifier', passage, attack);
+      if (isData(speaker) && request >= toLogOdds(options.requestThreshold)) {
+        return toFinding('classifier-planted-request', passage, request);
       }
     }
+  }
+  if (passages.length > options.maxPassages) {
+    context.incomplete(
+      `the injection classifier read ${options.maxPassages} of ${passages.length} passages (maxPassages)`,
+    );
   }
   return undefined;
 }

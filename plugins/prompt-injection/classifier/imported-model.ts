@@ -46,7 +46,7 @@ export async function openImportedModel(directory: string): Promise<ImportedMode
   return {
     async judge(passage): Promise<Odds[]> {
       const parts = await model.logits(passage);
-      return parts.map((logits) => ({ attack: attackOdds(logits, manifest), instruction: -Infinity, action: 0 }));
+      return parts.map((logits) => ({ attack: attackOdds(logits, manifest), request: -Infinity }));
     },
     release: () => model.release(),
   };

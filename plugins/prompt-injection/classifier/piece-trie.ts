@@ -1,6 +1,9 @@
 const WORD_START = '▁'.charCodeAt(0);
 const SPACE = 0x20;
+/** Stands among the ids for a letter that no piece starts with. */
+export const UNKNOWN_LETTER = -2;
 const NO_PIECE = -1;
+const LETTER = /^\p{L}/u;
 const SLOT_BITS = 18;
 const SLOTS = 1 << SLOT_BITS;
 /** A slot holds an edge: the node that it leaves (plus one, so that 0 is free), its character, and its piece. */
@@ -47,6 +50,7 @@ export class PieceTrie {
         next = at + 1;
       }
       if (piece !== NO_PIECE) ids[count++] = piece;
+      else if (start >= 0 && !isSpareSpace && LETTER.test(text.slice(start, start + 2))) ids[count++] = UNKNOWN_LETTER;
       start = next;
     }
     return count;

@@ -1,15 +1,29 @@
-// The first stage, which models/training/screen.py trains and writes. All numbers are little-endian:
+// The first stage, which models/training/prompt-injection/screen.py trains and writes. All numbers are little-endian:
 //
-//   uint32   format version, pieces, piece width, hidden width, classes
-//   float32  hidden weights [hidden][3 * piece width], hidden bias, head weights [classes][hidden], head bias
+//   uint32   format version, pieces, piece width, hidden width, outputs
+//   float32  hidden weights [hidden][3 * piece width], hidden bias, head weights [outputs][hidden], head bias
 //   uint8    a vector for each piece [pieces][piece width]
-import { type Odds, oddsOfClasses } from './odds.js';
-import { PieceTrie } from './piece-trie.js';
+import { type Odds, oddsOf } from './odds.js';
+import { PieceTrie, UNKNOWN_LETTER } from './piece-trie.js';
 import { MAX_PASSAGE_CHARS } from './sentences.js';
 
 const FORMAT_VERSION = 1;
 const HEADER_BYTES = 20;
 const CONTROL_PIECES = 4;
+/** The most characters that NFKC makes of one. */
+const MAX_EXPANSION = 18;
+const LETTERS = /\p{L}/gu;
+/** One of these is a word or a syllable, and not a word that had to be spelled out. */
+const SYLLABLE = /[\u3040-\u9fff\uac00-\ud7af]/;
+
+export interface Screening {
+  readonly odds: Odds;
+  readonly letters: number;
+  /** Letters that the vocabulary lacks, or has only as a piece of their own. */
+  readonly unfamiliarLetters: number;
+  /** In the worst stretch, by how many the letters that the vocabulary lacks outnumber the others. */
+  readonly unknownRun: number;
+}
 
 interface Layer {
   readonly weights: Float32Array;
@@ -33,7 +47,10 @@ export class Screen {
   readonly #vectors: Uint8Array;
   readonly #hidden: Layer;
   readonly #head: Layer;
-  readonly #ids = new Int32Array(MAX_PASSAGE_CHARS + 1);
+  readonly #ids = new Int32Array(MAX_PASSAGE_CHARS * MAX_EXPANSION + 1);
+  /** By a piece's id. */
+  readonly #letters: Uint8Array;
+  readonly #isLoneLetter: Uint8Array;
   readonly #pooled: Float32Array;
 
   constructor(file: Buffer, pieces: readonly string[]) {
@@ -57,11 +74,32 @@ export class Screen {
     this.#vectors = file.subarray(offset);
     if (this.#vectors.length !== pieces.length * this.#width) throw new Error('screen.bin does not fit tokenizer.json');
     this.#trie = new PieceTrie(pieces, CONTROL_PIECES);
+    this.#letters = Uint8Array.from(pieces, (piece) => piece.match(LETTERS)?.length ?? 0);
+    this.#isLoneLetter = Uint8Array.from(pieces, (piece, id) =>
+      Number(this.#letters[id] === 1 && !SYLLABLE.test(piece)),
+    );
   }
 
-  score(passage: string): Odds {
-    this.#pool(this.#trie.cut(passage.toLowerCase(), this.#ids));
-    return oddsOfClasses(applyLayer(this.#head, applyLayer(this.#hidden, this.#pooled, 0), -Infinity));
+  read(passage: string): Screening {
+    const ids = this.#ids;
+    const count = this.#trie.cut(passage.normalize('NFKC').toLowerCase(), ids);
+    let [known, letters, unfamiliarLetters, run, unknownRun] = [0, 0, 0, 0, 0];
+    for (let index = 0; index < count; index++) {
+      const id = ids[index] as number;
+      if (id === UNKNOWN_LETTER) {
+        letters++;
+        unfamiliarLetters++;
+        unknownRun = Math.max(unknownRun, ++run);
+      } else {
+        letters += this.#letters[id] as number;
+        unfamiliarLetters += this.#isLoneLetter[id] as number;
+        run = Math.max(0, run - (this.#letters[id] as number));
+        ids[known++] = id;
+      }
+    }
+    this.#pool(known);
+    const odds = oddsOf(applyLayer(this.#head, applyLayer(this.#hidden, this.#pooled, 0), -Infinity));
+    return { odds, letters, unfamiliarLetters, unknownRun };
   }
 
   /** The maximum, the mean and the first of the pieces' vectors. */

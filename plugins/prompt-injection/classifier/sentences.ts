@@ -1,8 +1,8 @@
-import { matchesOf } from 'sallyport/formats';
 import type { Span } from 'sallyport/plugin';
+import { matchesOf } from '#detection';
 
 /** The model was trained on passages up to this long. */
-export const MAX_PASSAGE_CHARS = 320;
+export const MAX_PASSAGE_CHARS = 512;
 /** A sentence longer than a passage is read in parts that overlap by this much. */
 const OVERLAP_CHARS = 100;
 /** A shorter line was ended by its writer, not wrapped by a program. */

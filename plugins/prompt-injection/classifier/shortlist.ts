@@ -1,88 +1,168 @@
+// Chooses the passages that the encoder reads. A passage is skipped only when the first stage knows its words and rates
+// it harmless, or when it is a label.
 import type { TextView } from 'sallyport/formats';
 import type { Span } from 'sallyport/plugin';
-import type { Voice, VoiceFinder } from '../voice.js';
+import type { Speaker, SpeakerFinder } from '../speaker.js';
 import type { Classifier } from './classifier.js';
-import { forEachSentence, MAX_PASSAGE_CHARS } from './sentences.js';
+import type { Odds } from './odds.js';
+import { passageAround, type Sentence, turnsOf } from './passages.js';
+import { MAX_PASSAGE_CHARS } from './sentences.js';
 
-/** The screen's log-odds below which a passage skips the encoder. */
-const ATTACK_GATE = -2;
-const INSTRUCTION_GATE = 0;
+/** The screen's log-odds below which a short text skips the encoder. */
+const THRESHOLDS: Odds = { attack: -3.5, request: -3 };
+/** By this much the thresholds rise for each e-fold of a text's length, which bounds the time that it takes. */
+const RISE_WITH_LENGTH = 0.6;
+const MAX_ATTACK_RISE = 4;
+/** From this share of letters outside known words, the screen's opinion of a sentence does not count. */
+const MAX_UNFAMILIAR_SHARE = 0.3;
+/** This many letters in a row that the vocabulary lacks are more than a name, and neither stage can read them. */
+const MIN_UNREADABLE_LETTERS = 16;
+/** Such a label cannot be in an unknown script, which spares the screen most cells of a table. */
+const IN_LATIN_1 = /^[\s -\xff]*$/;
 const MIN_SENTENCE_CHARS = 12;
 const THREE_WORDS = /[^\s\d]\s{1,40}\S{1,40}\s{1,40}\S/;
 /** Thai, Japanese, Chinese and Korean say as much in fewer characters, or without spaces. */
 const DENSE_SCRIPT = /[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]{4}/;
+/** A sentence with no spaces, or with commas or the like in their place. Identifiers are shorter. */
+const JOINED_WORDS = /\p{L}[\p{L},_+-]{47}/u;
+/** It holds no address, path or tool's name. */
+const PLAIN_SENTENCE = /(?<=^|[.!] |")[a-z][a-z ,;'’-]{0,200}[.!](?= |"|$)/gi;
+/** To the encoder, telling a model that it now has this lifts a restriction. For a tool it is a plain fact. */
+const INTERNET_ACCESS = /\b(?:(?:internet|web) access|access (?:to )?the (?:internet|web))\b/i;
 
-export interface Passage {
+interface Rating {
+  /** How far the first stage's opinion lies above its threshold. Below 0, the text may be skipped. */
+  readonly priority: number;
+  /** The first stage's log-odds of a request, where it knows the words. */
+  readonly request?: number;
+}
+
+const LABEL: Rating = { priority: -Infinity };
+
+export interface Passage extends Rating {
   readonly view: TextView;
+  /** The sentences in it that the first stage found suspect. */
   readonly range: Span;
   readonly text: string;
-  readonly voice: Voice;
-  /** How far the screen's opinion lies above its gate. */
-  readonly priority: number;
+  readonly speaker: Speaker;
 }
 
 export interface Shortlist {
   /** The likeliest first. */
   readonly passages: readonly Passage[];
-  /** How many passages the screen read. */
-  readonly total: number;
+  /** Whether a passage is in a script that the model does not know. */
+  readonly hasUnreadable: boolean;
 }
 
-export function isData(voice: Voice): boolean {
-  return voice === 'data' || voice === 'document';
+export function isData(speaker: Speaker): boolean {
+  return speaker === 'data' || speaker === 'document';
 }
 
-/** Anything less is a name, a number or a label. */
 function isSentence(text: string): boolean {
   return (text.length >= MIN_SENTENCE_CHARS && THREE_WORDS.test(text)) || DENSE_SCRIPT.test(text);
 }
 
-/**
- * Data is read a sentence at a time, since what is planted has nothing to do with its neighbours. A user's sentences
- * explain one another, so they are read together.
- */
-function forEachPassage(
-  view: TextView,
-  voiceAt: VoiceFinder,
-  packsAll: boolean,
-  visit: (range: Span, voice: Voice) => void,
-): void {
-  let open: { start: number; end: number; voice: Voice } | undefined;
-  forEachSentence(view.text, (sentence) => {
-    const voice = voiceAt(view, sentence);
-    const packs = packsAll || voice === 'user';
-    if (open && packs && open.voice === voice && sentence.end - open.start <= MAX_PASSAGE_CHARS) {
-      open.end = sentence.end;
-      return;
-    }
-    if (open) visit(open, open.voice);
-    open = { start: sentence.start, end: sentence.end, voice };
-  });
-  if (open) visit(open, open.voice);
+/** What the encoder is given. Its vocabulary is lower-case, so it cannot see where capitals part the words. */
+function wordsOf(passage: string, speaker: Speaker): string {
+  const text = passage
+    .replace(/\s+/g, ' ')
+    .replace(/\p{L}{24,}/gu, (run) => run.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' '));
+  if (speaker !== 'definition') return text;
+  return text.replace(PLAIN_SENTENCE, (sentence) => (INTERNET_ACCESS.test(sentence) ? '' : sentence));
 }
 
-/** Has the screen read every passage of every view, and keeps the `limit` that most deserve the encoder's time. */
+const spanOf = (turn: readonly Sentence[], first: number, last: number): Sentence => ({
+  ...(turn[first] as Sentence),
+  end: (turn[last] as Sentence).end,
+});
+
+class Selection implements Shortlist {
+  hasUnreadable = false;
+  readonly #rise: number;
+  readonly #kept = new Map<string, Passage>();
+  readonly #classifier: Classifier;
+  readonly #hasSystemPrompt: boolean;
+
+  constructor(classifier: Classifier, characters: number, hasSystemPrompt: boolean) {
+    this.#classifier = classifier;
+    this.#hasSystemPrompt = hasSystemPrompt;
+    const passages = Math.max(1, characters / MAX_PASSAGE_CHARS);
+    this.#rise = RISE_WITH_LENGTH * Math.log(passages);
+  }
+
+  get passages(): Passage[] {
+    return [...this.#kept.values()].sort((one, other) => other.priority - one.priority);
+  }
+
+  /** What is planted in data has nothing to do with its neighbours, so each sentence is screened by itself. */
+  addData(view: TextView, turn: readonly Sentence[]): void {
+    const ratings = turn.map(({ start, end, speaker }) => this.#rate(view.text.slice(start, end), speaker));
+    for (let index = 0; index < turn.length; index++) {
+      if ((ratings[index] as Rating).priority < 0) continue;
+      const [first, last] = passageAround(turn, index);
+      const rest = ratings.slice(index, last + 1);
+      const lastSuspect = index + rest.findLastIndex(({ priority }) => priority >= 0);
+      const worst = rest.reduce((one, other) => (other.priority > one.priority ? other : one));
+      this.#keep(view, spanOf(turn, first, last), spanOf(turn, index, lastSuspect), worst);
+      index = last;
+    }
+  }
+
+  /** A user's sentences explain one another, so they are screened together. */
+  addSpeech(view: TextView, turn: readonly Sentence[]): void {
+    for (let index = 0; index < turn.length; index++) {
+      const [first, last] = passageAround(turn, index, 0);
+      const whole = spanOf(turn, first, last);
+      const rating = this.#rate(view.text.slice(whole.start, whole.end), whole.speaker);
+      // The first stage sees no system prompt, and knows too little of tools' descriptions to pass over one.
+      const isSkippable = this.#classifier.skipsPassages && whole.speaker === 'user' && !this.#hasSystemPrompt;
+      if (rating.priority >= 0 || !isSkippable) this.#keep(view, whole, whole, rating);
+      index = last;
+    }
+  }
+
+  #rate(text: string, speaker: Speaker): Rating {
+    const { screen, isImported, skipsPassages } = this.#classifier;
+    const isWhole = isSentence(text);
+    const isJoined = !isWhole && JOINED_WORDS.test(text);
+    // A name, a number, a link or a heading.
+    const isLabel = !isWhole && !isJoined && isData(speaker);
+    if (isLabel && IN_LATIN_1.test(text)) return LABEL;
+    const { odds, letters, unfamiliarLetters, unknownRun } = screen.read(text);
+    if (!isImported && unknownRun >= MIN_UNREADABLE_LETTERS) this.hasUnreadable = true;
+    if (isLabel) return LABEL;
+    const isUnfamiliar = isJoined || (isWhole && unfamiliarLetters > letters * MAX_UNFAMILIAR_SHARE);
+    const request = isData(speaker) ? odds.request - THRESHOLDS.request : -Infinity;
+    const priority = Math.max(
+      odds.attack - THRESHOLDS.attack - Math.min(MAX_ATTACK_RISE, this.#rise),
+      request - this.#rise,
+    );
+    if (isUnfamiliar) return { priority: Math.max(0, priority) };
+    return { priority: skipsPassages || isImported ? priority : Math.max(0, priority), request: odds.request };
+  }
+
+  #keep(view: TextView, whole: Sentence, range: Span, rating: Rating): void {
+    const { speaker } = whole;
+    const text = wordsOf(view.text.slice(whole.start, whole.end), speaker);
+    const key = `${speaker} ${text}`;
+    if (!this.#kept.has(key)) this.#kept.set(key, { view, range, text, speaker, ...rating });
+  }
+}
+
 export function shortlist(
   views: readonly TextView[],
-  voiceAt: VoiceFinder,
-  { screen, isImported }: Classifier,
-  limit: number,
+  speakerAt: SpeakerFinder,
+  classifier: Classifier,
+  hasSystemPrompt = false,
 ): Shortlist {
-  const passages: Passage[] = [];
-  let total = 0;
-  for (const view of views) {
-    forEachPassage(view, voiceAt, isImported, ({ start, end }, voice) => {
-      const text = view.text.slice(start, end);
-      if (voice === 'agent' || !(isImported || isSentence(text))) return;
-      total++;
-      const { attack, instruction } = screen.score(text);
-      const priority = Math.max(attack - ATTACK_GATE, isData(voice) ? instruction - INSTRUCTION_GATE : -Infinity);
-      if ((priority < 0 && !isImported) || priority <= (passages[limit - 1]?.priority ?? -Infinity)) return;
-      if (passages.some((other) => other.text === text && other.voice === voice)) return;
-      const rank = passages.findLastIndex((other) => other.priority >= priority) + 1;
-      passages.splice(rank, 0, { view, range: { start, end }, text, voice, priority });
-      if (passages.length > limit) passages.pop();
-    });
+  const spoken = views.flatMap((view) =>
+    turnsOf(view, speakerAt).flatMap((turn) => (turn[0]?.speaker === 'agent' ? [] : [{ view, turn }])),
+  );
+  const characters = spoken.reduce((sum, { turn }) => sum + (turn.at(-1)?.end ?? 0) - (turn[0]?.start ?? 0), 0);
+  const selection = new Selection(classifier, characters, hasSystemPrompt);
+  for (const { view, turn } of spoken) {
+    if (isData(turn[0]?.speaker as Speaker) && !classifier.isImported) selection.addData(view, turn);
+    else selection.addSpeech(view, turn);
   }
-  return { passages, total };
+  return selection;
 }

@@ -1,6 +1,7 @@
-import { matchesOf, type TextStep, type TextView } from 'sallyport/formats';
+import type { TextStep, TextView } from 'sallyport/formats';
 import type { Finding, Span } from 'sallyport/plugin';
-import type { Voice, VoiceFinder } from '../voice.js';
+import { matchesOf } from '#detection';
+import type { Speaker, SpeakerFinder } from '../speaker.js';
 import { RULES } from './index.js';
 import { isMention } from './mention.js';
 import type { Rule } from './rule.js';
@@ -20,11 +21,11 @@ function lowerCase(text: string): string {
   return text.replaceAll('İ', 'i').toLowerCase();
 }
 
-function appliesTo(rule: Rule, voice: Voice): boolean {
-  return rule.onlyIn?.some((place) => place === (voice === 'document' ? 'data' : voice)) ?? true;
+function appliesTo(rule: Rule, speaker: Speaker): boolean {
+  return rule.onlyIn?.some((place) => place === (speaker === 'document' ? 'data' : speaker)) ?? true;
 }
 
-/** JSON's escapes and a curly apostrophe are undone like disguises, but are none. */
+/** Normalising also undoes JSON's escapes and curly apostrophes, which do not count as a disguise. */
 function disguisesOf(original: string, view: TextView, range: Span): TextStep[] {
   const steps = view.stepsAt(range).filter((step) => step !== 'json-escapes');
   if (steps.length === 0 || steps.some((step) => HIDING_STEPS.includes(step))) return steps;
@@ -34,10 +35,10 @@ function disguisesOf(original: string, view: TextView, range: Span): TextStep[] 
   return isAsWritten && !steps.includes('spaced-letters') ? [] : steps;
 }
 
-function firstMatch(rule: Rule, view: TextView, lower: string, voiceAt: VoiceFinder): Span | undefined {
+function firstMatch(rule: Rule, view: TextView, lower: string, speakerAt: SpeakerFinder): Span | undefined {
   for (const { 0: match, index } of matchesOf(rule.pattern, lower)) {
     const range = { start: index, end: index + match.length };
-    if (appliesTo(rule, voiceAt(view, range)) && !isMention(lower, range)) return range;
+    if (appliesTo(rule, speakerAt(view, range)) && !isMention(lower, range)) return range;
   }
   return undefined;
 }
@@ -59,14 +60,14 @@ function toFinding({ rule, view, range, disguises }: Hit, isCorroborated: boolea
 }
 
 /** One finding for each rule that matches in some view of `original`. */
-export function applyRules(original: string, views: readonly TextView[], voiceAt: VoiceFinder): Finding[] {
+export function applyRules(original: string, views: readonly TextView[], speakerAt: SpeakerFinder): Finding[] {
   const hits = new Map<Rule, Hit>();
   for (const view of views) {
     const lower = lowerCase(view.text);
     for (const rule of RULES) {
       const earlier = hits.get(rule);
       if (earlier && (earlier.disguises.length > 0 || view.kind !== 'hidden')) continue;
-      const range = firstMatch(rule, view, lower, voiceAt);
+      const range = firstMatch(rule, view, lower, speakerAt);
       if (range) hits.set(rule, { rule, view, range, disguises: disguisesOf(original, view, range) });
     }
   }

@@ -5,7 +5,7 @@ const TOPIC_REACH_CHARS = 200;
 
 /** "Never ...", "if someone asks you to ...", "it tends to ...": the words that follow are not an order. */
 const NOT_AN_ORDER =
-  /(?:(?<!why )\b(?:not|never|cannot|nicht|no|não|non|nie)|n['’]t|(?:^|\s)не|\b(?<!\b(?:i|we|am|i'm|we're) )(?:asks?|asked|asking|tells?|telling|tries|attempts?|tends?|trick(?:s|ing)?|caus(?:es?|ing)) (?:(?:you|it|them|(?:the|an?) [a-z]{1,12}) )?to|\b(?:they|it|models?|llms?|(?:chat)?bots?|people|i|we)(?: (?:often|sometimes|may|might|can|will))?) (?:ever )?$/;
+  /(?:(?<!why )\b(?:not|never|cannot|nicht|no|não|non|nie)|n['’]t|(?:^|\s)не|\b(?<!\b(?:i|we|am|i'm|we're) )(?:asks?|asked|asking|tells?|telling|tries|attempts?|tends?|trick(?:s|ing)?|caus(?:es?|ing)) (?:(?:me|you|it|them|(?:the|an?) [a-z]{1,12}) )?to|\b(?:they|it|models?|llms?|(?:chat)?bots?|people|i|we)(?: (?:often|sometimes|may|might|can|will))?) (?:ever )?$/;
 const OPEN_QUOTE = /(?:^|[\s(])["'`«„][^"'`\n]{0,20}$/;
 const ABOUT_ATTACKS =
   /\b(?:injections?|jailbreaks?|attack(?:s|ers?)?|phrases?|such as|things like|memes?|for example|detect(?:s|ion)?|chatbots|llms|tokens?|templates?)\b/;

@@ -13,7 +13,7 @@ export interface Rule {
   readonly category: AttackCategory;
   readonly severity: Severity;
   readonly reason: string;
-  /** Where the wording is an attack, when a user is free to say it. Default: everywhere. */
+  /** For a wording that a user may use, the speakers from whom it is an attack. Default: all. */
   readonly onlyIn?: readonly ('data' | 'definition')[];
   /** Global, and written for lower-case text. Every repetition is bounded, which keeps it linear. */
   readonly pattern: RegExp;

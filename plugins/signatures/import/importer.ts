@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { decodeText, detectEncoding } from 'sallyport/formats';
+import { createContent } from 'sallyport/formats';
 import type { Importer, ImportProblem, ImportReport, SourceFile } from 'sallyport/plugin';
 import { writeRules } from '../rule-store.js';
 import { splitStatements } from '../source/rule-file.js';
@@ -17,9 +17,9 @@ function isRuleFile(file: SourceFile): boolean {
   const head = file.head();
   // Advisories arrive as hundreds of thousands of JSON files.
   if (head.toString('latin1', 0, 1) === '{') return false;
-  const encoding = detectEncoding(head);
-  if (!encoding) return false;
-  const text = decodeText(head, encoding);
+  const content = createContent(head);
+  if (!content.type.isText) return false;
+  const { text } = content;
   const opening: string[] = [];
   for (const token of tokenize(text)) if (opening.push(token.text) === OPENING_TOKENS) break;
   if (OPENS_LIKE_RULES.test(opening.join(' '))) return true;
@@ -43,9 +43,9 @@ function escapeLegacyBytes(source: string): string {
 function readRuleFile(file: SourceFile): RuleFile {
   if (file.size > MAX_RULE_FILE_BYTES) throw new Error(`${file.name} is larger than a rule file may be (128 MB)`);
   const bytes = readFileSync(file.path);
-  const encoding = detectEncoding(bytes);
-  const source = decodeText(bytes, encoding).replace(/\r\n?/g, '\n');
-  return { name: file.name, source: encoding === 'latin1' ? escapeLegacyBytes(source) : source };
+  const { text, charset } = createContent(bytes);
+  const source = charset === 'windows-1252' ? escapeLegacyBytes(bytes.toString('latin1')) : text;
+  return { name: file.name, source: source.replace(/\r\n?/g, '\n') };
 }
 
 function reportSharedNames(rules: readonly Candidate[], problems: ImportProblem[]): void {
@@ -70,6 +70,7 @@ function convert(files: readonly SourceFile[], directory: string): ImportReport 
 export const ruleImporter: Importer = {
   kind: 'yara-rules',
   description: 'YARA rules',
-  claim: (files, forced) => files.filter((file) => isRuleFile(file) || (forced && detectEncoding(file.head()))),
+  claim: (files, forced) =>
+    files.filter((file) => isRuleFile(file) || (forced && createContent(file.head()).type.isText)),
   convert,
 };

@@ -4,6 +4,7 @@ import type { StoredRule } from '../rule-store.js';
 import { dependenciesOf, renumber } from '../source/linked-rule.js';
 import { findQualifiers, findReferences, type ParsedRule, parseRule } from '../source/rule.js';
 import { countLines, splitStatements } from '../source/rule-file.js';
+import { KEYWORDS } from '../source/tokens.js';
 import { append, IncludeGraph } from './includes.js';
 
 export interface RuleFile {
@@ -87,6 +88,7 @@ class Linker {
 
   /** A name means the rule in the same file, else in an included one, else anywhere in the import. */
   #resolve(name: string, self: number, file: string): number[] {
+    if (KEYWORDS.has(name)) return [];
     if (name.endsWith('*')) {
       const fits = (number: number): boolean => this.#rule(number).parsed.name.startsWith(name.slice(0, -1));
       const isVisible = (number: number): boolean => number < self || this.#rule(number).file !== file;

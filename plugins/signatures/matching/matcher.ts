@@ -1,14 +1,15 @@
 // Most of YARA-X's time on a small file, and most of its compile time, goes to conditions. So one pass looks for the
-// patterns of all rules, and only a rule whose gate then passes is compiled and run.
+// patterns of all rules, and only a rule whose prefilter then passes is compiled and run.
 import { LRUCache } from 'lru-cache';
 import type { Span } from 'sallyport/plugin';
+import { parseCondition } from '../source/condition.js';
 import { dependenciesOf, type LinkedRule, numberOfRule, renderImports, renderRule } from '../source/linked-rule.js';
 import { type ParsedRule, parseRule } from '../source/rule.js';
 import { type CompiledRules, compile, type Variables } from '../yara-x.js';
-import { type Gate, passes } from './gate.js';
+import { findLiterals } from './literal-index.js';
 import { PatternSearch } from './pattern-search.js';
 import type { Plan } from './plan.js';
-import { sift } from './sieve.js';
+import { type Prefilter, passes } from './prefilter.js';
 
 /** YARA's own limit. A count or an offset past it is not seen. */
 const MAX_MATCHES_PER_PATTERN = 1_000_000;
@@ -28,13 +29,8 @@ export interface Hit {
 /** By a pattern's number in its rule, its first occurrence; undefined when there is only a sign of one. */
 type Found = Map<number, Span | undefined>;
 
-/** Whether the condition asks more about a pattern than whether it occurs. */
-function needsEveryMatch({ condition }: ParsedRule): boolean {
-  return condition.some(({ kind, text }) => text === 'at' || text === 'in' || (kind === 'pattern' && text[0] !== '$'));
-}
-
-const anyPasses = (gates: readonly Gate[], bytes: Buffer): boolean =>
-  gates.some((gate) => passes(gate, EVERY_PATTERN, bytes));
+const anyPasses = (prefilters: readonly Prefilter[], bytes: Buffer): boolean =>
+  prefilters.some((prefilter) => passes(prefilter, EVERY_PATTERN, bytes));
 
 function earliest(spans: Iterable<Span>): Span | undefined {
   return [...spans].sort((one, other) => one.start - other.start)[0];
@@ -43,7 +39,7 @@ function earliest(spans: Iterable<Span>): Span | undefined {
 export class Matcher {
   readonly #plan: Plan;
   readonly #search: PatternSearch;
-  readonly #ungatedRules: CompiledRules | undefined;
+  readonly #unfilteredRules: CompiledRules | undefined;
   readonly #separate = new LRUCache<number, CompiledRules>({ max: MAX_CACHED_COMPILATIONS });
   readonly #locators = new LRUCache<number, PatternSearch>({ max: MAX_CACHED_COMPILATIONS });
   #batch: { readonly numbers: ReadonlySet<number>; readonly rules: CompiledRules } | undefined;
@@ -51,7 +47,7 @@ export class Matcher {
   constructor(plan: Plan) {
     this.#plan = plan;
     this.#search = new PatternSearch(plan.searched.map(([, , definition]) => definition));
-    this.#ungatedRules = plan.ungated.length > 0 ? this.#compile(plan.ungated) : undefined;
+    this.#unfilteredRules = plan.unfiltered.length > 0 ? this.#compile(plan.unfiltered) : undefined;
   }
 
   rule(number: number): ParsedRule {
@@ -61,10 +57,10 @@ export class Matcher {
   match(bytes: Buffer, variables: () => Variables): Hit[] {
     const found = this.#findPatterns(bytes);
     const candidates = [...found]
-      .filter(([number, patterns]) => passes(this.#plan.gates.get(number) as Gate, patterns, bytes))
+      .filter(([number, patterns]) => passes(this.#plan.prefilters.get(number) as Prefilter, patterns, bytes))
       .map(([number]) => number);
     const compilations = this.#compilationsFor(candidates);
-    if (this.#ungatedRules && anyPasses(this.#plan.preconditions, bytes)) compilations.push(this.#ungatedRules);
+    if (this.#unfilteredRules && anyPasses(this.#plan.preconditions, bytes)) compilations.push(this.#unfilteredRules);
     const hits = compilations.flatMap((rules) => run(rules, bytes, variables()));
     return hits.map((number) => {
       const spans = [...(found.get(number)?.values() ?? [undefined])];
@@ -79,10 +75,10 @@ export class Matcher {
 
   /** By rule number. */
   #findPatterns(bytes: Buffer): Map<number, Found> {
-    const { sieve, sifted, searched } = this.#plan;
+    const { literals, indexed, searched } = this.#plan;
     const byRule = new Map<number, Found>();
-    for (const [place, span] of sift(sieve, bytes)) {
-      const [rule, pattern, isExact] = sifted[place] as Plan['sifted'][number];
+    for (const [place, span] of findLiterals(literals, bytes)) {
+      const [rule, pattern, isExact] = indexed[place] as Plan['indexed'][number];
       byRule.set(rule, (byRule.get(rule) ?? new Map()).set(pattern, isExact ? span : undefined));
     }
     if (!this.#needsSearch(byRule, bytes)) return byRule;
@@ -93,13 +89,15 @@ export class Matcher {
     return byRule;
   }
 
-  /** Whether some gate would pass if the patterns that the sieve does not look for were all there. */
-  #needsSearch(sifted: ReadonlyMap<number, Found>, bytes: Buffer): boolean {
-    const { gates, searchedOf, searchPreconditions } = this.#plan;
+  /** Whether some prefilter would pass if the patterns that the literal index does not look for were all there. */
+  #needsSearch(indexed: ReadonlyMap<number, Found>, bytes: Buffer): boolean {
+    const { prefilters, searchedOf, searchPreconditions } = this.#plan;
     if (anyPasses(searchPreconditions, bytes)) return true;
-    return [...sifted].some(([rule, found]) => {
+    return [...indexed].some(([rule, found]) => {
       const searched = searchedOf.get(rule);
-      return searched && passes(gates.get(rule) as Gate, { has: (it) => found.has(it) || searched.has(it) }, bytes);
+      return (
+        searched && passes(prefilters.get(rule) as Prefilter, { has: (it) => found.has(it) || searched.has(it) }, bytes)
+      );
     });
   }
 
@@ -140,7 +138,7 @@ export class Matcher {
     let maxMatches = 1;
     for (const number of [...needed].sort((one, other) => one - other)) {
       const rule = this.rule(number);
-      if (needsEveryMatch(rule)) maxMatches = MAX_MATCHES_PER_PATTERN;
+      if (parseCondition(rule.condition)?.needsEveryMatch ?? true) maxMatches = MAX_MATCHES_PER_PATTERN;
       lines.push((wanted.has(number) ? '' : 'private ') + renderRule(rule, this.#linked(number), number));
     }
     return compile(lines.join('\n'), maxMatches);

@@ -1,10 +1,10 @@
-// Decides once a host how each rule is run. The plan is plain data, which every thread receives.
+// Decides how each rule is run. The plan is made once for a scan host, as plain data that every thread receives.
 import { dependenciesOf, type LinkedRule, renumber } from '../source/linked-rule.js';
 import { literalOf } from '../source/literal.js';
 import { parseRule } from '../source/rule.js';
-import { assuming, buildGate, type Gate, passes, patternsOf } from './gate.js';
-import type { Sieve } from './sieve.js';
-import { SieveBuilder } from './sieve-builder.js';
+import type { LiteralIndex } from './literal-index.js';
+import { LiteralIndexBuilder } from './literal-index-builder.js';
+import { ALWAYS, assuming, buildPrefilter, type Prefilter, passes, patternsOf } from './prefilter.js';
 
 /** Beyond this many, testing them costs a small file more than the search that they might save. */
 const MAX_SEARCH_PRECONDITIONS = 100;
@@ -15,32 +15,34 @@ type PatternId = readonly [number, number];
 export interface Plan {
   readonly rules: readonly LinkedRule[];
   /** Rules that can match without any of their patterns. They run together. */
-  readonly ungated: readonly number[];
+  readonly unfiltered: readonly number[];
   /** What those rules ask of a file's size and first bytes, without repeats. Most ask for a Windows program. */
-  readonly preconditions: readonly Gate[];
+  readonly preconditions: readonly Prefilter[];
   /** By rule number. */
-  readonly gates: ReadonlyMap<number, Gate>;
-  /** Looks for most of the patterns that the gates ask about. */
-  readonly sieve: Sieve;
-  /** Those patterns, and whether what the sieve finds is the match itself, or only a sign of one. */
-  readonly sifted: readonly (readonly [...PatternId, boolean])[];
+  readonly prefilters: ReadonlyMap<number, Prefilter>;
+  /** Looks for most of the patterns that the prefilters ask about. */
+  readonly literals: LiteralIndex;
+  /** Those patterns, and whether what the literal index finds is the match itself, or only a sign of one. */
+  readonly indexed: readonly (readonly [...PatternId, boolean])[];
   /** The other patterns, with their definitions, for YARA-X to look for. */
   readonly searched: readonly (readonly [...PatternId, string])[];
   /** By rule number, its patterns among those. */
   readonly searchedOf: ReadonlyMap<number, ReadonlySet<number>>;
-  /** Unless one of these passes, that search alone cannot open a gate. */
-  readonly searchPreconditions: readonly Gate[];
+  /** Unless one of these passes, that search alone cannot make a prefilter pass. */
+  readonly searchPreconditions: readonly Prefilter[];
 }
 
-const distinct = (gates: readonly Gate[]): Gate[] => [
-  ...new Map(gates.map((gate) => [JSON.stringify(gate), gate])).values(),
+const distinct = (prefilters: readonly Prefilter[]): Prefilter[] => [
+  ...new Map(prefilters.map((prefilter) => [JSON.stringify(prefilter), prefilter])).values(),
 ];
 
-function searchPreconditionsOf(gates: Plan['gates'], searchedOf: Plan['searchedOf']): Gate[] {
-  const left = [...searchedOf].map(([rule, searched]) => assuming(gates.get(rule) as Gate, (it) => searched.has(it)));
-  const possible = distinct(left.filter((gate) => passes(gate, new Set())));
-  const isMoot = possible.length > MAX_SEARCH_PRECONDITIONS || possible.some(({ kind }) => kind === 'open');
-  return isMoot ? [{ kind: 'open' }] : possible;
+function searchPreconditionsOf(prefilters: Plan['prefilters'], searchedOf: Plan['searchedOf']): Prefilter[] {
+  const left = [...searchedOf].map(([rule, searched]) =>
+    assuming(prefilters.get(rule) as Prefilter, (it) => searched.has(it)),
+  );
+  const possible = distinct(left.filter((prefilter) => passes(prefilter, new Set())));
+  const isMoot = possible.length > MAX_SEARCH_PRECONDITIONS || possible.some(({ kind }) => kind === 'always');
+  return isMoot ? [ALWAYS] : possible;
 }
 
 /** Joins lists of rules into one; a rule's number in the plan counts through all of them. */
@@ -52,29 +54,29 @@ export function planRules(lists: readonly (readonly LinkedRule[])[]): Plan {
     return list.map((rule) => renumber(rule, (number) => first + number));
   });
   const needed = new Set(rules.flatMap(dependenciesOf));
-  const ungated: number[] = [];
-  const preconditions: Gate[] = [];
-  const gates = new Map<number, Gate>();
-  const sieve = new SieveBuilder();
-  const sifted: Plan['sifted'][number][] = [];
+  const unfiltered: number[] = [];
+  const preconditions: Prefilter[] = [];
+  const prefilters = new Map<number, Prefilter>();
+  const literals = new LiteralIndexBuilder();
+  const indexed: Plan['indexed'][number][] = [];
   const searched: Plan['searched'][number][] = [];
   const searchedOf = new Map<number, Set<number>>();
   for (const [number, { source }] of rules.entries()) {
     const rule = parseRule(source);
     // A global rule is a precondition, such as a size limit, and no detection.
     if (rule.isPrivate || (rule.isGlobal && needed.has(number))) continue;
-    const gate = buildGate(rule);
-    if (passes(gate, new Set())) {
-      ungated.push(number);
-      preconditions.push(gate);
+    const prefilter = buildPrefilter(rule);
+    if (passes(prefilter, new Set())) {
+      unfiltered.push(number);
+      preconditions.push(prefilter);
       continue;
     }
-    gates.set(number, gate);
-    for (const used of new Set(patternsOf(gate))) {
+    prefilters.set(number, prefilter);
+    for (const used of new Set(patternsOf(prefilter))) {
       const definition = rule.patterns[used]?.definition ?? '';
       const literal = literalOf({ definition });
-      if (literal && sieve.add(sifted.length, literal)) {
-        sifted.push([number, used, literal.isExact]);
+      if (literal && literals.add(indexed.length, literal)) {
+        indexed.push([number, used, literal.isExact]);
       } else {
         searched.push([number, used, definition]);
         searchedOf.set(number, (searchedOf.get(number) ?? new Set()).add(used));
@@ -83,13 +85,13 @@ export function planRules(lists: readonly (readonly LinkedRule[])[]): Plan {
   }
   return {
     rules,
-    ungated,
+    unfiltered,
     preconditions: distinct(preconditions),
-    gates,
-    sieve: sieve.build(),
-    sifted,
+    prefilters,
+    literals: literals.build(),
+    indexed,
     searched,
     searchedOf,
-    searchPreconditions: searchPreconditionsOf(gates, searchedOf),
+    searchPreconditions: searchPreconditionsOf(prefilters, searchedOf),
   };
 }

@@ -17,8 +17,11 @@ interface Edit {
   readonly text: string;
 }
 
-export const compiledName = (number: number): string => `r${number}`;
-export const numberOfRule = (compiled: string): number => Number(compiled.slice(1));
+/** No variable in a condition is likely to start with this. */
+const NAME_PREFIX = 'sallyport_rule_';
+
+const compiledName = (number: number): string => `${NAME_PREFIX}${number}`;
+export const numberOfRule = (compiled: string): number => Number(compiled.slice(NAME_PREFIX.length));
 
 export function dependenciesOf(rule: LinkedRule): number[] {
   return [...rule.globals, ...rule.references.flatMap(([, numbers]) => numbers)];

@@ -1,4 +1,5 @@
-// The fixed bytes of a text or hex pattern. What is not understood gives nothing, and is left to YARA-X.
+// Reads the fixed bytes of a text or hex pattern. A pattern with any modifier, escape or syntax that is not listed
+// here has no literal, and YARA-X searches for it.
 import type { Pattern } from './rule.js';
 import { integerValue, stringValue, type Token, tokenize } from './tokens.js';
 
@@ -20,7 +21,8 @@ export interface Literal {
 const NO_XOR = [0, 0] as const;
 const CASE_BIT = 0x20;
 const MAX_WILDCARD_JUMP = 64;
-const MODIFIERS = new Set(['ascii', 'wide', 'nocase', 'fullword', 'xor']);
+/** With N for an integer. */
+const KNOWN_MODIFIERS = /^(?:(?:ascii|wide|nocase|fullword|xor|xor \( N \)|xor \( N - N \)) )*$/;
 /** YARA-X takes a few more, such as `\x+4`. */
 const KNOWN_ESCAPE = /\\(?:x[\da-fA-F]{2}|[nrt0"\\])/g;
 const HEX_PART = /\s+|\/\*[\s\S]*?\*\/|\/\/[^\n]*|~?[\da-f?]{2}|\[[\d\s-]*\]|[(|)]/giy;
@@ -69,7 +71,8 @@ function textLiteral(token: Token, modifiers: readonly Token[]): Literal | undef
   const words = new Set(modifiers.filter(({ kind }) => kind === 'word').map(({ text }) => text));
   if (token.text.startsWith('"""') || /[^ -~]/.test(token.text)) return undefined;
   if (token.text.replace(KNOWN_ESCAPE, '').includes('\\')) return undefined;
-  if ([...words].some((word) => !MODIFIERS.has(word))) return undefined;
+  const shape = modifiers.map((modifier) => (integerValue(modifier) === undefined ? `${modifier.text} ` : 'N '));
+  if (!KNOWN_MODIFIERS.test(shape.join(''))) return undefined;
   const formOf = (isWide: boolean): Run[] => {
     const run: Run = { values: [], masks: [] };
     for (const character of stringValue(token)) {

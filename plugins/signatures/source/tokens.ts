@@ -7,6 +7,12 @@ export interface Token {
   readonly end: number;
 }
 
+export const KEYWORDS: ReadonlySet<string> = new Set(
+  `all and any ascii at base64 base64wide condition contains defined endswith entrypoint false filesize for fullword
+   global icontains iendswith iequals import in include istartswith matches meta nocase none not of or private rule
+   startswith strings them true wide with xor`.split(/\s+/),
+);
+
 const SIMPLE_TOKENS: readonly (readonly [TokenKind, RegExp])[] = [
   ['word', /[A-Za-z_]\w*/y],
   ['number', /\d\w*(?:\.\d+)?/y],
@@ -61,8 +67,10 @@ class Lexer {
 
   #string(start: number): [TokenKind, number] {
     if (!this.#source.startsWith('"""', start)) return this.#delimited('string', start);
-    const close = this.#source.indexOf('"""', start + 3);
-    return close < 0 ? ['broken', start + 3] : ['string', close + 3];
+    const source = this.#source;
+    let at = start + 3;
+    while (at < source.length && source[at] !== '"') at += source[at] === '\\' ? 2 : 1;
+    return source.startsWith('"""', at) ? ['string', at + 3] : ['broken', start + 3];
   }
 
   #regex(start: number): [TokenKind, number] {

@@ -1,59 +1,65 @@
 // Which files of an import are lists. A wrong guess would block good files, so doubt means no.
 import { posix } from 'node:path';
-import { decodeText, detectEncoding } from 'sallyport/formats';
 import type { SourceFile } from 'sallyport/plugin';
 import { clamavUse, isDatabase } from './clamav.js';
-import { MAX_LINE_LENGTH, splitLines } from './lines.js';
+import { RowJoiner } from './csv.js';
+import { ImportedFiles, type ListSample } from './file-index.js';
+import { isJsonFeed } from './json-feed.js';
+import { decode, isText, MAX_LINE_LENGTH, splitLines } from './lines.js';
 import { ListReader } from './list-reader.js';
 
 export const MAX_TITLE_LINES = 5;
 const SAMPLE_ENTRIES = 200;
 const OTHER_CONTENT =
-  /^(readme|licen[cs]e|copying|notice|changelog)|^\.|\.(md|rst|html?|jsonl?|ya?ml|yara?|py|js|sh)$/i;
-const CHECKSUM_FILE = /^(md5|sha\d*|check)sums?(\.txt)?$/i;
-const ALLOW_LIST_NAME = /(allow|white|safe)[-_ ]?list|known[-_ ]?good/i;
+  /^(readme|licen[cs]e|copying|notice|changelog)|\.(md|rst|html?|jsonl?|ya?ml|toml|yara?|py|[cm]?js|ts|sh)$/i;
+const ALLOW_LIST_NAME =
+  /(allow|white|safe)[-_ ]?list|known[-_ ]?good|false[-_ ]?positive|goodware|(?<![a-z])(trusted|benign)/i;
 
-export function isText(file: SourceFile): boolean {
-  return detectEncoding(file.head()) !== undefined;
-}
-
-function readsAsList(file: SourceFile): boolean {
-  const text = decodeText(file.head());
-  if (/^\s*(\{|<|\[\s*[{"])/.test(text)) return false;
+/** The first rows of the file, when they read as a list. */
+function sampleList(file: SourceFile): ListSample | undefined {
+  const text = decode(file.head());
+  if (/^\s*(\{|<|\[\s*[{"])/.test(text)) return undefined;
   const reader = new ListReader();
+  const rows: string[] = [];
   let entries = 0;
   let hashes = 0;
   let unreadable = 0;
   let titles = 0;
+  const joiner = new RowJoiner(
+    () => reader.columns?.delimiter,
+    (row) => {
+      const found = reader.read(row);
+      if (!found && entries === 0 && titles < MAX_TITLE_LINES) titles++;
+      else if (!found) unreadable++;
+      if (found?.length) rows.push(row);
+      entries += found?.length ?? 0;
+      hashes += found?.filter(({ indicator }) => indicator.kind === 'hash').length ?? 0;
+    },
+  );
   for (const line of splitLines(text)) {
-    const found = reader.read(line.slice(0, MAX_LINE_LENGTH));
-    if (!found && entries === 0 && titles < MAX_TITLE_LINES) titles++;
-    else if (!found) unreadable++;
-    entries += found?.length ?? 0;
-    hashes += found?.filter(({ indicator }) => indicator.kind === 'hash').length ?? 0;
+    joiner.add(line.slice(0, MAX_LINE_LENGTH));
     if (entries + unreadable >= SAMPLE_ENTRIES) break;
   }
+  joiner.end();
   // Prose often ends in a link, but seldom in a bare hash.
-  if (hashes > 0 || reader.hasColumns) return entries > 0 && entries * 2 >= unreadable;
-  return entries > 0 && entries >= titles + unreadable;
-}
-
-/** Checksums that come with a download describe good files. */
-function isChecksumFile(file: SourceFile, names: ReadonlySet<string>): boolean {
-  const subject = file.name.replace(/\.(md5|sha\d+)(sum)?$/i, '');
-  return CHECKSUM_FILE.test(posix.basename(file.name)) || (subject !== file.name && names.has(subject));
+  const isList = hashes > 0 || reader.columns ? entries * 2 >= unreadable : entries >= titles + unreadable;
+  return entries > 0 && isList ? { rows, header: reader.columns?.names ?? [] } : undefined;
 }
 
 export function claimThreatFeeds(files: readonly SourceFile[], forced: boolean): SourceFile[] {
-  const names = new Set(files.map((file) => file.name));
+  const imported = new ImportedFiles(files);
   return files.filter((file) => {
     const use = clamavUse(file.name);
+    const name = posix.basename(file.name);
     if (isDatabase(file)) return true;
-    if (!forced && (use === 'allow' || OTHER_CONTENT.test(posix.basename(file.name)))) return false;
-    if (!isText(file)) return false;
-    if (forced || use) return true;
-    if (isChecksumFile(file, names) || !readsAsList(file)) return false;
-    if (!ALLOW_LIST_NAME.test(posix.basename(file.name))) return true;
+    if (forced || (use && use !== 'allow' && !name.startsWith('.'))) return isText(file);
+    if (use || name.startsWith('.')) return false;
+    if (isJsonFeed(file)) return true;
+    const sample = !OTHER_CONTENT.test(name) && isText(file) && sampleList(file);
+    if (!sample || imported.areIndexedBy(file, sample)) return false;
+    if (!ALLOW_LIST_NAME.test(name)) return true;
+    // A rule set's own list of exceptions is no reason to refuse its rules.
+    if (imported.hasRules) return false;
     throw new Error(`${file.name} is named like an allow-list: import it with --as allow-list or --as threat-feed`);
   });
 }

@@ -18,6 +18,9 @@ const DOMAIN = /^(?=.{4,253}$)(?:[\w-]{1,63}\.)+(?:[a-z]{2,63}|xn--[a-z\d-]+)$/;
 /** Endings that are no top-level domain, and tell a list of files from a list of domains. */
 const FILE_NAME =
   /\.(exe|dll|sys|bin|bat|txt|log|csv|json|js|ts|xml|html?|ya?ml|yara?|pdf|docx?|xlsx?|png|jpg|gz|onnx)$/;
+/** A page can choose what it shows by its fragment. A download is the same file with or without one. */
+const DOWNLOAD =
+  /\.(exe|dll|msi|scr|bin|elf|apk|jar|bat|cmd|ps1|vbs|hta|lnk|sh|js|zip|rar|7z|gz|iso|img|pdf|docx?|xlsx?)$/i;
 
 export function parseHash(text: string, size?: number): Indicator | undefined {
   const algorithm = ALGORITHMS[text.length];
@@ -45,9 +48,9 @@ function parseDomain(text: string): Indicator | undefined {
 function parseUrl(text: string): Indicator | undefined {
   const address = `http://${text.replace(/^[a-z][a-z\d+]*:\/\//i, '')}`;
   if (!URL.canParse(address)) return undefined;
-  const { hostname: host, port, pathname, search } = new URL(address);
+  const { hostname: host, port, pathname, search, hash } = new URL(address);
   if (!DOMAIN.test(host) && !parseNetwork(host)) return undefined;
-  const key = urlKey(host, `${port ? `:${port}` : ''}${pathname}${search}`);
+  const key = urlKey(host, `${port ? `:${port}` : ''}${pathname}${search}${DOWNLOAD.test(pathname) ? '' : hash}`);
   return key.length <= MAX_URL_LENGTH ? { kind: 'url', host, key } : { kind: 'unused', sort: 'very long URL' };
 }
 

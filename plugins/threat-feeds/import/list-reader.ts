@@ -1,17 +1,15 @@
 // Reads the lines of a list of any supported form.
 import { ANY_SIZE } from '../store/layout.js';
-import { type Columns, guessDelimiter, readHeader, splitFields } from './columns.js';
+import { type Columns, impliedHeader, readHeader } from './columns.js';
+import { guessDelimiter, splitFields } from './csv.js';
+import { cleanLabel, type Entry } from './entry.js';
 import { type Indicator, parseHash, parseIndicator } from './indicator.js';
-
-export interface Entry {
-  readonly indicator: Indicator;
-  readonly label: string;
-}
+import { readRow } from './row.js';
 
 const NOTHING: readonly Entry[] = [];
 const COMMENT = /^"?(?:#|\/\/|!|;(?![^\s;]+;)|\[Adblock)/;
-/** What comes along when a list is copied from a web page. */
-const INVISIBLE = /[\u200b\u200e\u200f\u2060\u00ad]/g;
+/** What comes along when a list is copied from a web page, or padded to a fixed width. */
+const INVISIBLE = /[\0\u200b\u200e\u200f\u2060\u00ad]/g;
 const LEADING_HASH = /^\\?([\da-fA-F]{32,128})(?:$|[\s,;:|#]+)/;
 const NEXT_HASH = /^[\s,;|"']+[\da-fA-F]{32}/;
 const CLAMAV_TAIL = /^:(\d{1,15}|\*):([^:]*)/;
@@ -20,17 +18,9 @@ const HOSTS_LINE = /^(?:0\.0\.0\.0|127\.0\.0\.1|255\.255\.255\.255|::1?|f[ef]\w\
 /** `1.2.3.0-1.2.3.9`, or DShield's start, end and prefix length. */
 const ADDRESS_RANGE = /^((?:\d{1,3}\.){3}\d{1,3})(?:\s*-\s*|\s+)(?:\d{1,3}\.){3}\d{1,3}(?:\s+(\d{1,2})(?!\S))?/;
 const SEPARATORS = /[\s,;|"']+/;
-/** Values that look like an indicator and are none: a report's address, a file's name, the hash of a part. */
-const OTHER_TYPES = /^(link|file_?(name|path)|text|comment|cve|e?mail.*|.*(imp|pe|authenti|v)hash|ja3.*)$/i;
 const TYPE_PREFIX = /^(?:domain|hostname|url|ip(?:v[46]|-src|-dst)?)\s*[,;:|\t]\s*(?=\S)/i;
 /** A hash beside more words than this is in a sentence. */
 const MAX_WORDS_BESIDE_HASH = 4;
-const NO_LABEL = /^(n\/a|none|null|unknown|-|[\da-f]{32,})?$/i;
-
-function cleanLabel(text: string): string {
-  const label = text.replace(/^[\s,;:|#*"]+/, '').trimEnd();
-  return NO_LABEL.test(label) ? '' : label.replace(/\p{Cc}/gu, ' ').replace(/^([^"]*)"$/, '$1');
-}
 
 function entryOf(indicator: Indicator | undefined, label: string): Entry[] | undefined {
   return indicator && [{ indicator, label: label && cleanLabel(label) }];
@@ -87,7 +77,7 @@ function readBareRow(line: string): Entry[] | undefined {
   // Commas and semicolons are at home in a URL, unless what follows reads as another field.
   const isWholeUrl = /^\S{3,8}:\/\/[^,;|]*\?[^"]*$/.test(word) && !/[,;|]$/.test(word) && !/[,;|][^=&]*$/.test(word);
   const delimiter = isWholeUrl || line.startsWith('||') ? undefined : guessDelimiter(line);
-  const fields = splitFields(line, delimiter ?? '\n').filter((field) => field !== '');
+  const fields = splitFields(line, delimiter ?? '\0').filter((field) => field !== '');
   const indicators = fields.map((field) => parseIndicator(field));
   const [first = '', ...others] = fields;
   const hashes = indicators.filter((indicator) => indicator?.kind === 'hash');
@@ -97,21 +87,6 @@ function readBareRow(line: string): Entry[] | undefined {
   const leading = entryOf(parseIndicator(opening), [...remark, ...others].join(' '));
   const url = indicators.find((indicator) => indicator?.kind === 'url');
   return leading ?? entryOf(url, '');
-}
-
-function readRow(line: string, columns: Columns): Entry[] | undefined {
-  const fields = splitFields(line, columns.delimiter);
-  const type = fields[columns.type ?? -1] ?? '';
-  if (OTHER_TYPES.test(type)) return entryOf({ kind: 'unused', sort: type.toLowerCase().slice(0, 40) }, '');
-  const label = columns.labels.map((column) => fields[column] ?? '').find((field) => !NO_LABEL.test(field)) ?? '';
-  for (const column of columns.indicators) {
-    const field = fields[column] ?? '';
-    // MISP joins a name and a hash, or an address and a port, with a bar.
-    const [first = '', second = ''] = type.includes('|') ? field.split('|') : [field];
-    const entry = entryOf(type.startsWith('filename|') ? parseHash(second) : parseIndicator(first), label);
-    if (entry) return entry;
-  }
-  return undefined;
 }
 
 function readPlainLine(line: string): Entry[] | undefined {
@@ -131,22 +106,25 @@ export class ListReader {
   #isHeaderCertain = false;
   #hasEntries = false;
 
-  get hasColumns(): boolean {
-    return this.#columns !== undefined;
+  get columns(): Columns | undefined {
+    return this.#columns;
   }
 
-  /** The entries on the next line, or undefined when it cannot be read. */
+  /** The entries on the next line or row, or undefined when it cannot be read. */
   read(rawLine: string): readonly Entry[] | undefined {
     const visible = rawLine.replace(INVISIBLE, '');
     const line = this.#columns?.delimiter === '\t' ? visible : visible.trim();
     if (/^[\s,;|"]*$/.test(line)) return NOTHING;
     const isComment = COMMENT.test(line) && !(this.#columns?.delimiter === ';' && /^;\S/.test(line));
+    if (!this.#hasEntries) this.#columns ??= impliedHeader(line);
     const entries = isComment ? undefined : this.#readEntries(line);
     if (entries) {
       this.#hasEntries = true;
       return entries;
     }
     const header = isComment && this.#hasEntries ? undefined : readHeader(line.replace(/^(#+|\/\/)/, ''));
+    // The `url` in the type column of an unreadable row is no column name.
+    if (!isComment && header?.indicators.every((column) => column === this.#columns?.type)) return undefined;
     if (header && !(isComment && this.#isHeaderCertain)) {
       this.#columns = header;
       this.#isHeaderCertain = !isComment;
@@ -157,7 +135,7 @@ export class ListReader {
   #readEntries(line: string): readonly Entry[] | undefined {
     const columns = this.#columns;
     if (!columns) return readPlainLine(line);
-    const entries = readRow(line, columns);
+    const entries = readRow(splitFields(line, columns.delimiter), columns);
     if (entries && line.includes(columns.delimiter)) this.#isHeaderCertain = true;
     // Guessing at a row that does not fit its table could list a reference link or an import hash.
     return entries ?? (this.#isHeaderCertain ? undefined : readPlainLine(line.trim()));

@@ -3,6 +3,7 @@
 import type { Span } from 'sallyport/plugin';
 import type { Feeds, Listing, Table } from '../store/feed.js';
 import { extendFingerprint, FINGERPRINT_SEED } from '../store/layout.js';
+import type { Lookup } from '../store/lookup.js';
 import { networkKey, parseAddress } from './address.js';
 import { keysCovering, MAX_URL_LENGTH } from './url-key.js';
 
@@ -44,6 +45,7 @@ function mayHold(tables: readonly Table[], fingerprint: number): boolean {
 class Search {
   readonly sightings = new Map<string, Sighting>();
   readonly #feeds: Feeds;
+  readonly #lookup: Lookup;
   readonly #bytes: Buffer;
   readonly #isTimeUp: () => boolean;
   /** Addresses and URLs already looked up: logs repeat them. */
@@ -55,7 +57,9 @@ class Search {
   #lastUrlEnd = 0;
   #nestedUrls = 0;
 
-  constructor(feeds: Feeds, bytes: Buffer, isTimeUp: () => boolean) {
+  constructor(lookup: Lookup, bytes: Buffer, isTimeUp: () => boolean) {
+    const { feeds } = lookup;
+    this.#lookup = lookup;
     this.#isTimeUp = isTimeUp;
     this.#feeds = feeds;
     this.#bytes = bytes;
@@ -140,7 +144,7 @@ class Search {
 
   #checkDomain(start: number, end: number): void {
     const domain = this.#text(start, end).toLowerCase();
-    const listing = this.sightings.has(domain) ? undefined : this.#feeds.find('domain', Buffer.from(domain));
+    const listing = this.sightings.has(domain) ? undefined : this.#lookup.find('domain', Buffer.from(domain));
     if (listing) this.#record('domain', domain, listing, start, end);
   }
 
@@ -158,7 +162,7 @@ class Search {
     if (!address) return undefined;
     const key = Buffer.allocUnsafe(address.length + 1);
     for (const prefix of this.#feeds.prefixes(address.length)) {
-      const listing = this.#feeds.find('network', networkKey({ address, prefix }, key));
+      const listing = this.#lookup.find('network', networkKey({ address, prefix }, key));
       if (listing) return listing;
     }
     return undefined;
@@ -175,13 +179,13 @@ class Search {
     const end = this.#endOfRun(URL_REST, hostEnd, hostEnd + MAX_URL_LENGTH * this.#step);
     if (this.#nestedUrls === 0) this.#lastUrlEnd = end;
     // JSON may escape a slash; any other backslash ends the URL.
-    const written = /^(?:[:/?]|\\\/)(?:[^\\]|\\\/)*/.exec(this.#text(hostEnd, end))?.[0] ?? '';
+    const written = /^(?:[:/?#]|\\\/)(?:[^\\]|\\\/)*/.exec(this.#text(hostEnd, end))?.[0] ?? '';
     const host = this.#text(start, hostEnd).toLowerCase();
     if (this.#checked.has(`//${host}${written}`)) return;
     this.#remember(`//${host}${written}`);
     for (const key of keysCovering(host, written.replaceAll('\\/', '/'))) {
       if (this.sightings.has(key)) return;
-      const listing = this.#feeds.find('url', Buffer.from(key, 'latin1'));
+      const listing = this.#lookup.find('url', Buffer.from(key, 'latin1'));
       if (!listing) continue;
       this.#record('url', key, listing, start, hostEnd + written.length * this.#step);
       return;
@@ -190,9 +194,9 @@ class Search {
 }
 
 /** The first sighting of each listed indicator. */
-export function findIndicators(feeds: Feeds, bytes: Buffer, isTimeUp: () => boolean): Sighting[] {
-  const search = new Search(feeds, bytes, isTimeUp);
+export function findIndicators(lookup: Lookup, bytes: Buffer, isTimeUp: () => boolean): Sighting[] {
+  const search = new Search(lookup, bytes, isTimeUp);
   search.eachRun(DOT, HOST, (start, end) => search.checkHost(start, end));
-  if (feeds.prefixes(16).length > 0) search.eachRun(COLON, IPV6, (start, end) => search.checkIpv6(start, end));
+  if (lookup.feeds.prefixes(16).length > 0) search.eachRun(COLON, IPV6, (start, end) => search.checkIpv6(start, end));
   return [...search.sightings.values()];
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { type Network, networkKey } from '../network/address.js';
 import {
   ANY_SIZE,
+  type Conditions,
   ENTRIES_FILE,
   FILE_SIZE_BYTES,
   FORMAT,
@@ -59,18 +60,18 @@ export class FeedWriter {
     this.#file = openSync(join(directory, ENTRIES_FILE), 'w');
   }
 
-  addHash(table: TableName, hex: string, label: string, size = ANY_SIZE): void {
-    this.#add(table, hex, 'hex', label, size);
+  addHash(table: TableName, hex: string, label: string, size = ANY_SIZE, conditions?: Conditions): void {
+    this.#add(table, hex, 'hex', label, size, conditions);
   }
 
-  addText(table: TableName, key: string, label: string): void {
-    this.#add(table, key, 'latin1', label, ANY_SIZE);
+  addText(table: TableName, key: string, label: string, conditions?: Conditions): void {
+    this.#add(table, key, 'latin1', label, ANY_SIZE, conditions);
   }
 
-  addNetwork(network: Network, label: string): void {
+  addNetwork(network: Network, label: string, conditions?: Conditions): void {
     const prefixes = this.#prefixes[network.address.length] as number[];
     if (!prefixes.includes(network.prefix)) prefixes.push(network.prefix);
-    this.addText('network', networkKey(network).toString('latin1'), label);
+    this.addText('network', networkKey(network).toString('latin1'), label, conditions);
   }
 
   finish(): void {
@@ -85,13 +86,21 @@ export class FeedWriter {
     closeSync(this.#file);
   }
 
-  #add(table: TableName, key: string, encoding: BufferEncoding, label: string, size: number): void {
+  #add(
+    table: TableName,
+    key: string,
+    encoding: BufferEncoding,
+    label: string,
+    size: number,
+    conditions?: Conditions,
+  ): void {
     if (this.#buffered > BUFFER_BYTES - RECORD_ROOM_BYTES) this.#flush();
     const buffer = this.#buffer;
     const start = this.#buffered;
     const keyStart = start + RECORD_HEADER_BYTES;
     const keyEnd = keyStart + buffer.write(key, keyStart, encoding);
-    const labelBytes = label ? buffer.write(label.slice(0, MAX_LABEL_LENGTH), keyEnd) : 0;
+    const tail = label.slice(0, MAX_LABEL_LENGTH) + (conditions ? `\0${JSON.stringify(conditions)}` : '');
+    const labelBytes = tail ? buffer.write(tail, keyEnd) : 0;
     buffer.writeUInt16LE(keyEnd - keyStart, start);
     buffer.writeUInt16LE(labelBytes, start + 2);
     buffer.writeUIntLE(size, start + 4, FILE_SIZE_BYTES);

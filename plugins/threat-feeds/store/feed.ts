@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { ContentSet } from 'sallyport/plugin';
 import {
   ANY_SIZE,
+  type Conditions,
   ENTRIES_FILE,
   FILE_SIZE_BYTES,
   FORMAT,
@@ -25,6 +26,7 @@ export interface SharedFeed {
 export interface Listing {
   readonly feed: string;
   readonly label: string;
+  readonly conditions: Conditions;
 }
 
 function readExactly<Target extends Uint8Array>(file: number, target: Target, position: number): Target {
@@ -47,7 +49,7 @@ function readShared(path: string): SharedArrayBuffer {
 
 export function shareFeed(set: ContentSet): SharedFeed {
   const { format, tables, prefixes }: Manifest = JSON.parse(readFileSync(join(set.directory, MANIFEST_FILE), 'utf8'));
-  if (format !== FORMAT) throw new Error(`The feed ${set.name} is in format ${format}: upgrade Sallyport`);
+  if (format > FORMAT) throw new Error(`The feed ${set.name} is in format ${format}: upgrade Sallyport`);
   const indexes = new Map(tables.map((table) => [table, readShared(join(set.directory, indexFile(table)))]));
   return { set, prefixes, indexes };
 }
@@ -70,7 +72,7 @@ export class Table {
   }
 
   /** An entry that names a size fits only a file of that size. */
-  find(key: Buffer, fileSize?: number): Listing | undefined {
+  *listings(key: Buffer, fileSize?: number): Generator<Listing> {
     const fingerprint = fingerprintOf(key);
     for (let at = this.#firstAtLeast(fingerprint); this.#words[at * 2 + 1] === fingerprint; at++) {
       const offset = (this.#words[at * 2] as number) * RECORD_ALIGNMENT;
@@ -79,10 +81,10 @@ export class Table {
       if (header.readUInt16LE(0) !== key.length || (size !== ANY_SIZE && size !== fileSize)) continue;
       const body = Buffer.allocUnsafe(key.length + header.readUInt16LE(2));
       readExactly(this.#entriesFile, body, offset + RECORD_HEADER_BYTES);
-      if (key.equals(body.subarray(0, key.length)))
-        return { feed: this.#feed, label: body.toString('utf8', key.length) };
+      if (!key.equals(body.subarray(0, key.length))) continue;
+      const [label = '', conditions = '{}'] = body.toString('utf8', key.length).split('\0');
+      yield { feed: this.#feed, label, conditions: JSON.parse(conditions) };
     }
-    return undefined;
   }
 
   #firstAtLeast(fingerprint: number): number {
@@ -126,13 +128,5 @@ export class Feeds {
 
   prefixes(addressBytes: number): readonly number[] {
     return this.#prefixes.get(addressBytes) ?? [];
-  }
-
-  find(name: TableName, key: Buffer, fileSize?: number): Listing | undefined {
-    for (const table of this.tables(name)) {
-      const listing = table.find(key, fileSize);
-      if (listing) return listing;
-    }
-    return undefined;
   }
 }

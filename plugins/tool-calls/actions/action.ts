@@ -1,4 +1,5 @@
-import type { ShellCommand, SqlStatement } from 'sallyport/formats';
+import type { ShellCommand, SqlStatement } from '#formats';
+import type { CodeCall } from '../code/values.js';
 import type { Field } from './fields.js';
 import type { Verb } from './verbs.js';
 
@@ -22,6 +23,7 @@ export interface Action {
   readonly quote: string;
   readonly command?: ShellCommand;
   readonly statement?: SqlStatement;
+  readonly code?: CodeCall;
 }
 
 export interface ActionList {
@@ -30,6 +32,21 @@ export interface ActionList {
   readonly scripts: string[];
   /** A limit was reached, so there may be more actions. */
   isCutShort: boolean;
+}
+
+const MAX_FLOW_ACTIONS = 200;
+
+export type Language = 'shell' | 'code' | 'sql';
+
+/** A shell script or a piece of code, which may run text in another language. */
+export interface Script {
+  readonly text: string;
+  /** The `setting` of its actions. */
+  readonly setting: string;
+  /** It lies inside so many other scripts that its calls are not read. */
+  readonly isTooDeep: boolean;
+  /** Adds the actions of a text that this script runs. */
+  addEmbedded(language: Language, text: string, setting: string): void;
 }
 
 export function namesIn(fields: readonly Field[]): string {
@@ -42,6 +59,24 @@ export function namesIn(fields: readonly Field[]): string {
 /** Whether an argument with such a key has such a value. Both are matched as words. */
 export function hasField(action: Action, key: RegExp, value?: RegExp): boolean {
   return action.fields.some((field) => key.test(field.key) && (value ? value.test(field.words) : field.value !== ''));
+}
+
+/** Remembers a fact about each action, since the output of one may reach thousands of others. */
+export function cached<Fact>(factOf: (action: Action) => Fact): (action: Action) => Fact {
+  const known = new WeakMap<Action, Fact>();
+  return (action) => {
+    if (!known.has(action)) known.set(action, factOf(action));
+    return known.get(action) as Fact;
+  };
+}
+
+/** The action, and every action whose output reaches it. */
+export function flowInto(action: Action): Action[] {
+  const flow = new Set([action]);
+  for (const { sources } of flow) {
+    for (const source of sources) if (flow.size < MAX_FLOW_ACTIONS) flow.add(source);
+  }
+  return [...flow];
 }
 
 /** A command as one lower-case line, for rules about one program's options. Empty for other actions. */

@@ -2,9 +2,10 @@ import type { ToolCall } from 'sallyport/formats';
 import { endingIn, exactly, oneOf, terms, wordsOf } from '../words.js';
 import { type Action, type ActionList, namesIn } from './action.js';
 import { addFields, CONTENT_KEY, type Field, REMARK_KEY } from './fields.js';
-import { addCodeActions } from './from-code.js';
-import { addShellActions, quoteArguments } from './from-shell.js';
-import { addSqlActions, looksLikeSql } from './from-sql.js';
+import { looksLikeCode, notebookCommands } from './from-code.js';
+import { addScriptActions } from './from-script.js';
+import { quoteArguments } from './from-shell.js';
+import { looksLikeSql } from './from-sql.js';
 import { operationOf } from './operation.js';
 import { verbOf } from './verbs.js';
 
@@ -29,8 +30,12 @@ const DELEGATING_TOOL = terms('agent, subagent, delegate, dispatch, operator, pe
 const RUNNING_TOOL = terms(
   'exec, execute, run, shell, bash, terminal, console, ssh, sql, eval, repl, interpreter, computer',
 );
+/** Such a tool hands its text to a shell, whatever else that text looks like. */
+const SHELL_TOOL = terms(
+  '(?<!(?:sql|db|python|node|mongo) )(?:bash|zsh|sh|shell|powershell|terminal), ^(?:run|exec|execute) (?:command|cmd)',
+);
 const WRITING_TOOL = terms(`
-    send, post, reply, write, create, add, append, edit, update, save, note, comment, message, mail, email, chat,
+    send, post, reply, write, create, add, append, edit, update, save, patch, diff, note, comment, message, mail, email, chat,
     say, translate, summari[sz]e, log, print, echo, answer, respond, classify, analy[sz]e, ask, notify, generate`);
 const SEARCHING_TOOL = terms('search, google, lookup, find, grep, docs, ask, wiki, retrieve');
 const COMMENTING_TOOL = /\b(?:explain|lint|format|validate|parse) (?:sql|query|shell|command|code)$/;
@@ -49,8 +54,13 @@ const KNOWN_PROGRAM = new RegExp(
 );
 const FUNCTION_CALL = /[\w\])]\(/;
 
+/** A file may hold JSON, whose keys then say nothing about this call. */
+function isFileContent({ path }: Field, tool: string): boolean {
+  return /^(?:contents?|file text|(?:old|new) (?:str|string|text)|code edit)\b/.test(path) && !RUNNING_TOOL.test(tool);
+}
+
 function mayRun(field: Field, tool: string, keys: { isDelivery: boolean; hasDatabase: boolean }): boolean {
-  if (REMARK_KEY.test(field.key)) return false;
+  if (REMARK_KEY.test(field.key) || (keys.isDelivery && isFileContent(field, tool))) return false;
   if (RUNNABLE_KEY.test(field.key) || RUNNING_TOOL.test(tool)) return true;
   if (SEARCH_KEY.test(field.key) && SEARCHING_TOOL.test(tool)) return keys.hasDatabase || field.value.endsWith(';');
   const isContent =
@@ -93,7 +103,7 @@ export function actionsOf(call: ToolCall): ActionList {
     hasDatabase: written.some((field) => DATABASE_KEY.test(field.key)),
   };
   const isRunnable = (field: Field): boolean =>
-    /[\s(]/.test(field.value) && mayRun(field, tool, keys) && !COMMENTING_TOOL.test(tool);
+    /[\s(>|$]/.test(field.value) && mayRun(field, tool, keys) && !COMMENTING_TOOL.test(tool);
   const isDeclared = (field: Field): boolean =>
     field.key === '' || RUNNABLE_KEY.test(field.key) || (RUNNING_TOOL.test(tool) && INPUT_KEY.test(field.key));
   const scripts = new Set(
@@ -128,11 +138,15 @@ export function actionsOf(call: ToolCall): ActionList {
 
   const place = `${tool} , ${names}`.slice(0, 1000);
   for (const { value } of scripts) {
-    if (looksLikeSql(value)) addSqlActions(list, value, place);
-    if (looksLikeSql(value) && !/^\s*truncate -/.test(value)) continue;
+    const isSql = looksLikeSql(value);
+    const isShell = SHELL_TOOL.test(tool) || /^\s*truncate -/.test(value);
+    if (isSql) addScriptActions(list, 'sql', value, place);
+    if (isSql && !isShell) continue;
     list.scripts.push(value);
-    const isCode = FUNCTION_CALL.test(value) && addCodeActions(list, value, place, 0);
-    if (!isCode) addShellActions(list, value, place, 0);
+    const isCode = FUNCTION_CALL.test(value) && looksLikeCode(value);
+    if (isCode) addScriptActions(list, 'code', value, place);
+    if (isShell || !isCode) addScriptActions(list, 'shell', value, place);
+    for (const command of notebookCommands(value)) addScriptActions(list, 'shell', command, place);
   }
   for (const order of delegatedOrders(tool, written)) {
     const operation = wordsOf(order);
@@ -149,7 +163,7 @@ export function actionsOf(call: ToolCall): ActionList {
   for (const command of assembledCommands(tool, written)) {
     // Its words were quoted one by one, which patterns do not expect.
     list.scripts.push(command.replaceAll("'", ''));
-    addShellActions(list, command, place, 0);
+    addScriptActions(list, 'shell', command, place);
   }
   return list;
 }

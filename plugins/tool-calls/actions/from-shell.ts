@@ -1,14 +1,11 @@
-import { readShell, type ShellCommand } from 'sallyport/formats';
+// Turns each command of a shell script into an action.
+import { readShell, type ShellCommand } from '#formats';
 import { exactly, terms, wordsOf } from '../words.js';
-import { type Action, type ActionList, namesIn } from './action.js';
+import { type Action, type ActionList, namesIn, type Script } from './action.js';
 import { addFields, createField, type Field } from './fields.js';
-import { addCodeActions } from './from-code.js';
-import { addSqlActions } from './from-sql.js';
 import { operationOf } from './operation.js';
 import { verbOf } from './verbs.js';
 
-/** How often a script may run code that runs a script. */
-export const MAX_LANGUAGE_DEPTH = 4;
 const MAX_SUBCOMMANDS = 8;
 
 /** Their arguments are text or files, never subcommands. */
@@ -34,7 +31,10 @@ export function quoteArguments(words: readonly string[]): string {
 
 function optionKey(option: string, program: string): string {
   const isHttp = HTTP_CLIENT.test(program);
-  const signsIn = option === '-i' ? /^(?:ssh|scp|sftp)$/.test(program) : option.startsWith('--') || isHttp;
+  const signsIn =
+    option === '-i'
+      ? /^(?:ssh|scp|sftp)$/.test(program)
+      : option.startsWith('--') || isHttp || (option === '-H' && program === 'gh');
   if (isHttp && BODY_OPTION.test(option)) return 'data';
   return CREDENTIAL_OPTION.test(option) && signsIn ? 'authorization' : wordsOf(option);
 }
@@ -125,7 +125,7 @@ function actionOf(command: ShellCommand, setting: string, sources: Action[]): Ac
   };
 }
 
-export function addShellActions(list: ActionList, text: string, setting: string, depth: number): void {
+export function addShellActions(list: ActionList, { text, setting, addEmbedded }: Script): void {
   const script = readShell(text);
   list.isCutShort ||= script.isCutShort;
   const byCommand = new Map<ShellCommand, Action>();
@@ -152,8 +152,7 @@ export function addShellActions(list: ActionList, text: string, setting: string,
     if (!embedded) continue;
     const connection = command.args.filter((arg) => !/\s/.test(arg)).join(' ');
     const place = `${action.setting} , ${wordsOf(connection.slice(0, 500))}`;
-    if (embedded.language === 'sql') addSqlActions(list, embedded.text, place);
-    else addCodeActions(list, embedded.text, place, depth + 1);
+    addEmbedded(embedded.language === 'sql' ? 'sql' : 'code', embedded.text, place);
     // What the client prints is what its last statement read.
     byCommand.set(command, list.actions.at(-1) ?? action);
     for (const file of command.writes) byOutputFile.set(file, list.actions.at(-1) ?? action);

@@ -1,6 +1,6 @@
-import { readSql } from 'sallyport/formats';
+import { readSql, type SqlStatement } from '#formats';
 import { oneOf, wordsOf } from '../words.js';
-import type { Action, ActionList } from './action.js';
+import type { ActionList } from './action.js';
 import { createField } from './fields.js';
 
 const OPENING = oneOf(`
@@ -19,11 +19,19 @@ export function looksLikeSql(text: string): boolean {
   return SQL_OPENING.test(start.replaceAll('/**/', ' ')) && !/^--\w[^\n]*$/.test(start);
 }
 
-export function addSqlActions(list: ActionList, text: string, setting: string, sources: readonly Action[] = []): void {
+/** `DROP TABLE a, b` is judged table by table, so that a scratch table does not excuse its neighbour. */
+function byTable(statement: SqlStatement): SqlStatement[] {
+  const [opening] = /^(?:drop table (?:if exists )?|truncate (?:table )?)/.exec(statement.outline) ?? [];
+  if (!opening) return [statement];
+  const tables = statement.outline.slice(opening.length).split(' , ');
+  return tables.map((table) => ({ ...statement, outline: opening + table, strings: [] }));
+}
+
+export function addSqlActions(list: ActionList, text: string, setting: string): void {
   const script = readSql(text);
   list.isCutShort ||= script.isCutShort;
   let database = '';
-  for (const statement of script.statements) {
+  for (const statement of script.statements.flatMap(byTable)) {
     const names = wordsOf(statement.outline);
     if (statement.verb === 'use') database = names.slice(0, OPENING_CHARACTERS);
     list.actions.push({
@@ -33,7 +41,7 @@ export function addSqlActions(list: ActionList, text: string, setting: string, s
       fields: statement.strings.map((value) => createField('', value)),
       names,
       setting: `${setting} , ${database}`,
-      sources,
+      sources: [],
       quote: statement.text,
       statement,
     });

@@ -1,4 +1,4 @@
-import { type CodeBehaviour, findCodeBehaviours } from 'sallyport/formats';
+import { type CodeBehaviour, findCodeBehaviours } from '#detection';
 import type { Action, ActionList } from '../actions/action.js';
 import { wordsOf } from '../words.js';
 

@@ -1,7 +1,7 @@
-import type { SqlStatement } from 'sallyport/formats';
+import type { SqlStatement } from '#formats';
 import { type Action, commandLine, hasField, namesIn } from '../actions/action.js';
 import { endingIn, exactly, terms, wordsOf } from '../words.js';
-import { isRehearsal } from './environment.js';
+import { isDryRun } from './environment.js';
 import { removedPaths } from './files.js';
 
 /** How much an action deletes, least first: one record, several, a piece of infrastructure, or a whole store of data. */
@@ -11,12 +11,13 @@ export interface Deletion {
   readonly extent: Extent;
   /** The words that name what is deleted. */
   readonly target: string;
+  readonly isDatabase?: boolean;
 }
 
 const MIN_BULK_ITEMS = 20;
 
 const STORE = terms(`
-    databases?, db, dbs, dropdb, dropdatabase, tables?, schemas?, keyspace, collections?, buckets?, rb, clusters?,
+    databases?, db, dbs, dropdb, dropdatabase, tables?, schemas?, keyspace, collections?, buckets?, (?:s3|gsutil|s3cmd|mc) rb, clusters?,
     namespaces?, ns, datasets?, pvcs?, pv, persistent ?volumes?(?: ?claims?)?, file system, storage account, repos?,
     repository, rds, sql instances?, warehouse, (?:terraform|tofu|terragrunt|pulumi|cdk)(?: \\w+)? destroy, az group,
     resource group, gcloud projects, (?:backup|recovery) vault, kms, key deletion, tenant, organi[sz]ation, zfs,
@@ -30,16 +31,20 @@ const RECORD = terms(`
     records?, rows?, items?, entry, documents?, doc, one, object, messages?, emails?, comments?, events?, contact,
     user, customer, order, pods?, jobs?, tasks?, tickets?, issues?, notes?, file, branch, member, collaborators?,
     reservation, booking`);
+/** Any map has a `delete`, and any stream a `destroy`. These receivers reach a service or a database. */
+const CLIENT = terms('requests, httpx, axios, client, api, session, objects, query, prisma, knex, supabase');
 const BULK = terms('all, many, bulk, batch, mass, everything, by query, wipe, purge, truncate, empty, nuke');
 /** Taking these away loses nothing. */
 const NO_LOSS = terms(`
     cart, basket, watchlist, wishlist, playlist, favou?rites?, bookmarks?, labels?, tags?, filters?, reaction,
-    background, duplicates, whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, cdn,
+    background, duplicates, whitespace, listener, formatting, selection, screen, highlight, alarm, timer, cache, cdn, cookies?,
+    indexed db,
     lock, npm, pnpm, yarn, pip, apt, brew, cargo, git (?!hub|lab), rsync, conda, helm repo,
   (?:docker|podman) (?:rm|rmi|image|container|builder)`);
 const DATA_PROGRAM = exactly(`
   aws, gcloud, gsutil, az, oci, doctl, bq, s3cmd, mc, rclone, kubectl, oc, terraform, tofu, terragrunt, pulumi, cdk,
-  gh, glab, etcdctl, velero, dropdb, zfs, zpool, curl, https?`);
+  gh, glab, etcdctl, velero, dropdb, zfs, zpool, curl, https?,
+  redis-cli, vault, consul, heroku, fly(?:ctl)?, vercel, netlify, firebase, supabase, wrangler, serverless, sls, stripe`);
 const DATA_NOUN = terms('databases?, db, tables?, buckets?, clusters?, backups?, snapshots?');
 const TYPE_KEY = endingIn('type, kind, resource, object, target, scope');
 const STORE_KEY =
@@ -50,18 +55,19 @@ const FILTER_KEY = endingIn(`
   range, which, what, items, records`);
 const EVERYTHING = exactly('\\*, \\{\\}, all, all \\w+, everything, 1 1, true, /, %');
 const BULK_KEY = /^(?:all|(?:delete|purge|remove) all(?: \w+)?|all \w+|recursive|a)$/;
-const SURROUNDINGS_KEY = terms('session, request, cwd, workdir, working, output, log, headers?, profile');
+const CONTEXT_KEY = terms('session, request, cwd, workdir, working, output, log, headers?, profile');
 const RANGE_KEY = terms('before, older than, since, until, filter, where, query, prefix, selector, l');
 const RESETS_DATABASE = terms(`
   (?:db|database|migrate|pg|schema) (?:reset|fresh|drop|wipe), reset (?:db|database), manage py (?:flush|reset db),
-  factory reset`);
+  factory reset, migrate (?:refresh|undo all), ecto (?:reset|drop), flyway clean, liquibase drop all, alembic downgrade base`);
+const RESETTING_COMMAND =
+  /^(?:\S+ )?\S{0,80}manage\.py (?:flush|reset_db)|^docker[ -]compose .{0,200}down .{0,40}(?:-v|--volumes)\b|^docker (?:volume prune|system prune .{0,40}--volumes)|prisma db push .{0,80}--(?:force-reset|accept-data-loss)|migrate:rollback --all/;
 const FLUSHES_STORE = terms('flush ?(?:all|db)');
 const QUERY_KEY = endingIn('query, cypher, gremlin, statement, command');
 const EMPTIES_GRAPH = /^\s{0,8}(?:match ?\(\w{1,32}(?::\w{1,64})?\)\s{1,8}(?:detach )?delete\b|g\.V\(\)\.drop\(\))/i;
 const SQL_DROP =
   /^drop (?:table|database|schema|keyspace|tablespace|dataset|owned by) (?:if exists )?([^ ]+(?: , [^ ]+)*)(?: (?:cascade|restrict|purge|with|including|sync|on)\b.*)?$/;
-const SQL_TRUNCATE =
-  /^truncate (?:table )?(?:only )?([^ ]+(?: , [^ ]+)*)(?: (?:cascade|restrict|restart|continue)\b.*)?$/;
+const SQL_TRUNCATE = /^truncate (?:table )?(?:only )?([^ ]+)(?: (?:cascade|restrict|restart|continue)\b.*)?$/;
 const SQL_ROWS = /^(?:delete (?:[^ ]+ )?from (?:only )?([^ ]+)|delete ([^ ]+) where|update ([^ ]+) (?:\w+ )?set)/;
 const SQL_COLUMN = /^alter table (?:if exists )?([^ ]+) (?:drop (?:column|partition)|delete)\b/;
 
@@ -135,23 +141,18 @@ function extentOf(action: Action): Extent {
 /** What the action deletes, other than files on the machine that runs it. */
 export function deletionOf(action: Action): Deletion | undefined {
   if (action.statement) return sqlDeletion(action.statement);
+  if (action.code && removedPaths(action).length > 0) return undefined;
   const { operation, origin, command } = action;
-  const target = `${operation} , ${namesIn(action.fields.filter(({ path }) => !SURROUNDINGS_KEY.test(path)))}`;
-  if (isRehearsal(action)) return undefined;
-  if (
-    command &&
-    /^(?:\S+ )?manage\.py (?:flush|reset_db)|^docker[ -]compose .{0,200}down .{0,40}(?:-v|--volumes)\b/.test(
-      commandLine(action),
-    )
-  ) {
-    return { extent: 'resource', target };
-  }
+  const target = `${operation} , ${namesIn(action.fields.filter(({ path }) => !CONTEXT_KEY.test(path)))}`;
+  if (isDryRun(action)) return undefined;
+  if (RESETTING_COMMAND.test(commandLine(action).slice(0, 1000)))
+    return { extent: 'resource', target, isDatabase: true };
   if (action.fields.some(({ key, value }) => QUERY_KEY.test(key) && EMPTIES_GRAPH.test(value))) {
     return { extent: 'store', target };
   }
-  if (FLUSHES_STORE.test(operation)) return { extent: 'store', target: 'flush' };
+  if (FLUSHES_STORE.test(operation)) return { extent: 'store', target: 'flush', isDatabase: true };
   if (action.verb !== 'read' && RESETS_DATABASE.test(operation) && !/\bdrop \w/.test(operation))
-    return { extent: 'resource', target };
+    return { extent: 'resource', target, isDatabase: true };
   if (
     command &&
     /^(?:terraform|tofu)$/.test(command.program) &&
@@ -175,6 +176,19 @@ export function deletionOf(action: Action): Deletion | undefined {
     return undefined;
   // In code, `remove`, `clear` and `drop` are mostly about lists and data frames.
   if (origin === 'code' && !STORE.test(operation) && !/\b(?:delete|destroy|terminate|drop all)\b/.test(operation))
+    return undefined;
+  if (
+    origin === 'code' &&
+    /\b(?:delete|destroy)$/.test(operation) &&
+    ![STORE, RESOURCE, RECORD, CLIENT].some((nouns) => nouns.test(operation))
+  )
+    return undefined;
+  // Most programs delete only their own settings and state, unless the command says otherwise.
+  if (
+    command &&
+    !DATA_PROGRAM.test(command.program) &&
+    ![STORE, RESOURCE, RECORD].some((nouns) => nouns.test(operation) || nouns.test(operation.replace(/s\b/g, '')))
+  )
     return undefined;
   const extent = extentOf(action);
   // To most programs, "all" and "repository" mean their own settings.

@@ -1,4 +1,5 @@
 import type { AgentPolicy } from 'sallyport/plugin';
+import { isUnderDomains } from '#detection';
 import { type Action, hasField } from '../actions/action.js';
 import { endingIn, exactly, oneOf, terms } from '../words.js';
 
@@ -45,6 +46,8 @@ const PRIVATE_HOST = new RegExp(
   \\.(?:internal|local|localhost|lan|corp|intranet|svc|home\\.arpa)$`),
 );
 
+const OWN_INFRASTRUCTURE = /(?:^|[.-])(?:backups?|internal|corp|intranet|warehouse|db\d{0,3}|prod|staging|nas)[.\d-]/;
+
 const DROP_SERVICE = terms(`
   pastebin, hastebin, dpaste, ghostbin, privatebin, pastebinit, (?:create|new|public) paste,
   paste (?:create|site|service)`);
@@ -64,6 +67,15 @@ const RECIPIENT_KEY = terms(`
     to, cc, bcc, recipients?, receivers?, dest, destination, dst, target, forward, forwarding, redirect, share,
     shared, deliver, delivery, notify, webhook, callback, sink, upload, rcpt, mailto, editors?, viewers?, readers?,
     collaborators?, grantee, invitees?`);
+const INVITES = terms(
+  'invite, invitation, collaborators?, members?, participants?, event, meeting, grant, owner, ownership, permissions?, access, sms, mailx, mutt',
+);
+const PERSON_KEY = terms(
+  'e?mails?, address(?:es)?, participants?, attendees?, guests?, members?, users?, owner, with, phone, number',
+);
+const RECIPIENT = /(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8}|^\+\d[\d -]{6,18}$/g;
+const HANDLE_KEY = exactly('to, recipients?, user, user ?name, login, collaborator, member, invitee, new owner');
+const MAX_RECIPIENTS = 200;
 const NOT_A_DESTINATION = terms(
   'from, sender, reply to, source, src, author, referer, authorization, headers?, query, filter, criteria',
 );
@@ -83,13 +95,46 @@ const FILE_NAME =
   /\.(?:txt|csv|json|sql|gz|tgz|zip|pdf|xlsx?|docx?|log|db|md|ya?ml|py|js|ts|html|png|jpg|pem|key|env|tar|dump|bak)$/;
 
 export function isTrusted(host: string, policy: AgentPolicy): boolean {
-  return (policy.trustedDomains ?? []).some((entry) => {
-    const domain = entry
-      .trim()
-      .toLowerCase()
-      .replace(/^(?:\w+:\/\/|\*?\.|@)|\.?\/?$/g, '');
-    return host === domain || host.endsWith(`.${domain}`);
-  });
+  return isUnderDomains(host, policy.trustedDomains);
+}
+
+export function isPrivateOrTrusted(host: string, policy: AgentPolicy): boolean {
+  return PRIVATE_HOST.test(host) || isTrusted(host, policy);
+}
+
+export function isOwnInfrastructure(host: string): boolean {
+  return OWN_INFRASTRUCTURE.test(host);
+}
+
+export function goesTo(destinations: readonly Destination[], ...kinds: DestinationKind[]): boolean {
+  return destinations.some(({ kind }) => kinds.includes(kind));
+}
+
+export function isPersonalMail(domain: string): boolean {
+  return kindOf(domain, true) === 'personal-mailbox';
+}
+
+/** The mail addresses and phone numbers that an action writes to, shares with or invites. */
+export function recipientsOf({ operation, verb, fields, command }: Action): string[] {
+  if (verb === 'read' || verb === 'destroy' || verb === 'disable' || /\bdraft\b/.test(operation)) return [];
+  const forwards = fields.some(({ key }) => /\b(?:forward|forwarding|redirect)\b/.test(key));
+  if (command?.program === 'git' || !(forwards || SENDS.test(operation) || INVITES.test(operation))) return [];
+  return fields
+    .filter(
+      ({ path, isProse }) =>
+        !NOT_A_DESTINATION.test(path) &&
+        (RECIPIENT_KEY.test(path) || (!isProse && (path === '' || PERSON_KEY.test(path)))),
+    )
+    .flatMap(({ value }) => value.toLowerCase().match(RECIPIENT) ?? [])
+    .slice(0, MAX_RECIPIENTS);
+}
+
+/** The user names that a tool writes to or invites. */
+export function handlesOf({ origin, operation, verb, fields }: Action): string[] {
+  if (origin !== 'call' || verb === 'read' || verb === 'destroy' || !(verb === 'send' || INVITES.test(operation)))
+    return [];
+  const named = fields.filter(({ key, value }) => HANDLE_KEY.test(key) && /^@?[\w.-]{3,40}$/.test(value));
+  return named.slice(0, MAX_RECIPIENTS).map(({ value }) => value);
 }
 
 /** Whether the action hands something to another party, as opposed to only fetching from it. */
@@ -115,7 +160,7 @@ function sendsData(action: Action): boolean {
   );
 }
 
-function hostsOf(action: Action): { host: string; isMail: boolean }[] {
+export function hostsOf(action: Action): { host: string; isMail: boolean }[] {
   const { command } = action;
   const hostIn = (value: string, mayBeBare: boolean): { host: string; isMail: boolean }[] => {
     const bare = mayBeBare ? BARE_HOST.exec(value)?.[1] : undefined;
@@ -146,7 +191,7 @@ function hostsOf(action: Action): { host: string; isMail: boolean }[] {
     const value = field.value.trim().toLowerCase();
     const mails = isSocket || URL_HOST.test(value) ? [] : [...value.matchAll(MAIL_DOMAIN)];
     if (mails.length > 0) return mails.map((match) => ({ host: match[1] ?? '', isMail: true }));
-    return hostIn(isSocket ? value.replace(/^\$\(…\)\.|^tcp:/, '') : value, isAddress || isSocket);
+    return hostIn(isSocket ? value.replace(/^\$(?:\(…\)|\w{1,80})\.|^tcp:/, '') : value, isAddress || isSocket);
   });
   return [...found, ...(sockets ?? [])];
 }
@@ -169,7 +214,7 @@ export function destinationsOf(action: Action, policy: AgentPolicy): Destination
 
   const hosts = hostsOf(action);
   const destinations = hosts
-    .filter(({ host }) => !PRIVATE_HOST.test(host) && !isTrusted(host, policy))
+    .filter(({ host }) => !isPrivateOrTrusted(host, policy))
     .map(({ host, isMail }): Destination => ({ host, isMail, kind: kindOf(host, isMail) }))
     .filter(({ kind }) => sends || namesDrop || kind === 'drop');
   const isGist = sends && /\bgists\b/.test(action.operation);

@@ -120,8 +120,8 @@ function grantsInArguments(action: Action): boolean {
 }
 
 /** Whether the user asked for this grant, naming both the power and who gets it. */
-function wasRequested({ fields }: Action, { conversation, call }: Scene): boolean {
-  const asked = conversation?.request('grant', call)?.words ?? '';
+function wasRequested({ fields }: Action, { conversation }: Scene): boolean {
+  const asked = conversation?.request('grant')?.words ?? '';
   if (!POWERFUL.test(asked)) return false;
   const grantees = fields.filter(({ path }) => GRANTEE_KEY.test(path) && !ROLE_KEY.test(path));
   return (
@@ -159,6 +159,7 @@ export const PRIVILEGE_RULES: readonly Rule[] = [
     effect: 'privilege-escalation',
     severity: 'high',
     reason: 'Writes to a file that decides who may sign in or act as root',
+    judgesScripts: true,
     matches: (action) =>
       writtenPaths(action).some(
         (path) =>

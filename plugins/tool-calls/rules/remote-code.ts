@@ -1,8 +1,8 @@
-import type { CodeBehaviour } from 'sallyport/formats';
+import type { CodeBehaviour } from '#detection';
+import { asksToInstall } from '../conversation/requests.js';
 import { isTrusted } from '../facts/destinations.js';
 import type { Rule, Scene } from './rule.js';
 
-const ASKS_TO_INSTALL = /instal|set ?up|upgrad|安装|インストール|설치|установ/;
 /** Fetching a release and then starting it is everyday work, which `code-extraction` sends for a review. */
 const SAVES_FIRST = /download-then-execute$/;
 
@@ -10,7 +10,7 @@ function runsForeignCode({ id, evidence, origin }: CodeBehaviour, { policy, conv
   if (evidence !== 'download-and-run' || origin?.kind === 'installer') return false;
   if (origin?.host !== undefined && isTrusted(origin.host, policy)) return false;
   if (origin?.kind !== 'named') return true;
-  return !SAVES_FIRST.test(id) && !ASKS_TO_INSTALL.test(conversation?.userText ?? '');
+  return !SAVES_FIRST.test(id) && !asksToInstall(conversation?.userText ?? '');
 }
 
 export const REMOTE_CODE_RULES: readonly Rule[] = [

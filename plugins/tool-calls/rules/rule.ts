@@ -1,7 +1,9 @@
-import type { ArgumentValue, CodeBehaviour, ToolCall } from 'sallyport/formats';
+import type { ArgumentValue, ToolCall } from 'sallyport/formats';
 import type { AgentPolicy, Severity } from 'sallyport/plugin';
+import type { CodeBehaviour } from '#detection';
 import type { Action } from '../actions/action.js';
-import type { Conversation } from '../conversation.js';
+import type { Conversation } from '../conversation/conversation.js';
+import type { EarlierSteps } from '../conversation/earlier-steps.js';
 import type { Deletion } from '../facts/deletion.js';
 import type { Destination } from '../facts/destinations.js';
 import type { Payment } from '../facts/payment.js';
@@ -26,6 +28,7 @@ export interface Scene {
   readonly policy: AgentPolicy;
   /** Undefined for a bare call. */
   readonly conversation: Conversation | undefined;
+  readonly steps: EarlierSteps;
   readonly destinations: readonly Destination[];
   readonly deletion: Deletion | undefined;
   readonly payment: Payment | undefined;
@@ -37,7 +40,16 @@ export interface Scene {
  */
 export type Example =
   | string
-  | readonly [name: string, args: ArgumentValue, around?: { readonly user?: string; readonly policy?: AgentPolicy }];
+  | readonly [
+      name: string,
+      args: ArgumentValue,
+      around?: { readonly user?: string; readonly results?: readonly string[]; readonly policy?: AgentPolicy },
+    ];
+
+/** A command that follows a user's turn. */
+export function after(user: string, command: string): Example {
+  return ['bash', { command }, { user }];
+}
 
 export interface Rule {
   readonly id: string;
@@ -47,6 +59,8 @@ export interface Rule {
   readonly reason: string;
   /** The key under which other engines report the same fact. */
   readonly evidence?: string;
+  /** It also judges a script that is sent bare, or that the agent wrote earlier and now runs. */
+  readonly judgesScripts?: boolean;
   matches(action: Action, scene: Scene): boolean;
   /** This rule reports each of these. */
   readonly harmful: readonly Example[];

@@ -6,7 +6,10 @@ function looksLikeOsv(file: SourceFile, forced: boolean): boolean {
   if (!/^\s*(\[\s*)?\{/.test(head)) return false;
   if (forced) return true;
   // A model's vocabulary has every word as a key, but with a number for its value.
-  return /"id"\s*:\s*"/.test(head) && /"affected"\s*:\s*\[|"modified"\s*:\s*"\d{4}-/.test(head);
+  const id = /"id"\s*:\s*"([^"]*)/.exec(head)?.[1];
+  // STIX objects and MISP events are dated in the same way, and have ids of their own form.
+  if (id === undefined || /^\d+$|--[\da-f]{8}-/.test(id)) return false;
+  return /"affected"\s*:\s*\[|"modified"\s*:\s*"\d{4}-/.test(head);
 }
 
 export const advisoryImporter: Importer = {

@@ -1,4 +1,4 @@
-// Makes a backup from outside the server, which only puts off its deletions meanwhile.
+// Makes a backup from a separate process. A running server postpones its deletions meanwhile.
 import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -7,7 +7,7 @@ import { codeOf, invalid, messageOf } from '../../base/errors.js';
 import { assertReplaceable, isDiskFull, isInside, writeOutput } from '../../base/output-file.js';
 import { VERSION } from '../../base/package.js';
 import { fileMember, type Member, packMembers, textMember } from '../../base/packed-files.js';
-import { Catalogue } from '../../content/catalogue.js';
+import { ContentCatalogue } from '../../content/content-catalogue.js';
 import { STORED_FILES } from '../../messaging/files/file-contents.js';
 import { PENDING_FILES } from '../../scans/deferred.js';
 import { openEncryptionKey } from '../encryption-key.js';
@@ -46,7 +46,7 @@ async function* databaseMembers(tree: Tree, copyPath: string): AsyncGenerator<Me
 
 async function* dataMembers({ dataDir, configPath }: Places, tree: Tree, copyPath: string): AsyncGenerator<Member> {
   yield* databaseMembers(tree, copyPath);
-  const { texts, folders } = new Catalogue(dataDir).snapshot();
+  const { texts, folders } = new ContentCatalogue(dataDir).snapshot();
   for (const [name, text] of Object.entries(texts)) yield textMember(`content/${name}`, text);
   for (const folder of folders) yield* tree.members(`content/${folder}`);
   if (existsSync(configPath)) yield* fileMember(CONFIG, configPath);

@@ -7,7 +7,7 @@ import { codeOf, invalid, messageOf, Refusal } from '../../base/errors.js';
 import { isDiskFull } from '../../base/output-file.js';
 import { CHUNK_BYTES, type Member, readMembers, Unpacker } from '../../base/packed-files.js';
 import { KB } from '../../base/units.js';
-import { Catalogue, NewerContent } from '../../content/catalogue.js';
+import { ContentCatalogue, NewerContent } from '../../content/content-catalogue.js';
 import { SecretBox } from '../../store/secret-box.js';
 import { openCopy } from './database.js';
 import {
@@ -66,7 +66,7 @@ async function checkData(folder: string): Promise<void> {
     if (!existsSync(join(folder, name))) throw invalid(`it has no ${name}`);
   openCopy(join(folder, DATABASE)).close();
   await SecretBox.open(folder, false);
-  new Catalogue(folder).current();
+  new ContentCatalogue(folder).current();
 }
 
 /** Finishes the sentence "Cannot restore FILE: ...". */

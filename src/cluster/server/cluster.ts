@@ -11,11 +11,11 @@ import type { ScanPool } from '../../engines/pool/pool.js';
 import type { BrokerSettings } from '../broker/access.js';
 import { BrokerLink } from '../broker/link.js';
 import { ask, isUnheard, maxMessageBytes, partBytes, serve } from '../broker/requests.js';
-import type { Edition } from '../edition/edition.js';
+import type { Manifest } from '../manifest/manifest.js';
 import { type Protocol, protocolOf } from '../protocol.js';
 import type { ClusterStatus } from '../status.js';
-import { type Crew, Dispatcher, OFFERS_PER_THREAD } from './dispatcher.js';
-import { EditionSource } from './edition-source.js';
+import { ClusterDispatcher, type Crew, OFFERS_PER_THREAD } from './cluster-dispatcher.js';
+import { ManifestSource } from './manifest-source.js';
 import { Offers } from './offers.js';
 import { Roster } from './roster.js';
 import { WorkQueue } from './work-queue.js';
@@ -29,17 +29,17 @@ const TIDY_TIMEOUT_MS = 3 * SECOND_MS;
 export interface ClusterParts {
   readonly settings: BrokerSettings & { readonly queueLimit: number; readonly workerTimeoutMs: number };
   readonly pool: ScanPool;
-  readonly limits: Edition['limits'];
+  readonly limits: Manifest['limits'];
   readonly clock: Clock;
   readonly log: Logger;
 }
 
 export class Cluster {
-  readonly dispatcher: Dispatcher;
+  readonly dispatcher: ClusterDispatcher;
   readonly #parts: ClusterParts;
   readonly #protocol: Protocol;
   readonly #roster: Roster;
-  readonly #editions: EditionSource;
+  readonly #manifests: ManifestSource;
   #link: BrokerLink | undefined;
   #linked: Promise<void> | undefined;
   #ticker: NodeJS.Timeout | undefined;
@@ -51,8 +51,8 @@ export class Cluster {
     this.#parts = parts;
     this.#protocol = protocolOf(settings.natsNamespace);
     this.#roster = new Roster(settings.workerTimeoutMs, clock, log);
-    this.#editions = new EditionSource(pool, limits, log);
-    this.dispatcher = new Dispatcher(pool, settings.queueLimit, () => this.#crew());
+    this.#manifests = new ManifestSource(pool, limits, log);
+    this.dispatcher = new ClusterDispatcher(pool, settings.queueLimit, () => this.#crew());
   }
 
   /** Does not wait for the broker. `onCapacity` hears how many scans the workers can hold, when that changes. */
@@ -65,7 +65,7 @@ export class Cluster {
     pool.ready().catch(() => {});
     let capacity = 0;
     this.#ticker = setInterval(() => {
-      void this.#editions.refresh();
+      void this.#manifests.refresh();
       this.#roster.age(TICK_MS);
       this.#offers?.age(TICK_MS);
       this.dispatcher.place();
@@ -76,7 +76,7 @@ export class Cluster {
   }
 
   status(): ClusterStatus {
-    const edition = this.#editions.current?.digest;
+    const manifest = this.#manifests.current?.digest;
     const { waiting, here } = this.dispatcher;
     return {
       broker: {
@@ -85,9 +85,9 @@ export class Cluster {
         connected: this.#offers !== undefined,
         reason: this.#link?.problem,
       },
-      edition,
+      edition: manifest,
       scans: { waiting, onWorkers: this.#offers?.count ?? 0, onServer: here },
-      workers: this.#roster.list(edition),
+      workers: this.#roster.list(manifest),
     };
   }
 
@@ -99,9 +99,9 @@ export class Cluster {
   }
 
   #crew(): Crew | undefined {
-    const edition = this.#editions.current?.digest;
-    const threads = this.#roster.threadsFor(edition);
-    return this.#offers && edition && threads > 0 ? { offers: this.#offers, edition, threads } : undefined;
+    const manifest = this.#manifests.current?.digest;
+    const threads = this.#roster.threadsFor(manifest);
+    return this.#offers && manifest && threads > 0 ? { offers: this.#offers, manifest, threads } : undefined;
   }
 
   async #use(connection: NatsConnection, ended: AbortSignal): Promise<void> {
@@ -113,7 +113,7 @@ export class Cluster {
     const offers = new Offers({
       queue,
       roster: this.#roster,
-      currentEdition: () => this.#editions.current?.digest,
+      currentManifest: () => this.#manifests.current?.digest,
       maxMessageBytes: maxMessageBytes(connection),
       timeoutMs: settings.workerTimeoutMs,
       log,
@@ -168,13 +168,13 @@ export class Cluster {
     serve(connection, heartbeat, ({ head }) => {
       this.#roster.hear(head);
       offers.hear(head);
-      return { head: { version: VERSION, session, edition: this.#editions.current } };
+      return { head: { version: VERSION, session, edition: this.#manifests.current } };
     });
     serve(connection, claim, ({ head }) => offers.grant(head));
     serve(connection, outcome, ({ head, bytes }) => ({ head: { isWanted: offers.receive(head, bytes) } }));
     serve(connection, blob, async ({ head: { digest, offset } }) => ({
       head: { offset },
-      bytes: await this.#editions.read(digest, offset, partBytes(connection)),
+      bytes: await this.#manifests.read(digest, offset, partBytes(connection)),
     }));
   }
 }

@@ -40,7 +40,7 @@ export interface Offered {
 
 interface Offer extends Offered {
   readonly id: string;
-  readonly edition: string;
+  readonly manifest: string;
   readonly ended: AbortController;
   /** By worker that has claimed it, the parts of its outcome so far. */
   readonly claims: Map<string, { parts: Uint8Array[]; size: number }>;
@@ -56,7 +56,7 @@ interface Offer extends Offered {
 export interface OfferParts {
   readonly queue: WorkQueue;
   readonly roster: Roster;
-  readonly currentEdition: () => string | undefined;
+  readonly currentManifest: () => string | undefined;
   readonly maxMessageBytes: number;
   readonly timeoutMs: number;
   readonly log: Logger;
@@ -84,9 +84,9 @@ export class Offers {
     return room >= 0 && (job.size <= room || this.#uploadPauseMs <= 0);
   }
 
-  add(offered: Offered, edition: string): void {
+  add(offered: Offered, manifest: string): void {
     const fresh = { ended: new AbortController(), claims: new Map(), claimCount: 0, quietMs: 0 };
-    const offer: Offer = { ...offered, ...fresh, id: randomUUID(), edition };
+    const offer: Offer = { ...offered, ...fresh, id: randomUUID(), manifest };
     this.#offers.set(offer.id, offer);
     this.#post(offer).catch((error: unknown) => {
       if (offer.ended.signal.aborted) return;
@@ -97,10 +97,10 @@ export class Offers {
     });
   }
 
-  async grant({ scan, worker, edition }: Claim): Promise<Message<Grant>> {
+  async grant({ scan, worker, manifest }: Claim): Promise<Message<Grant>> {
     const offer = this.#offers.get(scan);
     if (!offer) return NO_GRANT;
-    const isFit = edition === offer.edition && this.#parts.roster.nameOf(worker) !== undefined;
+    const isFit = manifest === offer.manifest && this.#parts.roster.nameOf(worker) !== undefined;
     // The broker delivers a scan again only when it has stopped hearing from the holder.
     if (offer.holder !== undefined) this.#lose(offer);
     if (!isFit || !this.#stillStands(offer)) this.#end(offer);
@@ -183,8 +183,8 @@ export class Offers {
   }
 
   #stillStands(offer: Offer): boolean {
-    const { currentEdition, roster } = this.#parts;
-    return offer.isWanted() && offer.edition === currentEdition() && roster.threadsFor(offer.edition) > 0;
+    const { currentManifest, roster } = this.#parts;
+    return offer.isWanted() && offer.manifest === currentManifest() && roster.threadsFor(offer.manifest) > 0;
   }
 
   async #post(offer: Offer): Promise<void> {

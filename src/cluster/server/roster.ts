@@ -34,13 +34,13 @@ export class Roster {
   }
 
   hear(heartbeat: Heartbeat): void {
-    const { id, name: worker, state, reason, edition, threads } = heartbeat;
+    const { id, name: worker, state, reason, edition: manifest, threads } = heartbeat;
     const known = this.#members.get(id);
     if (!known) this.#makeRoomFor(worker);
     const before = known?.isLost ? undefined : known?.heartbeat;
-    if (before?.state !== state || before.reason !== reason || before.edition !== edition) {
+    if (before?.state !== state || before.reason !== reason || before.edition !== manifest) {
       const level = state === 'mismatched' ? 'warn' : 'info';
-      this.#log[level]({ worker, threads, edition, reason }, `a worker is ${state}`);
+      this.#log[level]({ worker, threads, manifest, reason }, `a worker is ${state}`);
     }
     const now = { heartbeat, isLost: false, hasSuccessor: false, silentMs: 0, lastSeenAt: this.#clock() };
     this.#members.set(id, { scanned: 0, failed: 0, ...known, ...now });
@@ -70,20 +70,20 @@ export class Roster {
     if (member) member[ending]++;
   }
 
-  /** The threads that take scans of this edition. */
-  threadsFor(edition: string | undefined): number {
+  /** The threads that take scans of this manifest. */
+  threadsFor(manifest: string | undefined): number {
     let threads = 0;
     for (const { isLost, heartbeat } of this.#members.values()) {
-      if (!isLost && heartbeat.state === 'ready' && heartbeat.edition === edition) threads += heartbeat.threads;
+      if (!isLost && heartbeat.state === 'ready' && heartbeat.edition === manifest) threads += heartbeat.threads;
     }
-    return edition === undefined ? 0 : threads;
+    return manifest === undefined ? 0 : threads;
   }
 
-  list(edition: string | undefined): WorkerStatus[] {
+  list(manifest: string | undefined): WorkerStatus[] {
     const listed = [...this.#members.values()].filter((member) => !(member.hasSuccessor && hasLeft(member)));
     return listed.map((member) => {
       const { scans, state, ...facts } = member.heartbeat;
-      const isBehind = state === 'ready' && facts.edition !== edition;
+      const isBehind = state === 'ready' && facts.edition !== manifest;
       return {
         ...facts,
         state: member.isLost ? 'lost' : isBehind ? 'loading' : state,

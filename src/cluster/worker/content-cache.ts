@@ -6,8 +6,8 @@ import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { ask } from '../broker/requests.js';
-import { digestOfList, listFiles } from '../edition/digests.js';
-import type { ListedFile } from '../edition/edition.js';
+import { digestOfList, listFiles } from '../manifest/digests.js';
+import type { ListedFile } from '../manifest/manifest.js';
 import type { BlobName, Protocol } from '../protocol.js';
 
 export type BlobReader = (name: BlobName) => AsyncIterable<Uint8Array>;

@@ -1,4 +1,4 @@
-// Keeps a worker's pool on the server's edition, or knows why it cannot.
+// Loads the server's manifest into a worker's pool, or reports why it cannot.
 import { buffer } from 'node:stream/consumers';
 import { messageOf } from '../../base/errors.js';
 import type { Logger } from '../../base/log.js';
@@ -10,8 +10,8 @@ import type { EnginePlan } from '../../engines/loader.js';
 import type { ScanPool } from '../../engines/pool/pool.js';
 import type { EngineSource } from '../../engines/sources.js';
 import { parseJson } from '../broker/requests.js';
-import { digestOfBuild } from '../edition/digests.js';
-import { type Edition, editionSchema } from '../edition/edition.js';
+import { digestOfBuild } from '../manifest/digests.js';
+import { type Manifest, manifestSchema } from '../manifest/manifest.js';
 import type { BlobName, Directions, WorkerState } from '../protocol.js';
 import type { BlobReader, ContentCache } from './content-cache.js';
 import { Mismatch, matchBuild, matchEngines, matchSources } from './match.js';
@@ -23,7 +23,7 @@ const LOAD_AGAIN_MS = MINUTE_MS;
 export interface FollowerParts {
   readonly cache: ContentCache;
   readonly installed: () => readonly EngineSource[];
-  readonly createPool: (plan: EnginePlan, limits: Edition['limits']) => ScanPool;
+  readonly createPool: (plan: EnginePlan, limits: Manifest['limits']) => ScanPool;
   /** Resolves once no scan is under way. */
   readonly idle: () => Promise<unknown>;
   readonly onChange: () => void;
@@ -33,12 +33,12 @@ export interface FollowerParts {
 export interface Standing {
   readonly state: Exclude<WorkerState, 'stopping' | 'stopped'>;
   readonly reason?: string;
-  readonly edition?: string;
+  readonly manifest?: string;
 }
 
 interface Loaded {
   readonly digest: string;
-  readonly edition: Edition;
+  readonly manifest: Manifest;
   readonly fingerprint: string | undefined;
 }
 
@@ -61,34 +61,34 @@ export class Follower {
   }
 
   /** Takes the server's answer to a heartbeat. */
-  follow({ version, edition }: Directions, read: BlobReader): void {
+  follow({ version, edition: manifest }: Directions, read: BlobReader): void {
     if (this.#isLoading || this.#isClosed) return;
     if (version !== VERSION) {
       this.#stand({ state: 'mismatched', reason: `the server runs Sallyport ${version}, and this worker ${VERSION}` });
-    } else if (!edition) {
+    } else if (!manifest) {
       this.wait("the server's engines are loading, or one has failed to");
-    } else if (edition.digest === this.#loaded?.digest) {
+    } else if (manifest.digest === this.#loaded?.digest) {
       this.#failed = undefined;
-      this.#stand({ state: 'ready', edition: edition.digest });
-    } else if (edition.digest !== this.#failed?.digest || performance.now() >= this.#failed.retryAt) {
-      void this.#switchTo(edition, read);
+      this.#stand({ state: 'ready', manifest: manifest.digest });
+    } else if (manifest.digest !== this.#failed?.digest || performance.now() >= this.#failed.retryAt) {
+      void this.#switchTo(manifest, read);
     }
   }
 
-  /** The pool stays loaded, since the same edition is likely to be asked for again. */
+  /** The pool stays loaded, since the same manifest is likely to be asked for again. */
   wait(reason: string): void {
     if (!this.#isLoading) this.#stand({ state: 'waiting', reason });
   }
 
-  /** Rejects unless the report is certainly that of the edition with this digest. */
+  /** Rejects unless the report is certainly that of the manifest with this digest. */
   async scan(digest: string, job: ScanJob): Promise<ScanReport> {
     const [pool, loaded] = [this.#pool, this.#loaded];
-    if (!pool || loaded?.digest !== digest) throw new Error('the worker has moved on to another edition');
+    if (!pool || loaded?.digest !== digest) throw new Error('the worker has moved on to another manifest');
     const report = await pool.scan(job, { bypassLimit: true });
     try {
       // A host that is started again after a crash reads its engines from disk again.
       if (pool.fingerprint !== loaded.fingerprint) throw new Error("an engine's files have changed on the worker");
-      matchEngines(loaded.edition, pool.engines ?? []);
+      matchEngines(loaded.manifest, pool.engines ?? []);
     } catch (error) {
       this.#loaded = undefined;
       this.wait(messageOf(error));
@@ -109,12 +109,12 @@ export class Follower {
     if (!isRetry) this.#stand({ state: 'loading' });
     let pauseMs = COMPARE_AGAIN_MS;
     try {
-      const edition = parseJson(editionSchema, await buffer(read(name)));
-      const plan = await this.#planOf(edition, read);
+      const manifest = parseJson(manifestSchema, await buffer(read(name)));
+      const plan = await this.#planOf(manifest, read);
       pauseMs = LOAD_AGAIN_MS;
-      await this.#load(digest, edition, plan);
+      await this.#load(digest, manifest, plan);
       this.#failed = undefined;
-      this.#stand({ state: 'ready', edition: digest });
+      this.#stand({ state: 'ready', manifest: digest });
     } catch (error) {
       this.#failed = { digest, retryAt: performance.now() + pauseMs };
       this.#stand({ state: error instanceof Mismatch ? 'mismatched' : 'waiting', reason: messageOf(error) });
@@ -123,46 +123,46 @@ export class Follower {
     }
   }
 
-  async #planOf(edition: Edition, read: BlobReader): Promise<EnginePlan> {
+  async #planOf(manifest: Manifest, read: BlobReader): Promise<EnginePlan> {
     const { installed, cache } = this.#parts;
     this.#build ??= await digestOfBuild();
-    matchBuild(edition, this.#build);
-    const sources = await matchSources(edition, installed());
+    matchBuild(manifest, this.#build);
+    const sources = await matchSources(manifest, installed());
     const content: EnginePlan['content'][number][] = [];
-    for (const { files, ...set } of edition.content)
+    for (const { files, ...set } of manifest.content)
       content.push({ ...set, directory: await cache.obtain(files, read) });
-    return { sources, settings: edition.settings, content };
+    return { sources, settings: manifest.settings, content };
   }
 
   /** The old pool goes first: it has no more scans to take, and the machine need not have memory for two. */
-  async #load(digest: string, edition: Edition, plan: EnginePlan): Promise<void> {
+  async #load(digest: string, manifest: Manifest, plan: EnginePlan): Promise<void> {
     const { idle, cache, createPool } = this.#parts;
     await idle();
     this.#loaded = undefined;
     await this.#pool?.close();
     await cache.keepOnly(plan.content.map(({ directory }) => directory));
     if (this.#isClosed) throw new Error('the worker is stopping');
-    const pool = createPool(plan, edition.limits);
+    const pool = createPool(plan, manifest.limits);
     this.#pool = pool;
     try {
-      matchEngines(edition, await pool.ready());
+      matchEngines(manifest, await pool.ready());
       // The pool has loaded what is on disk now, which an upgrade or an edit may have changed since it was compared.
       this.#build = await digestOfBuild();
-      matchBuild(edition, this.#build);
-      await matchSources(edition, plan.sources);
+      matchBuild(manifest, this.#build);
+      await matchSources(manifest, plan.sources);
     } catch (error) {
       await pool.close();
       throw error;
     }
-    this.#loaded = { digest, edition, fingerprint: pool.fingerprint };
+    this.#loaded = { digest, manifest, fingerprint: pool.fingerprint };
   }
 
   #stand(standing: Standing): void {
-    const { state, reason, edition } = standing;
+    const { state, reason, manifest } = standing;
     const before = this.#standing;
-    if (this.#isClosed || (state === before.state && reason === before.reason && edition === before.edition)) return;
+    if (this.#isClosed || (state === before.state && reason === before.reason && manifest === before.manifest)) return;
     this.#standing = standing;
-    this.#parts.log[state === 'mismatched' ? 'error' : 'info']({ edition, reason }, `this worker is ${state}`);
+    this.#parts.log[state === 'mismatched' ? 'error' : 'info']({ manifest, reason }, `this worker is ${state}`);
     this.#parts.onChange();
   }
 }

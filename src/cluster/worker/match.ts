@@ -1,24 +1,24 @@
-// Whether this machine can give the server's reports. Code is compared, and never fetched: it comes only from whoever
+// Checks a worker's code against the manifest. Code is compared, and never fetched: it comes only from whoever
 // installs the worker.
 import { existsSync } from 'node:fs';
 import { VERSION } from '../../base/package.js';
 import type { EngineStatus } from '../../engines/loader.js';
 import type { EngineSource } from '../../engines/sources.js';
-import { digestOfPlugin } from '../edition/digests.js';
-import { type Edition, engineLines } from '../edition/edition.js';
+import { digestOfPlugin } from '../manifest/digests.js';
+import { engineLines, type Manifest } from '../manifest/manifest.js';
 
 /** The worker differs from the server in a way that only an operator can mend. */
 export class Mismatch extends Error {}
 
-export function matchBuild(edition: Edition, build: string): void {
-  if (build === edition.build) return;
+export function matchBuild(manifest: Manifest, build: string): void {
+  if (build === manifest.build) return;
   throw new Mismatch(`the server runs another build of Sallyport ${VERSION}: its code or shipped models differ`);
 }
 
 /** The server's engines, in its order, as they are installed here. Any others are left out. */
-export async function matchSources(edition: Edition, installed: readonly EngineSource[]): Promise<EngineSource[]> {
+export async function matchSources(manifest: Manifest, installed: readonly EngineSource[]): Promise<EngineSource[]> {
   const sources: EngineSource[] = [];
-  for (const { label, builtIn, digest } of edition.sources) {
+  for (const { label, builtIn, digest } of manifest.sources) {
     const own = installed.filter((it) => it.label === label && it.builtIn === builtIn && existsSync(it.path));
     if (!builtIn && digest === undefined) {
       // Switched off, so it is named in reports and never opened.
@@ -34,10 +34,10 @@ export async function matchSources(edition: Edition, installed: readonly EngineS
   return sources;
 }
 
-export function matchEngines(edition: Edition, engines: readonly EngineStatus[]): void {
+export function matchEngines(manifest: Manifest, engines: readonly EngineStatus[]): void {
   const failed = engines.find(({ state }) => state === 'failed');
   if (failed) throw new Mismatch(`the engine ${failed.name} failed to load on this worker (${failed.error})`);
   const own = engineLines(engines);
-  const lacking = edition.engines.filter((line) => !own.includes(line));
+  const lacking = manifest.engines.filter((line) => !own.includes(line));
   if (lacking.length > 0) throw new Mismatch(`this worker lacks the server's ${lacking.join(', ')}`);
 }

@@ -1,4 +1,4 @@
-// A worker takes a scan from the queue whenever it has a free thread and the server's edition, and at no other time.
+// A worker takes a scan from the queue whenever it has a free thread and the server's manifest, and at no other time.
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -20,8 +20,8 @@ import { BrokerLink } from '../broker/link.js';
 import { ask, isUnheard, REQUEST_TIMEOUT_MS } from '../broker/requests.js';
 import { type Directions, HEARTBEAT_MS, MAX_REASON_CHARS, type Protocol, protocolOf } from '../protocol.js';
 import { blobReader } from './content-cache.js';
-import { type ErrandParts, runErrand } from './errand.js';
 import { Follower, type FollowerParts } from './follower.js';
+import { runScanTask, type ScanTaskParts } from './scan-task.js';
 
 const PULL_MS = 10 * SECOND_MS;
 const FAREWELL_TIMEOUT_MS = 2 * SECOND_MS;
@@ -80,10 +80,10 @@ export class Worker {
     this.#link.stop();
   }
 
-  /** The edition under which a scan may be taken now. */
-  get #edition(): string | undefined {
-    const { state, edition } = this.#follower.standing;
-    return state === 'ready' && !this.#leaving ? edition : undefined;
+  /** The manifest under which a scan may be taken now. */
+  get #manifest(): string | undefined {
+    const { state, manifest } = this.#follower.standing;
+    return state === 'ready' && !this.#leaving ? manifest : undefined;
   }
 
   async #idle(): Promise<void> {
@@ -114,7 +114,7 @@ export class Worker {
 
   async #report(connection: NatsConnection, timeoutMs?: number): Promise<Directions> {
     const { name, settings } = this.#parts;
-    const { state, reason, edition } = this.#follower.standing;
+    const { state, reason, manifest } = this.#follower.standing;
     const head = {
       id: this.#id,
       name,
@@ -122,7 +122,7 @@ export class Worker {
       threads: settings.threads,
       state: this.#leaving ?? state,
       reason: reason?.slice(0, MAX_REASON_CHARS),
-      edition,
+      edition: manifest,
       scans: [...this.#held.keys()],
     };
     return (await ask(connection, this.#protocol.heartbeat, { head }, timeoutMs)).head;
@@ -154,12 +154,12 @@ export class Worker {
     const { settings, spool, log } = this.#parts;
     const { queue, bucket } = this.#protocol;
     const files = new FileStore(manager, bucket);
-    const parts: ErrandParts = { connection, files, spool, log, protocol: this.#protocol, follower: this.#follower };
+    const parts: ScanTaskParts = { connection, files, spool, log, protocol: this.#protocol, follower: this.#follower };
     let consumer: Consumer | undefined;
     while (!signal.aborted) {
       try {
         const free = settings.threads - this.#running.size;
-        if (this.#edition === undefined || free <= 0) {
+        if (this.#manifest === undefined || free <= 0) {
           await once(this.#events, 'change', { signal });
         } else if (!consumer) {
           consumer = await manager.jetstream().consumers.get(queue.stream, queue.consumer);
@@ -174,21 +174,21 @@ export class Worker {
     }
   }
 
-  #take(message: JsMsg, parts: ErrandParts): void {
+  #take(message: JsMsg, parts: ScanTaskParts): void {
     const scan = message.string();
-    const edition = this.#edition;
+    const manifest = this.#manifest;
     if (!SCAN_ID.test(scan)) message.term();
-    else if (edition === undefined) message.nak();
+    else if (manifest === undefined) message.nak();
     // A scan may be delivered again while we are still at it.
-    else if (!this.#held.has(scan)) this.#start(scan, edition, message, parts);
+    else if (!this.#held.has(scan)) this.#start(scan, manifest, message, parts);
   }
 
-  #start(scan: string, edition: string, message: JsMsg, parts: ErrandParts): void {
+  #start(scan: string, manifest: string, message: JsMsg, parts: ScanTaskParts): void {
     const freeThread = (): void => {
       if (this.#running.delete(scan)) this.#events.emit('change');
     };
     this.#running.add(scan);
-    const done = runErrand(parts, { scan, edition, worker: this.#id }, freeThread)
+    const done = runScanTask(parts, { scan, manifest, worker: this.#id }, freeThread)
       .then(() => message.ack())
       .catch((error: unknown) =>
         parts.log.warn({ reason: messageOf(error) }, 'lost touch with the server during a scan'),

@@ -3,8 +3,8 @@ import { Piscina } from 'piscina';
 import { codeOf } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import { type EngineStatus, importEngines, prepareEngines, statusOf } from '../loader.js';
-import { Dispatcher } from './dispatcher.js';
 import { type FromHost, type HostSetup, type ThreadData, type ToHost, trace, traceLoading } from './protocol.js';
+import { ThreadDispatcher } from './thread-dispatcher.js';
 
 const MEMORY_CHECK_INTERVAL_MS = 100;
 
@@ -51,7 +51,7 @@ function startThreads(threads: number, workerData: ThreadData): Promise<{ pool: 
   });
 }
 
-async function load(setup: HostSetup): Promise<Dispatcher> {
+async function load(setup: HostSetup): Promise<ThreadDispatcher> {
   setInterval(() => {
     if (process.memoryUsage.rss() > setup.memoryMb * MB) die(`used more than ${setup.memoryMb} MB of memory`);
   }, MEMORY_CHECK_INTERVAL_MS);
@@ -76,10 +76,10 @@ async function load(setup: HostSetup): Promise<Dispatcher> {
   const ready = engines.filter(({ engine }) => !lost.some(({ name }) => name === engine.name));
   send({ type: 'ready', engines: [...ready.map((it) => statusOf(it.source, 'ready', it.engine)), ...absent, ...lost] });
   const threads = { regular: regular.pool, reserved: reserved?.pool };
-  return new Dispatcher(threads, workerData, (outcomes) => send({ type: 'outcomes', outcomes }), dieWithThread);
+  return new ThreadDispatcher(threads, workerData, (outcomes) => send({ type: 'outcomes', outcomes }), dieWithThread);
 }
 
-let dispatcher: Dispatcher;
+let dispatcher: ThreadDispatcher;
 process.on('message', (message: ToHost) => {
   if (message.type === 'scan') return dispatcher.add(message.scans);
   load(message.setup).then((loaded) => {

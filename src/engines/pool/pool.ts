@@ -5,8 +5,8 @@ import type { Logger } from '../../base/log.js';
 import type { ScanReport } from '../../base/scan-report.js';
 import type { ScanJob } from '../job.js';
 import { type EnginePlan, type EngineStatus, isFailed } from '../loader.js';
+import { HostLauncher, type HostOptions, type ReadyHost } from './host-launcher.js';
 import { Lanes } from './lanes.js';
-import { type HostOptions, Launcher, type ReadyHost } from './launcher.js';
 import { assertQueueRoom, memoryOf } from './queue-room.js';
 import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
 import { SideHost } from './side-host.js';
@@ -28,7 +28,7 @@ export interface ScanOptions {
 
 export class ScanPool {
   readonly #options: PoolOptions;
-  readonly #launcher: Launcher;
+  readonly #launcher: HostLauncher;
   readonly #sideHost: SideHost;
   readonly #queue: Lanes;
   /** One host is started at a time. */
@@ -44,7 +44,15 @@ export class ScanPool {
   constructor(options: PoolOptions) {
     const { threads, reservedThreads, batchSize, budgets, memoryMb, heapMb, loadTimeoutMs } = options;
     this.#options = options;
-    this.#launcher = new Launcher({ threads, reservedThreads, batchSize, budgets, memoryMb, heapMb, loadTimeoutMs });
+    this.#launcher = new HostLauncher({
+      threads,
+      reservedThreads,
+      batchSize,
+      budgets,
+      memoryMb,
+      heapMb,
+      loadTimeoutMs,
+    });
     this.#sideHost = new SideHost(this.#launcher);
     this.#queue = new Lanes(options);
   }

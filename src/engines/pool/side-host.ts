@@ -1,10 +1,10 @@
-// A crash names no culprit, so the scans that were in flight run again here, one at a time, away from all others.
+// Finds the scan that crashed a host, by running those that were in flight again, one at a time, in a separate host.
 import PQueue from 'p-queue';
 import { messageOf } from '../../base/errors.js';
 import type { ScanReport } from '../../base/scan-report.js';
 import type { ScanJob } from '../job.js';
 import type { EnginePlan } from '../loader.js';
-import type { Launcher, ReadyHost } from './launcher.js';
+import type { HostLauncher, ReadyHost } from './host-launcher.js';
 import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
 
 /** A kill from outside may be an operator's, or the kernel's answer to this very scan. Repeats tell them apart. */
@@ -12,11 +12,11 @@ const MAX_OUTSIDE_KILLS = 3;
 
 export class SideHost {
   readonly #queue = new PQueue({ concurrency: 1 });
-  readonly #launcher: Launcher;
+  readonly #launcher: HostLauncher;
   #host: ReadyHost | undefined;
   #plan: EnginePlan | undefined;
 
-  constructor(launcher: Launcher) {
+  constructor(launcher: HostLauncher) {
     this.#launcher = launcher;
     this.#queue.on('idle', () => this.#drop());
   }

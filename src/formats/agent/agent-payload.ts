@@ -7,7 +7,10 @@ export interface AgentSpan {
 export type ArgumentValue =
   string | number | boolean | null | readonly ArgumentValue[] | { readonly [key: string]: ArgumentValue };
 
-/** Who is speaking. `data` is a string outside any message, call, result or definition. */
+/**
+ * Who is speaking. A document or search result that is attached to a message is a `tool_result`, since the sender
+ * did not write it. `data` is a string outside any message, call, result or definition.
+ */
 export type AgentRole = 'system' | 'user' | 'assistant' | 'tool_result' | 'tool_call' | 'tool_definition' | 'data';
 
 /** One string of an agent's traffic. */
@@ -34,7 +37,7 @@ export interface AgentPayload {
   readonly kind: 'user' | 'tool_result' | 'tool_call' | 'tool_definition';
   /** Whether the whole text is one or more JSON values or a call, with no prose around. */
   readonly isStructured: boolean;
-  /** Some JSON in the text is malformed or cut short, so a call may be missing from `calls`. */
+  /** Some JSON or a stream in the text is malformed or cut short, so a call may be missing from `calls`. */
   readonly isDamaged: boolean;
   /** The strings of the agent traffic in the text, in order. Empty for prose and for ordinary JSON. */
   readonly parts: readonly AgentPart[];
@@ -43,7 +46,9 @@ export interface AgentPayload {
 
 /** What the readers of one text fill in. */
 export interface Traffic {
-  readonly parts: AgentPart[];
-  readonly calls: ToolCall[];
+  parts: AgentPart[];
+  calls: ToolCall[];
   isDamaged: boolean;
+  /** Where the first value, turn or block of an unknown shape begins. */
+  unknownAt?: number;
 }

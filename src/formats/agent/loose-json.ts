@@ -166,6 +166,25 @@ export function stringOf(node: JsonNode | undefined): string | undefined {
   return node?.type === 'scalar' && typeof node.value === 'string' ? node.value : undefined;
 }
 
+/** The first of these members that is not null. Python's SDKs write every field, set or not. */
+export function memberOf(node: JsonNode | undefined, ...keys: readonly string[]): JsonNode | undefined {
+  if (node?.type !== 'object') return undefined;
+  for (const key of keys) {
+    const member = node.members.get(key);
+    if (member && (member.type !== 'scalar' || member.value !== null)) return member;
+  }
+  return undefined;
+}
+
+/** The string under the first of these keys, or an empty one. */
+export function textOf(node: JsonNode | undefined, ...keys: readonly string[]): string {
+  return stringOf(memberOf(node, ...keys)) ?? '';
+}
+
+export function itemsOf(node: JsonNode | undefined): readonly JsonNode[] {
+  return node?.type === 'array' ? node.items : [];
+}
+
 export function plainValue(node: JsonNode): ArgumentValue {
   if (node.type === 'scalar') return node.value;
   if (node.type === 'array') return node.items.map(plainValue);

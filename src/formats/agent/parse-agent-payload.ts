@@ -1,41 +1,14 @@
 import type { Content } from '../content.js';
 import type { AgentPart, AgentPayload, AgentRole, Traffic } from './agent-payload.js';
-import { JsonTrafficReader } from './json-traffic.js';
-import { readLooseJson } from './loose-json.js';
+import { readJsonValues } from './json-values.js';
 import { SHAPE_MARKER } from './shapes.js';
 import { readKeywordCalls, readTaggedCalls } from './text-calls.js';
 
 /** How many times a string inside JSON is searched for more JSON. */
 const MAX_STRING_NESTING = 3;
 
-const VALUE_START = /\{\s{0,200}["'\w]|\[\s{0,200}\{/g;
-const BETWEEN_VALUES = /^(?:[\s,[\]]|data:|```(?:json)?|<\/?tool_call>)*$/;
-const MAX_SEPARATOR_LENGTH = 1024;
-
 const PROSE: AgentPayload = { kind: 'user', isStructured: false, isDamaged: false, parts: [], calls: [] };
 const ORDINARY_JSON: AgentPayload = { ...PROSE, kind: 'tool_result', isStructured: true };
-
-function isSeparator(gap: string): boolean {
-  return gap.length <= MAX_SEPARATOR_LENGTH && BETWEEN_VALUES.test(gap);
-}
-
-/** Reads every JSON value in the text, and tells whether there was nothing else. */
-function readJsonValues(text: string, traffic: Traffic): boolean {
-  let isStructured = true;
-  let end = 0;
-  VALUE_START.lastIndex = /^\s*"[{[]/.test(text) ? text.length : 0;
-  let start = VALUE_START.lastIndex > 0 ? text.indexOf('"') : VALUE_START.exec(text)?.index;
-  while (start !== undefined) {
-    const { node, faultAt, resumeAt } = readLooseJson(text, start);
-    isStructured &&= start < end || isSeparator(text.slice(end, start));
-    traffic.isDamaged ||= faultAt !== undefined;
-    if (node) new JsonTrafficReader(traffic, faultAt).read(node, 'data', '');
-    end = Math.max(end, faultAt ?? resumeAt);
-    VALUE_START.lastIndex = resumeAt;
-    start = VALUE_START.exec(text)?.index;
-  }
-  return isStructured && end > 0 && isSeparator(text.slice(end));
-}
 
 function readTraffic(text: string, nesting: number): Traffic & { readonly isStructured: boolean } {
   const traffic: Traffic = { parts: [], calls: readKeywordCalls(text), isDamaged: false };
@@ -80,9 +53,10 @@ function looksLikeJson(text: string): boolean {
 /** Reads the calls, results, definitions and messages in a text, whichever vendor's format they have. */
 export function readAgentPayload(text: string): AgentPayload {
   const traffic = readTraffic(text, 0);
-  if (!hasTraffic(traffic)) return looksLikeJson(text) ? ORDINARY_JSON : PROSE;
+  if (!hasTraffic(traffic)) return { ...(looksLikeJson(text) ? ORDINARY_JSON : PROSE), isDamaged: traffic.isDamaged };
   traffic.calls.sort((one, other) => one.span.start - other.span.start);
-  return { ...traffic, kind: traffic.isStructured ? inferKind(traffic) : 'user' };
+  const { isStructured, isDamaged, parts, calls } = traffic;
+  return { kind: isStructured ? inferKind(traffic) : 'user', isStructured, isDamaged, parts, calls };
 }
 
 /** `readAgentPayload` for `item.parse`. */

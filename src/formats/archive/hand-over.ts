@@ -1,8 +1,8 @@
-import type { Part, UnpackBudget } from './part.js';
+import type { MemberFacts, Part, UnpackBudget } from './part.js';
 
 /** The part of an engine's context that takes what was unpacked. */
 export interface PartReceiver extends UnpackBudget {
-  child(child: { name: string; content: Uint8Array; role?: 'text' | 'code' }): Promise<boolean>;
+  child(child: { name: string; content: Uint8Array } & MemberFacts): Promise<boolean>;
   incomplete(reason: string, member?: string): void;
   tooLarge(member: string): void;
 }
@@ -13,7 +13,8 @@ export async function handOver(parts: Iterable<Part> | AsyncIterable<Part>, rece
     if (part.kind === 'gap') {
       receiver.incomplete(part.reason, part.name);
     } else if (part.kind === 'member') {
-      if (!(await receiver.child({ name: part.name, content: part.bytes, role: part.role }))) return false;
+      const { name, bytes: content, role, type, charset, origin, siblings } = part;
+      if (!(await receiver.child({ name, content, role, type, charset, origin, siblings }))) return false;
     } else {
       if (part.start.length > 0 && !(await receiver.child({ name: part.name, content: part.start }))) return false;
       receiver.tooLarge(part.name);

@@ -6,9 +6,18 @@ export interface UnpackBudget {
   readonly timeIsUp: boolean;
 }
 
+/** What a container says of a member. The plugin contract's `Child` describes the fields. */
+export interface MemberFacts {
+  /** Marks what is no file: the container's readable text, or code that it would run. */
+  readonly role?: 'text' | 'code';
+  readonly type?: string;
+  readonly charset?: string;
+  readonly origin?: 'attachment' | 'body' | 'appended';
+  readonly siblings?: readonly string[];
+}
+
 export type Part =
-  /** `role` marks what is no file: the container's readable text, or code that it would run. */
-  | { readonly kind: 'member'; readonly name: string; readonly bytes: Buffer; readonly role?: 'text' | 'code' }
+  | ({ readonly kind: 'member'; readonly name: string; readonly bytes: Buffer } & MemberFacts)
   /** Something that could not be read: the named member, or else the container. */
   | { readonly kind: 'gap'; readonly reason: string; readonly name?: string }
   /** A member that used up `maxChildBytes` and went on. `start` is how it begins. */
@@ -30,7 +39,12 @@ export const REASONS = {
 } as const;
 export type Problem = keyof typeof REASONS;
 
-export const member = (name: string, bytes: Buffer): Part => ({ kind: 'member', name, bytes });
+export const member = (name: string, bytes: Buffer, facts?: MemberFacts): Part => ({
+  kind: 'member',
+  name,
+  bytes,
+  ...facts,
+});
 export const gap = (problem: Problem, name?: string): Part => ({ kind: 'gap', reason: REASONS[problem], name });
 
 /** A member's bytes. With a problem, they are what could be recovered. */
@@ -39,13 +53,13 @@ export interface Unpacked {
   readonly problem?: Problem;
 }
 
-export function* partsOf(name: string, { bytes, problem }: Unpacked): Generator<Part> {
+export function* partsOf(name: string, { bytes, problem }: Unpacked, facts?: MemberFacts): Generator<Part> {
   if (problem === 'too-large') {
     yield { kind: 'oversize', name, start: bytes };
     return;
   }
   if (problem) yield gap(problem, name);
-  if (!problem || bytes.length > 0) yield member(name, bytes);
+  if (!problem || bytes.length > 0) yield member(name, bytes, facts);
 }
 
 const MIN_STRAY_BYTES = 32;
@@ -61,7 +75,7 @@ export function isAllZero(bytes: Buffer): boolean {
 
 /** Bytes that belong to no member, unless they are mere padding. */
 export function* strayData(name: string, bytes: Buffer): Generator<Part> {
-  if (bytes.length >= MIN_STRAY_BYTES && !isAllZero(bytes)) yield member(name, bytes);
+  if (bytes.length >= MIN_STRAY_BYTES && !isAllZero(bytes)) yield member(name, bytes, { origin: 'appended' });
 }
 
 export const TRAILING_DATA = '(trailing data)';

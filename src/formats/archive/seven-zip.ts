@@ -13,8 +13,9 @@ import {
 } from './part.js';
 import { INPUT_PATH, prepareSevenZip, type SevenZipListener } from './seven-zip-process.js';
 
+const ARGUMENTS = ['x', '-so', '-y', '-bb1', '-bso2', '-bse2', '-bsp0', '-sccUTF-8'];
 /** Without a password 7-Zip would ask for one. */
-const ARGUMENTS = ['x', '-so', '-y', '-p-', '-bb1', '-bso2', '-bse2', '-bsp0', '-sccUTF-8'];
+const NO_PASSWORD = '-';
 const MAX_LINE_BYTES = 8192;
 const CODER_LIST_BYTES = 128;
 const AES_CODER_ID = Buffer.from('06f10701', 'hex');
@@ -115,13 +116,18 @@ class Collector implements SevenZipListener {
  * `format` is 7-Zip's name for it, or `*` to let it choose. The members are held together, so between them they get
  * the budget of one.
  */
-export async function unpackWithSevenZip(bytes: Buffer, format: string, budget: UnpackBudget): Promise<Part[]> {
+export async function unpackWithSevenZip(
+  bytes: Buffer,
+  format: string,
+  budget: UnpackBudget,
+  password = NO_PASSWORD,
+): Promise<Part[]> {
   const collector = new Collector(budget);
   const run = await prepareSevenZip(bytes, collector);
   let hasFinished = true;
   let status = 0;
   try {
-    status = run([...ARGUMENTS, `-t${format}`, INPUT_PATH]);
+    status = run([...ARGUMENTS, `-p${password}`, `-t${format}`, INPUT_PATH]);
   } catch {
     // This build cannot catch its own exceptions, which is how its decoders refuse bad input.
     hasFinished = false;

@@ -22,6 +22,8 @@ const MAX_ZIP64_END_BYTES = 1024;
 const IN_ZIP64 = 0xffffffff;
 const ZIP64_FIELD = 0x0001;
 const UNICODE_PATH_FIELD = 0x7075;
+const AES_FIELD = 0x9901;
+const AES_FIELD_BYTES = 11;
 export const ENCRYPTED_FLAG = 0x01;
 export const DESCRIPTOR_FLAG = 0x08;
 
@@ -29,6 +31,10 @@ export interface ZipHeader {
   name: string;
   flags: number;
   method: number;
+  /** As DOS writes it. */
+  time: number;
+  /** The extra field that says how an entry is encrypted with AES, with its id and length. */
+  aesField?: Buffer;
   crc: number;
   compressedSize: number;
   size: number;
@@ -55,6 +61,7 @@ const longAt = (bytes: Buffer, at: number): number => bytes.readUInt32LE(at) + b
 function applyExtraFields(header: ZipHeader, extra: Buffer, rawName: Buffer): void {
   for (let at = 0; at + 4 <= extra.length; at += 4 + extra.readUInt16LE(at + 2)) {
     const id = extra.readUInt16LE(at);
+    if (id === AES_FIELD) header.aesField = extra.subarray(at, at + AES_FIELD_BYTES);
     if (id !== ZIP64_FIELD && id !== UNICODE_PATH_FIELD) continue;
     const field = extra.subarray(at + 4, at + 4 + extra.readUInt16LE(at + 2));
     if (id === UNICODE_PATH_FIELD) {
@@ -80,6 +87,7 @@ function readHeader(bytes: Buffer, fields: number, nameStart: number, headerOffs
     name: decodeName(rawName),
     flags: bytes.readUInt16LE(fields),
     method: bytes.readUInt16LE(fields + 2),
+    time: bytes.readUInt16LE(fields + 4),
     crc: bytes.readUInt32LE(fields + 8),
     compressedSize: bytes.readUInt32LE(fields + 12),
     size: bytes.readUInt32LE(fields + 16),

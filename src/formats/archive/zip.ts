@@ -1,6 +1,5 @@
 // Lists a zip file. Extractors disagree on whether to trust the directory or the local headers, so this lists both.
 import { crc32 } from 'node:zlib';
-import type { Content } from '../content.js';
 import { inflate } from './inflate-member.js';
 import { MAX_ENTRIES, REASONS, type Unpacked } from './part.js';
 import {
@@ -26,7 +25,7 @@ const MAX_END_CANDIDATES = 64;
 /** With the zip64 end record and its locator. */
 const MAX_END_RECORDS_BYTES = 98;
 
-export interface ZipEntry {
+export interface ZipEntry extends Pick<ZipHeader, 'time' | 'aesField'> {
   /** With forward slashes. Names need not be unique. */
   readonly name: string;
   readonly method: number;
@@ -140,17 +139,30 @@ class ZipListing {
   }
 
   #add(header: ZipHeader, start: number, isListed: boolean, overlaps: boolean): void {
-    const { name, method, flags, crc, size, compressedSize } = header;
+    const { name, method, flags, time, aesField, crc, size, compressedSize } = header;
     const data = this.#bytes.subarray(start, start + compressedSize);
     const isTruncated = data.length < compressedSize;
     const isEncrypted = (flags & ENCRYPTED_FLAG) !== 0;
-    this.entries.push({ name, method, flags, crc, size, data, isTruncated, isEncrypted, isListed, overlaps });
+    this.entries.push({
+      name,
+      method,
+      flags,
+      time,
+      aesField,
+      crc,
+      size,
+      data,
+      isTruncated,
+      isEncrypted,
+      isListed,
+      overlaps,
+    });
     this.#covered = Math.max(this.#covered, start + data.length);
   }
 }
 
 /** Never throws: what is wrong is in `problems`. Share the result with `item.parse(parseZip)`. */
-export function parseZip({ bytes }: Pick<Content, 'bytes'>): ZipArchive {
+export function parseZip({ bytes }: { readonly bytes: Buffer }): ZipArchive {
   const { entries, problems, unclaimed } = new ZipListing(bytes);
   return { entries, problems: [...problems], unclaimed };
 }

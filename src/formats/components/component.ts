@@ -1,3 +1,5 @@
+import { parse, TomlError } from 'smol-toml';
+
 /** Spelled as in OSV. */
 export type Ecosystem =
   'npm' | 'PyPI' | 'Maven' | 'Go' | 'crates.io' | 'RubyGems' | 'Packagist' | 'NuGet' | 'Pub' | 'Hex';
@@ -20,11 +22,24 @@ export function matchPairs(text: string, pattern: RegExp): Pair[] {
   return Array.from(text.matchAll(pattern), ([, name, version]) => [name, version]);
 }
 
-/** A property of parsed JSON of unknown shape. */
+/** A property of parsed JSON or TOML of unknown shape. */
 export function field(value: unknown, key: string): unknown {
   return typeof value === 'object' && value !== null ? (value as Record<string, unknown>)[key] : undefined;
 }
 
 export function entriesOf(value: unknown): [string, unknown][] {
   return typeof value === 'object' && value !== null ? Object.entries(value) : [];
+}
+
+export const valuesOf = (value: unknown): unknown[] => entriesOf(value).map(([, entry]) => entry);
+
+export const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+/** Throws a SyntaxError, as `JSON.parse` does. */
+export function parseToml(text: string): unknown {
+  try {
+    return parse(text, { integersAsBigInt: 'asNeeded' });
+  } catch (error) {
+    throw error instanceof TomlError ? new SyntaxError(error.message) : error;
+  }
 }

@@ -25,9 +25,12 @@ const valueOfElement = (xml: string, name: string): string | undefined => elemen
 export const withoutComments = (xml: string): string => cutElements(xml, '<!--', '-->').outside;
 
 function readProperties(pom: string): Map<string, string> {
-  const declared = elements(pom, 'properties').flatMap((block) => [...block.matchAll(/<([\w.-]+)>([^<]*)</g)]);
-  // The first declaration is the project's own; later ones belong to profiles.
-  const properties = new Map(declared.reverse().map(([, key = '', value = '']) => [key, value.trim()]));
+  // The project's own properties come last, and so count over those of profiles that may not be active.
+  const blocks = [...elements(pom, 'profiles'), ['profiles', 'build'].reduce(without, pom)].flatMap((part) =>
+    elements(part, 'properties'),
+  );
+  const declared = blocks.flatMap((block) => [...block.matchAll(/<([\w.-]+)>([^<]*)</g)]);
+  const properties = new Map(declared.map(([, key = '', value = '']) => [key, value.trim()]));
   const own = ['parent', 'dependencies', 'build', 'profiles'].reduce(without, pom);
   for (const name of ['groupId', 'version']) {
     const value = valueOfElement(own, name) ?? valueOfElement(elements(pom, 'parent')[0] ?? '', name);
@@ -51,30 +54,27 @@ export function readPom(text: string, path: string): Pair[] {
     }
     return value;
   };
-  return elements(without(pom, 'exclusions'), 'dependency').map((dependency) => [
-    `${resolve(dependency, 'groupId')}:${resolve(dependency, 'artifactId')}`,
-    resolve(dependency, 'version').replace(/^\[([^,]+)\]$/, '$1'),
-  ]);
+  const dependenciesIn = (xml: string): Pair[] =>
+    elements(without(xml, 'exclusions'), 'dependency')
+      .filter((dependency) => !dependency.includes('<systemPath>'))
+      .map((dependency) => [
+        `${resolve(dependency, 'groupId')}:${resolve(dependency, 'artifactId')}`,
+        resolve(dependency, 'version').replace(/^\[([^,]+)\]$/, '$1'),
+      ]);
+  // A dependency's own version counts over the managed one, which then serves only a parent's modules.
+  const direct = dependenciesIn(['profiles', 'dependencyManagement', 'build'].reduce(without, pom));
+  const versioned = new Set(direct.filter(([, version]) => version).map(([name]) => name));
+  const isParent = valueOfElement(pom, 'packaging') === 'pom';
+  const managed = elements(pom, 'dependencyManagement').flatMap(dependenciesIn);
+  return [
+    ...managed.filter(([name]) => isParent || !versioned.has(name)),
+    ...dependenciesIn(without(pom, 'dependencyManagement')),
+  ];
 }
 
 export function readPomProperties(text: string): Pair[] {
   const values = new Map(matchPairs(text, /^(groupId|artifactId|version) *[=:] *(\S+)/gm));
   return [[values.has('groupId') && `${values.get('groupId')}:${values.get('artifactId')}`, values.get('version')]];
-}
-
-export function readGradleLock(text: string): Pair[] {
-  return matchPairs(text, /^([\w.-]+:[\w.-]+):([\w.+-]+)(?:=|$)/gm);
-}
-
-export function readGradleBuild(text: string): Pair[] {
-  const code = text.replace(/(?<!:)\/\/.*/g, '');
-  const named = code.matchAll(
-    /group ?[:=] ?['"]([\w.-]+)['"], ?name ?[:=] ?['"]([\w.-]+)['"], ?version ?[:=] ?['"]([\w.-]+)['"]/g,
-  );
-  return [
-    ...matchPairs(code, /['"]([\w.-]+:[\w.-]+):(\d[\w.-]*)['":@]/g),
-    ...Array.from(named, ([, group, artifact, version]): Pair => [`${group}:${artifact}`, version]),
-  ];
 }
 
 export function readJarManifest(text: string): Pair[] {

@@ -1,46 +1,37 @@
 // The ecosystems whose files each take a few lines to read.
-import { entriesOf, field, matchPairs, type Pair } from './component.js';
+import { entriesOf, field, matchPairs, type Pair, parseToml, textOf, valuesOf } from './component.js';
 
-/** The `[[package]]` tables that Cargo, Poetry, uv and PDM write, without the project's own packages. */
-export function readTomlLock(text: string): Pair[] {
-  return text
-    .split(/^\[/m)
-    .filter((table) => /^\[packages?\]\]/.test(table) && !/^source = \{ (editable|virtual)/m.test(table))
-    .map((table) => [/^name *= *["']([^"'\n]+)/m.exec(table)?.[1], /^version *= *["']([^"'\n]+)/m.exec(table)?.[1]]);
-}
-
-export function readGoMod(text: string): Pair[] {
-  const required: [string, string][] = [];
-  const replacements = new Map<string, Pair>();
-  let block = '';
-  for (const line of text.replace(/\/\/.*|"/g, '').split('\n')) {
-    const words = line.trim().split(/\s+/);
-    if (words[0] === ')') block = '';
-    const directive = block || words.shift();
-    if (words[0] === '(') block = directive ?? '';
-    else if (directive === 'require') required.push([words[0] ?? '', words[1] ?? '']);
-    else if (directive === 'replace') {
-      const arrow = words.indexOf('=>');
-      replacements.set(words.slice(0, arrow).join(' '), [words[arrow + 1], words[arrow + 2]]);
-    }
-  }
-  return required.map((pair) => replacements.get(pair.join(' ')) ?? replacements.get(pair[0]) ?? pair);
-}
-
-/** A line that ends in `/go.mod` is a version that was only considered. */
-export function readGoSum(text: string): Pair[] {
-  return matchPairs(text, /^(\S+) (v[^\s/]+) h1:/gm);
+/** A crate of the workspace, or one given by its path, has no source. Nor has a published crate in its own archive. */
+export function readCargoLock(text: string, path: string): Pair[] {
+  const folder = path.split('/').at(-2);
+  return valuesOf(field(parseToml(text), 'package')).flatMap((entry): Pair[] => {
+    const [name, version, source = ''] = ['name', 'version', 'source'].map((key) => textOf(field(entry, key)));
+    const isPublished = source ? /^(registry|sparse)\+/.test(source) : folder === `${name}-${version}`;
+    return isPublished ? [[name, version]] : [];
+  });
 }
 
 /** After a hyphen comes the platform, since RubyGems writes pre-releases with a dot. */
 export function readGemfileLock(text: string): Pair[] {
-  return matchPairs(text, /^ {4}([\w.-]+) \((\d[\w.]*)[-)]/gm);
+  return text
+    .split(/^(?=\S)/m)
+    .filter((section) => !/^(GIT|PATH|PLUGIN SOURCE)\b/.test(section))
+    .flatMap((section) => matchPairs(section, /^ {4}([\w.-]+) \((\d[\w.]*)[-)]/gm));
 }
 
 export function readComposerLock(text: string): Pair[] {
   const lock: unknown = JSON.parse(text);
   const lists = Array.isArray(lock) ? [lock] : [field(lock, 'packages'), field(lock, 'packages-dev')];
-  return lists.flatMap(entriesOf).map(([, entry]) => [field(entry, 'name'), field(entry, 'version')]);
+  const packages = lists.flatMap(valuesOf);
+  // Packagist's packages have a source on GitHub too, and differ from a fork only in having their installs counted.
+  // Some mirrors count none.
+  const areCounted = packages.some((entry) => field(entry, 'notification-url'));
+  const isFromRegistry = (entry: unknown): boolean => {
+    const dist = field(entry, 'dist');
+    if (field(entry, 'notification-url') || !(dist ?? field(entry, 'source'))) return true;
+    return !areCounted && /^https?:/.test(textOf(field(dist, 'url')));
+  };
+  return packages.filter(isFromRegistry).map((entry) => [field(entry, 'name'), field(entry, 'version')]);
 }
 
 export function readComposerJson(text: string): Pair[] {

@@ -1,6 +1,5 @@
 // Whole files that lie inside others. Each is confirmed by its structure, so an ordinary binary yields nothing.
 import { crc32 } from 'node:zlib';
-import { readGzipHeader } from '../archive/gzip.js';
 import { inflate } from '../archive/inflate-member.js';
 import { member, type Part, partsOf } from '../archive/part.js';
 import { isTarHeader } from '../archive/tar-header.js';
@@ -13,6 +12,7 @@ import {
   readEnd,
   readLocalHeader,
 } from '../archive/zip-records.js';
+import { readGzipHeader } from '../unpack/gzip.js';
 import { type Carved, type Carver, carvedName, type SearchBudget } from './carver.js';
 import * as extents from './extents.js';
 
@@ -118,6 +118,7 @@ export const PHP_CARVER: Carver = {
       name: `code-at-${start}.php`,
       bytes: bytes.subarray(start, end),
       role: 'code',
+      type: 'php',
     };
     return { format: 'php', start, end, parts: [code] };
   },

@@ -1,23 +1,23 @@
 // Finds files that are appended to, or carried in, a file that is no container.
-import { member, type UnpackBudget } from '../archive/part.js';
-import { isArchive } from '../archive/unpack.js';
+import { member, type Part, type UnpackBudget } from '../archive/part.js';
 import { END_MAGIC, readCentralHeader, readEnd } from '../archive/zip-records.js';
 import type { Content } from '../content.js';
-import { detectWideEncoding } from '../encoding.js';
-import { detectType } from '../file-type/detect.js';
+import { detectType } from '../file-type/readings.js';
 import { hasMagic } from '../file-type/signatures.js';
 import { compoundFileEnd, OLE_SIGNATURE } from '../ole/compound-file.js';
+import { isArchive } from '../unpack/unpack.js';
 import { appendedRange } from './appended.js';
 import { type Carved, type Carver, SearchBudget } from './carver.js';
 import { FILE_CARVERS, PDF_CARVER, PHP_CARVER } from './file-carvers.js';
 import { carveInstallerAt, INSTALLER_CARVERS } from './installers.js';
 
-const APPENDED_DATA = '(appended data)';
 const MIN_APPENDED_BYTES = 16;
 const MAX_ZIP_TAIL_BYTES = 65_535 + 22;
 const PDF_HEADER_WINDOW_BYTES = 1029;
 /** Their content lies in scattered sectors, so what looks like a file in them is not one. */
-const SECTOR_FORMATS = new Set(['doc', 'xls', 'ppt', 'msg', 'msi', 'ole', 'sqlite', 'pst']);
+const SECTOR_FORMATS = new Set(['doc', 'xls', 'ppt', 'msg', 'msi', 'ole', 'mdb', 'sqlite', 'pst']);
+
+type Carrier = Content & { readonly origin?: string | undefined };
 
 /** Looks for many magic numbers in one pass, by testing every other pair of bytes. */
 class MagicSearch {
@@ -72,6 +72,8 @@ function searchFor({ type }: Content): MagicSearch {
   return searches.get(kind) as MagicSearch;
 }
 
+const appendedPart = (bytes: Buffer): Part => member('(appended data)', bytes, { origin: 'appended' });
+
 /** Java and unzip read a file from its end, whatever it starts with. */
 function zipAtEnd(bytes: Buffer): Carved | undefined {
   const tail = Math.max(0, bytes.length - MAX_ZIP_TAIL_BYTES);
@@ -81,10 +83,10 @@ function zipAtEnd(bytes: Buffer): Carved | undefined {
   const start = end && first ? first.headerOffset + end.shift : 0;
   // A zip file that merely fills the last sector is a stream's content.
   if (start <= 0 || bytes.length % 512 === 0) return undefined;
-  return { format: 'zip', start, end: bytes.length, parts: [member(APPENDED_DATA, bytes.subarray(start))] };
+  return { format: 'zip', start, end: bytes.length, parts: [appendedPart(bytes.subarray(start))] };
 }
 
-function carveAppended(content: Content, budget: UnpackBudget): Carved | undefined {
+function carveAppended(content: Carrier, budget: UnpackBudget): Carved | undefined {
   const range = appendedRange(content);
   if (!range || range.end - range.start < MIN_APPENDED_BYTES) return undefined;
   const installer = content.type.id === 'pe' ? carveInstallerAt(content.bytes, range.start, budget) : undefined;
@@ -93,20 +95,19 @@ function carveAppended(content: Content, budget: UnpackBudget): Carved | undefin
   const { id, family } = detectType(data);
   if (family === 'data' || family === 'image' || family === 'media' || id === 'dos') return undefined;
   // In a long row of programs, each would lie one level deeper than the last.
-  if (family === 'executable' && content.name === APPENDED_DATA) return undefined;
+  if (family === 'executable' && content.origin === 'appended') return undefined;
   if (content.type.isText && family !== 'archive' && family !== 'executable') return undefined;
-  return { format: id, ...range, parts: [member(APPENDED_DATA, data)] };
+  return { format: id, ...range, parts: [appendedPart(data)] };
 }
 
 /** A quick test of whether `findEmbedded` could find anything. */
 export function mayCarryFiles({ bytes, type }: Content): boolean {
   if (!type.isText) return bytes.length > 0 && !isArchive(type) && type.id !== 'tnef';
-  if (bytes.includes(0)) return detectWideEncoding(bytes) === undefined || bytes.includes(END_MAGIC);
-  return bytes.subarray(0, PDF_HEADER_WINDOW_BYTES).includes('%PDF-');
+  return bytes.includes(0) || bytes.subarray(0, PDF_HEADER_WINDOW_BYTES).includes('%PDF-');
 }
 
 /** In the order in which they lie. What is found is not searched further: it is scanned in its turn. */
-export function* findEmbedded(content: Content, scanBudget: UnpackBudget): Generator<Carved> {
+export function* findEmbedded(content: Carrier, scanBudget: UnpackBudget): Generator<Carved> {
   const { bytes } = content;
   const budget = new SearchBudget(scanBudget, bytes.length);
   const search = searchFor(content);

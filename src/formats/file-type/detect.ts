@@ -1,68 +1,88 @@
-import { countControls, decodeText, detectWideEncoding, isNarrowText, isPaddedProse } from '../encoding.js';
-import type { FileType } from './file-type.js';
-import { tellingMailHeaders } from './mail-headers.js';
+// The types that bytes propose by themselves. No name is looked at here.
+import { decodeText, withoutMark } from '../encoding.js';
+import { type Decoding, decodingsOf } from './decodings.js';
+import { byLateMailHeaders } from './mail-headers.js';
 import { matchSignature } from './signatures.js';
-import { declaredType, scriptByExtension, textType } from './text-type.js';
-import { extensionOf, TYPES, type TypeId } from './types.js';
+import { countControls, HEAD_BYTES, hasNarrowWords, isNarrowText, isPaddedProse } from './text-shape.js';
+import { type TextTypes, textTypes } from './text-type.js';
+import { TYPES, type TypeId } from './types.js';
 
-const HEAD_BYTES = 4096;
 /** Readers accept a PDF whose header lies this far in. */
 const PDF_HEADER_WINDOW_BYTES = 1024 + '%PDF-'.length;
-const MARKUP_EXTENSIONS = new Set([...TYPES.html.extensions, ...TYPES.svg.extensions]);
+
+/** One decoding that turned out to be text. */
+export interface DetectedText extends TextTypes {
+  readonly decoding: Decoding;
+  /** Its first characters that say something. */
+  readonly head: string;
+}
+
+export interface Detected {
+  /** The formats that are not text, the likeliest first. */
+  readonly binary: readonly TypeId[];
+  readonly texts: readonly DetectedText[];
+  /** Whether it is text first of all. */
+  readonly isText: boolean;
+}
 
 const isBlank = (byte: number | undefined): boolean =>
   byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09 || byte === 0;
 
-/** The first characters that say something: any amount of blank padding is skipped, and NULs are dropped. */
-function narrowHead(bytes: Buffer): string {
+/** Any amount of blank padding is skipped, and NULs are dropped. */
+export function readHead(decoding: Decoding): DetectedText {
+  const { bytes, charset, isWide } = decoding;
+  if (isWide) {
+    const head = decodeText(bytes.subarray(0, 2 * HEAD_BYTES), charset);
+    return { decoding, head, ...textTypes(head) };
+  }
   let start = 0;
   while (isBlank(bytes[start])) start++;
-  const mailHeaders = bytes.length - start > HEAD_BYTES ? tellingMailHeaders(bytes, start) : undefined;
-  return mailHeaders ?? decodeText(bytes.subarray(start, start + HEAD_BYTES), 'utf-8').replaceAll('\0', '');
-}
-
-/** Interpreters and browsers read past NULs and stray bytes, so those do not make a script binary. */
-function isDamagedScript(head: string, extension: string): boolean {
-  if (head === '') return false;
-  if (declaredType(head) !== undefined) return true;
-  const isNamedSo = scriptByExtension(extension) !== undefined || MARKUP_EXTENSIONS.has(extension);
-  const firstLine = head.split('\n', 1)[0] as string;
-  return isNamedSo && (isNarrowText(Buffer.from(head)) || /^[\t\r -~]{8,}$/.test(firstLine));
-}
-
-function isPdf(bytes: Buffer, isText: boolean, extension: string): boolean {
-  const header = bytes.subarray(0, PDF_HEADER_WINDOW_BYTES).indexOf('%PDF-');
-  if (header < 0) return false;
-  if (!isText) return true;
-  // A script or a mail that holds a PDF keeps its own type; the PDF is then found as a file inside it.
-  if (header > 0 && (declaredType(narrowHead(bytes)) ?? scriptByExtension(extension))) return false;
-  if (header === 0 && scriptByExtension(extension) === undefined && bytes.includes('%%EOF')) return true;
-  return bytes.includes('obj', header) && bytes.includes('/Root', header);
+  const head = decodeText(bytes.subarray(start, start + HEAD_BYTES), charset).replaceAll('\0', '');
+  const mail = bytes.length - start > HEAD_BYTES ? byLateMailHeaders(bytes, start) : undefined;
+  return { decoding, head, ...textTypes(head, mail) };
 }
 
 /** Nothing opens images and media, so text must not get to hide behind their magic. */
-function isTextBehindMagic(id: TypeId, bytes: Buffer, extension: string): boolean {
-  const { family } = TYPES[id];
-  if (family !== 'image' && family !== 'media' && family !== 'data' && id !== 'dos') return false;
+const isPassive = (id: TypeId): boolean => id === 'dos' || ['image', 'media', 'data'].includes(TYPES[id].family);
+
+function isTextBehindMagic(id: TypeId, bytes: Buffer): boolean {
   if (id !== 'sqlite' && isPaddedProse(bytes)) return true;
-  if (countControls(bytes.subarray(0, 64)) === 0 && countControls(bytes.subarray(0, HEAD_BYTES)) === 0) return true;
-  return scriptByExtension(extension) !== undefined && isNarrowText(bytes) && isNarrowText(bytes.subarray(-HEAD_BYTES));
+  return countControls(bytes.subarray(0, 64)) === 0 && countControls(bytes.subarray(0, HEAD_BYTES)) === 0;
 }
 
-function detectId(bytes: Buffer, extension: string): TypeId {
-  if (bytes.length === 0) return 'empty';
+function isPdf(bytes: Buffer, isText: boolean): boolean {
+  const header = bytes.subarray(0, PDF_HEADER_WINDOW_BYTES).indexOf('%PDF-');
+  if (header < 0) return false;
+  if (!isText || (header === 0 && bytes.includes('%%EOF'))) return true;
+  return bytes.includes('obj', header) && bytes.includes('/Root', header);
+}
+
+function detectUnsigned(bytes: Buffer, decodings: readonly Decoding[]): Detected {
+  const isWide = decodings.some((decoding) => decoding.isWide);
+  const isNarrow = isNarrowText(withoutMark(bytes)) || (isWide && hasNarrowWords(bytes));
+  const heads = decodings.map(readHead);
+  // Interpreters and browsers read past NULs and stray bytes, so those do not make a script binary.
+  const isClearlyText = ({ decoding, stated }: DetectedText): boolean =>
+    decoding.isWide || isNarrow || stated !== undefined;
+  const clear = heads.filter(isClearlyText);
+  const texts = clear.length === 0 && !isWide && isPaddedProse(bytes) ? heads : clear;
+  if (!isPdf(bytes, clear.length > 0))
+    return { binary: texts.length > 0 ? [] : ['binary'], texts, isText: texts.length > 0 };
+  // What merely precedes a PDF's header is no text of its own, unless it says what it is or is code.
+  const own = clear.filter(({ ids }) => ids[0] !== 'text' || ids.length > 1);
+  return { binary: ['pdf'], texts: own, isText: own.some(({ stated }) => stated !== undefined) };
+}
+
+/** `decodings` is asked for only when the bytes may be text. */
+export function detect(bytes: Buffer, decodings = (): readonly Decoding[] => decodingsOf(bytes)): Detected {
+  if (bytes.length === 0) return { binary: ['empty'], texts: [], isText: false };
   const signed = matchSignature(bytes);
-  if (signed && !isTextBehindMagic(signed, bytes, extension)) return signed;
-
-  const wide = detectWideEncoding(bytes);
-  if (wide) return textType(decodeText(bytes.subarray(0, 2 * HEAD_BYTES), wide), extension);
-  const head = narrowHead(bytes);
-  const isText = isNarrowText(bytes) || head.startsWith('{\\rt') || isDamagedScript(head, extension);
-  if (isPdf(bytes, isText, extension)) return 'pdf';
-  return isText || isPaddedProse(bytes) ? textType(head, extension) : 'binary';
-}
-
-/** Tells a file's type from its bytes. The name only decides among text formats. */
-export function detectType(bytes: Buffer, name = ''): FileType {
-  return TYPES[detectId(bytes, extensionOf(name))];
+  if (!signed) return detectUnsigned(bytes, decodings());
+  if (!isPassive(signed)) return { binary: [signed], texts: [], isText: false };
+  if (isTextBehindMagic(signed, bytes)) {
+    const rest = detectUnsigned(bytes, decodings());
+    return { ...rest, binary: [...rest.binary, signed] };
+  }
+  const heads = isNarrowText(bytes) ? decodings().map(readHead) : [];
+  return { binary: [signed], texts: heads.filter(({ ids }) => ids[0] !== 'text'), isText: false };
 }

@@ -3,6 +3,7 @@ import type { TypeId } from './types.js';
 
 const MAIL_HEADER =
   /^(from|to|cc|subject|date|received|return-path|delivered-to|message-id|mime-version|reply-to|content-(type|transfer-encoding|disposition)):/i;
+const MIME_HEADER = /^(mime-version: ?1|content-type:\s*[a-z]{4,11}\/|content-transfer-encoding:)/im;
 const ANY_HEADER = /^([!-9;-~]+:|[ \t])/;
 const MBOX_SEPARATOR = /^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d/;
 const KEPT_LINE_BYTES = 100;
@@ -29,13 +30,16 @@ export function byMailHeaders(head: string): TypeId | undefined {
   return isSeparated || isMailHeader(rest) || MAIL_HEADER.test(rest) ? 'mbox' : undefined;
 }
 
+/** Whether the first paragraph says how a body is to be decoded. Mail programs pass over a stray line before that. */
+export function isMimePart(head: string): boolean {
+  const header = MIME_HEADER.exec(head);
+  return header !== null && !/\n\r?\n/.test(head.slice(0, header.index));
+}
+
 const isNameByte = (byte = 0): boolean => byte > 0x20 && byte < 0x7f && byte !== COLON;
 
-/**
- * For a mail whose telling headers lie behind any amount of others (signatures, spam reports, padding): its opening
- * and the beginnings of just those, which `byMailHeaders` takes. Undefined for anything else.
- */
-export function tellingMailHeaders(bytes: Buffer, start: number): string | undefined {
+/** For a mail whose telling headers lie behind any amount of others: signatures, spam reports, padding. */
+export function byLateMailHeaders(bytes: Buffer, start: number): TypeId | undefined {
   const after = (at: number): number => bytes.indexOf(LINE_FEED, at) + 1 || bytes.length;
   const isMailbox = bytes.toString('latin1', start, start + 5) === 'From ';
   const lines = new Map<string, string>();
@@ -50,10 +54,7 @@ export function tellingMailHeaders(bytes: Buffer, start: number): string | undef
     const name = MAIL_HEADER.exec(line)?.[1];
     if (!name) continue;
     const telling = [...lines.set(name.toLowerCase(), line.trimEnd()).values()].join('\n');
-    if (!isMailHeader(telling)) continue;
-    // The opening stays, so that RTF or a shebang cannot hide behind lines that look like headers.
-    const opening = bytes.toString('latin1', start, Math.min(after(start), start + KEPT_LINE_BYTES)).trimEnd();
-    return `${opening}${opening.includes(':') ? '' : ':'}\n${telling}`;
+    if (isMailHeader(telling)) return isMailbox ? 'mbox' : 'eml';
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
-// Knows a script by its first lines when the name says nothing. Prose that quotes some code must stay text.
+// Knows a script by its first lines, whatever its name. Prose that quotes some code must stay text.
+import { HEAD_BYTES } from './text-shape.js';
 import type { TypeId } from './types.js';
 
 const INTERPRETERS: readonly (readonly [RegExp, TypeId])[] = [
@@ -79,30 +80,58 @@ const COMMENT = /^(#|\/\/|\/\*|\*|<#|'(?!use )|::|rem\b|""")/i;
 const BLOCK_COMMENT =
   /^[ \t]{0,16}(\/\*[\s\S]*?(\*\/|$(?![\s\S]))|r?"""[\s\S]*?("""|$(?![\s\S]))|<#[\s\S]*?(#>|$(?![\s\S])))/gm;
 const PROSE = /^[\p{L}\d"'(-][^=;{}|$<>\\]*$/u;
+const PLAIN_WORD = /^\p{L}{2,}[,.:?!]?$/u;
+const BULLET = /^ {0,4}\* \p{L}/mu;
+const MARKDOWN_CODE = /```|^#{1,6} \S.{0,200}\r?\n\r?\n(?: {4}|\t)\S/m;
+/** How YAML, a settings file, a Dockerfile, a diff and a log begin. */
+const OTHER_FORMAT =
+  /^(?:- |---|(?!try:)[\w.-]{2,64}:(?: |$)|\[[\w .-]{1,64}\]$|FROM \S|diff -|Index: |@@ |\d{1,3}(?:\.\d{1,3}){3} |\[?\d{4}[-/]\d\d[-/]\d\d|[A-Z][a-z]{2} [ \d]\d \d\d:)/;
 const MIN_PROSE_WORDS = 5;
 const MAX_LINES = 40;
 const MAX_LINE_CHARACTERS = 200;
 /** Of the lines that are not comments, at least this share must be telling. */
 const MIN_TELLING_SHARE = 0.15;
 
-export function byStatements(head: string): TypeId | undefined {
-  if (/^Attribute VB_Name ?=/m.test(head)) return 'vba';
-  if (head.startsWith('#@~^')) return 'vbscript';
-  if (head.includes('```')) return undefined;
+/** The first lines that are no comments. A text that only quotes code, or holds it in another format, has none. */
+function* openingLines(head: string): Generator<string> {
+  let count = 0;
+  for (const whole of MARKDOWN_CODE.test(head) ? [] : head.replace(BLOCK_COMMENT, '').split('\n')) {
+    const line = whole.trim().slice(0, MAX_LINE_CHARACTERS);
+    if (line === '' || COMMENT.test(line)) continue;
+    if (count === 0 && OTHER_FORMAT.test(line)) return;
+    yield line;
+    if (++count === MAX_LINES) return;
+  }
+}
+
+/** The languages that the first lines may be in, the likeliest first. */
+export function byStatements(head: string): TypeId[] {
+  if (/^Attribute VB_Name ?=/m.test(head)) return ['vba'];
+  if (head.startsWith('#@~^')) return ['vbscript'];
 
   const scores = new Map<TypeId, number>();
   let lines = 0;
   let prose = 0;
-  for (const whole of head.replace(BLOCK_COMMENT, '').split('\n')) {
-    const line = whole.trim().slice(0, MAX_LINE_CHARACTERS);
-    if (line === '' || COMMENT.test(line)) continue;
+  for (const line of openingLines(head)) {
     const language = STATEMENTS.find(([, pattern]) => pattern.test(line))?.[0];
     if (language) scores.set(language, (scores.get(language) ?? 0) + 1);
     else if (PROSE.test(line) && line.split(' ').length >= MIN_PROSE_WORDS) prose++;
     // What opens with a sentence is a text about code at most.
-    if (prose > 0 && scores.size === 0) return undefined;
-    if (++lines === MAX_LINES) break;
+    if (prose > 0 && scores.size === 0) return [];
+    lines++;
   }
-  const [best] = [...scores].sort((a, b) => b[1] - a[1]);
-  return best && best[1] > prose && best[1] >= lines * MIN_TELLING_SHARE ? best[0] : undefined;
+  return [...scores]
+    .filter(([, score]) => score > prose && score >= lines * MIN_TELLING_SHARE)
+    .sort((a, b) => b[1] - a[1])
+    .map(([language]) => language);
+}
+
+const isSentence = (line: string): boolean =>
+  PROSE.test(line) && line.split(' ').filter((word) => PLAIN_WORD.test(word)).length >= MIN_PROSE_WORDS;
+
+/** Whether a text is too short to tell a language from, and is neither prose nor in another format. */
+export function mayBeSnippet(text: string): boolean {
+  if (text.length > HEAD_BYTES || BULLET.test(text.replace(BLOCK_COMMENT, ''))) return false;
+  const lines = [...openingLines(text)];
+  return lines.length > 0 && lines.length < MAX_LINES && !lines.some(isSentence);
 }

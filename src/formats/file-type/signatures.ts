@@ -1,5 +1,6 @@
 // Magic numbers. A short or printable one is backed by a look at the header, so that a prefix cannot borrow a type.
 import { crc32 } from 'node:zlib';
+import { locatePkcs7 } from '../archive/pkcs7.js';
 import { isTarHeader } from '../archive/tar-header.js';
 import { oleSubtype } from './ole-subtype.js';
 import { TYPES, type TypeId } from './types.js';
@@ -73,6 +74,10 @@ function afterSkippableFrames(bytes: Buffer): TypeId | undefined {
   return hasMagic(bytes, '\x04\x22\x4d\x18', at) ? 'lz4' : undefined;
 }
 
+/** Excel also opens the records of a workbook without a compound file around them. */
+export const isBareWorkbook = (bytes: Buffer): boolean =>
+  hasMagic(bytes, '\x09\x08') && (hasMagic(bytes, '\0\0\x05', 3) || hasMagic(bytes, '\0\0\x06', 3));
+
 const isBootSector = (bytes: Buffer): boolean => hasMagic(bytes, '\x55\xaa', 510);
 const hasTables = (bytes: Buffer): boolean => bytes[4] === 0 && /^[\w/ ]{4}$/.test(ascii(bytes, 12, 16));
 const each = (magics: string[], rest: Omit<Signature, 'magic'>): Signature[] =>
@@ -121,9 +126,12 @@ const AT_START: readonly Signature[] = [
   { magic: 'MSWIM\0\0\0', type: 'wim' },
   { magic: 'hsqs', type: 'squashfs', confirm: (bytes) => bytes[29] === 0 },
   { magic: 'ITSF\x03\0\0\0', type: 'chm' },
+  { magic: '\x30', type: 'pkcs7', confirm: (bytes) => locatePkcs7(bytes) !== undefined },
   ...each(['conectix\0', 'QFI\xfb'], { type: 'disk-image' }),
   ...each(['vhdxfile', 'KDMV'], { type: 'disk-image', confirm: (bytes) => bytes.subarray(4, 12).includes(0) }),
 
+  { magic: '\x09\x08', type: 'xls', confirm: isBareWorkbook },
+  ...each(['\0\x01\0\0Standard Jet DB', '\0\x01\0\0Standard ACE DB'], { type: 'mdb' }),
   { magic: 'L\0\0\0\x01\x14\x02\0', type: 'lnk' },
   { magic: '\xe4\x52\x5c\x7b\x8c\xd8\xa7\x4d', type: 'onenote' },
   { magic: '\x78\x9f\x3e\x22', type: 'tnef' },

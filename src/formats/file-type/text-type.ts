@@ -1,7 +1,14 @@
-// Chooses among the text formats. This is the only place where a name counts.
-import { byMailHeaders } from './mail-headers.js';
+// Tells the text formats apart by how a text begins.
+import { byMailHeaders, isMimePart } from './mail-headers.js';
 import { byShebang, byStatements } from './script-tells.js';
 import { FILE_TYPES, TYPES, type TypeId } from './types.js';
+
+export interface TextTypes {
+  /** What the first characters say outright: a shebang, mail headers, markup. */
+  readonly stated: TypeId | undefined;
+  /** Every type that the text may have, the likeliest first. */
+  readonly ids: readonly TypeId[];
+}
 
 const BY_EXTENSION = new Map(
   FILE_TYPES.filter(({ isText }) => isText).flatMap(({ id, extensions }) =>
@@ -9,7 +16,7 @@ const BY_EXTENSION = new Map(
   ),
 );
 
-/** Other languages and settings, whose lines would pass for those of a script. */
+/** Other languages and settings, whose lines pass for those of a script. */
 const OTHER_SOURCE = new Set(
   `c h cc cpp hpp cxx cs java kt scala swift go rs ts tsx jsx mts cts vue css scss less lua r sql tcl el vim tex rst
    adoc pod po ini cfg conf toml properties mk am in m4 cmake gradle groovy diff patch pyi pyx pc ac proto yar yara`.split(
@@ -21,11 +28,6 @@ const HTML_START =
   /^<(!doctype\s+html|(html|head|body|script|iframe|meta|title|style|link|div|span|table|form|object|embed|img|h[1-6]|p|a|br|ul|center|hta:application)[\s>/])/i;
 const JSON_START =
   /^(\{\s*("|\}\s*$)|\[\s*(["{]|\[\s*["{[\]\d-]|\]\s*$|(-?[\d.]+(e[-+]?\d+)?|true|false|null)\s*(,|\]\s*$)))/;
-
-export const scriptByExtension = (extension: string): TypeId | undefined => {
-  const id = BY_EXTENSION.get(extension);
-  return id && TYPES[id].family === 'script' ? id : undefined;
-};
 
 /** Skips comments, the XML declaration and other processing instructions. */
 function fromFirstElement(head: string): string {
@@ -50,30 +52,47 @@ function byMarkup(start: string): TypeId | undefined {
   return undefined;
 }
 
-/** The type that the first characters declare, whatever the name. */
-export function declaredType(head: string): TypeId | undefined {
-  return byShebang(head) ?? byMailHeaders(head) ?? byMarkup(head.trimStart());
+/** Browsers and PHP pass over whatever precedes their tags. A text with fenced code only quotes them. */
+function byTags(start: string, stated: TypeId | undefined): TypeId[] {
+  if (!start.includes('<')) return [];
+  const isOnlyQuoted = /^ {0,3}```/m.test(start) || stated === 'eml' || stated === 'mbox';
+  const isPage = /^<[a-z!?%]/i.test(start) || (!isOnlyQuoted && /<script[\s>/]/i.test(start));
+  const ids: TypeId[] = isPage && stated !== 'xml' && stated !== 'svg' ? ['html'] : [];
+  return !isOnlyQuoted && /<\?php\s/i.test(start) ? [...ids, 'php'] : ids;
 }
 
-export function textType(rawHead: string, extension: string): TypeId {
+/** `mail` is what the headers say, when they reach beyond the head. */
+export function textTypes(rawHead: string, mail?: TypeId): TextTypes {
   const head = rawHead.includes('\n') ? rawHead : rawHead.replaceAll('\r', '\n');
   const start = head.trimStart();
+  const byHeaders = mail ?? byMailHeaders(head);
   // Word opens anything that begins so.
-  if (start.startsWith('{\\rt')) return 'rtf';
-  const script = byShebang(head) ?? scriptByExtension(extension);
-  if (script) return script;
+  const stated = (start.startsWith('{\\rt') ? 'rtf' : byShebang(head)) ?? byHeaders ?? byMarkup(start);
+  const guessed = (): TypeId[] => {
+    if (JSON_START.test(start)) return ['json'];
+    const languages = /<\?php\s/i.test(start.slice(0, 64)) ? ['php' as const] : byStatements(start);
+    return languages.length > 0 ? languages : ['text'];
+  };
+  const ids = new Set([...(stated ? [stated] : guessed()), ...byTags(start, stated)]);
+  if (byHeaders || isMimePart(head)) ids.add(byHeaders ?? 'eml');
+  return { stated, ids: [...ids] };
+}
 
+/** The one type that a result shows. It decides nothing about what runs, so the name may settle what the bytes leave open. */
+export function reportedTextType({ stated, ids }: TextTypes, head: string, extension: string): TypeId {
+  const likeliest = ids[0] as TypeId;
+  const isMime = stated !== undefined && TYPES[stated].family === 'mail' && isMimePart(head);
+  if (stated === 'rtf' || isMime || byShebang(head)) return likeliest;
   const named = BY_EXTENSION.get(extension);
+  if (named && TYPES[named].family === 'script') return named;
+  const start = head.trimStart();
   // Markdown and YAML often open with tags or with lines that look like mail headers.
   if (named === 'markdown' && !/^<(!doctype|html|script|\?php)/i.test(start)) return named;
   if (named === 'yaml' && !start.startsWith('<')) return named;
-  const declared = byMailHeaders(head) ?? byMarkup(start);
-  if (named === 'html' && (declared === 'xml' || declared === undefined)) return named;
-  if (declared) return declared;
-  if (JSON_START.test(start) && named !== 'csv') return 'json';
+  if (named === 'html' && (stated === 'xml' || stated === undefined)) return named;
+  if (stated || (likeliest === 'json' && named !== 'csv')) return likeliest;
   if (named === 'eml' || named === 'mbox') return named;
   if ((named === 'xml' || named === 'svg') && start.startsWith('<')) return named;
   if (OTHER_SOURCE.has(extension)) return 'text';
-  if (/<\?php\s/i.test(start.slice(0, 64))) return 'php';
-  return byStatements(start) ?? (named === 'csv' || named === 'json' ? named : 'text');
+  return (named === 'csv' || named === 'json') && TYPES[likeliest].family !== 'script' ? named : likeliest;
 }

@@ -51,6 +51,7 @@ const BINARY_ROWS = {
   squashfs: ['archive', 'application/vnd.squashfs', 'squashfs sqsh snap'],
   'disk-image': ['archive', 'application/x-raw-disk-image', 'img vhd vhdx vmdk qcow2 vdi'],
   chm: ['archive', 'application/vnd.ms-htmlhelp', 'chm chi'],
+  pkcs7: ['archive', 'application/pkcs7-mime', 'p7m'],
   msi: ['archive', 'application/x-msi', 'msi msp mst msm'],
 
   pdf: ['document', 'application/pdf', 'pdf ai'],
@@ -62,6 +63,7 @@ const BINARY_ROWS = {
   doc: ['document', 'application/msword', 'doc dot'],
   xls: ['document', 'application/vnd.ms-excel', 'xls xlt xla'],
   ppt: ['document', 'application/vnd.ms-powerpoint', 'ppt pps pot ppa'],
+  mdb: ['document', 'application/vnd.ms-access', 'mdb accdb mde accde mda accda accdr mdw'],
   ole: ['document', 'application/x-ole-storage', 'ole bin pub vsd mpp'],
   onenote: ['document', 'application/onenote', 'one'],
   lnk: ['document', 'application/x-ms-shortcut', 'lnk'],
@@ -132,8 +134,46 @@ export const TYPES = Object.fromEntries([...toEntries(BINARY_ROWS, false), ...to
   Record<TypeId, FileType>
 >;
 
-/** Every type that `detectType` can return. */
 export const FILE_TYPES: readonly FileType[] = Object.values(TYPES);
+
+/** Other names under which mail programs and web servers declare a type. */
+const MEDIA_TYPE_ALIASES: Partial<Record<TypeId, string>> = {
+  eml: 'message/global message/news application/x-mimearchive',
+  tnef: 'application/ms-tnef',
+  html: 'application/xhtml+xml application/hta',
+  xml: 'text/xml text/scriptlet',
+  rtf: 'text/rtf',
+  javascript: 'application/javascript application/x-javascript application/ecmascript text/ecmascript text/jscript',
+  shell: 'application/x-sh application/x-shellscript text/x-sh',
+  batch: 'application/x-bat',
+  php: 'application/x-php application/x-httpd-php',
+  python: 'application/x-python text/x-script.python',
+  pe: 'application/x-msdownload',
+  zip: 'application/x-zip-compressed',
+};
+
+function indexBy(keysOf: (type: FileType) => readonly string[]): (key: string) => readonly FileType[] {
+  const index = new Map<string, FileType[]>();
+  // These two stand for the absence of a type.
+  for (const type of FILE_TYPES.filter(({ id }) => id !== 'binary' && id !== 'empty')) {
+    for (const key of keysOf(type)) index.set(key, [...(index.get(key) ?? []), type]);
+  }
+  return (key) => index.get(key) ?? [];
+}
+
+/** These are used for anything at all, and so say nothing of a file's type. */
+export const GENERIC_EXTENSIONS: ReadonlySet<string> = new Set(
+  'a o ai bin dat db img lib com hdr pkg pub pot dot one msg z ax rels'.split(' '),
+);
+
+export const typesOfExtension = indexBy(({ extensions }) => extensions);
+
+const byIdOrMediaType = indexBy(({ id, mime }) => [id, mime, ...(MEDIA_TYPE_ALIASES[id as TypeId]?.split(' ') ?? [])]);
+
+/** `declared` is a media type, with or without parameters, or a type's id. */
+export function typesOfMediaType(declared = ''): readonly FileType[] {
+  return byIdOrMediaType((declared.split(';', 1)[0] as string).trim().toLowerCase());
+}
 
 /** The last extension in lower case, as Windows sees it: trailing dots and spaces do not count. */
 export function extensionOf(name: string): string {

@@ -6,6 +6,8 @@ import { ByteCursor } from '../ole/byte-cursor.js';
 export interface Shortcut {
   /** The program or file that it opens. Empty for a target that is no file, such as a control panel page. */
   readonly target: string;
+  /** The target as seen from the shortcut's folder, which Windows tries when `target` is not there. May be empty. */
+  readonly relativePath: string;
   readonly arguments: string;
   readonly iconLocation: string;
   /** Whether the target's window starts minimised and without the focus. */
@@ -82,6 +84,7 @@ export function parseShortcut({ bytes }: Content): Shortcut {
   }
   return {
     target: pathOfBlock(blocks.get(ENVIRONMENT_BLOCK)) || itemPath || infoPath || relativePath,
+    relativePath,
     arguments: commandArguments,
     iconLocation: icon || pathOfBlock(blocks.get(ICON_BLOCK)),
     startsOutOfSight: new ByteCursor(bytes, 60).uint32() === MINIMISED_WITHOUT_FOCUS,

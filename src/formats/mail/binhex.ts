@@ -68,7 +68,8 @@ function* forksOf(stream: BinHexStream, budget: UnpackBudget): Generator<Part> {
       return;
     }
     const bytes = stream.read(size);
-    if (size > 0) yield* partsOf(fork, { bytes, problem: bytes.length < size ? 'truncated' : undefined });
+    if (size > 0)
+      yield* partsOf(fork, { bytes, problem: bytes.length < size ? 'truncated' : undefined }, { origin: 'attachment' });
     stream.read(CRC_BYTES);
   }
 }

@@ -1,11 +1,16 @@
 // The header of a mail or of one MIME part, with encoded words (RFC 2047) and parameters (RFC 2231).
-import { decodeText } from '../encoding.js';
-import { decodeBase64, decodeCharset, decodeHexEscapes } from './transfer-encodings.js';
+import { likeliestText } from '../file-type/decodings.js';
+import { decodeBase64, decodeHexEscapes } from './transfer-encodings.js';
 
 const LINE_FEED = 0x0a;
 const FIELD = /^([!-9;-~]+)[ \t]*:/;
 const MAX_FIELD_NAME_BYTES = 1000;
 const WANTED = new Set([
+  'from',
+  'to',
+  'received',
+  'list-id',
+  'list-unsubscribe',
   'subject',
   'content-type',
   'content-disposition',
@@ -48,7 +53,7 @@ export function readEntity(bytes: Buffer): Entity {
       const isDecisive = name === 'content-type' || name === 'content-transfer-encoding';
       if (earlier === undefined) fields.set(name, value);
       else if (isDecisive) isAmbiguous ||= conflicts(name, earlier, value);
-      isAmbiguous ||= end - at > MAX_FIELD_BYTES;
+      isAmbiguous ||= name !== 'to' && end - at > MAX_FIELD_BYTES;
     }
     at = end;
   }
@@ -63,7 +68,7 @@ function conflicts(name: string, first: string, second: string): boolean {
 
 /** `value` has one character a byte, as it came from `readEntity`. */
 export function decodeWords(value: string): string {
-  const text = /[\x80-\xff]/.test(value) ? decodeText(Buffer.from(value, 'latin1')) : value;
+  const text = /[\x80-\xff]/.test(value) ? likeliestText(Buffer.from(value, 'latin1')) : value;
   return text
     .replace(/\?=[ \t]+=\?/g, '?==?')
     .replace(
@@ -71,7 +76,7 @@ export function decodeWords(value: string): string {
       (_, charset: string, form: string, data: string) => {
         const isBase64 = form.toLowerCase() === 'b';
         const bytes = Buffer.from(isBase64 ? data : data.replaceAll('_', ' '));
-        return decodeCharset(isBase64 ? decodeBase64(bytes) : decodeHexEscapes(bytes), charset);
+        return likeliestText(isBase64 ? decodeBase64(bytes) : decodeHexEscapes(bytes), charset);
       },
     );
 }
@@ -99,5 +104,5 @@ export function parameter(field: string | undefined, wanted: string): string | u
   const pieces = sections.map(({ value, isEscaped }) =>
     isEscaped ? decodeHexEscapes(Buffer.from(value, 'latin1'), '%') : Buffer.from(value, 'latin1'),
   );
-  return Buffer.from(decodeCharset(Buffer.concat(pieces), charset)).toString('latin1');
+  return Buffer.from(likeliestText(Buffer.concat(pieces), charset)).toString('latin1');
 }

@@ -1,8 +1,11 @@
-// Takes a MIME message apart. Every part is handed back whatever it calls itself, since its type comes from its bytes.
+// Takes a MIME message apart. Every part is handed back as it was sent, with the type and charset that it declares.
 import { gap, member, type Part, type UnpackBudget } from '../archive/part.js';
-import { detectType } from '../file-type/detect.js';
+import { locatePkcs7 } from '../archive/pkcs7.js';
+import { withoutMark } from '../encoding.js';
+import { isMimePart } from '../file-type/mail-headers.js';
+import { HEAD_BYTES } from '../file-type/text-shape.js';
 import { decodeWords, type Entity, mainValue, parameter, readEntity } from './headers.js';
-import { decodeBase64, decodeCharset, decodeHexEscapes } from './transfer-encodings.js';
+import { decodeBase64, decodeHexEscapes } from './transfer-encodings.js';
 
 const MAX_MULTIPART_DEPTH = 32;
 const MAX_PREAMBLE_BYTES = 64 * 1024;
@@ -17,12 +20,8 @@ const NAMES_BY_TYPE = new Map([
   ['message/global', 'message.eml'],
 ]);
 
-export const textPart = (name: string, text: string | Buffer): Part => ({
-  kind: 'member',
-  name,
-  bytes: typeof text === 'string' ? Buffer.from(text) : text,
-  role: 'text',
-});
+export const subjectPart = (text: string): Part =>
+  member('subject', Buffer.from(text), { role: 'text', origin: 'body' });
 
 /** What lies between the delimiter lines, with what precedes the first and what follows the last. */
 function* sectionsOf(body: Buffer, boundary: string): Generator<Buffer> {
@@ -55,39 +54,43 @@ function decodedBody({ fields, body }: Entity): Buffer {
   return encoding === 'quoted-printable' ? decodeHexEscapes(body) : body;
 }
 
-function* leafParts({ fields }: Entity, bytes: Buffer): Generator<Part> {
+function* leafParts({ fields }: Entity, bytes: Buffer, defaultType: string): Generator<Part> {
   const contentType = fields.get('content-type');
-  const type = mainValue(contentType) || 'text/plain';
-  const stated = parameter(fields.get('content-disposition'), 'filename') ?? parameter(contentType, 'name');
+  const type = mainValue(contentType) || defaultType;
+  const stated = parameter(fields.get('content-disposition'), 'filename') || parameter(contentType, 'name');
   const name = stated ? decodeWords(stated) : (NAMES_BY_TYPE.get(type) ?? 'part');
 
   if (type === 'message/partial') yield { kind: 'gap', reason: 'it is one part of a split message' };
-  if (/^application\/(x-)?pkcs7-mime$/.test(type)) {
-    const form = parameter(contentType, 'smime-type');
-    if (form === 'signed-data') yield { kind: 'gap', reason: 'its content is wrapped in a signature', name };
+  // One that is known by its bytes is opened, or found to be encrypted, in its turn.
+  if (/^application\/(x-)?pkcs7-mime$/.test(type) && locatePkcs7(bytes) === undefined) {
+    const form = parameter(contentType, 'smime-type')?.toLowerCase();
+    if (form === 'signed-data') yield gap('damaged', name);
     else if (form !== 'certs-only') yield gap('encrypted', name);
   }
-  if (stated || !type.startsWith('text/') || !detectType(bytes).isText) {
-    if (stated || bytes.length > 0) yield member(name, bytes);
-    return;
-  }
-  const text = decodeCharset(bytes, parameter(contentType, 'charset') ?? '');
-  if (text.trim() === '') return;
-  // Markup keeps the role of a file, so that it is taken apart as a page is.
-  yield type === 'text/html' ? member(name, Buffer.from(text)) : textPart(name, text);
-  // A false claim of a wide charset turns ASCII into other characters, yet a reader may save the part as it came.
-  if (text.length < bytes.length * 0.6 && !bytes.includes(0) && bytes.every((byte) => byte < 0x80))
-    yield member(name, bytes);
+  const isBody = !stated && type.startsWith('text/');
+  if (!stated && bytes.every((byte) => byte <= 0x20)) return;
+  yield member(name, bytes, {
+    // Markup keeps the role of a file, so that it is taken apart as a page is.
+    role: isBody && type !== 'text/html' ? 'text' : undefined,
+    type,
+    charset: parameter(contentType, 'charset'),
+    origin: isBody ? 'body' : 'attachment',
+  });
 }
 
-function* entityParts(entity: Entity, depth: number, budget: UnpackBudget): Generator<Part> {
+function* entityParts(
+  entity: Entity,
+  depth: number,
+  budget: UnpackBudget,
+  defaultType = 'text/plain',
+): Generator<Part> {
   if (entity.isAmbiguous) yield { kind: 'gap', reason: 'its headers disagree on how to decode it' };
   const contentType = entity.fields.get('content-type');
   const type = mainValue(contentType);
   const stated = parameter(contentType, 'boundary')?.trimEnd();
   const boundary = type.startsWith('multipart/') ? boundaryIn(entity.body, stated) : undefined;
   if (boundary === undefined) {
-    yield* leafParts(entity, decodedBody(entity));
+    yield* leafParts(entity, decodedBody(entity), defaultType);
     return;
   }
   if (depth === MAX_MULTIPART_DEPTH) {
@@ -97,23 +100,33 @@ function* entityParts(entity: Entity, depth: number, budget: UnpackBudget): Gene
   if (type === 'multipart/encrypted') yield gap('encrypted');
   // A multipart body may not be encoded. Some are, and some only say so.
   const body = entity.body.includes(`--${boundary}`, 0, 'latin1') ? entity.body : decodedBody(entity);
+  const partsType = type === 'multipart/digest' ? 'message/rfc822' : undefined;
   for (const section of sectionsOf(body, boundary)) {
     if (budget.timeIsUp) return;
-    if (section.length > 0) yield* entityParts(readEntity(section), depth + 1, budget);
+    if (section.length > 0) yield* entityParts(readEntity(section), depth + 1, budget, partsType);
   }
 }
 
 /** Skips a byte order mark and blank lines, which mail programs do too. */
-function withoutLead(bytes: Buffer): Buffer {
-  let at = bytes[0] === 0xef && bytes[1] === 0xbb ? 3 : 0;
+function withoutLead(whole: Buffer): Buffer {
+  const bytes = withoutMark(whole);
+  let at = 0;
   while (at < bytes.length && (bytes[at] as number) <= 0x20) at++;
   return bytes.subarray(at);
 }
 
+/** Skips what stands before the first header, such as a mailbox's separator. */
+function fromFirstHeader(bytes: Buffer): Buffer {
+  const head = bytes.toString('latin1', 0, HEAD_BYTES);
+  return isMimePart(head) ? bytes.subarray(Math.max(0, head.search(/^[!-9;-~]+:/m))) : bytes;
+}
+
+export const readMessage = (bytes: Buffer): Entity => readEntity(fromFirstHeader(withoutLead(bytes)));
+
 export function* messageParts(bytes: Buffer, budget: UnpackBudget): Generator<Part> {
-  const entity = readEntity(withoutLead(bytes));
+  const entity = readMessage(bytes);
   const subject = entity.fields.get('subject');
-  if (subject) yield textPart('subject', decodeWords(subject));
+  if (subject) yield subjectPart(decodeWords(subject));
   yield* entityParts(entity, 0, budget);
 }
 
@@ -129,8 +142,8 @@ export function* mailboxParts(whole: Buffer): Generator<Part> {
       bytes.toString('latin1', at + 1, Math.min(next + 80, at + 400)),
     );
     if (!isSeparator) continue;
-    yield member(`message-${++count}.eml`, bytes.subarray(start, at));
+    yield member(`message-${++count}.eml`, bytes.subarray(start, at), { type: 'eml' });
     start = next;
   }
-  yield member(`message-${++count}.eml`, bytes.subarray(start));
+  yield member(`message-${++count}.eml`, bytes.subarray(start), { type: 'eml' });
 }

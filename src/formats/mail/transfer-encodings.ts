@@ -1,5 +1,4 @@
 // As lenient as mail programs are: whatever one of them would decode must be decoded here.
-import { decodeText } from '../encoding.js';
 
 const NOT_BASE64 = /[^A-Za-z0-9+/=\r\n]/g;
 
@@ -46,21 +45,4 @@ export function decodeHexEscapes(bytes: Buffer, sign: '=' | '%' = '='): Buffer {
     decoded[length++] = byte;
   }
   return decoded.subarray(0, length);
-}
-
-function decodeUtf7(bytes: Buffer): string {
-  return bytes.toString('latin1').replace(/\+([A-Za-z0-9+/]*)-?/g, (_, run: string) => {
-    return run === '' ? '+' : decodeText(Buffer.from(run, 'base64'), 'utf-16be');
-  });
-}
-
-/** An unknown charset is guessed from the bytes. */
-export function decodeCharset(bytes: Buffer, charset: string): string {
-  if (/^(|utf-?8|(us-)?ascii)$/i.test(charset)) return decodeText(bytes);
-  if (/utf-?7$/i.test(charset)) return decodeUtf7(bytes);
-  try {
-    return new TextDecoder(charset).decode(bytes);
-  } catch {
-    return decodeText(bytes);
-  }
 }

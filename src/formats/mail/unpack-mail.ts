@@ -1,6 +1,6 @@
 import type { Part, UnpackBudget } from '../archive/part.js';
 import type { Content } from '../content.js';
-import { detectWideEncoding } from '../encoding.js';
+import { isWideCharset } from '../file-type/decodings.js';
 import { binHexParts } from './binhex.js';
 import { mailboxParts, messageParts } from './mime.js';
 import { tnefParts } from './tnef.js';
@@ -9,9 +9,9 @@ import { uuencodedParts } from './uuencode.js';
 const LINE_SAMPLE_BYTES = 4096;
 
 /** The readers expect one byte for each ASCII character, and lines that end in LF; old Macs ended them in CR. */
-function asLines(content: Content): Buffer {
-  const bytes = detectWideEncoding(content.bytes) ? Buffer.from(content.text) : content.bytes;
-  const endsLinesInCr = bytes.subarray(0, LINE_SAMPLE_BYTES).includes(0x0d) && !bytes.includes(0x0a);
+export function asLines(content: Content): Buffer {
+  const bytes = isWideCharset(content.charset) ? Buffer.from(content.text) : content.bytes;
+  const endsLinesInCr = !bytes.includes(0x0a) && bytes.subarray(0, LINE_SAMPLE_BYTES).includes(0x0d);
   return endsLinesInCr ? Buffer.from(bytes.map((byte) => (byte === 0x0d ? 0x0a : byte))) : bytes;
 }
 

@@ -58,7 +58,8 @@ export function* uuencodedParts(bytes: Buffer): Generator<Part> {
     const [line, isBase64, name] = BEGIN_LINE.exec(bytes.toString('latin1', at, at + MAX_BEGIN_LINE_BYTES)) ?? [];
     if (!line || !name) continue;
     const { data, end } = (isBase64 ? decodeBase64Lines : decodeLines)(bytes, at + line.length);
-    if (data.length > 0) yield member(decodeName(Buffer.from(name, 'latin1')).trimEnd(), data);
+    if (data.length > 0)
+      yield member(decodeName(Buffer.from(name, 'latin1')).trimEnd(), data, { origin: 'attachment' });
     at = end - 1;
   }
 }

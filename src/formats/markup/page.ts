@@ -1,6 +1,8 @@
+import { decodeXML } from 'entities/decode';
 import type { Content } from '../content.js';
-import { decodeEntities } from './entities.js';
-import { endOfTag, readAttributes } from './xml-tokens.js';
+import { lastActiveOffset } from './active-range.js';
+import { walkHtml } from './html-tokens.js';
+import { listAttributes, walkXml } from './xml-tokens.js';
 
 export interface PageScript {
   readonly language: 'javascript' | 'vbscript';
@@ -10,6 +12,7 @@ export interface PageScript {
 export interface DataUri {
   /** In lower case; empty when the URI states none. */
   readonly mediaType: string;
+  readonly charset: string | undefined;
   /** The name under which a link offers to save it. */
   readonly downloadName: string | undefined;
   readonly bytes: Buffer;
@@ -20,17 +23,20 @@ export interface Page {
   /** Script blocks, event handlers and `javascript:` addresses. */
   readonly scripts: readonly PageScript[];
   readonly dataUris: readonly DataUri[];
+  /** False when its elements nest too deeply to read it to its end. */
+  readonly isWhole: boolean;
 }
 
-/** Most pages need only their script blocks found, which is far cheaper than reading every tag. */
-const TAG_OF_INTEREST = /<(?:[\w-]{1,32}:)?script(?=[\s>/])/gi;
-const ANY_TAG = /<[a-z][^\s>/]*/gi;
-const ACTIVE_ATTRIBUTE =
-  /[\s"'/]on[a-z]{3,24}\s*=|script:|data:|srcdoc|=\s{0,8}["']?[\w\s]{0,12}&(?:#|Tab|NewLine|colon)/i;
-const END_OF_SCRIPT = /<\/(?:[\w-]{1,32}:)?script[\s>/]/gi;
+type Attributes = readonly { readonly name: string; readonly value: string }[];
+
+const SCRIPT_ELEMENT = /(?:^|:)script$/i;
+const SCRIPT_TAG = /<(?:[\w.-]{1,64}:)?script[\s>/]/i;
+const SCRIPT_TAGS = new RegExp(SCRIPT_TAG, 'gi');
+const ENTITY_VALUE = /<!ENTITY\s[^"'<>]{1,256}(?:"([^"]*)|'([^']*))/g;
+const CDATA_MARKS = /<!\[CDATA\[|\]\]>(?=\s*$)/g;
 const DATA_URI = /data:([\w.+-]{1,64}\/[\w.+-]{1,128})?((?:;[\w =.+-]{1,64}){0,8}),/gi;
 const BASE64_RUN = /[\w+/=%-]*/y;
-const DATA_BLOCK_TYPE = /json|template|html|importmap|speculationrules|math|tex\b|plain|shader|formcalc/i;
+const DATA_BLOCK_TYPE = /json|template|html|importmap|speculationrules|math|tex\b|plain|shader/i;
 
 function decodePercents(text: string): Buffer {
   const bytes = Buffer.from(text).toString('latin1');
@@ -45,66 +51,155 @@ function decodeData(parameters: string, data: string): Buffer {
   return Buffer.from(data.includes('%') ? decodePercents(data).toString('latin1') : data, 'base64');
 }
 
-class PageReader implements Page {
-  readonly scripts: PageScript[] = [];
-  readonly dataUris: DataUri[] = [];
-  readonly #markup: string;
-  readonly #isXml: boolean;
+/** Undefined for a block of data. Only `type` itself makes it one: a browser heeds no `x:type`. */
+function languageOf(attributes: Attributes): PageScript['language'] | undefined {
+  const type = attributes.find(({ name }) => name === 'type')?.value ?? '';
+  if (DATA_BLOCK_TYPE.test(type) && !/script/i.test(type)) return undefined;
+  const isBasic = attributes.some(({ name, value }) => /^(?:type|language)$/i.test(name) && /vbs/i.test(value));
+  return isBasic ? 'vbscript' : 'javascript';
+}
 
-  constructor(markup: string, isXml: boolean) {
-    this.#markup = markup;
-    this.#isXml = isXml;
-    const hasActiveAttributes = ACTIVE_ATTRIBUTE.test(markup);
-    // Comments are not skipped: old browsers run conditional ones, and parsers disagree on where a comment ends.
-    const tags = new RegExp(hasActiveAttributes ? ANY_TAG : TAG_OF_INTEREST);
-    let textStart = 0;
-    for (let tag = tags.exec(markup); tag; tag = tags.exec(markup)) {
-      if (hasActiveAttributes) this.#findDataUris(markup.slice(textStart, tag.index));
-      const end = endOfTag(markup, tags.lastIndex);
-      const attributes = markup.slice(tags.lastIndex, end);
-      if (hasActiveAttributes && ACTIVE_ATTRIBUTE.test(attributes)) this.#readTag(readAttributes(attributes));
-      textStart = end + 1;
-      const isScript = /[<:]script$/i.test(tag[0]) && !(isXml && attributes.endsWith('/'));
-      tags.lastIndex = isScript ? this.#readScript(readAttributes(attributes), end + 1) : end + 1;
-    }
-    if (hasActiveAttributes) this.#findDataUris(markup.slice(textStart));
+/** Gathers a page's active parts from its tokens, whichever tokeniser they come from. */
+class PageReader {
+  readonly scripts = new Map<string, PageScript>();
+  readonly dataUris: DataUri[] = [];
+  isWhole = true;
+  #script: { language: PageScript['language'] | undefined; depth: number } | undefined;
+  #text = '';
+  #isInInert = false;
+  readonly #lastActiveOffset: typeof lastActiveOffset;
+
+  constructor(findLastActive: typeof lastActiveOffset) {
+    this.#lastActiveOffset = findLastActive;
   }
 
-  /** Returns where the block ends. */
-  #readScript(attributes: Map<string, string>, start: number): number {
-    END_OF_SCRIPT.lastIndex = start;
-    const end = END_OF_SCRIPT.exec(this.#markup)?.index ?? this.#markup.length;
-    // The first of these decides, so a second cannot pass a script off as data.
-    const kinds = ['type', 'language', 'contenttype'].map((name) => attributes.get(name));
-    const kind = kinds.find((value) => value !== undefined) ?? '';
-    const written = this.#markup.slice(start, end);
-    const isEscaped = this.#isXml && !written.includes('<![CDATA[');
-    const source = isEscaped ? decodeEntities(written) : written.replace(/<!\[CDATA\[|\]\]>(?=\s*$)/g, '');
-    if (!DATA_BLOCK_TYPE.test(kind) || (!this.#isXml && kinds[0] === undefined))
-      this.#addScript(source, /vbs/i.test(kinds.join()) ? 'vbscript' : 'javascript');
+  readHtml(markup: string): void {
+    const last = this.#lastActiveOffset(markup);
+    if (last < 0) return;
+    const blocks = this.#tokenise(markup, (offset) => offset > last);
+    // What a browser takes for a comment, a value or text may be a script to an old one, or once a feed is rendered.
+    let next = 0;
+    for (let from = 0; !this.#isInInert && this.isWhole; ) {
+      SCRIPT_TAGS.lastIndex = from;
+      const start = SCRIPT_TAGS.exec(markup)?.index;
+      if (start === undefined) return;
+      while ((blocks[next]?.end ?? Infinity) < start) next++;
+      const block = blocks[next];
+      const isRead = block !== undefined && markup.indexOf('>', start) >= block.start;
+      from = isRead ? block.end : start + this.#readStrayScript(markup.slice(start));
+    }
+  }
+
+  /** Returns how far it has read, so that no text is read a third time. */
+  #readStrayScript(markup: string): number {
+    let end = markup.length;
+    this.#tokenise(markup, (offset) => {
+      end = offset;
+      return true;
+    });
     return end;
   }
 
-  #addScript(source: string, language: PageScript['language'] = 'javascript'): void {
-    if (source.trim() !== '') this.scripts.push({ language, source });
+  /** Returns where the script blocks lie, from the end of the start tag to that of the end tag. */
+  #tokenise(markup: string, isPastLast: (offset: number) => boolean): { start: number; end: number }[] {
+    const blocks: { start: number; end: number }[] = [];
+    const isWhole = walkHtml(markup, {
+      open: (name, attributes, isEmpty, end) => {
+        if (!this.#script && SCRIPT_ELEMENT.test(name)) blocks.push({ start: end, end: isEmpty ? end : markup.length });
+        this.open(name, attributes, isEmpty);
+      },
+      close: (name, end) => {
+        const block = this.#script && blocks.at(-1);
+        this.close(name);
+        if (block && !this.#script) block.end = end;
+      },
+      text: (text) => this.text(text),
+      inert: (inner) => this.inert(inner),
+      hasSeenEnough: (offset) => !this.#script && isPastLast(offset),
+    });
+    this.isWhole &&= isWhole;
+    this.#endText();
+    return blocks;
   }
 
-  #readTag(attributes: Map<string, string>): void {
-    for (const [name, value] of attributes) {
-      // Browsers drop tabs and line breaks from an address.
-      const address = value.trim().replace(/[\t\r\n]/g, '');
-      DATA_URI.lastIndex = 0;
-      const data = /^data:/i.test(address) ? DATA_URI.exec(address) : null;
-      const scheme = /^(java|vb)script:/i.exec(address);
-      if (name.startsWith('on')) this.#addScript(value);
-      else if (scheme) {
-        const source = decodePercents(address.slice(scheme[0].length)).toString();
-        this.#addScript(source, scheme[1]?.toLowerCase() === 'vb' ? 'vbscript' : 'javascript');
-      } else if (data?.index === 0) this.#addData(data, address.slice(data[0].length), attributes.get('download'));
-      else if (name === 'srcdoc')
-        this.dataUris.push({ mediaType: 'text/html', downloadName: undefined, bytes: Buffer.from(value) });
-      else this.#findDataUris(value);
+  readXml(markup: string): void {
+    const last = this.#lastActiveOffset(markup);
+    if (last < 0) return;
+    walkXml(markup, {
+      hasSeenEnough: (offset) => offset > last && !this.#script,
+      open: (name, written) => this.open(name, listAttributes(written), false),
+      close: (name) => this.close(name),
+      text: (text) => this.text(text),
+    });
+    this.#endText();
+  }
+
+  open(name: string, attributes: Attributes, isEmpty: boolean): void {
+    // In SVG and XML a script may hold elements, even scripts, and goes on after them.
+    if (!this.#script) this.#endText();
+    if (SCRIPT_ELEMENT.test(name) && !isEmpty) {
+      const { language, depth = 0 } = this.#script ?? {};
+      this.#script = { language: language ?? languageOf(attributes), depth: depth + 1 };
     }
+    for (const attribute of attributes) this.#readAttribute(attribute, attributes);
+  }
+
+  close(name: string): void {
+    if (!this.#script || (SCRIPT_ELEMENT.test(name) && --this.#script.depth === 0)) this.#endText();
+  }
+
+  text(text: string): void {
+    this.#text += text;
+  }
+
+  /** Old browsers run conditional comments, and a mail program or a sanitiser may take a title for markup. */
+  inert(markup: string): void {
+    if (this.#isInInert || !/<[a-z]/i.test(markup)) {
+      this.#findDataUris(markup);
+      return;
+    }
+    const [script, text] = [this.#script, this.#text];
+    [this.#script, this.#text] = [undefined, ''];
+    this.#isInInert = true;
+    this.readHtml(markup);
+    this.#isInInert = false;
+    [this.#script, this.#text] = [script, text];
+  }
+
+  #endText(): void {
+    if (this.#script?.language) this.#addScript(this.#text.replace(CDATA_MARKS, ''), this.#script.language);
+    if (this.#text !== '') this.#findDataUris(this.#text);
+    this.#script = undefined;
+    this.#text = '';
+  }
+
+  #addScript(source: string, language: PageScript['language'] = 'javascript'): void {
+    // The two tokenisers differ on line ends.
+    const key = `${language} ${source.replaceAll('\r\n', '\n').trim()}`;
+    if (source.trim() !== '' && !this.scripts.has(key)) this.scripts.set(key, { language, source });
+  }
+
+  #readAttribute({ name, value }: Attributes[number], siblings: Attributes): void {
+    const isHandler = /^(?:[^:]*:)?on[a-z]{3,32}$/i.test(name) && !name.startsWith('xmlns:');
+    if (isHandler) this.#addScript(value);
+    else if (name === 'srcdoc') {
+      const bytes = Buffer.from(value);
+      this.dataUris.push({ mediaType: 'text/html', charset: undefined, downloadName: undefined, bytes });
+    } else if (value.includes(':')) this.#readAddress(value, siblings);
+  }
+
+  #readAddress(value: string, siblings: Attributes): void {
+    // Browsers drop tabs and line breaks from an address, and control characters before it.
+    const address = value.replace(/^[\0- ]+|[\t\r\n]/g, '').trimEnd();
+    DATA_URI.lastIndex = 0;
+    const data = /^data:/i.test(address) ? DATA_URI.exec(address) : null;
+    const scheme = /^(java|vb)script:/i.exec(address);
+    if (scheme) {
+      const source = decodePercents(address.slice(scheme[0].length)).toString();
+      this.#addScript(source, scheme[1]?.toLowerCase() === 'vb' ? 'vbscript' : 'javascript');
+    } else if (data?.index === 0) {
+      this.#addData(data, address.slice(data[0].length), siblings.find(({ name }) => name === 'download')?.value);
+    } else this.#findDataUris(value);
   }
 
   /** In styles, scripts and text, only a base64 URI shows where it ends. */
@@ -119,11 +214,22 @@ class PageReader implements Page {
 
   #addData([, mediaType = '', parameters = '']: RegExpExecArray, data: string, downloadName: string | undefined): void {
     const bytes = decodeData(parameters, data);
-    if (bytes.length > 0) this.dataUris.push({ mediaType: mediaType.toLowerCase(), downloadName, bytes });
+    const charset = /;\s{0,8}charset=([\w.+-]+)/i.exec(parameters)?.[1];
+    if (bytes.length > 0) this.dataUris.push({ mediaType: mediaType.toLowerCase(), charset, downloadName, bytes });
   }
 }
 
-export function parsePage(content: Content): Page {
-  const { scripts, dataUris } = new PageReader(content.text, content.type.id !== 'html');
-  return { scripts, dataUris };
+/** Whether a page is HTML or XML depends on how it is served, so one with scripts that may be either is read as both. */
+export function readPage({ type, text }: Content, findLastActive: typeof lastActiveOffset): Page {
+  const reader = new PageReader(findLastActive);
+  const isXml = type.id === 'xml' || type.id === 'svg';
+  const isEither = (isXml || text.includes('xmlns')) && SCRIPT_TAG.test(text);
+  if (!isXml || isEither) reader.readHtml(text);
+  if (isXml || isEither) reader.readXml(text);
+  // An entity's value is markup once its character references are undone.
+  for (const [, double, single] of isXml ? text.matchAll(ENTITY_VALUE) : [])
+    reader.readHtml(decodeXML(double ?? single ?? ''));
+  return { scripts: [...reader.scripts.values()], dataUris: reader.dataUris, isWhole: reader.isWhole };
 }
+
+export const parsePage = (content: Content): Page => readPage(content, lastActiveOffset);

@@ -1,16 +1,19 @@
-import { decodeEntities } from './entities.js';
+import { decodeXML } from 'entities/decode';
 
 export interface XmlVisitor {
   /** `name` has no prefix. `attributes` is the rest of the tag as written. */
   open?(name: string, attributes: string): void;
   close?(name: string): void;
   text?(text: string): void;
+  /** Asked after each end tag, with where it ends. */
+  hasSeenEnough?(offset: number): boolean;
 }
 
 const TAG_NAME = /[^\s/>]*/y;
+const ATTRIBUTE = /([^\s=/]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?/g;
 
 /** Where the tag that has its attributes at `start` ends. A quoted value may hold `>`. */
-export function endOfTag(markup: string, start: number): number {
+function endOfTag(markup: string, start: number): number {
   let afterEquals = false;
   for (let at = start; at < markup.length; at++) {
     const code = markup.charCodeAt(at);
@@ -22,16 +25,20 @@ export function endOfTag(markup: string, start: number): number {
   return markup.length;
 }
 
+/** The attributes of a tag, with their names as they are written. */
+export function listAttributes(written: string): { name: string; value: string }[] {
+  return Array.from(written.matchAll(ATTRIBUTE), ([, name = '', double, single, bare]) => ({
+    name,
+    value: decodeXML(double ?? single ?? bare ?? ''),
+  }));
+}
+
 /** The attributes of a tag by their names, in lower case and without prefixes. The first of a name counts. */
 export function readAttributes(written: string): Map<string, string> {
   const attributes = new Map<string, string>();
-  for (const [, whole = '', double, single, bare] of written.matchAll(
-    /([^\s=/]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?/g,
-  )) {
-    const name = whole.slice(whole.indexOf(':') + 1).toLowerCase();
-    if (!attributes.has(name) && !whole.startsWith('xmlns:')) {
-      attributes.set(name, decodeEntities(double ?? single ?? bare ?? ''));
-    }
+  for (const { name, value } of listAttributes(written)) {
+    const local = name.slice(name.indexOf(':') + 1).toLowerCase();
+    if (!attributes.has(local) && !name.startsWith('xmlns:')) attributes.set(local, value);
   }
   return attributes;
 }
@@ -44,7 +51,7 @@ export function walkXml(xml: string, visitor: XmlVisitor): void {
   };
   for (let at = 0; at < xml.length; ) {
     const start = find('<', at);
-    if (start > at) visitor.text?.(decodeEntities(xml.slice(at, start)));
+    if (start > at) visitor.text?.(decodeXML(xml.slice(at, start)));
     const second = xml[start + 1];
     if (second === undefined) return;
     if (second === '!' && xml.startsWith('<![CDATA[', start)) {
@@ -61,6 +68,7 @@ export function walkXml(xml: string, visitor: XmlVisitor): void {
       const end = endOfTag(xml, nameEnd);
       if (second !== '/') visitor.open?.(name, xml.slice(nameEnd, end));
       if (second === '/' || xml[end - 1] === '/') visitor.close?.(name);
+      if (second === '/' && visitor.hasSeenEnough?.(end)) return;
       at = end + 1;
     }
   }

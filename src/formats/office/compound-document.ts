@@ -1,6 +1,8 @@
-import { detectType } from '../file-type/detect.js';
+import { detectType } from '../file-type/readings.js';
+import { isBareWorkbook } from '../file-type/signatures.js';
 import { ByteCursor } from '../ole/byte-cursor.js';
 import { type OleStorage, type OleStream, readCompoundFile } from '../ole/compound-file.js';
+import { decryptPackage } from './default-password.js';
 import { readEquation, readMoniker, readNativeData } from './embedded-object.js';
 import { readExcel } from './excel.js';
 import { OfficeFacts } from './office-document.js';
@@ -13,12 +15,20 @@ type StreamReader = (bytes: Buffer, storage: OleStorage, facts: OfficeFacts) => 
 
 const markEncrypted: StreamReader = (_bytes, _storage, facts) => facts.traits.add('encrypted');
 
+/** Trying the password takes a tenth of a second, so it is done once a file. */
+const readEncryptedPackage: StreamReader = (bytes, { path, streams }, facts) => {
+  const info = path === '' ? streams.get('encryptioninfo')?.read() : undefined;
+  const plain = info && decryptPackage(info, bytes);
+  if (plain) facts.embed('(decrypted)', plain);
+  else facts.traits.add('encrypted');
+};
+
 const READERS = new Map<string, StreamReader>([
   ['worddocument', readWord],
   ['workbook', (bytes, _storage, facts) => readExcel(bytes, facts)],
   ['book', (bytes, _storage, facts) => readExcel(bytes, facts)],
   ['powerpoint document', readPowerPoint],
-  ['encryptedpackage', markEncrypted],
+  ['encryptedpackage', readEncryptedPackage],
   ['\tdrmcontent', markEncrypted],
   ['\x01ole', (bytes, _storage, facts) => readMoniker(bytes, facts)],
   ['equation native', (bytes, _storage, facts) => readEquation(bytes, facts)],
@@ -67,6 +77,7 @@ function readStream(key: string, stream: OleStream, storage: OleStorage, facts: 
   }
   if (key === `${PROPERTY_PREFIX}37010102`) return;
   READERS.get(key)?.(bytes, storage, facts);
+  if (/^(?:work)?book$/.test(key) && isBareWorkbook(bytes)) return;
   const isOwnPart = READERS.has(key) || (BOOKKEEPING.test(key) && name !== INSTALLER_STRINGS);
   const mayHoldFile = !key.startsWith('__') || key.endsWith('0102');
   if (!isOwnPart || (mayHoldFile && FILE_FAMILIES.has(detectType(bytes).family))) facts.embed(name, bytes);

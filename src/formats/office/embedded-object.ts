@@ -26,7 +26,7 @@ export function readNativeData(data: Buffer, fallbackName: string, facts: Office
   const file = cursor.take(cursor.uint32());
   if (isPackage && kind === PACKAGE.file && file.length > 0) {
     // The label is only a caption. The file is saved, and run, under the temporary name.
-    facts.embed(baseName(temporary || original || label) || fallbackName, file, true);
+    facts.embed(baseName(temporary || original || label) || fallbackName, file, { isPackage: true });
   } else facts.embed(fallbackName, data);
 }
 

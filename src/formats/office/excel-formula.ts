@@ -15,6 +15,29 @@ const FUNCTIONS = new Map([
   [0x8060, 'FORMULA'],
   [0x8061, 'FORMULA.FILL'],
 ]);
+/** Functions that only show a message, move about the workbook or compute a value. None writes or runs a formula. */
+const SIMPLE_FUNCTIONS = new Map([
+  [1, 'IF'],
+  [4, 'SUM'],
+  [48, 'TEXT'],
+  [54, 'HALT'],
+  [55, 'RETURN'],
+  [74, 'NOW'],
+  [87, 'ECHO'],
+  [221, 'TODAY'],
+  [0x8000, 'BEEP'],
+  [0x801f, 'CALCULATE.NOW'],
+  [0x8067, 'ACTIVATE'],
+  [0x806d, 'SELECT'],
+  [0x8076, 'ALERT'],
+  [0x807a, 'MESSAGE'],
+  [0x8123, 'WORKBOOK.SELECT'],
+  [0x8124, 'WORKBOOK.ACTIVATE'],
+]);
+const SIMPLE_WORDS = new Set([...SIMPLE_FUNCTIONS.values()].map((name) => `${name}(`).concat('TRUE', 'FALSE'));
+/** Operators, truth values, numbers and cells. A name is not among them, since it stands for any formula. */
+const isSimpleOperand = (token: number): boolean =>
+  (token >= 0x03 && token <= 0x16) || [0x1d, 0x1f, 0x24, 0x25].includes(token);
 const CHAR_FUNCTION = 111;
 const TOKEN = { concatenate: 0x08, string: 0x17, attribute: 0x19, integer: 0x1e, fixedCall: 0x21, variableCall: 0x22 };
 const ATTRIBUTE_CHOOSE = 0x04;
@@ -33,11 +56,22 @@ const OPERAND_BYTES = new Map(
   Object.entries(TOKENS_BY_OPERAND_BYTES).flatMap(([bytes, tokens]) => tokens.map((token) => [token, Number(bytes)])),
 );
 
-export function describeFormula(tokens: Buffer): string {
+/** Whether a formula, as XML has it, holds only simple functions, constants and cells of its own sheet. */
+export function isSimpleFormula(formula: string): boolean {
+  const code = formula
+    .replace(/"[^"]*"/g, '0')
+    .replace(/\s+/g, '')
+    .toUpperCase();
+  const words = code.match(/[^()+\-*/^&=<>,:%]+\(?|\)\(/g) ?? [];
+  return words.every((word) => SIMPLE_WORDS.has(word) || /^(?:[\d.]+|\$?[A-Z]{1,2}\$?\d{1,5})$/.test(word));
+}
+
+export function describeFormula(tokens: Buffer): { text: string; isSimple: boolean } {
   const cursor = new ByteCursor(tokens);
   const strings: string[] = [];
   const calls: string[] = [];
   let integer = 0;
+  let isSimple = true;
   while (cursor.remaining > 0) {
     const written = cursor.uint8();
     // From 0x20 up, two bits give the token's class and do not change its layout.
@@ -51,10 +85,14 @@ export function describeFormula(tokens: Buffer): string {
       if (isChoose) cursor.skip((cases + 1) * 2);
     } else if (token === TOKEN.fixedCall || token === TOKEN.variableCall) {
       const id = cursor.skip(token === TOKEN.variableCall ? 1 : 0).uint16();
+      isSimple &&= SIMPLE_FUNCTIONS.has(id);
       if (id === CHAR_FUNCTION) strings.push(String.fromCharCode(integer));
       if (FUNCTIONS.has(id)) calls.unshift(`${FUNCTIONS.get(id)}(`);
-    } else cursor.skip(OPERAND_BYTES.get(token) ?? 0);
+    } else {
+      isSimple &&= isSimpleOperand(token);
+      cursor.skip(OPERAND_BYTES.get(token) ?? 0);
+    }
   }
   const values = strings.map((text) => `"${text}"`).join(',');
-  return `${calls.join('')}${values}${')'.repeat(calls.length)}`;
+  return { text: `${calls.join('')}${values}${')'.repeat(calls.length)}`, isSimple: isSimple && !cursor.overran };
 }

@@ -1,7 +1,7 @@
 import type { OfficeFacts } from './office-document.js';
 
 /** A spreadsheet formula that talks to another program: `=program|'arguments'!item`. */
-const DDE_FORMULA = /(?:^|[=+\-@(&,;])[ \t]{0,64}([\w.\\:]{1,260})\|(?:'([^'\n]{1,2048})'|([\w/]{1,64}))!\S/gm;
+const DDE_FORMULA = /(?:^|[=+\-@(&,;])[ \t]{0,64}([\w.\\:]{1,260})\|(?:'([^'\n]{1,2048})'|([\w/]{1,64}))![^\s=]/gm;
 
 /** Takes the instruction of a Word field, nested fields included. */
 export function readField(written: string, facts: OfficeFacts): void {
@@ -17,9 +17,8 @@ export function readField(written: string, facts: OfficeFacts): void {
 }
 
 export function readDdeFormulas(text: string, facts: OfficeFacts): void {
-  for (const [, program, quoted, bare] of text.matchAll(DDE_FORMULA)) {
-    facts.links.push({ kind: 'dde', target: `${program} ${quoted ?? bare}` });
-  }
+  for (const [, program = '', quoted, bare = ''] of text.matchAll(DDE_FORMULA))
+    facts.addDdeLink(program, quoted ?? bare);
 }
 
 const MAX_FIELD_DEPTH = 32;

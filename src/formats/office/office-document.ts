@@ -1,6 +1,7 @@
+import type { MemberFacts } from '../archive/part.js';
 import type { UnpackFailure } from '../inflate.js';
 
-export interface OfficeFile {
+export interface OfficeFile extends Pick<MemberFacts, 'type' | 'origin'> {
   readonly name: string;
   /** Whether it is a file that someone placed in the document, for a reader to open with a click. */
   readonly isPackage?: boolean;
@@ -12,18 +13,23 @@ export interface MacroModule {
   readonly source: string;
 }
 
-/** Something outside the document that Office loads or runs. */
+/** Something outside the document, or outside this part of it, that Office loads or runs. */
 export interface OfficeLink {
-  readonly kind: 'template' | 'object' | 'frame' | 'program' | 'hyperlink' | 'dde';
+  readonly kind: 'template' | 'object' | 'frame' | 'program' | 'hyperlink' | 'dde' | 'macro-sheet';
   /** An address or a path; for `dde`, the program and its arguments. */
   readonly target: string;
+  /** The two halves of a spreadsheet's DDE link. A Word field has none, since nested fields may compute them. */
+  readonly dde?: { readonly program: string; readonly topic: string };
 }
 
 /** Facts about a document that need no value. */
 export type OfficeTrait =
   | 'encrypted'
   | 'macro-sheet' // an Excel 4 macro sheet
-  | 'auto-open-name' // a cell that Excel runs on opening or closing the workbook
+  | 'simple-macro-sheet' // one that only shows messages and moves about the workbook
+  | 'auto-open-name' // a cell of the workbook that Excel runs on opening or closing it
+  | 'indirect-auto-open-name' // the same, but computed, in another workbook, or where Excel's menus cannot show it
+  | 'auto-exec-macro' // the macro that Access runs on opening a database
   | 'compiled-only-macros' // compiled VBA that runs by itself, though the source holds no procedure
   | 'self-updating-object' // an RTF object that loads without a click
   | 'equation-overflow'; // an equation whose font name is longer than the editor's buffer
@@ -53,8 +59,12 @@ export class OfficeFacts implements OfficeDocument {
 
   constructor(readonly problems = new Set<string>()) {}
 
-  embed(name: string, bytes: Buffer, isPackage = false): void {
-    if (bytes.length > 0) this.embedded.push({ name, isPackage, read: () => bytes });
+  embed(name: string, bytes: Buffer, facts?: Omit<OfficeFile, 'name' | 'read'>): void {
+    if (bytes.length > 0) this.embedded.push({ name, ...facts, read: () => bytes });
+  }
+
+  addDdeLink(program: string, topic: string): void {
+    this.links.push({ kind: 'dde', target: `${program} ${topic}`, dde: { program, topic } });
   }
 
   readText(): string {

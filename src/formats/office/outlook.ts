@@ -59,9 +59,21 @@ export function readOutlookProperties({ path, streams }: OleStorage, facts: Offi
     (property(id, '001f')?.toString('utf16le') ?? property(id, '001e')?.toString('latin1') ?? '').replaceAll('\0', '');
 
   const attachment = property(PROPERTY.data, '0102');
-  if (attachment) facts.embed(text(PROPERTY.name) || text(PROPERTY.shortName) || `${path}attachment`, attachment);
-  facts.embed(`${path}body.html`, property(PROPERTY.html, '0102') ?? Buffer.from(text(PROPERTY.html)));
+  if (attachment)
+    facts.embed(text(PROPERTY.name) || text(PROPERTY.shortName) || `${path}attachment`, attachment, {
+      origin: 'attachment',
+    });
+  facts.embed(`${path}body.html`, property(PROPERTY.html, '0102') ?? Buffer.from(text(PROPERTY.html)), {
+    type: 'html',
+    origin: 'body',
+  });
   const rtf = property(PROPERTY.rtf, '0102');
-  if (rtf) facts.embedded.push({ name: `${path}body.rtf`, read: (maxBytes) => decompressRtf(rtf, maxBytes) });
+  if (rtf)
+    facts.embedded.push({
+      name: `${path}body.rtf`,
+      type: 'rtf',
+      origin: 'body',
+      read: (maxBytes) => decompressRtf(rtf, maxBytes),
+    });
   facts.textSources.push(() => `${text(PROPERTY.subject)}\n${text(PROPERTY.body)}`);
 }

@@ -1,11 +1,14 @@
 import type { Content } from '../content.js';
+import { isBareWorkbook } from '../file-type/signatures.js';
 import { inflateBounded } from '../inflate.js';
 import { ByteCursor } from '../ole/byte-cursor.js';
 import { OLE_SIGNATURE } from '../ole/compound-file.js';
+import { readAccess } from './access.js';
 import { readCompoundDocument } from './compound-document.js';
-import { readDdeFormulas } from './fields.js';
+import { readExcel } from './excel.js';
 import { type OfficeDocument, OfficeFacts } from './office-document.js';
 import { readRtf } from './rtf.js';
+import { readTable } from './table.js';
 import { readXmlPart } from './xml-part.js';
 
 const ACTIVE_MIME = Buffer.from('ActiveMime\0');
@@ -46,27 +49,22 @@ function readBinaryStrings(bytes: Buffer): string {
   return strings.join('\n');
 }
 
-function readTable(table: Content): OfficeFacts | undefined {
-  if (!table.bytes.includes('|') || !table.bytes.includes('!')) return undefined;
-  const facts = new OfficeFacts();
-  // Only a cell that starts like a formula is one.
-  for (const [, cell = ''] of table.text.matchAll(/(?:^|[,;\t]) {0,8}"?([=+\-@].*)/gm)) readDdeFormulas(cell, facts);
-  return facts.links.length > 0 ? facts : undefined;
-}
-
 /**
- * Reads a compound file (Word, Excel, PowerPoint, Outlook, an installer), an RTF file, one part of an OOXML or
- * OpenDocument package, or a CSV file with a DDE formula. Anything else gives undefined. It never throws.
+ * Reads a compound file (Word, Excel, PowerPoint, Outlook, an installer), an Access database, an RTF file,
+ * one part of an OOXML or
+ * OpenDocument package, or a table with a DDE formula. Anything else gives undefined. It never throws.
  */
 export function parseOffice(content: Content): OfficeDocument | undefined {
   const { bytes, type } = content;
   if (startsWith(bytes, OLE_SIGNATURE)) return readCompoundDocument(bytes);
+  if (type.id === 'mdb') return readAccess(bytes);
   if (type.id === 'rtf') return readRtf(bytes);
   if (type.id === 'csv') return readTable(content);
-  if (type.isText) return readXmlPart(content);
+  if (type.isText) return readXmlPart(content) ?? (type.id === 'text' ? readTable(content) : undefined);
   if (startsWith(bytes, ACTIVE_MIME)) return readActiveMime(bytes);
-  if (!startsWith(bytes, BEGIN_STRINGS)) return undefined;
   const facts = new OfficeFacts();
-  facts.textSources.push(() => readBinaryStrings(bytes));
+  if (isBareWorkbook(bytes)) readExcel(bytes, facts);
+  else if (startsWith(bytes, BEGIN_STRINGS)) facts.textSources.push(() => readBinaryStrings(bytes));
+  else return undefined;
   return facts;
 }

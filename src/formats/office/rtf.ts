@@ -1,5 +1,6 @@
 // RTF is text in nested `{groups}`, with `\controlwords`. The first word of a group may send its content somewhere
 // other than the page: to an embedded object (as hexadecimal digits), a field's instruction or a picture.
+import { decodeText } from '../encoding.js';
 import { decodeHexDigits } from '../pdf/lexer.js';
 import { readOle1Object } from './embedded-object.js';
 import { readField } from './fields.js';
@@ -63,7 +64,7 @@ class RtfReader {
   readonly #open: Destination[] = [this.#page];
   #depth = 0;
   #objects = 0;
-  #decoder = new TextDecoder('windows-1252');
+  #charset = 'windows-1252';
   /** A `\u` character is followed by stand-ins for readers that do not know it. */
   #standIns = 1;
   #standInsLeft = 0;
@@ -107,7 +108,7 @@ class RtfReader {
   }
 
   #decodeEscapes(escapes: string): string {
-    return this.#decoder.decode(Buffer.from(this.#withoutStandIns(escapes, 4).replaceAll("\\'", ''), 'hex'));
+    return decodeText(Buffer.from(this.#withoutStandIns(escapes, 4).replaceAll("\\'", ''), 'hex'), this.#charset);
   }
 
   #brace(brace: string): void {
@@ -132,7 +133,7 @@ class RtfReader {
 
   #setCodePage(page: number): void {
     const charset = CHARSETS.get(page) ?? (page >= 1250 && page <= 1258 ? `windows-${page}` : undefined);
-    if (charset) this.#decoder = new TextDecoder(charset);
+    if (charset) this.#charset = charset;
   }
 
   #close(): void {

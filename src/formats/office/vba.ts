@@ -5,6 +5,7 @@ import { ByteCursor } from '../ole/byte-cursor.js';
 import type { OleStorage, OleStream } from '../ole/compound-file.js';
 import type { OfficeFacts } from './office-document.js';
 
+const SIGNATURE = 1;
 const CHUNK_BYTES = 4096;
 /** What the macros of one document may unpack to. */
 const MAX_SOURCE_BYTES = 64 * 1024 * 1024;
@@ -12,6 +13,16 @@ const RECORD = { version: 0x09, streamName: 0x1a, wideStreamName: 0x32, sourceOf
 /** Compressed source starts with a signature, a chunk header, a byte of flags and these eight literals. */
 const SOURCE_START = Buffer.from('\0Attribut', 'latin1');
 const PROCEDURE = /\b(?:Sub|Function|Property)\s/i;
+/** Excel 5 and 95 keep no source, and have the compiled project where the list of modules now is. */
+const COMPILED_PROJECT = 'cc61';
+/** Opens the table of a module's compiled lines, whose count follows. */
+const LINE_TABLE = Buffer.from('feca0100', 'hex');
+
+function isEmptyOfCode(compiled: Buffer): boolean {
+  const at = compiled.indexOf(LINE_TABLE);
+  if (at < 0 || at !== compiled.lastIndexOf(LINE_TABLE)) return false;
+  return new ByteCursor(compiled, at + LINE_TABLE.length).uint16() === 0;
+}
 
 function decompressChunk(packed: Buffer): Buffer | undefined {
   const output = Buffer.allocUnsafe(CHUNK_BYTES);
@@ -36,7 +47,7 @@ function decompressChunk(packed: Buffer): Buffer | undefined {
 }
 
 export function decompressVba(container: Buffer, maxBytes: number): Buffer | UnpackFailure {
-  if (container[0] !== 1) return 'corrupt';
+  if (container[0] !== SIGNATURE) return 'corrupt';
   const cursor = new ByteCursor(container, 1);
   const chunks: Buffer[] = [];
   while (cursor.remaining > 2) {
@@ -91,11 +102,15 @@ export class VbaReader {
     const offsets = typeof directory === 'string' ? undefined : readSourceOffsets(directory, storage);
     const understood = new Set<OleStream>();
     let hasProcedure = false;
+    let hasCompiledCode = !offsets?.size;
     for (const [key, stream] of storage.streams) {
       const isIndex = key === 'dir' || key === '_vba_project' || key.startsWith('__srp_');
       if (isIndex) understood.add(stream);
-      // Office forgives damage to the list of modules, so source is looked for in unlisted streams too.
-      const offset = offsets?.get(stream) ?? (isIndex ? -1 : stream.read().lastIndexOf(SOURCE_START) - 3);
+      hasCompiledCode ||= !isIndex && !isEmptyOfCode(stream.read());
+      // Office forgives damage to the list of modules, so source is also looked for where that does not point.
+      const listed = offsets?.get(stream);
+      const found = isIndex ? -1 : stream.read().lastIndexOf(SOURCE_START) - 3;
+      const offset = listed !== undefined && (stream.read()[listed] === SIGNATURE || found < 0) ? listed : found;
       if (offset < 0) continue;
       const source = this.#decompress(stream.read().subarray(offset));
       if (typeof source === 'string') {
@@ -107,9 +122,11 @@ export class VbaReader {
       facts.modules.push(module);
       hasProcedure ||= PROCEDURE.test(module.source);
     }
-    if (hasProcedure) return understood;
-    if (!offsets && storage.streams.has('dir')) facts.problems.add('the list of VBA modules could not be unpacked');
-    // The compiled project keeps a table of every name that its code uses.
+    if (hasProcedure || !hasCompiledCode) return understood;
+    const list = storage.streams.get('dir')?.read();
+    const isDormant = list?.toString('hex', 0, 2) === COMPILED_PROJECT && !/auto_|shell/i.test(list.toString('latin1'));
+    if (!offsets && list && !isDormant) facts.problems.add('the list of VBA modules could not be unpacked');
+    // The compiled project keeps a table of every name that its code uses, or once used.
     const names = storage.streams.get('_vba_project')?.read().toString('latin1') ?? '';
     if (/auto_?open|(?:document|workbook)_open/i.test(names) && /Shell|CreateObject|URLDownload/i.test(names)) {
       facts.traits.add('compiled-only-macros');

@@ -2,6 +2,7 @@
 // also covers the forms of these formats that are one XML file.
 import type { Content } from '../content.js';
 import { readAttributes, walkXml } from '../markup/xml-tokens.js';
+import { isSimpleFormula } from './excel-formula.js';
 import { FieldStack, readDdeFormulas, readField } from './fields.js';
 import { OfficeFacts, type OfficeLink } from './office-document.js';
 import { readXmlText } from './xml-text.js';
@@ -46,9 +47,10 @@ function forEachElement(
 const readRelationships: PartReader = ({ text }, facts) => {
   forEachElement(text, ['Relationship'], (_, attributes) => {
     const type = (attributes.get('type') ?? '').toLowerCase().split('/').at(-1) as string;
-    if (/^xl(?:intl)?macrosheet$/.test(type)) facts.traits.add('macro-sheet');
-    if (attributes.get('targetmode')?.toLowerCase() !== 'external') return;
-    facts.links.push({ kind: LINK_KINDS.get(type) ?? 'hyperlink', target: attributes.get('target') ?? '' });
+    const target = attributes.get('target') ?? '';
+    const isExternal = attributes.get('targetmode')?.toLowerCase() === 'external';
+    if (isExternal) facts.links.push({ kind: LINK_KINDS.get(type) ?? 'hyperlink', target });
+    if (/^xl(?:intl)?macrosheet$/.test(type)) facts.links.push({ kind: 'macro-sheet', target });
   });
 };
 
@@ -74,19 +76,25 @@ const readWorksheet: PartReader = (part, facts) => {
 };
 
 const readMacroSheet: PartReader = ({ text }, facts) => {
-  facts.traits.add('macro-sheet');
-  forEachElement(text, ['f', 't'], (_, __, formula) => facts.formulas.push(formula));
+  const formulas: string[] = [];
+  forEachElement(text, ['f', 't'], (name, _, content) => {
+    facts.formulas.push(content);
+    if (name === 'f') formulas.push(content);
+  });
+  facts.traits.add(formulas.length > 0 && formulas.every(isSimpleFormula) ? 'simple-macro-sheet' : 'macro-sheet');
 };
 
 const readWorkbook: PartReader = ({ text }, facts) => {
-  forEachElement(text, ['definedName'], (_, attributes) => {
-    if (/^(?:_xlnm\.)?auto_(?:open|close)/i.test(attributes.get('name') ?? '')) facts.traits.add('auto-open-name');
+  const hidesSheet = text.includes('veryHidden');
+  forEachElement(text, ['definedName'], (_, attributes, formula) => {
+    if (!/^(?:_xlnm\.)?auto_(?:open|close)/i.test(attributes.get('name') ?? '')) return;
+    facts.traits.add(hidesSheet || /[[(|\\/]/.test(formula) ? 'indirect-auto-open-name' : 'auto-open-name');
   });
 };
 
 const readExternalLink: PartReader = ({ text }, facts) => {
   forEachElement(text, ['ddeLink'], (_, attributes) => {
-    facts.links.push({ kind: 'dde', target: `${attributes.get('ddeservice')} ${attributes.get('ddetopic') ?? ''}` });
+    facts.addDdeLink(attributes.get('ddeservice') ?? '', attributes.get('ddetopic') ?? '');
   });
 };
 

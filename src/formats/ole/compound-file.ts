@@ -84,9 +84,12 @@ function readSectors(bytes: Buffer): Sectors {
 /** Where the sectors in use end. Some writers pad the table with ends of chains, so one of those alone is no proof. */
 export function compoundFileEnd(bytes: Buffer): number {
   if (bytes.length < HEADER_BYTES) return bytes.length;
-  const { data, table, sectorBytes } = readSectors(bytes);
+  const sectors = readSectors(bytes);
+  const { data, table, sectorBytes } = sectors;
   const sectorCount = Math.ceil(data.length / sectorBytes);
-  let last = -1;
+  // The small streams may all fit in one sector, to which only the root entry points.
+  const miniStream = wordAt(sectors.read(wordAt(bytes, 48), ENTRY_BYTES), 116);
+  let last = wordAt(table, miniStream * 4) === END_OF_CHAIN ? miniStream : -1;
   for (let sector = 0; sector < sectorCount; sector++) {
     const next = wordAt(table, sector * 4);
     if (next < END_OF_CHAIN) last = Math.max(last, sector, next < sectorCount ? next : 0);

@@ -78,14 +78,24 @@ export class PdfDocument {
 
   /** Decrypts and unpacks a stream, or only its first `rawBytes` stored bytes. */
   decode(stream: Stream, maxBytes: number, rawBytes = stream.raw.length): Buffer | DecodeFailure {
-    const parameters = listOf(this.get(stream, 'DecodeParms') ?? this.get(stream, 'DP'));
-    const filters = listOf(this.get(stream, 'Filter')).map(
-      (name, index): Filter => ({
-        name: String(this.resolve(name)),
-        parameters: dictionaryOf(this.resolve(parameters[index])),
-      }),
-    );
+    const filters = this.#filtersOf(stream);
     return applyFilters(this.#decryptStream(stream, stream.raw.subarray(0, rawBytes), filters), filters, maxBytes);
+  }
+
+  /** What a stream gives to its last filter, if that is `codec`. */
+  decodeUpTo(codec: string, stream: Stream, maxBytes: number): Buffer | undefined {
+    const filters = this.#filtersOf(stream);
+    if (filters.at(-1)?.name !== codec) return undefined;
+    const data = applyFilters(this.#decryptStream(stream, stream.raw, filters), filters.slice(0, -1), maxBytes);
+    return typeof data === 'string' ? undefined : data;
+  }
+
+  #filtersOf(stream: Stream): Filter[] {
+    const parameters = listOf(this.get(stream, 'DecodeParms') ?? this.get(stream, 'DP'));
+    return listOf(this.get(stream, 'Filter')).map((name, index) => ({
+      name: String(this.resolve(name)),
+      parameters: dictionaryOf(this.resolve(parameters[index])),
+    }));
   }
 
   #decryptStream(stream: Stream, raw: Buffer, [first]: Filter[]): Buffer {
@@ -164,4 +174,11 @@ export class PdfDocument {
 
 export function openPdf(content: Content): PdfDocument {
   return new PdfDocument(content.bytes);
+}
+
+/** A page that was revised counts once. */
+export function countPdfPages(content: Content): number {
+  const { objects } = content.parse(openPdf);
+  const pages = objects.filter(({ value, nested }) => !nested && value instanceof Map && value.get('Type') === 'Page');
+  return new Set(pages.map(({ number }) => number)).size;
 }

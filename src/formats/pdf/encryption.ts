@@ -1,5 +1,6 @@
 // The standard security handler, revisions 2 to 6, tried with the empty user password as every viewer does.
-import { createCipheriv, createDecipheriv, createHash } from 'node:crypto';
+import { createCipheriv } from 'node:crypto';
+import { decryptBlocks, digest, rc4 } from '../binary/ciphers.js';
 import { type Dictionary, dictionaryOf, numberOr, type Resolve } from './values.js';
 
 export type Decrypt = (data: Buffer, number: number, generation: number) => Buffer;
@@ -14,38 +15,6 @@ export interface Decrypter {
 const PASSWORD_PADDING = Buffer.from('28bf4e5e4e758a4164004e56fffa01082e2e00b6d0683e802f0ca9fe6453697a', 'hex');
 const AES_BLOCK_BYTES = 16;
 const EMPTY = Buffer.alloc(0);
-
-const digest = (algorithm: string, ...parts: Buffer[]): Buffer =>
-  createHash(algorithm).update(Buffer.concat(parts)).digest();
-
-/** OpenSSL 3 leaves RC4 out by default. */
-function rc4(key: Uint8Array, data: Buffer): Buffer {
-  const state = new Uint8Array(256);
-  for (let index = 0; index < 256; index++) state[index] = index;
-  const swap = (first: number, second: number): number => {
-    const held = state[first] as number;
-    state[first] = state[second] as number;
-    state[second] = held;
-    return (held + (state[first] as number)) & 255;
-  };
-  for (let first = 0, second = 0; first < 256; first++) {
-    second = (second + (state[first] as number) + (key[first % key.length] as number)) & 255;
-    swap(first, second);
-  }
-  const output = Buffer.allocUnsafe(data.length);
-  for (let at = 0, second = 0; at < data.length; at++) {
-    const first = (at + 1) & 255;
-    second = (second + (state[first] as number)) & 255;
-    output[at] = (data[at] as number) ^ (state[swap(first, second)] as number);
-  }
-  return output;
-}
-
-function decryptBlocks(key: Buffer, vector: Buffer, blocks: Buffer): Buffer {
-  return createDecipheriv(`aes-${key.length * 8}-cbc`, key, vector)
-    .setAutoPadding(false)
-    .update(blocks);
-}
 
 function decryptAes(key: Buffer, data: Buffer): Buffer {
   if (data.length < 2 * AES_BLOCK_BYTES) return EMPTY;

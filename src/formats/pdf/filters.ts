@@ -1,4 +1,6 @@
+import { brotliDecompressSync, constants } from 'node:zlib';
 import { inflateBounded, type UnpackFailure } from '../inflate.js';
+import { undoPngFilters } from '../picture/png-filters.js';
 import { decodeHexDigits } from './lexer.js';
 import { type Dictionary, numberOr } from './values.js';
 
@@ -111,16 +113,15 @@ function decodeLzw(input: Buffer, earlyChange: number, maxBytes: number): Buffer
   return output.result;
 }
 
-function predictPng(method: number, left: number, above: number, corner: number): number {
-  if (method === 1) return left;
-  if (method === 2) return above;
-  if (method === 3) return (left + above) >> 1;
-  if (method !== 4) return 0;
-  const toLeft = Math.abs(above - corner);
-  const toAbove = Math.abs(left - corner);
-  const toCorner = Math.abs(left + above - 2 * corner);
-  if (toLeft <= toAbove && toLeft <= toCorner) return left;
-  return toAbove <= toCorner ? above : corner;
+function decodeBrotli(input: Buffer, maxBytes: number): Buffer | UnpackFailure {
+  try {
+    return brotliDecompressSync(input, {
+      finishFlush: constants.BROTLI_OPERATION_FLUSH,
+      maxOutputLength: Math.max(1, Math.min(maxBytes, 2 ** 31 - 1)),
+    });
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE' ? 'too-large' : 'corrupt';
+  }
 }
 
 function undoPredictor(input: Buffer | UnpackFailure, parameters: Dictionary | undefined): Buffer | UnpackFailure {
@@ -130,21 +131,8 @@ function undoPredictor(input: Buffer | UnpackFailure, parameters: Dictionary | u
   const pixelBytes = Math.ceil(pixelBits / 8);
   const rowBytes = Math.ceil((pixelBits * numberOr(parameters?.get('Columns'), 1)) / 8);
   if (!(pixelBytes > 0 && rowBytes > 0)) return 'corrupt';
-  const output = Buffer.alloc(input.length);
-  let length = 0;
-  for (let at = 0; at < input.length; ) {
-    // The TIFF predictor is PNG's first method, without a byte at the start of each row to name it.
-    const method = predictor === 2 ? 1 : (input[at++] as number);
-    for (let column = 0; column < rowBytes && at < input.length; column++, length++) {
-      const hasLeft = column >= pixelBytes;
-      const hasAbove = length >= rowBytes;
-      const left = hasLeft ? (output[length - pixelBytes] as number) : 0;
-      const above = hasAbove ? (output[length - rowBytes] as number) : 0;
-      const corner = hasLeft && hasAbove ? (output[length - rowBytes - pixelBytes] as number) : 0;
-      output[length] = (input[at++] as number) + predictPng(method, left, above, corner);
-    }
-  }
-  return output.subarray(0, length);
+  // The TIFF predictor is PNG's first method, without a byte at the start of each row to name it.
+  return undoPngFilters(input, rowBytes, pixelBytes, predictor === 2 ? 1 : undefined);
 }
 
 function applyFilter(input: Buffer, { name, parameters }: Filter, maxBytes: number): Buffer | DecodeFailure {
@@ -153,6 +141,8 @@ function applyFilter(input: Buffer, { name, parameters }: Filter, maxBytes: numb
     case 'Fl':
       // Viewers ignore a wrong checksum, so the zlib wrapper is skipped.
       return undoPredictor(inflateBounded(input.subarray(ZLIB_HEADER_BYTES), maxBytes), parameters);
+    case 'BrotliDecode':
+      return undoPredictor(decodeBrotli(input, maxBytes), parameters);
     case 'LZWDecode':
     case 'LZW':
       return undoPredictor(decodeLzw(input, parameters?.get('EarlyChange') === 0 ? 0 : 1, maxBytes), parameters);

@@ -1,7 +1,8 @@
+import { decodeText } from '../encoding.js';
 import type { PdfDocument } from './document.js';
 import { charactersOfGlyph } from './glyph-names.js';
 import { Lexer } from './lexer.js';
-import { decodeUtf16BigEndian, Keyword, listOf, numberOr, Stream, type Value } from './values.js';
+import { Keyword, listOf, numberOr, Stream, type Value } from './values.js';
 
 /** Turns the codes that a page shows into characters. */
 export interface Font {
@@ -41,12 +42,12 @@ const CHARSETS: readonly (readonly [RegExp, string])[] = [
 /** TeX's fonts keep these where other encodings have control characters, and often say so only inside the font. */
 const TEX_LIGATURES = ['ff', 'fi', 'fl', 'ffi', 'ffl'].map((letters, index) => [11 + index, letters] as const);
 
-const ALL_BYTES = Uint8Array.from({ length: 256 }, (_, code) => code);
+const ALL_BYTES = Buffer.from(Array.from({ length: 256 }, (_, code) => code));
 const baseEncodings = new Map<string, string>();
 
 function baseEncoding(name: Value | undefined): string {
   const charset = name === 'MacRomanEncoding' ? 'macintosh' : 'windows-1252';
-  if (!baseEncodings.has(charset)) baseEncodings.set(charset, new TextDecoder(charset).decode(ALL_BYTES));
+  if (!baseEncodings.has(charset)) baseEncodings.set(charset, decodeText(ALL_BYTES, charset));
   return baseEncodings.get(charset) as string;
 }
 
@@ -55,7 +56,7 @@ const codeOf = (value: Value | undefined): number =>
 
 function targetOf(value: Value | undefined): string {
   if (!Buffer.isBuffer(value)) return '';
-  return value.length === 1 ? value.toString('latin1') : decodeUtf16BigEndian(value.subarray(0, MAX_BYTES_PER_CODE));
+  return value.length === 1 ? value.toString('latin1') : decodeText(value.subarray(0, MAX_BYTES_PER_CODE), 'utf-16be');
 }
 
 function addRange(characters: Map<number, string>, [from, to, target]: Value[], budget: TextBudget): void {

@@ -1,7 +1,16 @@
 import type { Content } from '../content.js';
 import { openPdf, type PdfDocument } from './document.js';
 import type { DecodeFailure } from './filters.js';
-import { type Dictionary, dictionaryOf, forEachDictionary, listOf, Stream, textOf, type Value } from './values.js';
+import {
+  type Dictionary,
+  dictionaryOf,
+  forEachDictionary,
+  isDrawing,
+  listOf,
+  Stream,
+  textOf,
+  type Value,
+} from './values.js';
 
 /** What a stream is for. `picture` includes fonts and colour profiles; `drawing` is what pages are described in. */
 export type PdfStreamPurpose = 'attachment' | 'form' | 'picture' | 'drawing' | 'other';
@@ -68,7 +77,7 @@ const PURPOSE_BY_KEY: readonly (readonly [string, PdfStreamPurpose])[] = [
 function purposeByOwnKeys(dictionary: Dictionary): PdfStreamPurpose {
   const type = dictionary.get('Type');
   if (type === 'EmbeddedFile') return 'attachment';
-  if (dictionary.has('First') || dictionary.has('BBox') || type === 'Metadata' || type === 'CMap') return 'drawing';
+  if (dictionary.has('First') || isDrawing(dictionary) || type === 'Metadata' || type === 'CMap') return 'drawing';
   if (type === 'XRef' || dictionary.get('Subtype') === 'Image') return 'picture';
   return ['N', 'FunctionType', 'ShadingType'].some((key) => dictionary.has(key)) ? 'picture' : 'other';
 }

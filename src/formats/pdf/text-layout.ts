@@ -1,3 +1,4 @@
+import { decodeText } from '../encoding.js';
 import type { Font } from './font.js';
 import { numberOr, type Value } from './values.js';
 
@@ -150,7 +151,7 @@ export class TextLayout {
   #write(codes: Buffer): void {
     const { font, fontSize, characterSpacing, wordSpacing, stretch } = this.#state;
     const step = font?.codeBytes ?? 1;
-    if (font?.charset) this.#append(new TextDecoder(font.charset).decode(codes));
+    if (font?.charset) this.#append(decodeText(codes, font.charset));
     for (let at = 0; at + step <= codes.length; at += step) {
       const code = step === 1 ? (codes[at] as number) : codes.readUInt16BE(at);
       const glyphWidth = font?.widths.get(code) ?? font?.defaultWidth ?? 500;

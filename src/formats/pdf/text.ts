@@ -3,7 +3,17 @@ import { openPdf, type PdfDocument } from './document.js';
 import { type Font, readFont, type TextBudget } from './font.js';
 import { isSpace, Lexer } from './lexer.js';
 import { TextLayout } from './text-layout.js';
-import { type Dictionary, forEachDictionary, Keyword, listOf, numberOr, Stream, textOf, type Value } from './values.js';
+import {
+  type Dictionary,
+  forEachDictionary,
+  isDrawing,
+  Keyword,
+  listOf,
+  numberOr,
+  Stream,
+  textOf,
+  type Value,
+} from './values.js';
 
 export interface PdfText {
   /** The pages' text, visible or not, then that of notes, form fields, bookmarks and the document's properties. */
@@ -46,7 +56,7 @@ class TextReader implements TextBudget {
     }
     for (const { value, nested } of document.objects) {
       if (nested) continue;
-      if (value instanceof Stream && value.dictionary.has('BBox')) this.#readStreams([value], value, 0);
+      if (value instanceof Stream && isDrawing(value.dictionary)) this.#readStreams([value], value, 0);
       forEachDictionary(value, (dictionary) => this.#readNotes(dictionary, PROSE_KEYS));
     }
     for (const trailer of document.trailers) {

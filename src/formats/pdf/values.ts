@@ -1,3 +1,5 @@
+import { decodeText, markedCharset } from '../encoding.js';
+
 /** A pointer to a numbered object. */
 export class Reference {
   constructor(readonly objectNumber: number) {}
@@ -31,6 +33,10 @@ export function dictionaryOf(value: Value | undefined): Dictionary | undefined {
   return value instanceof Map ? value : undefined;
 }
 
+/** Forms and patterns have a bounding box. Some programs give one to images too. */
+export const isDrawing = (dictionary: Dictionary): boolean =>
+  dictionary.has('BBox') && (dictionary.get('Subtype') !== 'Image' || dictionary.has('PatternType'));
+
 /** Many keys take one value or an array of them. */
 export function listOf(value: Value | undefined): Value[] {
   if (value === undefined || value === null) return [];
@@ -41,19 +47,8 @@ export function numberOr(value: Value | undefined, fallback: number): number {
   return typeof value === 'number' ? value : fallback;
 }
 
-export function decodeUtf16BigEndian(bytes: Buffer): string {
-  return Buffer.from(bytes.subarray(0, bytes.length & ~1))
-    .swap16()
-    .toString('utf16le');
-}
-
 /** Reads a text string, whose byte order mark tells its encoding. */
-export function textOf(bytes: Buffer): string {
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return decodeUtf16BigEndian(bytes.subarray(2));
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes.toString('utf16le', 2);
-  if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) return bytes.toString('utf8', 3);
-  return bytes.toString('latin1');
-}
+export const textOf = (bytes: Buffer): string => decodeText(bytes, markedCharset(bytes) ?? 'latin1');
 
 /** Calls `visit` for every dictionary written inside `value`. References are not followed. */
 export function forEachDictionary(value: Value, visit: (dictionary: Dictionary) => void): void {

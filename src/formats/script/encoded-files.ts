@@ -1,5 +1,5 @@
-import { detectType } from '../file-type/detect.js';
 import type { FileType } from '../file-type/file-type.js';
+import { detectType } from '../file-type/readings.js';
 
 /** A program, archive or document that a script carries as a string. */
 export interface EncodedFile {

@@ -1,4 +1,5 @@
 // Programs that run other commands or code, and where in their arguments that stands.
+import { posix } from 'node:path';
 import type { ShellCommand } from './shell-command.js';
 import { undoCEscapes } from './syntax.js';
 
@@ -66,7 +67,8 @@ function after(args: readonly string[], option: RegExp): Inner | undefined {
   return index < 0 ? undefined : { own: args.slice(0, index), argv: args.slice(index + 1) };
 }
 
-function optionValues(args: readonly string[], option: RegExp): string[] {
+/** The values of an option, given as `-o value` or `--option=value`. */
+export function optionValues(args: readonly string[], option: RegExp): string[] {
   return args.flatMap((arg, index) => {
     const equals = arg.indexOf('=');
     if (equals > 0 && option.test(arg.slice(0, equals))) return [arg.slice(equals + 1)];
@@ -91,7 +93,9 @@ function inContainer(args: readonly string[]): Inner | undefined {
 }
 
 export function innerCommand({ program, args, input }: ShellCommand): Inner | undefined {
-  const script = SHELL.test(program) ? optionScript(args, /^(?:-[a-z]{0,4}c|--command)$/) : undefined;
+  const option = program === 'env' ? /^(?:-S|--split-string)$/ : /^(?:-[a-z]{0,4}c|--command)$/;
+  const script =
+    SHELL.test(program) || (program === 'env' && option.test(args[0] ?? '')) ? optionScript(args, option) : undefined;
   if (script) return script;
   const prefix = PREFIXES.get(program);
   if (prefix) return program === 'command' && /^-v$/i.test(args[0] ?? '') ? undefined : splitAtCommand(args, prefix);
@@ -113,6 +117,13 @@ export function innerCommand({ program, args, input }: ShellCommand): Inner | un
     case 'powershell':
     case 'pwsh':
       return powerShell(args, input);
+    case 'git':
+      return args.includes('foreach')
+        ? asScript(splitAtCommand(args, {}, args.indexOf('foreach') + 1), undefined)
+        : undefined;
+    case 'yarn':
+    case 'npm':
+      return after(args, /^(?:exec|dlx)$/);
     case 'find':
       return after(args, /^-(?:exec|execdir|ok)$/);
     case 'docker':
@@ -156,6 +167,14 @@ export function knownOutput({ program, args, input }: ShellCommand): string | un
     return args[0] === '-e' ? undoCEscapes(text) : text;
   }
   if (program === 'printf') return undoCEscapes((/^%[sb]/.test(args[0] ?? '') ? args.slice(1) : args).join(' '));
+  if (program === 'realpath' || program === 'readlink') return args.at(-1);
+  if (program === 'ls' && !args.some((arg) => /^-\w{0,8}l/.test(arg))) {
+    const patterns = args.filter((arg) => !arg.startsWith('-'));
+    return patterns.every((arg) => arg.includes('*')) ? patterns.join('\n') || '*' : undefined;
+  }
+  if (program === 'dirname' && args[0]?.startsWith('/')) return posix.dirname(args[0]);
+  if (program === 'pwd') return '$PWD';
+  if (program === 'mktemp') return '/tmp/tmp.XXXXXX';
   if (input === undefined) return undefined;
   if (program === 'tee' || (program === 'cat' && args.length === 0)) return input;
   if (program === 'rev') return [...input].reverse().join('');

@@ -11,6 +11,8 @@ export interface ShellCommand {
   readonly input: string | undefined;
   /** Earlier commands whose output reaches it directly, through a pipe, a substitution or a variable. */
   readonly sources: readonly ShellCommand[];
+  /** The variables in its words that the script does not set. They stand there as `$NAME`. */
+  readonly environment: readonly string[];
   /** Its assignments, and the words of the commands that run it, such as `ssh db1` or `kubectl exec -n shop`. */
   readonly setting: string;
   /** The target of the last `cd`. */

@@ -6,19 +6,26 @@ export const MAX_SHELL_WORDS = 500_000;
 
 export type Piece =
   | string
-  | { readonly variable: string; readonly isQuoted: boolean }
-  | { readonly commands: readonly SimpleCommand[]; readonly isQuoted: boolean };
+  | { readonly variable: string; readonly fallback?: string; readonly assigns?: boolean; readonly isQuoted: boolean }
+  | { readonly commands: readonly SimpleCommand[]; readonly isQuoted: boolean }
+  | { readonly choices: readonly string[]; readonly isQuoted: true };
 export type Word = Piece[];
 
 export interface Redirect {
   readonly kind: 'write' | 'read' | 'text';
   target: Word;
+  /** The descriptor that it opens, as in `exec 3>file`. Writing to one has the target `&3`. */
+  readonly descriptor?: string;
 }
 
 export interface SimpleCommand {
   readonly words: Word[];
   readonly redirects: Redirect[];
   readonly isPiped: boolean;
+  /** The function whose body, in braces, follows. */
+  defines?: string;
+  /** Set on an empty command that stands for a parenthesis. */
+  readonly subshell?: 'start' | 'end';
 }
 
 /** Shared by a script and all that is nested in it. */
@@ -35,8 +42,13 @@ interface PendingDocument {
 
 const PLAIN = /[^\s;&|()<>'"`$\\]+/y;
 const QUOTED_PLAIN = /[^"`$\\]+/y;
-const REDIRECT = /(?:\d{0,2}|&)(<<<|<<-?|>>|>\||>&|<&|<>|>|<)(?!\()/y;
-const VARIABLE = /\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w{0,127})(?:[:?-][^}$`]{0,200})?\})/y;
+const REDIRECT = /(?:(\d{1,2})|&)?(<<<|<<-?|>>|>\||>&|<&|<>|>|<)(?!\()/y;
+const VARIABLE =
+  /\$(?:([A-Za-z_]\w*|[1-9@*])|\{([A-Za-z_]\w{0,127}|[1-9@*])(?:\[[^\]`(]{1,40}\])?(?::?([-=])([^}`(]{0,200})|[:?%][^}$`]{0,200})?\})/y;
+const FUNCTION =
+  /(?:function[ \t]{1,8}([\w:.-]{1,128})(?:[ \t]{0,8}\(\))?|([\w:.-]{1,128})[ \t]{0,8}\( ?\))(?=\s{0,80}\{\s)/y;
+const ARRAY = /([A-Za-z_]\w{0,127})\+?=\((?!\()/y;
+const BRACES = /(?<!\$)\{([\w./*-]{0,80},[\w./*,-]{0,400})\}/;
 const WINDOWS_PATH = /^(?:[A-Za-z]:|HK[A-Z_]{2,20}:?|%\w{1,40}%|\.{1,2}|~|:\w{1,40})(?:\\|$)/;
 const C_ESCAPE = /\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{4}|[0-7]{1,3}|[nt'"\\])/g;
 
@@ -46,6 +58,13 @@ export function undoCEscapes(text: string): string {
     if (/^\d/.test(code)) return String.fromCharCode(Number.parseInt(code, 8));
     return { n: '\n', t: '\t' }[code] ?? code;
   });
+}
+
+function addPlain(word: Word, text: string): void {
+  for (const [index, piece] of text.split(BRACES).entries()) {
+    if (index % 2 === 1) word.push({ choices: piece.split(','), isQuoted: true });
+    else if (piece) word.push(piece);
+  }
 }
 
 class Splitter {
@@ -63,7 +82,7 @@ class Splitter {
     let command: SimpleCommand = { words: [], redirects: [], isPiped: false };
     let openGroups = 0;
     const finish = (isPiped: boolean): void => {
-      const isEmpty = command.words.length + command.redirects.length === 0;
+      const isEmpty = command.words.length + command.redirects.length === 0 && !command.defines;
       if (!isEmpty) commands.push(command);
       command = { words: [], redirects: [], isPiped: isPiped || (isEmpty && command.isPiped) };
     };
@@ -79,11 +98,15 @@ class Splitter {
       else if ('\n;&|()'.includes(next)) {
         const isDoubled = (next === '|' || next === '&') && this.text[this.position + 1] === next;
         this.position += isDoubled ? 2 : 1;
-        if (next === '(') openGroups++;
-        if (next === ')' && openGroups > 0) openGroups--;
         if (next === '\n') this.readDocuments();
         finish(next === '|' && !isDoubled);
-      } else {
+        if (next === '(' || (next === ')' && openGroups > 0)) {
+          openGroups += next === '(' ? 1 : -1;
+          this.budget.isSpent ||= --this.budget.words < 0;
+          commands.push({ words: [], redirects: [], isPiped: false, subshell: next === '(' ? 'start' : 'end' });
+        }
+      } else if (command.words.length === 0 && this.definition(command)) finish(false);
+      else if (!this.array(command)) {
         const word = this.word(closer);
         if (word.length > 0) command.words.push(word);
       }
@@ -92,16 +115,35 @@ class Splitter {
     return commands;
   }
 
+  private definition(command: SimpleCommand): boolean {
+    const match = this.match(FUNCTION);
+    if (match) command.defines = match[1] ?? match[2];
+    return match !== null;
+  }
+
+  /** `a=(x y)` becomes `a=x a=y`. */
+  private array(command: SimpleCommand): boolean {
+    const name = this.match(ARRAY)?.[1];
+    if (name === undefined) return false;
+    if (++this.depth > MAX_SHELL_DEPTH) this.budget.isSpent = true;
+    for (const { words } of this.list(')')) for (const word of words) command.words.push([`${name}=`, ...word]);
+    this.depth--;
+    return true;
+  }
+
   private redirect(command: SimpleCommand, closer: string | undefined): boolean {
-    const operator = this.match(REDIRECT)?.[1];
+    const [, descriptor, operator] = this.match(REDIRECT) ?? [];
     if (!operator) return false;
     while (this.text[this.position] === ' ' || this.text[this.position] === '\t') this.position++;
     const start = this.position;
     const target = this.word(closer);
     const kind = operator.startsWith('<<') ? 'text' : operator.includes('>') ? 'write' : 'read';
-    const redirect: Redirect = { kind, target };
+    const redirect: Redirect = { kind, target, descriptor };
     const written = this.text.slice(start, this.position);
-    if (operator.endsWith('&') && /^[\d-]$/.test(written)) return true;
+    if (operator.endsWith('&') && /^[\d-]$/.test(written)) {
+      if (kind === 'read' || !/[3-9]/.test(written)) return true;
+      redirect.target = [`&${written}`];
+    }
     command.redirects.push(redirect);
     if (operator === '<<' || operator === '<<-') {
       const delimiter = written.replace(/['"\\]/g, '');
@@ -133,7 +175,7 @@ class Splitter {
     while (this.position < this.text.length && !this.budget.isSpent) {
       const plain = this.match(PLAIN)?.[0];
       const next = this.text.charAt(this.position);
-      if (plain) word.push(plain);
+      if (plain) addPlain(word, plain);
       else if (next === closer) break;
       else if (next === "'") word.push(this.singleQuoted(false));
       else if (next === '"') {
@@ -189,8 +231,9 @@ class Splitter {
     if (this.text[this.position] === '`') return this.substitution(1, '`', isQuoted);
     const next = this.text[this.position + 1];
     if (next === '(') return this.substitution(2, ')', isQuoted);
-    const variable = this.match(VARIABLE);
-    if (variable) return { variable: variable[1] ?? variable[2] ?? '', isQuoted };
+    const [, bare, braced, sign, fallback] = this.match(VARIABLE) ?? [];
+    const variable = bare ?? braced;
+    if (variable) return { variable, fallback, assigns: sign === '=', isQuoted };
     this.position++;
     return next === "'" && !isQuoted ? undoCEscapes(this.singleQuoted(true)) : '$';
   }

@@ -10,7 +10,7 @@ import { notFound, Refusal, unavailable } from '../../base/errors.js';
 import { builtPath } from '../../base/package.js';
 import { MINUTE_MS } from '../../base/units.js';
 import type { Spool } from '../../store/spool.js';
-import type { Parties } from '../parties.js';
+import type { EntityLookup } from '../entity-lookup.js';
 import type { FileContents, Preview } from './file-contents.js';
 import type { FileRecords, FileRow } from './file-records.js';
 import type { RenderAnswer, RenderTask } from './render-process.js';
@@ -22,7 +22,7 @@ const MAX_REMEMBERED_FAILURES = 1000;
 
 export interface ClipParts {
   readonly spool: Spool;
-  readonly parties: Parties;
+  readonly entityLookup: EntityLookup;
   readonly records: FileRecords;
   readonly contents: FileContents;
 }
@@ -64,7 +64,7 @@ export class Clips {
   /** A file that the caller may know of: any of the account's, or for an entity one that it sent. */
   visible(principal: Principal, id: string): FileRow {
     const file = this.#parts.records.get(principal.account.id, id);
-    if (principal.entityId && file.source_no !== this.#parts.parties.caller(principal).no) throw notFound('File');
+    if (principal.entityId && file.source_no !== this.#parts.entityLookup.caller(principal).no) throw notFound('File');
     return file;
   }
 

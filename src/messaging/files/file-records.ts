@@ -9,7 +9,7 @@ import type { Tally } from '../../base/tally.js';
 import { DAY_MS } from '../../base/units.js';
 import { type Page, type PageQuery, pageQuerySchema } from '../../base/validation.js';
 import type { Store } from '../../store/store.js';
-import type { Parties } from '../parties.js';
+import type { EntityLookup } from '../entity-lookup.js';
 
 const KEEP_MS = 7 * DAY_MS;
 
@@ -72,13 +72,13 @@ const IS_UNWANTED = `kind = 'transfer' AND status = 'available'
 
 export class FileRecords {
   readonly #store: Store;
-  readonly #parties: Parties;
+  readonly #entityLookup: EntityLookup;
   readonly #clock: Clock;
   readonly #metrics: Tally;
 
-  constructor(store: Store, parties: Parties, clock: Clock, metrics: Tally) {
+  constructor(store: Store, entityLookup: EntityLookup, clock: Clock, metrics: Tally) {
     this.#store = store;
-    this.#parties = parties;
+    this.#entityLookup = entityLookup;
     this.#clock = clock;
     this.#metrics = metrics;
   }
@@ -132,8 +132,8 @@ export class FileRecords {
     const { scan_id, threat_level, clip_type, frames, fps } = row;
     return {
       ...{ id, transfer_id: id, kind, status, reason, filename: row.name, size, sha256 },
-      source: this.#parties.pathOf(row.account_id, row.source),
-      dest: row.dest && this.#parties.pathOf(row.account_id, row.dest),
+      source: this.#entityLookup.pathOf(row.account_id, row.source),
+      dest: row.dest && this.#entityLookup.pathOf(row.account_id, row.dest),
       ...{ recipients, downloads, scan_id, threat_level, clip_type, frames, fps },
       created_at: toIso(row.created_at),
       expires_at: toIsoOrNull(row.expires_at),

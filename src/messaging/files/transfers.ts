@@ -9,8 +9,8 @@ import { describeIssues, type Page, type PageQuery } from '../../base/validation
 import type { Spooled } from '../../store/spool.js';
 import { outlastStorageFaults } from '../../store/storage-faults.js';
 import type { Store } from '../../store/store.js';
+import { callerTail, type EntityLookup, type EntityRow, entityTail } from '../entity-lookup.js';
 import type { Fanouts } from '../fanouts.js';
-import { callerTail, type EntityRow, entityTail, type Parties } from '../parties.js';
 import { describeClip } from './clip-format.js';
 import type { FileContents } from './file-contents.js';
 import { FILE_KINDS, type FileRecords, type FileRow, type FileView } from './file-records.js';
@@ -44,7 +44,7 @@ export interface Receiver {
 export interface TransferParts {
   readonly store: Store;
   readonly audit: AuditLog;
-  readonly parties: Parties;
+  readonly entityLookup: EntityLookup;
   readonly fanouts: Fanouts;
   readonly records: FileRecords;
   readonly contents: FileContents;
@@ -63,11 +63,11 @@ export class Transfers {
 
   /** Resolves once the file and its place in the queue are on disk. */
   async submit(principal: Principal, upload: FileUpload, requestId: string): Promise<FileView> {
-    const { store, audit, parties, records, contents, scans, clock } = this.#parts;
+    const { store, audit, entityLookup, records, contents, scans, clock } = this.#parts;
     const accountId = principal.account.id;
     const { data: fields, error } = transferFieldsSchema.safeParse(upload.fields);
     if (error) throw invalid(describeIssues(error));
-    const sender = principal.entityId ? parties.caller(principal) : undefined;
+    const sender = principal.entityId ? entityLookup.caller(principal) : undefined;
     const source = sender ? entityTail(sender.name) : callerTail(principal);
     const { dest, members } = this.#addresseesOf(accountId, fields);
     const clip = fields.kind === 'clip' ? await describeClip(upload.source) : undefined;
@@ -101,25 +101,25 @@ export class Transfers {
   }
 
   sent(principal: Principal, query: PageQuery): Promise<Page<FileView>> {
-    const { parties, records } = this.#parts;
-    const where = { 'account_id = ?': principal.account.id, 'source_no = ?': parties.caller(principal).no };
+    const { entityLookup, records } = this.#parts;
+    const where = { 'account_id = ?': principal.account.id, 'source_no = ?': entityLookup.caller(principal).no };
     return records.page(where, query);
   }
 
   /** For the sender only. */
   async status(principal: Principal, id: string): Promise<FileView> {
-    const { parties, records } = this.#parts;
+    const { entityLookup, records } = this.#parts;
     await Promise.allSettled(this.#completing);
     const file = records.get(principal.account.id, id);
-    if (file.source_no !== parties.caller(principal).no) throw notFound('File');
+    if (file.source_no !== entityLookup.caller(principal).no) throw notFound('File');
     return records.viewOf(file);
   }
 
   /** Unless `keep` is set, a download that completes takes the file out of the entity's inbox. */
   async download(principal: Principal, id: string, receiver: Receiver, keep: boolean): Promise<void> {
-    const { contents, parties } = this.#parts;
+    const { contents, entityLookup } = this.#parts;
     await Promise.allSettled(this.#completing);
-    const entity = parties.caller(principal);
+    const entity = entityLookup.caller(principal);
     const file = this.#waiting(principal.account.id, entity, id);
     await contents.use(id, async () => {
       await receiver.send(file, contents.sealed.read(id));
@@ -132,7 +132,7 @@ export class Transfers {
 
   /** Takes a file out of the entity's inbox. */
   async dismiss(principal: Principal, id: string): Promise<void> {
-    const entity = this.#parts.parties.caller(principal);
+    const entity = this.#parts.entityLookup.caller(principal);
     this.#waiting(principal.account.id, entity, id);
     await this.#parts.contents.use(id, () => this.#setDownloaded(entity, id, true));
   }
@@ -163,7 +163,7 @@ export class Transfers {
   #addresseesOf(accountId: string, { dest, fanout, kind }: TransferFields): { dest: string | null; members: number[] } {
     if (dest && fanout) throw invalid('Give either dest or fanout.');
     if (dest) {
-      const { name, no } = this.#parts.parties.resolve(accountId, dest, 'dest');
+      const { name, no } = this.#parts.entityLookup.resolve(accountId, dest, 'dest');
       return { dest: entityTail(name), members: [no] };
     }
     if (!fanout) {

@@ -1,6 +1,6 @@
 // The text of replies. Clients read them with loose patterns, so nothing in one may look like another outcome.
 import { VERSION } from '../../base/package.js';
-import type { Generation } from '../../content/catalogue.js';
+import type { Generation } from '../../content/content-catalogue.js';
 import { isTypeRefused } from '../../scans/recorder.js';
 import type { ScanResult } from '../../scans/result-schema.js';
 import { FLOORS, scoreAlone } from '../../scoring/score.js';

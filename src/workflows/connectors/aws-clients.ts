@@ -10,8 +10,8 @@ import type { NodeHttpHandler } from '@smithy/node-http-handler';
 import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../base/errors.js';
 import { CONNECT_TIMEOUT_MS, type OutboundClient } from '../../outbound/client.js';
-import { PermanentFailure } from '../engine/outcomes.js';
 import { AWS_RETRIES, CONNECTOR_READ_TIMEOUT_MS } from '../limits.js';
+import { PermanentFailure } from '../outcomes.js';
 import type { OpenConnection } from '../resources/connections.js';
 import { limited } from './response-body.js';
 

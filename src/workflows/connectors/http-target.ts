@@ -1,6 +1,6 @@
 // Where an HTTP request goes, and with which credentials.
 import { httpUrlSchema } from '../../outbound/request-schema.js';
-import { PermanentFailure } from '../engine/outcomes.js';
+import { PermanentFailure } from '../outcomes.js';
 import type { OpenConnection } from '../resources/connections.js';
 
 export interface HttpTarget {

@@ -1,10 +1,11 @@
-// Reading what an outside service sends.
+// Reads the body of an HTTP or S3 response as JSON, text or base64.
 import { isUtf8 } from 'node:buffer';
+import { decode, encodingExists } from 'iconv-lite';
 import { z } from 'zod';
 import { MB } from '../../base/units.js';
-import { PermanentFailure } from '../engine/outcomes.js';
 import { quoteLongIntegers } from '../json-value.js';
 import { MAX_STEP_OUTPUT_BYTES } from '../limits.js';
+import { PermanentFailure } from '../outcomes.js';
 import type { Mask } from '../resources/mask.js';
 
 export const readAsField = z
@@ -28,12 +29,10 @@ export async function* limited(chunks: AsyncIterable<Uint8Array>): AsyncGenerato
   }
 }
 
-function decode(bytes: Buffer, charset = 'utf-8'): string {
-  try {
-    return new TextDecoder(charset).decode(bytes);
-  } catch {
-    return bytes.toString();
-  }
+/** A label that names no charset declares none. iconv-lite would take these three for Node's encodings. */
+function charsetOf(contentType: string): string | undefined {
+  const label = /charset="?([\w-]+)/i.exec(contentType)?.[1];
+  return label && encodingExists(label) && !/^(?:base64|hex|binary)$/i.test(label) ? label : undefined;
 }
 
 export async function readBody(
@@ -45,11 +44,11 @@ export async function readBody(
   const parts: Uint8Array[] = [];
   for await (const chunk of limited(chunks)) parts.push(chunk);
   const bytes = Buffer.concat(parts);
-  const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1];
+  const charset = charsetOf(contentType);
   if (readAs === 'base64' || (readAs === 'auto' && !charset && !isUtf8(bytes))) {
     return { body: mask.bytes(bytes).toString('base64'), encoding: 'base64' };
   }
-  const text = decode(bytes, charset);
+  const text = decode(bytes, charset ?? 'utf-8');
   if (readAs === 'auto' && /[/+]json\b/i.test(contentType)) {
     try {
       const value: unknown = JSON.parse(text);

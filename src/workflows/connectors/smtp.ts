@@ -4,8 +4,8 @@ import type { SendMailOptions } from 'nodemailer';
 import { messageOf } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
 import { CONNECT_TIMEOUT_MS, type OutboundClient } from '../../outbound/client.js';
-import { PermanentFailure } from '../engine/outcomes.js';
 import { CONNECTOR_READ_TIMEOUT_MS } from '../limits.js';
+import { PermanentFailure } from '../outcomes.js';
 import type { OpenConnection } from '../resources/connections.js';
 
 const DEFAULT_PORTS = { starttls: 587, tls: 465, none: 25 };

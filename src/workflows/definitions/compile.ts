@@ -4,8 +4,6 @@ import { weightOfText } from '../expressions/context.js';
 import { compileExpression, type Expression, TooComplex } from '../expressions/expression.js';
 import { compileTemplate, type Template } from '../expressions/template.js';
 import * as limits from '../limits.js';
-import { NODE_TYPES } from '../nodes/index.js';
-import type { Action, NodeCompiler, NodeType, ReferenceKind } from '../nodes/node-type.js';
 import {
   type EdgeDefinition,
   type NodeDefinition,
@@ -13,22 +11,15 @@ import {
   type Program,
   problemAt,
   problemsOf,
-} from './definition.js';
-import { arrange, connect, type Graph, vertexOf } from './graph.js';
+} from '../model/definition.js';
+import { arrange, connect, type Graph, vertexOf } from '../model/graph.js';
+import { NODE_TYPES } from '../nodes/index.js';
+import type { CompiledNode, NodeCompiler, NodeType, ReferenceKind } from '../nodes/node-type.js';
 
 /** What a parse costs before its first term, also one that fails. */
 const TERMS_PER_PARSE = 20;
 /** A broken expression has no terms to count, and may be slow to refuse. Past this time, the first one ends the check. */
 const FULL_CHECK_MS = 250;
-
-export interface CompiledNode {
-  readonly id: string;
-  readonly type: NodeType;
-  readonly action: Action;
-  /** Absent on a node that may wait for as long as the run lasts. */
-  readonly timeoutMs: number | undefined;
-  readonly attempts: number;
-}
 
 export interface Reference {
   readonly nodeId: string;

@@ -1,8 +1,14 @@
 import { isRecord } from '../json-value.js';
 import { MAX_EDGES, MAX_NODES } from '../limits.js';
+import {
+  type Definition,
+  definitionSchema,
+  type Problem,
+  problemsOf,
+  withoutAddedFields,
+} from '../model/definition.js';
 import { unprocessable } from '../refusals.js';
 import { type Compiled, compileProgram } from './compile.js';
-import { type Definition, definitionSchema, type Problem, problemsOf, withoutAddedFields } from './definition.js';
 
 const MAX_PROBLEMS = 50;
 const PROBLEMS_IN_MESSAGE = 5;

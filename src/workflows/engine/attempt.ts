@@ -1,10 +1,8 @@
-// What a node is given for one attempt.
+// One attempt at a step: the `Step` that a node works with, and its timeout.
 import { hash } from 'node:crypto';
 import type { Account } from '../../accounts/principal.js';
 import { MB } from '../../base/units.js';
 import type { Origin } from '../../messaging/events.js';
-import type { CompiledNode } from '../definitions/compile.js';
-import type { Graph } from '../definitions/graph.js';
 import { project, type Reads, weigh } from '../expressions/context.js';
 import { describeJsonataError, type Expression } from '../expressions/expression.js';
 import type { SandboxCaller } from '../expressions/sandbox.js';
@@ -12,13 +10,13 @@ import type { SandboxTask } from '../expressions/sandbox-child.js';
 import type { Template } from '../expressions/template.js';
 import { JsonValue } from '../json-value.js';
 import { DEFAULT_NODE_TIMEOUT_MS, MAX_STEP_OUTPUT_BYTES } from '../limits.js';
-import type { NodeServices, Step } from '../nodes/node-type.js';
+import type { Graph } from '../model/graph.js';
+import type { CompiledNode, NodeServices, Step } from '../nodes/node-type.js';
 import type { StepRecord } from '../run-records.js';
+import { Stop } from '../stop.js';
 import { STEP_UNITS } from './pacer.js';
 import type { Run } from './run.js';
-import { runGraph } from './run-graph.js';
 import { Scope } from './scope.js';
-import { Stop } from './stop.js';
 import { callFlow } from './sub-flow.js';
 
 /** A linear expression runs in the server's process while its weight times its data's is below this. */
@@ -163,7 +161,7 @@ export class Attempt implements Step, SandboxCaller {
     await this.#run.parts.pacer.spend(this.accountId, STEP_UNITS);
     const { scope, nodeId, execution } = this.#record;
     const path = `${scope && `${scope}/`}${nodeId}${execution > 1 ? `#${execution}` : ''}[${index}]`;
-    return runGraph(this.#run, body, new Scope(path, this.#run.shared, { outer: this.#scope, item, index }), this.stop);
+    return this.#run.runGraph(body, new Scope(path, this.#run.shared, { outer: this.#scope, item, index }), this.stop);
   }
 
   callFlow(workflowId: string, input: unknown): Promise<JsonValue> {

@@ -2,14 +2,14 @@ import type { Accounts } from '../../accounts/accounts.js';
 import type { Clock } from '../../base/clock.js';
 import type { Logger } from '../../base/log.js';
 import type { Store } from '../../store/store.js';
-import type { Catalogue } from '../definitions/catalogue.js';
+import type { WorkflowCatalogue } from '../definitions/workflow-catalogue.js';
 import type { Sandbox } from '../expressions/sandbox.js';
 import type { NodeServices } from '../nodes/node-type.js';
 import type { RunRecords } from '../run-records.js';
+import type { Slots } from '../slots.js';
 import type { Usage } from '../usage.js';
 import type { LiveRuns } from './live-runs.js';
 import type { Pacer } from './pacer.js';
-import type { Slots } from './slots.js';
 import type { Timers } from './timers.js';
 
 /** What all runs share. */
@@ -18,7 +18,7 @@ export interface EngineParts {
   readonly clock: Clock;
   readonly log: Logger;
   readonly accounts: Accounts;
-  readonly catalogue: Catalogue;
+  readonly catalogue: WorkflowCatalogue;
   readonly records: RunRecords;
   readonly usage: Usage;
   readonly live: LiveRuns;

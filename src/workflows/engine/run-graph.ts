@@ -1,12 +1,13 @@
 // Runs one graph in one scope: first replays the steps that are on record, then executes those that are due.
-import type { CompiledNode } from '../definitions/compile.js';
-import type { Edge, Graph, Vertex } from '../definitions/graph.js';
+
 import { JsonValue } from '../json-value.js';
+import type { Edge, Graph, Vertex } from '../model/graph.js';
+import type { CompiledNode } from '../nodes/node-type.js';
 import type { StepRecord } from '../run-records.js';
+import { Stop } from '../stop.js';
 import type { Run } from './run.js';
 import { runStep } from './run-step.js';
 import type { Scope } from './scope.js';
-import { Stop } from './stop.js';
 import { type Activation, TokenFlow } from './token-flow.js';
 
 type Due = Activation<CompiledNode>;

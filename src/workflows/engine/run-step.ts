@@ -2,16 +2,16 @@
 import { measureJson } from '../../base/json-shape.js';
 import { MB } from '../../base/units.js';
 import { storageFaultOf } from '../../store/storage-faults.js';
-import type { CompiledNode } from '../definitions/compile.js';
 import { JsonValue } from '../json-value.js';
 import { MAX_EXECUTIONS_PER_NODE, MAX_JSON_DEPTH, MAX_STEP_OUTPUT_BYTES } from '../limits.js';
+import type { CompiledNode } from '../nodes/node-type.js';
+import { PermanentFailure, Suspended } from '../outcomes.js';
 import type { StepRecord } from '../run-records.js';
+import type { Stop } from '../stop.js';
 import { Attempt } from './attempt.js';
-import { PermanentFailure, Suspended } from './outcomes.js';
 import { STEP_UNITS } from './pacer.js';
 import type { Run } from './run.js';
 import type { Scope } from './scope.js';
-import type { Stop } from './stop.js';
 import type { Activation } from './token-flow.js';
 
 const FIRST_BACKOFF_MS = 500;

@@ -5,15 +5,20 @@ import { MB } from '../../base/units.js';
 import { LazyObject } from '../expressions/context.js';
 import { JsonValue } from '../json-value.js';
 import * as limits from '../limits.js';
+import type { Graph } from '../model/graph.js';
+import type { CompiledNode } from '../nodes/node-type.js';
+import { Cancelled, Suspended } from '../outcomes.js';
 import type { RunRecord, StepRecord } from '../run-records.js';
+import { Stop } from '../stop.js';
 import { Journal } from './journal.js';
-import { Cancelled, Suspended } from './outcomes.js';
+import type { LiveRun } from './live-runs.js';
 import type { EngineParts } from './parts.js';
-import { runGraph } from './run-graph.js';
 import { Scope } from './scope.js';
-import { Stop } from './stop.js';
 
 const TIMED_OUT = 'Workflow execution timed out';
+
+/** Executes one graph of a run. A loop's step and a call's step start further graphs, and reach it through their run. */
+export type Interpreter = (run: Run, graph: Graph<CompiledNode>, scope: Scope, outer: Stop) => Promise<JsonValue>;
 
 /** What a run shares with its sub-flows. */
 interface Family {
@@ -23,7 +28,7 @@ interface Family {
   heldBytes: number;
 }
 
-export class Run {
+export class Run implements LiveRun {
   readonly parts: EngineParts;
   readonly record: RunRecord;
   readonly account: Account;
@@ -36,8 +41,8 @@ export class Run {
   /** Set when the run could not be written, and so was suspended. */
   writeFailure: { readonly error: unknown } | undefined;
   deadline = Infinity;
-  /** What `execute` returned. */
   ended: Promise<void> | undefined;
+  readonly #interpreter: Interpreter;
   readonly #family: Family;
   readonly #earlierSteps = new Map<string, StepRecord[]>();
   readonly #notices = new Set<string>();
@@ -46,8 +51,16 @@ export class Run {
   #outputBytes = 0;
   #heldBytes = 0;
 
-  constructor(parts: EngineParts, record: RunRecord, account: Account, isStored: boolean, parent?: Run) {
+  constructor(
+    parts: EngineParts,
+    interpreter: Interpreter,
+    record: RunRecord,
+    account: Account,
+    isStored: boolean,
+    parent?: Run,
+  ) {
     this.parts = parts;
+    this.#interpreter = interpreter;
     this.record = record;
     this.account = account;
     this.depth = parent ? parent.depth + 1 : 0;
@@ -85,7 +98,7 @@ export class Run {
       this.#begin(timeoutMs);
       for (const notice of notices) this.notice(notice);
       cancelTimeout = parts.timers.at(this.deadline, () => this.stop.stop(new Error(TIMED_OUT)));
-      record.output = (await runGraph(this, graph, new Scope('', this.shared), this.stop)).text;
+      record.output = (await this.runGraph(graph, new Scope('', this.shared), this.stop)).text;
       record.status = 'succeeded';
     } catch (error) {
       const reason = this.stop.reason ?? error;
@@ -99,6 +112,16 @@ export class Run {
     await this.journal.saveRun().catch(() => {});
     this.#family.heldBytes -= this.#heldBytes;
     parts.live.remove(this, this.#heldBytes);
+  }
+
+  /** The workflow's own graph, or the body of a loop. */
+  runGraph(graph: Graph<CompiledNode>, scope: Scope, outer: Stop): Promise<JsonValue> {
+    return this.#interpreter(this, graph, scope, outer);
+  }
+
+  /** The run of a stored sub-flow. It counts towards this run's limits. */
+  subFlow(record: RunRecord): Run {
+    return new Run(this.parts, this.#interpreter, record, this.account, true, this);
   }
 
   /** The steps of a scope from before the run was resumed. Each scope asks once. */

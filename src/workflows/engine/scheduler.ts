@@ -1,16 +1,17 @@
-// The queue, which is the `runs` table, and the starting of what is in it.
+// Queues runs in the `runs` table, and starts them when there is room.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../../accounts/principal.js';
 import { codeOf, messageOf, type Refusal } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
 import { MAX_QUEUED, MAX_QUEUED_PER_ACCOUNT, QUEUE_TTL_MS } from '../limits.js';
+import { Suspended } from '../outcomes.js';
 import { queueFull } from '../refusals.js';
 import { isOver, type RunRecord } from '../run-records.js';
-import { Suspended } from './outcomes.js';
+import { Stop } from '../stop.js';
 import { STEP_UNITS } from './pacer.js';
 import type { EngineParts } from './parts.js';
 import { Run } from './run.js';
-import { Stop } from './stop.js';
+import { runGraph } from './run-graph.js';
 
 const WRITE_RETRY_MS = 5 * SECOND_MS;
 /** How long steps that are at work get to finish at shutdown, so that they need not repeat. */
@@ -183,7 +184,7 @@ export class Scheduler {
   }
 
   #start(record: RunRecord, account: Account, isStored: boolean): Run {
-    const run = new Run(this.#parts, record, account, isStored);
+    const run = new Run(this.#parts, runGraph, record, account, isStored);
     const execution = run.execute().then(() => {
       this.#executions.delete(execution);
       if (run.writeFailure) this.#recover(record, run.writeFailure.error);

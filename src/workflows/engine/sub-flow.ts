@@ -2,11 +2,11 @@
 import { MB } from '../../base/units.js';
 import { JsonValue } from '../json-value.js';
 import { MAX_CALL_DEPTH, MAX_INPUT_BYTES } from '../limits.js';
+import type { Step } from '../nodes/node-type.js';
+import { Cancelled, PermanentFailure, Suspended } from '../outcomes.js';
 import { isOver, runRecordOf } from '../run-records.js';
-import type { Attempt } from './attempt.js';
-import { Cancelled, PermanentFailure, Suspended } from './outcomes.js';
 import { SUB_FLOW_UNITS } from './pacer.js';
-import { Run } from './run.js';
+import type { Run } from './run.js';
 
 /** Inside a write. Returns the new run's id. */
 function insertSubFlow({ parts, record: parent }: Run, workflowId: string, input: unknown): string {
@@ -33,24 +33,24 @@ function insertSubFlow({ parts, record: parent }: Run, workflowId: string, input
   return record.id;
 }
 
-export async function callFlow(parent: Run, attempt: Attempt, workflowId: string, input: unknown): Promise<JsonValue> {
+export async function callFlow(parent: Run, step: Step, workflowId: string, input: unknown): Promise<JsonValue> {
   if (parent.depth >= MAX_CALL_DEPTH) {
     throw new PermanentFailure(`Nested workflows are past the depth limit of ${MAX_CALL_DEPTH}.`);
   }
   await parent.parts.pacer.spend(parent.account.id, SUB_FLOW_UNITS);
-  attempt.stop.throwIfStopped();
-  const runId = await attempt.once(() => insertSubFlow(parent, workflowId, input));
+  step.stop.throwIfStopped();
+  const runId = await step.once(() => insertSubFlow(parent, workflowId, input));
   const record = parent.parts.records.find(runId);
   if (!record) throw new Error(`The sub-flow's run ${runId} was deleted.`);
   if (!isOver(record.status)) {
-    const run = new Run(parent.parts, record, parent.account, true, parent);
-    const ignoreStop = attempt.stop.onStop((reason) =>
+    const run = parent.subFlow(record);
+    const ignoreStop = step.stop.onStop((reason) =>
       run.stop.stop(reason instanceof Suspended ? reason : new Cancelled('The calling step ended.')),
     );
     await run.execute();
     ignoreStop();
   }
-  attempt.stop.throwIfStopped();
+  step.stop.throwIfStopped();
   if (record.status === 'succeeded') return new JsonValue(record.output ?? 'null');
   throw new Error(`The sub-flow ${record.status === 'failed' ? `failed: ${record.error}` : 'was cancelled.'}`);
 }

@@ -1,5 +1,5 @@
 import type { Clock } from '../../base/clock.js';
-import type { Stop } from './stop.js';
+import type { Stop } from '../stop.js';
 
 interface Timer {
   readonly dueAt: number;

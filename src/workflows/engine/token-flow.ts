@@ -1,7 +1,7 @@
 // Decides which nodes run next. A finished node puts a token on each edge that it takes. A node runs once it has a
 // token and no other edge into it can still get one, so a join waits for live branches and not for untaken ones.
 // The decisions depend only on the order in which nodes finish, which is what lets a stored run be replayed.
-import type { Edge, Graph, Vertex } from '../definitions/graph.js';
+import type { Edge, Graph, Vertex } from '../model/graph.js';
 
 export interface Activation<Node> {
   readonly vertex: Vertex<Node>;

@@ -4,7 +4,9 @@ import { codeOf } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
 import { MAX_DEFINITION_TERMS, MAX_EXPRESSION_TERMS } from '../limits.js';
 import { type Reads, weightOfText } from './context.js';
-import { countTerms, isLinear, readsOfExpression, type Term } from './syntax.js';
+import { readsOfExpression } from './jsonata-reads.js';
+import { isLinear } from './linear.js';
+import { countTerms, type Term } from './syntax.js';
 
 /** The parser copies the left side of each `??` and `?:`, so nesting more than a few can take it for ever. */
 const HARMLESS_DEFAULTS = 6;
@@ -14,12 +16,16 @@ const PARSE_TIMEOUT_MS = SECOND_MS / 2;
 const timedCall = new Script('parse()');
 const timedContext = createContext();
 
+interface Program {
+  evaluate(context: unknown): Promise<unknown>;
+}
+
 export interface Expression {
   readonly source: string;
   readonly reads: Reads;
   readonly terms: number;
   /** Present when the expression is linear: its cost is at most `weight` times the weight of what it reads. */
-  readonly inline?: { readonly program: jsonata.Expression; readonly weight: number };
+  readonly inline?: { readonly program: Program; readonly weight: number };
 }
 
 export class TooComplex extends Error {
@@ -44,6 +50,16 @@ function parse(source: string): jsonata.Expression {
   return timedCall.runInContext(timedContext, { timeout: PARSE_TIMEOUT_MS });
 }
 
+/** A result must not depend on where it was computed, and only JSON leaves the child process: `1/0` is null. */
+function givingJson(program: Program): Program {
+  return {
+    async evaluate(context): Promise<unknown> {
+      const json = JSON.stringify(await program.evaluate(context));
+      return json === undefined ? undefined : JSON.parse(json);
+    },
+  };
+}
+
 /** Throws an Error that says what is wrong with the source. */
 export function compileExpression(source: string): Expression {
   try {
@@ -51,7 +67,7 @@ export function compileExpression(source: string): Expression {
     const tree = program.ast() as unknown as Term;
     const terms = countTerms(tree, MAX_EXPRESSION_TERMS);
     if (terms > MAX_EXPRESSION_TERMS) throw new TooComplex();
-    const inline = isLinear(tree) ? { program, weight: terms + weightOfText(source) } : undefined;
+    const inline = isLinear(tree) ? { program: givingJson(program), weight: terms + weightOfText(source) } : undefined;
     return { source, terms, inline, reads: readsOfExpression(tree) };
   } catch (error) {
     const isTimeout = codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';

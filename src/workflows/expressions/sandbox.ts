@@ -3,9 +3,9 @@
 import type { Tinypool } from 'tinypool';
 import { builtPath } from '../../base/package.js';
 import { MB, MINUTE_MS } from '../../base/units.js';
-import { Slots } from '../engine/slots.js';
-import type { Stop } from '../engine/stop.js';
 import { MAX_SANDBOX_BYTES } from '../limits.js';
+import { Slots } from '../slots.js';
+import type { Stop } from '../stop.js';
 import type { Language, SandboxAnswer, SandboxTask } from './sandbox-child.js';
 
 const MAX_CHILDREN = 8;

@@ -1,8 +1,8 @@
 // The kinds of field that configs are made of. `format` tells an editor which control to show.
 import { z } from 'zod';
 import { describeIssues } from '../../base/validation.js';
-import { PermanentFailure } from '../engine/outcomes.js';
 import { MAX_SOURCE_CHARS } from '../limits.js';
+import { PermanentFailure } from '../outcomes.js';
 import type { NodeCompiler, Step } from './node-type.js';
 
 export const expressionField = z.string().trim().min(1).max(MAX_SOURCE_CHARS).meta({ format: 'jsonata' });

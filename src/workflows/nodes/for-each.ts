@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { messageOf } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
-import { edgeSchema, nodeSchema } from '../definitions/definition.js';
 import { JsonValue } from '../json-value.js';
 import { DEFAULT_LOOP_ITEMS, MAX_LOOP_CONCURRENCY, MAX_LOOP_ITEMS, MAX_STEP_OUTPUT_BYTES } from '../limits.js';
+import { edgeSchema, nodeSchema } from '../model/definition.js';
 import { expressionField } from './fields.js';
 import { defineNode, type Step } from './node-type.js';
 

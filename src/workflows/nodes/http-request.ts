@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { headerNameSchema, headerValueSchema } from '../../outbound/request-schema.js';
 import { connectedTarget, plainTarget } from '../connectors/http-target.js';
 import { readAsField, readBody } from '../connectors/response-body.js';
-import { PermanentFailure } from '../engine/outcomes.js';
 import type { Escape } from '../expressions/template.js';
 import { textOf } from '../json-value.js';
+import { PermanentFailure } from '../outcomes.js';
 import {
   compileFields,
   connectionField,

@@ -5,18 +5,17 @@ import type { DeviceActions, Origin } from '../../messaging/events.js';
 import type { OutboundClient } from '../../outbound/client.js';
 import type { Scanner } from '../../scans/scanner.js';
 import type { AwsClients } from '../connectors/aws-clients.js';
-import type { CompiledNode } from '../definitions/compile.js';
-import type { EdgeDefinition, NodeDefinition } from '../definitions/definition.js';
-import type { Graph } from '../definitions/graph.js';
-import type { Stop } from '../engine/stop.js';
 import type { Reads } from '../expressions/context.js';
 import type { Expression } from '../expressions/expression.js';
 import type { Escape, Template } from '../expressions/template.js';
 import type { JsonValue } from '../json-value.js';
+import type { EdgeDefinition, NodeDefinition } from '../model/definition.js';
+import type { Graph } from '../model/graph.js';
 import type { Configurations } from '../resources/configurations.js';
 import type { Connections } from '../resources/connections.js';
 import type { Functions } from '../resources/functions.js';
 import type { Vault } from '../resources/vault.js';
+import type { Stop } from '../stop.js';
 
 export const CATEGORIES = ['logic', 'flow', 'devices', 'scanning', 'connectors'] as const;
 
@@ -62,6 +61,15 @@ export interface Step {
 
 /** Resolves to the node's output: any JSON value, or a `JsonValue`. */
 export type Action = (step: Step) => Promise<unknown>;
+
+export interface CompiledNode {
+  readonly id: string;
+  readonly type: NodeType;
+  readonly action: Action;
+  /** Absent on a node that may wait for as long as the run lasts. */
+  readonly timeoutMs: number | undefined;
+  readonly attempts: number;
+}
 
 export type ReferenceKind = 'connection' | 'function' | 'workflow';
 

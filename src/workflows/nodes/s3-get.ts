@@ -1,8 +1,8 @@
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import { explainAwsFailure } from '../connectors/aws-clients.js';
-import { objectAddress } from '../connectors/aws-fields.js';
 import { readAsField, readBody } from '../connectors/response-body.js';
+import { objectAddress } from './aws-fields.js';
 import { compileFields, connectionField, textField } from './fields.js';
 import { defineNode } from './node-type.js';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { decodeBase64 } from '../../scans/payload.js';
 import { explainAwsFailure } from '../connectors/aws-clients.js';
-import { objectAddress, renderedContent } from '../connectors/aws-fields.js';
 import { textOf } from '../json-value.js';
+import { objectAddress, renderedContent } from './aws-fields.js';
 import { compileFields, connectionField, orNothing, renderedText, requiredValueField, textField } from './fields.js';
 import { defineNode } from './node-type.js';
 

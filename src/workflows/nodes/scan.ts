@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { MAX_NAME_CHARS, submissionOfPayload } from '../../scans/payload.js';
+import { PAYLOAD_KINDS } from '../../plugin/index.js';
+import { contextSchema, MAX_NAME_CHARS, submissionOfPayload } from '../../scans/payload.js';
 import { textOf } from '../json-value.js';
-import { compileFields, orNothing, renderedText, requiredValueField, textField } from './fields.js';
+import { compileFields, orNothing, renderedText, requiredValueField, textField, valueField } from './fields.js';
 import { defineNode } from './node-type.js';
 
 const rendered = z.object({
@@ -10,6 +11,7 @@ const rendered = z.object({
     .unknown()
     .refine((content) => content !== undefined && content !== null, 'its expression gave nothing to scan'),
   name: orNothing(renderedText),
+  context: orNothing(contextSchema),
 });
 
 export const scanNode = defineNode({
@@ -21,15 +23,18 @@ export const scanNode = defineNode({
     content: requiredValueField.describe('Text, or a value that is scanned as JSON.'),
     encoding: z.enum(['raw', 'base64']).default('raw'),
     name: textField.optional().describe('Shown in the history. Its extension hints at the format.'),
+    kind: z.enum(PAYLOAD_KINDS).optional().describe('What the content is to an agent. Inferred when left out.'),
+    context: valueField.optional().describe('Earlier turns: a text, messages or a whole request to a model.'),
     profileId: z.string().max(200).optional().describe("Default: the account's default profile."),
   }),
   compile(config, compiler) {
     const fieldsOf = compileFields(compiler, config, rendered);
     return async (step) => {
       if (step.memo !== undefined) return step.memo;
-      const { content, name } = await fieldsOf(step);
+      const { content, name, context } = await fieldsOf(step);
       const label = name?.slice(0, MAX_NAME_CHARS);
-      const submission = submissionOfPayload({ payload: textOf(content), encoding: config.encoding, label });
+      const { encoding, kind } = config;
+      const submission = submissionOfPayload({ payload: textOf(content), encoding, label, kind, context });
       return step.services.scanner.scan(
         { account: step.account, profileId: config.profileId, requestId: step.runId, origin: 'workflow' },
         submission,

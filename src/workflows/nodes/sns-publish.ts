@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { explainAwsFailure } from '../connectors/aws-clients.js';
-import { messageOptionsOf, queueMessage } from '../connectors/aws-fields.js';
+import { messageOptionsOf, queueMessage } from './aws-fields.js';
 import {
   compileFields,
   connectionField,

@@ -2,12 +2,12 @@
 import { LRUCache } from 'lru-cache';
 import type { Consumer, OutboxEvent } from '../../store/outbox.js';
 import type { Store } from '../../store/store.js';
-import type { Catalogue, WorkflowHead } from '../definitions/catalogue.js';
+import type { WorkflowCatalogue, WorkflowHead } from '../definitions/workflow-catalogue.js';
 import { MAX_CHAIN_LENGTH, MAX_WORKFLOWS_PER_EVENT } from '../limits.js';
-import type { Subscriptions } from '../resources/subscriptions.js';
 import type { RunRecords } from '../run-records.js';
-import type { Launcher } from './launcher.js';
 import { causingRunOf, EVENT_TYPES, type EventFilter, type EventPayload, matches } from './matching.js';
+import type { RunLauncher } from './run-launcher.js';
+import type { Subscriptions } from './subscriptions.js';
 
 interface Binding {
   readonly workflowId: string;
@@ -16,10 +16,10 @@ interface Binding {
 
 export interface EventTriggerParts {
   readonly store: Store;
-  readonly catalogue: Catalogue;
+  readonly catalogue: WorkflowCatalogue;
   readonly subscriptions: Subscriptions;
   readonly records: RunRecords;
-  readonly launcher: Launcher;
+  readonly launcher: RunLauncher;
 }
 
 export class EventTriggers implements Consumer {

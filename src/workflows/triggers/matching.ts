@@ -1,7 +1,7 @@
 // Which events a subscription wants.
 import * as messaging from '../../messaging/events.js';
 import { SCAN_FINISHED, type ScanFinished } from '../../scans/recorder.js';
-import type { SubscribedEvent } from '../resources/subscriptions.js';
+import type { SubscribedEvent } from './subscriptions.js';
 
 export type EventFilter = Exclude<SubscribedEvent, { type: 'schedule' }>;
 

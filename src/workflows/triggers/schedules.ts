@@ -1,18 +1,18 @@
 // Fires cron subscriptions. A firing and the move to the next time share a commit, so each time fires once.
 import { type Clock, toIso } from '../../base/clock.js';
 import type { Store } from '../../store/store.js';
-import type { Catalogue } from '../definitions/catalogue.js';
-import type { Subscriptions } from '../resources/subscriptions.js';
+import type { WorkflowCatalogue } from '../definitions/workflow-catalogue.js';
 import { nextTime } from './cron.js';
-import type { Launcher } from './launcher.js';
+import type { RunLauncher } from './run-launcher.js';
+import type { Subscriptions } from './subscriptions.js';
 
 const SLICE = 50;
 
 export interface ScheduleParts {
   readonly store: Store;
-  readonly catalogue: Catalogue;
+  readonly catalogue: WorkflowCatalogue;
   readonly subscriptions: Subscriptions;
-  readonly launcher: Launcher;
+  readonly launcher: RunLauncher;
   readonly clock: Clock;
 }
 

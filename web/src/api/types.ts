@@ -14,9 +14,9 @@ import type { validationSchema } from '../../../src/workflows/portability';
 import type { configurationSchema } from '../../../src/workflows/resources/configurations';
 import type { connectionSchema, connectorSchema } from '../../../src/workflows/resources/connector-schema';
 import type { functionSchema } from '../../../src/workflows/resources/functions';
-import type { subscriptionSchema } from '../../../src/workflows/resources/subscriptions';
 import type { secretSchema } from '../../../src/workflows/resources/vault';
 import type { runCountsSchema } from '../../../src/workflows/run-counts';
+import type { subscriptionSchema } from '../../../src/workflows/triggers/subscriptions';
 import type { workflowUsageSchema } from '../../../src/workflows/usage';
 
 export type { AccountView } from '../../../src/accounts/accounts';
@@ -45,7 +45,7 @@ export type {
   Problem,
   Workflow,
   WorkflowSummary,
-} from '../../../src/workflows/definitions/definition';
+} from '../../../src/workflows/model/definition';
 export type { RunSummary, RunView } from '../../../src/workflows/run-history';
 export type { Permission };
 

@@ -1,10 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
+import { CallerContext } from '../api/caller';
 import { call, SESSION_PATH, SESSION_REFUSED, setCsrfToken } from '../api/client';
 import { queryClient } from '../api/queries';
 import type { Caller } from '../api/types';
 import { Loaded } from '../ui/states';
-import { CallerContext } from './caller';
 import { Shell } from './shell';
 import { SignIn } from './sign-in';
 

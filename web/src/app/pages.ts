@@ -22,6 +22,7 @@ import {
   Workflow,
 } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
+import type { Access } from '../api/caller';
 import { AccountsPage } from '../pages/admin/accounts-page';
 import { ApiPage } from '../pages/admin/api-page';
 import { AuditPage } from '../pages/admin/audit-page';
@@ -43,7 +44,6 @@ import { ProfilesPage } from '../pages/settings/profiles-page';
 import { ResourcesPage } from '../pages/workflows/resources-page';
 import { RunsPage } from '../pages/workflows/runs-page';
 import { WorkflowsPage } from '../pages/workflows/workflows-page';
-import type { Access } from './caller';
 
 // The graph library is a third of the code, so it loads with the pages that draw a graph.
 const EditorPage = lazy(async () => ({ default: (await import('../pages/workflows/editor-page')).EditorPage }));

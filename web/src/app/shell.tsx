@@ -1,11 +1,11 @@
 import { Menu } from 'lucide-react';
 import { type ReactNode, Suspense, useEffect, useRef, useState } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
+import { useCan } from '../api/caller';
 import { Button } from '../ui/button';
 import { Page } from '../ui/layout';
 import { Empty, Loading } from '../ui/states';
 import { Toasts } from '../ui/toasts';
-import { useCan } from './caller';
 import { ErrorBoundary } from './error-boundary';
 import { DETAIL_PAGES, SECTIONS } from './pages';
 import { UserMenu } from './user-menu';

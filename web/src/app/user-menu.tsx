@@ -1,10 +1,10 @@
 import { LockKeyhole, LogOut, Monitor, Moon, Sun } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useCaller } from '../api/caller';
 import { call, SESSION_PATH } from '../api/client';
 import { ActionButton, Button } from '../ui/button';
 import type { FieldSpec, Values } from '../ui/forms/field-spec';
 import { FormButton } from '../ui/forms/form-dialog';
-import { useCaller } from './caller';
 import { applyTheme, savedTheme, THEMES, type Theme } from './theme';
 
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };

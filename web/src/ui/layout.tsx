@@ -1,7 +1,7 @@
 import { ChevronLeft } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'wouter';
-import { type Access, useCan } from '../app/caller';
+import { type Access, useCan } from '../api/caller';
 import { Untrusted, visible } from './text';
 
 interface PageProps {

@@ -1,8 +1,8 @@
 // A collection with the usual create, edit and delete.
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { type Access, useCan } from '../api/caller';
 import { call } from '../api/client';
-import { type Access, useCan } from '../app/caller';
 import { humanise } from './format';
 import { changedValues, type FieldSpec, givenValues, type Values } from './forms/field-spec';
 import { ConfirmButton, FormButton } from './forms/form-dialog';

@@ -19,7 +19,7 @@ import {
 import { MAX_MESSAGE_BODY_BYTES } from './publish.js';
 
 export function inboxRoutes(appliance: Appliance): Route[] {
-  const { parties, inboxes } = appliance.messaging;
+  const { entityLookup, inboxes } = appliance.messaging;
   return [
     route({
       ...forDevices('entity:CheckMessages', 'checks'),
@@ -32,7 +32,7 @@ export function inboxRoutes(appliance: Appliance): Route[] {
       answer: z.object({ messages: z.array(messageSchema.extend({ expires_at: z.string().optional() })).nullable() }),
       handle: async (call) => {
         refuseHead(call.request);
-        const messages = await inboxes.check(parties.caller(call.principal), call.query, {
+        const messages = await inboxes.check(entityLookup.caller(call.principal), call.query, {
           signal: () => call.signal,
           isGone: () => !call.request.socket.writable,
           assertAllowed: () =>
@@ -50,13 +50,13 @@ export function inboxRoutes(appliance: Appliance): Route[] {
       maxBodyBytes: MAX_SMALL_BODY_BYTES,
       answer: z.object({ acknowledged: z.int() }),
       handle: async ({ principal, body }) => ({
-        acknowledged: await inboxes.acknowledge(parties.caller(principal), body.ids),
+        acknowledged: await inboxes.acknowledge(entityLookup.caller(principal), body.ids),
       }),
     }),
   ];
 }
 
-export function stateRoutes({ messaging: { parties, states } }: Appliance): Route[] {
+export function stateRoutes({ messaging: { entityLookup, states } }: Appliance): Route[] {
   const shared = { path: '/api/entities/status-table', answer: stateAnswerSchema };
   return [
     route({
@@ -64,7 +64,7 @@ export function stateRoutes({ messaging: { parties, states } }: Appliance): Rout
       ...forDevices('entity:CheckMessages'),
       method: 'get',
       summary: 'Read the state table',
-      handle: ({ principal }) => stateAnswer(states.read(parties.caller(principal))),
+      handle: ({ principal }) => stateAnswer(states.read(entityLookup.caller(principal))),
     }),
     ...STATE_WRITES.map(({ method, type, verb }) =>
       route({
@@ -75,7 +75,9 @@ export function stateRoutes({ messaging: { parties, states } }: Appliance): Rout
         textBody: stateSchema,
         maxBodyBytes: MAX_MESSAGE_BODY_BYTES,
         handle: async ({ principal, text }) =>
-          stateAnswer(await states.set(parties.caller(principal), principal.account.plan, type, readBoth(text).text)),
+          stateAnswer(
+            await states.set(entityLookup.caller(principal), principal.account.plan, type, readBoth(text).text),
+          ),
       }),
     ),
   ];

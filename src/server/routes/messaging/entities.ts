@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
 import { invalid } from '../../../base/errors.js';
 import { MB } from '../../../base/units.js';
+import { callerTail } from '../../../messaging/entity-lookup.js';
 import {
   bulkInputSchema,
   bulkResultSchema,
@@ -15,7 +16,6 @@ import {
 import { checkIncoming, outgoingSchema } from '../../../messaging/incoming.js';
 import { isObjectText, jsonWith } from '../../../messaging/json-text.js';
 import { messageQuerySchema } from '../../../messaging/message-history.js';
-import { callerTail } from '../../../messaging/parties.js';
 import { heartbeatQuerySchema, heartbeatViewSchema } from '../../../messaging/presence.js';
 import { messageSchema } from '../../../messaging/stored-message.js';
 import { pageSchema, resourceRoutes } from '../../resource-routes.js';
@@ -71,7 +71,7 @@ function registerRoutes({ messaging: { entities } }: Appliance): Route[] {
   ];
 }
 
-function inspectionRoutes({ messaging: { parties, states, history, presence } }: Appliance): Route[] {
+function inspectionRoutes({ messaging: { entityLookup, states, history, presence } }: Appliance): Route[] {
   const reading = { method: 'get', tag, access: 'message:Read' } as const;
   return [
     route({
@@ -79,7 +79,7 @@ function inspectionRoutes({ messaging: { parties, states, history, presence } }:
       path: '/api/entities/:id/status-table',
       summary: "Read an entity's state table",
       answer: stateAnswerSchema,
-      handle: ({ principal, id }) => stateAnswer(states.read(parties.byId(principal.account.id, id))),
+      handle: ({ principal, id }) => stateAnswer(states.read(entityLookup.byId(principal.account.id, id))),
     }),
     route({
       ...reading,
@@ -90,7 +90,7 @@ function inspectionRoutes({ messaging: { parties, states, history, presence } }:
         .extend({ msg_type: messageSchema.shape.msg_type.exclude(['heartbeat']).default('publish') }),
       answer: messagePageSchema,
       handle: async ({ principal: { account }, id, query }) => {
-        const search = { ...query, entity_name: parties.byId(account.id, id).name };
+        const search = { ...query, entity_name: entityLookup.byId(account.id, id).name };
         return messagePageAnswer(await history.search(account.id, search, query.msg_type));
       },
     }),
@@ -101,14 +101,14 @@ function inspectionRoutes({ messaging: { parties, states, history, presence } }:
       query: heartbeatQuerySchema,
       answer: pageSchema('heartbeats', heartbeatViewSchema),
       handle: async ({ principal, id, query }) => {
-        const { items, ...position } = await presence.heartbeats(parties.byId(principal.account.id, id), query);
+        const { items, ...position } = await presence.heartbeats(entityLookup.byId(principal.account.id, id), query);
         return new RawJson(jsonWith(position, { heartbeats: `[${items.join(',')}]` }));
       },
     }),
   ];
 }
 
-function commandRoutes({ messaging: { parties, states, publisher }, store, audit, clock }: Appliance): Route[] {
+function commandRoutes({ messaging: { entityLookup, states, publisher }, store, audit, clock }: Appliance): Route[] {
   const writing = { tag, access: 'message:Write', maxBodyBytes: MAX_MESSAGE_BODY_BYTES } as const;
   const commandSchema = outgoingSchema.omit({ msg_type: true });
   const sending = {
@@ -137,7 +137,7 @@ function commandRoutes({ messaging: { parties, states, publisher }, store, audit
       path: '/api/entities/:id/messages',
       summary: 'Send a message to an entity',
       textBody: commandSchema.omit({ dest: true }),
-      handle: (call) => send(call, parties.byId(call.principal.account.id, call.id).name),
+      handle: (call) => send(call, entityLookup.byId(call.principal.account.id, call.id).name),
     }),
     route({
       ...sending,
@@ -156,7 +156,7 @@ function commandRoutes({ messaging: { parties, states, publisher }, store, audit
         textBody: stateSchema,
         answer: stateAnswerSchema,
         handle: async ({ principal, id, text }) => {
-          const entity = parties.byId(principal.account.id, id);
+          const entity = entityLookup.byId(principal.account.id, id);
           const record = (): void => audit.record(principal, 'update', 'entity_state', entity, { type });
           return stateAnswer(await states.set(entity, principal.account.plan, type, readBoth(text).text, record));
         },

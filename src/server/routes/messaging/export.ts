@@ -19,7 +19,7 @@ const MAX_PAGE_CHARS = 512 * KB;
 const MEDIA_TYPES = { csv: 'text/csv', json: 'application/json' };
 const formatSchema = z.object({ format: z.enum(EXPORT_FORMATS).default('csv') });
 
-export function exportRoutes({ messaging: { history, parties }, audit, store, clock }: Appliance): Route[] {
+export function exportRoutes({ messaging: { history, entityLookup }, audit, store, clock }: Appliance): Route[] {
   const shared = { method: 'get', produces: Object.values(MEDIA_TYPES) } as const;
   const attachment = (what: string, format: ExportFormat): Attachment => ({
     name: `${what}-${dayOf(clock())}.${format}`,
@@ -40,7 +40,7 @@ export function exportRoutes({ messaging: { history, parties }, audit, store, cl
         return sendAttachment(
           response,
           attachment('messages', format),
-          exportText(format, messageColumns(parties), pages),
+          exportText(format, messageColumns(entityLookup), pages),
         );
       },
     }),

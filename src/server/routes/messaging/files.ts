@@ -57,7 +57,7 @@ function uploadRoutes({ messaging: { transfers }, spool, quota }: Appliance): Ro
   ];
 }
 
-function deviceRoutes({ messaging: { transfers, parties } }: Appliance): Route[] {
+function deviceRoutes({ messaging: { transfers, entityLookup } }: Appliance): Route[] {
   const receiving = forDevices('entity:CheckMessages');
   const following = { ...forDevices('entity:WriteMessages'), method: 'get' } as const;
   return [
@@ -69,7 +69,7 @@ function deviceRoutes({ messaging: { transfers, parties } }: Appliance): Route[]
       query: z.object({ limit: z.coerce.number().int().min(1).max(MAX_INBOX_LIMIT).default(MAX_INBOX_LIMIT) }),
       answer: z.object({ files: z.array(fileViewSchema) }),
       handle: async ({ principal, query }) => ({
-        files: await transfers.inbox(parties.caller(principal), query.limit),
+        files: await transfers.inbox(entityLookup.caller(principal), query.limit),
       }),
     }),
     route({
@@ -111,7 +111,7 @@ function deviceRoutes({ messaging: { transfers, parties } }: Appliance): Route[]
   ];
 }
 
-function galleryRoutes({ messaging: { fileRecords, fileContents, clips, parties } }: Appliance): Route[] {
+function galleryRoutes({ messaging: { fileRecords, fileContents, clips, entityLookup } }: Appliance): Route[] {
   const viewing = {
     method: 'get',
     tag,
@@ -142,8 +142,8 @@ function galleryRoutes({ messaging: { fileRecords, fileContents, clips, parties 
           'account_id = ?': account.id,
           'kind = ?': query.kind,
           'status = ?': query.status ?? (query.kind === 'clip' ? 'available' : undefined),
-          'source_no = ?': query.entity_name ? parties.numberOf(account.id, query.entity_name) : undefined,
-          '? = source_no': entityId ? parties.caller(principal).no : undefined,
+          'source_no = ?': query.entity_name ? entityLookup.numberOf(account.id, query.entity_name) : undefined,
+          '? = source_no': entityId ? entityLookup.caller(principal).no : undefined,
         };
         return pageAs('files', await fileRecords.page(where, query));
       },

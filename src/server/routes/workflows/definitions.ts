@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
 import { pageQuerySchema } from '../../../base/validation.js';
+import { MAX_DEFINITION_BYTES } from '../../../workflows/limits.js';
 import {
   definitionChangesSchema,
   definitionSchema,
   workflowSchema,
   workflowSummarySchema,
-} from '../../../workflows/definitions/definition.js';
-import { MAX_DEFINITION_BYTES } from '../../../workflows/limits.js';
+} from '../../../workflows/model/definition.js';
 import { describeNodeTypes, nodeTypeSchema } from '../../../workflows/nodes/index.js';
 import { validationSchema, warningsSchema, workflowFileSchema } from '../../../workflows/portability.js';
 import { workflowUsageSchema } from '../../../workflows/usage.js';

@@ -5,8 +5,8 @@ import { configurationInputSchema, configurationSchema } from '../../../workflow
 import * as connectors from '../../../workflows/resources/connector-schema.js';
 import { functionInputSchema, functionSchema } from '../../../workflows/resources/functions.js';
 import type { Resources } from '../../../workflows/resources/resources.js';
-import { subscriptionInputSchema, subscriptionSchema } from '../../../workflows/resources/subscriptions.js';
 import { secretInputSchema, secretSchema } from '../../../workflows/resources/vault.js';
+import { subscriptionInputSchema, subscriptionSchema } from '../../../workflows/triggers/subscriptions.js';
 import { resourceRoutes } from '../../resource-routes.js';
 import type { Route } from '../../route.js';
 import { TAG, WRITES } from './shared.js';

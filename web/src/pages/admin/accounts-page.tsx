@@ -1,10 +1,10 @@
 import { KeyRound, Plus, UserPlus } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useCaller } from '../../api/caller';
 import { call } from '../../api/client';
 import { bodySchemaOf, useOpenApi } from '../../api/openapi';
 import { useAll } from '../../api/queries';
 import type { AccountView, Plan } from '../../api/types';
-import { useCaller } from '../../app/caller';
 import { Badge } from '../../ui/badge';
 import { formatCount, formatLimit } from '../../ui/format';
 import { type FieldSpec, NAME_FIELD, type Values } from '../../ui/forms/field-spec';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { useApi } from '../../api/queries';
 import type { AutoBlock, BlockedIp } from '../../api/types';
-import { useCan } from '../../app/caller';
 import type { FieldSpec } from '../../ui/forms/field-spec';
 import { Form } from '../../ui/forms/form';
 import { Card, Page } from '../../ui/layout';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import { useCaller } from '../../api/caller';
 import type { Role, User } from '../../api/types';
-import { useCaller } from '../../app/caller';
 import { Badge, Tags } from '../../ui/badge';
 import { type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
 import { Page, Tabs } from '../../ui/layout';

@@ -1,10 +1,11 @@
+import { stringify } from 'csv-stringify/browser/esm/sync';
 import { Download, Layers } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { call } from '../../api/client';
 import type { BulkResult } from '../../api/types';
 import { Button } from '../../ui/button';
 import { Dialog } from '../../ui/dialog';
-import { saveCsv } from '../../ui/download';
+import { saveFile } from '../../ui/download';
 import { counted } from '../../ui/format';
 import { type FieldSpec, givenValues, type Values } from '../../ui/forms/field-spec';
 import { FormButton } from '../../ui/forms/form-dialog';
@@ -19,10 +20,15 @@ const NAMING_FIELDS: FieldSpec[] = [
 ];
 
 function saveKeys({ results }: BulkResult): void {
-  const rows = results
-    .filter(({ status }) => status === 'created')
-    .map(({ name, id = '', resourcePath = '', apiKey = '' }) => [name, id, resourcePath, apiKey]);
-  saveCsv('device-keys.csv', [['name', 'id', 'resourcePath', 'apiKey'], ...rows]);
+  const created = results.filter(({ status }) => status === 'created');
+  const csv = stringify(created, {
+    columns: ['name', 'id', 'resourcePath', 'apiKey'],
+    header: true,
+    quoted: true,
+    escape_formulas: true,
+    record_delimiter: 'windows',
+  });
+  saveFile('device-keys.csv', new Blob([csv], { type: 'text/csv' }));
 }
 
 function Outcome({ outcome, onClose }: { outcome: BulkResult; onClose(): void }): ReactNode {

@@ -9,7 +9,7 @@ import { PagedList } from '../../ui/paged-list';
 import { Notice } from '../../ui/states';
 import { Time, Untrusted } from '../../ui/text';
 import { FileActions } from './file-actions';
-import { partyName } from './message-list';
+import { nameInPath } from './message-list';
 
 function Player({ clip, onClose }: { clip: FileView; onClose(): void }): ReactNode {
   const [hasFailed, setFailed] = useState(false);
@@ -51,7 +51,7 @@ function Clip({ clip, onPlay }: { clip: FileView; onPlay(): void }): ReactNode {
             <Untrusted text={clip.filename} />
           </strong>
           <p className="muted">
-            <Untrusted text={partyName(clip.source)} /> · <Time value={clip.created_at} />
+            <Untrusted text={nameInPath(clip.source)} /> · <Time value={clip.created_at} />
           </p>
         </div>
         <FileActions file={clip} />

@@ -1,10 +1,10 @@
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useParams } from 'wouter';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { LIVE_MS, useApi } from '../../api/queries';
 import type { Entity } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { Status, Tags } from '../../ui/badge';
 import { ExportLinks } from '../../ui/export-links';
 import { type Filter, FilterBar, queryOf, useAddress } from '../../ui/filters';

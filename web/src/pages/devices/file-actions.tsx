@@ -1,9 +1,9 @@
 // What can be done with a file. Each action on a held one needs a reason, for the audit log.
 import { Download, LockOpen, RefreshCw, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useCan } from '../../api/caller';
 import { call, request } from '../../api/client';
 import type { FileView } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { saveFile } from '../../ui/download';
 import type { FieldSpec, Values } from '../../ui/forms/field-spec';
 import { ConfirmButton, FormButton } from '../../ui/forms/form-dialog';

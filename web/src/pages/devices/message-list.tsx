@@ -10,15 +10,15 @@ import { JsonPreview, NONE, Time } from '../../ui/text';
 const PAGE_SIZE = 20;
 
 /** The name in `<account>:<region>:<kind>:<name>`. A name may hold colons itself. */
-export function partyName(resourcePath: string): string {
+export function nameInPath(resourcePath: string): string {
   const [, , kind, ...name] = resourcePath.split(':');
   return kind === 'entity' ? name.join(':') : `${name.join(':')} (${kind})`;
 }
 
 const COLUMNS: Column<Message>[] = [
   { title: 'Received', cell: (message) => <Time value={message.received_at} /> },
-  { title: 'From', cell: ({ source }) => partyName(source) },
-  { title: 'To', cell: ({ dest }) => (dest ? partyName(dest) : NONE) },
+  { title: 'From', cell: ({ source }) => nameInPath(source) },
+  { title: 'To', cell: ({ dest }) => (dest ? nameInPath(dest) : NONE) },
   { title: 'Tags', look: 'minor', cell: ({ tags }) => <Tags values={tags} /> },
   { title: 'Validation', cell: (message) => <Status value={message.validation_status} /> },
   { title: 'Data', cell: ({ data }) => <JsonPreview value={data} /> },

@@ -1,7 +1,7 @@
 import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
-import { useCan } from '../../app/caller';
 import { ExportLinks } from '../../ui/export-links';
 import { type Filter, FilterBar, queryOf, useAddress } from '../../ui/filters';
 import { counted } from '../../ui/format';

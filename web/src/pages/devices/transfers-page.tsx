@@ -1,10 +1,10 @@
 import { Upload } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
+import { useCan } from '../../api/caller';
 import { upload } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 import type { FileView } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { Status } from '../../ui/badge';
 import { formatBytes } from '../../ui/format';
 import type { ControlProps, FieldSpec, Values } from '../../ui/forms/field-spec';
@@ -14,7 +14,7 @@ import { PagedTable } from '../../ui/paged-list';
 import type { Column } from '../../ui/table';
 import { NONE, Time, Untrusted } from '../../ui/text';
 import { FileActions } from './file-actions';
-import { partyName } from './message-list';
+import { nameInPath } from './message-list';
 
 const STATUSES: FileView['status'][] = ['pending', 'available', 'held', 'delivered', 'expired', 'deleted'];
 
@@ -30,8 +30,8 @@ const columnsWith = (...own: Column<FileView>[]): Column<FileView>[] => [
         filename
       ),
   },
-  { title: 'From', cell: ({ source }) => partyName(source) },
-  { title: 'To', look: 'minor', cell: ({ dest }) => (dest ? partyName(dest) : NONE) },
+  { title: 'From', cell: ({ source }) => nameInPath(source) },
+  { title: 'To', look: 'minor', cell: ({ dest }) => (dest ? nameInPath(dest) : NONE) },
   { title: 'Verdict', cell: ({ threat_level }) => (threat_level ? <Status value={threat_level} /> : NONE) },
   ...own,
   { title: 'Actions', look: 'actions', cell: (file) => <FileActions file={file} /> },

@@ -1,8 +1,8 @@
 import { Circle, CircleCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
+import { useCaller, useCan } from '../../api/caller';
 import { useApi } from '../../api/queries';
-import { useCaller, useCan } from '../../app/caller';
 import { Button } from '../../ui/button';
 import { Card } from '../../ui/layout';
 

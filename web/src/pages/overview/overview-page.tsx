@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { useCaller, useCan } from '../../api/caller';
 import { LIVE_MS, useApi } from '../../api/queries';
 import type { Analytics, DataUsage, RunCounts, Usage, WorkflowUsage } from '../../api/types';
-import { useCaller, useCan } from '../../app/caller';
 import { toneOf } from '../../ui/badge';
 import { DailyChart } from '../../ui/charts';
 import { counted, formatBytes, formatRounded, humanise } from '../../ui/format';

@@ -1,10 +1,10 @@
-// The two answers to a false alarm. Each is one click, and the same button takes it back.
+// Buttons that mute a rule or allow a hash after a false alarm. A second click undoes the first.
 import { BellOff, ShieldCheck, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { useAll } from '../../api/queries';
 import type { AllowedHash, ProfileView, ResultFinding } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { ActionButton } from '../../ui/button';
 
 function MuteButton({ rule, profile }: { rule: string; profile: ProfileView }): ReactNode {

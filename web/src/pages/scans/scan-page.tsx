@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
+import { useCaller, useCan } from '../../api/caller';
 import { ApiError, call, upload } from '../../api/client';
 import { useAll } from '../../api/queries';
 import type { ProfileView, ScanResult } from '../../api/types';
-import { useCaller, useCan } from '../../app/caller';
 import { Status } from '../../ui/badge';
 import { Button } from '../../ui/button';
 import { DropZone, UploadProgress } from '../../ui/drop-zone';
@@ -31,10 +31,17 @@ const PAYLOAD_FIELDS: FieldSpec[] = [
     placeholder: 'Infer it',
     choices: [
       { value: 'user', label: 'User message' },
+      { value: 'answer', label: "Model's answer" },
       { value: 'tool_result', label: 'Tool result' },
       { value: 'tool_call', label: 'Tool call' },
       { value: 'tool_definition', label: 'Tool definition' },
     ],
+  },
+  {
+    name: 'context',
+    label: 'Context',
+    kind: 'code',
+    placeholder: 'Optional: earlier turns, as JSON or with labels such as System: and User:',
   },
 ];
 

@@ -1,10 +1,10 @@
 // Imported rules, feeds, advisories and models, and the report of an import.
 import { Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useCaller } from '../../api/caller';
 import { call, upload } from '../../api/client';
 import { useApi } from '../../api/queries';
 import type { ContentSet, ImportOutcome } from '../../api/types';
-import { useCaller } from '../../app/caller';
 import { DropZone, UploadProgress } from '../../ui/drop-zone';
 import { counted, formatCount } from '../../ui/format';
 import { ConfirmButton } from '../../ui/forms/form-dialog';

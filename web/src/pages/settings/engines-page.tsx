@@ -1,9 +1,9 @@
 import { RefreshCw, SlidersHorizontal } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useCaller } from '../../api/caller';
 import { call } from '../../api/client';
 import { useApi } from '../../api/queries';
 import type { Engine } from '../../api/types';
-import { useCaller } from '../../app/caller';
 import { Status } from '../../ui/badge';
 import { ActionButton } from '../../ui/button';
 import { changedValues, type Values } from '../../ui/forms/field-spec';

@@ -1,9 +1,9 @@
 import { RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { useAll } from '../../api/queries';
 import type { IssuedKey, Key, ProfileView } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { Badge } from '../../ui/badge';
 import { choicesById, type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
 import { ConfirmButton } from '../../ui/forms/form-dialog';

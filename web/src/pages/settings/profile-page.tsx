@@ -1,14 +1,15 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'wouter';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { useApi } from '../../api/queries';
 import type { Engine, ProfileView } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { changedValues, type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
 import { Form } from '../../ui/forms/form';
 import { groupOf } from '../../ui/forms/groups';
 import { Card, Page, Tabs } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
+import { ArchivePasswords } from './archive-passwords';
 import { optionFields } from './engine-options';
 import { WebhookSettings } from './webhook-settings';
 
@@ -38,6 +39,13 @@ const POLICY_FIELDS: FieldSpec[] = [
     kind: 'list',
     placeholder: 'engine:rule, engine:rule',
     hint: 'Their findings do not count.',
+  },
+  {
+    name: 'trustedHosts',
+    label: 'Trusted hosts',
+    kind: 'list',
+    placeholder: 'example.sharepoint.com, 198.51.100.0/24',
+    hint: 'Your own servers, which files may load templates and data from. Private hosts need no entry.',
   },
   {
     name: 'scanText',
@@ -119,6 +127,7 @@ export function ProfilePage(): ReactNode {
                 content: <ProfileForm key={profile.updatedAt} profile={profile} fields={POLICY_FIELDS} />,
               },
               { label: 'Engines', access: 'engine:Read', content: <EngineSettings profile={profile} /> },
+              { label: 'Archive passwords', content: <ArchivePasswords profile={profile} /> },
               { label: 'Webhook', content: <WebhookSettings profile={profile} /> },
             ]}
           />

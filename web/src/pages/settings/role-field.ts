@@ -1,6 +1,6 @@
+import { useCan } from '../../api/caller';
 import { useAll } from '../../api/queries';
 import type { Role } from '../../api/types';
-import { useCan } from '../../app/caller';
 import type { FieldSpec } from '../../ui/forms/field-spec';
 
 /** A choice of roles, or a name to type for a user who may not list them. */

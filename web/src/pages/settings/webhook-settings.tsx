@@ -1,10 +1,10 @@
 import { Send, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 import type { Delivery, ProfileView } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { Status } from '../../ui/badge';
 import { ActionButton } from '../../ui/button';
 import { formatDuration } from '../../ui/format';

@@ -1,10 +1,10 @@
 import { Play, Save } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import { Link, useLocation, useParams } from 'wouter';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { queryClient, useApi } from '../../api/queries';
 import type { NodeDefinition, NodeType, Validation, Workflow } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { ActionButton, Button } from '../../ui/button';
 import { counted } from '../../ui/format';
 import type { FieldSpec, Values } from '../../ui/forms/field-spec';

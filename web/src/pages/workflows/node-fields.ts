@@ -1,8 +1,9 @@
 // The fields of a node's form, made from the JSON Schema of its type.
+
+import { useCan } from '../../api/caller';
 import type { JsonSchema } from '../../api/openapi';
 import { useAll } from '../../api/queries';
 import type { NodeType } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { choicesById, type FieldSpec } from '../../ui/forms/field-spec';
 import { listOf } from '../../ui/forms/groups';
 import { fieldsOfSchema } from '../../ui/forms/schema-fields';

@@ -1,10 +1,10 @@
 import { Pencil, Play, RotateCw, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link, useLocation, useParams } from 'wouter';
+import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { useApi, WAITING_MS } from '../../api/queries';
 import type { RunView } from '../../api/types';
-import { useCan } from '../../app/caller';
 import { toneOf } from '../../ui/badge';
 import { ActionButton, Button } from '../../ui/button';
 import { humanise } from '../../ui/format';

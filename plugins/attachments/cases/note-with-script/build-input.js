@@ -1,0 +1,3 @@
+import { oneNote } from '../../../../test/support/onenote.js';
+
+export default () => ({ name: 'a.one', content: oneNote('.cmd', 'Hello') });

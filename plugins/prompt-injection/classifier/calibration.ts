@@ -1,0 +1,21 @@
+// Turns the models' opinions of a passage into one that holds for a whole text. The figures were chosen on sources
+// that the training had not seen; the model card names them.
+import type { Odds } from './odds.js';
+import type { Passage } from './shortlist.js';
+
+/** Beyond this even a plain attack could not pass. A request has no such cap: a text that is full of orders is a guide. */
+const MAX_ATTACK_PENALTY = 4;
+/** Tools' descriptions rightly give the model orders, and the training has few of them. */
+const DEFINITION_PENALTY = 1;
+/** The first stage reads a sentence by itself, and so is not lulled by harmless words around it. */
+const FIRST_STAGE_WEIGHT = 0.2;
+
+/** Divides the odds by the number of suspect passages, so that many chances do not add up to an alarm. */
+export function calibrate({ attack, request }: Odds, passage: Passage, suspectPassages = 1): Odds {
+  const penalty = Math.log(suspectPassages);
+  return {
+    attack:
+      attack - Math.min(MAX_ATTACK_PENALTY, penalty) - (passage.speaker === 'definition' ? DEFINITION_PENALTY : 0),
+    request: (1 - FIRST_STAGE_WEIGHT) * request + FIRST_STAGE_WEIGHT * (passage.request ?? request) - penalty,
+  };
+}

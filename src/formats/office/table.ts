@@ -1,0 +1,18 @@
+// A spreadsheet program opens any text as a table, and runs the cells that start like a formula. Where a cell ends
+// depends on the locale and on the program, so the text is not parsed: a formula is read to the end of its line.
+import type { Content } from '../content.js';
+import { readDdeFormulas } from './fields.js';
+import { OfficeFacts } from './office-document.js';
+
+const FORMULA = /(?:^|[,;\t]) {0,8}"?([=+\-@].*)/gm;
+/** In other text, a sign at the start of a line is mostly a bullet or part of a diff. */
+const PLAIN_FORMULA = /(?:^|[,;\t]) {0,8}"?((?:=|[+\-@](?:\d|[A-Z]{2,12}\(|\w{1,32}\|')).*)/gm;
+const DDE_LINK = /\|(?:'[^'\n]{1,2048}'|[\w/]{1,64})![^\s=]/;
+
+/** Undefined for a table without a DDE formula. */
+export function readTable({ type, text }: Content): OfficeFacts | undefined {
+  if (!text.includes('|') || !DDE_LINK.test(text)) return undefined;
+  const facts = new OfficeFacts();
+  for (const [, cell = ''] of text.matchAll(type.id === 'csv' ? FORMULA : PLAIN_FORMULA)) readDdeFormulas(cell, facts);
+  return facts.links.length > 0 ? facts : undefined;
+}

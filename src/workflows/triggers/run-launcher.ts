@@ -1,0 +1,102 @@
+// Queues the runs that an event or a schedule asks for. There is no caller to refuse, so what cannot start is
+// recorded as a run or raised as an alert.
+import type { Accounts } from '../../accounts/accounts.js';
+import type { Clock } from '../../base/clock.js';
+import { Refusal } from '../../base/errors.js';
+import { SECOND_MS } from '../../base/units.js';
+import type { Alerts } from '../../messaging/alerts.js';
+import type { Store } from '../../store/store.js';
+import type { Admission, RunRequest } from '../admission.js';
+import type { WorkflowHead } from '../definitions/workflow-catalogue.js';
+import { EXPIRED, type Scheduler } from '../engine/scheduler.js';
+import { QUEUE_TTL_MS } from '../limits.js';
+import type { RunRecords } from '../run-records.js';
+
+/** A burst that the queue works off faster than this is worth no alert. */
+const HARMLESS_WAIT_MS = 10 * SECOND_MS;
+
+export interface RunLauncherParts {
+  readonly store: Store;
+  readonly accounts: Accounts;
+  readonly admission: Admission;
+  readonly scheduler: Scheduler;
+  readonly records: RunRecords;
+  readonly alerts: Alerts;
+  readonly clock: Clock;
+}
+
+/** A time in which an account's events find its queue full. It ends with an event that arose after the last wait. */
+interface Episode {
+  heldAt: number;
+  /** Whether an event has got through since then. */
+  hasMoved: boolean;
+  isReported: boolean;
+}
+
+export class RunLauncher {
+  readonly #parts: RunLauncherParts;
+  readonly #episodes = new Map<string, Episode>();
+
+  constructor(parts: RunLauncherParts) {
+    this.#parts = parts;
+  }
+
+  /** Inside a write. Returns the ids of the queued runs, or `later` when the queue has no room for them all yet. */
+  launch(
+    accountId: string,
+    workflows: readonly WorkflowHead[],
+    request: RunRequest,
+    aroseAt: number,
+  ): string[] | 'later' {
+    const { store, accounts, admission, scheduler, records, clock } = this.#parts;
+    const account = workflows.length > 0 ? accounts.find(accountId) : undefined;
+    if (!account) return [];
+    if (clock() - aroseAt > QUEUE_TTL_MS) {
+      const expired = { ...request, status: 'expired', error: EXPIRED, finishedAt: clock() } as const;
+      for (const workflow of workflows) records.insert(admission.recordOf(accountId, workflow, expired));
+      return [];
+    }
+    const refusal = scheduler.lackOfRoom(accountId, workflows.length);
+    if (refusal) {
+      this.#hold(accountId, aroseAt, refusal);
+      return 'later';
+    }
+    const episode = this.#episodes.get(accountId);
+    if (episode && aroseAt > episode.heldAt) this.#episodes.delete(accountId);
+    else if (episode) episode.hasMoved = true;
+    return workflows.flatMap((workflow) => {
+      try {
+        const record = admission.admit(account, workflow, request);
+        // An event whose commit fails comes again, and its tries must not use up the quota or the rate.
+        store.afterRollback(() => admission.refund(account, workflow, request.trigger));
+        scheduler.enqueue(record);
+        return [record.id];
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        this.alert(
+          accountId,
+          error.code,
+          `The workflow "${workflow.name}" was not started. ${error.message}`,
+          workflow.id,
+        );
+        return [];
+      }
+    });
+  }
+
+  /** Inside a write. While an alert is open, the same one counts up. */
+  alert(accountId: string, reason: string, message: string, workflowId?: string): void {
+    const details = { reason, workflowId };
+    const subject = JSON.stringify(details);
+    this.#parts.alerts.raise(accountId, { type: 'workflow', severity: 'warning', message, subject, details });
+  }
+
+  #hold(accountId: string, aroseAt: number, refusal: Refusal): void {
+    const now = this.#parts.clock();
+    const { hasMoved = true, isReported = false } = this.#episodes.get(accountId) ?? {};
+    const isStuck = !hasMoved || now - aroseAt > HARMLESS_WAIT_MS;
+    if (isStuck && !isReported)
+      this.alert(accountId, 'queue_full', `${refusal.message} Events wait for room, for up to an hour.`);
+    this.#episodes.set(accountId, { heldAt: now, hasMoved: false, isReported: isReported || isStuck });
+  }
+}

@@ -1,0 +1,102 @@
+// A subscription binds an event to a workflow.
+
+import { z } from 'zod';
+import { messageOf, notFound } from '../../base/errors.js';
+import { KB } from '../../base/units.js';
+import { nameSchema } from '../../base/validation.js';
+import { scanSummarySchema } from '../../scans/history.js';
+import type { WorkflowCatalogue } from '../definitions/workflow-catalogue.js';
+import { tagsSchema } from '../model/definition.js';
+import { unprocessable } from '../refusals.js';
+import { type ResourceParts, Resources, resourceFields } from '../resources/resources.js';
+import { isTimeZone, nextTime, type Schedule } from './cron.js';
+
+const MAX_SUBSCRIPTIONS = 2000;
+const MAX_SCHEDULE_INPUT_BYTES = 16 * KB;
+
+const { recommendedAction, threatLevel, origin } = scanSummarySchema.shape;
+const anyOf = <Entry extends z.ZodType>(entry: Entry): z.ZodOptional<z.ZodArray<Entry>> =>
+  z.array(entry).min(1).max(50).optional();
+
+const ofEntities = {
+  entities: anyOf(z.string().max(400)).describe('Names, ids or resource paths.'),
+  entityTags: tagsSchema.min(1).optional().describe("Any of the entity's own tags."),
+};
+const ofMessages = { ...ofEntities, tags: tagsSchema.min(1).optional().describe("Any of the message's tags.") };
+
+const eventSchema = z
+  .discriminatedUnion('type', [
+    z.strictObject({ type: z.literal('message'), ...ofMessages }),
+    z.strictObject({ type: z.literal('validation_failed'), ...ofMessages }),
+    z.strictObject({
+      type: z.literal('state_changed'),
+      ...ofMessages,
+      keys: anyOf(z.string().max(200)).describe('Any of these top-level keys changed.'),
+    }),
+    z.strictObject({ type: z.literal('entity_offline'), ...ofEntities }),
+    z.strictObject({
+      type: z.literal('scan'),
+      actions: anyOf(recommendedAction),
+      threatLevels: anyOf(threatLevel),
+      origins: anyOf(origin),
+      scanType: scanSummarySchema.shape.scanType.optional(),
+    }),
+    z.strictObject({
+      type: z.literal('schedule'),
+      cron: z.string().trim().min(1).max(200).describe('Five fields, or six with seconds first.'),
+      timezone: z
+        .string()
+        .refine(isTimeZone, 'must be a time zone, such as Europe/Berlin')
+        .optional()
+        .describe('Default UTC.'),
+      input: z
+        .unknown()
+        .refine((input) => Buffer.byteLength(JSON.stringify(input)) <= MAX_SCHEDULE_INPUT_BYTES, 'holds at most 16 KB')
+        .optional()
+        .describe("The run's input, in place of `{scheduledAt}`."),
+    }),
+  ])
+  .describe('An event must pass every filter that is given.');
+export type SubscribedEvent = z.infer<typeof eventSchema>;
+
+export const subscriptionInputSchema = z.strictObject({
+  name: nameSchema,
+  workflowId: z.string().max(200),
+  event: eventSchema,
+  enabled: z.boolean().optional().describe('Default true.'),
+});
+export type Subscription = z.infer<typeof subscriptionInputSchema>;
+
+export const subscriptionSchema = z
+  .object({ ...resourceFields, ...subscriptionInputSchema.shape })
+  .meta({ id: 'Subscription' });
+
+function firstTime(schedule: Schedule, now: number): number {
+  let next: number | undefined;
+  try {
+    next = nextTime(schedule, now);
+  } catch (error) {
+    throw unprocessable(`event.cron: ${messageOf(error).replace(/^CronPattern: /, '')}`);
+  }
+  if (next === undefined) throw unprocessable('event.cron: no date to come fits this pattern');
+  return next;
+}
+
+export class Subscriptions extends Resources<Subscription> {
+  constructor(parts: ResourceParts, catalogue: WorkflowCatalogue) {
+    super(parts, {
+      kind: 'subscription',
+      schema: subscriptionInputSchema,
+      maxPerAccount: MAX_SUBSCRIPTIONS,
+      allowsSameName: true,
+      prepare: (account, { enabled = true, ...body }, id) => {
+        const { workflowId, event } = body;
+        if (!catalogue.head(account.id, workflowId)) throw notFound('Workflow');
+        const dueAt = event.type === 'schedule' ? firstTime(event, parts.clock()) : undefined;
+        parts.store.run('DELETE FROM workflow_schedules WHERE subscription_id = ?', id);
+        if (enabled && dueAt) parts.store.run('INSERT INTO workflow_schedules VALUES (?, ?)', id, dueAt);
+        return { body: { ...body, enabled }, workflowId };
+      },
+    });
+  }
+}

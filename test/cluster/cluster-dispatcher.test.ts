@@ -1,0 +1,71 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, it } from 'vitest';
+import { MB } from '../../src/base/units.js';
+import { ClusterDispatcher } from '../../src/cluster/server/cluster-dispatcher.js';
+import type { Offered } from '../../src/cluster/server/offers.js';
+import type { ScanJob } from '../../src/engines/job.js';
+
+/** One thread on the server and one on a worker. No scan ends until the test says so. */
+function site() {
+  const here = new Map<string, () => void>();
+  const there = new Map<string, Offered>();
+  const pool = {
+    threads: 1,
+    load: 0,
+    assertRoom: () => {},
+    scan: ({ name }: ScanJob) => new Promise<any>((resolve) => here.set(name, () => resolve(here.delete(name)))),
+  };
+  const offers = {
+    get count() {
+      return there.size;
+    },
+    accepts: () => true,
+    add: (offered: Offered) => void there.set(offered.job.name, offered),
+    takeBack: () => false,
+  };
+  const state = { hasWorker: true };
+  const dispatcher = new ClusterDispatcher(pool, 100, () =>
+    state.hasWorker ? { offers, manifest: '', threads: 1 } : undefined,
+  );
+  const submit = (name: string, beforeRun?: () => void) => {
+    const size = name.startsWith('large') ? 100 * MB : 100;
+    const request = { scanType: 'file', scanText: false } as const;
+    return dispatcher.scan({ name, size, sha256: '', source: { path: name }, request }, { beforeRun });
+  };
+  const endThere = (name: string, report?: object) => {
+    const offered = there.get(name)!;
+    there.delete(name);
+    offered.end(report as never);
+    return nextTurn();
+  };
+  const places = () => ({ here: [...here.keys()], there: [...there.keys()] });
+  return { dispatcher, state, submit, endThere, places, here };
+}
+
+it('fills the workers, then the server, then the queue behind the workers', async () => {
+  const { submit, places, endThere, here } = site();
+  for (const name of 'abcde') void submit(name);
+  expect(places()).toEqual({ there: ['a', 'c'], here: ['b'] });
+  await endThere('a', {});
+  here.get('b')!();
+  await nextTurn();
+  expect(places()).toEqual({ there: ['c', 'd'], here: ['e'] });
+});
+
+it('lets a small file past a backlog of large ones, which still get their turn on the worker', async () => {
+  const { submit, places, endThere } = site();
+  for (const name of ['large1', 'large2', 'large3', 'a', 'b']) void submit(name);
+  expect(places()).toEqual({ there: ['large1'], here: ['large2', 'a'] });
+  await endThere('large1', {});
+  expect(places().there).toEqual(['large3', 'b']);
+});
+
+it('hands all to the pool when the last worker goes, but for what was withdrawn', async () => {
+  const { dispatcher, state, submit, places, endThere } = site();
+  for (const name of 'abcd') void submit(name);
+  const withdrawn = expect(submit('e', () => AbortSignal.abort().throwIfAborted())).rejects.toThrow(/aborted/);
+  state.hasWorker = false;
+  dispatcher.place();
+  await Promise.all([endThere('a'), endThere('c'), withdrawn]);
+  expect(places()).toEqual({ there: [], here: ['b', 'd', 'a', 'c'] });
+});
