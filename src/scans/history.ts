@@ -6,7 +6,16 @@ import type { Prunable } from '../store/prune.js';
 import type { Store } from '../store/store.js';
 import { type ScanResult, scanResultSchema } from './result-schema.js';
 
-export const ORIGINS = ['api', 'clamd', 'transfer', 'workflow'] as const;
+/** A request may name one of these. The server alone assigns the others. */
+const DECLARED_ORIGINS = ['api', 'mcp', 'hook'] as const;
+export const ORIGINS = [...DECLARED_ORIGINS, 'litellm', 'clamd', 'transfer', 'workflow'] as const;
+
+export const declaredOriginSchema = z
+  .preprocess(
+    (value) => (typeof value === 'string' ? value.trim().toLowerCase() || undefined : value),
+    z.enum(DECLARED_ORIGINS).nullish(),
+  )
+  .describe('The entrance that history shows for this scan. Default: `api`.');
 
 export const PRUNABLE_SCANS: Prunable = { table: 'scans', timeColumn: 'created_at' };
 
@@ -50,6 +59,7 @@ export const historyQuerySchema = pageQuerySchema.extend({
   threatLevel: z.enum(THREAT_LEVELS).optional(),
   action: z.enum(ACTIONS).optional(),
   scanType: z.enum(['file', 'payload']).optional(),
+  origin: z.enum(ORIGINS).optional(),
   search: z.string().trim().max(300).optional().describe('Part of a name, the start of a hash, or a request id.'),
   from: instantSchema.optional(),
   to: instantSchema.optional(),
@@ -98,6 +108,7 @@ export class History {
       'threat_level = ?': query.threatLevel,
       'action = ?': query.action,
       'scan_type = ?': query.scanType,
+      'origin = ?': query.origin,
       'created_at >= ?': query.from,
       'created_at < ?': query.to,
       [MATCHES_SEARCH]: query.search || undefined,

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { invalid, tooLarge } from '../base/errors.js';
 import { HOUR_MS, MB } from '../base/units.js';
 import { type Json, PAYLOAD_KINDS } from '../plugin/index.js';
+import { declaredOriginSchema } from './history.js';
 import type { HashedSubmission } from './result.js';
 
 export const MAX_PAYLOAD_BYTES = 10 * MB;
@@ -25,6 +26,7 @@ export const payloadRequestSchema = z.object({
     .describe('Earlier turns: a text, messages or a whole request to a model. Read for intent; never scored or kept.'),
   timeoutMs: z.int().min(1).max(HOUR_MS).nullish().describe('Queueing included. Past it the scan is incomplete.'),
   profile_id: z.string().nullish(),
+  origin: declaredOriginSchema,
 });
 export type PayloadRequest = z.infer<typeof payloadRequestSchema>;
 

@@ -11,7 +11,11 @@ import { type BodyReader, DEFAULT_MAX_BODY_BYTES, parseJson } from './body.js';
 import type { Site, TrustedProxies } from './forwarded.js';
 import { type Call, Reply, type Route } from './route.js';
 
-function check<Value>(schema: z.ZodType<Value>, value: unknown, refuse: (problem: string) => Error = invalid): Value {
+export function check<Value>(
+  schema: z.ZodType<Value>,
+  value: unknown,
+  refuse: (problem: string) => Error = invalid,
+): Value {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   throw refuse(value === undefined ? 'The request needs a JSON body.' : describeIssues(parsed.error));

@@ -5,7 +5,12 @@ import type { Appliance } from '../../app/appliance.js';
 import { invalid, notFound, Refusal } from '../../base/errors.js';
 import { MB, MINUTE_MS } from '../../base/units.js';
 import { AUTO_DEFER_BYTES, pendingScanSchema } from '../../scans/deferred.js';
-import { completeScanSchema, historyQuerySchema, scanSummarySchema } from '../../scans/history.js';
+import {
+  completeScanSchema,
+  declaredOriginSchema,
+  historyQuerySchema,
+  scanSummarySchema,
+} from '../../scans/history.js';
 import {
   MAX_CONTEXT_BYTES,
   MAX_PAYLOAD_BYTES,
@@ -17,6 +22,7 @@ import { isTypeRefused } from '../../scans/recorder.js';
 import type { HashedSubmission } from '../../scans/result.js';
 import { type ScanResult, scanResultSchema } from '../../scans/result-schema.js';
 import type { ScanCaller } from '../../scans/scanner.js';
+import { check } from '../dispatch.js';
 import { pageAs, pageSchema } from '../resource-routes.js';
 import { type Call, fileSchema, flagSchema, Reply, type Route, route } from '../route.js';
 import { withUpload } from '../upload.js';
@@ -27,6 +33,8 @@ const MAX_PAYLOAD_BODY_BYTES = 6 * (MAX_PAYLOAD_BYTES + MAX_CONTEXT_BYTES);
 const acceptedSchema = z
   .object({ scanId: z.uuid(), requestId: z.string(), status: z.literal('pending'), message: z.string() })
   .meta({ id: 'AcceptedScan' });
+
+const uploadFieldsSchema = z.object({ profile_id: z.string().optional(), origin: declaredOriginSchema });
 
 function limitsFor(kind: 'writes' | 'reads'): (principal: Principal) => RateLimit[] {
   return ({ account: { id, plan } }) => [
@@ -40,13 +48,16 @@ function limitsFor(kind: 'writes' | 'reads'): (principal: Principal) => RateLimi
   ];
 }
 
-function callerOf({ principal, requestId, address }: Call, profileId?: string | null): ScanCaller {
+function callerOf(
+  { principal, requestId, address }: Call,
+  { profile_id: profileId, origin }: { profile_id?: string | null; origin?: ScanCaller['origin'] | null },
+): ScanCaller {
   return {
     account: principal.account,
     profileId: profileId?.trim() || principal.profileId,
     requestId,
     address,
-    origin: 'api',
+    origin: origin ?? 'api',
   };
 }
 
@@ -82,7 +93,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
         defer: flagSchema.describe('Answer at once, and scan later. Files above 25 MB are deferred by themselves.'),
         wait: flagSchema.describe('Answer with the verdict, whatever the size.'),
       }),
-      form: z.object({ file: fileSchema, profile_id: z.string().optional() }),
+      form: z.object({ file: fileSchema, ...uploadFieldsSchema.shape }),
       answer: scanResultSchema,
       otherAnswers: { 202: acceptedSchema },
       handle: (call) => {
@@ -92,7 +103,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
         const isDeferred = (size: number): boolean => query.defer || (!query.wait && size > AUTO_DEFER_BYTES);
         if (!isDeferred(Number(request.headers['content-length'] ?? Infinity))) dispatcher.assertRoom();
         return withUpload(request, spool, principal.account.plan.maxFileSizeMb * MB, async ({ fields, ...file }) => {
-          const caller = callerOf(call, fields.profile_id);
+          const caller = callerOf(call, check(uploadFieldsSchema, fields));
           if (!isDeferred(file.size)) return scanNow(caller, { ...file, scanType: 'file' }, signal);
           const { scanId, requestId } = await deferred.defer(caller, file);
           response.setHeader('Location', `/api/scan/${scanId}`);
@@ -112,7 +123,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
       body: payloadRequestSchema,
       maxBodyBytes: MAX_PAYLOAD_BODY_BYTES,
       answer: scanResultSchema,
-      handle: (call) => scanNow(callerOf(call, call.body.profile_id), submissionOfPayload(call.body), call.signal),
+      handle: (call) => scanNow(callerOf(call, call.body), submissionOfPayload(call.body), call.signal),
     }),
   ];
 }

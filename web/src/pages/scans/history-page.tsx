@@ -11,13 +11,14 @@ import { Loaded, Loading } from '../../ui/states';
 import type { Column } from '../../ui/table';
 import { NONE, Time, Untrusted } from '../../ui/text';
 import { ScanReport } from './scan-report';
-import { ADVICE, displayName, THREAT_LEVELS } from './verdicts';
+import { ADVICE, displayName, ORIGINS, THREAT_LEVELS } from './verdicts';
 
 const FILTERS: Filter[] = [
   { name: 'search', label: 'Search by name or hash' },
   { name: 'threatLevel', label: 'Verdict', choices: THREAT_LEVELS },
   { name: 'action', label: 'Action', choices: Object.keys(ADVICE) },
   { name: 'scanType', label: 'Kind', choices: ['file', 'payload'] },
+  { name: 'origin', label: 'Origin', choices: Object.entries(ORIGINS).map(([value, label]) => ({ value, label })) },
   ...DAY_FILTERS,
 ];
 
@@ -34,7 +35,7 @@ const COLUMNS: Column<ScanSummary>[] = [
   { title: 'Score', look: 'number', cell: (scan) => scan.safetyScore },
   { title: 'Action', look: 'nowrap', cell: (scan) => scan.recommendedAction },
   { title: 'Main finding', cell: (scan) => (scan.threatLevel === 'Clean' ? NONE : scan.primaryThreat) },
-  { title: 'Source', look: 'minor', cell: (scan) => `${scan.origin} · ${scan.scanType}` },
+  { title: 'Origin', look: 'minor', cell: (scan) => `${ORIGINS[scan.origin]} · ${scan.scanType}` },
   { title: 'Size', look: 'number', cell: (scan) => formatBytes(scan.fileSize) },
   { title: 'When', cell: (scan) => <Time value={scan.createdAt} /> },
 ];

@@ -16,4 +16,14 @@ export const ADVICE: Readonly<Record<ScanSummary['recommendedAction'], string>> 
   Block: 'Keep it out',
 };
 
+export const ORIGINS: Readonly<Record<ScanSummary['origin'], string>> = {
+  api: 'API',
+  mcp: 'MCP',
+  hook: 'Hook',
+  litellm: 'LiteLLM',
+  clamd: 'clamd',
+  transfer: 'Transfer',
+  workflow: 'Workflow',
+};
+
 export const displayName = (name: string, scanType: string): string => name || `Unnamed ${scanType}`;
