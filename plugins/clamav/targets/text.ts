@@ -1,0 +1,24 @@
+// Normalised text, which signatures of target 7 are written against.
+
+const SPACE = 0x20;
+
+/** What each byte becomes. Zero drops it. */
+const NORMAL = Uint8Array.from({ length: 256 }, (_, byte) => {
+  if (byte >= 0x09 && byte <= 0x0d) return SPACE;
+  if (byte < SPACE || byte >= 0x80) return 0;
+  return byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte;
+});
+
+/** Lower case, with one space for each run of white space, and without control characters and bytes outside ASCII. */
+export function normaliseText(bytes: Buffer): Buffer {
+  const output = Buffer.allocUnsafe(bytes.length);
+  let length = 0;
+  let last = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = NORMAL[bytes[at] as number] as number;
+    if (byte === 0 || (byte === SPACE && last === SPACE)) continue;
+    output[length++] = byte;
+    last = byte;
+  }
+  return output.subarray(0, length);
+}
