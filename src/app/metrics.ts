@@ -1,6 +1,6 @@
 // What the server counts as it works. Every label value comes from our own code, and never from a caller.
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Tally } from '../base/tally.js';
+import type { TalliedVerdict, Tally } from '../base/tally.js';
 import { SECOND_MS } from '../base/units.js';
 import { ORIGINS } from '../scans/history.js';
 import { ACTIONS } from '../scoring/verdict.js';
@@ -24,7 +24,10 @@ interface WatchedListener {
 export class Metrics implements Tally {
   readonly #registry = new Registry();
   readonly #scans = this.#counter('scans', 'Scans recorded.', ['origin', 'action']);
-  readonly #scanErrors = this.#counter('scan_errors', 'Scans that could not run. They count as Block too.');
+  readonly #monitoredScans = this.#counter('monitored_scans', 'Scans in monitor mode, by their action if enforced.', [
+    'action',
+  ]);
+  readonly #scanErrors = this.#counter('scan_errors', 'Scans that could not run. They count as scans too.');
   readonly #scanSeconds = this.#histogram(
     'scan',
     'From a scan being ready to its verdict.',
@@ -50,6 +53,7 @@ export class Metrics implements Tally {
   constructor() {
     // Prometheus sees no increase in a series that first appears at 1.
     for (const origin of ORIGINS) for (const action of ACTIONS) this.#scans.inc({ origin, action }, 0);
+    for (const action of ACTIONS) this.#monitoredScans.inc({ action }, 0);
     for (const status of RUN_STATUSES.filter(isOver)) this.#runs.inc({ status }, 0);
     for (const reason of DROP_REASONS) this.#drops.inc({ reason }, 0);
     for (const result of ['loaded', 'refused']) this.#reloads.inc({ result }, 0);
@@ -89,8 +93,9 @@ export class Metrics implements Tally {
     );
   }
 
-  scanRecorded(origin: string, action: string, threatLevel: string, ms: number): void {
-    this.#scans.inc({ origin, action });
+  scanRecorded(origin: string, { recommendedAction, actionIfEnforced, threatLevel }: TalliedVerdict, ms: number): void {
+    this.#scans.inc({ origin, action: recommendedAction });
+    if (actionIfEnforced) this.#monitoredScans.inc({ action: actionIfEnforced });
     this.#scanSeconds.observe({ origin }, ms / SECOND_MS);
     if (threatLevel === 'Error') this.#scanErrors.inc();
   }

@@ -1,6 +1,7 @@
 // What `sallyport scan` shows a person.
 import { styleText } from 'node:util';
 import { MB } from '../base/units.js';
+import { wouldStop } from '../scans/monitor-mode.js';
 import type { ScanResult } from '../scans/result-schema.js';
 import type { Action } from '../scoring/verdict.js';
 import { printable } from './command.js';
@@ -39,6 +40,7 @@ export class ScanOutput {
   readonly #unwritten: string[] = [];
   #bytes = 0;
   #done = 0;
+  #letThrough = 0;
   #drawnAt = 0;
 
   constructor(total: number, asJson: boolean) {
@@ -48,14 +50,17 @@ export class ScanOutput {
   }
 
   result(path: string, result: ScanResult): void {
-    const { recommendedAction: action, threatLevel, score } = result.safetyScore;
+    const { recommendedAction: action, actionIfEnforced, threatLevel, score } = result.safetyScore;
     this.#bytes += result.size;
-    if (threatLevel === 'Error') this.errors++;
+    const isLetThrough = wouldStop(result.safetyScore);
+    if (isLetThrough) this.#letThrough++;
+    if (threatLevel === 'Error' && !isLetThrough) this.errors++;
     else this.counts[action]++;
     if (this.#asJson) {
       this.#print(process.stdout, JSON.stringify(Object.assign(result, { path })));
-    } else if (action !== 'Allow' || this.#total <= MAX_FILES_LISTED) {
-      const verdict = paint(action, `${action.padEnd(6)} ${threatLevel} (${score})`);
+    } else if (action !== 'Allow' || isLetThrough || this.#total <= MAX_FILES_LISTED) {
+      const mark = actionIfEnforced ? ` [monitor mode: ${actionIfEnforced} if enforced]` : '';
+      const verdict = paint(actionIfEnforced ?? action, `${action.padEnd(6)} ${threatLevel} (${score})${mark}`);
       const lines = [`${verdict}  ${printable(path)}`, ...details(result).map((line) => `       ${printable(line)}`)];
       this.#print(process.stdout, lines.join('\n'));
     }
@@ -82,6 +87,7 @@ export class ScanOutput {
     console.log(
       `\n${plural(this.#done, 'file')}, ${(this.#bytes / MB).toFixed(1)} MB, in ${seconds} s: ${tally.join(', ')}`,
     );
+    if (this.#letThrough > 0) console.log(`Monitor mode let through ${this.#letThrough} that would have been stopped.`);
     if (skipped > 0)
       console.log(`Not followed: ${skipped} ${skipped === 1 ? 'link or special file' : 'links or special files'}.`);
   }

@@ -9,7 +9,14 @@ import { type Page, pageQuerySchema } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import { SEVERITIES, type Severity } from './events.js';
 
-const ALERT_TYPES = ['validation_failed', 'entity_offline', 'file_held', 'data_limit', 'workflow'] as const;
+const ALERT_TYPES = [
+  'validation_failed',
+  'entity_offline',
+  'file_held',
+  'file_not_held',
+  'data_limit',
+  'workflow',
+] as const;
 const MAX_MESSAGE_CHARS = 1000;
 const MAX_DETAILS_BYTES = 16 * KB;
 

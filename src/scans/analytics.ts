@@ -17,6 +17,7 @@ export const analyticsSchema = z
     totalBytes: z.int(),
     averageScanTimeMs: z.int(),
     byThreatLevel: levelCounts,
+    wouldStop: z.int().describe('Scans that only monitor mode let through.'),
     daily: z.array(z.object({ date: z.string(), byThreatLevel: levelCounts })),
     topThreats: ranking.describe('Of Malicious verdicts only.'),
     topContentTypes: ranking,
@@ -30,9 +31,10 @@ interface Bucket {
   readonly count: number;
   readonly bytes: number;
   readonly ms: number;
+  readonly wouldStop: number;
 }
 
-const sum = (buckets: readonly Bucket[], field: 'count' | 'bytes' | 'ms'): number =>
+const sum = (buckets: readonly Bucket[], field: 'count' | 'bytes' | 'ms' | 'wouldStop'): number =>
   buckets.reduce((total, bucket) => total + bucket[field], 0);
 
 function countByLevel(buckets: readonly Bucket[]): Analytics['byThreatLevel'] {
@@ -57,7 +59,7 @@ export async function scanAnalytics(store: Store, accountId: string, days: numbe
     );
   const [buckets, topThreats, topContentTypes] = await Promise.all([
     read<Bucket>(`SELECT created_at / ${DAY_MS} AS day, threat_level AS level, count(*) AS count, sum(size) AS bytes,
-                  sum(scan_time_ms) AS ms ${scope} GROUP BY 1, 2`),
+                  sum(scan_time_ms) AS ms, total(action_if_enforced <> 'Allow') AS wouldStop ${scope} GROUP BY 1, 2`),
     top('primary_threat', "threat_level = 'Malicious'"),
     top('content_type'),
   ]);
@@ -67,6 +69,7 @@ export async function scanAnalytics(store: Store, accountId: string, days: numbe
     totalBytes: sum(buckets, 'bytes'),
     averageScanTimeMs: Math.round(sum(buckets, 'ms') / Math.max(1, totalScans)),
     byThreatLevel: countByLevel(buckets),
+    wouldStop: sum(buckets, 'wouldStop'),
     daily: Array.from({ length: days }, (_, index) => ({
       date: dayOf((firstDay + index) * DAY_MS),
       byThreatLevel: countByLevel(buckets.filter(({ day }) => day === firstDay + index)),

@@ -42,6 +42,7 @@ export const scanSummarySchema = z
     safetyScore: z.int(),
     threatLevel: z.enum(THREAT_LEVELS),
     recommendedAction: z.enum(ACTIONS),
+    actionIfEnforced: z.enum(ACTIONS).nullable().describe('Null unless the profile was in monitor mode.'),
     primaryThreat: z.string(),
     scanType: z.enum(['file', 'payload']),
     origin: z.enum(ORIGINS),
@@ -58,6 +59,7 @@ export type CompleteScan = z.infer<typeof completeScanSchema>;
 export const historyQuerySchema = pageQuerySchema.extend({
   threatLevel: z.enum(THREAT_LEVELS).optional(),
   action: z.enum(ACTIONS).optional(),
+  wouldStop: z.stringbool().optional().describe('Whether only monitor mode let the content through.'),
   scanType: z.enum(['file', 'payload']).optional(),
   origin: z.enum(ORIGINS).optional(),
   search: z.string().trim().max(300).optional().describe('Part of a name, the start of a hash, or a request id.'),
@@ -68,7 +70,8 @@ export const historyQuerySchema = pageQuerySchema.extend({
 const SUMMARY_COLUMNS = `id AS scanId, request_id AS requestId, 'complete' AS status, name AS filename, hash AS fileHash,
   size AS fileSize, content_type AS contentType, score AS safetyScore, threat_level AS threatLevel,
   action AS recommendedAction, primary_threat AS primaryThreat, scan_type AS scanType, origin, profile_id AS profileId,
-  scan_time_ms AS scanTimeMs, credits AS creditsUsed, created_at AS createdAt`;
+  scan_time_ms AS scanTimeMs, credits AS creditsUsed, created_at AS createdAt,
+  action_if_enforced AS actionIfEnforced`;
 
 const MATCHES_SEARCH = `(SELECT instr(lower(name), lower(text)) OR instr(hash, lower(text)) = 1 OR request_id = text
   FROM (SELECT ? AS text))`;
@@ -86,13 +89,13 @@ export class History {
 
   /** Inside a write. */
   insert(ticket: ScanTicket, result: ScanResult, credits: number): void {
-    const { score, threatLevel, recommendedAction, primaryThreat } = result.safetyScore;
+    const { score, threatLevel, recommendedAction, actionIfEnforced, primaryThreat } = result.safetyScore;
     this.#store.run(
-      'INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
       ...[ticket.scanId, ticket.accountId, ticket.requestId, ticket.profileId, ticket.origin, ticket.address ?? null],
       ...[result.scanType, result.name, result.hash, result.size, result.contentType],
       ...[score, threatLevel, recommendedAction, primaryThreat, result.scanTimeMs, credits, ticket.createdAt],
-      JSON.stringify(result),
+      ...[JSON.stringify(result), actionIfEnforced ?? null],
     );
   }
 
@@ -107,6 +110,8 @@ export class History {
       'account_id = ?': accountId,
       'threat_level = ?': query.threatLevel,
       'action = ?': query.action,
+      'action_if_enforced <> ?': query.wouldStop ? 'Allow' : undefined,
+      "coalesce(action_if_enforced, 'Allow') = ?": query.wouldStop === false ? 'Allow' : undefined,
       'scan_type = ?': query.scanType,
       'origin = ?': query.origin,
       'created_at >= ?': query.from,
@@ -117,9 +122,11 @@ export class History {
     return this.#store.page(request, query, summaryOf);
   }
 
+  /** Those of monitor mode do not count. */
   countMalicious(accountId: string, address: string, since: number): number {
     const sql = `SELECT count(*) FROM scans
-                 WHERE account_id = ? AND address = ? AND created_at >= ? AND threat_level = 'Malicious'`;
+                 WHERE account_id = ? AND address = ? AND created_at >= ? AND threat_level = 'Malicious'
+                   AND action = 'Block'`;
     return this.#store.count(sql, accountId, address, since);
   }
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { canonicalHost, isAddressRange } from '../base/addresses.js';
-import { nameSchema } from '../base/validation.js';
+import { nameSchema, pageQuerySchema } from '../base/validation.js';
 import { headerNameSchema, headersSchema, headerValueSchema, httpUrlSchema } from '../outbound/request-schema.js';
 import type { OptionValues } from '../plugin/index.js';
 import { INCOMPLETE_POLICIES } from '../scoring/verdict.js';
+import { MODES } from './monitor-mode.js';
 
 export const AUTH_TYPES = ['None', 'API Key', 'Bearer Token', 'Custom Header'] as const;
 
@@ -37,6 +38,7 @@ const agentPolicySchema = z
 
 const settingsShape = {
   name: nameSchema,
+  mode: z.enum(MODES).describe('`monitor` stops nothing, and records what it would have stopped.'),
   allowedTypes: names(500).describe('Type names, extensions or media types. Empty allows every type.'),
   hiddenEngines: names(200).describe('Their findings are not shown, and still count.'),
   disabledEngines: names(200).describe('These do not run.'),
@@ -55,6 +57,7 @@ export type ProfileSettings = z.infer<z.ZodObject<typeof settingsShape>>;
 
 export const DEFAULT_SETTINGS: ProfileSettings = {
   name: 'Default',
+  mode: 'enforce',
   allowedTypes: [],
   hiddenEngines: [],
   disabledEngines: [],
@@ -106,6 +109,9 @@ export const profileChangesSchema = z
   .partial();
 export const profileInputSchema = profileChangesSchema.extend({ name: nameSchema });
 export type ProfileChanges = z.infer<typeof profileChangesSchema>;
+
+export const profileQuerySchema = pageQuerySchema.extend({ mode: z.enum(MODES).optional() });
+export type ProfileQuery = z.infer<typeof profileQuerySchema>;
 
 export const profileSchema = z
   .object({

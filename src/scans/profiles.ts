@@ -3,7 +3,7 @@ import type { AuditLog } from '../accounts/audit.js';
 import { type Principal, requireFeature } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
-import type { Page, PageQuery } from '../base/validation.js';
+import type { Page } from '../base/validation.js';
 import type { EngineStatus } from '../engines/loader.js';
 import { optionProblem } from '../engines/options.js';
 import type { SecretBox } from '../store/secret-box.js';
@@ -11,6 +11,7 @@ import type { Store } from '../store/store.js';
 import {
   DEFAULT_SETTINGS,
   type ProfileChanges,
+  type ProfileQuery,
   type ProfileSettings,
   type ProfileView,
   type Webhook,
@@ -126,8 +127,9 @@ export class Profiles {
     return this.#viewOf(this.#row(accountId, id));
   }
 
-  list(accountId: string, query: PageQuery): Promise<Page<ProfileView>> {
-    const request = { from: 'profiles', where: { 'account_id = ?': accountId }, orderBy: 'rowid' };
+  list(accountId: string, query: ProfileQuery): Promise<Page<ProfileView>> {
+    const where = { 'account_id = ?': accountId, "coalesce(settings ->> 'mode', 'enforce') = ?": query.mode };
+    const request = { from: 'profiles', where, orderBy: 'rowid' };
     return this.#store.page(request, query, (row: ProfileRow) => this.#viewOf(row));
   }
 
@@ -193,13 +195,11 @@ export class Profiles {
       this.#store.run(sql, JSON.stringify(settings), sealed, this.#parts.clock(), row.id);
       if (archivePasswords) this.#savePasswords(row, archivePasswords);
       const webhook = webhookChanges && Object.keys(webhookChanges);
-      this.#parts.audit.record(
-        principal,
-        action,
-        'profile',
-        { id: row.id, name: settings.name },
-        { ...given, webhook, archivePasswordCount: archivePasswords?.length },
-      );
+      const audit = (what: string, details?: object): void =>
+        this.#parts.audit.record(principal, what, 'profile', { id: row.id, name: settings.name }, details);
+      audit(action, { ...given, webhook, archivePasswordCount: archivePasswords?.length });
+      // The switch has an entry of its own, so that the log can be filtered for it.
+      if (settings.mode !== settingsOf(row).mode) audit(settings.mode);
       return this.get(row.account_id, row.id);
     });
   }

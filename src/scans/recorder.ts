@@ -42,7 +42,8 @@ export class Recorder {
     history.insert(ticket, result, Number(isCharged));
     if (isCharged) quota.charge(account.id);
     if (profile.hasWebhook && account.plan.webhooks) webhooks.enqueue(ticket);
-    if (threatLevel === 'Malicious' && ticket.address) this.#blockRepeatOffender(account, ticket.address);
+    if (threatLevel === 'Malicious' && !result.mode && ticket.address)
+      this.#blockRepeatOffender(account, ticket.address);
     const { origin, profileId } = ticket;
     outbox.emit(SCAN_FINISHED, account.id, () =>
       JSON.stringify({ ...result, origin, profileId } satisfies ScanFinished),

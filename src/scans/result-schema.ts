@@ -19,6 +19,7 @@ export const safetyScoreSchema = z
     threatSummary: z.string(),
     enginesUsed: strings,
     recommendedAction: z.enum(ACTIONS).describe('The one field that a client has to act on.'),
+    actionIfEnforced: z.enum(ACTIONS).optional().describe('In monitor mode, what the action would have been.'),
     suppressedEngines: strings.optional().describe('Engines that fired, and whose findings the profile hides.'),
     coverage: z.enum(COVERAGES),
     coverageNote: z.string().optional(),
@@ -89,6 +90,7 @@ export const scanResultSchema = z
     size: z.int(),
     contentType: z.string().describe('Told from the bytes.'),
     fileType: z.string().describe("The type's short name, as `allowedTypes` takes it."),
+    mode: z.literal('monitor').optional().describe('The profile only monitors, so the action is always Allow.'),
     safetyScore: safetyScoreSchema,
     findings: z.array(findingSchema),
     incomplete: z

@@ -3,11 +3,13 @@ import type { ScanJob } from '../engines/job.js';
 import type { AgentPolicy, OptionValues, ScanRequest } from '../plugin/index.js';
 import { confidenceOfFinding } from '../scoring/confidence.js';
 import { judge, type ScoringPolicy, unscannedVerdict, type Verdict } from '../scoring/verdict.js';
+import { type Mode, monitored } from './monitor-mode.js';
 import type { ResultFinding, ScanResult } from './result-schema.js';
 import { sectionsOf } from './sections.js';
 
 /** The part of a profile that shapes a scan. */
 export interface ScanPolicy extends ScoringPolicy {
+  readonly mode?: Mode;
   readonly allowedTypes?: readonly string[];
   readonly disabledEngines?: readonly string[];
   readonly engineOptions?: Readonly<Record<string, OptionValues>>;
@@ -88,7 +90,7 @@ export function resultOf(
   identity: ScanIdentity,
 ): ScanResult {
   const { safetyScore, findings, gaps, error } = verdictOn(examination, policy, allowedTypesFor({ isText }, policy));
-  return {
+  const result: ScanResult = {
     scanId: identity.scanId,
     requestId: identity.requestId,
     name,
@@ -109,4 +111,5 @@ export function resultOf(
     scanType,
     timestamp: Math.floor(identity.endedAt / 1000),
   };
+  return policy.mode === 'monitor' ? monitored(result) : result;
 }

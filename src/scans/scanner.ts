@@ -97,8 +97,7 @@ export class Scanner {
       recorder.record(account, profile, ticket, result);
       options.alsoWrite?.(result);
     });
-    const { recommendedAction, threatLevel } = result.safetyScore;
-    metrics.scanRecorded(ticket.origin, recommendedAction, threatLevel, result.scanTimeMs);
+    metrics.scanRecorded(ticket.origin, result.safetyScore, result.scanTimeMs);
     return result;
   }
 }

@@ -87,5 +87,6 @@ export const scansSchema: Schema = {
      CREATE INDEX queued_webhook_deliveries ON webhook_deliveries (profile_id, seq) WHERE status = 'queued';`,
     'ALTER TABLE pending_scans ADD COLUMN media_type TEXT;',
     'ALTER TABLE profiles ADD COLUMN sealed_passwords BLOB;',
+    'ALTER TABLE scans ADD COLUMN action_if_enforced TEXT;',
   ],
 };

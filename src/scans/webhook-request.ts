@@ -4,12 +4,14 @@ import type { Webhook } from './profile-schema.js';
 import type { ScanResult } from './result-schema.js';
 
 export function webhookBody(result: ScanResult, extra: object = {}): Buffer {
-  const { threatLevel } = result.safetyScore;
+  const { threatLevel, actionIfEnforced } = result.safetyScore;
   const payload = {
     requestId: result.requestId,
     scanId: result.scanId,
     file: { name: result.name, size: result.size, hash: result.hash, contentType: result.contentType },
     scanResult: result,
+    mode: result.mode,
+    actionIfEnforced,
     threatLevel,
     isMalicious: threatLevel === 'Malicious',
     isSuspicious: threatLevel === 'Suspicious',

@@ -121,6 +121,18 @@ it('starts on a failed validation, and on an entity going offline', async () => 
   expect(await outputs(account, offline)).toMatchObject([{ entity: { name: sensor.name } }]);
 });
 
+it('tells what monitor mode let through from what was blocked', async () => {
+  const account = await server.admin.newAccount();
+  const blocked = await subscribed(account, { type: 'scan', actions: ['Block'] });
+  const letThrough = await subscribed(account, { type: 'scan', wouldStop: true });
+  const monitoring = await account.withProfile({ mode: 'monitor' });
+  await monitoring.scan('harmless');
+  await monitoring.scan(EICAR, { name: 'monitored' });
+  await account.scan(EICAR, { name: 'enforced' });
+  expect(await outputs(account, blocked)).toMatchObject([{ name: 'enforced' }]);
+  expect(await outputs(account, letThrough)).toMatchObject([{ name: 'monitored', mode: 'monitor' }]);
+});
+
 it('starts on the verdicts that a subscription names, until it is disabled', async () => {
   const account = await server.admin.newAccount();
   const id = await subscribed(account, { type: 'scan', threatLevels: ['Malicious'] });

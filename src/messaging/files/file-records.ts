@@ -25,7 +25,7 @@ export const fileViewSchema = z
     transfer_id: z.string().describe('The same as `id`.'),
     kind: z.enum(FILE_KINDS),
     status: z.enum(STATUSES),
-    reason: z.string().nullable().describe('Why it was held.'),
+    reason: z.string().nullable().describe('Why it was held, or in monitor mode would have been.'),
     filename: z.string(),
     size: z.int(),
     sha256: z.string(),

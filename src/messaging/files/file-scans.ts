@@ -5,6 +5,7 @@ import { codeOf, messageOf, Refusal } from '../../base/errors.js';
 import type { Logger } from '../../base/log.js';
 import { SECOND_MS } from '../../base/units.js';
 import { Attempts } from '../../scans/attempts.js';
+import { wouldStop } from '../../scans/monitor-mode.js';
 import type { ScanResult } from '../../scans/result-schema.js';
 import type { Scanner } from '../../scans/scanner.js';
 import type { Spool, Spooled } from '../../store/spool.js';
@@ -29,9 +30,13 @@ export interface FileScanParts {
   readonly concurrency: number;
 }
 
-function reasonOf({ error, incomplete, safetyScore }: ScanResult): string {
-  const { threatLevel, threatSummary, coverageNote } = safetyScore;
-  return [`${threatLevel}:`, error ?? threatSummary, incomplete && coverageNote].filter(Boolean).join(' ');
+/** Why a file is held, or would be if its profile enforced. */
+function reasonOf({ mode, error, incomplete, safetyScore }: ScanResult): string | null {
+  const { recommendedAction, threatLevel, threatSummary, coverageNote } = safetyScore;
+  if (recommendedAction === 'Allow' && !wouldStop(safetyScore)) return null;
+  return [mode && 'Monitor mode let it through.', `${threatLevel}:`, error ?? threatSummary, incomplete && coverageNote]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export class FileScans {
@@ -105,8 +110,7 @@ export class FileScans {
       if (storageFaultOf(error) || OUT_OF_DESCRIPTORS.includes(String(codeOf(error)))) throw error;
       return this.#giveUp(file, 'its stored content is missing or damaged.');
     }
-    const alsoWrite = (result: ScanResult): void =>
-      this.#settle(file, result.safetyScore.recommendedAction === 'Allow' ? null : reasonOf(result), result);
+    const alsoWrite = (result: ScanResult): void => this.#settle(file, reasonOf(result), result);
     try {
       const caller = { account, requestId: file.request_id, origin: 'transfer' } as const;
       await scanner.scan(caller, { ...plain, scanType: 'file', name: file.name }, { bypassLimit: true, alsoWrite });
@@ -119,19 +123,20 @@ export class FileScans {
     return this.#parts.store.write(() => this.#settle(file, `The scan could not run: ${why}`));
   }
 
-  /** Inside a write. A file with a `reason` is held. */
+  /** Inside a write. A file with a `reason` is held, except in monitor mode. */
   #settle(file: FileRow, reason: string | null, result?: ScanResult): void {
     const { store, records, alerts } = this.#parts;
     const threatLevel = result?.safetyScore.threatLevel ?? 'Error';
     const scanId = result?.scanId ?? null;
     const sql = "UPDATE files SET scan_id = ?, threat_level = ?, reason = ? WHERE id = ? AND status = 'pending'";
     if (store.run(sql, scanId, threatLevel, reason, file.id).changes === 0) return;
-    records.setStatus(file, reason === null ? 'available' : 'held');
+    const isHeld = reason !== null && result?.mode !== 'monitor';
+    records.setStatus(file, isHeld ? 'held' : 'available');
     if (reason === null) return;
     alerts.raise(file.account_id, {
-      type: 'file_held',
+      type: isHeld ? 'file_held' : 'file_not_held',
       severity: threatLevel === 'Malicious' ? 'critical' : 'warning',
-      message: `The file ${file.name} is held. ${reason}`,
+      message: `The file ${file.name} ${isHeld ? 'is' : 'would have been'} held. ${reason}`,
       entity: store.get<{ id: string; name: string }>('SELECT id, name FROM entities WHERE no = ?', file.source_no),
       subject: file.sha256,
       details: { transferId: file.id, scanId, threatLevel },

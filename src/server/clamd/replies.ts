@@ -57,6 +57,7 @@ function reviewName(result: ScanResult): string {
 }
 
 export function scanReply(result: ScanResult, onReview: 'found' | 'error' | 'ok'): string {
+  if (result.mode === 'monitor') return CLEAN;
   const { threatLevel, recommendedAction } = result.safetyScore;
   const isDetected = threatLevel === 'Malicious' || threatLevel === 'Risky';
   // A fault of ours says nothing about the file: on ERROR a gateway tries again later, and on FOUND it bounces the mail.

@@ -2,7 +2,12 @@ import type { Appliance } from '../../app/appliance.js';
 import { MINUTE_MS } from '../../base/units.js';
 import { pageQuerySchema } from '../../base/validation.js';
 import { allowedHashInputSchema, allowedHashSchema } from '../../scans/allowed-hashes.js';
-import { profileChangesSchema, profileInputSchema, profileSchema } from '../../scans/profile-schema.js';
+import {
+  profileChangesSchema,
+  profileInputSchema,
+  profileQuerySchema,
+  profileSchema,
+} from '../../scans/profile-schema.js';
 import { deliverySchema } from '../../scans/webhooks.js';
 import { pageAs, pageSchema, resourceRoutes } from '../resource-routes.js';
 import { type Route, route } from '../route.js';
@@ -20,6 +25,7 @@ export function profileRoutes({ profiles, webhooks, allowedHashes }: Appliance):
       plural: 'profiles',
       access,
       view: profileSchema,
+      listQuery: profileQuerySchema,
       list: ({ account }, query) => profiles.list(account.id, query),
       get: ({ account }, id) => profiles.get(account.id, id),
       create: { body: profileInputSchema, run: (principal, input) => profiles.create(principal, input) },

@@ -76,7 +76,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
     signal: AbortSignal,
   ): Promise<ScanResult> => {
     const result = await scanner.scan(caller, submission, { signal });
-    if (!isTypeRefused(result)) return result;
+    if (result.mode === 'monitor' || !isTypeRefused(result)) return result;
     const { name, allowedTypes } = profiles.resolve(caller.account.id, caller.profileId);
     throw new Refusal(400, 'type_not_allowed', String(result.error), {
       fields: { ...result, profile: name, allowedTypes },

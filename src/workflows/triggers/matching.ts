@@ -1,5 +1,6 @@
 // Which events a subscription wants.
 import * as messaging from '../../messaging/events.js';
+import { wouldStop } from '../../scans/monitor-mode.js';
 import { SCAN_FINISHED, type ScanFinished } from '../../scans/recorder.js';
 import type { SubscribedEvent } from './subscriptions.js';
 
@@ -25,6 +26,7 @@ export function matches(filter: EventFilter, event: EventPayload): boolean {
   if (filter.type === 'scan') {
     return (
       passes(filter.actions, [event.safetyScore?.recommendedAction]) &&
+      (filter.wouldStop === undefined || filter.wouldStop === wouldStop(event.safetyScore ?? {})) &&
       passes(filter.threatLevels, [event.safetyScore?.threatLevel]) &&
       passes(filter.origins, [event.origin]) &&
       passes(filter.scanType && [filter.scanType], [event.scanType])

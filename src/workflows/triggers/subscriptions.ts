@@ -37,6 +37,7 @@ const eventSchema = z
     z.strictObject({
       type: z.literal('scan'),
       actions: anyOf(recommendedAction),
+      wouldStop: z.boolean().optional().describe('Whether only monitor mode let the content through.'),
       threatLevels: anyOf(threatLevel),
       origins: anyOf(origin),
       scanType: scanSummarySchema.shape.scanType.optional(),

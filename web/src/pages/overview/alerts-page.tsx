@@ -13,7 +13,14 @@ import { ResourceTable } from '../../ui/resource-table';
 import type { Column } from '../../ui/table';
 import { NONE, Time, Untrusted } from '../../ui/text';
 
-const TYPES: Alert['type'][] = ['validation_failed', 'entity_offline', 'file_held', 'data_limit', 'workflow'];
+const TYPES: Alert['type'][] = [
+  'validation_failed',
+  'entity_offline',
+  'file_held',
+  'file_not_held',
+  'data_limit',
+  'workflow',
+];
 
 const FILTERS: Filter[] = [
   { name: 'status', label: 'Status', choices: ['open', 'acknowledged'] },

@@ -13,6 +13,7 @@ import { RUN_STATUSES } from '../workflows/runs-page';
 import { type Allowance, AllowanceTile, AllowanceWarning } from './allowances';
 import { FirstSteps } from './first-steps';
 import { EngineHealth, OpenAlerts } from './health';
+import { MonitorWarning } from './monitor-warning';
 
 /** Slow, since on some plans these reads count against the scan API's rate limit. */
 const REFRESH = { refreshMs: 6 * LIVE_MS };
@@ -142,6 +143,7 @@ export function OverviewPage(): ReactNode {
       {allowances.map((allowance) => (
         <AllowanceWarning key={allowance.label} allowance={allowance} />
       ))}
+      <MonitorWarning />
       <FirstSteps />
       <div className="tiles">
         {allowances.map((allowance) => (

@@ -10,6 +10,7 @@ import { PagedTable } from '../../ui/paged-list';
 import { Loaded, Loading } from '../../ui/states';
 import type { Column } from '../../ui/table';
 import { NONE, Time, Untrusted } from '../../ui/text';
+import { MonitorMark } from './monitor-mark';
 import { ScanReport } from './scan-report';
 import { ADVICE, displayName, ORIGINS, THREAT_LEVELS } from './verdicts';
 
@@ -17,6 +18,12 @@ const FILTERS: Filter[] = [
   { name: 'search', label: 'Search by name or hash' },
   { name: 'threatLevel', label: 'Verdict', choices: THREAT_LEVELS },
   { name: 'action', label: 'Action', choices: Object.keys(ADVICE) },
+  {
+    name: 'wouldStop',
+    label: 'Monitor mode',
+    unset: 'Any mode',
+    choices: [{ value: 'true', label: 'Would have been stopped' }],
+  },
   { name: 'scanType', label: 'Kind', choices: ['file', 'payload'] },
   { name: 'origin', label: 'Origin', choices: Object.entries(ORIGINS).map(([value, label]) => ({ value, label })) },
   ...DAY_FILTERS,
@@ -33,7 +40,15 @@ const COLUMNS: Column<ScanSummary>[] = [
   },
   { title: 'Verdict', cell: (scan) => <Status value={scan.threatLevel} /> },
   { title: 'Score', look: 'number', cell: (scan) => scan.safetyScore },
-  { title: 'Action', look: 'nowrap', cell: (scan) => scan.recommendedAction },
+  {
+    title: 'Action',
+    look: 'nowrap',
+    cell: (scan) => (
+      <>
+        {scan.recommendedAction} <MonitorMark {...scan} />
+      </>
+    ),
+  },
   { title: 'Main finding', cell: (scan) => (scan.threatLevel === 'Clean' ? NONE : scan.primaryThreat) },
   { title: 'Origin', look: 'minor', cell: (scan) => `${ORIGINS[scan.origin]} · ${scan.scanType}` },
   { title: 'Size', look: 'number', cell: (scan) => formatBytes(scan.fileSize) },

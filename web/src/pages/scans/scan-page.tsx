@@ -11,6 +11,7 @@ import { Form } from '../../ui/forms/form';
 import { Card, Page } from '../../ui/layout';
 import { Untrusted } from '../../ui/text';
 import { type Upload, useUploads } from '../../ui/use-uploads';
+import { MonitorMark } from './monitor-mark';
 import { ScanReport } from './scan-report';
 import { displayName } from './verdicts';
 
@@ -70,6 +71,7 @@ function QueueItem({ item, isShown, onShow }: { item: Upload<Outcome>; isShown: 
       </span>
       {!answer && !error && <UploadProgress sent={sent} working="Scanning…" />}
       {answer && <Status value={answer.result.safetyScore.threatLevel} />}
+      {answer && <MonitorMark {...answer.result.safetyScore} />}
       {answer && (
         <Button variant="small" label={isShown ? 'Shown below' : 'Show result'} disabled={isShown} onClick={onShow} />
       )}

@@ -10,7 +10,8 @@ import { ContentBranch } from './findings';
 import { ADVICE, displayName } from './verdicts';
 
 function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): ReactNode {
-  const { score, threatLevel, recommendedAction, threatSummary, coverage, coverageNote } = safetyScore;
+  const { score, threatLevel, recommendedAction, actionIfEnforced, threatSummary, coverage, coverageNote } =
+    safetyScore;
   return (
     <Card>
       <div className="verdict">
@@ -18,7 +19,7 @@ function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): Re
           <strong>{score}</strong> safety score
         </div>
         <div className="stack tight">
-          <h2>{`${recommendedAction}: ${ADVICE[recommendedAction].toLowerCase()}`}</h2>
+          <h2>{`${recommendedAction}: ${actionIfEnforced ? 'the profile only monitors' : ADVICE[recommendedAction].toLowerCase()}`}</h2>
           <p>
             <Untrusted text={error ?? threatSummary} />
           </p>
@@ -28,6 +29,12 @@ function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): Re
           </div>
         </div>
       </div>
+      {actionIfEnforced && (
+        <Notice tone={actionIfEnforced === 'Allow' ? 'neutral' : 'warn'}>
+          <strong>Monitor mode:</strong>{' '}
+          {`if enforced, the action would have been ${actionIfEnforced} (${ADVICE[actionIfEnforced].toLowerCase()}).`}
+        </Notice>
+      )}
       {coverageNote && (
         <Notice tone="neutral">
           <strong>Coverage:</strong> <Untrusted text={coverageNote} />

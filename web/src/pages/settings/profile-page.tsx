@@ -11,10 +11,12 @@ import { Card, Page, Tabs } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { ArchivePasswords } from './archive-passwords';
 import { optionFields } from './engine-options';
+import { MODE_FIELD } from './mode-field';
 import { WebhookSettings } from './webhook-settings';
 
 const POLICY_FIELDS: FieldSpec[] = [
   NAME_FIELD,
+  MODE_FIELD,
   {
     name: 'allowedTypes',
     label: 'Allowed types',

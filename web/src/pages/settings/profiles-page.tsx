@@ -9,6 +9,7 @@ import { Page, Tabs } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
 import type { Column } from '../../ui/table';
 import { NONE, Time, Untrusted } from '../../ui/text';
+import { MODE_FIELD } from './mode-field';
 
 const COLUMNS: Column<ProfileView>[] = [
   {
@@ -22,6 +23,7 @@ const COLUMNS: Column<ProfileView>[] = [
       </>
     ),
   },
+  { title: 'Mode', cell: ({ mode }) => (mode === 'monitor' ? <Badge tone="warn">Monitor only</Badge> : 'Enforce') },
   {
     title: 'Allowed types',
     cell: ({ allowedTypes }) => (allowedTypes.length > 0 ? <Tags values={allowedTypes} /> : 'All'),
@@ -41,7 +43,8 @@ function Profiles(): ReactNode {
       noun="profile"
       write="profile:Write"
       columns={COLUMNS}
-      createFields={[NAME_FIELD]}
+      createFields={[NAME_FIELD, MODE_FIELD]}
+      defaults={{ mode: 'enforce' }}
       canDelete={({ isDefault }) => !isDefault}
       empty={['No profiles', null]}
       create={async (values) => navigate(`/profiles/${(await call<ProfileView>('POST', '/api/profiles', values)).id}`)}
