@@ -1,7 +1,8 @@
 import { type Content, normalizeText, parseAgentPayload } from 'sallyport/formats';
 import { defineEngine, type Finding, SEVERITIES, type Severity } from 'sallyport/plugin';
-import { redact } from './redact.js';
-import { findSensitiveValues, type SensitiveMatch, type SensitiveValue } from './sensitive-values.js';
+import { locateParts } from '#detection';
+import { maskedExample } from './masked-example.js';
+import { canonicalOf, findSensitiveValues, type SensitiveMatch, type SensitiveValue } from './sensitive-values.js';
 
 type SeverityOverrides = { readonly [typeOrCategory: string]: string };
 
@@ -13,6 +14,8 @@ const CHECKSUM_CONFIDENCE = 0.99;
 const EVERYDAY_TYPES = new Set(['email', 'phone', 'iban', 'link-token', 'login-password']);
 const LOGIN_TOOL = /log_?in|log_?on|sign_?in|authenticat/i;
 const MAX_LOGIN_CALLS = 64;
+/** The host lists no more of one rule. */
+const MAX_FINDINGS_PER_TYPE = 100;
 
 function severityOf({ type, kind, confidence }: SensitiveMatch, overrides: SeverityOverrides): Severity {
   const chosen = overrides[type] ?? overrides[kind];
@@ -37,8 +40,8 @@ function markLogins(values: SensitiveValue[], item: Content): SensitiveValue[] {
   });
 }
 
-function findingFor(example: SensitiveValue, count: number, overrides: SeverityOverrides): Finding {
-  const { match, view, span } = example;
+function findingFor(value: SensitiveValue, count: number, overrides: SeverityOverrides): Finding {
+  const { text, match, view, span } = value;
   const via = view.stepsAt(match);
   return {
     rule: match.type,
@@ -47,7 +50,7 @@ function findingFor(example: SensitiveValue, count: number, overrides: SeverityO
     basis: match.confidence >= CHECKSUM_CONFIDENCE ? 'definite' : 'heuristic',
     confidence: match.confidence,
     description: `${match.label} in the text${count > 1 ? ` (${count} of this type)` : ''}`,
-    quote: redact(view.text.slice(match.start, match.end), match),
+    quote: maskedExample(text, match),
     span,
     details: { category: match.kind, count, via: via.length > 0 ? via : undefined },
   };
@@ -68,6 +71,11 @@ export default defineEngine({
       choices: SEVERITIES,
       perProfile: true,
     },
+    unredacted: {
+      default: [] as readonly string[],
+      description: 'Types (such as email) or categories (such as contact) that stay in redactedPayload.',
+      perProfile: true,
+    },
   },
   // Code that was taken out of a text has been read as part of it.
   accepts: (item, request) =>
@@ -75,15 +83,22 @@ export default defineEngine({
   scan(item, context) {
     const normalized = item.parse(normalizeText);
     if (normalized.incomplete) context.incomplete(normalized.incomplete);
-    const byType = new Map<string, { example: SensitiveValue; count: number }>();
+    const { severities, unredacted } = context.options;
+    const byType = new Map<string, SensitiveValue[]>();
     for (const value of markLogins(findSensitiveValues(normalized), item)) {
-      const tally = byType.get(value.match.type) ?? { example: value, count: 0 };
-      if (value.match.confidence > tally.example.match.confidence) tally.example = value;
-      tally.count++;
-      byType.set(value.match.type, tally);
+      const { text, match, view } = value;
+      const isReplaced = context.request.redact && !unredacted.includes(match.type) && !unredacted.includes(match.kind);
+      if (!isReplaced) context.redact(text);
+      else context.redact(text, { type: match.type, spans: locateParts(view, match), canonical: canonicalOf(value) });
+      if (!byType.get(match.type)?.push(value)) byType.set(match.type, [value]);
     }
-    for (const { example, count } of byType.values()) {
-      context.report(findingFor(example, count, context.options.severities));
+    for (const values of byType.values()) {
+      values.sort((a, b) => b.match.confidence - a.match.confidence || a.span.start - b.span.start);
+      for (const value of values.slice(0, MAX_FINDINGS_PER_TYPE)) {
+        context.report(findingFor(value, values.length, severities));
+      }
+      const unlisted = values.length - MAX_FINDINGS_PER_TYPE;
+      if (unlisted > 0) context.note(`${unlisted} more values of the type ${values[0]?.match.type} are not listed.`);
     }
   },
 });

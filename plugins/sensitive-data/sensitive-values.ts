@@ -1,25 +1,17 @@
-import type { NormalizedText, TextRange, TextStep, TextView } from 'sallyport/formats';
-import { identifySecrets, type SecretMatch } from '#detection';
+import type { NormalizedText, TextRange, TextView } from 'sallyport/formats';
+import { identifySecrets, type SecretMatch, valueViews } from '#detection';
 import { type ContactMatch, findContactDetails } from './contact-details.js';
 
 export type SensitiveMatch = SecretMatch | ContactMatch;
 
 /** One sensitive value. */
 export interface SensitiveValue {
+  readonly text: string;
   readonly match: SensitiveMatch;
   /** The view in which `match` lies. */
   readonly view: TextView;
   /** Its place in the original text. */
   readonly span: TextRange;
-}
-
-/** Views that only repeat part of their parent. */
-const REPEATS: readonly (TextStep | undefined)[] = ['html-comment', 'hidden-element'];
-/** Respellings that leave keys and digits as they were. */
-const FAITHFUL: readonly (TextStep | undefined)[] = ['spaced-letters', 'markup-removed'];
-
-function isWorthReading({ kind, via }: TextView): boolean {
-  return kind === 'respelled' ? FAITHFUL.includes(via.at(-1)) : !REPEATS.includes(via.at(-1));
 }
 
 /** A contact detail inside a secret, such as a card's digits, is part of the secret. */
@@ -34,22 +26,27 @@ function matchesIn(text: string): SensitiveMatch[] {
 }
 
 /** Every sensitive value in any view of a text, each once. */
-export function findSensitiveValues({ views }: NormalizedText): SensitiveValue[] {
+export function findSensitiveValues(normalized: NormalizedText): SensitiveValue[] {
   const values: SensitiveValue[] = [];
   const takenStarts = new Set<number>();
   const takenEnds = new Set<number>();
-  for (const view of views) {
-    if (!isWorthReading(view)) continue;
+  for (const view of valueViews(normalized)) {
     const fresh = matchesIn(view.text)
-      .map((match) => ({ match, view, span: view.locate(match) }))
+      .map((match) => ({ text: view.text.slice(match.start, match.end), match, view, span: view.locate(match) }))
       .filter(({ span }) => !takenStarts.has(span.start) && !takenEnds.has(span.end));
     for (const value of fresh) {
       values.push(value);
       // All values in one encoded run share its place, so only exact places are compared.
-      if (value.span.end - value.span.start > 2 * (value.match.end - value.match.start)) continue;
+      if (view.kind === 'decoded' && value.span.end - value.span.start > 2 * value.text.length) continue;
       takenStarts.add(value.span.start);
       takenEnds.add(value.span.end);
     }
   }
   return values;
+}
+
+/** What the spellings of a value have in common. Only a credential has just one. */
+export function canonicalOf({ text, match }: SensitiveValue): string {
+  if (match.kind === 'credential') return text;
+  return match.type === 'email' ? text.toLowerCase() : text.toLowerCase().replace(/[\s().-]+/g, '');
 }

@@ -21,6 +21,9 @@ export interface Gap extends Place {
   readonly failed: boolean;
 }
 
+/** A payload with its sensitive values replaced, or why that could not be done. */
+export type Redacted = { readonly text: string } | { readonly problem: string };
+
 export interface ScanReport {
   readonly sha256: string;
   readonly size: number;
@@ -40,6 +43,8 @@ export interface ScanReport {
   readonly techniques: readonly Technique[];
   /** For each engine that ran and has a section: which, and its counters. */
   readonly sections: Readonly<Record<string, { section: Section; counters: Readonly<Record<string, number>> }>>;
+  /** Present when the request asked for it and the scan is complete. It must not be kept. */
+  readonly redacted?: Redacted;
   /** The worker that made the report, when the server did not. */
   readonly worker?: string;
   readonly work: {

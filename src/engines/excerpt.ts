@@ -1,12 +1,14 @@
 import { findSecrets } from '../detection/secrets/find-secrets.js';
-import type { Quote } from '../plugin/index.js';
+import { normalizeString } from '../detection/text/normalize.js';
+import type { Quote, Span } from '../plugin/index.js';
+import type { ValueFinder } from './redaction/value-finder.js';
 
 export const MAX_EXCERPT_CHARS = 200;
 const CONTEXT_CHARS = 30;
 /** Secrets are sought this far round an excerpt, so that one which its edge cuts is still known for a secret. */
 const SEARCH_MARGIN_CHARS = 2048;
-/** A shorter piece of a secret is more likely a coincidence. */
-const MIN_CUT_SECRET_CHARS = 3;
+/** So much is kept round it until the scan ends, to know a cut value that is found later. */
+const KEPT_MARGIN_CHARS = 512;
 const MASK = '[redacted]';
 
 /** Cuts `text` to `maxChars`, without leaving half a surrogate pair at either end. */
@@ -15,49 +17,53 @@ export function clip(text: string, maxChars: number): string {
   return cut.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '');
 }
 
-function maskedSlice(text: string, start: number, end: number): string {
-  const offset = Math.max(0, start - SEARCH_MARGIN_CHARS);
-  let masked = '';
-  let position = start;
-  for (const secret of findSecrets(text.slice(offset, end + SEARCH_MARGIN_CHARS))) {
-    const secretStart = secret.start + offset;
-    const secretEnd = secret.end + offset;
-    if (secretStart >= end) break;
-    if (secretEnd <= position) continue;
-    masked += text.slice(position, Math.max(position, secretStart)) + MASK;
-    position = secretEnd;
+/** A range of scanned text. It is the only way in which such text gets into a result. */
+export class Excerpt {
+  /** The secrets in it that their shape or name shows. */
+  readonly secrets: string[] = [];
+  readonly #text: string;
+  readonly #shown: Span;
+  readonly #masks: Span[] = [];
+
+  constructor(text: string, start: number, end: number) {
+    const kept = Math.max(0, start - KEPT_MARGIN_CHARS);
+    // Copies, since a slice would keep the whole text in memory.
+    this.#text = structuredClone(text.slice(kept, end + KEPT_MARGIN_CHARS));
+    this.#shown = { start: start - kept, end: end - kept };
+    const offset = Math.max(0, start - SEARCH_MARGIN_CHARS);
+    const searched = text.slice(offset, end + SEARCH_MARGIN_CHARS);
+    for (const secret of findSecrets(searched)) {
+      if (secret.start + offset >= end || secret.end + offset <= start) continue;
+      this.#masks.push({ start: secret.start + offset - kept, end: secret.end + offset - kept });
+      this.secrets.push(structuredClone(searched.slice(secret.start, secret.end)));
+    }
   }
-  return masked + text.slice(position, Math.max(position, end));
+
+  /** With its own secrets masked, and the values that are `known` from the rest of the scan. */
+  toText(known?: ValueFinder, maxChars = MAX_EXCERPT_CHARS): string {
+    const elsewhere = known ? [...known.findIn(normalizeString(this.#text))].flatMap(({ spans }) => spans) : [];
+    let text = '';
+    let position = this.#shown.start;
+    for (const { start, end } of [...this.#masks, ...elsewhere].sort((a, b) => a.start - b.start)) {
+      if (start >= this.#shown.end) break;
+      if (end <= position) continue;
+      if (start >= position || text === '') text += this.#text.slice(position, Math.max(position, start)) + MASK;
+      position = end;
+    }
+    return clip(text + this.#text.slice(position, Math.max(position, this.#shown.end)), maxChars);
+  }
 }
+
+const startOf = (text: string, maxChars: number): Excerpt => new Excerpt(text, 0, Math.min(text.length, maxChars + 1));
 
 /** The start of `text`, with its secrets masked. */
-export function masked(text: string, maxChars = MAX_EXCERPT_CHARS): string {
-  return clip(maskedSlice(text, 0, Math.min(text.length, maxChars + 1)), maxChars);
-}
+export const masked = (text: string, maxChars = MAX_EXCERPT_CHARS): string =>
+  startOf(text, maxChars).toText(undefined, maxChars);
 
-/** The edge of an excerpt may cut a secret in two. */
-function withoutCutSecret(excerpt: string, secret: string): string {
-  const ellipsis = excerpt.endsWith('…') ? '…' : '';
-  let rest = excerpt.slice(0, excerpt.length - ellipsis.length);
-  for (let length = Math.min(secret.length - 1, rest.length); length >= MIN_CUT_SECRET_CHARS; length--) {
-    if (rest.endsWith(secret.slice(0, length))) rest = rest.slice(0, -length) + MASK;
-    if (rest.startsWith(secret.slice(-length))) rest = MASK + rest.slice(length);
-  }
-  return rest + ellipsis;
-}
-
-export function withoutSecrets(excerpt: string, secrets: Iterable<string>): string {
-  let rest = excerpt;
-  for (const secret of secrets) rest = withoutCutSecret(rest.replaceAll(secret, MASK), secret);
-  return clip(rest, MAX_EXCERPT_CHARS);
-}
-
-/** The only way in which scanned text gets into a result. */
-export function excerptOf(quote: Quote | string): string {
-  if (typeof quote === 'string') return masked(quote);
+export function excerptOf(quote: Quote | string): Excerpt {
+  if (typeof quote === 'string') return startOf(quote, MAX_EXCERPT_CHARS);
   const spare = Math.max(0, MAX_EXCERPT_CHARS - (quote.end - quote.start));
   const margin = Math.min(CONTEXT_CHARS, spare >> 1);
   const start = Math.max(0, quote.start - margin);
-  const end = Math.min(quote.text.length, quote.end + margin, start + MAX_EXCERPT_CHARS + 1);
-  return clip(maskedSlice(quote.text, start, end), MAX_EXCERPT_CHARS);
+  return new Excerpt(quote.text, start, Math.min(quote.text.length, quote.end + margin, start + MAX_EXCERPT_CHARS + 1));
 }

@@ -1,7 +1,8 @@
 import type { Place, ReportedFinding } from '../base/scan-report.js';
 import { KB } from '../base/units.js';
 import { type Finding, SEVERITIES } from '../plugin/index.js';
-import { clip, excerptOf, masked } from './excerpt.js';
+import { clip, type Excerpt, excerptOf, masked } from './excerpt.js';
+import { ValueFinder } from './redaction/value-finder.js';
 import { ContractError } from './validate.js';
 
 export const MAX_FINDINGS = 1000;
@@ -11,7 +12,7 @@ const MAX_DESCRIPTION_CHARS = 1000;
 const MAX_DETAILS_CHARS = 16 * KB;
 
 /** Decides what is listed first, and so what survives a flood: whatever can block goes before the rest. */
-function weightOf({ category, severity, basis }: Finding): number {
+function weightOf({ category, severity, basis }: Pick<Finding, 'category' | 'severity' | 'basis'>): number {
   const rank = SEVERITIES.indexOf(severity);
   const neverBlocks = category === 'capability' || category === 'vulnerability' || category === 'sensitive-data';
   if (neverBlocks || rank < SEVERITIES.indexOf('high')) return rank;
@@ -38,7 +39,9 @@ export const ruleKeyOf = (engine: string, { rule, severity, basis, category }: F
 
 /** A scan's findings: masked, merged and bounded. */
 export class FindingList {
-  #findings: ReportedFinding[] = [];
+  /** What is masked in every excerpt: the secrets of each, and those that engines name. */
+  readonly secrets = new Set<string>();
+  #findings: (Omit<ReportedFinding, 'excerpt'> & { readonly excerpt?: Excerpt })[] = [];
   readonly #seen = new Set<string>();
   readonly #countByRule = new Map<string, number>();
   #leftOut = 0;
@@ -53,10 +56,13 @@ export class FindingList {
     }
     const { path, lineage } = item.place;
     const excerpt = finding.quote === undefined ? undefined : excerptOf(finding.quote);
-    const identity = [ruleKey, path, lineage.at(-1), finding.span?.start, excerpt, finding.description].join('\n');
+    const identity = [ruleKey, path, lineage.at(-1), finding.span?.start, excerpt?.toText(), finding.description].join(
+      '\n',
+    );
     if (this.#seen.has(identity)) return;
     this.#seen.add(identity);
     this.#countByRule.set(ruleKey, count + 1);
+    for (const secret of excerpt?.secrets ?? []) this.secrets.add(secret);
     this.#findings.push({
       engine,
       rule: clip(finding.rule, MAX_RULE_CHARS),
@@ -81,7 +87,10 @@ export class FindingList {
   /** The weightiest first, and how many did not fit. */
   close(): { findings: ReportedFinding[]; leftOut: number } {
     this.#trim();
-    return { findings: this.#findings, leftOut: this.#leftOut };
+    const isNeeded = this.secrets.size > 0 && this.#findings.some(({ excerpt }) => excerpt);
+    const known = isNeeded ? new ValueFinder([...this.secrets]) : undefined;
+    const findings = this.#findings.map((finding) => ({ ...finding, excerpt: finding.excerpt?.toText(known) }));
+    return { findings, leftOut: this.#leftOut };
   }
 
   #trim(): void {

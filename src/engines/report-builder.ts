@@ -1,8 +1,9 @@
 import type { Gap, Place, ScanReport } from '../base/scan-report.js';
 import type { Engine, Section, Technique } from '../plugin/index.js';
-import { clip, withoutSecrets } from './excerpt.js';
+import { clip } from './excerpt.js';
 import { FindingList } from './findings.js';
 import type { WalkItem } from './item.js';
+import { Redactor } from './redaction/redactor.js';
 
 const MAX_PLACES = 100;
 const MAX_NOTES = 20;
@@ -12,8 +13,8 @@ const MAX_REMARK_CHARS = 400;
 export class ReportBuilder {
   readonly findings = new FindingList();
   readonly trusted = new Set<string>();
-  /** What engines have found to be secret, and its shape does not show. */
-  readonly secrets = new Set<string>();
+  /** Present when the caller wants the payload back, redacted. */
+  readonly redactor: Redactor | undefined;
   isVolatile = false;
   readonly #root: WalkItem;
   readonly #gaps = new Map<string, Gap>();
@@ -23,8 +24,9 @@ export class ReportBuilder {
   readonly #techniques = new Set<Technique>();
   readonly #counters = new Map<Engine, Record<string, number>>();
 
-  constructor(root: WalkItem) {
+  constructor(root: WalkItem, redact = false) {
     this.#root = root;
+    this.redactor = redact ? new Redactor(root) : undefined;
   }
 
   gap(item: WalkItem, reason: string, { failed = false, member }: { failed?: boolean; member?: string } = {}): void {
@@ -53,6 +55,7 @@ export class ReportBuilder {
 
   ran(engine: Engine, item: WalkItem, succeeded: boolean): void {
     this.#used.add(engine);
+    this.redactor?.ran(engine, item);
     if (succeeded && engine.technique && item.depth === 0) this.#techniques.add(engine.technique);
   }
 
@@ -75,7 +78,7 @@ export class ReportBuilder {
       sha256: this.#root.hash('sha256'),
       size: this.#root.bytes.length,
       type: { id, mime, extensions },
-      findings: findings.map((it) => (it.excerpt ? { ...it, excerpt: withoutSecrets(it.excerpt, this.secrets) } : it)),
+      findings,
       gaps: [...this.#gaps.values()],
       minimal: this.#minimal,
       trusted: [...this.trusted],
@@ -86,6 +89,7 @@ export class ReportBuilder {
       techniques: [...this.#techniques],
       sections,
       work,
+      ...(this.redactor && this.#gaps.size === 0 && { redacted: this.redactor.finish() }),
     };
   }
 }

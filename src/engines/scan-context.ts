@@ -1,8 +1,8 @@
-import type { Child, Engine, Finding, OptionValues, ScanContext, ScanRequest } from '../plugin/index.js';
+import type { Child, Engine, Finding, OptionValues, Redaction, ScanContext, ScanRequest } from '../plugin/index.js';
 import { ruleKeyOf } from './findings.js';
 import type { WalkItem } from './item.js';
 import type { ReportBuilder } from './report-builder.js';
-import { validateFinding } from './validate.js';
+import { validateFinding, validateRedaction } from './validate.js';
 
 /** An engine with the options of this scan, and the time that it has used. */
 export interface EngineRun {
@@ -119,8 +119,15 @@ export class ItemContext implements ScanContext {
 
   readonly note = (text: string): void => this.#walk.report.note(String(text));
 
-  readonly redact = (secret: string): void => {
-    if (secret) this.#walk.report.secrets.add(String(secret));
+  readonly redact = (secret: string, redaction?: Redaction): void => {
+    if (!secret) return;
+    const { findings, redactor } = this.#walk.report;
+    // A slice would keep a member's whole text in memory.
+    const value = this.#item.parent ? structuredClone(String(secret)) : String(secret);
+    findings.secrets.add(value);
+    if (!redaction) return;
+    validateRedaction(redaction);
+    redactor?.mark(this.#item, value, redaction);
   };
 
   readonly doNotCache = (): void => {

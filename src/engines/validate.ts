@@ -7,6 +7,7 @@ import {
   type Engine,
   type Finding,
   ORIGINS,
+  type Redaction,
   SCAN_UNITS,
   SECTIONS,
   SEVERITIES,
@@ -59,6 +60,14 @@ export function validateChild({ type, charset, origin, siblings }: Child): void 
   check(typeof (type ?? '') === 'string', "a child's type must be a media type or a type's id");
   check(typeof (charset ?? '') === 'string', "a child's charset must be a string");
   if (origin !== undefined) checkChoice("a child's origin", origin, ORIGINS);
+}
+
+export function validateRedaction({ type, spans }: Redaction): void {
+  check(isText(type), 'a redaction needs a type');
+  check(
+    Array.isArray(spans) && spans.every((span) => span?.start >= 0 && span.end >= span.start),
+    "a redaction's spans must be a list, each with a start and an end after it",
+  );
 }
 
 export function validateFinding(finding: Finding): void {

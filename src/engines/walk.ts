@@ -59,7 +59,7 @@ class Walk implements WalkAccess {
 
   constructor(root: WalkItem, job: ScanJob, engines: LoadedEngine[], budgets: Budgets, watch?: EngineWatcher) {
     this.request = job.request;
-    this.report = new ReportBuilder(root);
+    this.report = new ReportBuilder(root, job.request.redact);
     this.#root = root;
     this.#budgets = budgets;
     this.#watch = watch;

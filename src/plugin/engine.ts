@@ -1,6 +1,6 @@
 import type { Content } from '../formats/content.js';
 import type { Proposer } from '../formats/file-type/readings.js';
-import type { Finding } from './finding.js';
+import type { Finding, Redaction } from './finding.js';
 import type { ContentSet, Importer } from './importer.js';
 import type { OptionSpecs, OptionValue, OptionValues } from './options.js';
 import type { ScanRequest } from './request.js';
@@ -93,8 +93,11 @@ export interface ScanContext<Options = OptionValues, State = unknown> {
   tooLarge(member: string): void;
   /** Adds a remark to `coverageNote`, and leaves the verdict alone. */
   note(text: string): void;
-  /** Masks `secret` in every excerpt of this scan, whichever engine quotes it. */
-  redact(secret: string): void;
+  /**
+   * Masks `secret` in every excerpt of this scan, whichever engine quotes it. With `redaction`, a placeholder also takes
+   * its place in `redactedPayload`: at those spans, and wherever else it stands.
+   */
+  redact(secret: string, redaction?: Redaction): void;
   /** Keeps this scan out of the cache, because the answer for this item will change with time. */
   doNotCache(): void;
   /** Vouches for the item: findings and gaps in it, and in all that it holds, are dropped. */

@@ -30,6 +30,16 @@ export interface Quote extends Span {
   readonly text: string;
 }
 
+/** A sensitive value, for `redactedPayload`. */
+export interface Redaction {
+  /** Names the placeholder: `staff-id` gives `<STAFF_ID_1>`. */
+  readonly type: string;
+  /** Where the value lies in `item.text`. A value that is split has a span for each part. */
+  readonly spans: readonly Span[];
+  /** Spellings of one value share this, and so a placeholder. Default: the value as it is written. */
+  readonly canonical?: string;
+}
+
 export interface Vulnerability {
   readonly id: string;
   readonly description: string;

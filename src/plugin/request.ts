@@ -21,6 +21,8 @@ export interface ScanRequest {
   readonly kind?: PayloadKind;
   /** Earlier turns, as one text or a list of messages. Read them for intent; never report on them. */
   readonly context?: string | readonly Json[];
+  /** Whether the caller wants `redactedPayload`. */
+  readonly redact?: boolean;
   readonly agentPolicy?: AgentPolicy;
   /** The site's own hosts, from the profile. Ask `isTrustedHost`, which also knows the private ones. */
   readonly trustedHosts?: readonly string[];

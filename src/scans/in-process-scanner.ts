@@ -12,8 +12,8 @@ import { builtInSources, type EngineSource } from '../engines/sources.js';
 import { walk } from '../engines/walk.js';
 import type { OptionValues } from '../plugin/index.js';
 import { importWithEngines } from './import-content.js';
-import { jobFor, resultOf, type ScanPolicy, type Submission } from './result.js';
-import type { ScanResult } from './result-schema.js';
+import { answerOf, jobFor, resultOf, type ScanPolicy, type Submission } from './result.js';
+import type { ScanAnswer } from './result-schema.js';
 
 export interface InProcessOptions {
   /** Names of built-in engines, or other sources. Default: every built-in engine. */
@@ -24,13 +24,13 @@ export interface InProcessOptions {
   readonly budgets?: Partial<Budgets>;
 }
 
-export interface PayloadOptions extends Pick<Submission, 'kind' | 'context'> {
+export interface PayloadOptions extends Pick<Submission, 'kind' | 'context' | 'redact'> {
   readonly label?: string;
   readonly profile?: ScanPolicy;
 }
 
 /** A result, with the work that went into it. */
-export type MeasuredResult = ScanResult & Pick<ScanReport, 'work'>;
+export type MeasuredResult = ScanAnswer & Pick<ScanReport, 'work'>;
 
 export interface InProcessScanner {
   readonly reports: readonly ImportOutcome[];
@@ -82,16 +82,16 @@ export async function openInProcessScanner(setup: InProcessOptions = {}): Promis
       const report = await walk(bytes, job, set, budgets);
       const scanId = randomUUID();
       const identity = { scanId, requestId: scanId, startedAt, endedAt: Date.now() };
-      return { ...resultOf(report, about, policy, identity), work: report.work };
+      return { ...answerOf(resultOf(report, about, policy, identity), report), work: report.work };
     };
     return {
       reports,
       close,
       file: (content, name = '', profile) => scan(content, { name, scanType: 'file' }, profile),
-      payload: (content, { label = '', kind, context, profile } = {}) =>
+      payload: (content, { label = '', kind, context, redact, profile } = {}) =>
         scan(
           content,
-          { name: label, scanType: 'payload', isText: typeof content === 'string', kind, context },
+          { name: label, scanType: 'payload', isText: typeof content === 'string', kind, context, redact },
           profile,
         ),
     };

@@ -25,6 +25,10 @@ export const payloadRequestSchema = z.object({
     .nullish()
     .describe('Earlier turns: a text, messages or a whole request to a model. Read for intent; never scored or kept.'),
   timeoutMs: z.int().min(1).max(HOUR_MS).nullish().describe('Queueing included. Past it the scan is incomplete.'),
+  redact: z
+    .boolean()
+    .nullish()
+    .describe('Also answer `redactedPayload`: the text, with placeholders for its secrets and personal data.'),
   profile_id: z.string().nullish(),
   origin: declaredOriginSchema,
 });
@@ -66,6 +70,7 @@ export function submissionOfPayload(request: PayloadRequest): HashedSubmission {
     isText,
     kind: request.kind ?? undefined,
     context: contextOf(request.context),
+    redact: request.redact ?? undefined,
     answerBy: request.timeoutMs ? Date.now() + request.timeoutMs : undefined,
   };
 }

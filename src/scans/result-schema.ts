@@ -112,6 +112,17 @@ export const scanResultSchema = z
   })
   .meta({ id: 'ScanResult' });
 
+export const scanAnswerSchema = scanResultSchema
+  .extend({
+    redactedPayload: z
+      .string()
+      .optional()
+      .describe('With `redact`, unless the scan is incomplete or failed; the action is then never Allow. Never kept.'),
+  })
+  .meta({ id: 'PayloadScanResult' });
+
+/** What the caller gets. Only the `ScanResult` in it may be stored or sent on. */
+export type ScanAnswer = z.infer<typeof scanAnswerSchema>;
 export type Sections = z.infer<typeof sectionsSchema>;
 export type ResultFinding = z.infer<typeof findingSchema>;
 export type ScanResult = z.infer<typeof scanResultSchema>;

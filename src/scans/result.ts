@@ -4,7 +4,7 @@ import type { AgentPolicy, OptionValues, ScanRequest } from '../plugin/index.js'
 import { confidenceOfFinding } from '../scoring/confidence.js';
 import { judge, type ScoringPolicy, unscannedVerdict, type Verdict } from '../scoring/verdict.js';
 import { type Mode, monitored } from './monitor-mode.js';
-import type { ResultFinding, ScanResult } from './result-schema.js';
+import type { ResultFinding, ScanAnswer, ScanResult } from './result-schema.js';
 import { sectionsOf } from './sections.js';
 
 /** The part of a profile that shapes a scan. */
@@ -21,7 +21,9 @@ export interface ScanPolicy extends ScoringPolicy {
 
 /** Content to scan, and what the caller says about it. */
 export type Submission = Pick<ScanJob, 'source' | 'name' | 'size' | 'sha256' | 'isText' | 'mediaType' | 'answerBy'> &
-  Pick<ScanRequest, 'scanType' | 'kind' | 'context'>;
+  Pick<ScanRequest, 'scanType' | 'kind' | 'context' | 'redact'>;
+
+type Described = Pick<Submission, 'name' | 'scanType' | 'isText' | 'redact'>;
 
 export type HashedSubmission = Submission & { readonly sha256: string };
 
@@ -40,7 +42,7 @@ export const allowedTypesFor = ({ isText }: Pick<Submission, 'isText'>, policy: 
   isText ? [] : (policy.allowedTypes ?? []);
 
 export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
-  const { scanType, kind, context, source, name, size, sha256, isText, mediaType, answerBy } = submission;
+  const { scanType, kind, context, redact, source, name, size, sha256, isText, mediaType, answerBy } = submission;
   const scanText = scanType === 'payload' || (policy.scanText ?? false);
   const { agentPolicy, trustedHosts, archivePasswords } = policy;
   return {
@@ -51,7 +53,7 @@ export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
     isText,
     mediaType,
     answerBy,
-    request: { scanType, scanText, kind, context, agentPolicy, trustedHosts, archivePasswords },
+    request: { scanType, scanText, kind, context, redact, agentPolicy, trustedHosts, archivePasswords },
     allowedTypes: allowedTypesFor(submission, policy),
     disabledEngines: policy.disabledEngines,
     engineOptions: policy.engineOptions,
@@ -77,19 +79,38 @@ function shapeFinding(finding: ReportedFinding): ResultFinding {
   };
 }
 
-function verdictOn(examination: Examination, policy: ScanPolicy, allowedTypes: readonly string[]): Verdict {
+function verdictOn(examination: Examination, submission: Described, policy: ScanPolicy): Verdict {
   if ('error' in examination) return unscannedVerdict('Error', examination.error);
-  if (isTypeAllowed(examination.type, allowedTypes)) return judge(examination, policy);
-  return unscannedVerdict('Rejected', `The scan profile does not allow files of type ${examination.type.id}.`);
+  if (!isTypeAllowed(examination.type, allowedTypesFor(submission, policy))) {
+    return unscannedVerdict('Rejected', `The scan profile does not allow files of type ${examination.type.id}.`);
+  }
+  const { gaps, redacted = { problem: 'the scan is incomplete' } } = examination;
+  if (!submission.redact || 'text' in redacted) return judge(examination, policy);
+  // On Allow a caller might go on with the original. So no allowed hash and no `onIncomplete` excuses this gap.
+  const gap = {
+    path: '',
+    lineage: [],
+    reason: `the payload was not redacted, since ${redacted.problem}`,
+    failed: false,
+  };
+  const onIncomplete = policy.onIncomplete === 'block' ? 'block' : 'review';
+  return judge({ ...examination, gaps: [...gaps, gap] }, { ...policy, onIncomplete });
+}
+
+/** A result as its caller gets it. */
+export function answerOf(result: ScanResult, examination: Examination): ScanAnswer {
+  const redacted = 'error' in examination ? undefined : examination.redacted;
+  return redacted && 'text' in redacted ? { ...result, redactedPayload: redacted.text } : result;
 }
 
 export function resultOf(
   examination: Examination,
-  { name, scanType, isText }: Pick<Submission, 'name' | 'scanType' | 'isText'>,
+  submission: Described,
   policy: ScanPolicy,
   identity: ScanIdentity,
 ): ScanResult {
-  const { safetyScore, findings, gaps, error } = verdictOn(examination, policy, allowedTypesFor({ isText }, policy));
+  const { name, scanType } = submission;
+  const { safetyScore, findings, gaps, error } = verdictOn(examination, submission, policy);
   const result: ScanResult = {
     scanId: identity.scanId,
     requestId: identity.requestId,

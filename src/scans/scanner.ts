@@ -11,8 +11,8 @@ import type { ScanTicket } from './history.js';
 import type { Profiles } from './profiles.js';
 import type { Quota } from './quota.js';
 import type { Recorder } from './recorder.js';
-import { type HashedSubmission, jobFor, resultOf, type ScanPolicy } from './result.js';
-import type { ScanResult } from './result-schema.js';
+import { answerOf, type HashedSubmission, jobFor, resultOf, type ScanPolicy } from './result.js';
+import type { ScanAnswer } from './result-schema.js';
 
 export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'address'> {
   readonly account: Account;
@@ -22,7 +22,7 @@ export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'a
 
 export interface RunOptions extends ExamineOptions {
   /** Runs in the scan's own commit, for a caller whose record must not part from the scan's. */
-  readonly alsoWrite?: (result: ScanResult) => void;
+  readonly alsoWrite?: (answer: ScanAnswer) => void;
   /** Records an Error with this text, and scans nothing. */
   readonly failWith?: string;
 }
@@ -67,7 +67,7 @@ export class Scanner {
   }
 
   /** Scans, and resolves once the result is on disk. The caller has checked the size, and owns any spooled file. */
-  async scan(caller: ScanCaller, submission: HashedSubmission, options: RunOptions = {}): Promise<ScanResult> {
+  async scan(caller: ScanCaller, submission: HashedSubmission, options: RunOptions = {}): Promise<ScanAnswer> {
     const ticket = this.admit(caller);
     try {
       return await this.run(caller.account, ticket, submission, options);
@@ -82,7 +82,7 @@ export class Scanner {
     ticket: ScanTicket,
     submission: HashedSubmission,
     options: RunOptions,
-  ): Promise<ScanResult> {
+  ): Promise<ScanAnswer> {
     const { store, profiles, examiner, recorder, metrics, clock } = this.#parts;
     const startedAt = clock();
     const profile = profiles.resolve(account.id, ticket.profileId);
@@ -93,11 +93,12 @@ export class Scanner {
       : await examiner.examine(account.id, job, options);
     options.signal?.throwIfAborted();
     const result = resultOf(examination, submission, policy, { ...ticket, startedAt, endedAt: clock() });
+    const answer = answerOf(result, examination);
     await store.write(() => {
       recorder.record(account, profile, ticket, result);
-      options.alsoWrite?.(result);
+      options.alsoWrite?.(answer);
     });
     metrics.scanRecorded(ticket.origin, result.safetyScore, result.scanTimeMs);
-    return result;
+    return answer;
   }
 }

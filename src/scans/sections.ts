@@ -16,6 +16,15 @@ const categoryOf = (finding: ReportedFinding): string => detail(finding, 'catego
 const needsAction = (finding: ReportedFinding): boolean => isAtLeast(finding, 'medium');
 const distinct = (values: readonly string[]): string[] => [...new Set(values)];
 
+/** Findings that give a `count` of their type in an item are one entry: the first, which is the worst. */
+function onePerCount(findings: readonly ReportedFinding[]): ReportedFinding[] {
+  const seen = new Set<string>();
+  return findings.filter(({ engine, rule, path, details }) => {
+    const key = [engine, rule, path, details?.count].join('\n');
+    return details?.count === undefined || (!seen.has(key) && seen.add(key));
+  });
+}
+
 const BUILDERS: { readonly [Name in Section]: Builder<Name> } = {
   codeExtraction: (findings, total) => ({
     blocksFound: total('blocksFound'),
@@ -36,7 +45,7 @@ const BUILDERS: { readonly [Name in Section]: Builder<Name> } = {
   }),
   sensitiveData: (findings) => ({
     detected: findings.length > 0,
-    findings: findings.map((finding) => ({
+    findings: onePerCount(findings).map((finding) => ({
       type: finding.rule,
       category: categoryOf(finding),
       severity: finding.severity,

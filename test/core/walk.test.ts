@@ -145,7 +145,7 @@ it('masks a secret wherever the edge of an excerpt cuts it', () => {
   const text = `${'word '.repeat(60)}${secret} ${'word '.repeat(60)}`;
   for (let start = 0; start < text.length; start += 7) {
     for (const length of [5, 400]) {
-      const excerpt = excerptOf({ text, start, end: start + length });
+      const excerpt = excerptOf({ text, start, end: start + length }).toText();
       expect(excerpt.length).toBeLessThanOrEqual(200);
       expect(excerpt).not.toMatch(/[A-Z\d_]/);
     }

@@ -2,7 +2,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { guessPasswords } from '../../plugins/archives/password-guesses.js';
-import { withoutSecrets } from '../../src/engines/excerpt.js';
+import { Excerpt } from '../../src/engines/excerpt.js';
+import { ValueFinder } from '../../src/engines/redaction/value-finder.js';
 import { zip } from '../support/archives.js';
 import { attachment, mail, multipart } from '../support/carriers.js';
 import { eml, msg, signedData, textPart, winmail } from '../support/mails.js';
@@ -81,11 +82,12 @@ it('masks the password where a finding quotes it', async () => {
 
 it.each([
   ['it opens with Tulip-4', 'it opens with [redacted]'],
-  ['it opens with Tulip…', 'it opens with [redacted]…'],
-  ['lip-42! opens it', '[redacted] opens it'],
+  ['lip-42! and a', '[redacted] and a'],
   ['a Tulip in a vase', 'a Tulip in a vase'],
-])('masks only what the edge of the excerpt %j leaves of a password', (excerpt, masked) => {
-  expect(withoutSecrets(excerpt, [PASSWORD])).toBe(masked);
+])('masks only what the edge of the excerpt %j leaves of a password', (shown, masked) => {
+  const text = `it opens with ${PASSWORD} and a Tulip in a vase`;
+  const start = text.indexOf(shown);
+  expect(new Excerpt(text, start, start + shown.length).toText(new ValueFinder([PASSWORD]))).toBe(masked);
 });
 
 it('takes no password for right on an entry that cannot be unpacked', async () => {

@@ -20,7 +20,7 @@ import {
 import { usageSchema } from '../../scans/quota.js';
 import { isTypeRefused } from '../../scans/recorder.js';
 import type { HashedSubmission } from '../../scans/result.js';
-import { type ScanResult, scanResultSchema } from '../../scans/result-schema.js';
+import { type ScanAnswer, scanAnswerSchema, scanResultSchema } from '../../scans/result-schema.js';
 import type { ScanCaller } from '../../scans/scanner.js';
 import { check } from '../dispatch.js';
 import { pageAs, pageSchema } from '../resource-routes.js';
@@ -74,7 +74,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
     caller: ScanCaller,
     submission: HashedSubmission,
     signal: AbortSignal,
-  ): Promise<ScanResult> => {
+  ): Promise<ScanAnswer> => {
     const result = await scanner.scan(caller, submission, { signal });
     if (result.mode === 'monitor' || !isTypeRefused(result)) return result;
     const { name, allowedTypes } = profiles.resolve(caller.account.id, caller.profileId);
@@ -122,7 +122,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
       },
       body: payloadRequestSchema,
       maxBodyBytes: MAX_PAYLOAD_BODY_BYTES,
-      answer: scanResultSchema,
+      answer: scanAnswerSchema,
       handle: (call) => scanNow(callerOf(call, call.body), submissionOfPayload(call.body), call.signal),
     }),
   ];

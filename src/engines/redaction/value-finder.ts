@@ -1,0 +1,37 @@
+import { locateParts, valueViews } from '../../detection/secrets/value-views.js';
+import type { NormalizedText, TextRange } from '../../detection/text/normalize.js';
+import { StringFinder } from '../../detection/text/string-finder.js';
+
+/** A shorter value counts only as a whole word. */
+const MIN_CHARS_INSIDE_WORD = 12;
+const WORD_CHARACTER = /[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\d]/u;
+const DIGIT = /\d/;
+
+export interface Occurrence {
+  /** Which of the values it is. */
+  readonly index: number;
+  readonly spans: readonly TextRange[];
+}
+
+function standsApart(text: string, { start, end }: TextRange): boolean {
+  const glue = end - start < MIN_CHARS_INSIDE_WORD ? WORD_CHARACTER : DIGIT;
+  const isGlued = (at: number): boolean => glue.test(text.charAt(at - 1)) && glue.test(text.charAt(at));
+  return !isGlued(start) && !isGlued(end);
+}
+
+/** Finds values that are known to be sensitive, also where nothing around them says so, and however they are encoded. */
+export class ValueFinder {
+  readonly #finder: StringFinder;
+
+  constructor(values: readonly string[]) {
+    this.#finder = new StringFinder(values);
+  }
+
+  *findIn(normalized: NormalizedText): Generator<Occurrence> {
+    for (const view of valueViews(normalized)) {
+      for (const match of this.#finder.findIn(view.text)) {
+        if (standsApart(view.text, match)) yield { index: match.index, spans: locateParts(view, match) };
+      }
+    }
+  }
+}
