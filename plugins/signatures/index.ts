@@ -13,6 +13,7 @@ interface Shared {
   readonly plan: Plan;
   /** The starter rules come first in the plan. */
   readonly starterCount: number;
+  readonly hasOnlyStarterRules: boolean;
 }
 
 export default defineEngine<SeverityOptions, Shared & { matcher: Matcher }, Shared>({
@@ -38,17 +39,18 @@ export default defineEngine<SeverityOptions, Shared & { matcher: Matcher }, Shar
   },
   importers: [ruleImporter],
 
-  prepare({ content }) {
+  prepare({ content, importedKinds }) {
     const starter = starterRules();
     const plan = planRules([starter, ...content.map((set) => readRules(set.directory))]);
-    return { plan, starterCount: starter.length };
+    const hasOnlyStarterRules = plan.rules.length === starter.length && !importedKinds.includes('clamav-signatures');
+    return { plan, starterCount: starter.length, hasOnlyStarterRules };
   },
 
   setup: ({ shared }) => ({ ...shared, matcher: new Matcher(shared.plan) }),
 
   scan(item, context) {
-    const { matcher, plan, starterCount } = context.state;
-    if (item.depth === 0 && plan.rules.length === starterCount) context.note(STARTER_NOTE);
+    const { matcher, starterCount, hasOnlyStarterRules } = context.state;
+    if (item.depth === 0 && hasOnlyStarterRules) context.note(STARTER_NOTE);
     for (const { number, span } of matchItem(matcher, item)) {
       const finding = findingFor(matcher.rule(number), number < starterCount, context.options);
       if (finding) context.report({ ...finding, span });

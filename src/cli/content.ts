@@ -17,6 +17,11 @@ async function list(flags: { json?: boolean }, command: Command): Promise<void> 
     signedBy?.slice(0, FINGERPRINT_SHOWN) ?? '-',
   ]);
   printTable([['NAME', 'KIND', 'ENTRIES', 'IMPORTED', 'SIGNED BY'], ...rows]);
+  for (const { name, kind, skipped = {} } of sets) {
+    const lines = Object.entries(skipped).map(([what, count]) => `  ${count}: ${what}`);
+    if (lines.length > 0)
+      for (const line of ['', `Skipped in ${name} (${kind})`, ...lines]) console.log(printable(line));
+  }
 }
 
 async function remove(name: string, { kind }: { kind?: string }, command: Command): Promise<void> {

@@ -17,8 +17,9 @@ interface ImportFlags {
 
 export function describeConversion({ sets, ignored, ignoredCount }: Conversion): string[] {
   const lines: string[] = [];
-  for (const { name, signedBy, kind, entries, skipped, problems } of sets) {
+  for (const { name, signedBy, kind, entries, skipped, notes, problems } of sets) {
     lines.push(`  ${signedBy ? `${name}, ` : ''}${kind}: ${entries} ${entries === 1 ? 'entry' : 'entries'}`);
+    lines.push(...notes.map((note) => `    ${note}`));
     lines.push(...Object.entries(skipped).map(([what, count]) => `    skipped ${count}: ${what}`));
     lines.push(...problems.map((problem) => `    ${describeProblem(problem)}`));
   }

@@ -19,6 +19,8 @@ export interface CatalogueEntry {
   readonly engine: string;
   readonly kind: string;
   readonly entries: number;
+  /** What was left out, counted by kind. */
+  readonly skipped?: Readonly<Record<string, number>>;
   readonly importedAt: string;
   /** The path that it came from. Importing that path again replaces it. */
   readonly origin?: string;

@@ -4,7 +4,7 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { syncPath } from '../base/durable-file.js';
 import { invalid, messageOf } from '../base/errors.js';
-import type { Importer, ImportProblem, SourceFile } from '../plugin/index.js';
+import type { Importer, ImportProblem, OptionValues, SourceFile } from '../plugin/index.js';
 import type { CatalogueEntry, ContentCatalogue } from './content-catalogue.js';
 
 export const MAX_LISTED = 1000;
@@ -12,12 +12,14 @@ const MAX_PROBLEMS_IN_ERROR = 5;
 
 export interface EngineImporter {
   readonly engine: string;
+  readonly options: OptionValues;
   readonly importer: Importer;
 }
 
 export interface ImportedSet extends CatalogueEntry {
   readonly problems: readonly ImportProblem[];
   readonly skipped: Readonly<Record<string, number>>;
+  readonly notes: readonly string[];
 }
 
 export type Label = Pick<CatalogueEntry, 'name' | 'origin' | 'signedBy'>;
@@ -33,22 +35,26 @@ export interface Conversion {
 export const describeProblem = ({ file, line, message }: ImportProblem): string =>
   `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
 
+const namesOf = ({ kind, formerKind }: Importer): string[] => (formerKind ? [kind, formerKind] : [kind]);
+
 async function convert(
   catalogue: ContentCatalogue,
-  { engine, importer }: EngineImporter,
+  { engine, options, importer }: EngineImporter,
   files: readonly SourceFile[],
   label: Label,
 ): Promise<ImportedSet> {
   const id = randomUUID();
   const directory = catalogue.directoryOf(id);
   await mkdir(directory);
+  const replaced = catalogue.located().find(({ name, kind }) => name === label.name && kind === importer.kind);
+  const context = { options, replaces: replaced?.directory };
   try {
-    const { entries, problems = [], skipped = {} } = await importer.convert(files, directory);
+    const { entries, problems = [], skipped = {}, notes = [] } = await importer.convert(files, directory, context);
     for (const written of await readdir(directory, { recursive: true })) await syncPath(join(directory, written));
     for (const folder of [directory, dirname(directory)]) await syncPath(folder);
     const importedAt = new Date().toISOString();
     const listed = problems.slice(0, MAX_LISTED);
-    return { id, ...label, engine, kind: importer.kind, entries, importedAt, problems: listed, skipped };
+    return { id, ...label, engine, kind: importer.kind, entries, importedAt, problems: listed, skipped, notes };
   } catch (error) {
     throw invalid(`${label.name} cannot be imported as ${importer.kind}: ${messageOf(error)}`);
   }
@@ -71,8 +77,8 @@ export async function convertFiles(
 ): Promise<Conversion> {
   const unclaimed = new Set(files);
   const sets: ImportedSet[] = [];
-  for (const entry of available.filter(({ importer }) => importer.kind === (kind ?? importer.kind))) {
-    const claimed = await entry.importer.claim(files, kind !== undefined);
+  for (const entry of available.filter(({ importer }) => kind === undefined || namesOf(importer).includes(kind))) {
+    const claimed = await entry.importer.claim(files, kind === entry.importer.kind);
     for (const file of claimed) unclaimed.delete(file);
     if (claimed.length > 0) sets.push(await convert(catalogue, entry, claimed, label));
   }
@@ -86,9 +92,17 @@ export async function convertFiles(
 }
 
 /** What a bundle asks of each part: no kind in it may fail altogether, and none of the `promised` may be missing. */
-export function assertWhole(name: string, { sets }: Conversion, promised: readonly string[] = []): void {
+export function assertWhole(
+  name: string,
+  { sets }: Conversion,
+  promised: readonly string[] = [],
+  available: readonly EngineImporter[] = [],
+): void {
   const failed = sets.find(({ entries, problems }) => entries === 0 && problems.length > 0);
   if (failed) refuseEmpty(`${name}, as ${failed.kind},`, [failed], []);
-  const missing = promised.find((kind) => !sets.some((set) => set.kind === kind && set.entries > 0));
+  const taken = available
+    .filter(({ importer }) => sets.some((set) => set.kind === importer.kind && set.entries > 0))
+    .flatMap(({ importer }) => namesOf(importer));
+  const missing = promised.find((kind) => !taken.includes(kind));
   if (missing) throw invalid(`${name} holds ${missing}, which no engine here took. Is its engine switched off?`);
 }

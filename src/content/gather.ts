@@ -151,8 +151,8 @@ class Gatherer {
         await readGzip(
           path,
           basename(name)
-            .replace(/\.gz$/, '')
-            .replace(/\.tgz$/, '.tar'),
+            .replace(/\.gz$/i, '')
+            .replace(/\.tgz$/i, '.tar'),
           save,
         );
       else await (type === 'zip' ? readZip(path, HEAD_BYTES, save) : readTar(path, save));

@@ -80,7 +80,7 @@ class Draft {
     for (const [index, part] of manifest.parts.entries()) {
       const label = { name: part.name, signedBy: key.fingerprint };
       const outcome = await this.#add(join(folder, String(index)), part.fileName, label, part.kind);
-      assertWhole(part.name, outcome, part.kinds);
+      assertWhole(part.name, outcome, part.kinds, this.#importers);
       parts.push(outcome);
     }
     // A site may have missed the bundle that brought a name, so one that is absent is no fault.
@@ -115,7 +115,7 @@ class Draft {
     const conversion = await convertFiles(this.#catalogue, this.#importers, files, label, kind);
     const replaced = this.#drop(label.name);
     const usable = conversion.sets.filter((set) => set.entries > 0);
-    this.sets = [...this.sets, ...usable.map(({ problems: _problems, skipped: _skipped, ...entry }) => entry)];
+    this.sets = [...this.sets, ...usable.map(({ problems: _problems, notes: _notes, ...entry }) => entry)];
     return { name: label.name, replaced, ...conversion };
   }
 

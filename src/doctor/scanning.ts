@@ -18,7 +18,12 @@ const HARMLESS = 'The meeting has moved to Tuesday at ten.\n';
 const IMPORT = 'Import it: see docs/content.md.';
 
 /** Models and allow-lists do not go stale. */
-const MAX_AGE_DAYS: Readonly<Record<string, number>> = { 'threat-feed': 7, 'yara-rules': 30, 'osv-advisories': 30 };
+const MAX_AGE_DAYS: Readonly<Record<string, number>> = {
+  'clamav-signatures': 7,
+  'threat-feed': 7,
+  'yara-rules': 30,
+  'osv-advisories': 30,
+};
 
 async function scanText(pool: ScanPool, text: string): Promise<ScanResult> {
   const bytes = Buffer.from(text);
@@ -87,7 +92,8 @@ export function checkContent({ settings }: Site, now = Date.now()): Finding[] {
     if (existsSync(catalogue.directoryOf(id))) continue;
     findings.push(failed(`The files of ${name} are missing.`, 'Import it again, or `sallyport content remove` it.'));
   }
-  if (!latest.has('yara-rules')) findings.push(warning('No rule set: only the starter rules are loaded.', IMPORT));
+  if (!latest.has('yara-rules') && !latest.has('clamav-signatures'))
+    findings.push(warning('No rule set: only the starter rules are loaded.', IMPORT));
   if (!latest.has('threat-feed')) findings.push(warning('No threat feed: no hash or URL is known as bad.', IMPORT));
   if (!latest.has('malware-models')) findings.push(warning('No malware model: programs get partial coverage.', IMPORT));
   return findings;

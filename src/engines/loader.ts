@@ -41,6 +41,7 @@ export interface LoadedEngine {
   readonly engine: Engine;
   readonly options: OptionValues;
   readonly content: readonly ContentSet[];
+  readonly importedKinds: readonly string[];
   readonly shared?: unknown;
   readonly state?: unknown;
 }
@@ -83,6 +84,8 @@ export function failureOf(source: EngineSource, error: unknown, engine?: Engine)
 export async function importEngines(plan: EnginePlan, watch?: LoadWatcher): Promise<EngineSet> {
   const engines: LoadedEngine[] = [];
   const absent: EngineStatus[] = [];
+  const inUse = plan.content.filter(({ engine }) => plan.settings[engine]?.enabled !== false);
+  const importedKinds = [...new Set(inUse.map(({ kind }) => kind))];
   for (const source of plan.sources) {
     // Not even imported, since switching an engine off is the way out when its import does harm.
     if (plan.settings[source.label]?.enabled === false) {
@@ -102,7 +105,7 @@ export async function importEngines(plan: EnginePlan, watch?: LoadWatcher): Prom
       if (settings.enabled ?? engine.enabledByDefault ?? true) {
         const options = operatorOptions(engine.options ?? {}, settings.options);
         const content = plan.content.filter((set) => set.engine === imported.name);
-        engines.push({ source, engine, options, content });
+        engines.push({ source, engine, options, content, importedKinds });
       } else {
         absent.push(statusOf(source, settings.enabled === false ? 'disabled' : 'optional', engine));
       }
@@ -135,16 +138,27 @@ async function advance(
 
 /** The step that runs once a host. The clone makes a result that cannot reach a thread fail here, by name. */
 export function prepareEngines(set: EngineSet, watch?: LoadWatcher): Promise<EngineSet> {
-  const prepare = async ({ engine, options, content }: LoadedEngine): Promise<Partial<LoadedEngine>> => ({
-    shared: structuredClone(await engine.prepare?.({ options, content })),
+  const prepare = async ({
+    engine,
+    options,
+    content,
+    importedKinds,
+  }: LoadedEngine): Promise<Partial<LoadedEngine>> => ({
+    shared: structuredClone(await engine.prepare?.({ options, content, importedKinds })),
   });
   return advance(set, prepare, watch);
 }
 
 /** The step that runs once a thread. */
 export function setUpEngines(set: EngineSet, watch?: LoadWatcher): Promise<EngineSet> {
-  const setUp = async ({ engine, options, content, shared }: LoadedEngine): Promise<Partial<LoadedEngine>> => ({
-    state: await engine.setup?.({ options, content, shared }),
+  const setUp = async ({
+    engine,
+    options,
+    content,
+    importedKinds,
+    shared,
+  }: LoadedEngine): Promise<Partial<LoadedEngine>> => ({
+    state: await engine.setup?.({ options, content, importedKinds, shared }),
   });
   return advance(set, setUp, watch);
 }

@@ -42,5 +42,7 @@ export { readShell } from './shell/read-shell.js';
 export { optionValues } from './shell/runners.js';
 export type { ShellCommand } from './shell/shell-command.js';
 export { readSql, type SqlStatement } from './sql/read-sql.js';
+export { decodeStart, eachLine, splitLines } from './text-lines.js';
+export { type ListedEntry, listWithSevenZip, listZip } from './unpack/list.js';
 export { isArchive, unpackArchive } from './unpack/unpack.js';
 export { unpackUpx } from './upx/upx.js';

@@ -65,6 +65,8 @@ export interface SetupContext<Options> {
   readonly options: Options;
   /** What this engine's importers wrote, oldest first. */
   readonly content: readonly ContentSet[];
+  /** The kinds of content that any enabled engine has. */
+  readonly importedKinds: readonly string[];
 }
 
 export interface ScanContext<Options = OptionValues, State = unknown> {

@@ -16,8 +16,8 @@ async function prepare(
   requireSigned: boolean,
 ): Promise<{ importers: EngineImporter[]; checks: ContentChecks }> {
   const { engines } = await importEngines({ ...plan, content: [] });
-  const importers = engines.flatMap(({ engine }) =>
-    (engine.importers ?? []).map((importer) => ({ engine: engine.name, importer })),
+  const importers = engines.flatMap(({ engine, options }) =>
+    (engine.importers ?? []).map((importer) => ({ engine: engine.name, options, importer })),
   );
   const verify: ContentChecks['verify'] = async (sets, changed) => {
     const sources = engines.filter(({ engine }) => changed.has(engine.name)).map(({ source }) => source);

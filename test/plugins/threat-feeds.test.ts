@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { createContent } from 'sallyport/formats';
 import { describe, expect, test } from 'vitest';
@@ -7,7 +6,7 @@ import { ListReader } from '../../plugins/threat-feeds/import/list-reader.js';
 import { findIndicators } from '../../plugins/threat-feeds/network/indicator-search.js';
 import { Feeds, shareFeed } from '../../plugins/threat-feeds/store/feed.js';
 import { Lookup } from '../../plugins/threat-feeds/store/lookup.js';
-import { tar, zip } from '../support/archives.js';
+import { zip } from '../support/archives.js';
 import { BAD, digest, load, loadBeside, md5, OTHER, scannerWith, sha1, sha256 } from '../support/feeds.js';
 import { importFolder } from '../support/import-folder.js';
 import { mutationsOf } from '../support/mutations.js';
@@ -63,7 +62,7 @@ describe('hash lists', () => {
   });
 
   test('a size that differs, and the hash of the empty file, match nothing', async () => {
-    const { set, verdict } = await load({ 'a.hdb': `${md5}:1:Test\n${digest('md5', '')}:0:Empty\n` });
+    const { set, verdict } = await load({ 'a.txt': `${md5}:1:Test\n${digest('md5', '')}:0:Empty\n` });
     expect(set.skipped).toEqual({ 'empty-file hash': 1 });
     expect([await verdict(BAD), await verdict('')]).toEqual(['Clean', 'Clean']);
   });
@@ -173,31 +172,6 @@ test('a feed that release 0.1.0 stored is read whole', () => {
     () => false,
   );
   expect(sightings.map(({ kind }) => kind)).toEqual(['url', 'domain', 'address']);
-});
-
-describe('ClamAV databases', () => {
-  const members = tar({
-    COPYING: 'A licence',
-    'daily.hdb': `${md5}:${BAD.length}:Win.Test-1\n`,
-    'daily.hsb': `${digest('sha256', OTHER)}:*:Win.Test-2:73\n`,
-    'daily.fp': `${digest('md5', OTHER)}:${OTHER.length}:fine\n`,
-    'daily.ndb': 'A:0:*:aabb\nB:0:*:ccdd\n',
-    'daily.mdb': `10:${md5}:Section\n`,
-  });
-  const database = (body: Buffer) => Buffer.concat([Buffer.from('ClamAV-VDB:01 Jan 2024:1:6:90'.padEnd(512)), body]);
-
-  test.each([
-    ['daily.cvd', gzipSync(members)],
-    ['daily.cld', members],
-  ])('%s gives its hashes, and counts the rest', async (name, body) => {
-    const { set, verdict } = await load({ [name]: database(body) });
-    expect(set).toMatchObject({ entries: 3, skipped: { ndb: 2, mdb: 1 } });
-    expect([await verdict(BAD), await verdict(OTHER)]).toEqual(['Malicious', 'Clean']);
-  });
-
-  test.each([gzipSync(members).subarray(0, -30), members.subarray(0, 1540)])('a cut one is refused', async (body) => {
-    await expect(load({ 'daily.cvd': database(body) })).rejects.toThrow(/daily\.cvd cannot be read/);
-  });
 });
 
 describe('allow-lists', () => {

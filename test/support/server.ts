@@ -20,7 +20,9 @@ export interface ServerOptions {
   startsLaterMs?: number;
 }
 
-export function enginesOtherThan(engines: ServerOptions['engines'] = ['signatures', 'threat-feeds', 'archives']) {
+export function enginesOtherThan(
+  engines: ServerOptions['engines'] = ['signatures', 'clamav', 'threat-feeds', 'archives'],
+) {
   if (engines === 'all') return [];
   return builtInSources()
     .map(({ label }) => label)

@@ -18,7 +18,7 @@ const names = readdirSync(FOLDER);
 
 async function scan(name: string) {
   const { safetyScore, findings } = await scanner.file(read(name), name);
-  return { safetyScore, findings, isFound: findings.some(({ engine }) => engine === 'threat-feeds') };
+  return { safetyScore, findings, isFound: findings.some(({ engine }) => engine === 'clamav') };
 }
 
 test('all 44 files are there', () => expect(names).toHaveLength(44));

@@ -1,13 +1,16 @@
 // Which files of an import are lists. A wrong guess would block good files, so doubt means no.
 import { posix } from 'node:path';
+import { createContent } from 'sallyport/formats';
 import type { SourceFile } from 'sallyport/plugin';
-import { clamavUse, isDatabase } from './clamav.js';
+import { clamavKindOf, isClamavDatabase, isClamavFile } from '#detection';
+import { decodeStart, splitLines } from '#formats';
 import { RowJoiner } from './csv.js';
 import { ImportedFiles, type ListSample } from './file-index.js';
 import { isJsonFeed } from './json-feed.js';
-import { decode, isText, MAX_LINE_LENGTH, splitLines } from './lines.js';
 import { ListReader } from './list-reader.js';
 
+/** A longer line is cut here; no indicator comes near it. */
+export const MAX_LINE_LENGTH = 16 * 1024;
 export const MAX_TITLE_LINES = 5;
 const SAMPLE_ENTRIES = 200;
 const OTHER_CONTENT =
@@ -15,9 +18,12 @@ const OTHER_CONTENT =
 const ALLOW_LIST_NAME =
   /(allow|white|safe)[-_ ]?list|known[-_ ]?good|false[-_ ]?positive|goodware|(?<![a-z])(trusted|benign)/i;
 
+const isText = (file: SourceFile): boolean => createContent(file.head()).type.isText;
+const isClamavAllowList = (file: SourceFile): boolean => clamavKindOf(file.name)?.kind === 'fp';
+
 /** The first rows of the file, when they read as a list. */
 function sampleList(file: SourceFile): ListSample | undefined {
-  const text = decode(file.head());
+  const text = decodeStart(file.head());
   if (/^\s*(\{|<|\[\s*[{"])/.test(text)) return undefined;
   const reader = new ListReader();
   const rows: string[] = [];
@@ -49,11 +55,10 @@ function sampleList(file: SourceFile): ListSample | undefined {
 export function claimThreatFeeds(files: readonly SourceFile[], forced: boolean): SourceFile[] {
   const imported = new ImportedFiles(files);
   return files.filter((file) => {
-    const use = clamavUse(file.name);
     const name = posix.basename(file.name);
-    if (isDatabase(file)) return true;
-    if (forced || (use && use !== 'allow' && !name.startsWith('.'))) return isText(file);
-    if (use || name.startsWith('.')) return false;
+    if (isClamavFile(file)) return false;
+    if (forced) return isText(file);
+    if (isClamavAllowList(file) || name.startsWith('.')) return false;
     if (isJsonFeed(file)) return true;
     const sample = !OTHER_CONTENT.test(name) && isText(file) && sampleList(file);
     if (!sample || imported.areIndexedBy(file, sample)) return false;
@@ -65,5 +70,5 @@ export function claimThreatFeeds(files: readonly SourceFile[], forced: boolean):
 }
 
 export function claimAllowLists(files: readonly SourceFile[], forced: boolean): SourceFile[] {
-  return files.filter((file) => (forced || clamavUse(file.name) === 'allow') && isText(file) && !isDatabase(file));
+  return files.filter((file) => (forced || isClamavAllowList(file)) && isText(file) && !isClamavDatabase(file));
 }

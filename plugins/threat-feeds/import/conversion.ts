@@ -2,15 +2,15 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import type { ImportProblem, ImportReport, SourceFile } from 'sallyport/plugin';
+import { clamavKindOf } from '#detection';
+import { eachLine } from '#formats';
 import { isEverydayNetwork } from '../network/address.js';
 import type { FeedWriter } from '../store/feed-writer.js';
 import type { Conditions } from '../store/layout.js';
-import { MAX_TITLE_LINES } from './claim.js';
-import { clamavUse, eachMember, extensionOf, isDatabase } from './clamav.js';
+import { MAX_LINE_LENGTH, MAX_TITLE_LINES } from './claim.js';
 import { RowJoiner } from './csv.js';
 import { type Entry, type FeedObject, skipped } from './entry.js';
 import { isJsonFeed, readJsonFeed } from './json-feed.js';
-import { eachLine, MAX_LINE_LENGTH } from './lines.js';
 import { ListReader } from './list-reader.js';
 
 const MAX_PROBLEMS = 100;
@@ -66,38 +66,15 @@ export class Conversion {
     const jsonFiles: SourceFile[] = [];
     for (const file of files) {
       if (isJsonFeed(file)) jsonFiles.push(file);
-      else await this.#addFile(file);
+      else await this.#addList(file);
     }
     this.#addJsonFiles(jsonFiles);
     this.#writer.finish();
     return { entries: this.#entries, problems: this.#problems, skipped: Object.fromEntries(this.#skipped) };
   }
 
-  async #addFile(file: SourceFile): Promise<void> {
-    if (!isDatabase(file)) return this.#addStream(file.name, createReadStream(file.path));
-    await eachMember(file, (name, chunks) =>
-      clamavUse(name) ? this.#addStream(`${file.name}/${name}`, chunks) : eachLine(chunks, () => {}),
-    );
-  }
-
-  #addStream(name: string, chunks: AsyncIterable<Buffer>): Promise<void> {
-    const use = clamavUse(name);
-    return use === 'skip'
-      ? this.#countUnused(name, chunks)
-      : this.#addList(name, chunks, this.#allows || use === 'allow');
-  }
-
-  async #countUnused(name: string, chunks: AsyncIterable<Buffer>): Promise<void> {
-    let signatures = 0;
-    await eachLine(chunks, (line) => {
-      if (line !== '' && !line.startsWith('#')) signatures++;
-    });
-    const sort = extensionOf(name);
-    // A bytecode signature is a whole file.
-    this.#skip(sort, sort === 'cbc' ? 1 : signatures);
-  }
-
-  async #addList(file: string, chunks: AsyncIterable<Buffer>, allows: boolean): Promise<void> {
+  async #addList({ name: file, path }: SourceFile): Promise<void> {
+    const allows = this.#allows || clamavKindOf(file)?.kind === 'fp';
     const reader = new ListReader();
     let titlesLeft = MAX_TITLE_LINES;
     const addRow = (text: string, line: number): void => {
@@ -111,7 +88,7 @@ export class Conversion {
       if (message) this.#report({ file, line, message });
     };
     const joiner = new RowJoiner(() => reader.columns?.delimiter, addRow);
-    await eachLine(chunks, (line) => joiner.add(line));
+    await eachLine(createReadStream(path), MAX_LINE_LENGTH, (line) => joiner.add(line));
     joiner.end();
   }
 
@@ -181,9 +158,9 @@ export class Conversion {
     else this.#problems.push(problem);
   }
 
-  #skip(given: string, count = 1): void {
+  #skip(given: string): void {
     const short = given.slice(0, MAX_SORT_LENGTH);
     const sort = this.#skipped.has(short) || this.#skipped.size < MAX_SORTS ? short : 'other';
-    if (count > 0) this.#skipped.set(sort, (this.#skipped.get(sort) ?? 0) + count);
+    this.#skipped.set(sort, (this.#skipped.get(sort) ?? 0) + 1);
   }
 }

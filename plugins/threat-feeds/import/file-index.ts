@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { SourceFile } from 'sallyport/plugin';
-import { decode } from './lines.js';
+import { decodeStart } from '#formats';
 
 export interface ListSample {
   /** The first rows that hold an entry. */
@@ -37,7 +37,7 @@ function readRuleSet(files: readonly SourceFile[]): RuleSet {
   const digests = new Set<string>();
   for (const file of files.filter(({ size }) => size <= MAX_RULE_FILE_BYTES)) {
     const bytes = readFileSync(file.path);
-    for (const [, name = ''] of decode(bytes).matchAll(RULE_NAME)) ruleNames.add(name);
+    for (const [, name = ''] of decodeStart(bytes).matchAll(RULE_NAME)) ruleNames.add(name);
     for (const algorithm of ['md5', 'sha1', 'sha256']) digests.add(createHash(algorithm).update(bytes).digest('hex'));
   }
   return { ruleNames, digests };

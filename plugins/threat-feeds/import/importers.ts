@@ -15,7 +15,7 @@ async function convert(files: readonly SourceFile[], directory: string, allows: 
 
 export const threatFeedImporter: Importer = {
   kind: 'threat-feed',
-  description: 'Lists of bad hashes, URLs, domains and IP addresses; STIX bundles, MISP events and ClamAV databases',
+  description: 'Lists of bad hashes, URLs, domains and IP addresses; STIX bundles and MISP events',
   claim: async (files, forced) => (await import('./claim.js')).claimThreatFeeds(files, forced),
   convert: (files, directory) => convert(files, directory, false),
 };

@@ -1,9 +1,9 @@
 // Feeds in JSON: STIX, MISP and Microsoft Defender's indicators, in the wrappers that their exports and APIs add.
 import { readFileSync } from 'node:fs';
 import type { SourceFile } from 'sallyport/plugin';
+import { decodeStart } from '#formats';
 import { columnsOf } from './columns.js';
 import { type Entry, type FeedObject, type JsonObject, objectsOf, skipped, textOf } from './entry.js';
-import { decode } from './lines.js';
 import { readAttribute, readEvent } from './misp.js';
 import { readRow } from './row.js';
 import { readStixObject } from './stix.js';
@@ -24,7 +24,7 @@ const DAMAGED_LINE: FeedObject = {
 };
 
 export function isJsonFeed(file: SourceFile): boolean {
-  const head = decode(file.head());
+  const head = decodeStart(file.head());
   // Behind a comment it is no JSON, but is better reported as such than read as a list of whatever hashes it holds.
   const body = head.trimStart().replace(/^(?:(?:\/\/|#|```).*\r?\n)+/, '');
   return /^\s*(\[\s*)?\{/.test(body) && SIGNS.some((sign) => sign.test(head));
@@ -68,7 +68,7 @@ function isJson(text: string): boolean {
 export function* readJsonFeed(file: SourceFile): Generator<FeedObject> {
   if (file.size > MAX_FILE_BYTES) throw new SyntaxError('A feed in JSON may have at most 256 MB; split it');
   const head = file.head();
-  const text = decode(head.length === file.size ? head : readFileSync(file.path)).trim();
+  const text = decodeStart(head.length === file.size ? head : readFileSync(file.path)).trim();
   // JSON Lines has a whole object on its first line, and another on the next.
   const isLines = /^\{[^\n]*\}\r?\n\s*\{/.test(text) && isJson(text.slice(0, text.indexOf('\n')));
   if (!isLines) yield* objectsIn(JSON.parse(text));

@@ -1,5 +1,5 @@
 // Reads the lines of a list of any supported form.
-import { ANY_SIZE } from '../store/layout.js';
+import { ANY_SIZE } from '#detection';
 import { type Columns, impliedHeader, readHeader } from './columns.js';
 import { guessDelimiter, splitFields } from './csv.js';
 import { cleanLabel, type Entry } from './entry.js';

@@ -1,6 +1,6 @@
 // STIX 2.1 and 2.0 indicators. An alternative of a pattern is taken only when all that it asks for can be checked.
 import type { HashAlgorithm } from 'sallyport/formats';
-import { ANY_SIZE } from '../store/layout.js';
+import { ANY_SIZE } from '#detection';
 import {
   cleanLabel,
   type Entry,

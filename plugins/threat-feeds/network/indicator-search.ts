@@ -1,8 +1,8 @@
 // Finds listed URLs, domains and addresses in bytes, as ASCII or UTF-16, in one pass. A name is only turned into a
 // string once its fingerprint is known to a list.
 import type { Span } from 'sallyport/plugin';
+import { extendFingerprint, FINGERPRINT_SEED } from '#detection';
 import type { Feeds, Listing, Table } from '../store/feed.js';
-import { extendFingerprint, FINGERPRINT_SEED } from '../store/layout.js';
 import type { Lookup } from '../store/lookup.js';
 import { networkKey, parseAddress } from './address.js';
 import { keysCovering, MAX_URL_LENGTH } from './url-key.js';
@@ -38,7 +38,7 @@ const URL_REST = byteClass(/[!#-&(-;=?-_a-z~]/);
 const LOWER_CASE = Uint8Array.from({ length: 256 }, (_, byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
 
 function mayHold(tables: readonly Table[], fingerprint: number): boolean {
-  for (const table of tables) if (table.mayHold(fingerprint)) return true;
+  for (const table of tables) if (table.records.mayHold(fingerprint)) return true;
   return false;
 }
 

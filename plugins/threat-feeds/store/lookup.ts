@@ -1,5 +1,5 @@
 import type { Content, HashAlgorithm } from 'sallyport/formats';
-import type { Feeds, Listing } from './feed.js';
+import { type Feeds, type Listing, listingsIn } from './feed.js';
 import type { Conditions, TableName } from './layout.js';
 
 /** Finds the entries that are in force at one time. */
@@ -19,7 +19,7 @@ export class Lookup {
   find(name: TableName, key: Buffer, file?: Content): Listing | undefined {
     let suspect: Listing | undefined;
     for (const table of this.feeds.tables(name)) {
-      for (const listing of table.listings(key, file?.bytes.length)) {
+      for (const listing of listingsIn(table, key, file?.bytes.length)) {
         if (!this.#holds(listing.conditions, file)) continue;
         if (!listing.conditions.isSuspect) return listing;
         suspect ??= listing;
@@ -37,7 +37,7 @@ export class Lookup {
   }
 
   #hasLaterVersion(id: string, modified: number): boolean {
-    const versions = this.feeds.tables('version').flatMap((table) => [...table.listings(Buffer.from(id, 'latin1'))]);
+    const versions = this.feeds.tables('version').flatMap((table) => [...listingsIn(table, Buffer.from(id, 'latin1'))]);
     return versions.some(({ conditions }) => (conditions.modified ?? 0) > modified);
   }
 }

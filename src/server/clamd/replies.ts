@@ -50,7 +50,7 @@ function blockName(result: ScanResult): string {
 
 function reviewName(result: ScanResult): string {
   const rule = ruleOf(result);
-  if (rule) return rule.startsWith('Heuristics.') ? rule : `Heuristics.Sallyport.${rule}`;
+  if (rule) return /^(Heuristics|PUA)\./.test(rule) ? rule : `Heuristics.Sallyport.${rule}`;
   // Gateways have a setting of their own for this family of names.
   const isEncrypted = result.incomplete?.every(({ reason }) => /encrypted|password/.test(reason));
   return isEncrypted ? 'Heuristics.Encrypted.Sallyport' : 'Heuristics.Sallyport.Incomplete';

@@ -32,6 +32,7 @@ export const contentSetSchema = z
     engine: z.string(),
     kind: z.string(),
     entries: z.int(),
+    skipped: z.record(z.string(), z.int()).optional().describe('What was left out, counted by kind.'),
     importedAt: z.string(),
     signedBy: z.string().optional().describe('The fingerprint of the key that signed its bundle.'),
   })
@@ -40,6 +41,7 @@ export const contentSetSchema = z
 const importedSetSchema = contentSetSchema.extend({
   problems: z.array(z.object({ file: z.string(), line: z.int().optional(), message: z.string() })).readonly(),
   skipped: z.record(z.string(), z.int()),
+  notes: z.array(z.string()).readonly(),
 });
 
 export const importOutcomeSchema = z.object({

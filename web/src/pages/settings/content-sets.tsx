@@ -14,11 +14,26 @@ import { type Column, Table } from '../../ui/table';
 import { CodeBlock, Time } from '../../ui/text';
 import { useUploads } from '../../ui/use-uploads';
 
+const skippedLines = (skipped: ContentSet['skipped'] = {}): string[] =>
+  Object.entries(skipped).map(([reason, count]) => `${formatCount(count)} skipped: ${reason}`);
+
+function Skipped({ set: { skipped = {} } }: { set: ContentSet }): ReactNode {
+  const total = Object.values(skipped).reduce((sum, count) => sum + count, 0);
+  if (total === 0) return 'None';
+  return (
+    <details>
+      <summary>{formatCount(total)}</summary>
+      <CodeBlock text={skippedLines(skipped).join('\n')} />
+    </details>
+  );
+}
+
 const COLUMNS: Column<ContentSet>[] = [
   { title: 'Name', cell: ({ name }) => name },
   { title: 'Kind', cell: ({ kind }) => kind },
   { title: 'Engine', cell: ({ engine }) => engine },
   { title: 'Entries', look: 'number', cell: ({ entries }) => formatCount(entries) },
+  { title: 'Skipped', cell: (set) => <Skipped set={set} /> },
   { title: 'Signed by', cell: ({ signedBy }) => signedBy?.slice(0, 16) ?? 'Unsigned' },
   { title: 'Imported', cell: ({ importedAt }) => <Time value={importedAt} /> },
 ];
@@ -39,12 +54,13 @@ const ACTIONS: Column<ContentSet> = {
 };
 
 function SetReport({
-  set: { kind, engine, entries, problems, skipped },
+  set: { kind, engine, entries, problems, skipped, notes },
 }: {
   set: ImportOutcome['sets'][number];
 }): ReactNode {
   const lines = [
-    ...Object.entries(skipped).map(([reason, count]) => `${formatCount(count)} skipped: ${reason}`),
+    ...notes,
+    ...skippedLines(skipped),
     ...problems.map(({ file, line, message }) => `${file}${line ? `:${line}` : ''}: ${message}`),
   ];
   return (

@@ -1,0 +1,18 @@
+// Signatures that are switched off by name. An .ign2 line is `name`, or `name:md5` for one wording of the signature.
+// An .ign line is `file:line:name`, of which ClamAV uses only the name.
+import { hash } from 'node:crypto';
+
+const IGNORE_LINE = /^(?:[^:]+:\d+:([^:]+)|([^:]+)(:[\da-f]{32})?)$/i;
+
+/** Undefined when the line is neither. */
+export function parseIgnored(line: string): string | undefined {
+  const [, older, name = older, digest = ''] = IGNORE_LINE.exec(line) ?? [];
+  return name && name + digest.toLowerCase();
+}
+
+export const digestOfLine = (line: string): string => hash('md5', Buffer.from(line, 'latin1'));
+
+/** `digests` are those of the lines that have this name. */
+export function isIgnored(ignored: ReadonlySet<string>, name: string, digests: readonly string[]): boolean {
+  return ignored.has(name) || (digests.length > 0 && digests.every((digest) => ignored.has(`${name}:${digest}`)));
+}

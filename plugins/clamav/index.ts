@@ -1,0 +1,55 @@
+import { defineEngine, type Finding } from 'sallyport/plugin';
+import { clamavImporter } from './import/importer.js';
+import { type Match, Signatures } from './signatures.js';
+import { type SharedSignatures, shareSignatures } from './store/share.js';
+
+/** ClamAV's names for what is not certain to be malware. */
+const DOUBTFUL_NAME = /^(?:PUA|Heuristics)\./;
+const SUBJECTS: Record<Match['kind'], string> = {
+  hdb: 'The hash of the file',
+  fp: 'The hash of the file',
+  mdb: 'The hash of a section',
+  imp: 'The hash of the import table',
+  cdb: 'An entry of the container',
+};
+
+function findingOf({ name, kind, set, isPua }: Match): Finding {
+  const isDoubtful = isPua || DOUBTFUL_NAME.test(name);
+  return {
+    rule: Buffer.from(name, 'latin1').toString(),
+    category: 'malware',
+    severity: isDoubtful ? 'medium' : 'critical',
+    basis: isDoubtful ? 'heuristic' : 'definite',
+    description: `${SUBJECTS[kind]} matches a ClamAV signature in ${set}`,
+    details: { set },
+  };
+}
+
+export default defineEngine<{ readonly pua: boolean }, Signatures, SharedSignatures>({
+  contract: 1,
+  name: 'clamav',
+  version: '1.0.0',
+  description: 'Matches the signatures of the ClamAV databases that the operator imports. It does not need ClamAV.',
+  technique: 'signatures',
+  runsPer: 'item',
+  options: {
+    pua: { default: false, description: 'Also match the signatures of potentially unwanted applications.' },
+  },
+  importers: [clamavImporter],
+  prepare: ({ content, options }) => shareSignatures(content, options.pua),
+  setup: ({ shared }) => new Signatures(shared),
+
+  scan(item, context) {
+    const signatures = context.state;
+    if (signatures.isEmpty) return 'not-applicable';
+    const [allowed] = signatures.matchFile('fp', item);
+    if (allowed) return context.trust(`listed as a false positive in ${allowed.set}`);
+
+    const report = (matches: readonly Match[]): void => {
+      for (const match of matches) context.report(findingOf(match));
+    };
+    report(signatures.matchFile('hdb', item));
+    report(signatures.matchProgram(item, context));
+    return signatures.hasMetadataSignatures() ? signatures.matchMetadata(item, context).then(report) : undefined;
+  },
+});
