@@ -6,6 +6,7 @@ await runSuites({
   'scan-command': () => import('./scan-command.js'),
   'scan-sizes': () => import('./scan-sizes.js'),
   'scan-latency': () => import('./scan-latency.js'),
+  clamav: () => import('./clamav.js'),
   payloads: () => import('./payloads.js'),
   messaging: () => import('./messaging.js'),
   workflows: () => import('./workflows.js'),

@@ -2,59 +2,17 @@
 import { printTable } from '../eval/payloads/table.js';
 import { MB } from '../src/base/units.js';
 import { openInProcessScanner } from '../src/scans/in-process-scanner.js';
-import type { ScanResult } from '../src/scans/result-schema.js';
-import { type BenchServer, treeMemoryMb } from './appliance.js';
-import { Connection } from './connection.js';
-import { startClamd } from './scan/clamd.js';
-import { medianBy, type Sample, type Setting, secondsSince, THREADS, uploadOf, withSetting } from './scan/setting.js';
+import { treeMemoryMb } from './appliance.js';
+import { CLIENTS, type Contender, clamdContender, type Outcome, timePass, uploader } from './scan/contenders.js';
+import { medianBy, type Sample, secondsSince, THREADS, withSetting } from './scan/setting.js';
 
 const ROUNDS = 3;
-const CLIENTS = 4 * THREADS;
-
-type Outcome = 'allowed' | 'incomplete' | 'flagged';
-
-interface Contender {
-  readonly name: string;
-  readonly pid: number;
-  readonly readySeconds: number;
-  /** Does beforehand whatever a client can, and returns what is to be timed. */
-  prepare(sample: Sample): (client: number) => Promise<Outcome>;
-}
-
-function uploader(server: BenchServer, atEnd: Setting['atEnd']): Contender['prepare'] {
-  const connections = Array.from({ length: CLIENTS }, () => new Connection(server.port));
-  for (const connection of connections) atEnd(() => connection.close());
-  return (sample) => {
-    const request = uploadOf(server, sample);
-    return async (client) => {
-      const { status, body } = await (connections[client] as Connection).send(request);
-      if (status !== 200) throw new Error(`${sample.name}: ${status} ${body}`);
-      const { incomplete, error, safetyScore } = JSON.parse(body.toString()) as ScanResult;
-      if (incomplete || error) return 'incomplete';
-      return safetyScore.recommendedAction === 'Allow' ? 'allowed' : 'flagged';
-    };
-  };
-}
-
-async function timePass(
-  contender: Contender,
-  samples: readonly Sample[],
-): Promise<{ seconds: number; outcomes: Outcome[] }> {
-  const queue = samples.map((sample) => contender.prepare(sample)).values();
-  const outcomes: Outcome[] = [];
-  const start = performance.now();
-  const work = async (_: unknown, client: number): Promise<void> => {
-    for (const scan of queue) outcomes.push(await scan(client));
-  };
-  await Promise.all(Array.from({ length: CLIENTS }, work));
-  return { seconds: secondsSince(start), outcomes };
-}
 
 /** Rounds alternate between the two, so that a drift in the machine's speed falls on both. */
 async function race(contenders: readonly Contender[], samples: readonly Sample[], positive: Sample): Promise<void> {
   const passes = contenders.map((): Awaited<ReturnType<typeof timePass>>[] => []);
   for (const contender of contenders) {
-    if ((await contender.prepare(positive)(0)) !== 'flagged')
+    if ((await contender.prepare(positive)(0)).outcome !== 'flagged')
       throw new Error(`${contender.name} did not load the signatures.`);
   }
   for (let round = 0; round < ROUNDS; round++) {
@@ -66,8 +24,8 @@ async function race(contenders: readonly Contender[], samples: readonly Sample[]
     `${samples.length} files, ${megabytes.toFixed(1)} MB; ${THREADS} threads, ${CLIENTS} clients; median of ${ROUNDS} rounds\n`,
   );
   const rows = contenders.map(({ name, pid, readySeconds }, index) => {
-    const { seconds, outcomes } = medians[index] as (typeof medians)[number];
-    const count = (outcome: Outcome): number => outcomes.filter((it) => it === outcome).length;
+    const { seconds, answers } = medians[index] as (typeof medians)[number];
+    const count = (outcome: Outcome): number => answers.filter((it) => it.outcome === outcome).length;
     const rates = [(samples.length / seconds).toFixed(0), (megabytes / seconds).toFixed(1)];
     return [
       name,
@@ -105,20 +63,11 @@ async function printEngineShares(samples: readonly Sample[], imports: readonly s
 
 export const run = (): Promise<void> =>
   withSetting(async ({ folder, signatures, imports, samples, positive, serve, atEnd }) => {
-    let start = performance.now();
+    const start = performance.now();
     const server = await serve();
     const readySeconds = secondsSince(start);
     const ours = { name: 'Sallyport', pid: server.pid, readySeconds, prepare: uploader(server, atEnd) };
-    start = performance.now();
-    const clamd = await startClamd(folder, signatures, THREADS);
-    atEnd(clamd.stop);
-    const outcomeOf = (answer: string): Outcome =>
-      answer.endsWith('OK') ? 'allowed' : answer.endsWith('FOUND') ? 'flagged' : 'incomplete';
-    const prepare: Contender['prepare'] =
-      ({ bytes }) =>
-      async () =>
-        outcomeOf(await clamd.scan(bytes));
-    const peer = { name: clamd.version, pid: clamd.pid, readySeconds: secondsSince(start), prepare };
+    const peer = await clamdContender(folder, signatures, atEnd);
 
     await race([ours, peer], samples, positive);
     await printEngineShares(samples, imports);

@@ -54,3 +54,10 @@ export function ordinaryFiles(count: number): string[] {
   }
   return shuffled([...chosen]);
 }
+
+/** Most of ClamAV's signatures are for these. */
+export function windowsPrograms(): string[] {
+  const paths = filesUnder('/usr/share/nsis').filter((path) => /\.(exe|dll)$|\/Stubs\/\w+-/.test(path));
+  if (paths.length === 0) throw new Error("The benchmark needs Windows programs: install Debian's nsis.");
+  return shuffled(paths);
+}

@@ -45,26 +45,33 @@ export function uploadOf({ key }: BenchServer, { name, bytes }: Sample, query = 
   return rawPost(`/api/scan${query}`, headers, opening, bytes, `\r\n--${BOUNDARY}--\r\n`);
 }
 
-export async function withSetting(measure: (setting: Setting) => Promise<void>): Promise<void> {
+export const readSample = (path: string): Sample => ({ name: basename(path), bytes: readFileSync(path) });
+
+/** Gives `work` a temporary folder, and afterwards closes all that it has handed to `atEnd`. */
+export async function withFolder(work: (folder: string, atEnd: Setting['atEnd']) => Promise<void>): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'sallyport-bench-'));
   const closers: (() => unknown)[] = [() => rmSync(folder, { recursive: true })];
   try {
+    await work(folder, (close) => closers.push(close));
+  } finally {
+    for (const close of closers.reverse()) await close();
+  }
+}
+
+export const withSetting = (measure: (setting: Setting) => Promise<void>): Promise<void> =>
+  withFolder(async (folder, atEnd) => {
     const signatures = join(folder, 'signatures');
     execFileSync(process.execPath, [testDataPath('tools/make-signatures.mjs'), signatures]);
     const model = testDataPath('data/ember2024/EMBER2024_all.model.gz');
     const imports = [join(signatures, 'bench.yar'), join(signatures, 'bench.hsb'), model];
     const dataDir = join(folder, 'data');
     runCommand('import', '--data-dir', dataDir, ...imports);
-    const read = (path: string): Sample => ({ name: basename(path), bytes: readFileSync(path) });
     const serve = async (): Promise<BenchServer> => {
       const server = await startAppliance(dataDir, '--threads', String(THREADS), '--cache-mb', '0');
-      closers.push(server.stop);
+      atEnd(server.stop);
       return server;
     };
-    const samples = ordinaryFiles(FILES).map(read);
-    const positive = read(join(signatures, 'positive.bin'));
-    await measure({ folder, signatures, imports, dataDir, samples, positive, serve, atEnd: (it) => closers.push(it) });
-  } finally {
-    for (const close of closers.reverse()) await close();
-  }
-}
+    const samples = ordinaryFiles(FILES).map(readSample);
+    const positive = readSample(join(signatures, 'positive.bin'));
+    await measure({ folder, signatures, imports, dataDir, samples, positive, serve, atEnd });
+  });
