@@ -25,6 +25,7 @@ export { type Link, parsePageLinks } from './markup/page-links.js';
 export type { OfficeLink, OfficeTrait } from './office/office-document.js';
 export { oneNoteExtensions } from './office/onenote.js';
 export { parseRtfLinks } from './office/rtf-links.js';
+export { readCompoundFile } from './ole/compound-file.js';
 export { type OnnxModel, type OnnxTensor, openOnnxModel } from './onnx/onnx-model.js';
 export { countPdfPages } from './pdf/document.js';
 export { isBuiltInFormScript } from './pdf/form-script.js';

@@ -4,6 +4,8 @@
 export type ClamType = string;
 
 const HEAD_BYTES = 1024;
+/** clamscan normalises no larger page. */
+export const MAX_HTML_BYTES = 40 * 1024 * 1024;
 
 type Magic = readonly [type: ClamType, bytes: string, offset?: number];
 
@@ -32,7 +34,7 @@ const MAGICS: readonly Magic[] = [
   ...each('GRAPHICS', ['BM', '\0\0\0\x0cjP  \r\n\x87\n']),
   ...each('MAIL', MAIL_STARTS),
   ...each('ZIP', ['PK\x03\x04', 'PK00PK\x03\x04', 'PK\x07\x08PK\x03\x04']),
-  ['RAR', 'Rar!\x1a\x07'],
+  ['RAR', 'Rar!'],
   ['7Z', '7z\xbc\xaf\x27\x1c'],
   ['GZ', '\x1f\x8b'],
   ['BZ', 'BZh'],
@@ -56,13 +58,21 @@ const MAGICS: readonly Magic[] = [
   ['LNK', 'L\0\0\0\x01\x14\x02\0\0\0\0\0\xc0\0\0\0\0\0\0F'],
   ['ONENOTE', '\xe4\x52\x5c\x7b\x8c\xd8\xa7\x4d\xae\xb1\x53\x78\xd0\x29\x96\xd3'],
   ...each('IGNORED', ['ID3', '\xff\xfb\x90', 'OggS', '.RMF', 'SQLite format 3\0']),
-  ...each('OTHER', ['\0\0\x01\xb3', '\0\0\x01\xba']),
+  ...each('BINARY_DATA', ['\0\0\x01\xb3', '\0\0\x01\xba']),
+  ['EGG', 'EGGA'],
+  ['ALZ', 'ALZ\x01'],
+  ['HWP3', 'HWP Document File V3.00 '],
   ['SIS', '\x7a\x1a\x20\x10'],
 ];
 
 const LATER_MAGICS: readonly Magic[] = [
-  ...each('OTHER', ['ftyp', 'moov', 'mdat', 'free', 'wide', 'skip', 'pnot'], 4),
+  ...each('BINARY_DATA', ['ftyp', 'moov', 'mdat', 'free', 'wide', 'skip', 'pnot'], 4),
   ['SIS', '\x19\x04\0\x10', 8],
+  ...each(
+    'LHA_LZH',
+    [...'01234567d'].map((method) => `-lh${method}-`),
+    2,
+  ),
   ['POSIX_TAR', 'ustar', 257],
 ];
 
@@ -71,27 +81,79 @@ const BY_FIRST_BYTE = Array.from({ length: 256 }, (_, byte) => [
   ...LATER_MAGICS,
 ]);
 
-/** Looked for anywhere in the first kilobyte, in this order. */
-const MARKS: readonly (readonly [ClamType, RegExp])[] = [
-  ['MAIL', /\nFrom: .{0,1024}\n(?:M(?:IME|ime)-Version|Content-[Tt]ype): |\nReceived: .{0,1024}\nContent-[Tt]ype: /s],
-  [
-    'HTML',
-    /<(?:html>|Html>|HTML>|head>|Head>|HEAD>|img|Img|IMG|script|Script|SCRIPT|object|Object|OBJECT|iframe|IFRAME|table|TABLE)/,
-  ],
-  ['PDF', /%PDF-.\./s],
+const HTML_TAG =
+  /<(?:html>|Html>|HTML>|head>|Head>|HEAD>|img|Img|IMG|script|Script|SCRIPT|object|Object|OBJECT|iframe|IFRAME|table|TABLE)/;
+const MAX_HEADER_GAP = 2048;
+/** Two headers that make a mail of a file that starts with others. */
+const MAIL_HEADERS: readonly (readonly [first: string, second: RegExp, maxGap: number])[] = [
+  ['\nFrom: ', /\nContent-[Tt]ype: /, MAX_HEADER_GAP],
+  ['\nReceived: ', /\nContent-[Tt]ype: /, MAX_HEADER_GAP],
+  ['\nFrom: ', /\nM(?:IME|ime)-Version: /, HEAD_BYTES],
 ];
 
-const isTextByte = (byte: number): boolean =>
-  byte >= 0x20 ? byte !== 0x7f : (byte >= 0x07 && byte <= 0x0d && byte !== 0x0b) || byte === 0x1b;
+/** How far after the first `first` a `second` starts, or -1. */
+function gapBetween(text: string, first: RegExp, second: RegExp): number {
+  const match = first.exec(text);
+  return match ? text.slice(match.index + match[0].length).search(second) : -1;
+}
+
+const looksLikeHtml = (text: string): boolean =>
+  HTML_TAG.test(text) || gapBetween(text, /<[aA] /, /[hH](?:[rR]ef|REF)/) >= 0;
+
+function looksLikeMail(text: string): boolean {
+  return MAIL_HEADERS.some(([first, second, maxGap]) => {
+    const at = text.lastIndexOf(first, HEAD_BYTES);
+    for (const start of at < 0 ? [] : new Set([text.indexOf(first), at])) {
+      const gap = text.slice(start + first.length).search(second);
+      if (gap >= 0 && gap <= maxGap) return true;
+    }
+    return false;
+  });
+}
+
+const XML_START = '<?xml version="1.0"?>';
+/** Looked for in the first kilobyte, in this order. */
+const MARKS: readonly (readonly [ClamType, (head: string) => boolean])[] = [
+  ['MHTML', (head) => gapBetween(head, /(?:^|\n)M(?:IME|ime)-Version: /, /\nContent-[Tt]ype: /) >= 0],
+  ['MAIL', looksLikeMail],
+  ['XML_WORD', (head) => head.startsWith(XML_START) && head.includes('<w:wordDocument')],
+  ['XML_XL', (head) => head.startsWith(XML_START) && head.includes('<Workbook')],
+  ['XDP', (head) => head.includes('<xdp:xdp')],
+  ['HTML', looksLikeHtml],
+  ['PDF', (head) => /%PDF-.\./s.test(head)],
+];
+
+const isTextCode = (code: number): boolean =>
+  code >= 0x20 ? code !== 0x7f : (code >= 0x07 && code <= 0x0d && code !== 0x0b) || code === 0x1b;
+
+/** Most binary data passes for UTF-16, unless it has a pair of zeros. */
+function textTypeOf(head: Buffer): ClamType {
+  if (head.every(isTextCode)) return 'TEXT_ASCII';
+  const mark = head.toString('hex', 0, 2);
+  if (mark === 'feff') {
+    const text = Buffer.from(head.subarray(0, head.length & ~1)).swap16();
+    return looksLikeHtml(text.toString('utf16le')) ? 'HTML' : 'TEXT_UTF16BE';
+  }
+  for (let at = 2; mark !== 'fffe' && at + 1 < head.length; at += 2)
+    if (!isTextCode(head.readUInt16BE(at))) return 'BINARY_DATA';
+  if (looksLikeHtml(head.toString('utf16le'))) return 'HTML_UTF16';
+  return mark === 'fffe' ? 'TEXT_UTF16LE' : 'TEXT_UTF16BE';
+}
 
 export function clamTypeOf(bytes: Buffer): ClamType {
   const head = bytes.toString('latin1', 0, HEAD_BYTES);
   const magic = BY_FIRST_BYTE[bytes[0] ?? 0]?.find(([, start, offset]) => head.startsWith(start, offset));
   if (magic) return magic[0];
-  if (head.startsWith('\xca\xfe\xba\xbe') && bytes.length >= 8)
-    return bytes.readUInt32BE(4) < 32 ? 'MACHO_UNIBIN' : 'JAVA';
-  return (
-    MARKS.find(([, mark]) => mark.test(head))?.[0] ??
-    (bytes.subarray(0, HEAD_BYTES).every(isTextByte) ? 'TEXT_ASCII' : 'BINARY_DATA')
-  );
+  // A count of architectures, or the version of a class.
+  const count = head.startsWith('\xca\xfe\xba\xbe') && bytes.length >= 8 ? bytes.readUInt32BE(4) : Infinity;
+  if (count < 64) return count < 32 ? 'MACHO_UNIBIN' : 'JAVA';
+  return MARKS.find(([, isIn]) => isIn(head))?.[0] ?? textTypeOf(bytes.subarray(0, HEAD_BYTES));
+}
+
+/** What a file turns out to be as well, once all of it has been read. */
+export function laterTypeOf(bytes: Buffer, type: ClamType): ClamType | undefined {
+  if (type === 'TEXT_ASCII' && looksLikeMail(bytes.toString('latin1', 0, HEAD_BYTES + MAX_HEADER_GAP + 64)))
+    return 'MAIL';
+  const mayBeHtml = (type === 'TEXT_ASCII' || type === 'GIF') && bytes.length <= MAX_HTML_BYTES;
+  return mayBeHtml && bytes.includes('<') && looksLikeHtml(bytes.toString('latin1')) ? 'HTML' : undefined;
 }

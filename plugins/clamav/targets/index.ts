@@ -1,8 +1,9 @@
 // The buffers that clamscan would match signatures against for an item, each with its target type.
 import type { Item } from 'sallyport/plugin';
-import { containersOf } from './containers.js';
+import { buffersOf } from './buffers.js';
+import { containersOf, containerTypeOf } from './containers.js';
 import { type ClamType, clamTypeOf } from './file-type.js';
-import { normaliseText } from './text.js';
+import { type Budget, isLooseData, partsOf } from './parts.js';
 
 export { containersOf, containerTypeOf } from './containers.js';
 
@@ -19,41 +20,38 @@ export interface Target {
   readonly containers: readonly string[];
 }
 
-const TEXT = 7;
-const MIN_FILE_BYTES = 6;
+/** Whether clamscan knows these bytes only within the parent, whose buffers and parts cover them. */
+function isCoveredByParent({ parent, role, origin, name }: Item, type: ClamType): boolean {
+  if (!parent) return false;
+  if (origin === 'body') return name === 'subject';
+  if (role !== 'member') return true;
+  return isLooseData(type) && (origin === 'appended' || (!origin && containerTypeOf(parent) === 'CL_TYPE_PDF'));
+}
 
-const TARGETS: Readonly<Record<ClamType, number>> = {
-  MSEXE: 1,
-  MSOLE2: 2,
-  MAIL: 4,
-  GRAPHICS: 5,
-  GIF: 5,
-  PNG: 5,
-  JPEG: 5,
-  TIFF: 5,
-  ELF: 6,
-  MACHO: 9,
-  MACHO_UNIBIN: 9,
-  PDF: 10,
-  SWF: 11,
-  JAVA: 12,
-  OTHER: 14,
-};
+/** clamscan writes out a mail's part line by line, unless it was in base64. The item no longer says which. */
+function asMailLines({ parent, bytes }: Item, type: ClamType): Buffer | undefined {
+  if (type !== 'TEXT_ASCII' || parent?.type.family !== 'mail' || !bytes.includes('\r\n')) return undefined;
+  return Buffer.from(bytes.toString('latin1').replaceAll('\r\n', '\n'), 'latin1');
+}
 
 /**
  * Call it once an item, not once a reading. `wanted` holds the target types that have signatures; a buffer that none of
- * them would be matched against is not made. The result may be empty: clamscan ignores some files.
+ * them would be matched against is not made. Buffers are made as they are asked for, and there may be none.
  */
-export function targetsOf(item: Item, wanted?: Pick<ReadonlySet<number>, 'has'>): readonly Target[] {
-  const { bytes } = item;
-  if (bytes.length < MIN_FILE_BYTES) return [];
+export function* targetsOf(item: Item, wanted?: Pick<ReadonlySet<number>, 'has'>, budget?: Budget): Generator<Target> {
+  const type = clamTypeOf(item.bytes);
+  if (isCoveredByParent(item, type)) return;
   const wants = (target: number): boolean => !wanted || wanted.has(0) || wanted.has(target);
-  const type = clamTypeOf(bytes);
   const containers = containersOf(item);
-  const target = TARGETS[type] ?? 0;
-  const targets: Target[] = [];
-  if (type !== 'IGNORED' && wants(target)) targets.push({ target, bytes, isRaw: true, containers });
-  if (type === 'TEXT_ASCII' && wants(TEXT))
-    targets.push({ target: TEXT, bytes: normaliseText(bytes), isRaw: false, containers });
-  return targets;
+  for (const { target, bytes } of buffersOf(item.bytes, type, wants))
+    if (wants(target)) yield { target, bytes, isRaw: bytes === item.bytes, containers };
+  const lines = wants(0) ? asMailLines(item, type) : undefined;
+  if (lines) yield { target: 0, bytes: lines, isRaw: false, containers };
+
+  const inside = [`CL_TYPE_${type}`, ...containers];
+  for (const part of partsOf(item, type, budget)) {
+    if (budget?.timeIsUp) return;
+    for (const { target, bytes } of buffersOf(part.bytes, part.type, wants))
+      if (wants(target)) yield { target, bytes, isRaw: false, containers: inside };
+  }
 }

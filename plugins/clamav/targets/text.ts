@@ -1,12 +1,10 @@
 // Normalised text, which signatures of target 7 are written against.
-
-const SPACE = 0x20;
+import { isSpace, lower, SPACE } from './ascii.js';
 
 /** What each byte becomes. Zero drops it. */
 const NORMAL = Uint8Array.from({ length: 256 }, (_, byte) => {
-  if (byte >= 0x09 && byte <= 0x0d) return SPACE;
-  if (byte < SPACE || byte >= 0x80) return 0;
-  return byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte;
+  if (isSpace(byte)) return SPACE;
+  return byte < SPACE || byte >= 0x80 ? 0 : lower(byte);
 });
 
 /** Lower case, with one space for each run of white space, and without control characters and bytes outside ASCII. */

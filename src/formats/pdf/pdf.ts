@@ -18,6 +18,7 @@ export type PdfStreamPurpose = 'attachment' | 'form' | 'picture' | 'drawing' | '
 export interface PdfStream {
   readonly objectNumber: number;
   readonly purpose: PdfStreamPurpose;
+  readonly isImage: boolean;
   /** An attachment's file name. */
   readonly name: string | undefined;
   /** The unpacked bytes. */
@@ -218,6 +219,7 @@ class Survey {
         {
           objectNumber: stream.number,
           purpose: purpose ?? ownPurpose,
+          isImage: stream.dictionary.get('Subtype') === 'Image',
           name: this.#attachmentNames.get(stream),
           read: (maxBytes) => document.decode(stream, maxBytes),
           head: () => document.decode(stream, MAX_HEAD_BYTES, HEAD_RAW_BYTES),
