@@ -2,12 +2,12 @@ import type { Accounts } from '../accounts/accounts.js';
 import type { Account } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { invalid, notFound } from '../base/errors.js';
+import { isObjectText } from '../base/json-text.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
 import type { EntityLookup } from './entity-lookup.js';
 import type { DeviceActions, DeviceActionsInWrite, SentMessage } from './events.js';
 import { checkIncoming, measureData } from './incoming.js';
-import { isObjectText } from './json-text.js';
 import type { Publisher } from './publisher.js';
 import type { States } from './states.js';
 

@@ -3,9 +3,9 @@ import { z } from 'zod';
 import type { Plan } from '../accounts/plan-limits.js';
 import { invalid, Refusal, tooLarge } from '../base/errors.js';
 import { measureJson } from '../base/json-shape.js';
+import { isObjectText, membersOf } from '../base/json-text.js';
 import { DAY_MS, KB, SECOND_MS } from '../base/units.js';
 import { describeIssues } from '../base/validation.js';
-import { isObjectText, membersOf } from './json-text.js';
 import { NOT_A_TIMESTAMP, parseTimestamp, type Timestamp } from './timestamps.js';
 
 export const MESSAGE_TYPES = ['heartbeat', 'publish', 'state_new', 'state_update', 'client_cmd_resp'] as const;

@@ -1,6 +1,7 @@
 // Which entities are online, and the heartbeats that they have sent.
 import { z } from 'zod';
 import { type Clock, toIso } from '../base/clock.js';
+import { jsonWith } from '../base/json-text.js';
 import { SECOND_MS } from '../base/units.js';
 import { type Page, pageQuerySchema } from '../base/validation.js';
 import type { Outbox } from '../store/outbox.js';
@@ -9,7 +10,6 @@ import type { Alerts } from './alerts.js';
 import type { EntityLookup, EntityRow } from './entity-lookup.js';
 import { ENTITY_OFFLINE, type EntityOffline } from './events.js';
 import type { Incoming } from './incoming.js';
-import { jsonWith } from './json-text.js';
 import { heartbeatIdOf } from './message-id.js';
 import { timeSchema } from './timestamps.js';
 

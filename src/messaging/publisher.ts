@@ -3,6 +3,7 @@
 import type { Account, Principal } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { invalid, Refusal, tooLarge } from '../base/errors.js';
+import { isObjectText, jsonWith, membersOf, objectOf } from '../base/json-text.js';
 import type { Tally } from '../base/tally.js';
 import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
@@ -19,7 +20,6 @@ import {
 import type { Fanouts } from './fanouts.js';
 import type { Inboxes } from './inboxes.js';
 import type { Incoming } from './incoming.js';
-import { isObjectText, jsonWith, membersOf, objectOf } from './json-text.js';
 import { messageIdOf } from './message-id.js';
 import type { Presence } from './presence.js';
 import { type Action, runActions } from './rules.js';

@@ -1,13 +1,13 @@
 // Each entity's table of keys and values, kept as JSON text.
 import type { Plan } from '../accounts/plan-limits.js';
 import { invalid, tooLarge } from '../base/errors.js';
+import { isObjectText, jsonWith, membersOf, objectOf } from '../base/json-text.js';
 import { KB } from '../base/units.js';
 import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { EntityLookup, EntityRow } from './entity-lookup.js';
 import { STATE_CHANGED, type StateChanged } from './events.js';
 import { measureData } from './incoming.js';
-import { isObjectText, jsonWith, membersOf, objectOf } from './json-text.js';
 
 const MAX_STATE_BYTES = 256 * KB;
 const MAX_STATE_KEYS = 5000;

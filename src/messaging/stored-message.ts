@@ -1,10 +1,10 @@
 // A message as it is stored, and as callers see it.
 import { z } from 'zod';
 import { toIso } from '../base/clock.js';
+import { jsonWith } from '../base/json-text.js';
 import type { EntityLookup } from './entity-lookup.js';
 import type { ValidationStatus } from './events.js';
 import { MESSAGE_TYPES, type MessageType } from './incoming.js';
-import { jsonWith } from './json-text.js';
 import { messageIdOf } from './message-id.js';
 
 export const messageSchema = z

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Refusal } from '../../src/base/errors.js';
+import { compact, elementsOf, membersOf, objectOf } from '../../src/base/json-text.js';
 import { describeClip } from '../../src/messaging/files/clip-format.js';
-import { compact, elementsOf, membersOf, objectOf } from '../../src/messaging/json-text.js';
 import { messageIdOf, parseMessageId } from '../../src/messaging/message-id.js';
 import { parseTimestamp } from '../../src/messaging/timestamps.js';
 import { burst, frame } from '../support/clips.js';

@@ -5,9 +5,9 @@ import type { Permission } from '../../../accounts/permissions.js';
 import type { Principal } from '../../../accounts/principal.js';
 import type { RateLimit } from '../../../accounts/rate-limiter.js';
 import { invalid, Refusal } from '../../../base/errors.js';
+import { compact } from '../../../base/json-text.js';
 import { KB, MINUTE_MS, SECOND_MS } from '../../../base/units.js';
 import { requireEntity } from '../../../messaging/entity-lookup.js';
-import { compact } from '../../../messaging/json-text.js';
 import { parseJson } from '../../body.js';
 import { RawJson, type Route } from '../../route.js';
 

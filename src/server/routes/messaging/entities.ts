@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
 import { invalid } from '../../../base/errors.js';
+import { isObjectText, jsonWith } from '../../../base/json-text.js';
 import { MB } from '../../../base/units.js';
 import { callerTail } from '../../../messaging/entity-lookup.js';
 import {
@@ -14,7 +15,6 @@ import {
   newEntitySchema,
 } from '../../../messaging/entity-schema.js';
 import { checkIncoming, outgoingSchema } from '../../../messaging/incoming.js';
-import { isObjectText, jsonWith } from '../../../messaging/json-text.js';
 import { messageQuerySchema } from '../../../messaging/message-history.js';
 import { heartbeatQuerySchema, heartbeatViewSchema } from '../../../messaging/presence.js';
 import { messageSchema } from '../../../messaging/stored-message.js';

@@ -1,6 +1,6 @@
 // Takes JSON text apart and puts it together without parsing its numbers, so that each comes back digit for digit.
 // The text must be valid JSON.
-import { endOfString } from '../base/json-shape.js';
+import { endOfString } from './json-shape.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
