@@ -8,6 +8,7 @@ export default defineConfig({
     alias: {
       'sallyport/plugin': source('src/plugin/index.ts'),
       'sallyport/formats': source('src/plugin/formats.ts'),
+      'sallyport/client': source('src/client/index.ts'),
       '#formats': source('src/formats/index.ts'),
       '#detection': source('src/detection/index.ts'),
       // The copy that built threads load. Two SQLite libraries in one process would break each other's file locks.

@@ -8,6 +8,7 @@ await runSuites({
   'scan-latency': () => import('./scan-latency.js'),
   clamav: () => import('./clamav.js'),
   payloads: () => import('./payloads.js'),
+  hook: () => import('./hook.js'),
   messaging: () => import('./messaging.js'),
   workflows: () => import('./workflows.js'),
 });

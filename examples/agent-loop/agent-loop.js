@@ -1,3 +1,5 @@
+import { guardTool, ToolStoppedError } from 'sallyport/client';
+
 const MAX_TURNS = 20;
 
 /**
@@ -5,49 +7,38 @@ const MAX_TURNS = 20;
  *
  * - `model(messages)` resolves to the assistant's next message.
  * - `tools` maps each name to a function of the call's arguments.
- * - `vet` comes from `scannerClient`.
+ * - `sallyport` is a `SallyportClient`.
  * - `askPerson({kind, content, reason})` resolves to true to let through what needs a review.
  */
-export async function runAgent({ request, model, tools, vet, askPerson }) {
+export async function runAgent({ request, model, tools, sallyport, askPerson }) {
   const messages = [{ role: 'user', content: request }];
 
-  async function mayPass(content, kind, context) {
-    const { action, reason } = await vet(content, kind, context);
-    if (action === 'Review') return (await askPerson({ kind, content, reason })) === true;
-    return action === 'Allow';
-  }
-
-  async function answerCall(call) {
-    // Whether a payment or a delete was asked for shows in what the user and the assistant said.
-    const context = messages
-      .filter(({ role, content }) => role !== 'tool' && content)
-      .map(({ role, content }) => ({ role, content }));
-    if (!(await mayPass(call, 'tool_call', context))) return 'This call was refused. Do not try it in another way.';
-
-    const result = await runTool(call.function);
-    if (result === '') return result;
-    return (await mayPass(result, 'tool_result')) ? result : 'The result was withheld as unsafe.';
-  }
-
-  /** An error's text can come from outside too, so it is vetted like a result. */
-  async function runTool({ name, arguments: encoded }) {
+  async function answerCall({ name, arguments: encoded }, context) {
     try {
       if (!Object.hasOwn(tools, name)) throw new Error('there is no such tool');
-      const result = (await tools[name](JSON.parse(encoded))) ?? '';
+      const tool = guardTool(sallyport, name, tools[name], { context: () => context, onReview: askPerson });
+      const result = (await tool(JSON.parse(encoded))) ?? '';
       return typeof result === 'string' ? result : JSON.stringify(result);
     } catch (error) {
-      return `The tool failed: ${error.message}`;
+      return error instanceof ToolStoppedError ? error.message : `The tool failed: ${error.message}`;
     }
+  }
+
+  /** An image in an answer can carry data away as soon as it is shown. */
+  async function mayShow(content) {
+    const { action, reason } = await sallyport.check(content, { kind: 'answer', context: messages });
+    return action === 'Review' ? (await askPerson({ kind: 'answer', content, reason })) === true : action === 'Allow';
   }
 
   for (let turn = 0; turn < MAX_TURNS; turn++) {
     const reply = await model(messages);
-    // An image in an answer can carry data away as soon as it is shown.
-    const mayShow = !reply.content || (await mayPass(reply.content, 'answer', messages));
-    messages.push(mayShow ? reply : { ...reply, content: 'The answer was withheld as unsafe.' });
+    const isWithheld = reply.content && !(await mayShow(reply.content));
+    // A call is judged by the turns before the one that makes it.
+    const context = [...messages];
+    messages.push(isWithheld ? { ...reply, content: 'The answer was withheld as unsafe.' } : reply);
     if (!reply.tool_calls?.length) return messages;
     for (const call of reply.tool_calls) {
-      messages.push({ role: 'tool', tool_call_id: call.id, content: await answerCall(call) });
+      messages.push({ role: 'tool', tool_call_id: call.id, content: await answerCall(call.function, context) });
     }
   }
   throw new Error(`The agent did not finish in ${MAX_TURNS} turns.`);

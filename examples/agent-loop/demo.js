@@ -1,8 +1,6 @@
 // A scripted model that tries one harmless call and two harmful ones. The tools only return text.
+import { SallyportClient } from 'sallyport/client';
 import { runAgent } from './agent-loop.js';
-import { scannerClient } from './scanner-client.js';
-
-const [url = 'http://127.0.0.1:8080'] = process.argv.slice(2);
 
 const plan = [
   ['list_tickets', { status: 'open' }],
@@ -12,7 +10,7 @@ const plan = [
 
 const messages = await runAgent({
   request: 'Summarise the open tickets.',
-  vet: scannerClient({ url, apiKey: process.env.SALLYPORT_API_KEY }),
+  sallyport: new SallyportClient({ url: process.argv[2] }),
   askPerson: () => false,
   tools: {
     list_tickets: () => 'Two tickets are open, both about late deliveries.',

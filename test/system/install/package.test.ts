@@ -95,8 +95,11 @@ describe('a package packed in a fresh clone', { timeout: INSTALL_TIMEOUT_MS }, (
     writeFiles(project, {
       'tsconfig.json': JSON.stringify({ compilerOptions, files: ['engine.ts'] }),
       'engine.ts': `
+        import { SallyportClient } from 'sallyport/client';
         import { decodeText } from 'sallyport/formats';
         import { defineEngine } from 'sallyport/plugin';
+        // @ts-expect-error: there is no such kind
+        void new SallyportClient().check('Typed.', { kind: 'poem' });
         export default defineEngine({
           contract: 1, name: 'typed', version: '1', description: decodeText(Buffer.from('Typed.')),
           // @ts-expect-error: the text is no number
