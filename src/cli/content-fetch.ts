@@ -28,7 +28,9 @@ async function fetchContent(folder: string, flags: FetchFlags, command: Command)
   const { AddressPolicy } = await import('../outbound/address-policy.js');
   const { OutboundClient } = await import('../outbound/client.js');
   const settings = settingsOf(command);
-  const client = new OutboundClient(new AddressPolicy(settings.outboundAllow), settings.outboundCa);
+  const client = new OutboundClient(new AddressPolicy(settings.outboundAllow), settings.outboundCa, {
+    usesProxy: true,
+  });
   const interrupt = interruption();
   const get: Get = (url) => {
     const signal = AbortSignal.any([interrupt, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)]);

@@ -32,6 +32,7 @@ export { isBuiltInFormScript } from './pdf/form-script.js';
 export type { PdfAction, PdfScript, PdfStream } from './pdf/pdf.js';
 export { pdfPictures } from './pdf/pictures.js';
 export type { PeDefect } from './pe/defects.js';
+export { nameOfOrdinal } from './pe/ordinals.js';
 export type { PeSection } from './pe/sections.js';
 export { openPicture } from './picture/open-picture.js';
 export type { GreyImage, Picture } from './picture/picture.js';

@@ -1,7 +1,7 @@
 // The one HTTP client for requests that users configure.
 import { readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
-import { Agent, type Dispatcher, request } from 'undici';
+import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { invalid, messageOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { SECOND_MS } from '../base/units.js';
@@ -51,16 +51,37 @@ function redirected(from: OutboundRequest, { statusCode, headers }: OutboundResp
   return repeats || from.method === 'HEAD' ? next : { ...next, method: 'GET', body: undefined };
 }
 
+/** As curl reads it: the lower-case name first, and `http://` unless it has a scheme. */
+function proxyIn(variable: string): string {
+  const given = process.env[variable.toLowerCase()] || process.env[variable] || '';
+  const url = given === '' || given.includes('://') ? given : `http://${given}`;
+  // Not quoted, since it may hold a password.
+  if (url && !(/^https?:/i.test(url) && URL.canParse(url))) throw invalid(`${variable} is not an http or https URL.`);
+  return url;
+}
+
 export class OutboundClient {
   readonly policy: AddressPolicy;
   /** For other protocols' TLS options. Undefined leaves Node's list in force. */
   readonly authorities: string[] | undefined;
-  readonly #agent: Agent;
+  readonly #agent: Dispatcher;
 
-  constructor(policy: AddressPolicy, caFile?: string) {
+  /** A proxy resolves names itself, out of the policy's sight, so `usesProxy` is only for the operator's own requests. */
+  constructor(policy: AddressPolicy, caFile?: string, { usesProxy = false } = {}) {
     this.policy = policy;
     this.authorities = caFile === undefined ? undefined : trustedAuthorities(caFile);
-    this.#agent = new Agent({ connect: { lookup: policy.lookup, ca: this.authorities, timeout: CONNECT_TIMEOUT_MS } });
+    const tls = { ca: this.authorities, timeout: CONNECT_TIMEOUT_MS };
+    const connect = { ...tls, lookup: policy.lookup };
+    this.#agent = usesProxy
+      ? new EnvHttpProxyAgent({
+          connect,
+          proxyTls: tls,
+          httpProxy: proxyIn('HTTP_PROXY'),
+          httpsProxy: proxyIn('HTTPS_PROXY'),
+          // Proxies commonly refuse a tunnel to port 80.
+          proxyTunnel: false,
+        })
+      : new Agent({ connect });
   }
 
   async send(first: OutboundRequest): Promise<OutboundResponse> {

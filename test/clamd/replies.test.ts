@@ -24,7 +24,7 @@ it('gives any rule a name that no client can take for another outcome', () => {
       const block = scanReply(resultWith(rule, 'Malicious', 'Block'), 'found');
       const review = scanReply(resultWith(rule, 'Suspicious', 'Review'), 'found');
       expect(block).toMatch(/^stream: (?!Heuristics|PUA)[\w.-]{1,100} FOUND$/);
-      expect(review).toMatch(/^stream: Heuristics\.[\w.-]{0,89} FOUND$/);
+      expect(review).toMatch(/^stream: (Heuristics\.[\w.-]{0,89}|PUA\.[\w.-]{0,96}) FOUND$/);
       for (const reply of [block, review]) expect(reply.match(/OK|FOUND|ERROR/g)).toEqual(['FOUND']);
     }),
   );

@@ -1,5 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { X509Certificate } from 'node:crypto';
 import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TLSSocket } from 'node:tls';
@@ -7,22 +5,12 @@ import { expect, it } from 'vitest';
 import { loadSettings } from '../../src/app/settings.js';
 import { DAY_MS, MB } from '../../src/base/units.js';
 import { checkCertificate } from '../../src/doctor/network.js';
+import { newPair } from '../support/certificates.js';
 import { eventually } from '../support/client.js';
 import { ADMIN_KEY, runCommand, serverProcess, testServer } from '../support/server.js';
 import { temporaryFolder } from '../support/temporary.js';
 import { openWire, parseMetrics, requestHead, trickle, uploadFrame } from '../support/wire.js';
 
-function newPair({ days = 90, names = 'IP:127.0.0.1', algorithm = 'ec', passphrase = '' } = {}) {
-  const folder = temporaryFolder();
-  const files = { tlsCert: join(folder, 'cert.pem'), tlsKey: join(folder, 'key.pem') };
-  const key = algorithm === 'ec' ? ['ec', '-pkeyopt', 'ec_paramgen_curve:P-256'] : [algorithm];
-  const lock = passphrase ? ['-passout', `pass:${passphrase}`] : ['-nodes'];
-  const about = ['-subj', '/CN=test', '-addext', `subjectAltName=${names}`, '-days', String(days)];
-  const outputs = ['-out', files.tlsCert, '-keyout', files.tlsKey];
-  execFileSync('openssl', ['req', '-x509', '-newkey', ...key, ...lock, ...about, ...outputs], { stdio: 'pipe' });
-  const ca = readFileSync(files.tlsCert);
-  return { files, ca, fingerprint: new X509Certificate(ca).fingerprint256 };
-}
 type Pair = ReturnType<typeof newPair>;
 
 function install(pair: Pair, over: Pair) {

@@ -18,7 +18,7 @@ interface Listing {
 }
 
 const TAR: Listing = { first: 1, filesOnly: true, packedSize: 'size' };
-const CPIO: Listing = { first: 1 };
+const CPIO: Listing = { first: 1, packedSize: 'size' };
 const LISTINGS: Readonly<Record<string, Listing>> = {
   CL_TYPE_ZIP: { first: 1, rename: (name) => name.slice(0, MAX_ZIP_NAME_BYTES) },
   CL_TYPE_7Z: { first: 0, packedSize: 'none' },

@@ -1,14 +1,14 @@
 // The names in .cdb signatures are POSIX extended regular expressions, which (?i) may open. There, `\d` is the letter d,
 // and a backslash between brackets is itself.
 
-const TOKEN = /\\(.)|\[(\^?)(\]?[^\]]*)\]|(\{\d+(?:,\d*)?\})|(.)/gs;
+const TOKEN = /\\(.)|\[(\^?)(\]?[^\]]*)\]?|(\{\d+(?:,\d*)?\})|(.)/gs;
 const WORD_EDGES: Readonly<Record<string, string>> = { '<': '\\b(?=\\w)', '>': '\\b(?<=\\w)' };
 
 const literal = (character: string): string => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
 
-function translate(_token: string, escaped?: string, not?: string, set?: string, count?: string, plain = ''): string {
+function translate(token: string, escaped?: string, not?: string, set?: string, count?: string, plain = ''): string {
   if (escaped !== undefined) return WORD_EDGES[escaped] ?? literal(escaped);
-  if (set !== undefined) return `[${not}${set.replace(/[^-]/gs, literal)}]`;
+  if (set !== undefined) return `[${not}${set.replace(/[^-]/gs, literal)}${token.endsWith(']') ? ']' : ''}`;
   return count ?? (/[.^$|()*+?[\\]/.test(plain) ? plain : literal(plain));
 }
 

@@ -17,6 +17,8 @@ export interface PeImport {
   readonly library: string;
   /** Names, and the ordinals that have no well-known name. */
   readonly functions: readonly (string | number)[];
+  /** The same, as the file has them: no ordinal is named. */
+  readonly stated: readonly (string | number)[];
   /** Whether the library is loaded at the first call. */
   readonly delayed: boolean;
 }
@@ -95,7 +97,7 @@ class ImportReader {
     if (!name) return;
     const library = VALID_LIBRARY.test(name) ? name : '*invalid*';
     const named = functions.map((entry) => (typeof entry === 'number' && nameOfOrdinal(library, entry)) || entry);
-    this.imports.push({ library, functions: named, delayed });
+    this.imports.push({ library, functions: named, stated: functions, delayed });
   }
 
   #relative(address: number): number {

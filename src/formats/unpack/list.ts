@@ -4,7 +4,7 @@ import { INPUT_PATH, prepareSevenZip } from '../archive/seven-zip-process.js';
 import { parseZip } from '../archive/zip.js';
 import type { Content } from '../content.js';
 
-const ARGUMENTS = ['l', '-slt', '-ba', '-sccUTF-8', '-p-', INPUT_PATH];
+const ARGUMENTS = ['l', '-slt', '-ba', '-bsp0', '-sccUTF-8', '-p-', INPUT_PATH];
 const MAX_LISTING_BYTES = 64 * 1024 * 1024;
 
 export interface ListedEntry {
