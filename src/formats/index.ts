@@ -18,6 +18,7 @@ export { extensionOf, FILE_TYPES, GENERIC_EXTENSIONS, typesOfExtension } from '.
 export { inflateBounded } from './inflate.js';
 export { mailsAround, parseSender, type Sender } from './mail/arrival.js';
 export { parseMessageText } from './mail/message-text.js';
+export { messageParts } from './mail/mime.js';
 export { unpackMail } from './mail/unpack-mail.js';
 export { findLinks, type TextLink, webAddress } from './markup/links.js';
 export type { DataUri } from './markup/page.js';

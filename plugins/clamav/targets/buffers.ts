@@ -45,11 +45,21 @@ function narrow(wide: Buffer): Buffer {
   return bytes;
 }
 
+/** clamscan decodes a data: URI by making a mail of it. */
+function asMail(uri: Buffer): Buffer {
+  const comma = uri.indexOf(',');
+  const type = uri.toString('latin1', 0, comma);
+  const encoding = type.includes(';base64') ? 'Content-transfer-encoding: base64\n' : '';
+  const headers = `From html-normalise\nContent-type: ${type}\n${encoding}\n`;
+  return Buffer.concat([Buffer.from(headers, 'latin1'), uri.subarray(comma + 1)]);
+}
+
 function* pageBuffers(page: Buffer, wants: Wants): Generator<TypedBuffer> {
-  if (!wants(HTML) && !wants(TEXT)) return;
-  const { noComment, noTags, scripts } = normaliseHtml(page);
+  if (![HTML, MAIL, TEXT].some(wants)) return;
+  const { noComment, noTags, scripts, dataUris } = normaliseHtml(page);
   yield { target: HTML, bytes: noComment };
   if (page.length <= MAX_NO_TAGS_BYTES) yield { target: HTML, bytes: noTags };
+  for (const uri of dataUris) yield { target: MAIL, bytes: asMail(uri) };
   if (scripts.length === 0) return;
   const bytes = normaliseScripts(scripts);
   yield { target: HTML, bytes };

@@ -5,6 +5,10 @@ export const END = -1;
 const CARRIAGE_RETURN = 0x0d;
 const PIECE_BYTES = 8191;
 
+const IS_PLAIN = Uint8Array.from({ length: 256 }, (_, byte) =>
+  Number(byte > 0x20 && byte < 0x80 && !`<>&"'=`.includes(String.fromCharCode(byte))),
+);
+
 function withoutNuls(bytes: Buffer): Buffer {
   const output = Buffer.allocUnsafe(bytes.length);
   let length = 0;
@@ -53,6 +57,15 @@ export class HtmlInput {
   skipSpace(): number {
     while (isSpace(this.peek())) this.at++;
     return this.peek();
+  }
+
+  /** Moves past the bytes that mean nothing in markup. */
+  skipPlain(): number {
+    const { bytes } = this;
+    let { at } = this;
+    while (at < bytes.length && IS_PLAIN[bytes[at] as number] === 1) at++;
+    this.at = at;
+    return at;
   }
 
   /** Whether `word` comes next. */

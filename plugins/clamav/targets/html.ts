@@ -12,6 +12,8 @@ export interface NormalisedHtml {
   readonly noTags: Buffer;
   /** The source of each script, with its end tag. */
   readonly scripts: readonly Buffer[];
+  /** Each data: URI as it is written, from its media type on. */
+  readonly dataUris: readonly Buffer[];
 }
 
 const BANG = 0x21;
@@ -42,6 +44,7 @@ class HtmlNormaliser {
   readonly #text: ByteSink;
   readonly #value = new ByteSink(MAX_VALUE_BYTES);
   readonly #scripts: Buffer[] = [];
+  readonly #dataUris: Buffer[] = [];
   #inside: 'script' | 'style' | undefined;
   #scriptStart = 0;
   #textEndsInSpace = false;
@@ -71,17 +74,24 @@ class HtmlNormaliser {
         this.#space();
       } else if (this.#inside) {
         this.#markup.add(byte === APOSTROPHE ? QUOTE : lower(byte));
+        this.#markup.addInLowerCase(input.bytes, input.at, input.skipPlain());
+      } else if (byte < SPACE) {
+        this.#markup.add(byte);
+        this.#separateText();
       } else {
-        this.#markup.add(lower(byte));
-        if (byte < SPACE) this.#separateText();
-        else {
-          this.#text.add(lower(byte));
-          this.#textEndsInSpace = false;
-        }
+        const start = input.at - 1;
+        this.#markup.addInLowerCase(input.bytes, start, input.skipPlain());
+        this.#text.addInLowerCase(input.bytes, start, input.at);
+        this.#textEndsInSpace = false;
       }
     }
     this.#leave();
-    return { noComment: this.#markup.bytes, noTags: this.#text.bytes, scripts: this.#scripts };
+    return {
+      noComment: this.#markup.bytes,
+      noTags: this.#text.bytes,
+      scripts: this.#scripts,
+      dataUris: this.#dataUris,
+    };
   }
 
   #separateText(): void {
@@ -203,7 +213,7 @@ class HtmlNormaliser {
         input.at++;
         this.#markup.add(EQUALS);
         input.skipSpace();
-        isSeparate = this.#attributeValue();
+        isSeparate = this.#attributeValue(name === wanted);
       }
       if (name === wanted && found === undefined) {
         const value = this.#value.bytes.toString('latin1', 0, MAX_VALUE_BYTES);
@@ -216,7 +226,7 @@ class HtmlNormaliser {
   }
 
   /** False when it was a data: URI, after which no space is written. */
-  #attributeValue(): boolean {
+  #attributeValue(isWanted: boolean): boolean {
     const input = this.#input;
     const value = this.#value;
     let quote = UNQUOTED;
@@ -233,15 +243,16 @@ class HtmlNormaliser {
         value.add(QUOTE);
         if (byte === quote) break;
         if (value.length === 1) quote = byte;
-      } else if (isSpace(byte)) {
-        // White space ends the quoting, though not the value.
-        this.#markup.add(SPACE);
-        value.add(SPACE);
+      } else if (byte === GREATER || isSpace(byte)) {
+        // These end the quoting, though not the value.
+        this.#markup.add(byte === GREATER ? byte : SPACE);
+        value.add(byte === GREATER ? byte : SPACE);
         input.skipSpace();
         quote = UNQUOTED;
       } else if ((byte < 0x80 && this.#heldInValue === 0) || !this.#holdInValue(byte)) {
         this.#markup.add(lower(byte));
         value.add(byte);
+        if (!isWanted) this.#markup.addInLowerCase(input.bytes, input.at, input.skipPlain());
       }
     }
     return true;
@@ -267,6 +278,8 @@ class HtmlNormaliser {
     const input = this.#input;
     this.#markup.addText('data');
     this.#value.length = 0;
+    const start = input.at + 'data:'.length;
+    let end = start;
     let isInData = false;
     for (let byte = input.peek(); byte !== END; byte = input.peek()) {
       const endsTag = byte === GREATER && (!isInData || quote === UNQUOTED);
@@ -277,7 +290,9 @@ class HtmlNormaliser {
       if (byte === AMPERSAND && isInData) copyReference(input, this.#markup);
       else if (byte === PERCENT && isInData) input.at += 2;
       isInData ||= byte === COMMA;
+      end = input.at;
     }
+    if (isInData) this.#dataUris.push(input.source.subarray(start, end));
     return isInData;
   }
 }

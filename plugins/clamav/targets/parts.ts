@@ -1,9 +1,11 @@
 // What clamscan takes out of a document and matches, where the other engines hand back nothing or something else.
 import { parseOffice, parsePdf } from 'sallyport/formats';
 import type { Item, ScanContext } from 'sallyport/plugin';
-import { inflateBounded, readCompoundFile } from '#formats';
+import { inflateBounded, messageParts, readCompoundFile } from '#formats';
+import { ByteSink } from './byte-sink.js';
 import { type ClamType, clamTypeOf } from './file-type.js';
 import { listMacros } from './macros.js';
+import { normaliseText } from './text.js';
 
 export interface Part {
   readonly bytes: Buffer;
@@ -15,12 +17,13 @@ export type Budget = Pick<ScanContext, 'timeIsUp' | 'incomplete'>;
 /** What the parts of one item may unpack to. */
 const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 const TOO_LARGE = 'it unpacks to more than the 256 MB that ClamAV signatures are matched against';
+const MAX_DICTIONARY_BYTES = 64 * 1024;
 const SWF_HEADER_BYTES = 8;
 const ZLIB_HEADER_BYTES = 2;
 
 /** Whether it is no file of a known format. Those that are become children, and are matched in their turn. */
 export const isLooseData = (type: ClamType): boolean =>
-  /^(?:TEXT|HTML|BINARY|XDP|GRAPHICS|GIF|PNG|JPEG|TIFF|SWF)/.test(type);
+  /^(?:TEXT|HTML|BINARY|XDP|PS|GRAPHICS|GIF|PNG|JPEG|TIFF|SWF)/.test(type);
 
 function* ifLoose(bytes: Buffer): Generator<Part> {
   const type = clamTypeOf(bytes);
@@ -35,9 +38,34 @@ function* compoundFileParts(item: Item): Generator<Part> {
     for (const stream of streams.values()) yield* ifLoose(stream.read());
 }
 
+/** The strings of a page, from the first line that starts with an array. */
+function pageText(content: Buffer): Buffer {
+  const text = new ByteSink(0);
+  let isInString = false;
+  for (let at = content[0] === 0x5b ? 0 : content.indexOf('\n['); at >= 0 && at < content.length; at++) {
+    const byte = content[at] as number;
+    if (byte === (isInString ? 0x29 : 0x28)) isInString = !isInString;
+    else if (isInString) text.add(byte);
+  }
+  return normaliseText(text.bytes);
+}
+
+/** The objects without a stream that clamscan writes out: those that act, and annotations. */
+function* pdfDictionaries(pdf: Buffer): Generator<Part> {
+  for (let start = pdf.indexOf(' obj'); start >= 0; ) {
+    const end = pdf.indexOf('endobj', start);
+    if (end < 0) return;
+    const text = end - start <= MAX_DICTIONARY_BYTES ? pdf.toString('latin1', start + ' obj'.length, end) : '';
+    if (/\/(?:OpenAction|Launch|Contents ?[(<])/.test(text) && !text.includes('endstream'))
+      yield* ifLoose(Buffer.from(text, 'latin1'));
+    start = pdf.indexOf(' obj', end);
+  }
+}
+
 function* pdfParts(item: Item, budget?: Budget): Generator<Part> {
   const { scripts, streams } = item.parse(parsePdf);
   for (const source of new Set(scripts.map((script) => script.source))) yield* ifLoose(Buffer.from(source, 'latin1'));
+  yield* pdfDictionaries(item.bytes);
   let room = MAX_UNPACKED_BYTES;
   for (const stream of streams) {
     if (budget?.timeIsUp) return;
@@ -47,6 +75,7 @@ function* pdfParts(item: Item, budget?: Budget): Generator<Part> {
     if (typeof bytes === 'string') continue;
     room -= bytes.length;
     yield* ifLoose(bytes);
+    if (stream.purpose === 'drawing') yield* ifLoose(pageText(bytes));
   }
 }
 
@@ -58,8 +87,16 @@ function* flashParts({ bytes }: Item, budget?: Budget): Generator<Part> {
     yield { bytes: Buffer.concat([Buffer.from('F'), bytes.subarray(1, SWF_HEADER_BYTES), body]), type: 'SWF' };
 }
 
+/** Two headers make a mail for clamscan. The mail engine asks for more, and leaves such a file closed. */
+function* doubtfulMailParts({ bytes, readings }: Item, budget?: Budget): Generator<Part> {
+  if (readings.some(({ type }) => type.family === 'mail')) return;
+  for (const part of messageParts(bytes, budget ?? { timeIsUp: false }))
+    if (part.kind === 'member' && part.name !== 'subject') yield { bytes: part.bytes, type: clamTypeOf(part.bytes) };
+}
+
 export function partsOf(item: Item, type: ClamType, budget?: Budget): Iterable<Part> {
   if (type === 'MSOLE2') return compoundFileParts(item);
+  if (type === 'MAIL' || type === 'MHTML') return doubtfulMailParts(item, budget);
   if (type === 'PDF') return pdfParts(item, budget);
   return type === 'SWF' ? flashParts(item, budget) : [];
 }

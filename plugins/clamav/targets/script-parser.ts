@@ -18,6 +18,9 @@ interface Scope {
   brackets: number;
 }
 
+/** Bounds the memory that a script takes. About 2 MB of minified code. */
+const MAX_TOKENS = 500_000;
+
 const KEYWORDS = new Set(
   `break case catch continue default delete do else finally for function if in instanceof new return switch this throw
   try typeof var void while with null true false abstract boolean byte char class const debugger double enum export
@@ -40,19 +43,25 @@ export class ScriptParser implements TokenReceiver {
   readonly #scopes = [this.#scope];
   #declarations = 0;
   #parentheses = 0;
+  #room = MAX_TOKENS;
 
-  /** Closes a string and the parentheses that the script leaves open. */
-  parseScript(source: string): Token[] {
-    const openString = readTokens(source, this);
-    if (openString !== undefined) this.string(openString);
-    while (this.#parentheses > 0) this.punctuator(')');
-    return this.#tokens;
+  get isFull(): boolean {
+    return this.#tokens.length >= this.#room;
   }
 
-  /** Code that the script would evaluate. */
+  /** Closes the parentheses that the script leaves open. What is past the limit is for another parser. */
+  parseScript(source: string): { tokens: Token[]; rest: string } {
+    const rest = readTokens(source, this);
+    while (rest === '' && this.#parentheses > 0) this.punctuator(')');
+    return { tokens: this.#tokens, rest };
+  }
+
+  /** Code that the script would evaluate. What is past the limit stays a string. */
   parse(source: string): Token[] {
     this.#tokens = [];
-    readTokens(source, this);
+    const rest = readTokens(source, this);
+    if (rest !== '') this.string(rest);
+    this.#room -= this.#tokens.length;
     return this.#tokens;
   }
 

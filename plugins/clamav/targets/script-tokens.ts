@@ -2,6 +2,8 @@
 import { isDigit, isLetter } from './ascii.js';
 
 export interface TokenReceiver {
+  /** Reading stops when this is true. */
+  readonly isFull: boolean;
   word(text: string): void;
   number(text: string): void;
   string(text: string): void;
@@ -12,7 +14,7 @@ const PUNCTUATORS = new Set('{}()[].;,<>=!+-*/%&|^~?:');
 const BACKSLASH = 0x5c;
 const MAX_INT64 = 2 ** 63;
 const ESCAPES: Readonly<Record<string, string>> = { 0: '\x01', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
-const NUMBER = /\d+(\.\d*(?:[eE][+\-\d]?\d*)*)?/y;
+const NUMBER = /\d+(\.\d*(?:[eE][+-]?\d*)?)?/y;
 /** clamscan ends a line comment at the first space. */
 const LINE_COMMENT = /[^ \n]*/y;
 
@@ -57,9 +59,10 @@ function endOfString(source: string, start: number): number {
   return at < 0 ? source.length : at;
 }
 
-/** Each character of `source` is a byte. A word or a number that it ends in is lost. Returns a string left open. */
-export function readTokens(source: string, receiver: TokenReceiver): string | undefined {
-  for (let at = 0; at < source.length; ) {
+/** Each character of `source` is a byte. A word or a number that it ends in is lost. Returns what was not read. */
+export function readTokens(source: string, receiver: TokenReceiver): string {
+  let at = 0;
+  while (at < source.length && !receiver.isFull) {
     const byte = source.charCodeAt(at);
     const character = source[at] as string;
     if (isDigit(byte)) {
@@ -76,9 +79,7 @@ export function readTokens(source: string, receiver: TokenReceiver): string | un
     } else if (character === '"' || character === "'") {
       const end = endOfString(source, at);
       const text = source.slice(at + 1, end);
-      const decoded = text.includes('\\') ? decodeEscapes(text) : text;
-      if (end >= source.length) return decoded;
-      receiver.string(decoded);
+      receiver.string(text.includes('\\') ? decodeEscapes(text) : text);
       at = end + 1;
     } else if (character === '/' && source[at + 1] === '/') {
       LINE_COMMENT.lastIndex = at;
@@ -92,5 +93,5 @@ export function readTokens(source: string, receiver: TokenReceiver): string | un
       at++;
     }
   }
-  return undefined;
+  return source.slice(at);
 }

@@ -115,11 +115,15 @@ function write(tokens: readonly Token[], output: ByteSink): void {
 export function normaliseScripts(scripts: readonly Buffer[]): Buffer {
   const output = new ByteSink(scripts.reduce((sum, { length }) => sum + length, 0));
   for (const script of scripts) {
-    const parser = new ScriptParser();
-    const tokens = expand(foldUnescape(parser.parseScript(script.toString('latin1'))), parser);
-    parser.resolveNames();
     output.addText(output.length > 0 ? '\n<script>' : '<script>');
-    write(tokens, output);
+    for (let source = script.toString('latin1'); source !== ''; ) {
+      const parser = new ScriptParser();
+      const { tokens, rest } = parser.parseScript(source);
+      const expanded = expand(foldUnescape(tokens), parser);
+      parser.resolveNames();
+      write(expanded, output);
+      source = rest;
+    }
     if (output.bytes.toString('latin1', output.length - END_TAG.length) !== END_TAG) output.addText(END_TAG);
   }
   return output.bytes;

@@ -7,6 +7,8 @@ import { HEAD_BYTES } from '../file-type/text-shape.js';
 import { decodeWords, type Entity, mainValue, parameter, readEntity } from './headers.js';
 import { decodeBase64, decodeHexEscapes } from './transfer-encodings.js';
 
+type Deadline = Pick<UnpackBudget, 'timeIsUp'>;
+
 const MAX_MULTIPART_DEPTH = 32;
 const MAX_PREAMBLE_BYTES = 64 * 1024;
 const FIRST_DELIMITER = /^--(\S{1,200})[ \t\r]*$/m;
@@ -78,12 +80,7 @@ function* leafParts({ fields }: Entity, bytes: Buffer, defaultType: string): Gen
   });
 }
 
-function* entityParts(
-  entity: Entity,
-  depth: number,
-  budget: UnpackBudget,
-  defaultType = 'text/plain',
-): Generator<Part> {
+function* entityParts(entity: Entity, depth: number, budget: Deadline, defaultType = 'text/plain'): Generator<Part> {
   if (entity.isAmbiguous) yield { kind: 'gap', reason: 'its headers disagree on how to decode it' };
   const contentType = entity.fields.get('content-type');
   const type = mainValue(contentType);
@@ -123,7 +120,7 @@ function fromFirstHeader(bytes: Buffer): Buffer {
 
 export const readMessage = (bytes: Buffer): Entity => readEntity(fromFirstHeader(withoutLead(bytes)));
 
-export function* messageParts(bytes: Buffer, budget: UnpackBudget): Generator<Part> {
+export function* messageParts(bytes: Buffer, budget: Deadline): Generator<Part> {
   const entity = readMessage(bytes);
   const subject = entity.fields.get('subject');
   if (subject) yield subjectPart(decodeWords(subject));
