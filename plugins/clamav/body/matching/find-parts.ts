@@ -1,0 +1,91 @@
+// Finds the indexed parts in a buffer. The Bloom filter turns nearly all offsets away; the others are gathered and looked
+// up afterwards, so that the loop over the bytes is short and the processor can overlap its reads.
+import { ATOM_HASH, MAX_WIDTH } from '../tables/atom-hash.js';
+import { MAX_SPREAD, PART, type Records } from '../tables/layout.js';
+import type { AtomTable, Pass } from '../tables/share.js';
+import type { PartMatcher } from './part-matcher.js';
+
+const { hashAt, filterBits, indexShift } = ATOM_HASH;
+
+/** Every pass goes over a block while that is in the cache. A multiple of every stride. */
+const BLOCK_BYTES = 16_384;
+
+/** The starts of a part's matches. Where its atom's offset varies, `count` may be too high. */
+export interface Hits {
+  first: number;
+  last: number;
+  count: number;
+}
+
+/** Pairs of an offset and its hash. */
+const candidates = new Int32Array(BLOCK_BYTES * 2 + 2);
+const tail = Buffer.alloc(MAX_WIDTH * 3);
+const tailView = new DataView(tail.buffer, tail.byteOffset, tail.length);
+
+function filterOffsets(view: DataView, from: number, to: number, { width, stride, filter }: Pass): number {
+  const shift = indexShift(filter.length);
+  let count = 0;
+  for (let at = from; at < to; at += stride) {
+    const hash = hashAt(view, at, width);
+    if ((~(filter[hash >>> shift] as number) & filterBits(hash)) !== 0) continue;
+    candidates[count++] = at;
+    candidates[count++] = hash;
+  }
+  return count;
+}
+
+export class PartFinder {
+  /** By the part's address. */
+  readonly hits = new Map<number, Hits>();
+  readonly #words: Int32Array;
+  readonly #matcher: PartMatcher;
+
+  constructor({ words }: Records, matcher: PartMatcher) {
+    this.#words = words;
+    this.#matcher = matcher;
+  }
+
+  find(bytes: Buffer, passes: readonly Pass[]): void {
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const end = Math.max(0, bytes.length - MAX_WIDTH) & -4;
+    for (let from = 0; from < end; from += BLOCK_BYTES) {
+      for (const pass of passes) this.#search(view, from, Math.min(from + BLOCK_BYTES, end), 0, pass);
+    }
+    // The last bytes are hashed in a copy, which can be read beyond them.
+    const rest = bytes.copy(tail, 0, end);
+    for (const pass of passes) this.#search(tailView, 0, rest - pass.width + 1, end, pass);
+  }
+
+  #search(view: DataView, from: number, to: number, origin: number, pass: Pass): void {
+    const count = filterOffsets(view, from, to, pass);
+    for (const table of pass.tables) this.#lookUp(count, origin, table);
+  }
+
+  #lookUp(count: number, origin: number, { buckets, entries }: AtomTable): void {
+    const shift = indexShift(buckets.length - 1);
+    for (let index = 0; index < count; index += 2) {
+      const hash = candidates[index + 1] as number;
+      const end = buckets[(hash >>> shift) + 1] as number;
+      for (let entry = buckets[hash >>> shift] as number; entry < end; entry += 2) {
+        if (entries[entry + 1] !== hash) continue;
+        const partAndPhase = entries[entry] as number;
+        this.#confirm(partAndPhase >>> 2, origin + (candidates[index] as number) - (partAndPhase & 3));
+      }
+    }
+  }
+
+  #confirm(part: number, atomStart: number): void {
+    const atom = this.#words[part + PART.atom] as number;
+    const latest = atomStart - (atom >>> 12);
+    for (let start = Math.max(0, latest - (atom & MAX_SPREAD)); start <= latest; start++) {
+      if (this.#matcher.endOf(part, start) < 0) continue;
+      const hits = this.hits.get(part);
+      if (!hits) this.hits.set(part, { first: start, last: start, count: 1 });
+      else {
+        hits.first = Math.min(hits.first, start);
+        hits.last = Math.max(hits.last, start);
+        hits.count++;
+      }
+    }
+  }
+}
