@@ -54,7 +54,7 @@ async function measure({ url, key }: BenchServer, emptyScript: string, transcrip
   const [empty = 0, scan = 0, hook = 0] = await medianTimes([
     () => node(emptyScript),
     () => client.scanPayload({ payload: JSON.stringify(CALL), kind: 'tool_call', context }),
-    () => node(builtPath('cli/main.js'), 'guard', 'hook'),
+    () => node(builtPath('cli/sallyport.cjs'), 'guard', 'hook'),
   ]);
   return [...[empty, scan, hook].map((ms) => ms.toFixed(1)), ((hook - scan) / empty).toFixed(2)];
 }

@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
+import { buildCommand } from './build-command.js';
 import { buildWeb } from './build-web.js';
 import { filesUnder, ROOT } from './project.js';
 import { vendorNativePackages } from './vendor.js';
@@ -26,3 +27,4 @@ if (existsSync('dist/src/cli/main.js')) chmodSync('dist/src/cli/main.js', 0o755)
 
 vendorNativePackages();
 await buildWeb(filesUnder('web'));
+await buildCommand();

@@ -20,7 +20,7 @@ function undoLinkToTemporaryClone() {
 }
 
 // `npx sallyport` in a checkout prepares it on every call.
-if (env.npm_command === 'exec' && existsSync(join(ROOT, 'dist/src/cli/main.js'))) process.exit(0);
+if (env.npm_command === 'exec' && existsSync(join(ROOT, 'dist/src/cli/sallyport.cjs'))) process.exit(0);
 
 if (env.npm_command === 'pack' && isLink(join(ROOT, 'node_modules'))) {
   console.error('node_modules is a link, so npm would pack a broken copy of the dependencies. Pack in a fresh clone.');

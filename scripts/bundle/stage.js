@@ -13,7 +13,7 @@ const LAUNCHER = `#!/bin/sh
 # Works through a link too. With exec, signals reach the server itself.
 self=$(readlink -f "$0") || exit 2
 root=\${self%/bin/*}
-exec "$root/runtime/node" "$root/app/dist/src/cli/main.js" "$@"
+exec "$root/runtime/node" "$root/app/dist/src/cli/sallyport.cjs" "$@"
 `;
 
 const copy = (from, to, filter) => cpSync(from, to, { recursive: true, dereference: true, filter });

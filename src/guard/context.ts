@@ -1,9 +1,11 @@
 // Builds the earlier turns that go with a scan, in Anthropic's message format and within a size.
 import { KB } from '../base/units.js';
 
-/** Far below the server's limit, since the engines read the context again for every call. */
-export const MAX_CONTEXT_CHARS = 256 * KB;
-const MAX_TURN_CHARS = 64 * KB;
+/** The hook's, which must read its context anew for every call. */
+export const MAX_CONTEXT_CHARS = 128 * KB;
+const MAX_TURN_CHARS = 48 * KB;
+/** An MCP connection's. It is below the server's 2 MB in any script. */
+const MAX_CONNECTION_CHARS = 512 * KB;
 const MAX_DEPTH = 12;
 
 export type JsonObject = Readonly<Record<string, unknown>>;
@@ -16,9 +18,9 @@ export interface Turn {
   readonly content: unknown;
 }
 
-/** A copy of at most about `MAX_TURN_CHARS`. A long text keeps its start and its end, and media is left out. */
-function abridged(whole: unknown): unknown {
-  let left = MAX_TURN_CHARS;
+/** A copy of at most about `maxChars`. A long text keeps its start and its end, and media is left out. */
+function abridged(whole: unknown, maxChars = MAX_TURN_CHARS): unknown {
+  let left = maxChars;
   function copy(value: unknown, depth: number): unknown {
     left -= 8;
     if (typeof value === 'string') {
@@ -48,21 +50,29 @@ export const callTurn = (name: unknown, input: unknown): Turn => ({
   content: [{ type: 'tool_use', name: String(name).slice(0, KB), input: abridged(input ?? {}) }],
 });
 
-export const resultTurn = (content: unknown): Turn => ({
+export const resultTurn = (content: unknown, maxChars?: number): Turn => ({
   role: 'user',
-  content: [{ type: 'tool_result', content: abridged(content) }],
+  content: [{ type: 'tool_result', content: abridged(content, maxChars) }],
 });
 
 export const sizeOf = (turn: Turn): number => JSON.stringify(turn).length;
 
-/** The latest turns that fit. */
+/** A connection's latest calls and results. */
 export class RecentTurns {
   readonly turns: Turn[] = [];
   #size = 0;
 
-  add(turn: Turn): void {
+  addCall(name: unknown, input: unknown): void {
+    this.#add(callTurn(name, input));
+  }
+
+  addResult(content: unknown): void {
+    this.#add(resultTurn(content, MAX_CONNECTION_CHARS / 2));
+  }
+
+  #add(turn: Turn): void {
     this.turns.push(turn);
     this.#size += sizeOf(turn);
-    while (this.#size > MAX_CONTEXT_CHARS) this.#size -= sizeOf(this.turns.shift() as Turn);
+    while (this.#size > MAX_CONNECTION_CHARS) this.#size -= sizeOf(this.turns.shift() as Turn);
   }
 }

@@ -126,8 +126,8 @@ function block(error: unknown): never {
 
 export async function runHook(): Promise<void> {
   process.on('uncaughtException', block);
-  const deadline = setTimeout(block, DEADLINE_MS, `There was no decision within ${DEADLINE_MS / SECOND_MS} s.`);
+  setTimeout(block, DEADLINE_MS, `There was no decision within ${DEADLINE_MS / SECOND_MS} s.`);
   const output = await readEvent().then(answer).catch(block);
-  clearTimeout(deadline);
-  if (output) process.stdout.write(`${JSON.stringify(output)}\n`);
+  if (output) process.stdout.write(`${JSON.stringify(output)}\n`, (error) => (error ? block(error) : process.exit(0)));
+  else process.exit(0);
 }

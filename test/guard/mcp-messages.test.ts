@@ -74,7 +74,7 @@ describe('what passes', () => {
     const context = JSON.stringify(scanner.scans().at(-2).context);
     expect(context).toContain('Page 7');
     expect(context).not.toMatch(/Page 0|BLOCKED/);
-    expect(context.length).toBeLessThan(270_000);
+    expect(context.length).toBeLessThan(530_000);
   });
 });
 

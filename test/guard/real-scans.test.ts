@@ -1,6 +1,6 @@
 // The entrances with a real Sallyport server, the official SDK's client and the reference servers.
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -11,11 +11,12 @@ import {
   ListRootsRequestSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import { createServer } from '@modelcontextprotocol/server-everything/dist/server/index.js';
+import { MCP_TINY_IMAGE } from '@modelcontextprotocol/server-everything/dist/tools/get-tiny-image.js';
 import { describe, expect, it } from 'vitest';
 import { builtPath, PACKAGE_ROOT } from '../../src/base/package.js';
 import { guardTool, SallyportClient } from '../../src/client/index.js';
 import { EICAR } from '../support/eicar.js';
-import { INJECTION, rawGuard } from '../support/guard.js';
+import { INJECTION, rawGuard, stubScanner } from '../support/guard.js';
 import { receiver } from '../support/receiver.js';
 import { ADMIN_KEY, runCommand, serverProcess } from '../support/server.js';
 import { atEnd, temporaryFolder } from '../support/temporary.js';
@@ -25,10 +26,10 @@ await server.admin.post('/api/scan/payload', { payload: 'Loads the engines.' });
 const env = { SALLYPORT_URL: server.url, SALLYPORT_API_KEY: ADMIN_KEY };
 const reference = (name: string) =>
   join(PACKAGE_ROOT, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
-const guarded = (...target: string[]) => [builtPath('cli/main.js'), 'guard', 'mcp', ...target];
+const guarded = (...target: string[]) => [builtPath('cli/sallyport.cjs'), 'guard', 'mcp', ...target];
 const latestOrigin = async () => (await server.admin.get('/api/account/history')).body.scans[0].origin;
 
-async function connect(args: string[], isCapable = false) {
+async function connect(args: string[], isCapable = false, scanner = env) {
   const capabilities = isCapable ? { sampling: {}, elicitation: {}, roots: {} } : {};
   const client = new Client({ name: 'test', version: '1' }, { capabilities });
   if (isCapable) {
@@ -37,7 +38,7 @@ async function connect(args: string[], isCapable = false) {
     client.setRequestHandler(ElicitRequestSchema, () => ({ action: 'decline' }));
     client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri: 'file:///srv/project' }] }));
   }
-  const transport = new StdioClientTransport({ command: process.execPath, args, env, stderr: 'pipe' });
+  const transport = new StdioClientTransport({ command: process.execPath, args, env: scanner, stderr: 'pipe' });
   let log = '';
   transport.stderr!.on('data', (text) => (log += text));
   await client.connect(transport);
@@ -50,7 +51,7 @@ describe('the filesystem server', async () => {
     'notes.md': '# Notes\n\nThe release is on Friday.\n',
     'mail.txt': `Hello. ${INJECTION}`,
     'test.png': EICAR,
-    'page.png': readFileSync(join(PACKAGE_ROOT, 'docs/dashboard.png')),
+    'page.png': Buffer.from(MCP_TINY_IMAGE, 'base64'),
   });
   const at = (name: string) => join(folder, name);
   const client = await connect(guarded('--', process.execPath, reference('filesystem'), folder));
@@ -113,7 +114,9 @@ describe.each([
   ['HTTP', everythingOverHttp],
 ])('the everything server over %s', (transport, targetOf) => {
   it('passes its instructions, tools, resources, prompts and tasks', async () => {
-    const client = await connect(guarded(...(await targetOf())), true);
+    // The engines would see the same texts again, so over HTTP a stub stands in for them.
+    const scanner = transport === 'stdio' ? env : (await stubScanner()).env;
+    const client = await connect(guarded(...(await targetOf())), true, scanner);
     const calls = {
       echo: { message: 'Hello' },
       'get-annotated-message': { messageType: 'error', includeImage: true },
@@ -147,7 +150,7 @@ describe.each([
     for await (const message of client.experimental.tasks.callToolStream(research)) last = message;
     expect.soft(last).toMatchObject({ type: 'result' });
 
-    for (const { uri } of (await client.listResources()).resources) await client.readResource({ uri }).catch(() => {});
+    for (const { uri } of (await client.listResources()).resources) await client.readResource({ uri });
     expect((await client.listResourceTemplates()).resourceTemplates).toHaveLength(2);
     const values = { city: 'Oslo', department: 'Sales', name: 'Eve', resourceType: 'Text', resourceId: '1' };
     for (const { name } of (await client.listPrompts()).prompts) await client.getPrompt({ name, arguments: values });

@@ -63,7 +63,7 @@ export async function testServer(options: ServerOptions = {}) {
 /** Starts the built command, with no SALLYPORT_ variable but those given. */
 export function spawnCommand(args: string[], env: Record<string, string> = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('SALLYPORT_'));
-  const child = spawn(process.execPath, [builtPath('cli/main.js'), ...args], {
+  const child = spawn(process.execPath, [builtPath('cli/sallyport.cjs'), ...args], {
     env: { ...Object.fromEntries(inherited), ...env },
   });
   const output = { stdout: '', stderr: '' };

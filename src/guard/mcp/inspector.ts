@@ -5,7 +5,7 @@ import PQueue from 'p-queue';
 import { elementsOf, objectOf } from '../../base/json-text.js';
 import { MINUTE_MS, SECOND_MS } from '../../base/units.js';
 import { type CheckOptions, type Decision, type SallyportClient, stopNotice } from '../../client/client.js';
-import { callTurn, isObject, RecentTurns, resultTurn } from '../context.js';
+import { isObject, RecentTurns } from '../context.js';
 import { fieldsOf, type Message, objectAt } from './message.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
 
@@ -118,8 +118,8 @@ export class Inspector {
   /** Only what took place counts: a call that reached the server, with the result that reached the model. */
   remember({ method, params }: Message, response?: Message): void {
     if (!DATA_METHODS.includes(method as string)) return;
-    if (method === 'tools/call') this.#context.add(callTurn(params.name, params.arguments));
-    if (response) this.#context.add(resultTurn(response.value.result ?? response.value.error));
+    if (method === 'tools/call') this.#context.addCall(params.name, params.arguments);
+    if (response) this.#context.addResult(response.value.result ?? response.value.error);
   }
 
   /** The connection is still made without the server's words, so that later errors can name their cause. */
