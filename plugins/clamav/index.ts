@@ -10,6 +10,7 @@ const SUBJECTS: Record<Match['kind'], string> = {
   fp: 'The hash of the file',
   mdb: 'The hash of a section',
   imp: 'The hash of the import table',
+  body: 'The content',
   cdb: 'An entry of the container',
 };
 
@@ -50,6 +51,7 @@ export default defineEngine<{ readonly pua: boolean }, Signatures, SharedSignatu
     };
     report(signatures.matchFile('hdb', item));
     report(signatures.matchProgram(item, context));
+    report(signatures.matchBody(item, context));
     return signatures.hasMetadataSignatures() ? signatures.matchMetadata(item, context).then(report) : undefined;
   },
 });

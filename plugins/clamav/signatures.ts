@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import type { HashAlgorithm } from 'sallyport/formats';
 import type { Item, ScanContext } from 'sallyport/plugin';
 import { openRecords, type RecordTable } from '#detection';
+import { type BodyMatch, BodyMatcher } from './body/index.js';
 import { lineOfLabel, nameInLabel } from './hash-signature.js';
 import { digestOfLine, isIgnored } from './ignore-list.js';
 import { containersAt } from './metadata/entries.js';
@@ -10,33 +11,42 @@ import { type MetadataSignature, parseMetadataSignature } from './metadata/signa
 import { importListOf, sectionsOf } from './pe-digests.js';
 import type { HashKind, TableName } from './store/layout.js';
 import type { SharedGroup, SharedSignatures } from './store/share.js';
+import { withTimeout } from './timeout.js';
 
 const ALGORITHMS: readonly HashAlgorithm[] = ['md5', 'sha1', 'sha256'];
+/** A name pattern may backtrack. Each entry adds a millisecond. */
+const METADATA_BASE_MS = 1000;
 
-type Budget = Pick<ScanContext, 'timeIsUp'>;
+type Budget = Pick<ScanContext, 'timeIsUp' | 'incomplete'>;
 
 export interface Match extends Pick<SharedGroup, 'set' | 'isPua'> {
   readonly name: string;
-  readonly kind: HashKind | 'cdb';
+  readonly kind: HashKind | 'body' | 'cdb';
 }
 
-interface Group extends Pick<SharedGroup, 'set' | 'isPua'> {
+interface Group extends Pick<SharedGroup, 'set' | 'isPua' | 'hasBody'> {
   readonly tables: ReadonlyMap<TableName, RecordTable>;
   readonly metadata: readonly MetadataSignature[];
 }
 
-function openGroup({ set, isPua, records, metadataSignatures }: SharedGroup): Group {
+function openGroup({ set, isPua, hasBody, records, metadataSignatures }: SharedGroup): Group {
   const metadata = metadataSignatures.map(parseMetadataSignature).filter((parsed) => typeof parsed !== 'string');
-  return { set, isPua, tables: openRecords(records), metadata };
+  return { set, isPua, hasBody, tables: openRecords(records), metadata };
 }
+
+const matchIn = ({ set, isPua }: Group, kind: Match['kind'], name: string): Match => ({ set, isPua, kind, name });
 
 export class Signatures {
   readonly #groups: readonly Group[];
+  readonly #body: BodyMatcher;
+  readonly #bodyGroups: readonly Group[];
   readonly #ignored: ReadonlySet<string>;
   readonly #tableNames: ReadonlySet<TableName>;
 
-  constructor({ groups, ignored }: SharedSignatures) {
+  constructor({ groups, body, ignored }: SharedSignatures) {
     this.#groups = groups.map(openGroup);
+    this.#body = new BodyMatcher(body);
+    this.#bodyGroups = this.#groups.filter(({ hasBody }) => hasBody);
     this.#ignored = ignored;
     this.#tableNames = new Set(this.#groups.flatMap(({ tables }) => [...tables.keys()]));
   }
@@ -59,6 +69,13 @@ export class Signatures {
     ];
   }
 
+  matchBody(item: Item, budget: Budget): Match[] {
+    const groupOf = ({ database }: BodyMatch): Group => this.#bodyGroups[database] as Group;
+    return this.#body
+      .match(item, budget, (match) => this.#ignores(groupOf(match), match.name))
+      .map((match) => matchIn(groupOf(match), 'body', match.name));
+  }
+
   hasMetadataSignatures(): boolean {
     return this.#groups.some(({ metadata }) => metadata.length > 0);
   }
@@ -72,9 +89,16 @@ export class Signatures {
           .map((signature) => ({ group, signature })),
       );
       const entries = candidates.length > 0 ? await container.entries(budget) : [];
-      for (const { group, signature } of candidates) {
-        if (budget.timeIsUp) break;
-        if (entries.some(signature.fitsEntry)) matches.push(...this.#unlessIgnored(group, 'cdb', signature.name));
+      const tryAll = (): void => {
+        for (const { group, signature } of candidates) {
+          if (!entries.some(signature.fitsEntry) || this.#ignores(group, signature.name)) continue;
+          matches.push(matchIn(group, 'cdb', signature.name));
+        }
+      };
+      try {
+        if (entries.length > 0) withTimeout(tryAll, METADATA_BASE_MS + entries.length);
+      } catch {
+        budget.incomplete("ClamAV's signatures for names in a container took too long");
       }
     }
     return matches;
@@ -92,19 +116,18 @@ export class Signatures {
       if (bytes.length === 0 || !this.#tableNames.has(table)) continue;
       const hex = digestOf(algorithm);
       const key = Buffer.from(hex, 'hex');
-      for (const { set, isPua, tables } of this.#groups) {
-        for (const label of tables.get(table)?.labels(key, bytes.length) ?? []) {
+      for (const group of this.#groups) {
+        for (const label of group.tables.get(table)?.labels(key, bytes.length) ?? []) {
           const name = nameInLabel(label);
           const digests = [digestOfLine(lineOfLabel(label, hex))];
-          if (!isIgnored(this.#ignored, name, digests)) matches.push({ set, isPua, kind, name });
+          if (!isIgnored(this.#ignored, name, digests)) matches.push(matchIn(group, kind, name));
         }
       }
     }
     return matches;
   }
 
-  #unlessIgnored({ set, isPua, tables }: Group, kind: Match['kind'], name: string): Match[] {
-    const digests = [...(tables.get('line')?.labels(Buffer.from(name, 'latin1')) ?? [])];
-    return isIgnored(this.#ignored, name, digests) ? [] : [{ set, isPua, kind, name }];
+  #ignores({ tables }: Group, name: string): boolean {
+    return isIgnored(this.#ignored, name, [...(tables.get('line')?.labels(Buffer.from(name, 'latin1')) ?? [])]);
   }
 }

@@ -10,9 +10,10 @@ import { parseMetadataSignature } from '../../plugins/clamav/metadata/signature.
 import { writeBundle } from '../../src/content/bundle/write.js';
 import { zip } from '../support/archives.js';
 import { database, hashLine } from '../support/clamav.js';
-import { listeningServer } from '../support/clamd.js';
+import { listeningServer, signature } from '../support/clamd.js';
 import { commandIn } from '../support/content.js';
 import { importFolder } from '../support/import-folder.js';
+import { rar } from '../support/other-archives.js';
 import { plainScanner } from '../support/scanner.js';
 import { temporaryFolder, writeFiles } from '../support/temporary.js';
 
@@ -78,6 +79,12 @@ describe('a database', () => {
       expect([await rules(BAD), await rules(OTHER)]).toEqual([[], ['New']]);
     }
   });
+
+  test("stays beside another party's of the same name", async () => {
+    const own = (version: number, name: string) => database('cvd', version, { 'a.hdb': hashLine(name, BAD) });
+    const { rules } = await load([{ 'a/x.cvd': own(1, 'A'), 'b/x.cvd': own(2, 'B') }, { 'a/x.cvd': own(3, 'C') }]);
+    expect((await rules(BAD)).sort()).toEqual(['A', 'B', 'C']);
+  });
 });
 
 const LINES = hashLine('Test-1', BAD) + hashLine('Test-2', OTHER, 'sha1');
@@ -97,6 +104,16 @@ test.each<[string, Files]>([
   expect([await rules(BAD), await rules(OTHER)]).toEqual([['Test-1'], ['Test-2']]);
 });
 
+test('a name pattern that backtracks leaves the scan incomplete, and an encrypted member is found by its name', async () => {
+  const cdb =
+    'Slow:CL_TYPE_ZIP:*:^(a+)+$:*:*:*:*:*:*\nLocked:*:*:\\.js$:*:*:1:*:*:*\nRar:CL_TYPE_RAR:*:^b$:*:19:*:1:*:*\n';
+  const { scanner, rules } = await load([{ 'a.cdb': cdb }]);
+  const { incomplete } = await scanner.file(zip({ [`${'a'.repeat(60)}!`]: BAD }));
+  expect(incomplete).toMatchObject([{ reason: expect.stringContaining('took too long') }]);
+  expect(await rules(zip([{ name: 'b.js', content: BAD, encrypted: true }]))).toEqual(['Locked']);
+  expect(await rules(rar('b', Buffer.from(OTHER)))).toEqual(['Rar']);
+});
+
 test('an ignore list of any set switches off signatures, by name or by wording', async () => {
   const wording = (line: string) => hash('md5', line.trim());
   const lines = ['A', 'B', 'C', 'D', 'E'].map((name) => hashLine(name, BAD));
@@ -108,7 +125,7 @@ test('an ignore list of any set switches off signatures, by name or by wording',
 });
 
 test('PUA signatures are off until the option is on, and then hold a file for review', async () => {
-  const files = { 'a.hdu': hashLine('PUA.Win.Tool-1', BAD), 'a.hdb': hashLine('Test', OTHER) };
+  const files = { 'a.ndu': signature('PUA.Win.Tool-1', BAD), 'a.ndb': signature('Test', OTHER) };
   const off = await load([files]);
   expect(off.set).toMatchObject({ entries: 1, skipped: { 'PUA, while the option pua is off': 1 } });
   expect(await off.rules(BAD)).toEqual([]);
@@ -121,7 +138,7 @@ test('PUA signatures are off until the option is on, and then hold a file for re
 
 test("freshclam's folder updates a running server, and an unchanged database is not built again", async () => {
   const folder = importFolder({
-    'main.cvd': database('cvd', 62, { 'main.hdb': hashLine('Main-1', BAD), 'main.idb': 'a:b:c:00\n' }),
+    'main.cvd': database('cvd', 62, { 'main.ndb': signature('Main-1', BAD), 'main.idb': 'a:b:c:00\n' }),
     'daily.cvd': database('cvd', 100, { 'daily.hdb': hashLine('Daily-1', OTHER) }),
     'daily-100.cdiff': 'ClamAV-Diff:100:9:',
     'daily-100.cvd.sign': '#clamsign-1.0',

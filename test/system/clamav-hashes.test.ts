@@ -7,6 +7,7 @@ import { expect, it } from 'vitest';
 import { windowsPrograms } from '../../bench/scan/corpus.js';
 import { zip } from '../support/archives.js';
 import { hashLine } from '../support/clamav.js';
+import { signature } from '../support/clamd.js';
 import { eml } from '../support/mails.js';
 import { buildPe } from '../support/programs.js';
 import { plainScanner } from '../support/scanner.js';
@@ -116,8 +117,12 @@ it('agrees on the entries of archives and mails', async () => {
 });
 
 it('agrees on what an ignore list switches off', async () => {
+  const hex = (text: string) => Buffer.from(text).toString('hex');
   const kinds = {
     hdb: (name: string) => hashLine(name, `${name} sample`),
+    ndb: (name: string) => signature(name, `${name} sample`),
+    ldb: (name: string) => `${name};Target:0;0;${hex(`${name} sample`)}\n`,
+    db: (name: string) => `${name}=${hex(`${name} sample`)}\n`,
     cdb: (name: string) => `${name}:*:*:^${name}$:*:*:*:*:*:*\n`,
   };
   const signatures: Record<string, string> = { 'a.ign': '', 'a.ign2': '', 'b.ign2': '' };
@@ -133,5 +138,5 @@ it('agrees on what an ignore list switches off', async () => {
     signatures['b.ign2'] += `${worded}:${hash('md5', lineOf(worded!).trim())}\n${reworded}:${hash('md5', '')}\n`;
     for (const name of names) samples[name] = zip({ [name]: `${name} sample` });
   }
-  expect(await expectAgreement(signatures, samples, ['archives'])).toBe(4);
+  expect(await expectAgreement(signatures, samples, ['archives'])).toBe(10);
 });

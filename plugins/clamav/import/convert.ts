@@ -62,7 +62,11 @@ async function build({ files, release }: Source, directory: string): Promise<voi
 function unappliedUpdates(files: readonly SourceFile[], releases: readonly Release[]): ImportProblem[] {
   return files.flatMap(({ name: file }) => {
     const [, name, version] = UPDATE_FILE.exec(posix.basename(file).toLowerCase()) ?? [];
-    if (!name || releases.some((release) => release.name === name && release.version >= Number(version))) return [];
+    if (
+      !name ||
+      releases.some((release) => posix.basename(release.name) === name && release.version >= Number(version))
+    )
+      return [];
     return [{ file, message: `A .cdiff is not applied. Import a ${name}.cvd or ${name}.cld of version ${version}` }];
   });
 }

@@ -12,7 +12,7 @@ import { createGunzip } from 'node:zlib';
 import type { SourceFile } from 'sallyport/plugin';
 import { extract } from 'tar-stream';
 import { eachLine, extensionOf } from '#formats';
-import type { Release } from '../store/layout.js';
+import { OFFICIAL_NAMES, type Release } from '../store/layout.js';
 
 const HEADER_BYTES = 512;
 const HEADER = /^ClamAV-VDB:[^:]*:(\d+):[^:]*:[^:]*(?::([^:]*))?/;
@@ -30,7 +30,8 @@ function readHeader(file: SourceFile): { version: number; md5: string } {
 }
 
 export function releaseOf(file: SourceFile): Release {
-  return { name: posix.parse(file.name).name.toLowerCase(), version: readHeader(file).version };
+  const { dir, name } = posix.parse(file.name.toLowerCase());
+  return { name: OFFICIAL_NAMES.includes(name) ? name : posix.join(dir, name), version: readHeader(file).version };
 }
 
 export async function assertChecksum(file: SourceFile): Promise<void> {

@@ -1,21 +1,26 @@
 // Sends each signature of a group to the tables of its kind.
 import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { type ClamavKind, RecordWriter } from '#detection';
+import { BodyWriter } from '../body/index.js';
 import { parseHashSignature } from '../hash-signature.js';
 import { digestOfLine } from '../ignore-list.js';
 import { parseMetadataSignature } from '../metadata/signature.js';
-import type { GroupManifest, HashKind, TableName } from '../store/layout.js';
+import { BODY_FOLDER, type GroupManifest, type HashKind, type TableName } from '../store/layout.js';
 
 const MAX_NAME_LENGTH = 1000;
 const MAX_METADATA_SIGNATURES = 100_000;
 
 export class GroupWriter {
+  readonly #directory: string;
+  readonly #body = new BodyWriter();
   readonly #records: RecordWriter<TableName>;
   readonly #metadataSignatures: string[] = [];
   #signatures = 0;
 
   constructor(directory: string) {
     mkdirSync(directory);
+    this.#directory = directory;
     this.#records = new RecordWriter(directory);
   }
 
@@ -28,7 +33,9 @@ export class GroupWriter {
 
   finish(): GroupManifest {
     const tables = this.#records.finish();
-    return { signatures: this.#signatures, tables, hasBody: false, metadataSignatures: this.#metadataSignatures };
+    const hasBody = !this.#body.isEmpty;
+    if (hasBody) this.#body.finish(join(this.#directory, BODY_FOLDER));
+    return { signatures: this.#signatures, tables, hasBody, metadataSignatures: this.#metadataSignatures };
   }
 
   close(): void {
@@ -37,11 +44,17 @@ export class GroupWriter {
 
   #add(kind: ClamavKind, line: string): string | undefined {
     if (kind === 'hdb' || kind === 'mdb' || kind === 'imp' || kind === 'fp') return this.#addHash(kind, line);
-    const reason = kind === 'cdb' ? this.#addMetadata(line) : kind;
-    if (reason === undefined) {
-      const name = line.slice(0, Math.min(line.indexOf(':'), MAX_NAME_LENGTH));
-      this.#records.add('line', name, 'latin1', digestOfLine(line));
-    }
+    // The oldest format, `name=pattern`, is an .ndb for any file and offset.
+    if (kind === 'db') return this.#noteLine(line, '=', this.#body.add('ndb', line.replace('=', ':0:*:')));
+    if (kind === 'ndb') return this.#noteLine(line, ':', this.#body.add(kind, line));
+    if (kind === 'ldb') return this.#noteLine(line, ';', this.#body.add(kind, line));
+    return kind === 'cdb' ? this.#noteLine(line, ':', this.#addMetadata(line)) : kind;
+  }
+
+  /** Keeps the digest of a line that was taken, for ignore lists. */
+  #noteLine(line: string, separator: string, reason: string | undefined): string | undefined {
+    const name = line.slice(0, Math.min(line.indexOf(separator), MAX_NAME_LENGTH));
+    if (reason === undefined) this.#records.add('line', name, 'latin1', digestOfLine(line));
     return reason;
   }
 

@@ -28,7 +28,10 @@ export interface GroupManifest {
   readonly metadataSignatures: readonly string[];
 }
 
-/** Of a .cvd or .cld. The name is the file's without its extension. */
+/** These are the same databases wherever they come from. Two third parties may choose one name. */
+export const OFFICIAL_NAMES = ['main', 'daily', 'bytecode'];
+
+/** Of a .cvd or .cld. The name is an official one, or else the file's path without its extension. */
 export interface Release {
   readonly name: string;
   readonly version: number;

@@ -2,18 +2,30 @@
 import { join } from 'node:path';
 import type { ContentSet } from 'sallyport/plugin';
 import { type SharedRecords, shareRecords } from '#detection';
-import { databasesIn, GROUPS, isSuperseded, readManifest, type TableName } from './layout.js';
+import { type SharedBody, shareBody } from '../body/index.js';
+import {
+  BODY_FOLDER,
+  databasesIn,
+  GROUPS,
+  isSuperseded,
+  OFFICIAL_NAMES,
+  readManifest,
+  type TableName,
+} from './layout.js';
 
 export interface SharedGroup {
   /** The name of its set. */
   readonly set: string;
   readonly isPua: boolean;
+  readonly hasBody: boolean;
   readonly records: SharedRecords<TableName>;
   readonly metadataSignatures: readonly string[];
 }
 
 export interface SharedSignatures {
   readonly groups: readonly SharedGroup[];
+  /** The patterns of all groups that have any, in their order. */
+  readonly body: SharedBody;
   readonly ignored: ReadonlySet<string>;
 }
 
@@ -21,7 +33,9 @@ export function shareSignatures(sets: readonly ContentSet[], usesPua: boolean): 
   const all = sets.flatMap(({ name, directory }) =>
     databasesIn(directory).map((folder) => ({ set: name, folder, ...readManifest(folder) })),
   );
-  const releases = all.map(({ release }) => release);
+  const releases = all
+    .map(({ release }) => release)
+    .filter((release) => release && OFFICIAL_NAMES.includes(release.name));
   const databases = all.filter(({ release }) => !isSuperseded(release, releases));
   const groups = databases.flatMap(({ set, folder, groups }) =>
     GROUPS.flatMap((name): SharedGroup[] => {
@@ -29,9 +43,12 @@ export function shareSignatures(sets: readonly ContentSet[], usesPua: boolean): 
       const isPua = name === 'pua';
       if (!group?.signatures || (isPua && !usesPua)) return [];
       const directory = join(folder, name);
-      const { tables, metadataSignatures } = group;
-      return [{ set, isPua, records: shareRecords(directory, tables), metadataSignatures }];
+      const { tables, hasBody, metadataSignatures } = group;
+      return [{ set, isPua, hasBody, records: shareRecords(directory, tables), metadataSignatures }];
     }),
   );
-  return { groups, ignored: new Set(databases.flatMap(({ ignored }) => ignored)) };
+  const body = shareBody(
+    groups.filter(({ hasBody }) => hasBody).map(({ records }) => join(records.directory, BODY_FOLDER)),
+  );
+  return { groups, body, ignored: new Set(databases.flatMap(({ ignored }) => ignored)) };
 }
