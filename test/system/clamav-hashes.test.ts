@@ -8,30 +8,12 @@ import { windowsPrograms } from '../../bench/scan/corpus.js';
 import { zip } from '../support/archives.js';
 import { hashLine } from '../support/clamav.js';
 import { signature } from '../support/clamd.js';
+import { expectAgreement } from '../support/clamscan.js';
 import { eml } from '../support/mails.js';
 import { buildPe } from '../support/programs.js';
-import { plainScanner } from '../support/scanner.js';
 import { temporaryFolder } from '../support/temporary.js';
 
 type Files = Record<string, string | Buffer>;
-
-/** Expects the same signatures on each sample from both, and returns how many that is in all. */
-async function expectAgreement(signatures: Files, samples: Files, engines: string[] = []) {
-  const [database, folder] = [temporaryFolder(signatures), temporaryFolder(samples)];
-  const { stdout, stderr, status } = spawnSync('clamscan', ['--allmatch', '-d', database, folder], {
-    encoding: 'utf8',
-  });
-  expect(status, stderr).toBe(1);
-  const theirs = [...stdout.matchAll(/([^/]+): (.*)\.UNOFFICIAL FOUND$/gm)].map(([, file, rule]) => `${file} ${rule}`);
-  const scanner = await plainScanner({ engines: ['clamav', ...engines], imports: [database] });
-  const ours: string[] = [];
-  for (const [name, content] of Object.entries(samples)) {
-    ours.push(...(await scanner.file(content)).findings.map(({ rule }) => `${name} ${rule}`));
-  }
-  const lacking = (from: string[], other: string[]) => [...new Set(from)].filter((it) => !other.includes(it));
-  expect({ missed: lacking(theirs, ours), extra: lacking(ours, theirs) }).toEqual({ missed: [], extra: [] });
-  return new Set(theirs).size;
-}
 
 /** A copy with 32-bit fields overwritten. */
 function patched(program: Buffer, fields: Record<number, number>) {

@@ -5,6 +5,7 @@ import { inflateBounded, messageParts, readCompoundFile } from '#formats';
 import { ByteSink } from './byte-sink.js';
 import { type ClamType, clamTypeOf } from './file-type.js';
 import { listMacros } from './macros.js';
+import { decodeScripts } from './script-encoder.js';
 import { normaliseText } from './text.js';
 
 export interface Part {
@@ -97,6 +98,7 @@ function* doubtfulMailParts({ bytes, readings }: Item, budget?: Budget): Generat
 export function partsOf(item: Item, type: ClamType, budget?: Budget): Iterable<Part> {
   if (type === 'MSOLE2') return compoundFileParts(item);
   if (type === 'MAIL' || type === 'MHTML') return doubtfulMailParts(item, budget);
+  if (type === 'SCRENC' || type === 'HTML') return [{ bytes: decodeScripts(item.bytes), type: 'HTML' }];
   if (type === 'PDF') return pdfParts(item, budget);
   return type === 'SWF' ? flashParts(item, budget) : [];
 }

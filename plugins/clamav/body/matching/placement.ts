@@ -8,6 +8,10 @@ import { type ProgramLayout, parseProgramLayout } from './program-layout.js';
 
 const ANY_TYPE = 'CL_TYPE_ANY';
 
+/** clamscan also finds the members of an OOXML file as those of a zip file. */
+const isOfType = (actual: string, wanted: string): boolean =>
+  actual === wanted || (wanted === 'CL_TYPE_ZIP' && actual.startsWith('CL_TYPE_OOXML'));
+
 const holds = (range: Range | undefined, value: () => number | undefined): boolean =>
   !range || ((value() ?? -1) >= range[0] && (value() ?? -1) <= range[1]);
 
@@ -23,9 +27,9 @@ export class Placement {
   fits({ fileSize, entryPoint, sections, container, intermediates = [] }: Conditions): boolean {
     const { bytes, containers } = this.#target;
     return (
-      (container === undefined || container === (containers[0] ?? ANY_TYPE)) &&
+      (container === undefined || isOfType(containers[0] ?? ANY_TYPE, container)) &&
       intermediates.length <= containers.length &&
-      intermediates.every((type, level) => type === ANY_TYPE || type === containers[level]) &&
+      intermediates.every((type, level) => type === ANY_TYPE || isOfType(containers[level] as string, type)) &&
       holds(fileSize, () => bytes.length) &&
       holds(entryPoint, () => this.#layout()?.entry) &&
       holds(sections, () => this.#layout()?.sections.length)
