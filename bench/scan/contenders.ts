@@ -6,6 +6,8 @@ import { startClamd } from './clamd.js';
 import { type Sample, type Setting, secondsSince, THREADS, uploadOf } from './setting.js';
 
 export const CLIENTS = 4 * THREADS;
+/** The server closes a connection that idles while another contender has its turn. */
+const MAX_IDLE_SECONDS = 3;
 
 export type Outcome = 'allowed' | 'incomplete' | 'flagged';
 
@@ -23,12 +25,19 @@ export interface Contender {
 }
 
 export function uploader(server: BenchServer, atEnd: Setting['atEnd']): Contender['prepare'] {
-  const connections = Array.from({ length: CLIENTS }, () => new Connection(server.port));
-  for (const connection of connections) atEnd(() => connection.close());
+  const connections: { connection: Connection; usedAt: number }[] = [];
+  const connectionOf = (client: number): Connection => {
+    const kept = connections[client];
+    const isFresh = kept !== undefined && secondsSince(kept.usedAt) < MAX_IDLE_SECONDS;
+    const connection = isFresh ? kept.connection : new Connection(server.port);
+    if (!isFresh) atEnd(() => connection.close());
+    connections[client] = { connection, usedAt: performance.now() };
+    return connection;
+  };
   return (sample) => {
     const request = uploadOf(server, sample);
     return async (client) => {
-      const { status, body } = await (connections[client] as Connection).send(request);
+      const { status, body } = await connectionOf(client).send(request);
       if (status !== 200) throw new Error(`${sample.name}: ${status} ${body}`);
       const { incomplete, error, safetyScore, findings } = JSON.parse(body.toString()) as ScanResult;
       const rules = findings.map(({ rule }) => rule);

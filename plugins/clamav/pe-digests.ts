@@ -1,26 +1,18 @@
 // What .mdb and .imp signatures are digests of.
 import { type Content, parsePe } from 'sallyport/formats';
 import { nameOfOrdinal } from '#formats';
+import { peSectionsOf } from './pe-sections.js';
 
-const SECTOR_BYTES = 512;
 const LIBRARY_WITH_EXTENSION = /^([^.]*)\.(?:dll|ocx|sys)/i;
 
-/** The bytes of each section, rounded outwards to the file's alignment, or to sectors where they break that. */
+/** The bytes of each distinct section. */
 export function sectionsOf(content: Content): Buffer[] {
+  const { bytes } = content;
   const pe = content.parse(parsePe);
-  if (!pe) return [];
-  const stated = pe.headers.fileAlignment || 1;
-  const isBroken = pe.sections.some(
-    ({ pointerToRawData: at, sizeOfRawData }) => sizeOfRawData > 0 && at % stated !== 0 && at % SECTOR_BYTES === 0,
-  );
-  const unit = isBroken ? SECTOR_BYTES : stated;
-  const sections = new Map<string, Buffer>();
-  for (const { pointerToRawData, sizeOfRawData } of pe.sections) {
-    const start = Math.floor(pointerToRawData / unit) * unit;
-    const bytes = content.bytes.subarray(start, start + Math.ceil(sizeOfRawData / unit) * unit);
-    if (bytes.length > 0) sections.set(`${start} ${bytes.length}`, bytes);
-  }
-  return [...sections.values()];
+  const sections = pe ? peSectionsOf(pe, bytes.length).filter(({ size }) => size > 0) : [];
+  return [
+    ...new Map(sections.map(({ start, size }) => [`${start} ${size}`, bytes.subarray(start, start + size)])).values(),
+  ];
 }
 
 /** ClamAV numbers both socket libraries as ws2_32, and knows few of its ordinals above 116. */

@@ -25,7 +25,7 @@ function readExactly<Target extends Uint8Array>(file: number, target: Target, po
   return target;
 }
 
-export function readShared(path: string): SharedArrayBuffer {
+function readShared(path: string): SharedArrayBuffer {
   const file = openSync(path, 'r');
   try {
     return readExactly(file, new Uint8Array(new SharedArrayBuffer(fstatSync(file).size)), 0).buffer;

@@ -1,5 +1,6 @@
 // The places in a program that offsets count from, as clamscan finds them.
 import { type Content, parseElf, parsePe } from 'sallyport/formats';
+import { peSectionsOf } from '../../pe-sections.js';
 
 const VERSION_RESOURCE = 16;
 const MACH_O = { magic32: 0xfeedface, magic64: 0xfeedfacf, segment32: 1, segment64: 0x19, thread: 4, unixThread: 5 };
@@ -39,12 +40,8 @@ function peLayout(content: Content): ProgramLayout | undefined {
   const pe = content.parse(parsePe);
   if (!pe) return undefined;
   const { bytes } = content;
-  const { fileAlignment, addressOfEntryPoint } = pe.headers;
-  const unit = fileAlignment || 1;
-  const sections = pe.sections.map(({ pointerToRawData, sizeOfRawData, virtualAddress }) => {
-    const start = Math.floor(pointerToRawData / unit) * unit;
-    return { start, size: Math.min(Math.ceil(sizeOfRawData / unit) * unit, bytes.length - start), virtualAddress };
-  });
+  const { addressOfEntryPoint } = pe.headers;
+  const sections = peSectionsOf(pe, bytes.length);
   const home = sections.findLast(
     ({ virtualAddress, size }) => addressOfEntryPoint >= virtualAddress && addressOfEntryPoint < virtualAddress + size,
   );

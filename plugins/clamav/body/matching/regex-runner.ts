@@ -1,6 +1,6 @@
-// Runs regular expressions under a time limit. Only a script's timeout can interrupt one.
+// Runs regular expressions under a time limit.
 import { constants } from 'node:buffer';
-import { createContext, Script } from 'node:vm';
+import { withTimeout } from '../../timeout.js';
 import type { Pcre } from '../syntax/signature.js';
 import { TooCostly } from './part-matcher.js';
 import { NO_MATCH, type Tally, type Window } from './pattern-search.js';
@@ -9,19 +9,6 @@ const BASE_MS = 1000;
 const MS_PER_MB = 100;
 /** After this many have run out of time in one buffer, no other is tried. */
 const MAX_TIMEOUTS = 3;
-
-const script = new Script('task()');
-let sandbox: { task?: () => Tally } | undefined;
-
-function withTimeout(task: () => Tally, timeout: number): Tally {
-  sandbox ??= createContext({});
-  sandbox.task = task;
-  try {
-    return script.runInContext(sandbox, { timeout });
-  } finally {
-    sandbox.task = undefined;
-  }
-}
 
 /** V8 keeps what it has compiled, by source. */
 function tallyIn(
