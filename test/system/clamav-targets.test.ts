@@ -32,6 +32,7 @@ const everyTarget = (patterns: Record<string, string>) =>
 
 test('target types', async () => {
   const signatures = everyTarget({
+    Program: 'PE\0\0',
     Raw: 'Marker   Word',
     Wide: wide('Marker').toString('latin1'),
     Normalised: 'marker word',
@@ -67,6 +68,8 @@ test('target types', async () => {
     mailWithPage: mail(multipart([textPart(PAGE, 'text/html')])),
     mailWithFile: mail(multipart([textPart('Hello there'), attachment(bytes(MARK))])),
     stream: compoundFile({ '1Table': MARK }),
+    programInStream: compoundFile({ '1Table': bytes(Buffer.alloc(5000, 7), '\0\0', buildPe(), Buffer.alloc(99)) }),
+    zipInStream: compoundFile({ '1Table': bytes(Buffer.alloc(5000), zip({ a: MARK.repeat(9) }), Buffer.alloc(99)) }),
     packaged: compoundFile(nativeStream('a.txt', MARK)),
     macros: readFileSync(`${process.env.SALLYPORT_TEST_DATA}/data/ordinary/31979.xls`),
     rtf: `{\\rtf1 ${MARK}}`,

@@ -1,7 +1,7 @@
 // The files that hold an item, under ClamAV's names for their types.
 import type { Content } from 'sallyport/formats';
 import type { Item } from 'sallyport/plugin';
-import { listZip } from '#formats';
+import { parseZip } from '#formats';
 import { type ClamType, clamTypeOf, laterTypeOf } from './file-type.js';
 
 /** Types that have no magic number at their start. */
@@ -17,7 +17,7 @@ const INSTALLER_MARKS = new Map([
 ]);
 
 function ooxmlTypeOf(content: Content): ClamType | undefined {
-  for (const { name } of listZip(content)) {
+  for (const { name } of content.parse(parseZip).entries) {
     const type = OOXML_FOLDERS.get(name.slice(0, name.indexOf('/') + 1));
     if (type) return type;
   }

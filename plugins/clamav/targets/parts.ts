@@ -1,7 +1,7 @@
 // What clamscan takes out of a document and matches, where the other engines hand back nothing or something else.
-import { parseOffice, parsePdf } from 'sallyport/formats';
+import { createContent, parseOffice, parsePdf } from 'sallyport/formats';
 import type { Item, ScanContext } from 'sallyport/plugin';
-import { inflateBounded, messageParts, readCompoundFile } from '#formats';
+import { findEmbedded, inflateBounded, messageParts, parseZip, readCompoundFile, readZipEntry } from '#formats';
 import { ByteSink } from './byte-sink.js';
 import { type ClamType, clamTypeOf } from './file-type.js';
 import { listMacros } from './macros.js';
@@ -19,6 +19,8 @@ export type Budget = Pick<ScanContext, 'timeIsUp' | 'incomplete'>;
 const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 const TOO_LARGE = 'it unpacks to more than the 256 MB that ClamAV signatures are matched against';
 const MAX_DICTIONARY_BYTES = 64 * 1024;
+/** The office engine reads these itself, so no other engine searches them for files. */
+const DOCUMENT_STREAM = /^(?:worddocument|[01]table|powerpoint document|(?:work)?book)$/;
 const SWF_HEADER_BYTES = 8;
 const ZLIB_HEADER_BYTES = 2;
 
@@ -31,12 +33,31 @@ function* ifLoose(bytes: Buffer): Generator<Part> {
   if (isLooseData(type)) yield { bytes, type };
 }
 
-function* compoundFileParts(item: Item): Generator<Part> {
+/** Programs, and the members of zip files, in the midst of some data. */
+function* carvedParts(data: Buffer, budget?: Budget): Generator<Part> {
+  let room = MAX_UNPACKED_BYTES;
+  for (const { format, start, end } of findEmbedded(createContent(data), { maxChildBytes: 0, timeIsUp: false })) {
+    const carved = data.subarray(start, end);
+    if (format === 'pe') yield { bytes: carved, type: 'MSEXE' };
+    for (const entry of format === 'zip' ? parseZip({ bytes: carved }).entries : []) {
+      const { bytes, problem } = readZipEntry(entry, room);
+      if (problem === 'too-large') return budget?.incomplete(TOO_LARGE);
+      room -= bytes.length;
+      yield { bytes, type: clamTypeOf(bytes) };
+    }
+  }
+}
+
+function* compoundFileParts(item: Item, budget?: Budget): Generator<Part> {
   const modules = item.parse(parseOffice)?.modules ?? [];
   for (const { source } of modules) yield { bytes: Buffer.from(source, 'latin1'), type: 'MSOLE2' };
   if (modules.length > 0) yield { bytes: listMacros(modules), type: 'SCRIPT' };
   for (const { streams } of readCompoundFile(item.bytes).storages)
-    for (const stream of streams.values()) yield* ifLoose(stream.read());
+    for (const [name, stream] of streams) {
+      const bytes = stream.read();
+      yield* ifLoose(bytes);
+      if (DOCUMENT_STREAM.test(name)) yield* carvedParts(bytes, budget);
+    }
 }
 
 /** The strings of a page, from the first line that starts with an array. */
@@ -96,7 +117,7 @@ function* doubtfulMailParts({ bytes, readings }: Item, budget?: Budget): Generat
 }
 
 export function partsOf(item: Item, type: ClamType, budget?: Budget): Iterable<Part> {
-  if (type === 'MSOLE2') return compoundFileParts(item);
+  if (type === 'MSOLE2') return compoundFileParts(item, budget);
   if (type === 'MAIL' || type === 'MHTML') return doubtfulMailParts(item, budget);
   if (type === 'SCRENC' || type === 'HTML') return [{ bytes: decodeScripts(item.bytes), type: 'HTML' }];
   if (type === 'PDF') return pdfParts(item, budget);
