@@ -13,7 +13,7 @@ import { medianBy, secondsSince, THREADS, withSetting } from './scan/setting.js'
 const ROUNDS = 5;
 /** The list is scanned this many times over in a run, which then lasts some seconds. */
 const REPEATS = 10;
-const BARE_ENGINES = ['signatures', 'threat-feeds'];
+const BARE_ENGINES = ['signatures', 'clamav'];
 
 interface Pass {
   readonly rate: number;
@@ -80,7 +80,7 @@ export const run = (): Promise<void> =>
     console.log(`${samples.length} files and one that matches, ${REPEATS} times over; median of ${ROUNDS} rounds\n`);
     await compare({
       [`YARA-X and SHA-256, ${THREADS} threads`]: await direct(THREADS, paths),
-      [`signatures and feeds, ${THREADS} threads`]: () => command(THREADS, '--disabled-engines', others.join()),
+      [`signatures and hashes, ${THREADS} threads`]: () => command(THREADS, '--disabled-engines', others.join()),
     });
     await compare({ 'every engine, 1 thread': () => command(1), 'every engine, 2 threads': () => command(2) });
     console.log('What a second core gives on this machine when threads share nothing; the list once over\n');
