@@ -78,9 +78,9 @@ export class SallyportClient {
   }
 
   /** Rejects with a `SallyportError` when no verdict comes. */
-  scanPayload(request: PayloadRequest, { signal }: RequestOptions = {}): Promise<ScanResult> {
-    const body = (leftMs: number): string =>
-      JSON.stringify({ ...request, timeoutMs: request.timeoutMs ?? Math.ceil(leftMs * SERVER_SHARE) });
+  async scanPayload({ timeoutMs, ...request }: PayloadRequest, { signal }: RequestOptions = {}): Promise<ScanResult> {
+    const fields = JSON.stringify(request).slice(0, -1);
+    const body = (leftMs: number): string => `${fields},"timeoutMs":${timeoutMs ?? Math.ceil(leftMs * SERVER_SHARE)}}`;
     return this.#scan('api/scan/payload', 'application/json', body, signal);
   }
 

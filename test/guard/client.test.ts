@@ -54,6 +54,11 @@ describe('the client', () => {
     });
   });
 
+  it('does not blame the server for a context that is no JSON', async () => {
+    const { client } = await answering([]);
+    expect((await client.check('Hello', { context: [1n] })).reason).toMatch(/cannot be written as JSON/);
+  });
+
   it('stops waiting when its signal aborts', async () => {
     const { client } = await answering([busy(429, '20')]);
     await expect(client.scanPayload({ payload: 'a' }, { signal: AbortSignal.timeout(100) })).rejects.toMatchObject({
