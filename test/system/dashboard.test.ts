@@ -19,7 +19,7 @@ let page: Page;
 let faults: string[];
 
 beforeAll(async () => {
-  const engines = ['signatures', 'threat-feeds', 'archives', 'prompt-injection'];
+  const engines = ['signatures', 'clamav', 'threat-feeds', 'archives', 'prompt-injection'];
   server = await testServer({ engines, settings: { outboundAllow: ['127.0.0.1/32'] } });
   ({ page, faults } = await openBrowser(server.url));
   await page.goto('/');
@@ -180,6 +180,14 @@ it("imports rules, reports the one that does not compile, and keeps an engine's 
   await visit(page, '/engines');
   await press('Options of signatures');
   expect(await field('Default severity').inputValue()).toBe('medium');
+});
+
+it('lists what an import skipped', async () => {
+  await visit(page, '/engines?tab=content');
+  await choose('site.ldb', Buffer.from('A;Target:0;0;aabbccdd\nB;Engine:51-255,Target:1,IconGroup1:x;0;aabbccdd\n'));
+  const row = page.getByRole('row', { name: /site\.ldb/ });
+  await row.locator('summary').click();
+  await row.getByText('1 skipped: icon').waitFor();
 });
 
 it('registers devices in bulk, and talks to one without rounding its numbers', async () => {
