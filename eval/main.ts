@@ -7,5 +7,6 @@ await runSuites({
   'prompt-injection': () => import('./prompt-injection.js'),
   'first-stage': () => import('./first-stage.js'),
   'tool-calls': () => import('./tool-calls.js'),
+  presets: () => import('./presets.js'),
   answers: () => import('./answers.js'),
 });

@@ -5,6 +5,7 @@ import { headerNameSchema, headersSchema, headerValueSchema, httpUrlSchema } fro
 import type { OptionValues } from '../plugin/index.js';
 import { INCOMPLETE_POLICIES } from '../scoring/verdict.js';
 import { MODES } from './monitor-mode.js';
+import { PRESET_NAMES } from './presets.js';
 
 export const AUTH_TYPES = ['None', 'API Key', 'Bearer Token', 'Custom Header'] as const;
 
@@ -107,7 +108,24 @@ export const profileChangesSchema = z
     webhook: webhookInputSchema.nullable().describe('Fields left out keep their values; null removes the webhook.'),
   })
   .partial();
-export const profileInputSchema = profileChangesSchema.extend({ name: nameSchema });
+export const profileInputSchema = profileChangesSchema.extend({
+  name: nameSchema,
+  preset: z
+    .preprocess(
+      (name) => PRESET_NAMES.find((it) => letters(it) === letters(String(name))) ?? name,
+      z.enum(PRESET_NAMES),
+    )
+    .optional()
+    .describe(
+      "Settings to start from. A field that is given replaces the preset's; within `agentPolicy` and an engine's options, key by key.",
+    ),
+});
+export type ProfileInput = z.infer<typeof profileInputSchema>;
+
+export const presetSchema = z
+  .object({ name: z.enum(PRESET_NAMES), description: z.string(), settings: z.object(settingsShape).partial() })
+  .meta({ id: 'ProfilePreset' });
+export type PresetView = z.infer<typeof presetSchema>;
 export type ProfileChanges = z.infer<typeof profileChangesSchema>;
 
 export const profileQuerySchema = pageQuerySchema.extend({ mode: z.enum(MODES).optional() });

@@ -8,9 +8,11 @@ import type { EngineStatus } from '../engines/loader.js';
 import { optionProblem } from '../engines/options.js';
 import type { SecretBox } from '../store/secret-box.js';
 import type { Store } from '../store/store.js';
+import { PRESETS } from './presets.js';
 import {
   DEFAULT_SETTINGS,
   type ProfileChanges,
+  type ProfileInput,
   type ProfileQuery,
   type ProfileSettings,
   type ProfileView,
@@ -76,6 +78,16 @@ function mergeWebhook(current: Webhook | undefined, changes: WebhookInput): Webh
     throw invalid('webhook.headerName: is required for the auth type Custom Header');
   }
   return webhook;
+}
+
+function withPreset({ preset, ...given }: ProfileInput): ProfileChanges {
+  if (!preset) return given;
+  const { settings } = PRESETS[preset];
+  const engineOptions = { ...settings.engineOptions };
+  for (const [engine, options] of Object.entries(given.engineOptions ?? {})) {
+    engineOptions[engine] = { ...engineOptions[engine], ...options };
+  }
+  return { ...settings, ...given, engineOptions, agentPolicy: { ...settings.agentPolicy, ...given.agentPolicy } };
 }
 
 /** A misspelt engine would otherwise stay on, or stay visible, without a word. */
@@ -148,8 +160,8 @@ export class Profiles {
     return id;
   }
 
-  create(principal: Principal, input: ProfileChanges): Promise<ProfileView> {
-    return this.#save(principal, 'create', input, () => {
+  create(principal: Principal, input: ProfileInput): Promise<ProfileView> {
+    return this.#save(principal, 'create', withPreset(input), () => {
       const count = this.#store.count('SELECT count(*) FROM profiles WHERE account_id = ?', principal.account.id);
       if (count >= MAX_PROFILES) throw conflict(`An account has at most ${MAX_PROFILES} profiles.`);
       return this.insert(principal.account.id, false);

@@ -105,6 +105,42 @@ it('pages and searches the history, and spells out a name that would read backwa
   await see('Nothing matches');
 });
 
+it('makes a monitoring profile from a preset, warns of it, and lists what it would have stopped', async () => {
+  await visit(page, '/profiles');
+  await press('New profile');
+  await fill({ Name: 'Trial' });
+  await field('Preset').selectOption('support');
+  await see("reads customers' mail");
+  await field('Mode').selectOption('monitor');
+  await press('Create');
+  await page.getByRole('heading', { name: 'Trial' }).waitFor();
+  const [profile] = (await server.admin.get('/api/profiles?mode=monitor')).body.profiles;
+  expect(profile).toMatchObject({ name: 'Trial', scanText: true });
+  const fields = { profile_id: profile.id, origin: 'mcp' };
+  await server.admin.scan('harmless', { name: 'fine.txt', fields });
+  await server.admin.scan(EICAR, { name: 'watched.com', fields });
+
+  await visit(page, '/history');
+  await field('Origin').selectOption('mcp');
+  await eventually(async () => (await page.locator('tbody tr').count()) === 2);
+  await visit(page, '/');
+  await see('Monitor mode: 1 profile stops nothing');
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await follow('See what would have been stopped');
+  await see('Monitored: would block');
+  expect(await page.locator('tbody tr').count()).toBe(1);
+  await follow('watched.com');
+  await see('if enforced, the action would have been Block');
+
+  await visit(page, `/profiles/${profile.id}`);
+  await field('Mode').selectOption('enforce');
+  await press('Save');
+  await see('Profile saved');
+  await visit(page, '/');
+  expect(await page.getByText('Monitor mode').count()).toBe(0);
+  await server.admin.delete(`/api/profiles/${profile.id}`);
+});
+
 it("sets a profile's webhook, with a mistake shown at its field, and logs a test delivery", async () => {
   const hook = await receiver();
   await visit(page, '/profiles');

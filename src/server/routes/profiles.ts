@@ -1,8 +1,11 @@
+import { z } from 'zod';
 import type { Appliance } from '../../app/appliance.js';
 import { MINUTE_MS } from '../../base/units.js';
 import { pageQuerySchema } from '../../base/validation.js';
 import { allowedHashInputSchema, allowedHashSchema } from '../../scans/allowed-hashes.js';
+import { PRESET_NAMES, PRESETS } from '../../scans/presets.js';
 import {
+  presetSchema,
   profileChangesSchema,
   profileInputSchema,
   profileQuerySchema,
@@ -31,6 +34,15 @@ export function profileRoutes({ profiles, webhooks, allowedHashes }: Appliance):
       create: { body: profileInputSchema, run: (principal, input) => profiles.create(principal, input) },
       update: { body: profileChangesSchema, run: (principal, id, changes) => profiles.update(principal, id, changes) },
       delete: (principal, id) => profiles.delete(principal, id),
+    }),
+    route({
+      method: 'get',
+      path: '/api/profile-presets',
+      tag,
+      summary: 'List the presets that a profile can start from',
+      access: access.read,
+      answer: z.object({ presets: z.array(presetSchema) }),
+      handle: () => ({ presets: PRESET_NAMES.map((name) => ({ name, ...PRESETS[name] })) }),
     }),
     route({
       method: 'get',

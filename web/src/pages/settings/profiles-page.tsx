@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { call } from '../../api/client';
-import type { AllowedHash, ProfileView } from '../../api/types';
+import { useApi } from '../../api/queries';
+import type { AllowedHash, PresetView, ProfileView } from '../../api/types';
 import { Badge, Tags } from '../../ui/badge';
 import { humanise } from '../../ui/format';
-import { NAME_FIELD } from '../../ui/forms/field-spec';
+import { type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
 import { Page, Tabs } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
 import type { Column } from '../../ui/table';
@@ -33,7 +34,21 @@ const COLUMNS: Column<ProfileView>[] = [
   { title: 'Webhook', cell: ({ webhook }) => webhook?.url ?? NONE },
 ];
 
+/** One field for each choice, so that the hint describes the chosen preset. */
+function presetFields(presets: readonly PresetView[]): FieldSpec[] {
+  const choices = presets.map(({ name }) => ({ value: name, label: humanise(name.replaceAll('-', ' ')) }));
+  const none = { name: undefined, description: 'Settings for one use, which you can change afterwards.' };
+  return [none, ...presets].map(({ name, description }) => ({
+    name: 'preset',
+    label: 'Preset',
+    choices,
+    hint: description,
+    shownIf: ({ preset }) => preset === name,
+  }));
+}
+
 function Profiles(): ReactNode {
+  const presets = useApi<{ presets: PresetView[] }>('/api/profile-presets').data?.presets ?? [];
   const [, navigate] = useLocation();
   return (
     <ResourceTable
@@ -43,7 +58,7 @@ function Profiles(): ReactNode {
       noun="profile"
       write="profile:Write"
       columns={COLUMNS}
-      createFields={[NAME_FIELD, MODE_FIELD]}
+      createFields={[NAME_FIELD, ...presetFields(presets), MODE_FIELD]}
       defaults={{ mode: 'enforce' }}
       canDelete={({ isDefault }) => !isDefault}
       empty={['No profiles', null]}
