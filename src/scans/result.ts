@@ -97,10 +97,15 @@ function verdictOn(examination: Examination, submission: Described, policy: Scan
   return judge({ ...examination, gaps: [...gaps, gap] }, { ...policy, onIncomplete });
 }
 
+export function redactedTextOf(examination: Examination): string | undefined {
+  const redacted = 'error' in examination ? undefined : examination.redacted;
+  return redacted && 'text' in redacted ? redacted.text : undefined;
+}
+
 /** A result as its caller gets it. */
 export function answerOf(result: ScanResult, examination: Examination): ScanAnswer {
-  const redacted = 'error' in examination ? undefined : examination.redacted;
-  return redacted && 'text' in redacted ? { ...result, redactedPayload: redacted.text } : result;
+  const redactedPayload = redactedTextOf(examination);
+  return redactedPayload === undefined ? result : { ...result, redactedPayload };
 }
 
 export function resultOf(

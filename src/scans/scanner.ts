@@ -8,11 +8,15 @@ import type { Store } from '../store/store.js';
 import { isHashAllowed } from './allowed-hashes.js';
 import { type ExamineOptions, type Examiner, failedExamination } from './examiner.js';
 import type { ScanTicket } from './history.js';
+import { submissionOfPayload } from './payload.js';
 import type { Profiles } from './profiles.js';
 import type { Quota } from './quota.js';
 import type { Recorder } from './recorder.js';
-import { answerOf, type HashedSubmission, jobFor, resultOf, type ScanPolicy } from './result.js';
+import { answerOf, type HashedSubmission, jobFor, redactedTextOf, resultOf, type ScanPolicy } from './result.js';
 import type { ScanAnswer } from './result-schema.js';
+
+/** These mark no values, and take most of a text's time. */
+const NOT_FOR_REDACTION = ['prompt-injection', 'tool-calls', 'code-extraction', 'answers'];
 
 export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'address'> {
   readonly account: Account;
@@ -74,6 +78,15 @@ export class Scanner {
     } finally {
       this.#parts.quota.release(ticket.accountId);
     }
+  }
+
+  /** Redacts a text whose parts have been scanned, so nothing is recorded or charged. Undefined if it cannot. */
+  async redact({ account, profileId }: ScanCaller, text: string, signal: AbortSignal): Promise<string | undefined> {
+    const profile = this.#parts.profiles.resolve(account.id, profileId);
+    const submission = submissionOfPayload({ payload: text, redact: true });
+    const disabledEngines = [...profile.disabledEngines, ...NOT_FOR_REDACTION];
+    const job = { ...jobFor(submission, { ...profile, disabledEngines }), sha256: submission.sha256 };
+    return redactedTextOf(await this.#parts.examiner.examine(account.id, job, { signal }));
   }
 
   /** The rest of a scan that has been admitted. When `signal` aborts, nothing is recorded or charged. */

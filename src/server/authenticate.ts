@@ -18,8 +18,8 @@ function signedInUser({ sessions }: Appliance, request: Request, site: Site): Pr
 }
 
 /** Throws a 401 unless the request carries a valid key, or else the cookie of an open session. */
-export function authenticate(appliance: Appliance, request: Request, site: () => Site): Principal {
-  const token = bearerTokenOf(request);
+export function authenticate(appliance: Appliance, request: Request, site: () => Site, keyHeader?: string): Principal {
+  const token = (keyHeader && request.get(keyHeader)) || bearerTokenOf(request);
   if (!token) return signedInUser(appliance, request, site());
   const principal = appliance.accounts.authenticate(token);
   if (!principal) throw new Refusal(401, 'unauthorized', 'The API key is not valid.');

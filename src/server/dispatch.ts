@@ -69,7 +69,7 @@ export function dispatch(
     const address = proxies.callerOf(request);
     const site = (): Site => proxies.siteOf(request);
     const isOpen = route.access === 'public' || route.acceptsToken?.(bearerTokenOf(request) ?? '');
-    const principal = isOpen ? undefined : authenticate(appliance, request, site);
+    const principal = isOpen ? undefined : authenticate(appliance, request, site, route.keyHeader);
     response.locals.principal = principal;
     if (principal) authorise(appliance, route, principal, address);
     const query = route.query && check(route.query, request.query);

@@ -68,9 +68,10 @@ function responsesOf({ status = 200, answer, produces, otherAnswers = {} }: Rout
   };
 }
 
-function accessNote({ access, feature }: Route): string {
+function accessNote({ access, feature, keyHeader }: Route): string {
   const who = { public: 'Needs no key.', authenticated: 'Needs any key.', operator: 'Only for the operator.' };
   const note = access in who ? who[access as keyof typeof who] : `Needs the permission \`${access}\`.`;
+  if (keyHeader) return `${note} The key may be sent as \`${keyHeader}\`.`;
   return feature ? `${note} The plan must include \`${feature}\`.` : note;
 }
 

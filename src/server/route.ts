@@ -62,6 +62,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   readonly access: Access;
   /** Whether a bearer token that is no key opens this route. The call then has no principal. */
   readonly acceptsToken?: (token: string) => boolean;
+  /** A header that may carry the key in place of `Authorization`. */
+  readonly keyHeader?: string;
   readonly feature?: Feature;
   /** Refuses callers whose address the account has blocked. Management routes stay open, so that a block can be lifted. */
   readonly honoursBlockedIps?: boolean;

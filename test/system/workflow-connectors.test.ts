@@ -1,15 +1,15 @@
 // The AWS nodes against moto, which is installed into .cache on first use, and mail over TLS with a site's own CA.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { type AddressInfo, connect as connectSocket, createServer } from 'node:net';
 import { join } from 'node:path';
 import { CreateBucketCommand, GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, GetQueueAttributesCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { describe, expect, it } from 'vitest';
-import { PACKAGE_ROOT } from '../../src/base/package.js';
 import { eventually } from '../support/client.js';
+import { pythonProgram } from '../support/python-program.js';
 import { receiver } from '../support/receiver.js';
 import { MAIL_LOGIN, mailServer } from '../support/smtp.js';
 import { atEnd, temporaryFolder } from '../support/temporary.js';
@@ -19,17 +19,14 @@ const MOTO_PACKAGES = ['moto[s3,sqs,sns]==5.2.5', 'flask==3.1.3', 'flask-cors==6
 const KEYS = { accessKeyId: 'test-id', secretAccessKey: 'test-secret' };
 
 async function startMoto() {
-  const folder = join(PACKAGE_ROOT, '.cache/moto');
-  if (!existsSync(join(folder, 'bin/moto_server'))) {
-    execFileSync('python3', ['-m', 'venv', folder]);
-    execFileSync(join(folder, 'bin/pip'), ['install', '-q', ...MOTO_PACKAGES]);
-  }
   const env = {
     AWS_EC2_METADATA_DISABLED: 'true',
     AWS_ACCESS_KEY_ID: KEYS.accessKeyId,
     AWS_SECRET_ACCESS_KEY: KEYS.secretAccessKey,
   };
-  const child = spawn(join(folder, 'bin/moto_server'), ['--host', '127.0.0.1', '--port', '0'], { env });
+  const child = spawn(pythonProgram('moto', 'moto_server', MOTO_PACKAGES), ['--host', '127.0.0.1', '--port', '0'], {
+    env,
+  });
   atEnd(() => child.kill('SIGKILL'));
   let output = '';
   child.stderr.on('data', (text) => (output += text));

@@ -5,6 +5,7 @@ import { accessRoutes } from './access.js';
 import { accountRoutes } from './account.js';
 import { engineRoutes } from './engines.js';
 import { healthRoutes } from './health.js';
+import { litellmRoute } from './litellm.js';
 import { busyMessagingRoutes, messagingRoutes } from './messaging/index.js';
 import { metricsRoute } from './metrics.js';
 import { operatorRoutes } from './operator.js';
@@ -20,6 +21,7 @@ export function allRoutes(appliance: Appliance): Route[] {
   const routes: Route[] = [
     ...busyMessagingRoutes(appliance),
     ...scanRoutes(appliance),
+    litellmRoute(appliance),
     startRunRoute(appliance),
     ...messagingRoutes(appliance),
     ...workflowRoutes(appliance),

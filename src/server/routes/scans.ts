@@ -48,7 +48,15 @@ function limitsFor(kind: 'writes' | 'reads'): (principal: Principal) => RateLimi
   ];
 }
 
-function callerOf(
+export const SCAN_WRITING = {
+  method: 'post',
+  tag: 'Scans',
+  access: 'scan:Write',
+  honoursBlockedIps: true,
+  rateLimits: limitsFor('writes'),
+} as const;
+
+export function callerOf(
   { principal, requestId, address }: Call,
   { profile_id: profileId, origin }: { profile_id?: string | null; origin?: ScanCaller['origin'] | null },
 ): ScanCaller {
@@ -62,14 +70,6 @@ function callerOf(
 }
 
 function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, spool }: Appliance): Route[] {
-  const writing = {
-    method: 'post',
-    tag: 'Scans',
-    access: 'scan:Write',
-    honoursBlockedIps: true,
-    rateLimits: limitsFor('writes'),
-  } as const;
-
   const scanNow = async (
     caller: ScanCaller,
     submission: HashedSubmission,
@@ -85,7 +85,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
 
   return [
     route({
-      ...writing,
+      ...SCAN_WRITING,
       path: '/api/scan',
       summary: 'Scan a file',
       admit: ({ account }) => quota.assertLeft(account),
@@ -113,7 +113,7 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
       },
     }),
     route({
-      ...writing,
+      ...SCAN_WRITING,
       path: '/api/scan/payload',
       summary: 'Scan text or base64, and keep none of it',
       admit: ({ account }) => {

@@ -11,7 +11,7 @@ import { KINDS_BY_FIELD, kindInPath, newTenant, SAMPLES_BY_FIELD, type Tenant } 
 const PUBLIC = ['GET /healthz', 'GET /readyz', 'GET /openapi.json', 'POST /api/session', 'GET /api/session'];
 const FOR_ANY_KEY = ['GET /api/account'];
 /** Named like a reference, and none. */
-const NO_REFERENCES = ['id', 'accessKeyId', 'groupId', 'deduplicationId'];
+const NO_REFERENCES = ['litellm_call_id', 'tool_call_id', 'id', 'accessKeyId', 'groupId', 'deduplicationId'];
 
 let operator: Client;
 let operations: Operation[];
