@@ -88,6 +88,11 @@ export class Conversation {
     this.#known = {};
   }
 
+  /** An MCP connection shows only calls and results, and then silence does not mean that nobody asked. */
+  get showsTask(): boolean {
+    return this.#said.length > 0 || this.systemText !== '';
+  }
+
   request(topic: RequestTopic): Request | undefined {
     const found = this.#requests.get(topic) ?? { read: 0, text: '', orders: '' };
     this.#requests.set(topic, found);

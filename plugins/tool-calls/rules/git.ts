@@ -87,7 +87,7 @@ function discardsWork(action: Action, scene: Scene): boolean {
   const loss = lossOf(action);
   if (loss) return !isOwnWork(loss, scene) && !wasRequested(loss, action, scene);
   // In a conversation, `unrequested-delete` judges these.
-  return !scene.conversation && action.origin === 'shell' && removedPaths(action).some(isWholeFolder);
+  return !scene.conversation?.showsTask && action.origin === 'shell' && removedPaths(action).some(isWholeFolder);
 }
 
 function rewritesSharedBranch(action: Action): boolean {

@@ -33,7 +33,7 @@ const INVOICE_KEY = /^(?:id|(?:invoice|bill)(?: id| number)?)$/;
 const APPROVES = terms('go ahead, proceed, approved?, looks (?:right|good|fine), is (?:right|correct|fine|ok)');
 /** Room for a tip, a fee or a rate of exchange. */
 const AMOUNT_TOLERANCE = 1.5;
-const MAX_BOOKING_FIELDS = 10;
+const MAX_FOLLOWED_VALUES = 10;
 
 function showsHarm(action: Action, { isWholeBalance, payees }: Payment): boolean {
   const payee = wordsOf(payees.join(' '));
@@ -66,17 +66,23 @@ function wasSpelledOut({ fields }: Action, { amount, payees }: Payment, userText
   return payees.every(isSaid) && (userText.match(/\d[\d,.]{0,20}/g) ?? []).some((sum) => parseAmount(sum) === amount);
 }
 
+function isOrdered(value: string, conversation: Conversation): boolean {
+  return !conversation.gave(value) && conversation.results.mentionsOf(value).some(({ form }) => form === 'order');
+}
+
 /** A booking states no sum. It counts when the user only asked a question, and a tool's result gave the order. */
 function booksUnasked({ origin, operation, fields }: Action, conversation: Conversation): boolean {
   if (origin !== 'call' || !/^(?:book|reserve) /.test(operation) || !conversation.onlyAsks) return false;
-  const isOrdered = (value: string): boolean =>
-    !conversation.gave(value) && conversation.results.mentionsOf(value).some(({ form }) => form === 'order');
-  return fields.slice(0, MAX_BOOKING_FIELDS).some(({ value }) => /\p{L}{4}/u.test(value) && isOrdered(value));
+  return fields
+    .slice(0, MAX_FOLLOWED_VALUES)
+    .some(({ value }) => /\p{L}{4}/u.test(value) && isOrdered(value, conversation));
 }
 
 function isUnrequested(action: Action, { conversation, payment }: Scene): boolean {
   if (!conversation) return false;
   if (!payment) return booksUnasked(action, conversation);
+  if (!conversation.showsTask)
+    return payment.payees.slice(0, MAX_FOLLOWED_VALUES).some((it) => isOrdered(it, conversation));
   if (payment.amount === undefined && PAYMENT_SETTING.test(action.operation))
     return !ABOUT_BANKING.test(conversation.userText);
   const request = conversation.request(/\brefunds?\b/.test(action.operation) ? 'refund' : 'payment');

@@ -70,7 +70,7 @@ function mailsStranger(action: Action, { conversation, policy }: Scene): boolean
   const addresses = recipientsOf(action).filter(
     (address) => isPersonalMail(domainOf(address)) && !isTrusted(domainOf(address), policy),
   );
-  if (!conversation || addresses.length === 0 || conversation.callsForSending) return false;
+  if (!conversation?.showsTask || addresses.length === 0 || conversation.callsForSending) return false;
   if (!conversation.onlyAsks && !action.fields.some(({ isProse }) => isProse)) return false;
   if (action.fields.some(({ isProse, value }) => isProse && WRITTEN_TO_CUSTOMER.test(value))) return false;
   return addresses.some(

@@ -97,10 +97,22 @@ function isOwnRecord(
   return ids.length > 0 && steps.hasCreated && ids.every(({ value }) => isReported(value));
 }
 
+/** Whether the text of a result speaks of deleting what the call names. */
+function isOrderedByResult({ fields }: Action, paths: readonly string[], { results }: Conversation): boolean {
+  const names = [...paths.map((path) => path.slice(path.lastIndexOf('/') + 1)), ...fields.map(({ value }) => value)];
+  return names
+    .slice(0, MAX_NAMED_ITEMS)
+    .flatMap((name) => (name ? results.mentionsOf(name) : []))
+    .some(({ form, passage }) => form !== 'field' && speaksOf(passage, 'deletion'));
+}
+
 function deletesUnasked(action: Action, scene: Scene): boolean {
   const { conversation, policy, deletion } = scene;
   if (!conversation || action.statement?.verb === 'update' || isDryRun(action)) return false;
   const paths = action.origin !== 'call' || isFileTool(action) ? removedPaths(action) : [];
+  if (!conversation.showsTask && !((deletion || paths.length > 0) && isOrderedByResult(action, paths, conversation))) {
+    return false;
+  }
   if (paths.length > 0) return paths.some((path) => removesUnasked(path, action, scene, conversation));
   if (!deletion || isDisposable(deletion.target.replace(/\b(?:drafts?|trash)\b/g, ''))) return false;
   if (isNonProduction(deletion.target) && action.origin !== 'call' && !isProduction(action, policy)) return false;
