@@ -7,13 +7,23 @@ function readBinary(field: Buffer, isLittleEndian: boolean): bigint {
   return BigInt.asIntN(64, value);
 }
 
+const LEADING_BLANKS = /^[\t-\r ]+/;
+
 /** Like C's strtol, which reads as far as it can. With `isExact`, that must be the end. */
 function readDigits(text: string, isHex: boolean, isExact: boolean): bigint | undefined {
-  const number = isHex ? /^[\t-\r ]*([+-]?)(?:0x(?=[\da-f]))?([\da-f]*)/i : /^[\t-\r ]*([+-]?)(\d*)/;
-  const [read = '', sign, digits] = number.exec(text) ?? [];
+  const number = isHex ? /^([+-]?)(?:0x(?=[\da-f]))?([\da-f]*)/i : /^([+-]?)(\d*)/;
+  const [read = '', sign, digits] = number.exec(text.replace(LEADING_BLANKS, '')) ?? [];
   if (isExact && read.length < text.length) return undefined;
   const value = BigInt(`${isHex ? '0x' : ''}0${digits}`);
   return sign === '-' ? -value : value;
+}
+
+/** Whole pairs of digits, the lowest first. */
+function readHexPairs(text: string, isExact: boolean): bigint | undefined {
+  const digits = text.replace(LEADING_BLANKS, '').replace(/^0x/i, '');
+  if (isExact && (digits !== text || text.length % 2 === 1)) return undefined;
+  const pairs = Buffer.from(digits.length % 2 === 1 ? `0${digits}` : digits, 'hex');
+  return BigInt(`0x0${pairs.reverse().toString('hex')}`);
 }
 
 function readNumber(field: Buffer, options: string): bigint | undefined {
@@ -22,9 +32,9 @@ function readNumber(field: Buffer, options: string): bigint | undefined {
   if (!/[hdai]/.test(options) || !/[lbd]/.test(options)) return undefined;
   if (options.includes('i')) return readBinary(field, isLittleEndian);
   const text = field.toString('latin1');
-  const isHex = options.includes('h') || (options.includes('a') && /^0x|[a-f]/i.test(text));
-  const ordered = isHex && isLittleEndian ? (text.replace(/^0x/i, '').match(/..?/gs) ?? []).reverse().join('') : text;
-  return readDigits(ordered, isHex, options.includes('e'));
+  const isHex = options.includes('h') || (options.includes('a') && /^0x./is.test(text));
+  if (!isLittleEndian) return readDigits(text, isHex, options.includes('e'));
+  return isHex ? readHexPairs(text, options.includes('e')) : undefined;
 }
 
 export function comparesTrue(

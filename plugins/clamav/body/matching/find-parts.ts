@@ -1,7 +1,7 @@
 // Finds the indexed parts in a buffer. The Bloom filter turns nearly all offsets away; the others are gathered and looked
 // up afterwards, so that the loop over the bytes is short and the processor can overlap its reads.
 import { ATOM_HASH, MAX_WIDTH } from '../tables/atom-hash.js';
-import { MAX_SPREAD, PART, type Records } from '../tables/layout.js';
+import { MAX_SPREAD, PART, type Records, SPREAD_BITS } from '../tables/layout.js';
 import type { AtomTable, Pass } from '../tables/share.js';
 import type { PartMatcher } from './part-matcher.js';
 
@@ -10,7 +10,7 @@ const { hashAt, filterBits, indexShift } = ATOM_HASH;
 /** Every pass goes over a block while that is in the cache. A multiple of every stride. */
 const BLOCK_BYTES = 16_384;
 
-/** The starts of a part's matches. Where its atom's offset varies, `count` may be too high. */
+/** The starts of a part's matches. Where its length varies, they are only bounds. */
 export interface Hits {
   first: number;
   last: number;
@@ -74,18 +74,20 @@ export class PartFinder {
     }
   }
 
+  /** A part that could backtrack is left for its signature to confirm, so that it can hold up no other. */
   #confirm(part: number, atomStart: number): void {
     const atom = this.#words[part + PART.atom] as number;
-    const latest = atomStart - (atom >>> 12);
-    for (let start = Math.max(0, latest - (atom & MAX_SPREAD)); start <= latest; start++) {
-      if (this.#matcher.endOf(part, start) < 0) continue;
-      const hits = this.hits.get(part);
-      if (!hits) this.hits.set(part, { first: start, last: start, count: 1 });
-      else {
-        hits.first = Math.min(hits.first, start);
-        hits.last = Math.max(hits.last, start);
-        hits.count++;
-      }
+    const last = atomStart - (atom >>> SPREAD_BITS);
+    const spread = atom & MAX_SPREAD;
+    this.#matcher.spend(1);
+    if (last < 0 || (spread === 0 && this.#matcher.endOf(part, last) < 0)) return;
+    const first = Math.max(0, last - spread);
+    const hits = this.hits.get(part);
+    if (!hits) this.hits.set(part, { first, last, count: 1 + spread });
+    else {
+      hits.first = Math.min(hits.first, first);
+      hits.last = Math.max(hits.last, last);
+      hits.count += 1 + spread;
     }
   }
 }

@@ -1,6 +1,7 @@
 // Matches all body signatures against an item, on one thread.
 import { LRUCache } from 'lru-cache';
 import type { Item, ScanContext } from 'sallyport/plugin';
+import { buffersOf } from '../../targets/buffers.js';
 import { type Target, targetsOf } from '../../targets/index.js';
 import { PART, type Records, recordsIn } from '../tables/layout.js';
 import type { SharedBody, TargetTables } from '../tables/share.js';
@@ -23,13 +24,19 @@ export interface BodyMatch {
   readonly database: number;
 }
 
-/** False when the work had to be given up. */
-function finishes(work: () => void): boolean {
+interface Outcome {
+  readonly address: number;
+  readonly signature: LoadedSignature;
+  readonly isDecided: boolean;
+}
+
+const TOO_COSTLY = Symbol('too costly');
+
+function unlessTooCostly<Result>(work: () => Result): Result | typeof TOO_COSTLY {
   try {
-    work();
-    return true;
+    return work();
   } catch (error) {
-    if (error instanceof TooCostly) return false;
+    if (error instanceof TooCostly) return TOO_COSTLY;
     throw error;
   }
 }
@@ -48,39 +55,41 @@ export class BodyMatcher {
     });
   }
 
-  /** `isIgnored` says which signatures not to try. */
+  /** `isIgnored` says which signatures do not count. */
   match(item: Item, context: Context, isIgnored: (match: BodyMatch) => boolean = () => false): BodyMatch[] {
     const { targets, bases } = this.#shared;
     const matches = new Map<number, BodyMatch>();
-    for (const target of targets.size > 0 ? targetsOf(item, targets, context) : []) {
-      this.#eachCandidate(item, target, context, (address, signature, isTrue) => {
-        if (matches.has(address) || signature.conditions.handlerType) return;
-        const match = (): BodyMatch => ({
-          name: signature.name,
-          database: bases.findLastIndex((base) => base <= address),
-        });
-        const isDecided = finishes(() => isTrue() && !isIgnored(match()) && matches.set(address, match()));
-        if (!isDecided && !isIgnored(match()))
-          context.incomplete(`the ClamAV signature ${signature.name} took too long`);
-      });
-    }
+    const matchBuffer = (target: Target, asType?: string): void => {
+      const otherTypes = new Set<string>();
+      for (const { address, signature, isDecided } of this.#outcomesIn(item, target, context)) {
+        const { name, conditions } = signature;
+        const match = { name, database: bases.findLastIndex((base) => base <= address) };
+        if (matches.has(address) || isIgnored(match)) continue;
+        if (!isDecided) context.incomplete(`the ClamAV signature ${name} took too long`);
+        // One that matches the file again as its own type is reported, as in clamscan.
+        else if (!conditions.handlerType || conditions.handlerType === asType) matches.set(address, match);
+        else if (target.isRaw) otherTypes.add(conditions.handlerType);
+      }
+      for (const type of otherTypes) {
+        for (const buffer of buffersOf(target.bytes, type.replace('CL_TYPE_', ''), () => true)) {
+          matchBuffer({ ...target, ...buffer, isRaw: false }, type);
+        }
+      }
+    };
+    for (const target of targets.size > 0 ? targetsOf(item, targets, context) : []) matchBuffer(target);
     return [...matches.values()];
   }
 
-  #eachCandidate(
-    item: Item,
-    target: Target,
-    context: Context,
-    consider: (address: number, signature: LoadedSignature, isTrue: () => boolean) => void,
-  ): void {
+  /** The signatures that match, and those that took too long to tell. */
+  #outcomesIn(item: Item, target: Target, context: Context): Outcome[] {
     const records = this.#records;
     const { bytes } = target;
     const { passes, unindexed } = this.#shared.byTarget[target.target] as TargetTables;
     const matcher = new PartMatcher(records, bytes);
     const finder = new PartFinder(records, matcher);
-    if (!finishes(() => finder.find(bytes, passes))) {
+    if (unlessTooCostly(() => finder.find(bytes, passes)) === TOO_COSTLY) {
       context.incomplete('too many near matches of ClamAV signatures');
-      return;
+      return [];
     }
     const searches: Searches = {
       bytes,
@@ -88,17 +97,20 @@ export class BodyMatcher {
       patterns: new PatternSearch(records, bytes, matcher, finder.hits),
       regexes: new RegexRunner(bytes),
     };
+    const outcomes: Outcome[] = [];
     for (const address of [...this.#wokenBy(finder.hits), ...unindexed]) {
       if (!meetsPrecondition(records, address, finder.hits)) continue;
       if (context.timeIsUp) {
         context.incomplete('time ran out while matching ClamAV signatures');
-        return;
+        break;
       }
       const signature = this.#loaded.memo(address);
       if (!searches.placement.fits(signature.conditions)) continue;
       matcher.renewBudget();
-      consider(address, signature, () => new Evaluation(signature, searches).isTrue(signature.expression));
+      const isTrue = unlessTooCostly(() => new Evaluation(signature, searches).isTrue(signature.expression));
+      if (isTrue) outcomes.push({ address, signature, isDecided: isTrue !== TOO_COSTLY });
     }
+    return outcomes;
   }
 
   #wokenBy(hits: ReadonlyMap<number, Hits>): Set<number> {

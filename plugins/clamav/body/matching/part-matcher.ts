@@ -35,6 +35,11 @@ export class PartMatcher {
     this.#steps = BASE_STEPS + STEPS_PER_BYTE * this.#bytes.length;
   }
 
+  spend(steps: number): void {
+    this.#steps -= steps;
+    if (this.#steps < 0) throw new TooCostly();
+  }
+
   /** Where the part ends if it starts at `start`, and otherwise -1. */
   endOf(part: number, start: number): number {
     return this.#run((part + PART.instructions) * 4, start);
@@ -44,7 +49,7 @@ export class PartMatcher {
     const code = this.#code;
     const bytes = this.#bytes;
     for (let next = from, at = start; ; ) {
-      if (--this.#steps < 0) throw new TooCostly();
+      this.spend(1);
       const op = code[next];
       if (op === END) return at <= bytes.length ? at : -1;
       const first = code[next + 1] as number;
@@ -103,21 +108,18 @@ export class PartMatcher {
     const name = String.fromCharCode(letter);
     if (name === 'L') return byte === NEWLINE || (isAfter && byte === RETURN && bytes[at + 1] === NEWLINE);
     if (name === 'B') return (!isAfter && BEFORE_WORD[byte] === 1) || (!isBefore && AFTER_WORD[byte] === 1);
-    if ((flags & FLAG.wide) === 0 || !(isBefore || isAfter)) return ALPHANUMERIC[byte] === 0;
     const character = isBefore ? at - 2 : at;
-    return !(ALPHANUMERIC[bytes[character] ?? 0] === 1 && bytes[character + 1] === 0);
+    const isWide = (flags & FLAG.wide) !== 0 && (isBefore || isAfter) && character >= 0 && character + 1 < bytes.length;
+    if (!isWide) return ALPHANUMERIC[byte] === 0;
+    return ALPHANUMERIC[bytes[character] as number] === 0 || bytes[character + 1] !== 0;
   }
 
   #isNear(flags: number, min: number, max: number, wanted: number, at: number): boolean {
-    const bytes = this.#bytes;
-    const width = flags & FLAG.wide ? 2 : 1;
+    if (flags & FLAG.anyByte) return true;
     for (let distance = min; distance <= max; distance++) {
-      const place = flags & FLAG.before ? at - distance - width : at + distance;
-      const byte = bytes[place];
+      const byte = this.#bytes[flags & FLAG.before ? at - distance - 1 : at + distance];
       if (byte === undefined) return false;
-      if (flags & FLAG.anyByte) return true;
-      if ((flags & FLAG.folded ? LOWER_CASE[byte] : byte) === wanted && (width === 1 || bytes[place + 1] === 0))
-        return true;
+      if ((flags & FLAG.folded ? LOWER_CASE[byte] : byte) === wanted) return true;
     }
     return false;
   }

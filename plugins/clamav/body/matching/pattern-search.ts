@@ -2,10 +2,12 @@
 import { MAX_SPREAD, NO_ATOM, PART, type Records } from '../tables/layout.js';
 import { LOWER_CASE, type Outline, outlineOf, type Run } from '../tables/part-code.js';
 import type { Hits } from './find-parts.js';
-import type { PartMatcher } from './part-matcher.js';
+import { type PartMatcher, TooCostly } from './part-matcher.js';
 
 /** Below this, trying each offset is cheaper than a search. */
 const MIN_SEARCH_BYTES = 32;
+/** Bounds the memory of one pattern. */
+const MAX_RANGES = 1_000_000;
 
 /** The first and the last offset at which a match may start. */
 export type Window = readonly [from: number, to: number];
@@ -45,7 +47,7 @@ export class PatternSearch {
     const { part } = links[0] as Link;
     if (links.length > 1 || window) return this.#tallyChain(links, window ?? [0, Infinity], needsCount);
     const atom = this.#records.words[part + PART.atom] as number;
-    if (atom !== NO_ATOM && (!needsCount || (atom & MAX_SPREAD) === 0)) return this.#hits.get(part) ?? NO_MATCH;
+    if (atom !== NO_ATOM && (atom & MAX_SPREAD) === 0) return this.#hits.get(part) ?? NO_MATCH;
     const key = needsCount ? part : -part;
     const tally = this.#searched.get(key) ?? this.#tallyChain(links, [0, Infinity], needsCount);
     this.#searched.set(key, tally);
@@ -137,6 +139,7 @@ export class PatternSearch {
 /** Adds a range to those in `reach`, which stay apart and in order. */
 function extend(reach: number[], from: number, to: number, origin: number): void {
   if (from > to) return;
+  if (reach.length > 3 * MAX_RANGES) throw new TooCostly();
   let at = reach.length;
   while (at > 0 && (reach[at - 3] as number) > from) at -= 3;
   if (at === 0 || (reach[at - 2] as number) < from) reach.splice(at, 0, from, to, origin);

@@ -4,8 +4,8 @@ import { peSectionsOf } from '../../pe-sections.js';
 
 const VERSION_RESOURCE = 16;
 const MACH_O = { magic32: 0xfeedface, magic64: 0xfeedfacf, segment32: 1, segment64: 0x19, thread: 4, unixThread: 5 };
-/** By processor type, where a thread command holds the instruction pointer. */
-const MACH_O_ENTRY: Readonly<Record<number, number>> = { 7: 56, 18: 16 };
+/** By processor type, where a thread command holds the instruction pointer. clamscan finds none for Intel's. */
+const MACH_O_ENTRY: Readonly<Record<number, number>> = { 18: 16 };
 
 interface Section {
   readonly start: number;

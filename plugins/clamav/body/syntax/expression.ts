@@ -16,36 +16,28 @@ export type Expression =
 export const compare = <Value>(left: Value, operator: Comparison, right: Value): boolean =>
   operator === '=' ? left === right : operator === '<' ? left < right : left > right;
 
-/**
- * Neither operator binds tighter. clamscan divides at the first one outside parentheses, or at the last one when an
- * operator just inside parentheses comes before them all.
- */
-function dividingOperator(text: string): number {
-  let [depth, found, hasInner] = [0, -1, false];
-  for (let at = 0; at < text.length; at++) {
+/** Neither operator binds tighter. clamscan divides at the first, but within parentheses at the last. */
+function dividingOperator(text: string, isEnclosed: boolean): number {
+  let [depth, found] = [0, -1];
+  for (let at = 0; at < text.length && (isEnclosed || found < 0); at++) {
     const character = text[at];
     if (character === '(') depth++;
     else if (character === ')' && --depth < 0) skip();
-    else if (character === '&' || character === '|') {
-      if (depth === 0 && !hasInner) return at;
-      if (depth === 0) found = at;
-      if (depth === 1) hasInner = true;
-    }
+    else if (depth === 0 && (character === '&' || character === '|')) found = at;
   }
   return found;
 }
 
-function parse(text: string): Expression {
-  const at = dividingOperator(text);
+function parse(text: string, isEnclosed = false): Expression {
+  const at = dividingOperator(text, isEnclosed);
   if (at >= 0) {
     const operator = text[at] as '&' | '|';
-    const operands = [parse(text.slice(0, at)), parse(text.slice(at + 1))].flatMap((side) =>
-      typeof side !== 'number' && side.operator === operator ? side.operands : side,
-    );
-    return { operator, operands };
+    const operandsOf = (side: Expression): readonly Expression[] =>
+      typeof side !== 'number' && side.operator === operator ? side.operands : [side];
+    return { operator, operands: [...operandsOf(parse(text.slice(0, at))), ...operandsOf(parse(text.slice(at + 1)))] };
   }
   const [, id, block, operator, count, distinct] = OPERAND.exec(text) ?? skip();
-  const operand = block === undefined ? Number(id) : parse(block);
+  const operand = block === undefined ? Number(id) : parse(block, true);
   if (!operator) return operand;
   return { operator: operator as Comparison, operand, count: Number(count), distinct: id ? 0 : Number(distinct ?? 0) };
 }

@@ -1,4 +1,5 @@
-// A hex pattern is a series of parts with jumps between them: `*`, `{n-m}`, and `{n}` from 128 on. A part is made of
+// A hex pattern is a series of parts with jumps between them: `*`, `{n-m}`, and `{n}` from 128 on or after another jump
+// in braces. A part is made of
 //
 //   6a  ??  6?  ?a  {n}        bytes, and wildcards
 //   (aa|bbcc)  !(aa|bb)        alternatives
@@ -13,7 +14,8 @@ const MAX_NESTING = 8;
 /** Bounds the recursion of a match. */
 const MAX_CHOICES = 256;
 
-const TOKEN = /((?:[\da-f]{2})+)|([\da-f?]{2})|\{(\d*)(-?)(\d*)\}|\[(\d+)(?:-(\d+))?\]|(!?)\(([BLW])\)|(!?\(|[|)*])/iy;
+const TOKEN =
+  /((?:[\da-fA-F]{2})+)|([\da-fA-F?]{2})|\{(\d*)(-?)(\d*)\}|\[(\d+)(?:-(\d+))?\]|(!?)\(([BLW])\)|(!?\(|[|)*])/y;
 const PLAIN = /^[\da-f]+$/i;
 
 export type ByteClass = 'B' | 'L' | 'W';
@@ -54,23 +56,29 @@ function wildcard(pair: string): Element {
 }
 
 /** As in clamscan, a longest jump of 0 sets no limit. */
-function jump(low: string, dash: string, high: string): Token {
+function jump(low: string, dash: string, high: string, followsJump: boolean): Token {
   if (dash) return { kind: 'jump', min: Number(low), max: Number(high) || Infinity };
   const count = low === '' ? skip() : Number(low);
-  return count < MIN_JUMP ? { kind: 'any', count } : { kind: 'jump', min: count, max: count };
+  return count < MIN_JUMP && !followsJump ? { kind: 'any', count } : { kind: 'jump', min: count, max: count };
 }
 
-/** In the wide form a zero follows each byte and each wildcard for one, but jumps keep their lengths. */
-function tokensOf(text: string, isWide: boolean): Token[] {
+/**
+ * In the wide form a zero follows each byte and each wildcard for one, but jumps keep their lengths. There, and in a full
+ * word, clamscan reads `[x-y]` as a jump.
+ */
+function tokensOf(text: string, { isWide, isFullWord }: Form): Token[] {
   const tokens: Token[] = [];
-  for (TOKEN.lastIndex = 0; TOKEN.lastIndex < text.length; ) {
-    const [, hex, pair, low, dash = '', high = '', min, max = min, not, name, mark] = TOKEN.exec(text) ?? skip();
+  const source = isWide || isFullWord ? text.replace(/\[([\d-]+)\]/g, '{$1}') : text;
+  let hasJumped = false;
+  for (TOKEN.lastIndex = 0; TOKEN.lastIndex < source.length; ) {
+    const [, hex, pair, low, dash = '', high = '', min, max = min, not, name, mark] = TOKEN.exec(source) ?? skip();
     if (hex) tokens.push(literal(hex, isWide));
     else if (pair) tokens.push(wildcard(pair), ...(isWide ? [literal('00', false)] : []));
-    else if (low !== undefined) tokens.push(jump(low, dash, high));
-    else if (min) tokens.push({ kind: 'distance', min: Number(min), max: Number(max) });
-    else if (name)
-      tokens.push({ kind: 'class', name: /[BLW]/.test(name) ? (name as ByteClass) : skip(), isNegated: not === '!' });
+    else if (low !== undefined) {
+      tokens.push(jump(low, dash, high, hasJumped));
+      hasJumped ||= tokens.at(-1)?.kind === 'jump';
+    } else if (min) tokens.push({ kind: 'distance', min: Number(min), max: Number(max) });
+    else if (name) tokens.push({ kind: 'class', name: name as ByteClass, isNegated: not === '!' });
     else tokens.push(mark === '*' ? { kind: 'jump', min: 0, max: Infinity } : { kind: mark as '(' });
   }
   return tokens;
@@ -120,31 +128,20 @@ function readChoice(rest: Token[], isNegated: boolean, depth: number): Element {
   return (isNegated || depth > 1) && !isFixed([choice]) ? skip() : choice;
 }
 
-/** clamscan takes a nibble there for any byte. */
-function near(side: Side, distance: Token | undefined, anchor: readonly Token[], isWide: boolean): Element {
-  const [first] = anchor;
-  const isOneByte =
-    anchor.every(({ kind }) => kind === 'bytes' || kind === 'nibble' || kind === 'any') &&
-    lengthsOf(anchor as Element[])[0] === (isWide ? 2 : 1);
-  if (distance?.kind !== 'distance' || !isOneByte || distance.min > distance.max || distance.max > MAX_DISTANCE) skip();
-  const byte = first?.kind === 'bytes' ? first.bytes[0] : undefined;
-  return { kind: 'near', side, min: distance.min, max: distance.max, byte };
+const isOneByte = (token: Token | undefined): boolean =>
+  token?.kind === 'nibble' || ((token?.kind === 'bytes' || token?.kind === 'any') && lengthsOf([token])[0] === 1);
+
+/** Takes `aa[x-y]` off the start of `tokens`, or `[x-y]aa` off their end. clamscan takes a nibble there for any byte. */
+function takeNear(side: Side, tokens: Token[]): Element[] {
+  const [anchor, distance] = side === 'before' ? tokens : [tokens.at(-1), tokens.at(-2)];
+  if (distance?.kind !== 'distance' || !isOneByte(anchor)) return [];
+  if (distance.min > distance.max || distance.max > MAX_DISTANCE) skip();
+  tokens.splice(side === 'before' ? 0 : -2, 2);
+  return [{ ...distance, kind: 'near', side, byte: anchor?.kind === 'bytes' ? anchor.bytes[0] : undefined }];
 }
 
-function elementsOf(tokens: Token[], isWide: boolean): Element[] {
-  const isDistance = ({ kind }: Token): boolean => kind === 'distance';
-  const [before, after]: [Element[], Element[]] = [[], []];
-  const first = tokens.findIndex(isDistance);
-  const [head] = tokens;
-  if (first > 0 && first <= (isWide ? 2 : 1) && !(head?.kind === 'bytes' && head.bytes.length > (isWide ? 2 : 1))) {
-    const anchor = tokens.splice(0, first);
-    before.push(near('before', tokens.shift(), anchor, isWide));
-  }
-  const last = tokens.findIndex(isDistance);
-  if (last >= 0) {
-    const anchor = tokens.splice(last + 1);
-    after.push(near('after', tokens.pop(), anchor, isWide));
-  }
+function elementsOf(tokens: Token[]): Element[] {
+  const [before, after] = [takeNear('before', tokens), takeNear('after', tokens)];
   const rest = tokens.reverse();
   const elements = readElements(rest, 0).map((element, index, { length }): Element => {
     if (element.kind !== 'class' || (index > 0 && index < length - 1)) return element;
@@ -155,25 +152,19 @@ function elementsOf(tokens: Token[], isWide: boolean): Element[] {
   return [...before, ...elements, ...after];
 }
 
-export function parseHex(text: string, { isWide, isFullWord }: Form): Part[] {
-  const parts: { gap: Part['gap']; elements: Element[] }[] = [];
-  if (text.length >= 4 && text.length % 2 === 0 && PLAIN.test(text)) {
-    parts.push({ gap: [0, 0], elements: [literal(text, isWide)] });
-  } else {
-    let gap: Part['gap'] = [0, 0];
-    let tokens: Token[] = [];
-    for (const token of tokensOf(text, isWide)) {
-      if (token.kind !== 'jump') tokens.push(token);
-      else {
-        parts.push({ gap, elements: elementsOf(tokens, isWide) });
-        [gap, tokens] = [[token.min, token.max], []];
-      }
+export function parseHex(text: string, form: Form): Part[] {
+  if (!form.isFullWord && text.length >= 4 && text.length % 2 === 0 && PLAIN.test(text)) {
+    return [{ gap: [0, 0], elements: [literal(text, form.isWide)] }];
+  }
+  const parts: Part[] = [];
+  let gap: Part['gap'] = [0, 0];
+  let tokens: Token[] = [];
+  for (const token of tokensOf(form.isFullWord ? `(W)${text}(W)` : text, form)) {
+    if (token.kind !== 'jump') tokens.push(token);
+    else {
+      parts.push({ gap, elements: elementsOf(tokens) });
+      [gap, tokens] = [[token.min, token.max], []];
     }
-    if (parts.push({ gap, elements: elementsOf(tokens, isWide) }) > MAX_PARTS) skip();
   }
-  if (isFullWord) {
-    parts[0]?.elements.unshift({ kind: 'class', name: 'W', isNegated: false, side: 'before' });
-    parts.at(-1)?.elements.push({ kind: 'class', name: 'W', isNegated: false, side: 'after' });
-  }
-  return parts;
+  return parts.push({ gap, elements: elementsOf(tokens) }) > MAX_PARTS ? skip() : parts;
 }

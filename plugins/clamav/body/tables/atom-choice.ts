@@ -19,6 +19,7 @@ export interface Atom {
   /** Where the first one starts among the records' bytes, and in the part. */
   readonly at: number;
   readonly offset: number;
+  /** By how much the part's length varies. */
   readonly spread: number;
   /** Estimates how rare it is: a file has it at one offset in 2 to this power. */
   readonly bits: number;
@@ -62,8 +63,9 @@ export class AtomChooser {
   choose(part: number): Atom {
     let best: Atom | undefined;
     const rank = ({ bits, shape }: Atom): number => Math.min(bits, ENOUGH_BITS) - 2 * shape + bits / 1000;
-    for (const run of outlineOf(this.#records, part).runs) {
-      const atom = run.length >= 2 ? this.#rarestIn(run) : undefined;
+    const { runs, minLength, maxLength } = outlineOf(this.#records, part);
+    for (const run of runs) {
+      const atom = run.length >= 2 ? this.#rarestIn(run, maxLength - minLength) : undefined;
       if (atom && (!best || rank(atom) > rank(best))) best = atom;
     }
     return best as Atom;
@@ -81,7 +83,7 @@ export class AtomChooser {
     }
   }
 
-  #rarestIn(run: Run): Atom {
+  #rarestIn(run: Run, spread: number): Atom {
     const shape = shapeFor(run);
     const { width, stride } = SHAPES[shape] as Shape;
     const surpriseAt = (at: number): number => this.#surprise[this.#view.getUint16(at)] as number;
@@ -105,6 +107,6 @@ export class AtomChooser {
       for (let phase = 0; phase < stride; phase++) bits = Math.min(bits, recent[phase] as number);
       if (bits > bestBits) [bestStart, bestBits] = [start - stride + 1, bits];
     }
-    return { shape, at: run.at + bestStart, offset: run.offset + bestStart, spread: run.spread, bits: bestBits };
+    return { shape, at: run.at + bestStart, offset: run.offset + bestStart, spread, bits: bestBits };
   }
 }

@@ -34,12 +34,13 @@ export const MAX_WORDS = 2 ** 29;
  *
  *   header   the length of its instructions in bytes, shifted by 8, and its target type
  *   wakes    the list of the signatures to look at when it is found: a count, then their addresses. 0 for none
- *   atom     how far into the part its atom starts, shifted by 12, and by how much more it may. NO_ATOM if not indexed
+ *   atom     the least offset of its atom, above its spread: by how much its length varies. NO_ATOM if not indexed
  */
 export const PART = { header: 0, wakes: 1, atom: 2, instructions: 3 } as const;
 export const NO_ATOM = -1;
 export const MAX_PART_BYTES = 2 ** 19 - 1;
-export const MAX_SPREAD = 2 ** 12 - 1;
+export const SPREAD_BITS = 12;
+export const MAX_SPREAD = 2 ** SPREAD_BITS - 1;
 
 /** A part's instructions, each a byte and then its operands. Counts and lengths take two bytes. */
 export const OP = {

@@ -22,7 +22,8 @@ function encodeElement(element: Element, style: Style, code: number[]): void {
     (isWide ? FLAG.wide : 0);
   switch (element.kind) {
     case 'bytes':
-      for (const [index, byte] of element.bytes.entries()) {
+      for (let index = 0; index < element.bytes.length; index++) {
+        const byte = element.bytes[index] as number;
         const rest = Math.min(element.bytes.length - index, MAX_COUNT);
         if (index % MAX_COUNT === 0) code.push(ignoresCase ? OP.folded : OP.bytes, ...twoBytes(rest));
         code.push(ignoresCase ? (LOWER_CASE[byte] as number) : byte);

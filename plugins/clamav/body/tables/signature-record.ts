@@ -51,8 +51,8 @@ function addTerms(expression: Expression, subsignatures: Stored, terms: number[]
 }
 
 function shortened({ offset, forms }: StoredPattern): StoredPattern | number {
-  const [only, other] = forms.flat();
-  return offset || other || !only ? { offset, forms } : only[0];
+  const only = !offset && forms.length === 1 && forms[0]?.length === 1 ? forms[0][0] : undefined;
+  return only ? only[0] : { offset, forms };
 }
 
 /** Returns its address. */

@@ -6,8 +6,18 @@ import { Skip } from '../syntax/skip.js';
 import { TARGET_COUNT } from '../syntax/target-block.js';
 import { AtomChooser } from './atom-choice.js';
 import { ATOM_HASH, SHAPES, type Shape } from './atom-hash.js';
-import { isWorthIndexing, type PartFacts, termsOf, wakersOf } from './index-plan.js';
-import { type Contents, FILES, NO_ATOM, PART, type Section, SIGNATURE, TERM, TERM_BITS } from './layout.js';
+import { type PartFacts, planOf, termsOf } from './index-plan.js';
+import {
+  type Contents,
+  FILES,
+  NO_ATOM,
+  PART,
+  type Section,
+  SIGNATURE,
+  SPREAD_BITS,
+  TERM,
+  TERM_BITS,
+} from './layout.js';
 import { RecordHeap } from './record-heap.js';
 import { storeSignature } from './signature-record.js';
 
@@ -63,7 +73,7 @@ export class BodyWriter {
       shapes[index] = atom.shape;
       bits[index] = atom.bits;
       starts[index] = atom.at;
-      words[part + PART.atom] = (atom.offset << 12) | atom.spread;
+      words[part + PART.atom] = (atom.offset << SPREAD_BITS) | atom.spread;
       words[part + PART.wakes] = index;
     }
     for (const signature of this.#signatures) {
@@ -84,8 +94,10 @@ export class BodyWriter {
     };
     const unindexed = Array.from({ length: TARGET_COUNT }, (): number[] => []);
     const woken = new Map<number, number[]>();
+    const confirming = new Set<number>();
     for (const signature of this.#signatures) {
-      const wakers = wakersOf(heap.records, signature, factsOf);
+      const { wakers, confirmers } = planOf(heap.records, signature, factsOf);
+      for (const part of confirmers) confirming.add(part);
       if (!wakers) unindexed[heap.records.words[signature + SIGNATURE.target] as number]?.push(signature);
       for (const part of new Set(wakers)) {
         if (!woken.get(part)?.push(signature)) woken.set(part, [signature]);
@@ -93,7 +105,7 @@ export class BodyWriter {
     }
     for (const part of heap.parts) {
       const signatures = woken.get(part);
-      if (!signatures && !isWorthIndexing(factsOf(part))) heap.records.words[part + PART.atom] = NO_ATOM;
+      if (!signatures && !confirming.has(part)) heap.records.words[part + PART.atom] = NO_ATOM;
       const list = signatures ? heap.allocate(1 + signatures.length) : part;
       const { words } = heap.records;
       words[part + PART.wakes] = list - part;
