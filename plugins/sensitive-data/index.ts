@@ -1,10 +1,17 @@
 import { type Content, normalizeText, parseAgentPayload } from 'sallyport/formats';
-import { defineEngine, type Finding, SEVERITIES, type Severity } from 'sallyport/plugin';
+import { defineEngine, type Finding, type ScanContext, SEVERITIES, type Severity } from 'sallyport/plugin';
 import { locateParts } from '#detection';
 import { maskedExample } from './masked-example.js';
-import { canonicalOf, findSensitiveValues, type SensitiveMatch, type SensitiveValue } from './sensitive-values.js';
+import {
+  canonicalOf,
+  findSensitiveValues,
+  findWeakValues,
+  type SensitiveMatch,
+  type SensitiveValue,
+} from './sensitive-values.js';
 
 type SeverityOverrides = { readonly [typeOrCategory: string]: string };
+type Context = ScanContext<{ readonly severities: SeverityOverrides; readonly unredacted: readonly string[] }>;
 
 /** A match this sure has a shape or a checksum behind it, and not only a name. */
 const SURE_CONFIDENCE = 0.9;
@@ -56,6 +63,31 @@ function findingFor(value: SensitiveValue, count: number, overrides: SeverityOve
   };
 }
 
+function redact(value: SensitiveValue, context: Context): void {
+  const { text, match, view } = value;
+  const { unredacted } = context.options;
+  if (!context.request.redact || unredacted.includes(match.type) || unredacted.includes(match.kind))
+    context.redact(text);
+  else context.redact(text, { type: match.type, spans: locateParts(view, match), canonical: canonicalOf(value) });
+}
+
+/** Redacts every value, and reports the surest of each type. */
+function record(values: readonly SensitiveValue[], context: Context): void {
+  const byType = new Map<string, SensitiveValue[]>();
+  for (const value of values) {
+    redact(value, context);
+    if (!byType.get(value.match.type)?.push(value)) byType.set(value.match.type, [value]);
+  }
+  for (const [type, ofType] of byType) {
+    ofType.sort((a, b) => b.match.confidence - a.match.confidence || a.span.start - b.span.start);
+    for (const value of ofType.slice(0, MAX_FINDINGS_PER_TYPE)) {
+      context.report(findingFor(value, ofType.length, context.options.severities));
+    }
+    const unlisted = ofType.length - MAX_FINDINGS_PER_TYPE;
+    if (unlisted > 0) context.note(`${unlisted} more values of the type ${type} are not listed.`);
+  }
+}
+
 export default defineEngine({
   contract: 1,
   name: 'sensitive-data',
@@ -83,22 +115,8 @@ export default defineEngine({
   scan(item, context) {
     const normalized = item.parse(normalizeText);
     if (normalized.incomplete) context.incomplete(normalized.incomplete);
-    const { severities, unredacted } = context.options;
-    const byType = new Map<string, SensitiveValue[]>();
-    for (const value of markLogins(findSensitiveValues(normalized), item)) {
-      const { text, match, view } = value;
-      const isReplaced = context.request.redact && !unredacted.includes(match.type) && !unredacted.includes(match.kind);
-      if (!isReplaced) context.redact(text);
-      else context.redact(text, { type: match.type, spans: locateParts(view, match), canonical: canonicalOf(value) });
-      if (!byType.get(match.type)?.push(value)) byType.set(match.type, [value]);
-    }
-    for (const values of byType.values()) {
-      values.sort((a, b) => b.match.confidence - a.match.confidence || a.span.start - b.span.start);
-      for (const value of values.slice(0, MAX_FINDINGS_PER_TYPE)) {
-        context.report(findingFor(value, values.length, severities));
-      }
-      const unlisted = values.length - MAX_FINDINGS_PER_TYPE;
-      if (unlisted > 0) context.note(`${unlisted} more values of the type ${values[0]?.match.type} are not listed.`);
-    }
+    const values = markLogins(findSensitiveValues(normalized), item);
+    record(values, context);
+    if (context.request.redact) for (const value of findWeakValues(normalized)) redact(value, context);
   },
 });

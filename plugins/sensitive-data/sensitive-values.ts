@@ -1,5 +1,5 @@
 import type { NormalizedText, TextRange, TextView } from 'sallyport/formats';
-import { identifySecrets, type SecretMatch, valueViews } from '#detection';
+import { findWeakSecrets, identifySecrets, type SecretMatch, valueViews } from '#detection';
 import { type ContactMatch, findContactDetails } from './contact-details.js';
 
 export type SensitiveMatch = SecretMatch | ContactMatch;
@@ -25,15 +25,18 @@ function matchesIn(text: string): SensitiveMatch[] {
   return [...secrets, ...contacts];
 }
 
+const valuesOf = (view: TextView, matches: readonly SensitiveMatch[]): SensitiveValue[] =>
+  matches.map((match) => ({ text: view.text.slice(match.start, match.end), match, view, span: view.locate(match) }));
+
 /** Every sensitive value in any view of a text, each once. */
 export function findSensitiveValues(normalized: NormalizedText): SensitiveValue[] {
   const values: SensitiveValue[] = [];
   const takenStarts = new Set<number>();
   const takenEnds = new Set<number>();
   for (const view of valueViews(normalized)) {
-    const fresh = matchesIn(view.text)
-      .map((match) => ({ text: view.text.slice(match.start, match.end), match, view, span: view.locate(match) }))
-      .filter(({ span }) => !takenStarts.has(span.start) && !takenEnds.has(span.end));
+    const fresh = valuesOf(view, matchesIn(view.text)).filter(
+      ({ span }) => !takenStarts.has(span.start) && !takenEnds.has(span.end),
+    );
     for (const value of fresh) {
       values.push(value);
       // All values in one encoded run share its place, so only exact places are compared.
@@ -45,8 +48,12 @@ export function findSensitiveValues(normalized: NormalizedText): SensitiveValue[
   return values;
 }
 
+/** Values that are redacted, and not reported. */
+export const findWeakValues = (normalized: NormalizedText): SensitiveValue[] =>
+  valueViews(normalized).flatMap((view) => valuesOf(view, findWeakSecrets(view.text)));
+
 /** What the spellings of a value have in common. Only a credential has just one. */
 export function canonicalOf({ text, match }: SensitiveValue): string {
   if (match.kind === 'credential') return text;
-  return match.type === 'email' ? text.toLowerCase() : text.toLowerCase().replace(/[\s().-]+/g, '');
+  return match.type === 'email' ? text.toLowerCase() : text.toLowerCase().replace(/[\s(),.-]+/g, '');
 }

@@ -2,7 +2,7 @@
 import { styleText } from 'node:util';
 import { MB } from '../base/units.js';
 import { wouldStop } from '../scans/monitor-mode.js';
-import type { ScanResult } from '../scans/result-schema.js';
+import type { ScanAnswer, ScanResult } from '../scans/result-schema.js';
 import type { Action } from '../scoring/verdict.js';
 import { printable } from './command.js';
 
@@ -36,6 +36,8 @@ export class ScanOutput {
   errors = 0;
   readonly #total: number;
   readonly #asJson: boolean;
+  /** Standard output is then the redacted text's alone. */
+  readonly #isFilter: boolean;
   readonly #startedAt = performance.now();
   readonly #unwritten: string[] = [];
   #bytes = 0;
@@ -43,13 +45,14 @@ export class ScanOutput {
   #letThrough = 0;
   #drawnAt = 0;
 
-  constructor(total: number, asJson: boolean) {
+  constructor(total: number, { asJson, redact = false }: { asJson: boolean; redact?: boolean }) {
     this.#total = total;
     this.#asJson = asJson;
+    this.#isFilter = redact && !asJson;
     this.#drawProgress();
   }
 
-  result(path: string, result: ScanResult): void {
+  result(path: string, result: ScanAnswer): void {
     const { recommendedAction: action, actionIfEnforced, threatLevel, score } = result.safetyScore;
     this.#bytes += result.size;
     const isLetThrough = wouldStop(result.safetyScore);
@@ -62,7 +65,8 @@ export class ScanOutput {
       const mark = actionIfEnforced ? ` [monitor mode: ${actionIfEnforced} if enforced]` : '';
       const verdict = paint(actionIfEnforced ?? action, `${action.padEnd(6)} ${threatLevel} (${score})${mark}`);
       const lines = [`${verdict}  ${printable(path)}`, ...details(result).map((line) => `       ${printable(line)}`)];
-      this.#print(process.stdout, lines.join('\n'));
+      this.#print(this.#isFilter ? process.stderr : process.stdout, lines.join('\n'));
+      if (this.#isFilter) this.#printText(result.redactedPayload ?? '');
     }
     this.#advance();
   }
@@ -80,7 +84,7 @@ export class ScanOutput {
   finish(skipped: number): void {
     this.#flush();
     this.clearProgress();
-    if (this.#asJson) return;
+    if (this.#asJson || this.#isFilter) return;
     const seconds = ((performance.now() - this.#startedAt) / 1000).toFixed(1);
     const tally = Object.entries(this.counts).map(([action, count]) => `${count} ${action}`);
     if (this.errors > 0) tally.push(plural(this.errors, 'error'));
@@ -101,6 +105,11 @@ export class ScanOutput {
     this.#flush();
     if (stream.isTTY) this.clearProgress();
     stream.write(`${text}\n`);
+  }
+
+  /** A pipe gets the text as it is. A terminal would obey its control characters. */
+  #printText(text: string): void {
+    process.stdout.write(process.stdout.isTTY ? printable(text, '\r\n\t') : text);
   }
 
   #flush(): void {

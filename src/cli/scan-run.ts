@@ -13,8 +13,8 @@ import { ScanFailure } from '../engines/pool/scan-failure.js';
 import { decodeText } from '../formats/encoding.js';
 import { failedExamination } from '../scans/examiner.js';
 import { contextOf, MAX_PAYLOAD_BYTES } from '../scans/payload.js';
-import { type Examination, jobFor, resultOf, type ScanPolicy, type Submission } from '../scans/result.js';
-import type { ScanResult } from '../scans/result-schema.js';
+import { answerOf, type Examination, jobFor, resultOf, type ScanPolicy, type Submission } from '../scans/result.js';
+import type { ScanAnswer } from '../scans/result-schema.js';
 import { EXIT_ERROR, EXIT_FOUND } from './command.js';
 import { ScanOutput } from './scan-output.js';
 import { findTargets, reasonOf, STANDARD_INPUT, type Target } from './scan-targets.js';
@@ -24,7 +24,7 @@ const READ_AHEAD = 256;
 /** Nobody waits for one file's answer, so threads take small files by the handful. */
 const BATCH_SIZE = 32;
 
-export interface ScanRun extends Pick<Submission, 'scanType' | 'kind' | 'context'> {
+export interface ScanRun extends Pick<Submission, 'scanType' | 'kind' | 'context' | 'redact'> {
   readonly paths: readonly string[];
   readonly policy: ScanPolicy;
   readonly asJson: boolean;
@@ -70,9 +70,9 @@ async function hashOf({ source }: Submission): Promise<string> {
 async function scanTarget(
   pool: ScanPool,
   target: Target,
-  { scanType, kind, context, policy }: ScanRun,
-): Promise<ScanResult> {
-  const submission = { ...(await submissionOf(target, scanType)), kind, context };
+  { scanType, kind, context, redact, policy }: ScanRun,
+): Promise<ScanAnswer> {
+  const submission = { ...(await submissionOf(target, scanType)), kind, context, redact };
   const queuedAt = Date.now();
   let examination: Examination;
   try {
@@ -86,15 +86,20 @@ async function scanTarget(
   // Waiting behind the other files of a run is no part of this one's time.
   const startedAt =
     'work' in examination ? Object.values(examination.work.engineMs).reduce((at, ms) => at - ms, endedAt) : queuedAt;
-  return resultOf(examination, submission, policy, { scanId, requestId: scanId, startedAt, endedAt });
+  return answerOf(
+    resultOf(examination, submission, policy, { scanId, requestId: scanId, startedAt, endedAt }),
+    examination,
+  );
 }
 
 /** Returns the exit code. */
 export async function runScan(settings: Settings, run: ScanRun): Promise<number> {
   const { files, errors, skipped } = findTargets(run.paths);
+  if (run.redact && !run.asJson && files.length > 1)
+    throw new Error('--redact prints one text. For several, add --json.');
   const threads = Math.max(1, Math.min(settings.threads, files.length));
   const pool = createPool({ ...settings, threads, reservedThreads: 0, batchSize: BATCH_SIZE }, createLogger('silent'));
-  const output = new ScanOutput(files.length + errors.length, run.asJson);
+  const output = new ScanOutput(files.length + errors.length, run);
   try {
     const failed = files.length > 0 ? (await pool.ready()).filter(({ state }) => state === 'failed') : [];
     for (const { name, error } of failed) output.warn(`the engine ${name} failed to load: ${error}`);

@@ -10,6 +10,7 @@ interface ScanFlags {
   readonly payload?: boolean;
   readonly kind?: PayloadKind;
   readonly context?: string;
+  readonly redact?: boolean;
   readonly profile?: string;
 }
 
@@ -27,6 +28,7 @@ async function scan(paths: string[], flags: ScanFlags, command: Command): Promis
     scanType,
     kind: flags.kind,
     context,
+    redact: flags.redact,
     policy,
     asJson: flags.json ?? false,
   });
@@ -45,6 +47,12 @@ export function scanCommand(): Command {
     )
     .addOption(
       new Option('--context <file>', 'the turns before the payload, as JSON or a transcript').implies(AS_PAYLOAD),
+    )
+    .addOption(
+      new Option(
+        '--redact',
+        'print the payload with its sensitive values replaced, and the verdict on standard error',
+      ).implies(AS_PAYLOAD),
     )
     .option('--profile <name or id>', 'use a scan profile of the data directory');
   return addSettingFlags(command, SCANNER_SETTINGS).action(scan);

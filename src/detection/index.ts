@@ -12,6 +12,7 @@ export { findSecrets } from './secrets/find-secrets.js';
 export { identifySecrets } from './secrets/identify-secrets.js';
 export type { SecretMatch } from './secrets/secret-match.js';
 export { locateParts, valueViews } from './secrets/value-views.js';
+export { findWeakSecrets } from './secrets/weak-secrets.js';
 export { matchesOf } from './text/matches.js';
 export { normalizeString } from './text/normalize.js';
 export { isUnderDomains } from './trusted-domains.js';

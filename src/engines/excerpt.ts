@@ -1,4 +1,5 @@
 import { findSecrets } from '../detection/secrets/find-secrets.js';
+import { valueViews } from '../detection/secrets/value-views.js';
 import { normalizeString } from '../detection/text/normalize.js';
 import type { Quote, Span } from '../plugin/index.js';
 import type { ValueFinder } from './redaction/value-finder.js';
@@ -41,7 +42,9 @@ export class Excerpt {
 
   /** With its own secrets masked, and the values that are `known` from the rest of the scan. */
   toText(known?: ValueFinder, maxChars = MAX_EXCERPT_CHARS): string {
-    const elsewhere = known ? [...known.findIn(normalizeString(this.#text))].flatMap(({ spans }) => spans) : [];
+    const elsewhere = known
+      ? [...known.findIn(valueViews(normalizeString(this.#text)))].flatMap(({ spans }) => spans)
+      : [];
     let text = '';
     let position = this.#shown.start;
     for (const { start, end } of [...this.#masks, ...elsewhere].sort((a, b) => a.start - b.start)) {

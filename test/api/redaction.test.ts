@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { receiver } from '../support/receiver.js';
 import { testServer } from '../support/server.js';
+import { node, run } from '../support/workflows.js';
 
 const payload = 'Ask ada@example.org about the zebra.';
 const REDACTED = 'Ask <EMAIL_1> about the zebra.';
@@ -41,6 +42,11 @@ it('redacts only when asked', async () => {
 it('answers text for a payload in base64', async () => {
   const { body } = await scan({ payload: btoa(payload), encoding: 'base64', redact: true });
   expect(body.redactedPayload).toBe(REDACTED);
+});
+
+it("gives a workflow's scan node the text", async () => {
+  const nodes = [node('check', 'scan', { content: payload, redact: true })];
+  expect((await run(server.admin, { nodes })).output.redactedPayload).toBe(REDACTED);
 });
 
 it('gives no text past the deadline', async () => {

@@ -57,6 +57,27 @@ it('takes the kind and the context of a payload', async () => {
   expect(missing).toMatchObject({ code: 2, stderr: expect.stringContaining('no such file') });
 });
 
+it('prints a redacted payload alone on standard output, and nothing when there is none', async () => {
+  const engine = [
+    '--disabled-engines',
+    enginesOtherThan()
+      .filter((name) => name !== 'sensitive-data')
+      .join(),
+  ];
+  expect(await scan(['--redact', ...engine, '-'], 'Ask ada@example.org\n')).toMatchObject({
+    code: 0,
+    stdout: 'Ask <EMAIL_1>\n',
+    stderr: expect.stringContaining('sensitive-data:email'),
+  });
+  expect(await scan(['--redact', '-'], 'Ask ada@example.org\n')).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('not redacted'),
+  });
+  const folder = temporaryFolder({ a: 'a', b: 'b' });
+  expect(await scan(['--redact', folder])).toMatchObject({ code: 2, stderr: expect.stringContaining('--json') });
+});
+
 it('exits 2 on a missing path, scans the rest, and lets no name steer the terminal', async () => {
   const folder = temporaryFolder({ 'evil\u001b[2J.com': EICAR });
   const { code, stdout, stderr } = await scan([join(folder, 'missing'), folder]);

@@ -17,6 +17,8 @@ const encode = (text: string | Buffer, encoding: BufferEncoding = 'base64') => B
 const TOKEN = fill(seededRandom(7), 'ghp_<a36>');
 const CARD = ['4539', '1488', '0343', '6467'];
 const ADA = 'ada.lovelace@example.org';
+const mail = (header: string, body: string, to = 'a@example.org') =>
+  `From: ${to}\nSubject: Hi\nMIME-Version: 1.0\n${header}\n\n${body}\n`;
 
 describe('the redacted text', () => {
   it.each([
@@ -31,6 +33,13 @@ describe('the redacted text', () => {
       'password: <PASSWORD_1>. Type <PASSWORD_1>, not xTr0ub4dor9y.',
     ],
     [`password: Tr0ub4dor9 ${encode('I would type Tr0ub4dor9')}`, 'password: <PASSWORD_1> <PASSWORD_1>'],
+    [
+      '{"password": "sunshine", "cvv": 123, "pin": "0042", "n": 123}',
+      '{"password": "<PASSWORD_1>", "cvv": "<SECURITY_CODE_1>", "pin": "<SECURITY_CODE_2>", "n": 123}',
+    ],
+    ['{"password": "k9\\"x 7,Lq"}', '{"password": "<PASSWORD_1>"}'],
+    ['DB_PASSWORD=Tr0ub4dor;9,x\nPORT=1', 'DB_PASSWORD=<PASSWORD_1>\nPORT=1'],
+    ['{"password": "Enter your password"} password: string', '{"password": "Enter your password"} password: string'],
     [`postgres://app:${TOKEN}@db.corp.net/a`, 'postgres://app:<CONNECTION_STRING_1>@db.corp.net/a'],
     [`a ${encode(`key ${TOKEN} of ${ADA}`)} b`, 'a <GITHUB_TOKEN_1> b'],
     [`a ${encode(TOKEN, 'hex')} b ${TOKEN}`, 'a <GITHUB_TOKEN_1> b <GITHUB_TOKEN_1>'],
@@ -59,6 +68,12 @@ describe('the redacted text', () => {
     ],
   ])('of the JSON %s', async (text, expected) => {
     expect(await redacted(text)).toBe(expected);
+  });
+
+  it('of a mail loses what its encoding breaks up', async () => {
+    const header = 'Content-Transfer-Encoding: quoted-printable';
+    const text = mail(header, 'Ask ada.lovelace@exa=\nmple.org or bob=40example.org', ADA);
+    expect(await redacted(text)).toBe(mail(header, 'Ask <EMAIL_1> or <EMAIL_2>', '<EMAIL_1>'));
   });
 
   it('of a stream keeps its chunks', async () => {
@@ -103,7 +118,7 @@ it.each<[string, string | Buffer, ScanPolicy?]>([
   ['the scan is incomplete', Array.from({ length: 10 }).reduce<string>((text) => encode(text), ADA)],
   [
     'it holds a sensitive value in a form that cannot be replaced',
-    'From: a@example.org\nSubject: Hi\nMIME-Version: 1.0\nContent-Type: text/plain\nContent-Transfer-Encoding: quoted-printable\n\nAsk bob=40example.org\n',
+    mail('Content-Type: text/plain; charset=utf-7', 'Ask bob+AEA-example.org'),
   ],
 ])('gives no text, and never Allow, when %s', async (cause, content, profile) => {
   const result = await scan(content, { ...profile, onIncomplete: 'allow', isHashAllowed: () => true });

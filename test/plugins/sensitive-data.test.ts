@@ -24,6 +24,29 @@ const CARD = ['4539', '1488', '0343', '6467'];
 const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 1024 });
 const PEM = privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
 
+describe('a made-up value', () => {
+  const manual = (code: string) => `# A library\n\n## Usage\n\n\`\`\`js\n${code}\n\`\`\`\n`;
+
+  it.each([
+    "password: 'secret123'",
+    'var password = "1234567890";',
+    "const pass = 'pa$$word'",
+    "password: 'MySuperSecret1!'",
+    `password: '${base64('not my real password')}'`,
+    'botToken: "123456:ABC-DEF1234ghIkl-zyx57W2v1u123ew11"',
+    `card = "4${'1'.repeat(15)}"`,
+  ])('such as %s is an example only in a manual', (code) => {
+    expect(typesIn(manual(code))).toEqual([]);
+    expect(typesIn(JSON.stringify({ readme: manual(code) }))).toEqual([]);
+    expect(typesIn(code)).toHaveLength(1);
+    expect(typesIn(`Why does this fail?\n\`\`\`\n${code}\n\`\`\``)).toHaveLength(1);
+  });
+
+  it.each(["password: 'Summer2024!'", "password: '<a15>7'", 'token = "ghp_<a36>"'])('is not %s, even there', (code) => {
+    expect(typesIn(manual(make(code)))).toHaveLength(1);
+  });
+});
+
 describe('credentials', () => {
   it.each(VENDOR_SHAPES)('knows a $type, to its last character', ({ type }) => {
     const text = `Use ${make(VENDOR_TEMPLATES.get(type)!)} now.`;

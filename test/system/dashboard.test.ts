@@ -91,6 +91,14 @@ it('scans a pasted payload and highlights what matched', async () => {
   expect(await page.locator('main img').count()).toBe(0);
 });
 
+it('shows a text redacted', async () => {
+  await visit(page, '/scan');
+  await page.getByRole('textbox', { name: 'Payload' }).fill('Ask ada@example.org today');
+  await page.getByLabel('Redact').check();
+  await press('Scan payload');
+  await page.locator('pre', { hasText: /^Ask <EMAIL_1> today$/ }).waitFor();
+});
+
 it('pages and searches the history, and spells out a name that would read backwards', async () => {
   for (let n = 0; n < 25; n++) await server.admin.scan(`note ${n}`, { name: `note-${n}.txt` });
   const { body } = await server.admin.scan('hello', { name: 'invoice\u202efdp.exe' });

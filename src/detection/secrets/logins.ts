@@ -17,7 +17,7 @@ const BY_POSITION = [
 ];
 const LOGIN = new RegExp([IN_URL, ...BY_POSITION].map(({ source }) => source).join('|'), 'g');
 const STOCK_LOGIN =
-  /^(?:pwd|pw|foo|bar|baz|test|token|x-oauth-basic|api[_-]?key|[a-z_-]{0,16}(?:pass(?:word|wd)?|token|secret)\d?)$/i;
+  /^(?:pwd|pw|foo|bar|baz|test|token|x-oauth-basic|api[_-]?key|[a-z_-]{0,24}(?:pass(?:word|wd)?|token|secret|[_-]key)\d?)$/i;
 
 export function findLogins(text: string, found: SecretMatch[]): void {
   for (const match of matchesOf(LOGIN, text)) {

@@ -12,7 +12,8 @@ const DIGEST = /^(?:sha\d{1,3}[-:]|md5[-:]|h1:|0x[\da-f]{40}$|\$(?:2[aby]|argon2
 /** A variable, template, path, address or call, which points to a secret without being one. */
 export const REFERENCE =
   /^(?:\$[{(]|\$[A-Za-z_]+$|\$[A-Z_][A-Z\d_]*$|[%#]\{|%\(|%\w+%$|\{|<|\[|\(|[~.]{0,2}\/[a-z.]+\/|[a-z]{2,12}:\/\/|arn:|ENC[[(]|[!&*@:$]?[A-Za-z_][\w$]*(?:\??\.[A-Za-z_$]|::|->)[\w.$]*(?:[([)!]|$)|[a-z_][A-Za-z_]*[([])/;
-const STOCK_PASSWORD = /^(?:(?:my|the|some|test|example|new|old|db)[_-]?)?(?:pass(?:word|wd)?|secret|string)\d?$/i;
+export const STOCK_PASSWORD =
+  /^(?:(?:my|the|some|test|example|new|old|db)[_-]?)?(?:pass(?:word|wd)?|secret|string)\d?$/i;
 
 /** Validation rules, and the names of algorithms. */
 const ABOUT_PASSWORDS =

@@ -50,6 +50,13 @@ function unescapeOne({ 0: sequence }: RegExpExecArray): Replacement | undefined 
   return text === undefined ? undefined : [text, isEntity ? 'html-entities' : 'json-escapes'];
 }
 
+const QUOTED_PRINTABLE = /=\r?\n|(?:=[\dA-F]{2}){1,1024}/g;
+
+/** Mail's form of percent-encoding. It is no step of normalising, since any `name=42` reads like it. */
+export function undoQuotedPrintable(view: TextView): TextView | undefined {
+  return rewrite(view, 'plain', QUOTED_PRINTABLE, ([run]) => [fromBytes(run.replace(/[=\s]/g, '')), 'percent']);
+}
+
 /** Undoes one layer of backslash escapes, percent-encoding and HTML entities. */
 export function undoEscapes(view: TextView): TextView | undefined {
   return /[\\%&+]/.test(view.text) ? rewrite(view, 'plain', ESCAPE, unescapeOne) : undefined;

@@ -1,7 +1,10 @@
 // Makes a payload's redacted text from the values that engines have marked. docs/redaction.md has the rules.
 import { createHash } from 'node:crypto';
 import type { Redacted } from '../../base/scan-report.js';
-import { normalizeText } from '../../detection/text/normalize.js';
+import { valueViews } from '../../detection/secrets/value-views.js';
+import { undoEscapes, undoQuotedPrintable } from '../../detection/text/escapes.js';
+import { type NormalizedText, normalizeText, type TextView } from '../../detection/text/normalize.js';
+import { originalView } from '../../detection/text/text-view.js';
 import type { Engine, Redaction, Span } from '../../plugin/index.js';
 import type { WalkItem } from '../item.js';
 import { applyEdits, type Edit, fitToJson } from './json-edits.js';
@@ -84,7 +87,9 @@ export class Redactor {
     }
     const secrets = [...this.#values.keys()].filter(({ length }) => length >= MIN_REPEATED_CHARS);
     const located = new Set<string>();
-    for (const { index, spans } of secrets.length > 0 ? new ValueFinder(secrets).findIn(normalized) : []) {
+    for (const { index, spans } of secrets.length > 0
+      ? new ValueFinder(secrets).findIn(this.#viewsOf(normalized))
+      : []) {
       located.add(secrets[index] as string);
       this.#add(this.#values.get(secrets[index] as string) as Value, spans);
     }
@@ -102,6 +107,12 @@ export class Redactor {
       }),
     );
     return { text: applyEdits(this.#text.text, fitToJson(this.#text.text, edits)) };
+  }
+
+  /** A value from nested content may come from a mail's body. */
+  #viewsOf(normalized: NormalizedText): TextView[] {
+    const mail = this.#nested.size > 0 ? undoQuotedPrintable(originalView(this.#text?.text ?? '')) : undefined;
+    return [...valueViews(normalized), ...(mail ? [undoEscapes(mail) ?? mail] : [])];
   }
 
   #isText(item: WalkItem): boolean {

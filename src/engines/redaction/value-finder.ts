@@ -1,5 +1,5 @@
-import { locateParts, valueViews } from '../../detection/secrets/value-views.js';
-import type { NormalizedText, TextRange } from '../../detection/text/normalize.js';
+import { locateParts } from '../../detection/secrets/value-views.js';
+import type { TextRange, TextView } from '../../detection/text/normalize.js';
 import { StringFinder } from '../../detection/text/string-finder.js';
 
 /** A shorter value counts only as a whole word. */
@@ -27,8 +27,8 @@ export class ValueFinder {
     this.#finder = new StringFinder(values);
   }
 
-  *findIn(normalized: NormalizedText): Generator<Occurrence> {
-    for (const view of valueViews(normalized)) {
+  *findIn(views: readonly TextView[]): Generator<Occurrence> {
+    for (const view of views) {
       for (const match of this.#finder.findIn(view.text)) {
         if (standsApart(view.text, match)) yield { index: match.index, spans: locateParts(view, match) };
       }

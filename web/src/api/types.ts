@@ -36,7 +36,7 @@ export type { OptionSpec } from '../../../src/plugin/options';
 export type { AllowedHash } from '../../../src/scans/allowed-hashes';
 export type { CompleteScan, ScanSummary } from '../../../src/scans/history';
 export type { PresetView, ProfileView } from '../../../src/scans/profile-schema';
-export type { ResultFinding, ScanResult } from '../../../src/scans/result-schema';
+export type { ResultFinding, ScanAnswer, ScanResult } from '../../../src/scans/result-schema';
 export type { Delivery } from '../../../src/scans/webhooks';
 export type { ThreatLevel } from '../../../src/scoring/verdict';
 export type {

@@ -44,6 +44,12 @@ const PAYLOAD_FIELDS: FieldSpec[] = [
     kind: 'code',
     placeholder: 'Optional: earlier turns, as JSON or with labels such as System: and User:',
   },
+  {
+    name: 'redact',
+    label: 'Redact',
+    kind: 'checkbox',
+    hint: 'Also show the text without its secrets and personal data.',
+  },
 ];
 
 interface Outcome {

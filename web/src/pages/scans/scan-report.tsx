@@ -1,10 +1,10 @@
 import type { CSSProperties, ReactNode } from 'react';
-import type { ScanResult } from '../../api/types';
+import type { ScanAnswer, ScanResult } from '../../api/types';
 import { Status, Tags, toneOf } from '../../ui/badge';
 import { formatBytes, formatDuration, formatTime } from '../../ui/format';
 import { Card, Facts } from '../../ui/layout';
 import { Empty, Notice } from '../../ui/states';
-import { Json, Untrusted } from '../../ui/text';
+import { CodeBlock, Json, Untrusted } from '../../ui/text';
 import { contentTree } from './content-tree';
 import { ContentBranch } from './findings';
 import { ADVICE, displayName } from './verdicts';
@@ -68,12 +68,17 @@ function Details({ result }: { result: ScanResult }): ReactNode {
   );
 }
 
-export function ScanReport({ result, profileId }: { result: ScanResult; profileId?: string }): ReactNode {
+export function ScanReport({ result, profileId }: { result: ScanAnswer; profileId?: string }): ReactNode {
   const hasFindings = result.findings.length > 0 || result.incomplete !== undefined;
   return (
     <div className="main-and-side top">
       <div className="stack">
         <Verdict result={result} />
+        {result.redactedPayload !== undefined && (
+          <Card title="Redacted text">
+            <CodeBlock text={result.redactedPayload} />
+          </Card>
+        )}
         <Card title="Findings">
           {hasFindings ? (
             <ul className="tree">
