@@ -5,7 +5,7 @@ import { MAX_SPREAD, PART, type Records, SPREAD_BITS } from '../tables/layout.js
 import type { AtomTable, Pass } from '../tables/share.js';
 import type { PartMatcher } from './part-matcher.js';
 
-const { hashAt, filterBits, indexShift } = ATOM_HASH;
+const { hashOfWord, hashOfTwo, mix, lastWordMask, filterBits, indexShift } = ATOM_HASH;
 
 /** Every pass goes over a block while that is in the cache. A multiple of every stride. */
 const BLOCK_BYTES = 16_384;
@@ -22,17 +22,45 @@ const candidates = new Int32Array(BLOCK_BYTES * 2 + 2);
 const tail = Buffer.alloc(MAX_WIDTH * 3);
 const tailView = new DataView(tail.buffer, tail.byteOffset, tail.length);
 
-function filterOffsets(view: DataView, from: number, to: number, { width, stride, filter }: Pass): number {
+/** Writes the pair in any case, and keeps it if the filter has the hash. A branch here would stall the reads ahead. */
+function offer(filter: Int32Array, shift: number, at: number, hash: number, count: number): number {
+  candidates[count] = at;
+  candidates[count + 1] = hash;
+  return count + ((Math.clz32(~(filter[hash >>> shift] as number) & filterBits(hash)) >> 5) << 1);
+}
+
+// A loop for each number of words, so that V8 compiles each without a call.
+
+function filterByWord(view: DataView, from: number, to: number, { width, filter }: Pass): number {
+  const [shift, mask] = [indexShift(filter.length), lastWordMask(width)];
+  let count = 0;
+  for (let at = from; at < to; at++) count = offer(filter, shift, at, hashOfWord(view, at, mask), count);
+  return count;
+}
+
+function filterByTwo(view: DataView, from: number, to: number, { width, stride, filter }: Pass): number {
+  const [shift, mask] = [indexShift(filter.length), lastWordMask(width)];
+  let count = 0;
+  for (let at = from; at < to; at += stride) count = offer(filter, shift, at, hashOfTwo(view, at, mask), count);
+  return count;
+}
+
+/** The second half of an atom is the first half of the one two steps on. */
+function filterByFour(view: DataView, from: number, to: number, { filter }: Pass): number {
   const shift = indexShift(filter.length);
   let count = 0;
-  for (let at = from; at < to; at += stride) {
-    const hash = hashAt(view, at, width);
-    if ((~(filter[hash >>> shift] as number) & filterBits(hash)) !== 0) continue;
-    candidates[count++] = at;
-    candidates[count++] = hash;
+  let firstHalf = hashOfTwo(view, from, -1);
+  let nextFirstHalf = hashOfTwo(view, from + 4, -1);
+  for (let at = from; at < to; at += 4) {
+    const secondHalf = hashOfTwo(view, at + 8, -1);
+    count = offer(filter, shift, at, mix(firstHalf, secondHalf), count);
+    firstHalf = nextFirstHalf;
+    nextFirstHalf = secondHalf;
   }
   return count;
 }
+
+const FILTERS = { 1: filterByWord, 2: filterByTwo, 4: filterByFour };
 
 export class PartFinder {
   /** By the part's address. */
@@ -57,7 +85,7 @@ export class PartFinder {
   }
 
   #search(view: DataView, from: number, to: number, origin: number, pass: Pass): void {
-    const count = filterOffsets(view, from, to, pass);
+    const count = FILTERS[Math.ceil(pass.width / 4) as keyof typeof FILTERS](view, from, to, pass);
     for (const table of pass.tables) this.#lookUp(count, origin, table);
   }
 

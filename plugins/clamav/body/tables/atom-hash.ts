@@ -23,11 +23,16 @@ export const MAX_WIDTH = 16;
 const wordAt = (view: DataView, at: number): number => view.getInt32(at, true) | 0x20202020;
 const mix = (hash: number, word: number): number => Math.imul(hash ^ (hash >>> 15) ^ word, 0x85ebca6b);
 
+/** Keeps the bytes of the last word that belong to the atom. */
+const lastWordMask = (width: number): number => (-1 >>> (32 - 8 * (width % 4))) | 0;
+const hashOfWord = (view: DataView, at: number, mask: number): number => Math.imul(wordAt(view, at) & mask, 0x9e3779b1);
+const hashOfTwo = (view: DataView, at: number, mask: number): number =>
+  mix(hashOfWord(view, at, -1), wordAt(view, at + 4) & mask);
+const hashOfFour = (view: DataView, at: number): number => mix(hashOfTwo(view, at, -1), hashOfTwo(view, at + 8, -1));
+
 function hashAt(view: DataView, at: number, width: number): number {
-  if (width <= 4) return Math.imul(wordAt(view, at) & (-1 >>> (32 - 8 * width)), 0x9e3779b1);
-  const second = wordAt(view, at + 4);
-  const hash = mix(Math.imul(wordAt(view, at), 0x9e3779b1), width === 6 ? second & 0xffff : second);
-  return width <= 8 ? hash : mix(mix(hash, wordAt(view, at + 8)), wordAt(view, at + 12));
+  if (width === MAX_WIDTH) return hashOfFour(view, at);
+  return (width > 4 ? hashOfTwo : hashOfWord)(view, at, lastWordMask(width));
 }
 
 /** The two bits that a hash sets in its word of a Bloom filter. A shift takes its count modulo 32. */
@@ -37,4 +42,4 @@ const filterBits = (hash: number): number => (1 << (hash >>> 7)) | (1 << (hash >
 const indexShift = (count: number): number => Math.clz32(count) + 1;
 
 /** V8 looks an exported name up at every use, which slows a tight loop. */
-export const ATOM_HASH = { hashAt, filterBits, indexShift };
+export const ATOM_HASH = { hashAt, hashOfWord, hashOfTwo, mix, lastWordMask, filterBits, indexShift };
