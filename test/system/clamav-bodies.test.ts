@@ -24,7 +24,7 @@ const OUTPUT = { encoding: 'utf8', maxBuffer: 1 << 28 } as const;
 const bytesOf = (text: string) => Buffer.from(text, 'latin1');
 const logical = (rest: string, block = 'Target:0') => `;Engine:81-255,${block};${rest}`;
 
-/** A signature that starts with its separator is given a name. Returns the share of them that found something. */
+/** A signature that starts with its separator is given a name. Returns those that found something. */
 function expectAgreement(signatures: string[], samples: (string | Buffer)[]) {
   const lines = new Map(
     signatures.map((line, at) => (/^[:;]/.test(line) ? [`S${at}`, `S${at}${line}`] : [line.split(';')[0]!, line])),
@@ -77,7 +77,7 @@ function expectAgreement(signatures: string[], samples: (string | Buffer)[]) {
         return `${lines.get(rule!)} in ${file}: ${JSON.stringify(files[Number(file)]!.toString('latin1', 0, 600))}`;
       });
   expect({ missed: lacking(theirs, ours), extra: lacking(ours, theirs) }).toEqual({ missed: [], extra: [] });
-  return new Set([...theirs].map((pair) => pair.split(' ')[1])).size / lines.size;
+  return [...new Set([...theirs].map((pair) => lines.get(pair.split(' ')[1]!)!))];
 }
 
 it('agrees on patterns, modifiers and offsets', () => {
@@ -97,7 +97,7 @@ it('agrees on patterns, modifiers and offsets', () => {
     const pieces = () => [first!, ...others, grammar.pick(others)].map((it) => grammar.nearMiss(it.sample()));
     return grammar.some(3, 3, () => BINARY + pieces().join(grammar.filling(0, 2)));
   });
-  expect(expectAgreement(signatures, samples.flat())).toBeGreaterThan(0.4);
+  expect(expectAgreement(signatures, samples.flat()).length).toBeGreaterThan(0.4 * signatures.length);
 });
 
 it('agrees on logical expressions', () => {
@@ -114,7 +114,7 @@ it('agrees on logical expressions', () => {
     return grammar.some(30, 30, () => logical(`4&${grammar.expression(4)};${subsignatures};${hex(key)}`));
   });
   const bare = grammar.some(8, 8, () => logical(`${grammar.expression(4)};${subsignatures}`));
-  expect(expectAgreement([...signatures.flat(), ...bare], samples)).toBeGreaterThan(0.7);
+  expect(expectAgreement([...signatures.flat(), ...bare], samples).length).toBeGreaterThan(200);
 });
 
 it('agrees on regular expressions and byte comparisons', () => {
@@ -141,7 +141,7 @@ it('agrees on regular expressions and byte comparisons', () => {
       () => BINARY + key + number.sample().padEnd(8, '.') + texts().join(grammar.pick(['', ' ', '\n'])),
     );
   });
-  expect(expectAgreement(signatures, samples.flat())).toBeGreaterThan(0.3);
+  expect(expectAgreement(signatures, samples.flat()).length).toBeGreaterThan(0.3 * signatures.length);
 });
 
 /** With one section, and an entry point 16 bytes into it. */
@@ -172,6 +172,31 @@ function machO(is64Bit: boolean, code: Buffer) {
     ...(is64Bit ? [0] : []),
   );
   return Buffer.concat([Buffer.concat([header, commands], 512), code]);
+}
+
+function versionedProgram() {
+  const padded = (bytes: Buffer) => Buffer.concat([bytes], (bytes.length + 3) & -4);
+  const text = (value: string) => bytesOf(wide(`${value}\0`));
+  const node = (key: string, valueLength: number, ...content: Buffer[]) => {
+    const head = padded(Buffer.concat([fields([2, 0], [2, valueLength], [2, 1]), text(key)]));
+    const bytes = Buffer.concat([head, ...content.map(padded)]);
+    bytes.writeUInt16LE(bytes.length);
+    return bytes;
+  };
+  const strings = Object.entries({ CompanyName: 'Example', FileVersion: '1.2', Comments: 'ProductName' }).map(
+    ([key, value]) => node(key, value.length + 1, text(value)),
+  );
+  const resource = node(
+    'VS_VERSION_INFO',
+    52,
+    Buffer.concat([fields([4, 0xfeef04bd], [4, 0x10000])], 52),
+    node('StringFileInfo', 0, node('040904b0', 0, ...strings)),
+    node('VarFileInfo', 0, node('Translation', 4, fields([4, 0x4b00409]))),
+  );
+  const program = buildPe({ resource });
+  // From raw data to version information.
+  program[program.indexOf(fields([4, 10], [4, 0x80000018]))] = 16;
+  return program;
 }
 
 it('agrees on offsets in programs, and on the target block', () => {
@@ -240,19 +265,18 @@ it('agrees on offsets in programs, and on the target block', () => {
     logical(`0;0:${hex('retype')}`, 'Target:0,HandlerType:CL_TYPE_PDF'),
     `:10:*:${hex('as a PDF')}`,
   );
-  const versioned = windowsPrograms()
-    .map((path) => readFileSync(path))
-    .filter((it) => it.includes(wide('CompanyName'), 0, 'latin1'));
   const program = programs[0]![1];
   const nested = [zip({ a: program }), tar({ a: program }), eml('a', program), eml('a.zip', zip({ a: program }))];
   const samples = [
     ...programs.map(([, bytes]) => bytes),
-    ...versioned.slice(0, 2),
+    versionedProgram(),
     ...nested,
     `retype${BINARY}as a PDF`,
     `${BINARY}as a PDF`,
   ];
-  expect(expectAgreement(signatures, samples)).toBeGreaterThan(0.1);
+  const found = expectAgreement(signatures, samples).join('\n');
+  const kinds = [':1:VI:', ':1:EP+', ':6:EP+', ':1:SL+', ':6:SE', ':9:S0+', 'Intermediates', 'EntryPoint', ':10:'];
+  expect(kinds.filter((kind) => !found.includes(kind))).toEqual([]);
 });
 
 /** Bytes that a subsignature of the real sets matches. */
@@ -299,5 +323,5 @@ it('agrees on samples made from the real sets', () => {
       return grammar.pick([() => file, () => file, () => zip({ a: file }), () => eml('a.bin', file)])();
     });
   });
-  expect(expectAgreement(signatures, samples)).toBeGreaterThan(0.9);
+  expect(expectAgreement(signatures, samples).length).toBeGreaterThan(0.9 * signatures.length);
 });
