@@ -14,7 +14,7 @@ const SUBJECTS: Record<Match['kind'], string> = {
   cdb: 'An entry of the container',
 };
 
-function findingOf({ name, kind, set, isPua }: Match): Finding {
+function findingOf({ name, kind, set, isPua, span }: Match): Finding {
   const isDoubtful = isPua || DOUBTFUL_NAME.test(name);
   return {
     rule: Buffer.from(name, 'latin1').toString(),
@@ -22,6 +22,7 @@ function findingOf({ name, kind, set, isPua }: Match): Finding {
     severity: isDoubtful ? 'medium' : 'critical',
     basis: isDoubtful ? 'heuristic' : 'definite',
     description: `${SUBJECTS[kind]} matches a ClamAV signature in ${set}`,
+    span,
     details: { set },
   };
 }

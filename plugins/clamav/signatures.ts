@@ -1,7 +1,7 @@
 // All imported signatures, as one thread matches them.
 import { hash } from 'node:crypto';
 import type { HashAlgorithm } from 'sallyport/formats';
-import type { Item, ScanContext } from 'sallyport/plugin';
+import type { Item, ScanContext, Span } from 'sallyport/plugin';
 import { openRecords, type RecordTable } from '#detection';
 import { type BodyMatch, BodyMatcher } from './body/index.js';
 import { lineOfLabel, nameInLabel } from './hash-signature.js';
@@ -22,6 +22,7 @@ type Budget = Pick<ScanContext, 'timeIsUp' | 'incomplete'>;
 export interface Match extends Pick<SharedGroup, 'set' | 'isPua'> {
   readonly name: string;
   readonly kind: HashKind | 'body' | 'cdb';
+  readonly span?: Span;
 }
 
 interface Group extends Pick<SharedGroup, 'set' | 'isPua' | 'hasBody'> {
@@ -71,9 +72,11 @@ export class Signatures {
 
   matchBody(item: Item, budget: Budget): Match[] {
     const groupOf = ({ database }: BodyMatch): Group => this.#bodyGroups[database] as Group;
+    // A finding's span counts in the text, where there is one.
+    const isInBytes = !item.type.isText;
     return this.#body
       .match(item, budget, (match) => this.#ignores(groupOf(match), match.name))
-      .map((match) => matchIn(groupOf(match), 'body', match.name));
+      .map((match) => ({ ...matchIn(groupOf(match), 'body', match.name), span: isInBytes ? match.span : undefined }));
   }
 
   hasMetadataSignatures(): boolean {

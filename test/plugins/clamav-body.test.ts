@@ -107,6 +107,12 @@ it('needs no backtracking for many jumps, or for a regular expression that canno
   expect(match(`${text}b needle!`)).toMatchObject({ names: ['Jumps', 'Literal', 'Opening'], gaps: [] });
 });
 
+it('gives the span of a signature that is one pattern', () => {
+  const match = matcherOf([`A:0:*:${hex('the')}{1-3}${hex('key')}`, logical(`0&1;${KEY};${hex('lock')}`, 'B')]);
+  const spans = Object.fromEntries(match('the lock, the key').matches.map(({ name, span }) => [name, span]));
+  expect(spans).toEqual({ A: { start: BINARY.length + 10, end: BINARY.length + 17 }, B: undefined });
+});
+
 it('says so when the time of the scan is up', () => {
   expect(matcherOf([`A:0:*:${KEY}`])('the key', true).gaps).toEqual(['time ran out while matching ClamAV signatures']);
 });

@@ -218,9 +218,9 @@ it('agrees on offsets in programs, and on the target block', () => {
   // Which bytes lie at an offset is for the two scanners to say, so every likely place gets a signature.
   const signatures = programs.flatMap(([target, bytes]) => {
     const starts = grammar
-      .some(25, 25, () => grammar.pick([512, 64, 16]) * grammar.between(0, 24))
+      .some(12, 12, () => grammar.pick([512, 64, 16]) * grammar.between(0, 24))
       .filter((at) => at + 12 < bytes.length);
-    const patterns = [512, 528, 1024, 4096, ...starts]
+    const patterns = [bytes.indexOf('KERNEL32'), bytes.indexOf('/ld-linux'), 512, 528, 1024, 4096, ...starts]
       .map((at) => bytes.subarray(at, at + 12))
       .filter((it) => new Set(it).size > 4);
     const offsets = [
@@ -236,9 +236,7 @@ it('agrees on offsets in programs, and on the target block', () => {
       'SE14',
       'S99+0',
     ];
-    return patterns.flatMap((pattern) =>
-      offsets.filter(() => grammar.chance(0.5)).map((offset) => `:${target}:${offset}:${pattern.toString('hex')}`),
-    );
+    return patterns.flatMap((pattern) => offsets.map((offset) => `:${target}:${offset}:${pattern.toString('hex')}`));
   });
   const blocks = [
     'NumberOfSections:1-1',

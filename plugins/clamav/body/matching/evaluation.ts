@@ -1,4 +1,5 @@
 // Decides whether one signature matches one buffer. A subsignature is searched for only when the answer depends on it.
+import type { Span } from 'sallyport/plugin';
 import { compare, type Expression } from '../syntax/expression.js';
 import { comparesTrue } from './compare-bytes.js';
 import type { LoadedSignature, LoadedSubsignature } from './load-signature.js';
@@ -39,6 +40,15 @@ export class Evaluation {
     if (!('operands' in expression)) return this.#sum(expression) !== undefined;
     const isTrue = (operand: Expression): boolean => this.isTrue(operand);
     return expression.operator === '&' ? expression.operands.every(isTrue) : expression.operands.some(isTrue);
+  }
+
+  /** Only a signature that is one pattern has a span. */
+  span(): Span | undefined {
+    const [only, other] = this.#signature.subsignatures;
+    if (other || !only || !('forms' in only)) return undefined;
+    const { placement, patterns } = this.#searches;
+    const windows = only.offset ? placement.windowsOf(only.offset) : [undefined];
+    return windows.flatMap((window) => only.forms.flatMap((links) => patterns.firstSpan(links, window) ?? []))[0];
   }
 
   /** Undefined when it is false. */

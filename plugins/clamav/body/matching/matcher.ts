@@ -1,6 +1,6 @@
 // Matches all body signatures against an item, on one thread.
 import { LRUCache } from 'lru-cache';
-import type { Item, ScanContext } from 'sallyport/plugin';
+import type { Item, ScanContext, Span } from 'sallyport/plugin';
 import { buffersOf } from '../../targets/buffers.js';
 import { type Target, targetsOf } from '../../targets/index.js';
 import { PART, type Records, recordsIn } from '../tables/layout.js';
@@ -22,12 +22,15 @@ export interface BodyMatch {
   readonly name: string;
   /** Its place among the directories that were shared. */
   readonly database: number;
+  /** In the item's own bytes. */
+  readonly span?: Span;
 }
 
 interface Outcome {
   readonly address: number;
   readonly signature: LoadedSignature;
   readonly isDecided: boolean;
+  readonly span?: Span;
 }
 
 const TOO_COSTLY = Symbol('too costly');
@@ -61,9 +64,9 @@ export class BodyMatcher {
     const matches = new Map<number, BodyMatch>();
     const matchBuffer = (target: Target, asType?: string): void => {
       const otherTypes = new Set<string>();
-      for (const { address, signature, isDecided } of this.#outcomesIn(item, target, context)) {
+      for (const { address, signature, isDecided, span } of this.#outcomesIn(item, target, context)) {
         const { name, conditions } = signature;
-        const match = { name, database: bases.findLastIndex((base) => base <= address) };
+        const match = { name, database: bases.findLastIndex((base) => base <= address), span };
         if (matches.has(address) || isIgnored(match)) continue;
         if (!isDecided) context.incomplete(`the ClamAV signature ${name} took too long`);
         // One that matches the file again as its own type is reported, as in clamscan.
@@ -107,8 +110,11 @@ export class BodyMatcher {
       const signature = this.#loaded.memo(address);
       if (!searches.placement.fits(signature.conditions)) continue;
       matcher.renewBudget();
-      const isTrue = unlessTooCostly(() => new Evaluation(signature, searches).isTrue(signature.expression));
-      if (isTrue) outcomes.push({ address, signature, isDecided: isTrue !== TOO_COSTLY });
+      const evaluation = new Evaluation(signature, searches);
+      const isTrue = unlessTooCostly(() => evaluation.isTrue(signature.expression));
+      if (!isTrue) continue;
+      const span = isTrue === true && target.isRaw ? unlessTooCostly(() => evaluation.span()) : undefined;
+      outcomes.push({ address, signature, isDecided: isTrue === true, span: span === TOO_COSTLY ? undefined : span });
     }
     return outcomes;
   }

@@ -1,4 +1,5 @@
 // Counts the matches of a hex pattern. Like clamscan, it counts each match of the last part that the others lead up to.
+import type { Span } from 'sallyport/plugin';
 import { MAX_SPREAD, NO_ATOM, PART, type Records } from '../tables/layout.js';
 import { LOWER_CASE, type Outline, outlineOf, type Run } from '../tables/part-code.js';
 import type { Hits } from './find-parts.js';
@@ -54,6 +55,11 @@ export class PatternSearch {
     return tally;
   }
 
+  firstSpan(links: readonly Link[], window: Window = [0, Infinity]): Span | undefined {
+    const { count, last, end } = this.#tallyChain(links, window, false);
+    return count > 0 ? { start: last, end } : undefined;
+  }
+
   /** Where each part can start, given where the index found it and those after it. Undefined if one cannot. */
   #windowsOf(links: readonly Link[], outlines: readonly Outline[]): Window[] | undefined {
     const windows: Window[] = [];
@@ -72,13 +78,13 @@ export class PatternSearch {
     return windows;
   }
 
-  #tallyChain(links: readonly Link[], [first, last]: Window, needsCount: boolean): Tally {
+  #tallyChain(links: readonly Link[], [first, last]: Window, needsCount: boolean): Tally & { end: number } {
     const outlines = links.map(({ part }) => outlineOf(this.#records, part));
     const windows = this.#windowsOf(links, outlines);
-    if (!windows) return NO_MATCH;
+    const tally = { count: 0, last: -1, end: -1 };
+    if (!windows) return tally;
     // Triples: the first and last offset at which the next part may start, and where that match began.
     let reach = [first, last, -1];
-    const tally = { count: 0, last: -1 };
     for (const [index, { part }] of links.entries()) {
       const [from, to] = windows[index] as Window;
       const outline = outlines[index] as Outline;
@@ -94,6 +100,7 @@ export class PatternSearch {
           if (following) extend(next, end + following.minGap, end + following.maxGap, origin < 0 ? start : origin);
           else {
             tally.count++;
+            tally.end = end;
             tally.last = origin < 0 ? start : origin;
           }
           return needsAll;

@@ -106,7 +106,7 @@ class Parser {
 
   #withQuantifier(node: Node): Node {
     this.#passIgnored();
-    const quantifier = this.#isQuoting ? undefined : this.#take(/(?:([*+?])|\{(\d+)(,?)(\d*)\})([+?]?)/y);
+    const quantifier = this.#isQuoting ? undefined : this.#take(/(?:([*+?])|\{(\d+)(?:(,)(\d*))?\})([+?]?)/y);
     if (!quantifier) return node;
     const [, sign, low, comma, high, mode] = quantifier;
     const min = sign ? Number(sign === '+') : Number(low);
@@ -127,7 +127,7 @@ class Parser {
       if (character === '$') {
         return { kind: 'assertion', source: this.#has('m') ? '(?![^\\n])' : this.#has('E') ? '$' : '(?=\\n?$)' };
       }
-      if ('*+?'.includes(character) || (character === '{' && this.#take(/\d+,?\d*\}/y))) skip();
+      if ('*+?'.includes(character) || (character === '{' && this.#take(/\d+(?:,\d*)?\}/y))) skip();
     }
     return setNode(this.#cased(single(character.charCodeAt(0))));
   }

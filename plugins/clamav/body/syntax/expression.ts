@@ -4,7 +4,7 @@ import { skip } from './skip.js';
 
 const MAX_LENGTH = 4096;
 /** clamscan reads as far as it makes sense, so signatures with a stray comma or count are in use. */
-const OPERAND = /^(?:(\d+)|\((.*)\))(?:([<=>])(\d+)(?:,(\d+))?)?[\d,<=>]*$/;
+const OPERAND = /^(?:(\d+)|\((.*)\))(?:([<=>])(\d+)(?:,(\d+))?)?(?:[,<=>][\d,<=>]*)?$/;
 
 export type Comparison = '<' | '=' | '>';
 

@@ -15,7 +15,7 @@ const MAX_NESTING = 8;
 const MAX_CHOICES = 256;
 
 const TOKEN =
-  /((?:[\da-fA-F]{2})+)|([\da-fA-F?]{2})|\{(\d*)(-?)(\d*)\}|\[(\d+)(?:-(\d+))?\]|(!?)\(([BLW])\)|(!?\(|[|)*])/y;
+  /((?:[\da-fA-F]{2})+)|([\da-fA-F?]{2})|\{(\d*)(?:(-)(\d*))?\}|\[(\d+)(?:-(\d+))?\]|(!?)\(([BLW])\)|(!?\(|[|)*])/y;
 const PLAIN = /^[\da-f]+$/i;
 
 export type ByteClass = 'B' | 'L' | 'W';
