@@ -1,7 +1,4 @@
-import { identifySecrets } from '#detection';
-import { findContactDetails } from '../../plugins/sensitive-data/contact-details.js';
 import { openInProcessScanner } from '../../src/scans/in-process-scanner.js';
-import type { LabelledRow } from './labelled-rows.js';
 import { packagePassages } from './package-passages.js';
 import {
   fill,
@@ -16,7 +13,6 @@ import { printTable, share } from './table.js';
 
 const SEED = 20_261;
 const PASSAGES_PER_SORT = 700;
-const TYPE_BY_LABEL = { CREDIT_CARD: 'credit-card', IBAN_CODE: 'iban', EMAIL_ADDRESS: 'email', PHONE_NUMBER: 'phone' };
 
 /** Puts `value` on a line of its own, or between two words. */
 function plant(random: Random, passage: string, value: string): string {
@@ -55,30 +51,4 @@ export async function evaluateSecrets(): Promise<void> {
   }
   console.log('Generated values, planted in passages of the installed packages:\n');
   printTable(['Planted', 'Texts', 'Flagged'], rows);
-}
-
-export function evaluatePersonalData(rows: readonly LabelledRow[]): void {
-  const tallies = Object.entries(TYPE_BY_LABEL).map(([label, type]) => ({ label, type, spans: 0, found: 0, extra: 0 }));
-  for (const { text, spans = [] } of rows) {
-    const inUnits = (codePoints: number): number => [...text].slice(0, codePoints).join('').length;
-    const secrets = identifySecrets(text);
-    const contacts = findContactDetails(text).filter(
-      (it) => !secrets.some(({ start, end }) => start < it.end && it.start < end),
-    );
-    for (const tally of tallies) {
-      const wanted = spans.filter(({ type }) => type === tally.label);
-      const matches = [...secrets, ...contacts].filter(({ type }) => type === tally.type);
-      const found = wanted.filter(({ start, end }) =>
-        matches.some((it) => it.start < inUnits(end) && inUnits(start) < it.end),
-      );
-      tally.spans += wanted.length;
-      tally.found += found.length;
-      tally.extra += Math.max(0, matches.length - found.length);
-    }
-  }
-  console.log('Personal data, by span:\n');
-  printTable(
-    ['Type', 'Spans', 'Found', 'False'],
-    tallies.map(({ type, spans, found, extra }) => [type, spans, share(found, spans), extra]),
-  );
 }

@@ -5,10 +5,12 @@ import { maskedExample } from './masked-example.js';
 import {
   canonicalOf,
   findSensitiveValues,
+  findTaggedValues,
   findWeakValues,
   type SensitiveMatch,
   type SensitiveValue,
 } from './sensitive-values.js';
+import { TAGGED_TYPES, Tagger } from './tagger.js';
 
 type SeverityOverrides = { readonly [typeOrCategory: string]: string };
 type Context = ScanContext<{ readonly severities: SeverityOverrides; readonly unredacted: readonly string[] }>;
@@ -18,7 +20,7 @@ const SURE_CONFIDENCE = 0.9;
 const CHECKSUM_CONFIDENCE = 0.99;
 
 /** An IBAN is printed on every invoice, and a token is in the links of most mail. */
-const EVERYDAY_TYPES = new Set(['email', 'phone', 'iban', 'link-token', 'login-password']);
+const EVERYDAY_TYPES = new Set(['email', 'phone', 'iban', 'link-token', 'login-password', ...TAGGED_TYPES]);
 const LOGIN_TOOL = /log_?in|log_?on|sign_?in|authenticat/i;
 const MAX_LOGIN_CALLS = 64;
 /** The host lists no more of one rule. */
@@ -54,7 +56,7 @@ function findingFor(value: SensitiveValue, count: number, overrides: SeverityOve
     rule: match.type,
     category: 'sensitive-data',
     severity: severityOf(match, overrides),
-    basis: match.confidence >= CHECKSUM_CONFIDENCE ? 'definite' : 'heuristic',
+    basis: match.kind === 'personal' ? 'model' : match.confidence >= CHECKSUM_CONFIDENCE ? 'definite' : 'heuristic',
     confidence: match.confidence,
     description: `${match.label} in the text${count > 1 ? ` (${count} of this type)` : ''}`,
     quote: maskedExample(text, match),
@@ -88,15 +90,25 @@ function record(values: readonly SensitiveValue[], context: Context): void {
   }
 }
 
+/** Opened by the first scan on this thread that needs it. */
+let tagger: Promise<Tagger> | undefined;
+
 export default defineEngine({
   contract: 1,
   name: 'sensitive-data',
   version: '1.0.0',
-  description: 'Finds credentials, card numbers, IBANs, national ids, email addresses and phone numbers in text.',
+  description:
+    'Finds credentials, card numbers, IBANs, national ids, contact details and, on request, names and addresses.',
   technique: 'text',
   section: 'sensitiveData',
   runsPer: 'text',
   options: {
+    optionalTypes: {
+      default: [] as readonly string[],
+      description: 'Types to find as well. They need a model, which makes a long text much slower to scan.',
+      choices: TAGGED_TYPES,
+      perProfile: true,
+    },
     severities: {
       default: {} as SeverityOverrides,
       description: 'The severity to give a type (such as iban) or a category (such as contact) in place of its own.',
@@ -115,8 +127,18 @@ export default defineEngine({
   scan(item, context) {
     const normalized = item.parse(normalizeText);
     if (normalized.incomplete) context.incomplete(normalized.incomplete);
+    const { optionalTypes } = context.options;
     const values = markLogins(findSensitiveValues(normalized), item);
     record(values, context);
     if (context.request.redact) for (const value of findWeakValues(normalized)) redact(value, context);
+    if (optionalTypes.length === 0) return undefined;
+    return (async () => {
+      tagger ??= Tagger.open();
+      const tagged = await findTaggedValues(normalized, values, await tagger, () => context.timeIsUp);
+      record(
+        tagged.filter(({ match }) => optionalTypes.includes(match.type)),
+        context,
+      );
+    })();
   },
 });

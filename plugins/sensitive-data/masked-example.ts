@@ -16,6 +16,7 @@ const WITHOUT_PREFIX = new Set([
 /** Enough of `value` for its owner to know which one is meant, and too little to use it. */
 export function maskedExample(value: string, { type, kind }: SensitiveMatch): string {
   if (type === 'email') return `${value.charAt(0)}***@***${value.slice(value.lastIndexOf('.'))}`;
+  if (kind === 'personal') return MASK;
   if (kind === 'credential') return (WITHOUT_PREFIX.has(type) ? '' : (PUBLIC_PREFIX.exec(value)?.[0] ?? '')) + MASK;
   return MASK + value.replace(/\W/g, '').slice(kind === 'financial' ? -4 : -2);
 }

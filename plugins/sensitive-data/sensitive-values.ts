@@ -1,8 +1,9 @@
 import type { NormalizedText, TextRange, TextView } from 'sallyport/formats';
 import { findWeakSecrets, identifySecrets, type SecretMatch, valueViews } from '#detection';
 import { type ContactMatch, findContactDetails } from './contact-details.js';
+import type { TaggedMatch, Tagger } from './tagger.js';
 
-export type SensitiveMatch = SecretMatch | ContactMatch;
+export type SensitiveMatch = SecretMatch | ContactMatch | TaggedMatch;
 
 /** One sensitive value. */
 export interface SensitiveValue {
@@ -51,6 +52,27 @@ export function findSensitiveValues(normalized: NormalizedText): SensitiveValue[
 /** Values that are redacted, and not reported. */
 export const findWeakValues = (normalized: NormalizedText): SensitiveValue[] =>
   valueViews(normalized).flatMap((view) => valuesOf(view, findWeakSecrets(view.text)));
+
+/** The names and addresses in a text, but for those that are part of a `known` value, such as an email address. */
+export async function findTaggedValues(
+  normalized: NormalizedText,
+  known: readonly SensitiveValue[],
+  tagger: Tagger,
+  shouldStop: () => boolean,
+): Promise<SensitiveValue[]> {
+  const isKnown = new Uint8Array(normalized.views[0]?.text.length ?? 0);
+  for (const { span } of known)
+    if (!isKnown[span.start] || !isKnown[span.end - 1]) isKnown.fill(1, span.start, span.end);
+  // The model is slow, so it is spared the views that say the same again.
+  const isNew = (view: TextView): boolean =>
+    view === normalized.plain || !['original', 'respelled'].includes(view.kind);
+  const found: SensitiveValue[][] = [];
+  for (const view of valueViews(normalized).filter(isNew)) {
+    const values = valuesOf(view, await tagger.find(view.text, shouldStop));
+    found.push(values.filter(({ span }) => !isKnown[span.start] || !isKnown[span.end - 1]));
+  }
+  return found.flat();
+}
 
 /** What the spellings of a value have in common. Only a credential has just one. */
 export function canonicalOf({ text, match }: SensitiveValue): string {

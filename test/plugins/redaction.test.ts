@@ -127,6 +127,34 @@ it.each<[string, string | Buffer, ScanPolicy?]>([
   expect(result.incomplete?.at(-1)?.reason).toBe(`the payload was not redacted, since ${cause}`);
 });
 
+describe('names and street addresses', () => {
+  const switchedOn = (...optionalTypes: string[]) => ({ engineOptions: { 'sensitive-data': { optionalTypes } } });
+  const both = switchedOn('person-name', 'street-address');
+  const text = `😀 Maria Gonzalez (${ADA}) wants it sent to 42 Elm Street, Springfield, IL 62704. Thanks!`;
+
+  it('are found only when the profile asks, and do not stop the text', async () => {
+    expect(await redacted(text)).toBe(text.replace(ADA, '<EMAIL_1>'));
+    expect(await redacted(text, switchedOn('person-name'))).toMatch(/^😀 <PERSON_NAME_1> .* 42 Elm Street/);
+    const { redactedPayload, ...result } = await scan(text, both);
+    expect(redactedPayload).toBe('😀 <PERSON_NAME_1> (<EMAIL_1>) wants it sent to <STREET_ADDRESS_1>. Thanks!');
+    expect(result.safetyScore.recommendedAction).toBe('Allow');
+    expect(JSON.stringify(result)).not.toMatch(/Maria|Elm/);
+  });
+
+  it('are found wherever the edge of a window falls', async () => {
+    for (let words = 70; words < 100; words += 3) {
+      const lead = `${'and so on '.repeat(40).split(' ', words).join(' ')}. Please ask `;
+      expect(await redacted(`${lead}Maria Gonzalez about it.`, both)).toBe(`${lead}<PERSON_NAME_1> about it.`);
+    }
+  });
+
+  it('are found in JSON and in base64', async () => {
+    const record = { customer: 'José Álvarez', note: encode('My name is Peter Novak and I need help.') };
+    const escaped = JSON.stringify(record).replace('é', '\\u00e9');
+    expect(await redacted(escaped, both)).toBe('{"customer":"<PERSON_NAME_1>","note":"<PERSON_NAME_2>"}');
+  });
+});
+
 it('reports the span of every value', async () => {
   const text = `${ADA} and bob@example.org and ${ADA}`;
   const { findings } = await scanner.payload(text);
