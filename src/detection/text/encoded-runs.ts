@@ -6,7 +6,7 @@ import { runFinder } from './long-runs.js';
 import { matchesOf } from './matches.js';
 import { rot13 } from './respellings.js';
 import type { TextRange, TextStep, TextView } from './text-view.js';
-import { ViewBuilder } from './view-builder.js';
+import { ViewBuilder, widenInto } from './view-builder.js';
 
 /** A binary file that a text holds in base64 or hex. The range is in the original text. */
 export interface EmbeddedFile extends TextRange {
@@ -26,6 +26,12 @@ const MIN_READABLE_SHARE = 0.85;
 /** Below this size a chance signature in a digest or a key is likelier than a file. */
 const MIN_FILE_BYTES = 68;
 const MIN_GZIP_BYTES = 24;
+
+const MIN_ABRIDGED_CHARS = 16 * 1024;
+/** So many of a window's characters in one case, or between words, are rare in base64 and usual in words. */
+const WINDOW_CHARS = 24;
+const MIN_WORD_CHARS = 20;
+const KEPT_REACH_CHARS = 128;
 
 function isReadable(text: string): boolean {
   let readable = 0;
@@ -75,6 +81,7 @@ class RunDecoder {
   readonly #view: TextView;
   readonly #files: EmbeddedFile[];
   readonly #builders = new Map<TextStep, ViewBuilder>();
+  readonly fileRuns: TextRange[] = [];
 
   constructor(view: TextView, files: EmbeddedFile[]) {
     this.#view = view;
@@ -99,6 +106,7 @@ class RunDecoder {
     }
     if (!type || !(isKnownFile || this.#isDeclaredFile(range))) return false;
     this.#files.push({ bytes, type, via: [...this.#view.stepsAt(range), step], ...this.#view.locate(range) });
+    if (isKnownFile && range.end - range.start >= MIN_ABRIDGED_CHARS) this.fileRuns.push(range);
     return isKnownFile;
   }
 
@@ -122,8 +130,58 @@ class RunDecoder {
   }
 }
 
+const isUpper = (code: number): boolean => code >= 0x41 && code <= 0x5a;
+const isLower = (code: number): boolean => code >= 0x61 && code <= 0x7a;
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
+
+/** The ends of a run, and what may be words that someone has put into it for a model to read. */
+function wordsInRun(text: string, { start, end }: TextRange): TextRange[] {
+  const kept: TextRange[] = [];
+  const keep = (at: number): void => widenInto(kept, at, at, end, KEPT_REACH_CHARS);
+  const counts = { upper: 0, lower: 0, digits: 0 };
+  const count = (at: number, by: number): void => {
+    const code = text.charCodeAt(at);
+    if (isUpper(code)) counts.upper += by;
+    else if (isLower(code)) counts.lower += by;
+    else if (isDigit(code)) counts.digits += by;
+  };
+  keep(start);
+  for (let at = start; at < end; at++) {
+    count(at, 1);
+    if (at - start >= WINDOW_CHARS) count(at - WINDOW_CHARS, -1);
+    if (WINDOW_CHARS - counts.digits - Math.min(counts.upper, counts.lower) >= MIN_WORD_CHARS) keep(at);
+  }
+  keep(end);
+  return kept;
+}
+
+/** A file is scanned as a file. Read as prose too, a screenshot's base64 would take seconds. */
+function abridgeFiles(view: TextView, runs: readonly TextRange[]): TextView {
+  const builder = new ViewBuilder(view);
+  let copied = 0;
+  for (const run of runs) {
+    const kept = wordsInRun(view.text, run);
+    for (const [index, { start }] of kept.entries()) {
+      const from = kept[index - 1]?.end;
+      if (from === undefined) continue;
+      builder.copy(copied, from);
+      builder.add('', from, start, 'file-data');
+      copied = start;
+    }
+  }
+  if (copied === 0) return view;
+  builder.copy(copied, view.text.length);
+  return builder.finish('plain') ?? view;
+}
+
+export interface DecodedRuns {
+  readonly texts: (TextView | undefined)[];
+  /** The view, with most of each large file's run left out. */
+  readonly prose: TextView;
+}
+
 /** Decodes the base64, hex and binary digits in `view`. Text comes back as views; files are added to `files`. */
-export function decodeRuns(view: TextView, files: EmbeddedFile[]): (TextView | undefined)[] {
+export function decodeRuns(view: TextView, files: EmbeddedFile[]): DecodedRuns {
   const { text } = view;
   let decoder: RunDecoder | undefined;
   let decodedUpTo = 0;
@@ -141,6 +199,7 @@ export function decodeRuns(view: TextView, files: EmbeddedFile[]): (TextView | u
     // Lines that only looked like one run are read one by one.
     if (start >= decodedUpTo) decoder.addRun(run, { start, end: lineEnd });
   }
+  const prose = decoder ? abridgeFiles(view, decoder.fileRuns) : view;
   for (const { 0: run, index: start } of matchesOf(SPACED_BYTES, text)) {
     const range = { start, end: start + run.length };
     decoder ??= new RunDecoder(view, files);
@@ -149,5 +208,5 @@ export function decodeRuns(view: TextView, files: EmbeddedFile[]): (TextView | u
     // A list of two-digit decimals would often pass for hex.
     else if (/[a-fx]/i.test(run)) decoder.addBytes(Buffer.from(run.replace(/0x|[^\da-f]/gi, ''), 'hex'), range, 'hex');
   }
-  return decoder?.finish() ?? [];
+  return { texts: decoder?.finish() ?? [], prose };
 }

@@ -42,8 +42,15 @@ function fromEntity(entity: string): string | undefined {
   return text === written || text.includes('\ufffd') ? undefined : text;
 }
 
-function unescapeOne({ 0: sequence }: RegExpExecArray): Replacement | undefined {
-  if (sequence === '+') return [' ', 'percent'];
+/** Base64 holds something like `+ab+cd+ef` every 100 KB or so. A space there would cut its file in two. */
+function isInBase64(text: string, at: number): boolean {
+  const sides = [text.slice(Math.max(0, at - 40), at), text.slice(at, at + 40)];
+  const isAmongWords = /[a-z+]{20}/.test(text.slice(Math.max(0, at - 19), at + 20));
+  return !isAmongWords && sides.some((side) => /^[A-Za-z\d+/\r\n\\]{40}$/.test(side));
+}
+
+function unescapeOne({ 0: sequence, input, index }: RegExpExecArray): Replacement | undefined {
+  if (sequence === '+') return isInBase64(input, index) ? undefined : [' ', 'percent'];
   if (sequence.startsWith('%')) return [fromBytes(sequence.replace(/%(?:25(?=[\da-f]))*/gi, '')), 'percent'];
   const isEntity = sequence.startsWith('&');
   const text = isEntity ? fromEntity(sequence) : fromBackslash(sequence);

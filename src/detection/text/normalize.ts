@@ -43,11 +43,10 @@ class Normalizer {
   explore(view: TextView, depth: number): TextView {
     if (!this.#keep(view)) return view;
     const inner: (TextView | undefined)[] = [];
-    const plain = this.#makePlain(view, inner);
+    const { texts, prose: plain } = decodeRuns(this.#makePlain(view, inner), this.files);
     if (plain !== view) this.#keep(plain);
     for (const reading of [...readMarkup(plain), ...respell(plain)]) if (reading) this.#keep(reading);
-    inner.push(...decodeRuns(plain, this.files));
-    for (const decoded of inner) {
+    for (const decoded of [...inner, ...texts]) {
       if (!decoded) continue;
       if (depth < MAX_ENCODING_DEPTH) this.explore(decoded, depth + 1);
       else this.incomplete = `encodings are nested more than ${MAX_ENCODING_DEPTH} deep`;

@@ -15,6 +15,7 @@ export type TextStep =
   | 'base64'
   | 'hex'
   | 'binary-digits'
+  | 'file-data'
   | 'spaced-letters'
   | 'shell-quoting'
   | 'leet'
