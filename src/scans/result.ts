@@ -1,4 +1,4 @@
-import { isTypeAllowed, type ReportedFinding, type ScanReport } from '../base/scan-report.js';
+import { type Gap, isTypeAllowed, type ReportedFinding, type ScanReport } from '../base/scan-report.js';
 import type { ScanJob } from '../engines/job.js';
 import type { AgentPolicy, OptionValues, ScanRequest } from '../plugin/index.js';
 import { confidenceOfFinding } from '../scoring/confidence.js';
@@ -21,9 +21,12 @@ export interface ScanPolicy extends ScoringPolicy {
 
 /** Content to scan, and what the caller says about it. */
 export type Submission = Pick<ScanJob, 'source' | 'name' | 'size' | 'sha256' | 'isText' | 'mediaType' | 'answerBy'> &
-  Pick<ScanRequest, 'scanType' | 'kind' | 'context' | 'redact'>;
+  Pick<ScanRequest, 'scanType' | 'kind' | 'context' | 'redact'> & {
+    /** Why the scan is incomplete whatever it finds, as when the content only refers to a file. */
+    readonly unexamined?: string;
+  };
 
-type Described = Pick<Submission, 'name' | 'scanType' | 'isText' | 'redact'>;
+type Described = Pick<Submission, 'name' | 'scanType' | 'isText' | 'redact' | 'unexamined'>;
 
 export type HashedSubmission = Submission & { readonly sha256: string };
 
@@ -84,15 +87,12 @@ function verdictOn(examination: Examination, submission: Described, policy: Scan
   if (!isTypeAllowed(examination.type, allowedTypesFor(submission, policy))) {
     return unscannedVerdict('Rejected', `The scan profile does not allow files of type ${examination.type.id}.`);
   }
-  const { gaps, redacted = { problem: 'the scan is incomplete' } } = examination;
-  if (!submission.redact || 'text' in redacted) return judge(examination, policy);
+  const { redacted = { problem: 'the scan is incomplete' } } = examination;
+  const gapOf = (reason: string): Gap => ({ path: '', lineage: [], reason, failed: false });
+  const gaps = submission.unexamined ? [...examination.gaps, gapOf(submission.unexamined)] : examination.gaps;
+  if (!submission.redact || 'text' in redacted) return judge({ ...examination, gaps }, policy);
   // On Allow a caller might go on with the original. So no allowed hash and no `onIncomplete` excuses this gap.
-  const gap = {
-    path: '',
-    lineage: [],
-    reason: `the payload was not redacted, since ${redacted.problem}`,
-    failed: false,
-  };
+  const gap = gapOf(`the payload was not redacted, since ${redacted.problem}`);
   const onIncomplete = policy.onIncomplete === 'block' ? 'block' : 'review';
   return judge({ ...examination, gaps: [...gaps, gap] }, { ...policy, onIncomplete });
 }

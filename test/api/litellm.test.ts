@@ -90,6 +90,26 @@ describe('a request', () => {
     expect(site.received).toEqual([]);
   });
 
+  it.each([
+    { type: 'document', source: { type: 'text', media_type: 'text/plain', data: ATTACK } },
+    { type: 'document', source: { type: 'base64', media_type: 'text/plain', data: btoa(ATTACK) } },
+    { type: 'tool_result', content: ATTACK },
+    { type: 'image_url', image_url: { url: dataUri(ATTACK, 'text/plain') } },
+  ])('has the text read in %j', async (part) => {
+    expect(await request([user([part])])).toEqual(blocked(/in message 1.*override-instructions/));
+  });
+
+  it('does not pass a file that it only refers to, unless the profile says so', async () => {
+    const url = 'https://files.example.com/a.png';
+    const image = [user([{ type: 'image_url', image_url: { url } }])];
+    const upload = [user([{ type: 'file', file: { file_id: 'file-1' } }])];
+    for (const messages of [image, upload, [user([{ type: 'document', source: { type: 'url', url } }])]]) {
+      expect(await request(messages)).toEqual(blocked(/only its address or id/));
+    }
+    expect(await request(image, {}, await admin.withProfile({ trustedHosts: ['example.com'] }))).toEqual(NONE);
+    expect(await request(upload, {}, await admin.withProfile({ onIncomplete: 'allow' }))).toEqual(NONE);
+  });
+
   it('has only its new turns scanned, until the profile changes', async () => {
     const client = await server.admin.newAccount();
     const messages = [user('Hello'), assistant('Hello.')];

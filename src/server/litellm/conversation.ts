@@ -14,6 +14,10 @@ export interface Turn {
   /** Data URIs, base64 or addresses. */
   readonly images: readonly string[];
   readonly documents: readonly string[];
+  /** The ids or addresses of other files, which the model's provider holds or fetches. */
+  readonly references: readonly string[];
+  /** Parts of any other form, such as a plain-text document or a sound. */
+  readonly others: readonly object[];
   /** The turn as context, and its size. */
   readonly message: Json;
   readonly bytes: number;
@@ -29,9 +33,19 @@ const ROLES = new Map<string, Turn['role']>([
   ['assistant', 'assistant'],
 ]);
 
-function stringsAt(parts: readonly unknown[], ...path: string[]): string[] {
+/** Where a part of a message holds what. */
+const PATHS = {
+  texts: ['text'],
+  images: ['image_url', 'image_url.url'],
+  documents: ['file.file_data'],
+  references: ['file.file_id', 'source.url', 'source.file_id', 'video_url', 'video_url.url'],
+};
+const KNOWN_PATHS = Object.values(PATHS).flat();
+
+function stringsAt(parts: readonly unknown[], paths: readonly string[]): string[] {
+  const member = (value: unknown, key: string): unknown => (value as Record<string, unknown> | undefined)?.[key];
   return parts
-    .map((part) => path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], part))
+    .flatMap((part) => paths.map((path) => path.split('.').reduce(member, part)))
     .filter((value) => typeof value === 'string');
 }
 
@@ -40,8 +54,8 @@ export function turnsOf(messages: readonly Message[]): Turn[] {
   let userHash = '';
   return messages.map(({ role: given, content, tool_calls: calls, tool_call_id: callId }) => {
     const role = ROLES.get(given.toLowerCase()) ?? 'tool';
-    const parts = [content].flat().map((part) => (typeof part === 'string' ? { text: part } : part));
-    const texts = stringsAt(parts, 'text');
+    const parts = [content ?? []].flat().map((part) => (typeof part === 'string' ? { text: part } : part));
+    const texts = stringsAt(parts, PATHS.texts);
     const whole = texts.join('\n');
     if (role === 'system') systemHash = hash('sha256', systemHash + whole);
     if (role === 'user') userHash = hash('sha256', whole);
@@ -55,8 +69,11 @@ export function turnsOf(messages: readonly Message[]): Turn[] {
       role,
       texts,
       calls: calls ?? [],
-      images: [...stringsAt(parts, 'image_url'), ...stringsAt(parts, 'image_url', 'url')],
-      documents: stringsAt(parts, 'file', 'file_data'),
+      images: stringsAt(parts, PATHS.images),
+      documents: stringsAt(parts, PATHS.documents),
+      references: stringsAt(parts, PATHS.references),
+      // The assistant's are its own reasoning, with signatures that look like secrets.
+      others: role === 'assistant' ? [] : parts.filter((part) => stringsAt([part], KNOWN_PATHS).length === 0),
       message,
       bytes: Buffer.byteLength(JSON.stringify(message)),
       taskHash: systemHash + userHash,

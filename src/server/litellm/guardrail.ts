@@ -83,7 +83,8 @@ export class Guardrail {
     if (!key) return turns;
     if (request.input_type === 'response') return this.#contexts.get(key) ?? turns;
     // Through JSON, since a slice of a text would keep all of it alive.
-    const context = fitToContext(turns).map((turn) => ({ ...turn, texts: [], calls: [], images: [], documents: [] }));
+    const emptied = { texts: [], calls: [], images: [], documents: [], references: [], others: [] };
+    const context = fitToContext(turns).map((turn) => ({ ...turn, ...emptied }));
     this.#contexts.set(key, JSON.parse(JSON.stringify(context)) as Turn[]);
     return turns;
   }
@@ -113,7 +114,11 @@ export class Guardrail {
     const callId = request.litellm_call_id;
     const known = this.#outcomes.get(key);
     if (known && (!isNew || (callId && known.callId === callId))) return { ...known, part };
-    const submission = submissionOf(part, turns, caller.account.plan.maxFileSizeMb * MB);
+    const { trustedHosts } = this.#appliance.profiles.resolve(caller.account.id, caller.profileId);
+    const submission = submissionOf(part, turns, {
+      maxFileBytes: caller.account.plan.maxFileSizeMb * MB,
+      trustedHosts,
+    });
     const result = await this.#appliance.scanner.scan(caller, submission, { signal });
     const outcome = outcomeOf(result);
     if (!result.error && !result.incomplete) this.#outcomes.set(key, { ...outcome, callId });

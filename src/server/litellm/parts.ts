@@ -1,7 +1,7 @@
 // Splits what LiteLLM sends into the parts that are scanned one by one, each as the kind that its role gives it.
 import { hash } from 'node:crypto';
 import { tooLarge } from '../../base/errors.js';
-import type { PayloadKind } from '../../plugin/index.js';
+import { isTrustedHost, type PayloadKind, type ScanRequest } from '../../plugin/index.js';
 import { decodeBase64, submissionOfPayload } from '../../scans/payload.js';
 import type { HashedSubmission } from '../../scans/result.js';
 import { fileTooLarge } from '../../store/spool.js';
@@ -11,12 +11,13 @@ import { fitToContext, promptAndTask, type Turn } from './conversation.js';
 const MAX_PARTS = 5000;
 const DATA_URI = /^\s*data:([^,;]{0,255})([^,]{0,255}),/i;
 const ADDRESS = /^\s*[a-z][a-z\d+.-]*:\/\//i;
+const NOT_FETCHED = "only its address or id was sent; send its content, or add its host to the profile's trustedHosts";
 const KINDS = { user: 'user', assistant: 'answer', tool: 'tool_result' } as const;
 
 export interface Part {
   /** Names it in history and in a reason, so it holds nothing that the caller wrote. */
   readonly name: string;
-  readonly form: 'text' | 'json' | 'image' | 'document';
+  readonly form: 'text' | 'json' | 'image' | 'document' | 'reference';
   readonly content: string;
   readonly kind?: PayloadKind;
   /** How many turns precede it. */
@@ -31,13 +32,15 @@ function callPart({ id: _id, index: _index, ...call }: { id?: unknown; index?: u
   return { name: 'tool call', kind: 'tool_call', position, ...asJson(Object.fromEntries(sorted.sort())) };
 }
 
-function partsOfTurn({ role, texts, calls, images, documents }: Turn, position: number): Part[] {
+function partsOfTurn({ role, texts, calls, images, documents, references, others }: Turn, position: number): Part[] {
   const kind = role === 'system' ? undefined : KINDS[role];
   const parts: Part[] = [
     ...(kind ? texts : []).map((content): Part => ({ name: `${role} text`, form: 'text', content, kind, position })),
     ...calls.map((call) => callPart(call, position)),
     ...images.map((content): Part => ({ name: 'image', form: 'image', content, position })),
     ...documents.map((content): Part => ({ name: 'file', form: 'document', content, position })),
+    ...references.map((content): Part => ({ name: 'file', form: 'reference', content, position })),
+    ...others.map((other): Part => ({ name: 'attachment', kind: 'tool_result', position, ...asJson(other) })),
   ];
   return parts.map((part) => ({ ...part, name: `${part.name} in message ${position + 1}` }));
 }
@@ -80,21 +83,26 @@ function decodeFile(content: string): { bytes: Buffer; mediaType?: string } {
   return { bytes, mediaType: mediaType || undefined };
 }
 
-export function submissionOf(part: Part, turns: readonly Turn[], maxFileBytes: number): HashedSubmission {
+type Site = Pick<ScanRequest, 'trustedHosts'> & { readonly maxFileBytes: number };
+
+export function submissionOf(part: Part, turns: readonly Turn[], site: Site): HashedSubmission {
   const { name, form, content, kind, position } = part;
   const earlier = turns.slice(0, position);
   const isModels = kind === 'answer' || kind === 'tool_call';
   const messages = fitToContext(isModels ? earlier : promptAndTask(earlier)).map(({ message }) => message);
   const context = messages.length > 0 ? messages : undefined;
-  // An address is never fetched: it is judged as a link in a text is.
-  if (form === 'text' || form === 'json' || ADDRESS.test(content)) {
-    return submissionOfPayload({ payload: content, label: name, kind, context });
+  const asText = (): HashedSubmission => submissionOfPayload({ payload: content, label: name, kind, context });
+  if (form === 'text' || form === 'json') return asText();
+  if (ADDRESS.test(content) || (form === 'reference' && !DATA_URI.test(content))) {
+    const host = URL.parse(content)?.hostname;
+    const isTrusted = /^\s*https?:/i.test(content) && host && isTrustedHost(host, site);
+    return isTrusted ? asText() : { ...asText(), unexamined: NOT_FETCHED };
   }
   const { bytes, mediaType } = decodeFile(content);
-  if (bytes.length > maxFileBytes) throw fileTooLarge(maxFileBytes);
+  if (bytes.length > site.maxFileBytes) throw fileTooLarge(site.maxFileBytes);
   const file = { source: { bytes }, name, size: bytes.length, sha256: hash('sha256', bytes), mediaType };
-  // The model reads a document, so the engines for text must too.
-  return form === 'image'
+  // The model reads a document, so the engines for text must too. LiteLLM takes one in an image's place as well.
+  return form === 'image' && (!mediaType || /^image\//i.test(mediaType))
     ? { ...file, scanType: 'file' }
     : { ...file, scanType: 'payload', kind: 'tool_result', context };
 }
