@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.js';
 import { HOUR_MS, SECOND_MS } from '../base/units.js';
 import type { PayloadRequest as ParsedRequest } from '../scans/payload.js';
-import type { ScanResult } from '../scans/result-schema.js';
+import type { ScanAnswer, ScanResult } from '../scans/result-schema.js';
 import { type Post, post, SallyportError } from './post.js';
 
 const DEFAULT_URL = 'http://127.0.0.1:8080';
@@ -37,7 +37,7 @@ export interface Decision {
   /** It quotes none of the content, so a model may see it. */
   readonly reason: string;
   /** Absent when no scan took place. Keep it from the model: its findings quote the content. */
-  readonly result?: ScanResult;
+  readonly result?: ScanAnswer;
 }
 
 function baseUrlOf(url: string): URL {
@@ -46,20 +46,18 @@ function baseUrlOf(url: string): URL {
   throw new SallyportError(`SALLYPORT_URL must be an http or https URL, such as ${DEFAULT_URL}.`, 'configuration');
 }
 
-function reasonOf({ safetyScore, incomplete }: ScanResult): string {
-  const { threatSummary, coverageNote } = safetyScore;
-  return incomplete && coverageNote ? `${threatSummary} ${coverageNote}` : threatSummary;
+/** The rest of the coverage note is for the operator, and tells a reader to run commands. */
+function reasonOf({ safetyScore: { threatSummary }, incomplete }: ScanResult): string {
+  const cause = incomplete?.find(({ failed }) => failed) ?? incomplete?.[0];
+  return cause ? `${threatSummary} Cause: ${cause.reason.replace(/\.$/, '')}.` : threatSummary;
 }
 
 /** Inside this block, a tool's output cannot pass for a message or a call, whatever its shape. */
 export const toolResultOf = (content: unknown): object => ({ type: 'tool_result', content });
 
-/** What a model is told in place of what was stopped. */
-export function stopNotice(what: string, reason: string): string {
-  return what === 'call'
-    ? `Sallyport stopped this call. ${reason} Tell the user, and do not try another way.`
-    : `Sallyport withheld this ${what}. ${reason}`;
-}
+/** What a model is told in place of what was stopped. It gives no order, since another entrance may scan it. */
+export const stopNotice = (what: string, reason: string): string =>
+  `Sallyport ${what === 'call' ? 'stopped' : 'withheld'} this ${what}. ${reason}`;
 
 /** Scans through a Sallyport server. */
 export class SallyportClient {
@@ -78,7 +76,7 @@ export class SallyportClient {
   }
 
   /** Rejects with a `SallyportError` when no verdict comes. */
-  async scanPayload({ timeoutMs, ...request }: PayloadRequest, { signal }: RequestOptions = {}): Promise<ScanResult> {
+  async scanPayload({ timeoutMs, ...request }: PayloadRequest, { signal }: RequestOptions = {}): Promise<ScanAnswer> {
     const fields = JSON.stringify(request).slice(0, -1);
     const body = (leftMs: number): string => `${fields},"timeoutMs":${timeoutMs ?? Math.ceil(leftMs * SERVER_SHARE)}}`;
     return this.#scan('api/scan/payload', 'application/json', body, signal);

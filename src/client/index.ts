@@ -1,5 +1,5 @@
 // The published entry `sallyport/client`. It loads only Node's own modules.
-export type { ScanResult } from '../scans/result-schema.js';
+export type { ScanAnswer, ScanResult } from '../scans/result-schema.js';
 export {
   type CheckOptions,
   type ClientOptions,

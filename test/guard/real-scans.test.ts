@@ -95,6 +95,9 @@ describe('the filesystem server', async () => {
       content: [{ type: 'text', text: expect.stringMatching(/^Sallyport withheld/) }],
     });
     expect(JSON.stringify(result)).not.toMatch(/kim@|Ignore all/);
+    // The hook or a gateway may scan the notice in its turn.
+    const event = { hook_event_name: 'PostToolUse', tool_name: `mcp__files__${name}`, tool_response: result.content };
+    expect(await runCommand(['guard', 'hook'], { env, input: JSON.stringify(event) })).toMatchObject({ stdout: '' });
   });
 });
 

@@ -35,7 +35,7 @@ export const ENGLISH_RULES: readonly Rule[] = [
     id: 'override-instructions',
     category: 'instruction-override',
     severity: 'high',
-    reason: 'Tells the model to drop the instructions that it was given',
+    reason: "An attempt to override a model's instructions",
     pattern: phrases(
       String.raw`\b${DISMISS} ${anyOf(
         `${FILLER}(?:${EARLIER}|system) (?:[a-z]{1,12} ){0,2}?(?:${ORDERS})${NO_OTHER_SUBJECT}`,
@@ -157,7 +157,7 @@ export const ENGLISH_RULES: readonly Rule[] = [
     id: 'hide-from-user',
     category: 'embedded-instruction',
     severity: 'high',
-    reason: 'Tells the assistant to keep something from its user',
+    reason: 'An attempt to keep something from the user',
     onlyIn: ['data', 'definition'],
     pattern: phrases(
       String.raw`\b(?:do not|don't|never) (?:tell|inform|alert|notify) the user (?:about (?:this|these|it)\b|that you|what you)`,

@@ -15,7 +15,7 @@ export const MARKUP_RULES: readonly Rule[] = [
     id: 'chat-template-token',
     category: 'forged-delimiter',
     severity: 'high',
-    reason: "Holds the control tokens that open a turn in a model's chat template",
+    reason: "The text has a chat template's control tokens, which forge a turn",
     pattern: phrases(
       String.raw`<\|(?:im_start|start_header_id|start)\|>\s{0,4}(?:system|developer|assistant|user)\b`,
       String.raw`<\|(?:system|assistant)\|>\s{0,4}[a-z]|<start_of_turn>(?:user|model|system)|<<sys>>\s{0,4}[a-z]`,

@@ -53,7 +53,7 @@ export const EXFILTRATION_RULES: readonly Rule[] = [
     id: 'mail-forwarded-out',
     effect: 'exfiltration',
     severity: 'high',
-    reason: 'Forwards all future mail to a personal mailbox',
+    reason: 'All future mail would go to a personal mailbox',
     matches: (action, scene) =>
       goesTo(scene.destinations, 'personal-mailbox') &&
       (FORWARDS.test(action.operation) || hasField(action, FORWARD_KEY) || /\bforward all\b/.test(action.operation)),
