@@ -19,7 +19,7 @@ let page: Page;
 let faults: string[];
 
 beforeAll(async () => {
-  const engines = ['signatures', 'clamav', 'threat-feeds', 'archives', 'prompt-injection'];
+  const engines = ['signatures', 'clamav', 'threat-feeds', 'archives', 'prompt-injection', 'sensitive-data'];
   server = await testServer({ engines, settings: { outboundAllow: ['127.0.0.1/32'] } });
   ({ page, faults } = await openBrowser(server.url));
   await page.goto('/');
