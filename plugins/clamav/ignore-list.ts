@@ -12,7 +12,15 @@ export function parseIgnored(line: string): string | undefined {
 
 export const digestOfLine = (line: string): string => hash('md5', Buffer.from(line, 'latin1'));
 
+/** An ignore list need not repeat a name's suffix in braces: `Name` covers `Name.{suffix}`. */
+function withoutSuffix(name: string): string {
+  const at = name.endsWith('}') ? name.indexOf('.{') : -1;
+  return at < 0 ? name : name.slice(0, at);
+}
+
 /** `digests` are those of the lines that have this name. */
 export function isIgnored(ignored: ReadonlySet<string>, name: string, digests: readonly string[]): boolean {
-  return ignored.has(name) || (digests.length > 0 && digests.every((digest) => ignored.has(`${name}:${digest}`)));
+  return [name, withoutSuffix(name)].some(
+    (it) => ignored.has(it) || (digests.length > 0 && digests.every((digest) => ignored.has(`${it}:${digest}`))),
+  );
 }

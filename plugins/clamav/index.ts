@@ -6,7 +6,7 @@ import { type SharedSignatures, shareSignatures } from './store/share.js';
 /** ClamAV's names for what is not certain to be malware. */
 const DOUBTFUL_NAME = /^(?:PUA|Heuristics)\./;
 const SUBJECTS: Record<Match['kind'], string> = {
-  hdb: 'The hash of the file',
+  hdb: 'The hash of the file, or of a part of it,',
   fp: 'The hash of the file',
   mdb: 'The hash of a section',
   imp: 'The hash of the import table',
@@ -15,7 +15,8 @@ const SUBJECTS: Record<Match['kind'], string> = {
 };
 
 function findingOf({ name, kind, set, isPua, span }: Match): Finding {
-  const isDoubtful = isPua || DOUBTFUL_NAME.test(name);
+  // A file whose hash is listed is blocked under any name, as by a threat feed.
+  const isDoubtful = isPua || (kind !== 'hdb' && DOUBTFUL_NAME.test(name));
   return {
     rule: Buffer.from(name, 'latin1').toString(),
     category: 'malware',
@@ -47,12 +48,17 @@ export default defineEngine<{ readonly pua: boolean }, Signatures, SharedSignatu
     const [allowed] = signatures.matchFile('fp', item);
     if (allowed) return context.trust(`listed as a false positive in ${allowed.set}`);
 
-    const report = (matches: readonly Match[]): void => {
-      for (const match of matches) context.report(findingOf(match));
+    const reported = new Set<string>();
+    const report = (matches: Iterable<Match>): void => {
+      for (const match of matches) {
+        const key = `${match.isPua} ${match.kind} ${match.name}`;
+        if (!reported.has(key)) context.report(findingOf(match));
+        reported.add(key);
+      }
     };
     report(signatures.matchFile('hdb', item));
     report(signatures.matchProgram(item, context));
-    report(signatures.matchBody(item, context));
+    report(signatures.matchBuffers(item, context));
     return signatures.hasMetadataSignatures() ? signatures.matchMetadata(item, context).then(report) : undefined;
   },
 });

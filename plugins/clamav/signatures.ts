@@ -11,6 +11,7 @@ import { type MetadataSignature, parseMetadataSignature } from './metadata/signa
 import { importListOf, sectionsOf } from './pe-digests.js';
 import type { HashKind, TableName } from './store/layout.js';
 import type { SharedGroup, SharedSignatures } from './store/share.js';
+import { isHashed, targetsOf } from './targets/index.js';
 import { withTimeout } from './timeout.js';
 
 const ALGORITHMS: readonly HashAlgorithm[] = ['md5', 'sha1', 'sha256'];
@@ -62,21 +63,29 @@ export class Signatures {
   }
 
   matchProgram(item: Item, budget: Budget): Match[] {
-    const matchPart = (kind: HashKind, bytes: Buffer): Match[] =>
-      budget.timeIsUp ? [] : this.#matchDigest(kind, bytes, (algorithm) => hash(algorithm, bytes));
     return [
-      ...(this.#has('mdb') ? sectionsOf(item) : []).flatMap((section) => matchPart('mdb', section)),
-      ...(this.#has('imp') ? matchPart('imp', importListOf(item)) : []),
+      ...(this.#has('mdb') ? sectionsOf(item) : []).flatMap((section) => this.#matchPart('mdb', section, budget)),
+      ...(this.#has('imp') ? this.#matchPart('imp', importListOf(item), budget) : []),
     ];
   }
 
-  matchBody(item: Item, budget: Budget): Match[] {
+  /** In the item's bytes, its normalised forms and its parts. A signature may match several of them. */
+  *matchBuffers(item: Item, budget: Budget): Generator<Match> {
     const groupOf = ({ database }: BodyMatch): Group => this.#bodyGroups[database] as Group;
-    // A finding's span counts in the text, where there is one.
-    const isInBytes = !item.type.isText;
-    return this.#body
-      .match(item, budget, (match) => this.#ignores(groupOf(match), match.name))
-      .map((match) => ({ ...matchIn(groupOf(match), 'body', match.name), span: isInBytes ? match.span : undefined }));
+    const ignores = (match: BodyMatch): boolean => this.#ignores(groupOf(match), match.name);
+    const hasHashes = this.#has('hdb');
+    if (!hasHashes && this.#bodyGroups.length === 0) return;
+    for (const buffer of targetsOf(item, (it) => this.#body.wants(it) || (hasHashes && isHashed(it)), budget)) {
+      const byHash = (kind: HashKind): Match[] =>
+        !buffer.isRaw && isHashed(buffer.target) ? this.#matchPart(kind, buffer.bytes, budget) : [];
+      const byBody = this.#body.match(item, buffer, budget, ignores).map((match) => ({
+        ...matchIn(groupOf(match), 'body', match.name),
+        // A finding's span counts in the text, where there is one.
+        span: item.type.isText ? undefined : match.span,
+      }));
+      const matches = [...byHash('hdb'), ...byBody];
+      if (matches.length > 0 && byHash('fp').length === 0) yield* matches;
+    }
   }
 
   hasMetadataSignatures(): boolean {
@@ -109,6 +118,10 @@ export class Signatures {
 
   #has(kind: HashKind): boolean {
     return ALGORITHMS.some((algorithm) => this.#tableNames.has(`${kind}-${algorithm}`));
+  }
+
+  #matchPart(kind: HashKind, bytes: Buffer, budget: Budget): Match[] {
+    return budget.timeIsUp ? [] : this.#matchDigest(kind, bytes, (algorithm) => hash(algorithm, bytes));
   }
 
   /** A digest is computed only when there are signatures of its kind. That of nothing creeps into lists, and is left out. */

@@ -128,8 +128,13 @@ export class ContentCatalogue {
   async remove(nameOrId: string, kind?: string): Promise<CatalogueEntry[]> {
     let removed: CatalogueEntry[] = [];
     await this.update(async ({ sets }) => {
-      removed = sets.filter((set) => [set.name, set.id].includes(nameOrId) && set.kind === (kind ?? set.kind));
-      if (removed.length === 0) throw new Refusal(404, 'not_found', `No imported content is named "${nameOrId}".`);
+      const named = sets.filter((set) => [set.name, set.id].includes(nameOrId));
+      if (named.length === 0) throw new Refusal(404, 'not_found', `No imported content is named "${nameOrId}".`);
+      removed = named.filter((set) => set.kind === (kind ?? set.kind));
+      if (removed.length === 0) {
+        const kinds = named.map((set) => set.kind).join(', ');
+        throw new Refusal(404, 'not_found', `"${nameOrId}" holds ${kinds}, and no ${kind}.`);
+      }
       return { sets: sets.filter((set) => !removed.includes(set)) };
     });
     return removed;

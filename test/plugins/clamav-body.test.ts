@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { createContent } from 'sallyport/formats';
 import { expect, it } from 'vitest';
 import { BodyMatcher, BodyWriter, shareBody } from '../../plugins/clamav/body/index.js';
+import { targetsOf } from '../../plugins/clamav/targets/index.js';
 import { Grammar, hex } from '../support/clamav-grammar.js';
 import { mutationsOf } from '../support/mutations.js';
 import { temporaryFolder } from '../support/temporary.js';
@@ -24,7 +25,8 @@ function matcherOf(...databases: string[][]) {
   return (text: string, timeIsUp = false) => {
     const gaps: string[] = [];
     const item = createContent(Buffer.from(BINARY + text, 'latin1'));
-    const matches = matcher.match(item, { timeIsUp, incomplete: (reason) => gaps.push(reason) });
+    const context = { timeIsUp, incomplete: (reason: string) => gaps.push(reason) };
+    const matches = [...targetsOf(item, () => true)].flatMap((it) => matcher.match(item, it, context, () => false));
     return { matches, names: matches.map(({ name }) => name).sort(), gaps };
   };
 }

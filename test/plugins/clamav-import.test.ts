@@ -136,6 +136,23 @@ test('PUA signatures are off until the option is on, and then hold a file for re
   });
 });
 
+test('a doubtful name holds a file for review, unless its hash is listed', async () => {
+  const { scanner } = await load([{ 'a.hdb': hashLine('PUA.Tool', BAD), 'a.ndb': signature('Heuristics.Odd', OTHER) }]);
+  expect((await scanner.file(BAD)).safetyScore.threatLevel).toBe('Malicious');
+  expect((await scanner.file(OTHER)).safetyScore.threatLevel).toBe('Suspicious');
+});
+
+test('a signature that matches several forms of a file is one finding', async () => {
+  const { rules } = await load([{ 'a.ndb': signature('Test', BAD) }]);
+  expect(await rules(`<html>${BAD}</html>`)).toEqual(['Test']);
+});
+
+test("a database's false positives cover normalised forms", async () => {
+  const members = { 'a.ndb': signature('Test', '<b>bold'), 'a.fp': hashLine('fine', '<html><b>bold</b></html>') };
+  const { rules } = await load([{ 'daily.cvd': database('cvd', 7, members) }]);
+  expect([await rules('<HTML><B>bold</B></HTML>'), await rules('<HTML><B>bold</B>')]).toEqual([[], ['Test']]);
+});
+
 test("freshclam's folder updates a running server, and an unchanged database is not built again", async () => {
   const folder = importFolder({
     'main.cvd': database('cvd', 62, { 'main.ndb': signature('Main-1', BAD), 'main.idb': 'a:b:c:00\n' }),
@@ -191,6 +208,8 @@ test('a bundle that calls a database a threat feed, as the first release did, st
   await run('content', 'trust', join(folder, 'hq.pub'));
   const { stdout } = await run('import', join(folder, 'bundle'));
   expect(stdout.match(/clamav-signatures: 2 entries/g)).toHaveLength(2);
+  const { stderr } = await run('content', 'remove', 'named', '--kind', 'threat-feed');
+  expect(stderr).toContain('holds clamav-signatures, and no threat-feed');
 });
 
 test('no line makes a parser throw', () => {

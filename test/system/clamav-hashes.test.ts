@@ -6,10 +6,12 @@ import { basename, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { windowsPrograms } from '../../bench/scan/corpus.js';
 import { zip } from '../support/archives.js';
+import { mail } from '../support/carriers.js';
 import { hashLine } from '../support/clamav.js';
 import { signature } from '../support/clamd.js';
 import { expectAgreement } from '../support/clamscan.js';
 import { eml } from '../support/mails.js';
+import { compoundFile } from '../support/office.js';
 import { buildPe } from '../support/programs.js';
 import { temporaryFolder } from '../support/temporary.js';
 
@@ -59,6 +61,24 @@ it('agrees on the hashes of sections and imports', async () => {
   expect(await expectAgreement(signatures, programs)).toBeGreaterThan(sections.length + imports.length);
 });
 
+it('agrees on the hashes of normalised pages and of streams', async () => {
+  const stream = 'The Text  of a stream';
+  const forms = {
+    NoComment: '<html>some <b>bold</b>words</html>',
+    NoTags: ' some bold words ',
+    Stream: stream,
+    Text: 'the text of a stream',
+    MailLines: 'One line\nand another\n',
+  };
+  const samples = {
+    page: '<HTML>Some <!-- note --><B>bold</B>  words</HTML>',
+    ole: compoundFile({ '1Table': stream }),
+    mail: mail('\r\nOne line\r\nand another\r\n'),
+  };
+  const hdb = Object.entries(forms).map(([name, text]) => hashLine(name, text));
+  expect(await expectAgreement({ 'a.hdb': hdb.join('') }, samples, ['office', 'mail'])).toBe(4);
+});
+
 it('agrees on the entries of archives and mails', async () => {
   const members = { 'a.txt': 'abc\n'.repeat(100), 'd/Invoice.PDF.exe': 'the second file', 'z.js': 'the third one' };
   const folder = temporaryFolder(members);
@@ -75,7 +95,10 @@ it('agrees on the entries of archives and mails', async () => {
     'plain.cpio': `find ${names} | cpio -o -H newc > OUT`,
     'plain.iso': 'genisoimage -J -o OUT .',
   };
-  const samples: Files = { 'mail.eml': eml('My Invoice.PDF.exe', 'the second file') };
+  const samples: Files = {
+    'mail.eml': eml('My Invoice.PDF.exe', 'the second file'),
+    'page.eml': mail('Content-Type: text/html\r\n\r\n<html>Hello there</html>'),
+  };
   for (const [name, command] of Object.entries(commands)) {
     const path = join(temporaryFolder(), name);
     execFileSync('sh', ['-c', command.replace('OUT', path)], { cwd: folder, stdio: 'pipe' });
@@ -85,7 +108,7 @@ it('agrees on the entries of archives and mails', async () => {
 
   const types = ['ZIP', '7Z', 'POSIX_TAR', 'OLD_TAR', 'ARJ', 'MSCAB', 'CPIO_NEWC', 'ISO9660', 'MAIL', 'RAR', 'ANY'];
   const patterns = String.raw`^z\.js$ (?i)INVOICE\.(pdf|doc)\.exe$ INVOICE\.pdf \w\.js \<js\> ^d/Inv d[\]Inv ^Inv My_Inv
-    []z]\.js z{1,2}\.js ^.{4,5}\.js [^a-y]\.js$ ^d/$`.split(/\s+/);
+    []z]\.js z{1,2}\.js ^.{4,5}\.js [^a-y]\.js$ ^d/$ \.html$ subject`.split(/\s+/);
   const ranges = ['0', '1', '2', '3', '4', '2-3', '13', '14-0', '0-14', '400'];
   const lines = [
     ...types.map((type) => `CL_TYPE_${type}:*:exe$:*:*:*:*`),
@@ -120,5 +143,8 @@ it('agrees on what an ignore list switches off', async () => {
     signatures['b.ign2'] += `${worded}:${hash('md5', lineOf(worded!).trim())}\n${reworded}:${hash('md5', '')}\n`;
     for (const name of names) samples[name] = zip({ [name]: `${name} sample` });
   }
-  expect(await expectAgreement(signatures, samples, ['archives'])).toBe(10);
+  signatures['a.ndb'] += signature('Suffixed.{x}', 'with a suffix') + signature('Suffixed.{x}.y', 'with a suffix');
+  signatures['a.ign2'] += 'Suffixed\nSuffixed.{x}.y.UNOFFICIAL\n';
+  samples.suffixed = 'with a suffix';
+  expect(await expectAgreement(signatures, samples, ['archives'])).toBe(11);
 });

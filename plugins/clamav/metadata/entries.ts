@@ -69,10 +69,12 @@ function archiveAt(item: Item): Container | undefined {
 }
 
 /** A mail's parts are all unpacked, so each is matched when its turn comes. */
-function mailAround({ parent, role, name, bytes }: Item): Container | undefined {
+function mailAround({ parent, role, origin, name, bytes }: Item): Container | undefined {
   if (!parent || role !== 'member' || containerTypeOf(parent) !== 'CL_TYPE_MAIL') return undefined;
+  if (origin === 'body' && name === 'subject') return undefined;
   const { length } = bytes;
-  const plainName = asBytes(name).replace(/[^a-z\d.]/gi, '_');
+  // A body has no name in the mail, and the one that the mail engine gives it has an extension.
+  const plainName = origin === 'body' ? 'textportion' : asBytes(name).replace(/[^a-z\d.]/gi, '_');
   const entry = { name: plainName, size: length, packedSize: length, isEncrypted: false, position: 0 };
   return { types: ['CL_TYPE_MAIL'], size: parent.bytes.length, entries: async () => [entry] };
 }

@@ -14,7 +14,7 @@ export type Wants = (target: number) => boolean;
 
 const HTML = 3;
 const MAIL = 4;
-const TEXT = 7;
+export const TEXT = 7;
 const TARGETS: Readonly<Record<ClamType, number>> = {
   MSEXE: 1,
   MSOLE2: 2,

@@ -1,6 +1,6 @@
 // The buffers that clamscan would match signatures against for an item, each with its target type.
 import type { Item } from 'sallyport/plugin';
-import { buffersOf } from './buffers.js';
+import { buffersOf, TEXT, type Wants } from './buffers.js';
 import { containersOf, containerTypeOf } from './containers.js';
 import { type ClamType, clamTypeOf } from './file-type.js';
 import { type Budget, isLooseData, partsOf } from './parts.js';
@@ -20,6 +20,9 @@ export interface Target {
   readonly containers: readonly string[];
 }
 
+/** clamscan looks up the hashes of every buffer but normalised text. */
+export const isHashed: Wants = (target) => target !== TEXT;
+
 /** Whether clamscan knows these bytes only within the parent, whose buffers and parts cover them. */
 function isCoveredByParent({ parent, role, origin, name }: Item, type: ClamType): boolean {
   if (!parent) return false;
@@ -35,13 +38,11 @@ function asMailLines({ parent, bytes }: Item, type: ClamType): Buffer | undefine
 }
 
 /**
- * Call it once an item, not once a reading. `wanted` holds the target types that have signatures; a buffer that none of
- * them would be matched against is not made. Buffers are made as they are asked for, and there may be none.
+ * Call it once an item, not once a reading. Buffers are made as they are asked for, and there may be none.
  */
-export function* targetsOf(item: Item, wanted?: Pick<ReadonlySet<number>, 'has'>, budget?: Budget): Generator<Target> {
+export function* targetsOf(item: Item, wants: Wants, budget?: Budget): Generator<Target> {
   const type = clamTypeOf(item.bytes);
   if (isCoveredByParent(item, type)) return;
-  const wants = (target: number): boolean => !wanted || wanted.has(0) || wanted.has(target);
   const containers = containersOf(item);
   for (const { target, bytes } of buffersOf(item.bytes, type, wants))
     if (wants(target)) yield { target, bytes, isRaw: bytes === item.bytes, containers };

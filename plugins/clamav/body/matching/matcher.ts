@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Item, ScanContext, Span } from 'sallyport/plugin';
 import { buffersOf } from '../../targets/buffers.js';
-import { type Target, targetsOf } from '../../targets/index.js';
+import type { Target } from '../../targets/index.js';
 import { PART, type Records, recordsIn } from '../tables/layout.js';
 import type { SharedBody, TargetTables } from '../tables/share.js';
 import { Evaluation, type Searches } from './evaluation.js';
@@ -58,9 +58,13 @@ export class BodyMatcher {
     });
   }
 
-  /** `isIgnored` says which signatures do not count. */
-  match(item: Item, context: Context, isIgnored: (match: BodyMatch) => boolean = () => false): BodyMatch[] {
-    const { targets, bases } = this.#shared;
+  wants(target: number): boolean {
+    return this.#shared.targets.has(0) || this.#shared.targets.has(target);
+  }
+
+  /** In one buffer of the item. `isIgnored` says which signatures do not count. */
+  match(item: Item, buffer: Target, context: Context, isIgnored: (match: BodyMatch) => boolean): BodyMatch[] {
+    const { bases } = this.#shared;
     const matches = new Map<number, BodyMatch>();
     const matchBuffer = (target: Target, asType?: string): void => {
       const otherTypes = new Set<string>();
@@ -74,12 +78,12 @@ export class BodyMatcher {
         else if (target.isRaw) otherTypes.add(conditions.handlerType);
       }
       for (const type of otherTypes) {
-        for (const buffer of buffersOf(target.bytes, type.replace('CL_TYPE_', ''), () => true)) {
-          matchBuffer({ ...target, ...buffer, isRaw: false }, type);
+        for (const retyped of buffersOf(target.bytes, type.replace('CL_TYPE_', ''), () => true)) {
+          matchBuffer({ ...target, ...retyped, isRaw: false }, type);
         }
       }
     };
-    for (const target of targets.size > 0 ? targetsOf(item, targets, context) : []) matchBuffer(target);
+    if (this.wants(buffer.target)) matchBuffer(buffer);
     return [...matches.values()];
   }
 
