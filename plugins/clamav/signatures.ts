@@ -1,7 +1,7 @@
 // All imported signatures, as one thread matches them.
 import { hash } from 'node:crypto';
 import type { HashAlgorithm } from 'sallyport/formats';
-import type { Item, ScanContext, Span } from 'sallyport/plugin';
+import type { Item, Span } from 'sallyport/plugin';
 import { openRecords, type RecordTable } from '#detection';
 import { type BodyMatch, BodyMatcher } from './body/index.js';
 import { lineOfLabel, nameInLabel } from './hash-signature.js';
@@ -11,14 +11,12 @@ import { type MetadataSignature, parseMetadataSignature } from './metadata/signa
 import { importListOf, sectionsOf } from './pe-digests.js';
 import type { HashKind, TableName } from './store/layout.js';
 import type { SharedGroup, SharedSignatures } from './store/share.js';
-import { isHashed, targetsOf } from './targets/index.js';
+import { type Budget, isHashed, targetsOf } from './targets/index.js';
 import { withTimeout } from './timeout.js';
 
 const ALGORITHMS: readonly HashAlgorithm[] = ['md5', 'sha1', 'sha256'];
 /** A name pattern may backtrack. Each entry adds a millisecond. */
 const METADATA_BASE_MS = 1000;
-
-type Budget = Pick<ScanContext, 'timeIsUp' | 'incomplete'>;
 
 export interface Match extends Pick<SharedGroup, 'set' | 'isPua'> {
   readonly name: string;

@@ -6,6 +6,7 @@ import { type ClamType, clamTypeOf } from './file-type.js';
 import { type Budget, isLooseData, partsOf } from './parts.js';
 
 export { containersOf, containerTypeOf } from './containers.js';
+export type { Budget } from './parts.js';
 
 /**
  * One buffer. It is matched by the signatures of its `target` AND by those of target 0, and a logical signature must be

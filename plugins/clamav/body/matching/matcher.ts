@@ -1,8 +1,8 @@
 // Matches all body signatures against an item, on one thread.
 import { LRUCache } from 'lru-cache';
-import type { Item, ScanContext, Span } from 'sallyport/plugin';
+import type { Item, Span } from 'sallyport/plugin';
 import { buffersOf } from '../../targets/buffers.js';
-import type { Target } from '../../targets/index.js';
+import type { Budget, Target } from '../../targets/index.js';
 import { PART, type Records, recordsIn } from '../tables/layout.js';
 import type { SharedBody, TargetTables } from '../tables/share.js';
 import { Evaluation, type Searches } from './evaluation.js';
@@ -15,8 +15,6 @@ import { RegexRunner } from './regex-runner.js';
 
 /** Beside those that are looked at in every file. */
 const MAX_LOADED_SIGNATURES = 5000;
-
-type Context = Pick<ScanContext, 'timeIsUp' | 'incomplete'>;
 
 export interface BodyMatch {
   readonly name: string;
@@ -63,7 +61,7 @@ export class BodyMatcher {
   }
 
   /** In one buffer of the item. `isIgnored` says which signatures do not count. */
-  match(item: Item, buffer: Target, context: Context, isIgnored: (match: BodyMatch) => boolean): BodyMatch[] {
+  match(item: Item, buffer: Target, context: Budget, isIgnored: (match: BodyMatch) => boolean): BodyMatch[] {
     const { bases } = this.#shared;
     const matches = new Map<number, BodyMatch>();
     const matchBuffer = (target: Target, asType?: string): void => {
@@ -88,7 +86,7 @@ export class BodyMatcher {
   }
 
   /** The signatures that match, and those that took too long to tell. */
-  #outcomesIn(item: Item, target: Target, context: Context): Outcome[] {
+  #outcomesIn(item: Item, target: Target, context: Budget): Outcome[] {
     const records = this.#records;
     const { bytes } = target;
     const { passes, unindexed } = this.#shared.byTarget[target.target] as TargetTables;
