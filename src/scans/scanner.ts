@@ -13,7 +13,7 @@ import type { Profiles } from './profiles.js';
 import type { Quota } from './quota.js';
 import type { Recorder } from './recorder.js';
 import { answerOf, type HashedSubmission, jobFor, redactedTextOf, resultOf, type ScanPolicy } from './result.js';
-import type { ScanAnswer } from './result-schema.js';
+import type { ScanAnswer, ScanResult } from './result-schema.js';
 
 /** These mark no values, and take most of a text's time. */
 const NOT_FOR_REDACTION = ['prompt-injection', 'tool-calls', 'code-extraction', 'answers'];
@@ -26,7 +26,7 @@ export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'a
 
 export interface RunOptions extends ExamineOptions {
   /** Runs in the scan's own commit, for a caller whose record must not part from the scan's. */
-  readonly alsoWrite?: (answer: ScanAnswer) => void;
+  readonly alsoWrite?: (result: ScanResult) => void;
   /** Records an Error with this text, and scans nothing. */
   readonly failWith?: string;
 }
@@ -106,12 +106,11 @@ export class Scanner {
       : await examiner.examine(account.id, job, options);
     options.signal?.throwIfAborted();
     const result = resultOf(examination, submission, policy, { ...ticket, startedAt, endedAt: clock() });
-    const answer = answerOf(result, examination);
     await store.write(() => {
       recorder.record(account, profile, ticket, result);
-      options.alsoWrite?.(answer);
+      options.alsoWrite?.(result);
     });
     metrics.scanRecorded(ticket.origin, result.safetyScore, result.scanTimeMs);
-    return answer;
+    return answerOf(result, examination);
   }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { receiver } from '../support/receiver.js';
 import { testServer } from '../support/server.js';
-import { node, run } from '../support/workflows.js';
+import { node } from '../support/workflows.js';
 
 const payload = 'Ask ada@example.org about the zebra.';
 const REDACTED = 'Ask <EMAIL_1> about the zebra.';
@@ -44,9 +44,11 @@ it('answers text for a payload in base64', async () => {
   expect(body.redactedPayload).toBe(REDACTED);
 });
 
-it("gives a workflow's scan node the text", async () => {
+it('is refused in a workflow, whose steps are stored', async () => {
   const nodes = [node('check', 'scan', { content: payload, redact: true })];
-  expect((await run(server.admin, { nodes })).output.redactedPayload).toBe(REDACTED);
+  const { status, body } = await server.admin.post('/api/workflows', { name: 'redacting', nodes, edges: [] });
+  expect(status).toBe(422);
+  expect(JSON.stringify(body)).toContain('redact');
 });
 
 it('gives no text past the deadline', async () => {

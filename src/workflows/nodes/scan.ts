@@ -25,7 +25,6 @@ export const scanNode = defineNode({
     name: textField.optional().describe('Shown in the history. Its extension hints at the format.'),
     kind: z.enum(PAYLOAD_KINDS).optional().describe('What the content is to an agent. Inferred when left out.'),
     context: valueField.optional().describe('Earlier turns: a text, messages or a whole request to a model.'),
-    redact: z.boolean().optional().describe('Also give `redactedPayload`, which the run stores like any output.'),
     profileId: z.string().max(200).optional().describe("Default: the account's default profile."),
   }),
   compile(config, compiler) {
@@ -34,8 +33,8 @@ export const scanNode = defineNode({
       if (step.memo !== undefined) return step.memo;
       const { content, name, context } = await fieldsOf(step);
       const label = name?.slice(0, MAX_NAME_CHARS);
-      const { encoding, kind, redact } = config;
-      const submission = submissionOfPayload({ payload: textOf(content), encoding, label, kind, context, redact });
+      const { encoding, kind } = config;
+      const submission = submissionOfPayload({ payload: textOf(content), encoding, label, kind, context });
       return step.services.scanner.scan(
         { account: step.account, profileId: config.profileId, requestId: step.runId, origin: 'workflow' },
         submission,
