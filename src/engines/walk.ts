@@ -11,6 +11,7 @@ import { submittedItem, type WalkItem } from './item.js';
 import { type Budgets, GRACE_MS, type ScanJob, timeAllowedMs, unpackedBytesAllowed } from './job.js';
 import type { EngineSet, LoadedEngine } from './loader.js';
 import { profileOptions } from './options.js';
+import { CANNOT_REPLACE, NOT_FOR_REDACTION } from './redaction/redactor.js';
 import { ReportBuilder } from './report-builder.js';
 import { type EngineRun, ItemContext, type WalkAccess } from './scan-context.js';
 import { ContractError, validateChild } from './validate.js';
@@ -85,6 +86,10 @@ class Walk implements WalkAccess {
   get timeIsUp(): boolean {
     this.#sawTimeUp ||= performance.now() >= this.#deadline;
     return this.#sawTimeUp;
+  }
+
+  get msLeft(): number {
+    return this.#deadline - performance.now();
   }
 
   get maxChildBytes(): number {
@@ -234,5 +239,20 @@ export async function walk(
   if (problem) scan.report.gap(root, problem);
   if (isTypeAllowed(root.type, job.allowedTypes)) await scan.run();
   const switchedOff = set.absent.filter(({ state }) => state === 'disabled').map(({ name }) => name);
-  return scan.report.build([...new Set([...switchedOff, ...(job.disabledEngines ?? [])])], scan.work);
+  const report = scan.report.build([...new Set([...switchedOff, ...(job.disabledEngines ?? [])])], scan.work);
+  const nested = scan.report.redactor?.nestedValues;
+  if (!nested?.size || !report.redacted || !('text' in report.redacted)) return report;
+
+  // A value that was replaced in one place may stand in another, in a form that only a parser reads.
+  const recheck = new Walk(
+    submittedItem(Buffer.from(report.redacted.text), { ...job, sha256: undefined }),
+    { ...job, answerBy: Date.now() + scan.msLeft },
+    engines.filter(({ engine }) => !NOT_FOR_REDACTION.includes(engine.name)),
+    budgets,
+    watch,
+  );
+  await recheck.run();
+  if (recheck.timeIsUp) return { ...report, redacted: { problem: 'the time allowed for the scan ran out' } };
+  const isLeft = [...(recheck.report.redactor?.nestedValues ?? [])].some((value) => nested.has(value));
+  return isLeft ? { ...report, redacted: CANNOT_REPLACE } : report;
 }

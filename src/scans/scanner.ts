@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import type { Account } from '../accounts/principal.js';
 import type { Clock } from '../base/clock.js';
 import type { Tally } from '../base/tally.js';
+import { NOT_FOR_REDACTION } from '../engines/redaction/redactor.js';
 import type { Store } from '../store/store.js';
 import { isHashAllowed } from './allowed-hashes.js';
 import { type ExamineOptions, type Examiner, failedExamination } from './examiner.js';
@@ -14,9 +15,6 @@ import type { Quota } from './quota.js';
 import type { Recorder } from './recorder.js';
 import { answerOf, type HashedSubmission, jobFor, redactedTextOf, resultOf, type ScanPolicy } from './result.js';
 import type { ScanAnswer, ScanResult } from './result-schema.js';
-
-/** These mark no values, and take most of a text's time. */
-const NOT_FOR_REDACTION = ['prompt-injection', 'tool-calls', 'code-extraction', 'answers'];
 
 export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'address'> {
   readonly account: Account;

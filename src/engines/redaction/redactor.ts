@@ -14,6 +14,10 @@ import { ValueFinder } from './value-finder.js';
 /** A shorter value, such as a card's code, is replaced only where an engine found it. */
 const MIN_REPEATED_CHARS = 4;
 
+/** These mark no values, and take most of a text's time. */
+export const NOT_FOR_REDACTION = ['prompt-injection', 'tool-calls', 'code-extraction', 'answers'];
+export const CANNOT_REPLACE = { problem: 'it holds a sensitive value in a form that cannot be replaced' };
+
 interface Value {
   readonly type: string;
   readonly canonical: string;
@@ -76,6 +80,11 @@ export class Redactor {
     this.#nested.set(hash, (this.#nested.get(hash) ?? new Set<string>()).add(secret));
   }
 
+  /** The values that a parser found in another reading or in nested content. */
+  get nestedValues(): Set<string> {
+    return new Set([...this.#nested.values()].flatMap((held) => [...held]));
+  }
+
   /** Call it only when nothing was left unexamined. */
   finish(): Redacted {
     if (!this.#text) return { problem: 'it is not text' };
@@ -96,7 +105,7 @@ export class Redactor {
     const files = new Set(this.#parts.flatMap(({ value }) => (value?.type === 'file' ? value.canonical : [])));
     for (const [hash, held] of this.#nested) {
       if (files.has(hash) || [...held].every((secret) => located.has(secret))) continue;
-      return { problem: 'it holds a sensitive value in a form that cannot be replaced' };
+      return CANNOT_REPLACE;
     }
     const placeholders = new Placeholders(normalized.views.map(({ text }) => text).join('\n'));
     const edits = merged(this.#parts).map(
