@@ -39,6 +39,17 @@ describe('the redacted text', () => {
     ],
     ['{"password": "k9\\"x 7,Lq"}', '{"password": "<PASSWORD_1>"}'],
     ['DB_PASSWORD=Tr0ub4dor;9,x\nPORT=1', 'DB_PASSWORD=<PASSWORD_1>\nPORT=1'],
+    ['SMTP_PASS=sunshine\nDB_PASSWORD=moonbeam # old', 'SMTP_PASS=<PASSWORD_1>\nDB_PASSWORD=<PASSWORD_2> # old'],
+    ['db:\r\n  password: sunshine\r\n', 'db:\r\n  password: <PASSWORD_1>\r\n'],
+    ['[db]\npassword = sunshine\n', '[db]\npassword = <PASSWORD_1>\n'],
+    ['<password>sunshine</password>', '<password><PASSWORD_1></password>'],
+    ["# Use\n```\npassword: 'secret123'\n```", "# Use\n```\npassword: '<PASSWORD_1>'\n```"],
+    ['PIN: 2024, set on 2024-03-01. Type 2024.', 'PIN: <SECURITY_CODE_1>, set on 2024-03-01. Type <SECURITY_CODE_1>.'],
+    [`smtp://${ADA}:Tr0ub4dor9@mail.corp.net`, 'smtp://<EMAIL_1>:<CONNECTION_STRING_1>@mail.corp.net'],
+    [`メールは${ADA}です。`, 'メールは<EMAIL_1>です。'],
+    ['Ada,+4930901820,42\nBo,415-555-2671,7', 'Ada,<PHONE_1>,42\nBo,<PHONE_2>,7'],
+    ['{"phone":4155552671} tel:+4930901820', '{"phone":"<PHONE_1>"} tel:<PHONE_2>'],
+    [`\x1b[32m${ADA}\x1b[0m \x1b[1;31m${TOKEN}\x1b[m`, '\x1b[32m<EMAIL_1>\x1b[0m \x1b[1;31m<GITHUB_TOKEN_1>\x1b[m'],
     ['{"password": "Enter your password"} password: string', '{"password": "Enter your password"} password: string'],
     [`postgres://app:${TOKEN}@db.corp.net/a`, 'postgres://app:<CONNECTION_STRING_1>@db.corp.net/a'],
     [`a ${encode(`key ${TOKEN} of ${ADA}`)} b`, 'a <GITHUB_TOKEN_1> b'],
@@ -68,6 +79,20 @@ describe('the redacted text', () => {
     ],
   ])('of the JSON %s', async (text, expected) => {
     expect(await redacted(text)).toBe(expected);
+  });
+
+  it.each([
+    'password = value\nself.password = typed\n',
+    'class Login:\n  password: SecretStr\n  old_password: Optional[str]\n',
+    'login({\n  password: typed,\n  newPassword: userPassword\n})',
+    '{"message_id": 123456789, "text": "hi", "date": 1709287200,"contact":12345678}',
+    'PWD=/home/ada\nssh://deploy@host.corp.net:22/a +1234567,89',
+  ])('of %j is the same', async (text) => expect(await redacted(text)).toBe(text));
+
+  it('of JSON in JSON loses all of a password with a quote in it', async () => {
+    const nested = (password: string) => JSON.stringify({ body: JSON.stringify({ password, n: 'a' }) });
+    expect(await redacted(nested('Tr0ub4dor9"\\x'))).toBe(nested('<PASSWORD_1>'));
+    expect(await redacted(nested(''))).toBe(nested(''));
   });
 
   it('of a mail loses what its encoding breaks up', async () => {
@@ -119,6 +144,10 @@ it.each<[string, string | Buffer, ScanPolicy?]>([
   [
     'it holds a sensitive value in a form that cannot be replaced',
     mail('Content-Type: text/plain; charset=utf-7', 'Ask bob+AEA-example.org'),
+  ],
+  [
+    'it holds a sensitive value in a form that cannot be replaced',
+    mail('Content-Type: text/plain; charset=utf-7', 'Ask bob+AEA-example.org', 'bob@example.org'),
   ],
 ])('gives no text, and never Allow, when %s', async (cause, content, profile) => {
   const result = await scan(content, { ...profile, onIncomplete: 'allow', isHashAllowed: () => true });

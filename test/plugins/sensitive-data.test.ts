@@ -42,7 +42,18 @@ describe('a made-up value', () => {
     expect(typesIn(`Why does this fail?\n\`\`\`\n${code}\n\`\`\``)).toHaveLength(1);
   });
 
-  it.each(["password: 'Summer2024!'", "password: '<a15>7'", 'token = "ghp_<a36>"'])('is not %s, even there', (code) => {
+  it.each([
+    "password: 'Summer2024!'",
+    "password: '<a15>7'",
+    'token = "ghp_<a36>"',
+    'DB_PASSWORD=Admin123!',
+    'DB_PASSWORD=P@ssw0rd123',
+    'psql postgres://app:Qwerty123@db.corp.net/app',
+    'DB_PASSWORD=Kx7<a5>123456',
+    'ghp_<a15>AbcDef<a15>',
+    `xoxb-${'123456789012-'.repeat(2)}<a24>`,
+    `Authorization: Basic ${base64('bob@example.com:Tr0ub4dor9')}`,
+  ])('is not %s, even there', (code) => {
     expect(typesIn(manual(make(code)))).toHaveLength(1);
   });
 });

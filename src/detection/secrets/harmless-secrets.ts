@@ -1,6 +1,5 @@
 // Values that are named as secrets and are meant to be shared. They are masked, but not reported.
 import { matchesOf } from '../text/matches.js';
-import { exampleTester } from './example-values.js';
 import type { SecretMatch } from './secret-match.js';
 import { isGeneratedKey } from './secret-values.js';
 
@@ -66,13 +65,11 @@ function isMeetingCode(value: string, before: string, after: string): boolean {
   return BARE_LABEL.test(before) && MEETING.test(before.slice(-200)) && !ACCOUNT.test(before.slice(-200));
 }
 
-/** Leaves out examples, ciphertext, publishable keys, default passwords of local hosts, and the passcodes of meetings. */
+/** Leaves out ciphertext, publishable keys, default passwords of local hosts, and the passcodes of meetings. */
 export function withoutHarmless(text: string, found: readonly SecretMatch[]): SecretMatch[] {
   if (found.length === 0) return [];
-  const isExample = exampleTester(text);
   const isSealed = text.includes('encryptedData') ? markSealed(text) : undefined;
   return found.filter(({ type, start, end }) => {
-    if (isExample(start, end)) return false;
     if (!SHAPELESS.has(type)) return true;
     const value = text.slice(start, end);
     if (CIPHERTEXT.test(value) || PUBLISHABLE.test(value) || (isSealed?.[start] && SEALED_VALUE.test(value)))

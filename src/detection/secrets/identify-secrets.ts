@@ -1,4 +1,5 @@
 import { findCards } from './cards.js';
+import { exampleTester } from './example-values.js';
 import { withoutHarmless } from './harmless-secrets.js';
 import { findIbans } from './ibans.js';
 import { findLogins, findTokensInUrls } from './logins.js';
@@ -56,5 +57,7 @@ export function findCandidates(text: string): SecretMatch[] {
 
 /** The credentials, card numbers, IBANs and national ids in a whole text, in order and without overlaps. */
 export function identifySecrets(text: string): SecretMatch[] {
-  return markSignedLinks(text, mergeMatches(withoutHarmless(text, findCandidates(text))));
+  const found = withoutHarmless(text, findCandidates(text));
+  const isExample = found.length > 0 ? exampleTester(text) : undefined;
+  return markSignedLinks(text, mergeMatches(isExample ? found.filter((match) => !isExample(match)) : found));
 }

@@ -3,7 +3,7 @@ import { isPlaceholder } from './randomness.js';
 import { CONFIDENCE, type SecretMatch } from './secret-match.js';
 import { isChosenPassword, isGeneratedKey, REFERENCE } from './secret-values.js';
 
-const IN_URL = /:\/\/[^\s:/@"'<>]{0,128}:([^\s/"'<>]{3,256})@[\w[$.{-]/;
+const IN_URL = /:\/\/[^\s:/@"'<>]{0,128}(?:@[\w.-]{4,128})?:([^\s/"'<>]{3,256})@[\w[$.{-]/;
 /** Places where only the position says that a value is a password. Each has one group, the password. */
 const BY_POSITION = [
   /\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:"']{1,128}:([^\s"']{6,256})/,

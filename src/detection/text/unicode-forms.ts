@@ -3,8 +3,10 @@ import { matchesOf } from './matches.js';
 import type { TextView } from './text-view.js';
 import { type Replacement, rewrite, ViewBuilder } from './view-builder.js';
 
+/** A terminal's colour code, whose last letter would otherwise join the word after it. */
+const COLOUR_CODE = String.raw`\x1b\[[\d;]{0,40}[mK]`;
 /** The patterns here work on UTF-16 units: with the `u` flag V8 needs stack for each character of a run. */
-const INVISIBLE = String.raw`[\x00-\x08\x0e-\x1a\x7f\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0]|\udb40[\udc00-\uddef]`;
+const INVISIBLE = String.raw`${COLOUR_CODE}|[\x00-\x08\x0e-\x1a\x7f\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0]|\udb40[\udc00-\uddef]`;
 const HAS_INVISIBLE = new RegExp(INVISIBLE);
 const INVISIBLE_RUN = new RegExp(`(?:${INVISIBLE}){1,1024}`, 'g');
 const BEYOND_PLAIN_ASCII = /[^\t-\r -~]/;

@@ -6,6 +6,8 @@ import { StringFinder } from '../../detection/text/string-finder.js';
 const MIN_CHARS_INSIDE_WORD = 12;
 const WORD_CHARACTER = /[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\d]/u;
 const DIGIT = /\d/;
+/** As in a date, a time or a decimal. */
+const JOINED_DIGITS = /^\d[-./:]\d/;
 
 export interface Occurrence {
   /** Which of the values it is. */
@@ -14,7 +16,10 @@ export interface Occurrence {
 }
 
 function standsApart(text: string, { start, end }: TextRange): boolean {
-  const glue = end - start < MIN_CHARS_INSIDE_WORD ? WORD_CHARACTER : DIGIT;
+  const isShort = end - start < MIN_CHARS_INSIDE_WORD;
+  const isInNumber = (at: number): boolean => at >= 0 && JOINED_DIGITS.test(text.slice(at, at + 3));
+  if (isShort && /^\d+$/.test(text.slice(start, end)) && (isInNumber(start - 2) || isInNumber(end - 1))) return false;
+  const glue = isShort ? WORD_CHARACTER : DIGIT;
   const isGlued = (at: number): boolean => glue.test(text.charAt(at - 1)) && glue.test(text.charAt(at));
   return !isGlued(start) && !isGlued(end);
 }
