@@ -1,5 +1,5 @@
 import type { TextRange } from 'sallyport/formats';
-import { matchesOf } from '#detection';
+import { matchesOf, NumberContext } from '#detection';
 
 export interface ContactMatch extends TextRange {
   readonly type: 'email' | 'phone';
@@ -40,7 +40,7 @@ const OTHER_NUMBER =
   /^(?:\d{4}[.-]\d\d?[.-]\d\d?(?!\d)|\d\d?[.-]\d\d?[.-]\d{4}(?!\d)|\d{1,3}(?:\.\d{1,3}){3}$|\+?\d+\.\d+$)/;
 const PHONE_WORD =
   /phone|\btel\b|mobil|\bcell|\bfax|\bcall|\bdial|\bdesk\b|\boffice\b|\bsms|whatsapp|\btext|messag|answering|reach|contact|t[eé]l[eé]f|téléph|handy|móvil|celular|телефон|电话|手机|電話|전화/i;
-const PHONE_FIELD = /(?:phone|\btel|mobile|\bcell|\bfax)(?:[_-]?(?:number|no))?["']?[:=]$/i;
+const PHONE_FIELD = /(?:phone|\btel|tel[eé]fono?|mobile?|\bcell|\bfax)(?:[ _-]?(?:number|nummer|no))?["']?[:=]$/i;
 const OTHER_FIELD =
   /(?:(?:\b|_)(?:id|ID|ts|date|time|timestamp|created|count|size)|_at|[a-z](?:Id|ID|At))["']?[:=] ?["']?$/;
 /** Below this, `+1234567,89` is an amount and not two cells. */
@@ -54,6 +54,7 @@ function isNamedAsPhone(before: string, after: string): boolean {
 }
 
 function findPhoneNumbers(text: string, found: ContactMatch[]): void {
+  let context: NumberContext | undefined;
   for (const { 0: number, index: start } of matchesOf(NUMBER, text)) {
     const digits = number.replace(/[a-z].*|\D/g, '').length;
     if (digits > 15 || OTHER_NUMBER.test(number)) continue;
@@ -61,8 +62,10 @@ function findPhoneNumbers(text: string, found: ContactMatch[]): void {
     const isDistinct = (INTERNATIONAL.test(number) && digits >= 8) || NORTH_AMERICAN.test(number);
     const before = text.slice(Math.max(0, start - WORDS_BEFORE_CHARS), start);
     const after = text.slice(end, end + WORDS_AFTER_CHARS);
-    if (/^,\d/.test(after) && !(isDistinct && digits >= MIN_DIGITS_BEFORE_COMMA)) continue;
-    if (!isDistinct && !isNamedAsPhone(before, after)) continue;
+    context ??= new NumberContext(text);
+    const isInColumn = PHONE_FIELD.test(`${context.columnTitle(start)}:`);
+    if (!isInColumn && /^,\d/.test(after) && !(isDistinct && digits >= MIN_DIGITS_BEFORE_COMMA)) continue;
+    if (!isInColumn && !isDistinct && !isNamedAsPhone(before, after)) continue;
     const confidence = isDistinct ? CONFIDENCE.shape : CONFIDENCE.context;
     found.push({ start, end, type: 'phone', label: 'Phone number', kind: 'contact', confidence });
   }

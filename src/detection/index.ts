@@ -10,6 +10,7 @@ export { openRecords, type RecordTable, type SharedRecords, shareRecords } from 
 export { RecordWriter } from './records/record-writer.js';
 export { findSecrets } from './secrets/find-secrets.js';
 export { identifySecrets } from './secrets/identify-secrets.js';
+export { NumberContext } from './secrets/number-context.js';
 export type { SecretMatch } from './secrets/secret-match.js';
 export { locateParts, valueViews } from './secrets/value-views.js';
 export { findWeakSecrets } from './secrets/weak-secrets.js';

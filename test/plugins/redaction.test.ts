@@ -48,6 +48,10 @@ describe('the redacted text', () => {
     [`smtp://${ADA}:Tr0ub4dor9@mail.corp.net`, 'smtp://<EMAIL_1>:<CONNECTION_STRING_1>@mail.corp.net'],
     [`メールは${ADA}です。`, 'メールは<EMAIL_1>です。'],
     ['Ada,+4930901820,42\nBo,415-555-2671,7', 'Ada,<PHONE_1>,42\nBo,<PHONE_2>,7'],
+    [
+      'name,city of residence and birth,Telefon,age\nAl,Berlin,030 901820,41\nBo,Hamburg,040 4283100,7\n',
+      'name,city of residence and birth,Telefon,age\nAl,Berlin,<PHONE_1>,41\nBo,Hamburg,<PHONE_2>,7\n',
+    ],
     ['{"phone":4155552671} tel:+4930901820', '{"phone":"<PHONE_1>"} tel:<PHONE_2>'],
     [`\x1b[32m${ADA}\x1b[0m \x1b[1;31m${TOKEN}\x1b[m`, '\x1b[32m<EMAIL_1>\x1b[0m \x1b[1;31m<GITHUB_TOKEN_1>\x1b[m'],
     ['{"password": "Enter your password"} password: string', '{"password": "Enter your password"} password: string'],
@@ -82,6 +86,7 @@ describe('the redacted text', () => {
   });
 
   it.each([
+    `ask('Password: ', { mask: '*' }); log("password: " + typed + "!")`,
     'password = value\nself.password = typed\n',
     'class Login:\n  password: SecretStr\n  old_password: Optional[str]\n',
     'login({\n  password: typed,\n  newPassword: userPassword\n})',

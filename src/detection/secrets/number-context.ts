@@ -28,7 +28,7 @@ export class NumberContext {
   }
 
   wordsAround(start: number, end: number): string {
-    return `${this.#columnTitle(start)} ${this.#before(start)} ${this.#text.slice(end, end + WORDS_AFTER_CHARS)}`;
+    return `${this.columnTitle(start)} ${this.#before(start)} ${this.#text.slice(end, end + WORDS_AFTER_CHARS)}`;
   }
 
   /** Whether the number at `start` is labelled as an order, a timestamp or the like, and not with `ownWord`. */
@@ -36,14 +36,14 @@ export class NumberContext {
     const before = this.#before(start);
     // Part of a path or of a longer code, such as `/status/…` or `ORD-…`.
     if (/[A-Za-z][/-]$/.test(before)) return !ownWord.test(before.slice(-12));
-    return isOtherLabel(before, ownWord) || isOtherLabel(`${this.#columnTitle(start)}:`, ownWord);
+    return isOtherLabel(before, ownWord) || isOtherLabel(`${this.columnTitle(start)}:`, ownWord);
   }
 
   #before(start: number): string {
     return this.#text.slice(Math.max(0, start - WORDS_BEFORE_CHARS), start);
   }
 
-  #columnTitle(start: number): string {
+  columnTitle(start: number): string {
     if (!this.#table || start < this.#table.end) return '';
     const { titles, separator } = this.#table;
     const before = this.#text.slice(Math.max(0, start - MAX_ROW_CHARS), start);

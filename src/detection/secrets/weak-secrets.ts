@@ -38,6 +38,10 @@ const CODE = new RegExp(
 const DESCRIBES =
   /^\p{L}+[,:]? [\p{L} ,]{2}|^(?:\p{L}{0,24}pass(?:word|wd)\p{L}*|true|false|null|none|text|hidden|required|optional|undefined|bytes|secretstr|boolean|number)$/iu;
 
+/** What follows a string that ends in the label, as in `ask("Password: ", "x")`. */
+const CODE_BETWEEN_STRINGS = /^(?:\)| ?[,+] )/;
+const NO_VALUE = [REFERENCE, STOCK_PASSWORD, DESCRIBES, CODE_BETWEEN_STRINGS];
+
 /** Whatever a setting or a field gives as a password, a PIN or a card's code, and the examples in a manual. */
 export function findWeakSecrets(text: string): SecretMatch[] {
   const found: SecretMatch[] = [];
@@ -48,7 +52,7 @@ export function findWeakSecrets(text: string): SecretMatch[] {
   ] as const) {
     for (const match of matchesOf(pattern, text)) {
       const value = match.slice(1).find(Boolean) as string;
-      if (isPlaceholder(value) || [REFERENCE, STOCK_PASSWORD, DESCRIBES].some((it) => it.test(value))) continue;
+      if (isPlaceholder(value) || NO_VALUE.some((it) => it.test(value))) continue;
       const end = match.index + match[0].length;
       found.push({ start: end - value.length, end, type, label, kind: 'credential', confidence: CONFIDENCE.doubtful });
     }
