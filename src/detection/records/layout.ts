@@ -3,7 +3,7 @@
 //   entries.bin  records, each padded to four bytes: key length (2), label length (2), file size (6), key, label
 //   TABLE.index  sorted pairs of 32-bit words: a record's offset divided by four, and the fingerprint of its key
 //
-// Numbers are little-endian. Only the indexes are held in memory; a record is read when its fingerprint matches.
+// Numbers are little-endian. Only the fingerprints are held in memory; a record is read when one matches.
 
 export const ENTRIES_FILE = 'entries.bin';
 export const RECORD_HEADER_BYTES = 10;
