@@ -2,10 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { decodeText } from 'sallyport/formats';
 import { type OnnxModel, type OnnxTensor, openOnnxModel } from '#formats';
-
-interface Tokenizer {
-  encode(text: string): { readonly ids: number[] };
-}
+import { openTokenizer, type Tokenizer } from './tokenizer.js';
 
 const INPUTS = ['input_ids', 'attention_mask', 'token_type_ids'];
 /** A passage with more tokens than the model takes is read in parts that overlap by this share. */
@@ -44,8 +41,7 @@ export class TextModel {
   }
 
   static async open(modelPath: string, tokenizerJson: object, maxTokens: number): Promise<TextModel> {
-    const { Tokenizer } = await import('@huggingface/tokenizers');
-    const tokenizer = new Tokenizer(tokenizerJson, {});
+    const tokenizer = await openTokenizer(tokenizerJson);
     const model = await openOnnxModel(modelPath);
     const unknown = model.inputNames.filter((name) => !INPUTS.includes(name));
     if (unknown.length === 0) return new TextModel(model, tokenizer, maxTokens);
