@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { builtPath } from '../../base/package.js';
 import type { ScanReport } from '../../base/scan-report.js';
+import { KB } from '../../base/units.js';
 import type { ScanJob } from '../job.js';
 import type { EngineStatus } from '../loader.js';
 import {
@@ -21,9 +22,16 @@ const V8_FLAGS = [
   '--single-threaded-gc',
   // By default a heap may hold three times its live size in garbage, and each thread has one.
   '--heap-growing-percent=50',
+  // A quarter of the default. Every thread fills two such spaces with new objects.
+  '--max-semi-space-size=4',
+  // For a thread to collect what loading left behind.
+  '--expose-gc',
   // Each thread optimises its own code, and Node 20 does so for much that is barely warm. Later ones lack the flag.
   ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=500000'] : []),
 ];
+
+/** Once it has freed one large block, glibc by default keeps all such blocks, and does so for each thread. */
+const MALLOC_SETTINGS = { MALLOC_MMAP_THRESHOLD_: String(128 * KB), MALLOC_TRIM_THRESHOLD_: String(256 * KB) };
 
 export interface Death {
   /** Completes "the engine ...". */
@@ -69,7 +77,7 @@ export class HostProcess {
       serialization: 'advanced',
       stdio: ['ignore', 2, 2, 'ipc', 'pipe'],
       execArgv: V8_FLAGS,
-      env: pluginEnvironment(),
+      env: { ...MALLOC_SETTINGS, ...pluginEnvironment() },
     });
     this.#loadTimer = setTimeout(() => this.kill(`did not load within ${loadTimeoutMs / 1000} s`), loadTimeoutMs);
     const traces = this.#child.stdio?.[TRACE_FD] as Readable | undefined;

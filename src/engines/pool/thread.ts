@@ -65,6 +65,8 @@ function giveWay(): void {
 }
 
 export default load().then((set) => {
+  // A thread that is seldom used would otherwise keep the garbage of its loading.
+  globalThis.gc?.();
   if (yields) giveWay();
   parentPort?.postMessage({ absent: set.absent });
   return (task: ThreadTask): Promise<ThreadAnswer[]> => scanAll(set, task);
