@@ -70,8 +70,8 @@ export function cpuMicrosecondsOf(pid: number): number {
 }
 
 /** A field of a process's status, such as VmRSS or VmHWM, in MB. */
-export function memoryMb(pid: number, field = 'VmRSS'): number {
-  const kilobytes = new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
+export function memoryMb(pid: number, field = 'VmRSS', file = 'status'): number {
+  const kilobytes = new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/${file}`, 'utf8'))?.[1];
   return Number(kilobytes) / KB;
 }
 
@@ -88,7 +88,13 @@ export function childrenOf(pid: number): number[] {
     .map(Number);
 }
 
-/** The resident memory of a process and its children together. */
-export function treeMemoryMb(pid: number): number {
-  return childrenOf(pid).reduce((sum, child) => sum + treeMemoryMb(child), memoryMb(pid));
+/** Adds a measure up over a process and all below it. */
+export function sumOverTree(pid: number, measure: (pid: number) => number): number {
+  return childrenOf(pid).reduce((sum, child) => sum + sumOverTree(child, measure), measure(pid));
 }
+
+/** The resident memory of a process and its children together. */
+export const treeMemoryMb = (pid: number): number => sumOverTree(pid, memoryMb);
+
+/** The proportional set size: a page that several processes share is divided among them. */
+export const proportionalMb = (pid: number): number => memoryMb(pid, 'Pss', 'smaps_rollup');

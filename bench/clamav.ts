@@ -1,11 +1,18 @@
 // A database of the official one's size, beside clamd: rate, memory, time until ready, and the same samples found.
 // `--scale=0.05` makes the database smaller.
-import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { printTable } from '../eval/payloads/table.js';
 import { MB } from '../src/base/units.js';
 import { builtInSources } from '../src/engines/sources.js';
-import { runCommand, startAppliance, treeMemoryMb } from './appliance.js';
+import {
+  cpuMicrosecondsOf,
+  proportionalMb,
+  runCommand,
+  startAppliance,
+  sumOverTree,
+  treeMemoryMb,
+} from './appliance.js';
 import { generatedDatabase } from './clamav/database.js';
 import { type Answer, CLIENTS, type Contender, clamdContender, timePass, uploader } from './scan/contenders.js';
 import { ordinaryFiles, windowsPrograms } from './scan/corpus.js';
@@ -21,11 +28,14 @@ interface Result {
   readonly contender: Contender;
   readonly answers: Answer[];
   seconds: number;
+  cpuMicroseconds: number;
   found: number;
 }
 
 async function race(contenders: readonly Contender[], samples: Sample[], planted: Sample[]): Promise<Result[]> {
-  const results = contenders.map((contender): Result => ({ contender, answers: [], seconds: 0, found: 0 }));
+  const results = contenders.map(
+    (contender): Result => ({ contender, answers: [], seconds: 0, cpuMicroseconds: 0, found: 0 }),
+  );
   for (const result of results) {
     for (const sample of planted) {
       if ((await result.contender.prepare(sample)(0)).rules.includes(sample.name)) result.found++;
@@ -35,7 +45,10 @@ async function race(contenders: readonly Contender[], samples: Sample[], planted
   for (let slice = 0; slice < SLICES; slice++) {
     const files = samples.filter((_, at) => at % SLICES === slice);
     for (const result of results) {
+      const spent = (): number => sumOverTree(result.contender.pid, cpuMicrosecondsOf);
+      const before = spent();
       const { seconds, answers } = await timePass(result.contender, files);
+      result.cpuMicroseconds += spent() - before;
       result.seconds += seconds;
       result.answers.push(...answers);
     }
@@ -44,18 +57,25 @@ async function race(contenders: readonly Contender[], samples: Sample[], planted
 }
 
 function print(results: readonly Result[], planted: number): void {
-  const figures = results.map(({ contender, seconds, answers, found }) => ({
+  const figures = results.map(({ contender, seconds, cpuMicroseconds, answers, found }) => ({
     ...contender,
     rate: answers.length / seconds,
-    memory: treeMemoryMb(contender.pid),
+    cpuMs: cpuMicroseconds / 1000 / answers.length,
+    memory: sumOverTree(contender.pid, proportionalMb),
+    resident: treeMemoryMb(contender.pid),
     counts: [
       `${found} of ${planted}`,
       ...['flagged', 'incomplete'].map((outcome) => answers.filter((it) => it.outcome === outcome).length),
     ],
   }));
   printTable(
-    ['', 'files/s', 'ready, s', 'resident MB', 'planted found', 'flagged', 'incomplete'],
-    figures.map((it) => [it.name, it.rate.toFixed(1), it.readySeconds.toFixed(1), it.memory.toFixed(0), ...it.counts]),
+    ['', 'files/s', 'CPU ms a file', 'ready, s', 'PSS MB', 'RSS MB', 'planted found', 'flagged', 'incomplete'],
+    figures.map((it) => [
+      it.name,
+      ...[it.rate, it.cpuMs, it.readySeconds].map((figure) => figure.toFixed(1)),
+      ...[it.memory, it.resident].map(Math.round),
+      ...it.counts,
+    ]),
   );
   const peer = figures.pop() as (typeof figures)[number];
   for (const ours of figures) {
@@ -73,7 +93,8 @@ export const run = (): Promise<void> =>
     const signatures = join(database, 'signatures');
     const imported = join(folder, 'imported');
     const importStart = performance.now();
-    console.log(runCommand('import', '--data-dir', imported, signatures));
+    const summary = runCommand('import', '--data-dir', imported, signatures);
+    console.log(summary);
     console.log(`Scale ${scale}. The import took ${secondsSince(importStart).toFixed(0)} s.`);
 
     const serve = async (name: string, ...flags: string[]): Promise<Contender> => {
@@ -86,11 +107,16 @@ export const run = (): Promise<void> =>
       return { name, pid: server.pid, readySeconds: secondsSince(start), prepare: uploader(server, atEnd) };
     };
     const others = builtInSources().flatMap(({ label }) => (LIKE_CLAMD.includes(label) ? [] : label));
+    const log = join(folder, 'clamd.log');
     const contenders = [
       await serve('Every engine'),
       await serve('ClamAV signatures and unpacking', '--disabled-engines', others.join()),
-      await clamdContender(folder, signatures, atEnd),
+      await clamdContender(folder, signatures, atEnd, { LogFile: log }),
     ];
+    // It passes over a signature that it does not support.
+    const loaded = /Loaded (\d+) signatures/.exec(readFileSync(log, 'utf8'))?.[1];
+    console.log(`clamd loaded ${loaded} signatures.`);
+    if (!summary.includes(` ${loaded} entries`)) throw new Error('The two sides did not load the same signatures.');
 
     const samples = [...ordinaryFiles(FILES), ...windowsPrograms()].map(readSample);
     const planted = readdirSync(join(database, 'planted')).map((name) => readSample(join(database, 'planted', name)));

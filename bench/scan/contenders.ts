@@ -61,9 +61,14 @@ export async function timePass(
   return { seconds: secondsSince(start), answers };
 }
 
-export async function clamdContender(folder: string, signatures: string, atEnd: Setting['atEnd']): Promise<Contender> {
+export async function clamdContender(
+  folder: string,
+  signatures: string,
+  atEnd: Setting['atEnd'],
+  more: object = {},
+): Promise<Contender> {
   const start = performance.now();
-  const clamd = await startClamd(folder, signatures, THREADS);
+  const clamd = await startClamd(folder, signatures, THREADS, more);
   atEnd(clamd.stop);
   const answerOf = (reply: string): Answer => {
     const rule = /^stream: (.*?)(?:\.UNOFFICIAL)? FOUND$/.exec(reply)?.[1];
