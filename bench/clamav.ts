@@ -37,9 +37,10 @@ async function race(contenders: readonly Contender[], samples: Sample[], planted
     (contender): Result => ({ contender, answers: [], seconds: 0, cpuMicroseconds: 0, found: 0 }),
   );
   for (const result of results) {
-    for (const sample of planted) {
-      if ((await result.contender.prepare(sample)(0)).rules.includes(sample.name)) result.found++;
-      else console.log(`${result.contender.name} missed ${sample.name}`);
+    const named = (await timePass(result.contender, planted)).answers.flatMap(({ rules }) => rules);
+    for (const { name } of planted) {
+      if (named.includes(name)) result.found++;
+      else console.log(`${result.contender.name} missed ${name}`);
     }
   }
   for (let slice = 0; slice < SLICES; slice++) {
