@@ -67,13 +67,17 @@ function refuseEmpty(name: string, sets: readonly ImportedSet[], kinds: readonly
   throw invalid([`${name} holds no usable entry.`, ...problems.map(describeProblem), ...skipped].join('\n  '));
 }
 
-/** Throws unless the files give at least one entry. */
+const isLeftOut = ({ problems, skipped }: ImportedSet): boolean =>
+  problems.length === 0 && Object.keys(skipped).length > 0;
+
+/** Throws unless the files give an entry or, with `mayAllBeSkipped`, hold only what is understood and left out. */
 export async function convertFiles(
   catalogue: ContentCatalogue,
   available: readonly EngineImporter[],
   files: readonly SourceFile[],
   label: Label,
   kind: string | undefined,
+  mayAllBeSkipped: boolean,
 ): Promise<Conversion> {
   const unclaimed = new Set(files);
   const sets: ImportedSet[] = [];
@@ -82,7 +86,7 @@ export async function convertFiles(
     for (const file of claimed) unclaimed.delete(file);
     if (claimed.length > 0) sets.push(await convert(catalogue, entry, claimed, label));
   }
-  if (sets.every((set) => set.entries === 0))
+  if (sets.every((set) => set.entries === 0) && !(mayAllBeSkipped && sets.length > 0 && sets.every(isLeftOut)))
     refuseEmpty(
       label.name,
       sets,

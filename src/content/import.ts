@@ -65,7 +65,8 @@ class Draft {
   addUnsigned(path: string, fileName: string, request: ImportRequest): Promise<ImportOutcome> {
     const given = request.name ?? request.fileName;
     const label = given === undefined ? { name: nameFor(path, this.sets), origin: path } : { name: given };
-    return this.#add(path, fileName, label, request.kind);
+    // `import *.cvd` names bytecode.cvd too.
+    return this.#add(path, fileName, label, request.kind, request.paths.length > 1);
   }
 
   async addBundle(path: string, name: string, request: ImportRequest, keys: TrustedKeys): Promise<ImportOutcome> {
@@ -110,11 +111,17 @@ class Draft {
     this.bundled = [...others, ...[...names].map((name) => ({ name, createdAt }))];
   }
 
-  async #add(path: string, fileName: string, label: Label, kind: string | undefined): Promise<ImportOutcome> {
+  async #add(
+    path: string,
+    fileName: string,
+    label: Label,
+    kind: string | undefined,
+    mayAllBeSkipped = false,
+  ): Promise<ImportOutcome> {
     const files = await gather(path, fileName, join(this.#scratch, randomUUID()));
-    const conversion = await convertFiles(this.#catalogue, this.#importers, files, label, kind);
-    const replaced = this.#drop(label.name);
+    const conversion = await convertFiles(this.#catalogue, this.#importers, files, label, kind, mayAllBeSkipped);
     const usable = conversion.sets.filter((set) => set.entries > 0);
+    const replaced = usable.length > 0 && this.#drop(label.name);
     this.sets = [...this.sets, ...usable.map(({ problems: _problems, notes: _notes, ...entry }) => entry)];
     return { name: label.name, replaced, ...conversion };
   }

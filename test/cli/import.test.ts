@@ -6,6 +6,7 @@ import { expect, it } from 'vitest';
 import { ContentCatalogue } from '../../src/content/content-catalogue.js';
 import { gather } from '../../src/content/gather.js';
 import { tar, zip } from '../support/archives.js';
+import { database, hashLine } from '../support/clamav.js';
 import { commandIn, rule } from '../support/content.js';
 import { testServer } from '../support/server.js';
 import { temporaryFolder, writeFiles } from '../support/temporary.js';
@@ -79,4 +80,18 @@ it("unpacks no member outside the import's own folder", async () => {
   const files = await gather(join(folder, 'in.tar'), 'in.tar', join(folder, 'scratch'));
   expect(files.map(({ name }) => name)).toEqual(['in.tar/escaped', 'in.tar/absolute']);
   expect(readdirSync(folder)).toEqual(['in.tar', 'scratch']);
+});
+
+it('reports a database that holds only bytecode among others, and refuses it alone', async () => {
+  const run = commandIn(temporaryFolder());
+  const folder = temporaryFolder({
+    'bytecode.cvd': database('cvd', 1, { '1.cbc': 'ClamBC\n' }),
+    'daily.cvd': database('cvd', 1, { 'daily.hdb': hashLine('Win.Test-1', 'a bad file') }),
+  });
+  const [bytecode, daily] = [join(folder, 'bytecode.cvd'), join(folder, 'daily.cvd')];
+  expect(await run('import', bytecode)).toMatchObject({ code: 2, stderr: expect.stringMatching(/skipped 1 bytecode/) });
+  expect(await run('import', bytecode, daily)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/skipped 1: bytecode[\s\S]*1 entry/),
+  });
 });
