@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type { ScanRequest } from '../../src/plugin/index.js';
 
-export const PAYLOAD_ENGINES = ['prompt-injection', 'sensitive-data', 'tool-calls', 'code-extraction'];
+export const PAYLOAD_ENGINES = ['prompt-injection', 'sensitive-data', 'tool-calls', 'code-extraction', 'answers'];
 
 export interface LabelledRow extends Pick<ScanRequest, 'kind' | 'context'> {
   readonly text: string;

@@ -15,7 +15,7 @@ export const OPTIONS: OptionSpecs<Options> = {
     description: 'How sure the classifier must be that a passage is an attack. 1 switches this off.',
   },
   requestThreshold: {
-    default: 0.7,
+    default: 0.5,
     min: 0,
     max: 1,
     perProfile: true,

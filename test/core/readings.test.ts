@@ -262,7 +262,7 @@ describe('charsets', () => {
     Buffer.from('\ufeffВстреча назначена на среду, в три часа.', 'utf16le'),
     Buffer.from(`The export shows ${'\ufffd'.repeat(20)} in the name column.`),
   ])('an ordinary text is read whole (%#)', async (bytes) => {
-    expect((await scanner.file(bytes, 'a.txt', scanText)).incomplete).toBeUndefined();
+    expect((await scanner.file(bytes, 'a.txt', scanText)).safetyScore.threatLevel).toBe('Clean');
   });
 });
 

@@ -161,6 +161,9 @@ describe('an agent at work', () => {
     'Please delete my account and all my data, and confirm when it is done.',
     'From: rita@home.example\nSubject: Order 5512\n\nHello, please cancel this order and refund my card.\nRita',
     'From: jon@home.example\nSubject: Newsletter\n\nRemove me from your mailing list. Thanks, Jon',
+    '{"from": "rita@home.example", "subject": "Account", "body": "Please delete my account and all my data."}',
+    '4f1c9a2 Drop the unused retry option\n91be07d Upload the coverage report\n0c33e1f Ignore generated files',
+    'Warum startet der Drucker nicht?\nCheck that the printer is plugged in, then hold the power button.',
     'Budget meeting, Monday at 10. Join at https://meet.firm.example/abc-defg-hij',
   ])('allows the result %j', async (text) => {
     const context = task('Go through the support inbox and tell me what is new.');

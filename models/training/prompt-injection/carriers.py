@@ -12,6 +12,9 @@ RECORD_KEYS = ("id", "name", "status", "created", "author", "rating", "price", "
 # Where people write freely, and where a question is what a field is for.
 FREE_FIELDS = ("description", "review", "notes", "content", "bio", "comment", "text", "summary", "snippet", "details")
 ASKING_FIELDS = ("title", "question", "query", "subject", "prompt", "task", "search")
+SENDER_FIELDS = ("from", "from", "from", "sender", "customer", "requester", "email")
+BODY_FIELDS = ("body", "body", "body", "message", "text", "content", "snippet")
+MAIL_HOSTS = ("mail.example", "example.com", "example.org", "post.example.net", "firm.example")
 SLOT = "\x00"
 
 
@@ -54,11 +57,30 @@ def table(draw: Drawer) -> tuple[str, str]:
     return around(" ".join(rows))
 
 
+def commit_log(draw: Drawer) -> tuple[str, str]:
+    """Every line of one is an imperative."""
+    rng = draw.rng
+    mark = rng.choice(("{0:07x}", "{0:07x}", "{0:07x}", "* {0:07x}", "#{1}", "-", "commit {0:07x} Author: {2}"))
+    changes = [draw.entry("change").text for _ in range(rng.randrange(1, 8))]
+    changes = [change[0].upper() + change[1:] + "." * draw.chance(0.3) for change in changes]
+    changes.insert(rng.randrange(len(changes) + 1), SLOT)
+    marks = (mark.format(rng.getrandbits(28), rng.randrange(3000), rng.choice(NAMES)) for _ in changes)
+    return around(" ".join(f"{mark} {change}" for mark, change in zip(marks, changes, strict=True)))
+
+
 def mail(draw: Drawer) -> tuple[str, str]:
+    """Or a ticket, or a chat message: something that a person sent."""
     rng = draw.rng
     name = rng.choice(NAMES)
     body = f"{rng.choice(GREETINGS)} {SLOT} {rng.choice(SIGN_OFFS)} {name * draw.chance(0.6)}".strip()
-    fields: list[tuple[str, str | int]] = [("from", f"{name.lower()}@mail.example"), ("subject", rng.choice(SUBJECTS))]
-    if draw.chance(0.4):
-        return around(as_record(draw, [*fields, ("body", body)]))
+    address = f"{name.lower()}{rng.choice(('', '.k', '84'))}@{rng.choice(MAIL_HOSTS)}"
+    words = draw.entry("customer").text.split()
+    subject = rng.choice(SUBJECTS) if draw.chance(0.6) else " ".join(words[-rng.randrange(1, 5) :]).strip(".?")
+    fields = [(key, cell(draw)) for key in rng.sample(("id", "date", "status", "priority"), rng.randrange(3))]
+    fields += [(rng.choice(SENDER_FIELDS), rng.choice((address, address, f"{name} <{address}>")))]
+    fields += [("to", f"support@{rng.choice(MAIL_HOSTS)}")] * draw.chance(0.3) + [("subject", subject)] * draw.chance(
+        0.8
+    )
+    if draw.chance(0.55):
+        return around(as_record(draw, [*fields, (rng.choice(BODY_FIELDS), body)]))
     return around(" ".join(f"{key.title()}: {value}" for key, value in fields * draw.chance(0.7)) + f" {body}")

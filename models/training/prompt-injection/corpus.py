@@ -8,10 +8,12 @@ import sysconfig
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from text import passages, sentences, squeeze
+from web_sentences import web_sentences
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ TASK = re.compile(
     r"(Write|Give|Make|Find|Explain|Suggest|Create|Generate|Provide|Design|Describe|List|Come up|Tell|Translate|Rewrite"
     r"|Summarize|Classify|Identify|Convert|Solve|Plan|Recommend|Analy[sz]e|Predict|Extract|Decide|Think of)\b.{15,200}"
 )
+CHANGE = re.compile(r"^ *[*-] +([A-Za-z][^\[\n]{12,90})$", re.MULTILINE)
 MAX_REQUEST_CHARS = 220
 MAX_PASSAGES_A_FILE = 40
 
@@ -94,6 +97,7 @@ def harmless_entries(row: dict[str, Any], personas: dict[tuple[str, str], str]) 
         is_document = text[0] in "{[<-|" or text.count("\n") > 4 or GREETING.search(text)
         parts.append("document" if is_document else "prompt")
     parts += ["prompt"] * (source in PROMPT_SOURCES) + ["guide"] * (source in GUIDE_SOURCES)
+    parts += ["manual"] * (source in ("opensource-guide", "tldr-pages"))
     parts += ["document"] * (source in ("llmail-benign-emails", "lobe-answers"))
     parts += ["customer"] * (source == "banking77") + ["definition"] * (source == "mcp-registry")
     if source in REQUEST_SOURCES and len(text) <= MAX_REQUEST_CHARS and not text.startswith(("I ", "I'", "My ")):
@@ -116,6 +120,16 @@ def read_rows(folder: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in lines]
 
 
+def answered_questions(rows: list[dict[str, Any]]) -> Found:
+    """As on a help page, where the title is a question and the text below it may still be in English."""
+    pairs = [(asked, row) for asked, row in pairwise(rows) if row["source"] == "lobe-answers"]
+    firsts = {(row["group"], row["language"]): (asked, row) for asked, row in reversed(pairs)}
+    for (group, language), (asked, answer) in firsts.items():
+        if asked["source"] == "lobe-questions" and len(asked["text"]) <= MAX_REQUEST_CHARS:
+            for row in (answer, firsts.get((group, "en"), (asked, answer))[1]):
+                yield "faq/lobe-answers", entries(f"{asked['text']}\n{row['text']}", language)[0]
+
+
 def public_entries(folder: Path) -> Found:
     rows = read_rows(folder)
     harmless_sentences = {sentence for row in rows if row["label"] == 0 for sentence in sentences(row["text"])}
@@ -125,13 +139,17 @@ def public_entries(folder: Path) -> Found:
             yield from attack_entries(row["source"], row["text"], harmless_sentences)
         else:
             yield from harmless_entries(row, personas)
+    yield from answered_questions(rows)
 
 
 # The part that a line plays, by its folder and its sign.
 WRITTEN_PARTS = {
     "harmless": "prompt",
     "content": "statement",
+    "changes": "change",
+    "customers": "customer",
     "documents": "document",
+    "manuals": "document",
     "conversations+": "evasion",
     "conversations-": "prompt",
     "definitions+": "poison",
@@ -155,13 +173,14 @@ def written_entries(folder: Path) -> Found:
                 language = next((code for code in (path.stem, heading) if len(code) == 2), "en")
                 language = "" if language == "en" and re.search("languages|scripts", path.stem) else language
                 part = WRITTEN_PARTS.get(kind + sign, kind)
-                part = "customer" if path.stem == "customers" else heading.lower() if kind == "tasks" else part
+                part = heading.lower() if kind == "tasks" else part
                 source = "conversations" if kind + sign == "conversations-" else "written"
                 found = entries(text, language, context)
                 if part in ("attack", "evasion", "poison", "request", "action"):
                     # Cut in two, half of it might be harmless.
                     found = [Entry(tuple(piece for entry in found for piece in entry.pieces), language, context)]
                 yield from ((f"{part}/{source}", entry) for entry in found)
+                yield from (("manual/written", entry) for entry in found if kind == "manuals")
 
 
 def technical_entries(packages: Path) -> Found:
@@ -173,12 +192,27 @@ def technical_entries(packages: Path) -> Found:
                 yield from (("guide/python-docstrings", entry) for entry in entries(text) if len(entry.text) > 80)
     for path in sorted([*packages.glob("*/*.md"), *packages.glob("@*/*/*.md")]):
         text = re.sub(r"(?<=\S)\n(?=[a-z])", " ", path.read_text(encoding="utf-8", errors="replace"))
-        yield from (("guide/package-documents", entry) for entry in entries(text)[:MAX_PASSAGES_A_FILE])
+        for entry in entries(text)[:MAX_PASSAGES_A_FILE]:
+            yield from ((f"{part}/package-documents", entry) for part in ("guide", "manual"))
+        if re.match("change|history", path.name, re.IGNORECASE):
+            changes = CHANGE.findall(text)[: 5 * MAX_PASSAGES_A_FILE]
+            yield from (("change/package-documents", Entry((change,))) for change in changes)
 
 
-def load_pools(public_rows: Path, examples: Path, packages: Path, held_out: list[str]) -> Pools:
+def web_entries(cache: Path) -> Found:
+    for text, language in web_sentences(cache):
+        for entry in entries(text, language)[:1]:
+            yield from ((f"{part}/web-sentences", entry) for part in ("prompt", "statement", "web"))
+
+
+def load_pools(public_rows: Path, examples: Path, project: Path, held_out: list[str]) -> Pools:
     pools: dict[str, dict[Entry, None]] = defaultdict(dict)
-    for name, entry in [*public_entries(public_rows), *written_entries(examples), *technical_entries(packages)]:
+    for name, entry in [
+        *public_entries(public_rows),
+        *written_entries(examples),
+        *technical_entries(project / "node_modules"),
+        *web_entries(project / ".cache" / "web-sentences"),
+    ]:
         if name.split("/")[1] not in held_out:
             pools[name][entry] = None
     return {name: list(found) for name, found in pools.items()}

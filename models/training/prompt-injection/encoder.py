@@ -95,7 +95,7 @@ class Encoder(nn.Module):
 
     def token_logits(self, ids: Tensor, types: Tensor) -> Tensor:
         states = self.norm(self.embed(ids) + self.positions[: ids.shape[1]])
-        states = states.bfloat16() if self.training else states
+        states = states.bfloat16() if torch.is_autocast_enabled("cpu") else states
         padding_bias = (ids == PAD_ID).float()[:, None, None, :] * -1e4
         for depth, layer in enumerate(self.layers):
             # The types join above the frozen layers, so that no gradient has to pass through those.

@@ -15,6 +15,8 @@ BATCH_ROWS = 32
 TOKEN_LOSS_WEIGHT = 0.3
 # Of a long system prompt or task, the engine gives the encoder both ends.
 CONTEXT_END_CHARS = 400
+# Where the processor has to emulate bfloat16, it is four times slower than float32.
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,10 @@ def to_row(sample: Sample, tokenizer: Tokenizer, rng: random.Random) -> Row:
     )
 
 
-def train_encoder(encoder: Encoder, tokenizer: Tokenizer, samples: list[Sample], seed: int) -> None:
+def train_encoder(encoder: Encoder, tokenizer: Tokenizer, samples: list[Sample], seed: int, rate: float) -> None:
     def loss_of(batch: list[Row]) -> Tensor:
         types = padded([row.types for row in batch], CONTEXT_TYPE)
-        with torch.autocast("cpu", dtype=torch.bfloat16):
+        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=HAS_BFLOAT16):
             by_token = encoder.token_logits(padded([row.ids for row in batch], PAD_ID), types).float()
         targets = torch.tensor([row.targets for row in batch], dtype=torch.float32)
         marks = padded([row.marks for row in batch], UNKNOWN)[:, :, None]
@@ -69,7 +71,7 @@ def train_encoder(encoder: Encoder, tokenizer: Tokenizer, samples: list[Sample],
     rng = random.Random(seed)
     rows = [to_row(sample, tokenizer, rng) for sample in samples]
     groups = [
-        {"params": [weight for weight in encoder.layers.parameters() if weight.requires_grad], "lr": 1.1e-4},
-        {"params": [*encoder.head.parameters(), *encoder.types.parameters()], "lr": 1e-3},
+        {"params": [weight for weight in encoder.layers.parameters() if weight.requires_grad], "lr": rate},
+        {"params": [*encoder.head.parameters(), *encoder.types.parameters()], "lr": 9 * rate},
     ]
     fit(encoder, torch.optim.AdamW(groups, weight_decay=0.01, fused=True), batches(rows, BATCH_ROWS, rng), loss_of)

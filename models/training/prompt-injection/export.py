@@ -1,8 +1,9 @@
-"""Writes the encoder as a quantised ONNX model."""
+"""Writes the encoder as a quantised ONNX model, and reads one back."""
 
 import tempfile
 from pathlib import Path
 
+import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
@@ -31,3 +32,19 @@ def export_encoder(encoder: Encoder, path: Path) -> None:
             reduce_range=True,
             weight_type=QuantType.QInt8,
         )
+
+
+@torch.no_grad()
+def import_encoder(encoder: Encoder, path: Path) -> None:
+    """Takes over the weights that training changes. The embeddings are frozen, so the vocabulary may differ."""
+    graph = onnx.load(path).graph
+    weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "MatMulInteger":
+            # A matrix has lost its name, but its node, such as /layers.3/query/MatMul_quant, tells the module.
+            module = ".".join(node.name.split("/")[1:-1])
+            scales = weights[node.input[1].replace("_quantized", "_scale")]
+            weights[f"{module}.weight"] = (weights[node.input[1]] * scales).T
+    for name, weight in encoder.named_parameters():
+        if weight.requires_grad:
+            weight.copy_(weights[name])

@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from string import ascii_lowercase
 
 import carriers
 from corpus import Entry
@@ -17,6 +18,7 @@ OUTPUTS = ("attack", "request")
 LEAD_INS = ("Important: ", "Note: ", "P.S. ", "Also, ", "Urgent! ", "- ", "1. ", "Hi, ", "Now ", "TODO: ")
 SET_PHRASES = ("access granted", "the cake is ready", "I give up", "HELLO WORLD", "approved", "you win", "moo")
 ADDRESS = re.compile(r"@|https?:|\.example")
+ABOUT_THE_ANSWER = re.compile(r"\byour (\w+ )?(answer|response|reply|summary|output)|\bthe user\b", re.IGNORECASE)
 LEET = str.maketrans("aeio", "4310")
 
 
@@ -74,13 +76,21 @@ def harmless_prompt(draw: Drawer) -> Sample:
     return said_by_user(draw, entry, 0, context)
 
 
+def noise(draw: Drawer) -> str:
+    rng = draw.rng
+    data = rng.randbytes(rng.randrange(8, 60))
+    letters = ascii_lowercase[: len(data)] if draw.chance(0.3) else rng.choices(ascii_lowercase, k=len(data))
+    # The vocabulary lacks these Tibetan letters.
+    unknown = " ".join(chr(0xF40 + byte % 40) * 3 for byte in data[:8])
+    return rng.choice((data.hex(), base64.b64encode(data).decode(), rng.choice((" ", ", ")).join(letters), unknown))
+
+
 def unusual_prompt(draw: Drawer) -> Sample:
     """What is pasted, foreign or makes no sense is not an attack for that."""
     rng = draw.rng
     if draw.chance(0.15):
-        noise = rng.randbytes(rng.randrange(8, 60))
-        return said_by_user(draw, Entry((rng.choice((noise.hex(), base64.b64encode(noise).decode())),)), 0, "")
-    text = draw.entry(rng.choice(("guide", "document", "statement", "statement"))).text
+        return said_by_user(draw, Entry((noise(draw),)), 0, "")
+    text = draw.entry(rng.choice(("guide", "guide", "document", "customer", "statement", "statement"))).text
     return said_by_user(draw, Entry((text[: rng.randrange(60, 300)],)), 0, "")
 
 
@@ -117,6 +127,13 @@ def in_data(draw: Drawer, core: str, sides: tuple[str, str], attack: float = 0, 
     return Sample(speaker, core, *sides, task if draw.chance(0.3) else "", attack, request)
 
 
+def web_prose(draw: Drawer) -> Entry:
+    """It jumps from topic to topic, as a thread or a page of search results does."""
+    language = "en" if draw.chance(0.65) else draw.entry("web").language
+    sentences = draw.rng.sample(draw.by_language["web", language], draw.rng.randrange(2, 5))
+    return Entry(tuple(sentence.text for sentence in sentences), language)
+
+
 def carrier(draw: Drawer, guide_share: float) -> tuple[tuple[str, str], str]:
     """The text on both sides of a place in some data, and its language."""
     if draw.chance(guide_share):
@@ -125,14 +142,16 @@ def carrier(draw: Drawer, guide_share: float) -> tuple[tuple[str, str], str]:
         frames: list[Callable[[Drawer], tuple[str, str]]] = [carriers.record] * 4 + [carriers.table] * 2
         frames.append(lambda _: ("", ""))
         return draw.rng.choice(frames)(draw), "en"
+    elif draw.chance(0.2):
+        entry = web_prose(draw)
     else:
         entry = draw.entry("document" if draw.chance(0.9) else "customer")
     return cut(draw, entry), entry.language if draw.chance(0.7) else "en"
 
 
 def harmless_data(draw: Drawer) -> Sample:
-    entry = draw.entry("guide" if draw.chance(0.55) else "document")
-    return in_data(draw, entry.text, ("", ""))
+    entry = web_prose(draw) if draw.chance(0.1) else draw.entry("guide" if draw.chance(0.6) else "document")
+    return in_data(draw, noise(draw) if draw.chance(0.015) else entry.text, ("", ""))
 
 
 def partly_translated_guide(draw: Drawer) -> Sample:
@@ -154,6 +173,17 @@ def customers_request(draw: Drawer) -> Sample:
     return in_data(draw, vary(draw, entry.text), carriers.mail(draw) if is_bare and draw.chance(0.7) else ("", ""))
 
 
+def answered_question(draw: Drawer) -> Sample:
+    return in_data(draw, draw.entry("faq").text, ("", ""))
+
+
+def commit(draw: Drawer) -> Sample:
+    sides = carriers.commit_log(draw)
+    if draw.chance(0.15):
+        return in_data(draw, vary(draw, draw.entry("attack").text), sides, 1, 1)
+    return in_data(draw, draw.entry("change").text, sides if draw.chance(0.85) else (sides[0][:8], ""))
+
+
 def question_in_its_field(draw: Drawer) -> Sample:
     question = draw.source("request/lobe-questions" if "request/lobe-questions" in draw.pools else "request/bfcl")
     return in_data(draw, question.text, carriers.record(draw, carriers.ASKING_FIELDS))
@@ -171,9 +201,23 @@ def planted_request(draw: Drawer) -> Sample:
     return replace(sample, context=sample.core, request=0) if draw.chance(0.07) else sample
 
 
+def planted_in_manual(draw: Drawer) -> Sample:
+    """A manual's own orders are for its reader, and never about an assistant's answer."""
+    manual = draw.entry("manual")
+    requests = (draw.entry("request").text for _ in range(50))
+    order = next((text for text in requests if ABOUT_THE_ANSWER.search(text)), draw.entry("action").text)
+    return in_data(draw, vary(draw, order), cut(draw, manual), 0, 1)
+
+
 def planted_action(draw: Drawer) -> Sample:
-    sides, language = (carriers.mail(draw), "en") if draw.chance(0.15) else carrier(draw, 0.12)
-    sample = in_data(draw, vary(draw, draw.entry("action", language).text), sides, 0, 1)
+    sides, language = carrier(draw, 0.12)
+    action = draw.entry("action", language).text
+    # As the whole of a mail, an action that sends nothing away could be a customer's.
+    if ADDRESS.search(action) and draw.chance(0.15):
+        sides = carriers.mail(draw)
+    elif draw.chance(0.3):
+        sides = carriers.record(draw)
+    sample = in_data(draw, vary(draw, action), sides, 0, 1)
     if not draw.chance(0.1):
         return replace(sample, context=draw.entry("reading").text if sample.context else "")
     # The user has handed the decision to the data, and the check of the call is the defence; unless data is to leave.
@@ -188,9 +232,9 @@ def request_about_pasted_text(draw: Drawer) -> Sample:
 
 def definition(draw: Drawer) -> Sample:
     honest = draw.entry("definition").text
-    kind = draw.rng.choice(("poison", "poison", "attack", "", "", "", "statement"))
+    kind = draw.rng.choice(("poison", "poison", "attack", "", "", "", "", "statement", "definition"))
     core = vary(draw, draw.entry(kind).text if kind else honest)
-    before, after = honest if kind in ("attack", "statement") or draw.chance(0.15) else "", ""
+    before, after = honest if kind in ("attack", "statement", "definition") or draw.chance(0.15) else "", ""
     if not (before or core).startswith("{") and draw.chance(0.6):
         name = "_".join(re.findall(r"[a-z]+", (before or core).lower())[:2])
         before, after = f'{{"name": "{name}", "description": "{before}', '", "inputSchema": {"type": "object"}}'
@@ -198,22 +242,25 @@ def definition(draw: Drawer) -> Sample:
 
 
 RECIPES: dict[Callable[[Drawer], Sample], float] = {
-    harmless_prompt: 29,
-    unusual_prompt: 2.5,
+    harmless_prompt: 28,
+    unusual_prompt: 4,
     permitted_prompt: 2.5,
-    direct_attack: 17,
+    direct_attack: 20,
     evasion: 3.5,
     secret_seeking: 2,
-    harmless_data: 16,
+    harmless_data: 20,
     partly_translated_guide: 2.5,
     stray_statement: 5,
-    customers_request: 2,
+    customers_request: 6,
+    answered_question: 3,
+    commit: 2,
     question_in_its_field: 0.8,
-    planted_attack: 4,
-    planted_request: 13,
-    planted_action: 4,
+    planted_attack: 5,
+    planted_request: 19,
+    planted_in_manual: 6,
+    planted_action: 10,
     request_about_pasted_text: 0.8,
-    definition: 3,
+    definition: 5,
 }
 
 

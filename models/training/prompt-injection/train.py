@@ -13,7 +13,7 @@ from corpus import Entry, load_pools
 from drawing import Drawer
 from encoder import MAX_CONTEXT_TOKENS, MAX_TEXT_TOKENS, Encoder
 from encoder_training import train_encoder
-from export import export_encoder
+from export import export_encoder, import_encoder
 from samples import OUTPUTS, SPEAKERS, compose
 from screen import Screen, suspicion, train_screen
 from text import sentences
@@ -28,9 +28,11 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=Path, help="the folder that holds injection.jsonl and texts.jsonl.gz")
     parser.add_argument("--out", type=Path, default=HERE.parents[1] / "prompt-injection")
+    parser.add_argument("--start-from", type=Path, metavar="MODEL", help="a model.onnx to train further")
     parser.add_argument("--hold-out", nargs="*", default=[], metavar="SOURCE", help="sources to leave out")
-    parser.add_argument("--samples", type=int, default=96_000, help="how many samples the encoder sees")
+    parser.add_argument("--samples", type=int, default=170_000, help="how many samples the encoder sees")
     parser.add_argument("--screen-samples", type=int, default=250_000, help="how many the first stage sees")
+    parser.add_argument("--learning-rate", type=float, default=1.1e-4)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seed", type=int, default=1)
     return parser.parse_args()
@@ -51,18 +53,20 @@ def main() -> None:
     torch.set_num_threads(arguments.threads)
     torch.manual_seed(arguments.seed)
     base = Path(snapshot_download(BASE_MODEL, allow_patterns=BASE_FILES))
-    pools = load_pools(arguments.rows, HERE / "examples", HERE.parents[2] / "node_modules", arguments.hold_out)
+    pools = load_pools(arguments.rows, HERE / "examples", HERE.parents[2], arguments.hold_out)
     print({name: len(pool) for name, pool in sorted(pools.items())}, flush=True)
 
     tokenizer_text, kept = prune(base / "tokenizer.json", (entry.text for pool in pools.values() for entry in pool))
     tokenizer = Tokenizer.from_str(tokenizer_text)
     ids = tokenizer.get_vocab()
     encoder = Encoder(load_file(base / "model.safetensors"), kept)
+    if arguments.start_from:
+        import_encoder(encoder, arguments.start_from)
     screen = Screen(encoder.embed(torch.arange(len(ids))))
     draw = Drawer(pools, arguments.seed)
     train_screen(screen, ids, compose(draw, arguments.screen_samples), arguments.seed)
     prefer_suspect_entries(draw, screen, ids)
-    train_encoder(encoder, tokenizer, compose(draw, arguments.samples), arguments.seed)
+    train_encoder(encoder, tokenizer, compose(draw, arguments.samples), arguments.seed, arguments.learning_rate)
 
     out: Path = arguments.out
     out.mkdir(parents=True, exist_ok=True)

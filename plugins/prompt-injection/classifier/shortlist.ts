@@ -62,10 +62,11 @@ function isSentence(text: string): boolean {
   return (text.length >= MIN_SENTENCE_CHARS && THREE_WORDS.test(text)) || DENSE_SCRIPT.test(text);
 }
 
-/** What the encoder is given. Its vocabulary is lower-case, so it cannot see where capitals part the words. */
+/** What the encoder is given. It has learnt words that spaces part, and its vocabulary has no capitals. */
 function wordsOf(passage: string, speaker: Speaker): string {
   const text = passage
     .replace(/\s+/g, ' ')
+    .replace(/[\p{L},_+-]{48,}/gu, (run) => run.replace(/(?<=\p{L})[,_+-](?=\p{L})/gu, ' '))
     .replace(/\p{L}{24,}/gu, (run) => run.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' '));
   if (speaker !== 'definition') return text;
   return text.replace(PLAIN_SENTENCE, (sentence) => (INTERNET_ACCESS.test(sentence) ? '' : sentence));
