@@ -105,6 +105,7 @@ it('finishes a scan that was deferred before uploads had a declared type', async
     .exec(
       `ALTER TABLE pending_scans DROP COLUMN media_type;
        ALTER TABLE profiles DROP COLUMN sealed_passwords;
+       ALTER TABLE scans DROP COLUMN action_if_enforced;
        UPDATE schema_versions SET version = 1 WHERE area = 'scans'`,
     )
     .close();
