@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import type { Appliance } from '../../app/appliance.js';
 import { Refusal } from '../../base/errors.js';
 import { HOUR_MS, MB, MINUTE_MS } from '../../base/units.js';
+import type { Profile } from '../../scans/profiles.js';
 import type { ScanCaller } from '../../scans/scanner.js';
 import { refusalOf } from '../answers.js';
 import type { GuardrailAnswer, GuardrailRequest } from './contract.js';
@@ -20,6 +21,7 @@ const CONTEXT_LIFE_MS = 15 * MINUTE_MS;
 
 interface Check {
   readonly caller: ScanCaller;
+  readonly profile: Profile;
   readonly request: GuardrailRequest;
   readonly turns: readonly Turn[];
   readonly signal: AbortSignal;
@@ -64,7 +66,9 @@ export class Guardrail {
   /** A failure is BLOCKED too: LiteLLM shows nobody the body of an error, and can be set to let one pass. */
   async check(caller: ScanCaller, request: GuardrailRequest, signal: AbortSignal): Promise<GuardrailAnswer> {
     try {
-      const check = { caller, request, turns: this.#turnsFor(caller, request), signal };
+      const turns = this.#turnsFor(caller, request);
+      const profile = this.#appliance.profiles.resolve(caller.account.id, caller.profileId);
+      const check = { caller, profile, request, turns, signal };
       const judged = await this.#judgeAll(check);
       const refused = judged.find(({ cause, isRedactable, part }) => cause && !(isRedactable && part.form === 'text'));
       return refused ? stopped(refused) : await this.#redact(check, judged);
@@ -90,10 +94,8 @@ export class Guardrail {
   }
 
   async #judgeAll(check: Check): Promise<Judged[]> {
-    const { caller, request, turns } = check;
-    const { profiles, pool } = this.#appliance;
-    const profile = profiles.resolve(caller.account.id, caller.profileId);
-    const scope = hash('sha256', JSON.stringify([profile, pool.fingerprint]));
+    const { profile, request, turns } = check;
+    const scope = hash('sha256', JSON.stringify([profile, this.#appliance.pool.fingerprint]));
     const answered = turns.findLastIndex(({ role }) => role === 'assistant');
     const parts = partsOf(request, turns);
     const judged: Judged[] = [];
@@ -110,14 +112,14 @@ export class Guardrail {
   }
 
   /** What is new in a call is scanned even if another call had the same, so that history shows each. */
-  async #judge({ caller, request, turns, signal }: Check, part: Part, key: string, isNew: boolean): Promise<Judged> {
+  async #judge(check: Check, part: Part, key: string, isNew: boolean): Promise<Judged> {
+    const { caller, profile, request, turns, signal } = check;
     const callId = request.litellm_call_id;
     const known = this.#outcomes.get(key);
     if (known && (!isNew || (callId && known.callId === callId))) return { ...known, part };
-    const { trustedHosts } = this.#appliance.profiles.resolve(caller.account.id, caller.profileId);
     const submission = submissionOf(part, turns, {
       maxFileBytes: caller.account.plan.maxFileSizeMb * MB,
-      trustedHosts,
+      trustedHosts: profile.trustedHosts,
     });
     const result = await this.#appliance.scanner.scan(caller, submission, { signal });
     const outcome = outcomeOf(result);
