@@ -17,6 +17,7 @@ export { likeliestText } from './file-type/decodings.js';
 export { mayBeSnippet } from './file-type/script-tells.js';
 export { extensionOf, FILE_TYPES, GENERIC_EXTENSIONS, typesOfExtension } from './file-type/types.js';
 export { inflateBounded } from './inflate.js';
+export { isJson } from './is-json.js';
 export { mailsAround, parseSender, type Sender } from './mail/arrival.js';
 export { parseMessageText } from './mail/message-text.js';
 export { messageParts } from './mail/mime.js';

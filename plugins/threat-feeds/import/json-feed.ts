@@ -1,7 +1,7 @@
 // Feeds in JSON: STIX, MISP and Microsoft Defender's indicators, in the wrappers that their exports and APIs add.
 import { readFileSync } from 'node:fs';
 import type { SourceFile } from 'sallyport/plugin';
-import { decodeStart } from '#formats';
+import { decodeStart, isJson } from '#formats';
 import { columnsOf } from './columns.js';
 import { type Entry, type FeedObject, type JsonObject, objectsOf, skipped, textOf } from './entry.js';
 import { readAttribute, readEvent } from './misp.js';
@@ -52,15 +52,6 @@ function* objectsIn(value: unknown, depth = 0): Generator<FeedObject> {
     else if ('Attribute' in record || 'info' in record) yield* readEvent(record);
     else if (wrapper && depth < MAX_WRAPPER_DEPTH) yield* objectsIn(record[wrapper], depth + 1);
     else yield { entries: () => [skipped('JSON of another kind')] };
-  }
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
   }
 }
 

@@ -1,6 +1,7 @@
 // Keeps the JSON in a text valid while parts of it are replaced: a whole text, lines, events, or JSON inside a string.
 import { matchesOf } from '../../detection/text/matches.js';
 import type { TextRange } from '../../detection/text/text-view.js';
+import { isJson } from '../../formats/is-json.js';
 
 /** Puts `text` in the place of a range. Lists of edits are in order, and do not overlap. */
 export interface Edit extends TextRange {
@@ -42,15 +43,6 @@ function readValue(text: string, start: number): { end: number; scalars: TextRan
     }
   } while (depth > 0);
   return { end: at, scalars };
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** Edits of a string's content, moved so that none cuts an escape, and fitted to any JSON that the string holds. */
