@@ -193,5 +193,6 @@ export const messagingSchema: Schema = {
        PRIMARY KEY (file_seq, entity_no)
      ) STRICT, WITHOUT ROWID;
      CREATE INDEX file_recipients_by_entity ON file_recipients (entity_no, downloaded_at);`,
+    'ALTER TABLE files ADD COLUMN address TEXT;',
   ],
 };

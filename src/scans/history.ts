@@ -8,7 +8,15 @@ import { type ScanResult, scanResultSchema } from './result-schema.js';
 
 /** A request may name one of these. The server alone assigns the others. */
 const DECLARED_ORIGINS = ['api', 'mcp', 'hook'] as const;
-export const ORIGINS = [...DECLARED_ORIGINS, 'litellm', 'clamd', 'transfer', 'workflow'] as const;
+export const ORIGINS = [
+  ...DECLARED_ORIGINS,
+  'litellm',
+  'clamd',
+  'icap',
+  'drop-folder',
+  'transfer',
+  'workflow',
+] as const;
 
 export const declaredOriginSchema = z
   .preprocess(
@@ -16,6 +24,8 @@ export const declaredOriginSchema = z
     z.enum(DECLARED_ORIGINS).nullish(),
   )
   .describe('The entrance that history shows for this scan. Default: `api`.');
+
+const MAX_PLACE_CHARS = 2048;
 
 export const PRUNABLE_SCANS: Prunable = { table: 'scans', timeColumn: 'created_at' };
 
@@ -26,7 +36,12 @@ export interface ScanTicket {
   readonly requestId: string;
   readonly profileId: string;
   readonly origin: (typeof ORIGINS)[number];
+  /** The client's IP address. */
   readonly address?: string;
+  /** Where the file came from: a URL, a path or a device. */
+  readonly source?: string;
+  /** Where it goes, which is kept only if it is allowed. One that is known later goes to `setDestination`. */
+  readonly destination?: string;
   readonly createdAt: number;
 }
 
@@ -46,6 +61,9 @@ export const scanSummarySchema = z
     primaryThreat: z.string(),
     scanType: z.enum(['file', 'payload']),
     origin: z.enum(ORIGINS),
+    address: z.string().nullable().describe("The client's IP address."),
+    source: z.string().nullable().describe('Where the file came from: a URL, a path or a device.'),
+    destination: z.string().nullable().describe('Where it went. Null if it was stopped, or if only the client knows.'),
     profileId: z.string(),
     scanTimeMs: z.int(),
     creditsUsed: z.int(),
@@ -71,7 +89,7 @@ const SUMMARY_COLUMNS = `id AS scanId, request_id AS requestId, 'complete' AS st
   size AS fileSize, content_type AS contentType, score AS safetyScore, threat_level AS threatLevel,
   action AS recommendedAction, primary_threat AS primaryThreat, scan_type AS scanType, origin, profile_id AS profileId,
   scan_time_ms AS scanTimeMs, credits AS creditsUsed, created_at AS createdAt,
-  action_if_enforced AS actionIfEnforced`;
+  action_if_enforced AS actionIfEnforced, address, source, destination`;
 
 const MATCHES_SEARCH = `(SELECT instr(lower(name), lower(text)) OR instr(hash, lower(text)) = 1 OR request_id = text
   FROM (SELECT ? AS text))`;
@@ -79,6 +97,13 @@ const MATCHES_SEARCH = `(SELECT instr(lower(name), lower(text)) OR instr(hash, l
 type SummaryRow = Omit<ScanSummary, 'createdAt'> & { createdAt: number };
 
 const summaryOf = (row: SummaryRow): ScanSummary => ({ ...row, createdAt: toIso(row.createdAt) });
+
+const clipped = (place: string | undefined): string | null => place?.slice(0, MAX_PLACE_CHARS) ?? null;
+
+/** Inside a write: notes where a scanned file went, when it is delivered or released. */
+export function setDestination(store: Store, scanId: string, destination: string): void {
+  store.run('UPDATE scans SET destination = ? WHERE id = ?', clipped(destination), scanId);
+}
 
 export class History {
   readonly #store: Store;
@@ -91,11 +116,12 @@ export class History {
   insert(ticket: ScanTicket, result: ScanResult, credits: number): void {
     const { score, threatLevel, recommendedAction, actionIfEnforced, primaryThreat } = result.safetyScore;
     this.#store.run(
-      'INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
       ...[ticket.scanId, ticket.accountId, ticket.requestId, ticket.profileId, ticket.origin, ticket.address ?? null],
       ...[result.scanType, result.name, result.hash, result.size, result.contentType],
       ...[score, threatLevel, recommendedAction, primaryThreat, result.scanTimeMs, credits, ticket.createdAt],
       ...[JSON.stringify(result), actionIfEnforced ?? null],
+      ...[clipped(ticket.source), recommendedAction === 'Allow' ? clipped(ticket.destination) : null],
     );
   }
 

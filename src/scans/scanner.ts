@@ -16,7 +16,7 @@ import type { Recorder } from './recorder.js';
 import { answerOf, type HashedSubmission, jobFor, redactedTextOf, resultOf, type ScanPolicy } from './result.js';
 import type { ScanAnswer, ScanResult } from './result-schema.js';
 
-export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'address'> {
+export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'address' | 'source' | 'destination'> {
   readonly account: Account;
   /** Default: the account's default profile. */
   readonly profileId?: string;
@@ -52,7 +52,7 @@ export class Scanner {
   }
 
   /** Checks the profile and the quota, and holds one credit, which the caller must release. */
-  admit({ account, profileId, requestId, origin, address }: ScanCaller): ScanTicket {
+  admit({ account, profileId, requestId, origin, address, source, destination }: ScanCaller): ScanTicket {
     const { profiles, quota, clock } = this.#parts;
     const ticket = {
       scanId: randomUUID(),
@@ -61,6 +61,8 @@ export class Scanner {
       requestId,
       origin,
       address,
+      source,
+      destination,
       createdAt: clock(),
     };
     quota.assertLeft(account);

@@ -88,5 +88,7 @@ export const scansSchema: Schema = {
     'ALTER TABLE pending_scans ADD COLUMN media_type TEXT;',
     'ALTER TABLE profiles ADD COLUMN sealed_passwords BLOB;',
     'ALTER TABLE scans ADD COLUMN action_if_enforced TEXT;',
+    `ALTER TABLE scans ADD COLUMN source TEXT;
+     ALTER TABLE scans ADD COLUMN destination TEXT;`,
   ],
 };

@@ -1,6 +1,5 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { expect, it } from 'vitest';
 import { MB } from '../../src/base/units.js';
 import { completeScanSchema } from '../../src/scans/history.js';
@@ -8,6 +7,7 @@ import { PNG } from '../support/carriers.js';
 import { eventually } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
 import { latch, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
+import { asReleased } from '../support/released.js';
 import { serverProcess, testServer } from '../support/server.js';
 import { writeFiles } from '../support/temporary.js';
 
@@ -94,22 +94,16 @@ it("reads an upload as its part's type too, whether it is cached or deferred", a
 });
 
 it('finishes a scan that was deferred before uploads had a declared type', async () => {
-  const options = { dataDir: puppetDataDir(), engines: ['signatures'] };
-  const first = await serverProcess(options);
+  const dataDir = puppetDataDir();
+  const first = await serverProcess({ dataDir, engines: ['signatures'] });
   const held = latch();
   const { scanId } = (await first.admin.scan(held.text, DEFER)).body;
   await held.entered();
   await first.kill();
   held.open();
-  new Database(join(options.dataDir, 'sallyport.db'), { fileMustExist: true })
-    .exec(
-      `ALTER TABLE pending_scans DROP COLUMN media_type;
-       ALTER TABLE profiles DROP COLUMN sealed_passwords;
-       ALTER TABLE scans DROP COLUMN action_if_enforced;
-       UPDATE schema_versions SET version = 1 WHERE area = 'scans'`,
-    )
-    .close();
-  expect((await (await serverProcess(options)).admin.finished(scanId)).threatLevel).toBe('Clean');
+  asReleased(dataDir);
+  const { admin } = await serverProcess({ dataDir, engines: ['signatures'] });
+  expect((await admin.finished(scanId)).threatLevel).toBe('Clean');
 });
 
 it('counts no attempt against a file while the engines are still loading', async () => {

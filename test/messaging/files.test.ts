@@ -167,6 +167,17 @@ describe('the quarantine', () => {
     expect((await server.admin.post(`/api/files/${id}/release`, { reason: 'not mine' })).status).toBe(404);
   });
 
+  it('shows in history who sent a file, and where it went once it was let through', async () => {
+    const { admin, a } = await fleet();
+    const [allowed, held] = [await transfer(a, 'hello', { dest: 'b' }), await transfer(a, EICAR, { dest: 'b' })];
+    const scanOf = async ({ scan_id }: any) => (await admin.get(`/api/scan/${scan_id}`)).body;
+    const sent = { address: '127.0.0.1', source: 'entity:a' };
+    expect(await scanOf(allowed)).toMatchObject({ ...sent, destination: 'entity:b' });
+    expect(await scanOf(held)).toMatchObject({ ...sent, destination: null });
+    await admin.post(`/api/files/${held.id}/release`, { reason: 'a test file' });
+    expect(await scanOf(held)).toMatchObject({ ...sent, destination: 'entity:b' });
+  });
+
   it('holds what could not be examined', async () => {
     const { a } = await fleet();
     const cutShort = zip({ 'a.txt': text(4 * KB) }).subarray(0, 500);

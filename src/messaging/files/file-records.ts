@@ -8,6 +8,7 @@ import { notFound } from '../../base/errors.js';
 import type { Tally } from '../../base/tally.js';
 import { DAY_MS } from '../../base/units.js';
 import { type Page, type PageQuery, pageQuerySchema } from '../../base/validation.js';
+import { setDestination } from '../../scans/history.js';
 import type { Store } from '../../store/store.js';
 import type { EntityLookup } from '../entity-lookup.js';
 
@@ -58,6 +59,7 @@ export interface FileRow extends Pick<FileView, Copied | 'scan_id' | 'threat_lev
   readonly source_no: number | null;
   readonly name: string;
   readonly request_id: string;
+  readonly address: string | null;
   readonly attempts: number;
   readonly created_at: number;
   readonly expires_at: number | null;
@@ -111,11 +113,12 @@ export class FileRecords {
   }
 
   /** Inside a write. A file that starts to wait for someone gets its full time. */
-  setStatus({ id, kind }: Pick<FileRow, 'id' | 'kind'>, status: FileStatus): void {
+  setStatus({ id, kind, scan_id, dest }: FileRow, status: FileStatus): void {
     const isWaiting = status === 'held' || (status === 'available' && kind === 'transfer');
     const expiresAt = isWaiting ? this.#clock() + KEEP_MS : null;
     this.#store.run('UPDATE files SET status = ?, expires_at = ?, attempts = 0 WHERE id = ?', status, expiresAt, id);
     this.#store.run(`UPDATE files SET expires_at = ? WHERE id = ? AND ${IS_UNWANTED}`, this.#clock(), id);
+    if (status === 'available' && scan_id && dest) setDestination(this.#store, scan_id, dest);
     this.#store.afterCommit(() => this.#metrics.fileMoved(kind, status));
   }
 

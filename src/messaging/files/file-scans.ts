@@ -112,7 +112,8 @@ export class FileScans {
     }
     const alsoWrite = (result: ScanResult): void => this.#settle(file, reasonOf(result), result);
     try {
-      const caller = { account, requestId: file.request_id, origin: 'transfer' } as const;
+      const { request_id: requestId, source, address } = file;
+      const caller = { account, requestId, origin: 'transfer', address: address ?? undefined, source } as const;
       await scanner.scan(caller, { ...plain, scanType: 'file', name: file.name }, { bypassLimit: true, alsoWrite });
     } finally {
       await spool.discard(plain);
@@ -131,7 +132,7 @@ export class FileScans {
     const sql = "UPDATE files SET scan_id = ?, threat_level = ?, reason = ? WHERE id = ? AND status = 'pending'";
     if (store.run(sql, scanId, threatLevel, reason, file.id).changes === 0) return;
     const isHeld = reason !== null && result?.mode !== 'monitor';
-    records.setStatus(file, isHeld ? 'held' : 'available');
+    records.setStatus({ ...file, scan_id: scanId }, isHeld ? 'held' : 'available');
     if (reason === null) return;
     alerts.raise(file.account_id, {
       type: isHeld ? 'file_held' : 'file_not_held',

@@ -62,7 +62,7 @@ export class Transfers {
   }
 
   /** Resolves once the file and its place in the queue are on disk. */
-  async submit(principal: Principal, upload: FileUpload, requestId: string): Promise<FileView> {
+  async submit(principal: Principal, upload: FileUpload, requestId: string, address?: string): Promise<FileView> {
     const { store, audit, entityLookup, records, contents, scans, clock } = this.#parts;
     const accountId = principal.account.id;
     const { data: fields, error } = transferFieldsSchema.safeParse(upload.fields);
@@ -79,10 +79,12 @@ export class Transfers {
       }
       const { lastInsertRowid: seq } = store.run(
         `INSERT INTO files (id, account_id, kind, status, source_no, source, dest, name, size, sha256, request_id,
-                            clip_type, frames, fps, created_at) VALUES (?, ?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+                            clip_type, frames, fps, created_at, address)
+         VALUES (?, ?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         ...[id, accountId, fields.kind, sender?.no ?? null, source, dest],
         ...[upload.name, upload.size, upload.sha256, requestId],
         ...[clip?.type ?? null, clip?.frames ?? null, clip?.type === 'jpeg_burst' ? fields.fps : null, clock()],
+        address ?? null,
       );
       for (const no of members) store.run('INSERT INTO file_recipients VALUES (?, ?, NULL)', seq, no);
       if (!sender) audit.record(principal, 'send', 'file', { id, name: upload.name }, { dest, sha256: upload.sha256 });

@@ -33,10 +33,10 @@ function uploadRoutes({ messaging: { transfers }, spool, quota }: Appliance): Ro
     form: transferFieldsSchema.extend({ file: fileSchema }),
     status: 202,
     answer: fileViewSchema,
-    handle: ({ principal, request, requestId }: Call) => {
+    handle: ({ principal, request, requestId, address }: Call) => {
       quota.assertLeft(principal.account);
       return withUpload(request, spool, principal.account.plan.maxFileSizeMb * MB, (upload) =>
-        transfers.submit(principal, upload, requestId),
+        transfers.submit(principal, upload, requestId, address),
       );
     },
   } as const;

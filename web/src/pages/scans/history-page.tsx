@@ -51,6 +51,7 @@ const COLUMNS: Column<ScanSummary>[] = [
   },
   { title: 'Main finding', cell: (scan) => (scan.threatLevel === 'Clean' ? NONE : scan.primaryThreat) },
   { title: 'Origin', look: 'minor', cell: (scan) => `${ORIGINS[scan.origin]} · ${scan.scanType}` },
+  { title: 'From', look: 'minor', cell: (scan) => <Untrusted text={scan.address ?? scan.source ?? ''} /> },
   { title: 'Size', look: 'number', cell: (scan) => formatBytes(scan.fileSize) },
   { title: 'When', cell: (scan) => <Time value={scan.createdAt} /> },
 ];
@@ -82,7 +83,7 @@ export function PastScanPage(): ReactNode {
       <Loaded query={query}>
         {(scan) =>
           scan.status === 'complete' ? (
-            <ScanReport result={scan.result} profileId={scan.profileId} />
+            <ScanReport result={scan.result} record={scan} />
           ) : (
             <Loading label="Waiting to be scanned…" />
           )

@@ -1,5 +1,5 @@
 import type { CSSProperties, ReactNode } from 'react';
-import type { ScanAnswer, ScanResult } from '../../api/types';
+import type { ScanAnswer, ScanResult, ScanSummary } from '../../api/types';
 import { Status, Tags, toneOf } from '../../ui/badge';
 import { formatBytes, formatDuration, formatTime } from '../../ui/format';
 import { Card, Facts } from '../../ui/layout';
@@ -7,7 +7,7 @@ import { Empty, Notice } from '../../ui/states';
 import { CodeBlock, Json, Untrusted } from '../../ui/text';
 import { contentTree } from './content-tree';
 import { ContentBranch } from './findings';
-import { ADVICE, displayName } from './verdicts';
+import { ADVICE, displayName, ORIGINS } from './verdicts';
 
 function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): ReactNode {
   const { score, threatLevel, recommendedAction, actionIfEnforced, threatSummary, coverage, coverageNote } =
@@ -44,7 +44,7 @@ function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): Re
   );
 }
 
-function Details({ result }: { result: ScanResult }): ReactNode {
+function Details({ result, record }: { result: ScanResult; record?: ScanSummary }): ReactNode {
   const { enginesUsed, suppressedEngines, confidenceReason } = result.safetyScore;
   return (
     <Card title="Details">
@@ -54,6 +54,10 @@ function Details({ result }: { result: ScanResult }): ReactNode {
           Size: formatBytes(result.size),
           'SHA-256': <code>{result.hash}</code>,
           Scanned: `${formatTime(new Date(result.timestamp * 1000).toJSON())}, in ${formatDuration(result.scanTimeMs)}`,
+          Origin: record && ORIGINS[record.origin],
+          Client: record?.address && <Untrusted text={record.address} />,
+          'Came from': record?.source && <Untrusted text={record.source} />,
+          'Went to': record?.destination && <Untrusted text={record.destination} />,
           Confidence: <Untrusted text={confidenceReason} />,
           Engines: <Tags values={enginesUsed} max={Infinity} />,
           'Findings hidden': suppressedEngines && <Tags values={suppressedEngines} />,
@@ -68,7 +72,14 @@ function Details({ result }: { result: ScanResult }): ReactNode {
   );
 }
 
-export function ScanReport({ result, profileId }: { result: ScanAnswer; profileId?: string }): ReactNode {
+interface ScanReportProps {
+  readonly result: ScanAnswer;
+  /** What history holds of the scan. */
+  readonly record?: ScanSummary;
+  readonly profileId?: string;
+}
+
+export function ScanReport({ result, record, profileId = record?.profileId }: ScanReportProps): ReactNode {
   const hasFindings = result.findings.length > 0 || result.incomplete !== undefined;
   return (
     <div className="main-and-side top">
@@ -92,7 +103,7 @@ export function ScanReport({ result, profileId }: { result: ScanAnswer; profileI
           )}
         </Card>
       </div>
-      <Details result={result} />
+      <Details result={result} record={record} />
     </div>
   );
 }

@@ -22,6 +22,8 @@ export const ORIGINS: Readonly<Record<ScanSummary['origin'], string>> = {
   hook: 'Hook',
   litellm: 'LiteLLM',
   clamd: 'clamd',
+  icap: 'ICAP',
+  'drop-folder': 'Drop folder',
   transfer: 'Transfer',
   workflow: 'Workflow',
 };
