@@ -42,7 +42,8 @@ export function fillStore(dataDir: string, messagesByAccount: Readonly<Record<st
        'entity:device-' || (1 + i % ${entities}), NULL, ${time}, ${time}, NULL, 'skipped', '["telemetry"]', ? FROM n`,
     ).run(1n, 1n, accountId, JSON.stringify(READING));
     db.prepare(
-      `${numbers} INSERT INTO deliveries SELECT ${before} + 1 + i, ${first} + i / ${DIRECTED_EVERY} % ${entities},
+      `${numbers} INSERT INTO deliveries (message_seq, entity_no, status, expires_at, leased_until)
+       SELECT ${before} + 1 + i, ${first} + i / ${DIRECTED_EVERY} % ${entities},
        iif(i / ${DIRECTED_EVERY} % 10 = 9, 'pending', 'delivered'), NULL, NULL FROM n`,
     ).run(BigInt(DIRECTED_EVERY), BigInt(DIRECTED_EVERY));
   }

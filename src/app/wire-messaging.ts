@@ -8,6 +8,7 @@ import { Periodic } from '../base/periodic.js';
 import type { Tally } from '../base/tally.js';
 import { SECOND_MS } from '../base/units.js';
 import { Alerts } from '../messaging/alerts.js';
+import { Answers } from '../messaging/answers.js';
 import { DataUsage } from '../messaging/data-usage.js';
 import { deviceActionsOf } from '../messaging/device-actions.js';
 import { Directories } from '../messaging/directories.js';
@@ -90,6 +91,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     services: new Services(store, audit, clock),
     fanouts: new Fanouts(store, audit, entityLookup, clock),
     inboxes: new Inboxes(store, entityLookup, clock),
+    answers: new Answers(store),
     states: new States(store, outbox, entityLookup),
     presence: new Presence({ ...needs, entityLookup, alerts, offlineAfterSeconds: settings.offlineAfterSeconds }),
     history: new MessageHistory(store, entityLookup, clock),

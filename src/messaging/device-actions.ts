@@ -43,7 +43,7 @@ export function deviceActionsOf(parts: DeviceActionParts): DeviceActions {
       const data = JSON.stringify(changes ?? null);
       if (!isObjectText(data)) throw invalid('The changes to a state table must be an object.');
       measureData(data, accountOf(accountId).plan);
-      const change = states.apply(entity, 'state_update', data);
+      const change = states.apply(entity, { type: 'state_update', data, isByDevice: false });
       states.announce(accountId, entity, change, { messageId: null, tags: [], timestamp: toIso(clock()), cause });
       return parseState(change.state);
     },

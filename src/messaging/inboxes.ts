@@ -4,9 +4,11 @@ import { tooManyRequests } from '../accounts/rate-limiter.js';
 import { type Clock, toIsoOrNull } from '../base/clock.js';
 import { MB, SECOND_MS } from '../base/units.js';
 import type { Store } from '../store/store.js';
+import { requestNumberOf } from './answers.js';
 import { type EntityLookup, type EntityRow, entityTail } from './entity-lookup.js';
 import { parseMessageId } from './message-id.js';
 import { type MessageRow, messageJson } from './stored-message.js';
+import { Watchers } from './watchers.js';
 
 export const MAX_CHECK_LIMIT = 1000;
 const MAX_CHECK_CHARS = 8 * MB;
@@ -39,18 +41,30 @@ export interface Poller {
   assertAllowed(): void;
 }
 
+/** A message that waits in an inbox. */
+export interface Waiting {
+  readonly seq: number;
+  /** What the device gives as `replyTo`. It fits a signed 32-bit integer. */
+  readonly requestNumber: number;
+  /** Compact JSON text. */
+  readonly data: string;
+  readonly expiresAt: number | null;
+}
+
 type DueRow = MessageRow & { readonly expires_at: number | null };
 
 const PENDING = 'deliveries INDEXED BY pending_deliveries';
 const IS_LIVE = "entity_no = @no AND status = 'pending' AND coalesce(expires_at, 1e18) > @now";
 const IS_DUE = `${IS_LIVE} AND coalesce(leased_until, 0) <= @now`;
+const DELIVER = `UPDATE deliveries SET status = 'delivered', delivered_at = @now
+                 WHERE message_seq = @seq AND entity_no = @no AND status != 'delivered'`;
 
 export class Inboxes {
   readonly #store: Store;
   readonly #entityLookup: EntityLookup;
   readonly #clock: Clock;
-  /** How to wake the polls that wait, by entity. */
-  readonly #waiters = new Map<number, Set<() => void>>();
+  readonly #polls = new Watchers();
+  readonly #connections = new Watchers();
   #isClosing = false;
 
   constructor(store: Store, entityLookup: EntityLookup, clock: Clock) {
@@ -63,7 +77,7 @@ export class Inboxes {
   add(seq: number, recipients: ReadonlySet<number>, expiresAt: number | undefined): void {
     if (recipients.size === 0) return;
     for (const no of recipients) {
-      this.#store.run("INSERT INTO deliveries VALUES (?, ?, 'pending', ?, NULL)", seq, no, expiresAt ?? null);
+      this.#store.run("INSERT INTO deliveries VALUES (?, ?, 'pending', ?, NULL, NULL)", seq, no, expiresAt ?? null);
     }
     this.#store.afterCommit(() => {
       for (const no of recipients) this.#wake(no);
@@ -74,6 +88,26 @@ export class Inboxes {
   close(no: number): void {
     this.#store.run(`UPDATE ${PENDING} SET status = 'dropped' WHERE entity_no = ? AND status = 'pending'`, no);
     this.#store.afterCommit(() => this.#wake(no));
+  }
+
+  /** Calls `changed` after each commit that adds to the inbox or deletes the entity. Returns how to stop. */
+  watch({ no }: Pick<EntityRow, 'no'>, changed: () => void): () => void {
+    return this.#connections.add(no, changed);
+  }
+
+  /** The oldest messages past `afterSeq`, leased ones too. They stay in the inbox until `markDelivered`. */
+  peek({ no }: Pick<EntityRow, 'no'>, afterSeq: number, limit: number): Waiting[] {
+    const sql = `SELECT seq, data, expires_at AS expiresAt FROM ${PENDING} JOIN messages ON seq = message_seq
+                 WHERE ${IS_LIVE} AND message_seq > @afterSeq ORDER BY message_seq LIMIT @limit`;
+    const parameters = { no, now: this.#clock(), afterSeq, limit };
+    return this.#store
+      .allUpTo<Omit<Waiting, 'requestNumber'>>(MAX_CHECK_CHARS, (row) => row.data.length, sql, parameters)
+      .map((row) => ({ ...row, requestNumber: requestNumberOf(row.seq) }));
+  }
+
+  /** Takes a message out of the inbox, and resolves once that is on disk. Repeating it is harmless. */
+  async markDelivered({ no }: Pick<EntityRow, 'no'>, seq: number): Promise<void> {
+    await this.#store.write(() => this.#store.run(DELIVER, { seq, no, now: this.#clock() }));
   }
 
   /** The oldest messages that are due, each as JSON text. */
@@ -96,11 +130,13 @@ export class Inboxes {
 
   /** Resolves to how many leases it ended. Repeating it is harmless. */
   acknowledge({ no }: EntityRow, ids: readonly string[]): Promise<number> {
-    const sql = `UPDATE deliveries SET status = 'delivered'
-                 WHERE message_seq = @seq AND entity_no = @no AND status != 'delivered' AND leased_until IS NOT NULL
-                   AND (SELECT received_at FROM messages WHERE seq = @seq) = @receivedAt`;
+    const sql = `${DELIVER} AND leased_until IS NOT NULL
+                 AND (SELECT received_at FROM messages WHERE seq = @seq) = @receivedAt`;
+    const now = this.#clock();
     const keys = ids.flatMap((id) => parseMessageId(id) ?? []);
-    return this.#store.write(() => keys.reduce((sum, key) => sum + this.#store.run(sql, { ...key, no }).changes, 0));
+    return this.#store.write(() =>
+      keys.reduce((sum, key) => sum + this.#store.run(sql, { ...key, no, now }).changes, 0),
+    );
   }
 
   /** Polls skip what has expired anyway; this keeps them from having to. */
@@ -115,7 +151,7 @@ export class Inboxes {
   /** At shutdown: the polls that wait are answered now, and no more wait. */
   endWaits(): void {
     this.#isClosing = true;
-    for (const no of this.#waiters.keys()) this.#wake(no);
+    this.#polls.notifyAll();
   }
 
   #take({ no, name }: EntityRow, { limit, ack, lease }: Check): string[] {
@@ -123,10 +159,11 @@ export class Inboxes {
     const sql = `SELECT messages.*, expires_at FROM ${PENDING} JOIN messages ON seq = message_seq
                  WHERE ${IS_DUE} ORDER BY message_seq LIMIT @limit`;
     const rows = this.#store.allUpTo<DueRow>(MAX_CHECK_CHARS, (row) => row.data.length, sql, { no, now, limit });
-    const leasedUntil = ack ? now + Math.ceil(lease * SECOND_MS) : null;
-    const update = 'UPDATE deliveries SET status = ?, leased_until = ? WHERE message_seq = ? AND entity_no = ?';
+    const leasedUntil = now + Math.ceil(lease * SECOND_MS);
+    const leaseOut = 'UPDATE deliveries SET leased_until = ? WHERE message_seq = ? AND entity_no = ?';
     return rows.map((row) => {
-      this.#store.run(update, ack ? 'pending' : 'delivered', leasedUntil, row.seq, no);
+      if (ack) this.#store.run(leaseOut, leasedUntil, row.seq, no);
+      else this.#store.run(DELIVER, { seq: row.seq, no, now });
       const expiry = { expires_at: toIsoOrNull(row.expires_at) ?? undefined };
       return messageJson(this.#entityLookup, { ...row, dest: entityTail(name) }, expiry);
     });
@@ -139,29 +176,18 @@ export class Inboxes {
   }
 
   #wake(no: number): void {
-    for (const wake of this.#waiters.get(no) ?? []) wake();
+    this.#polls.notify(no);
+    this.#connections.notify(no);
   }
 
   #nextChange(no: number, timeoutMs: number, signal: AbortSignal): Promise<void> {
-    const waiters = this.#waiters.get(no) ?? new Set();
-    if (waiters.size >= MAX_WAITERS_PER_ENTITY) {
+    if (this.#polls.count(no) >= MAX_WAITERS_PER_ENTITY) {
       throw tooManyRequests(
         'rate_limited',
         `An entity has at most ${MAX_WAITERS_PER_ENTITY} waiting polls.`,
         SECOND_MS,
       );
     }
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        clearTimeout(timer);
-        signal.removeEventListener('abort', wake);
-        waiters.delete(wake);
-        if (waiters.size === 0) this.#waiters.delete(no);
-        resolve();
-      };
-      const timer = setTimeout(wake, Math.ceil(timeoutMs));
-      signal.addEventListener('abort', wake);
-      this.#waiters.set(no, waiters.add(wake));
-    });
+    return this.#polls.next(no, timeoutMs, signal);
   }
 }

@@ -25,6 +25,11 @@ const contextSchema = z.object({
   wait: z.boolean().nullish().describe('Answer with the result of validation.'),
   ttl: z.number().positive().max(MAX_TTL_SECONDS).nullish().describe('Seconds after which it is not delivered.'),
   expires_at: z.string().nullish().describe('The time after which it is not delivered.'),
+  reply_to: z
+    .string()
+    .max(MAX_DEST_CHARS)
+    .nullish()
+    .describe('In a `client_cmd_resp`: the id of the message it answers.'),
 });
 
 const ALLOWED_TYPES = `Allowed types: ${MESSAGE_TYPES.join(', ')}`;
@@ -61,6 +66,8 @@ export interface Incoming {
   readonly timestamp: Timestamp | undefined;
   readonly expiresAt: number | undefined;
   readonly wantsResult: boolean;
+  /** In a `client_cmd_resp`: the id or the request number of the message that it answers. */
+  readonly replyTo?: string | number;
 }
 
 /** The size of compact JSON text. Throws when it is too large or too deep. */
@@ -110,6 +117,7 @@ export function checkIncoming(value: unknown, text: string, plan: Plan, now: num
   if (data === undefined) throw invalid('data: is required');
   const { msg_type: type, context } = message;
   if (type !== 'publish' && !isObjectText(data)) throw invalid(`data: must be an object in a ${type} message`);
+  if (context?.reply_to && type !== 'client_cmd_resp') throw invalid('context.reply_to: is only for a client_cmd_resp');
   return {
     type,
     data,
@@ -119,5 +127,6 @@ export function checkIncoming(value: unknown, text: string, plan: Plan, now: num
     timestamp: optionalTime('timestamp', message.timestamp),
     expiresAt: expiryOf(context, now),
     wantsResult: context?.wait === true,
+    replyTo: context?.reply_to || undefined,
   };
 }

@@ -8,6 +8,7 @@ import type { Tally } from '../base/tally.js';
 import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
+import type { Answers } from './answers.js';
 import type { DataUsage, Meter } from './data-usage.js';
 import { type EntityLookup, type EntityRow, entityTail } from './entity-lookup.js';
 import {
@@ -52,6 +53,7 @@ export interface PublisherParts {
   readonly services: Services;
   readonly fanouts: Fanouts;
   readonly inboxes: Inboxes;
+  readonly answers: Answers;
   readonly states: States;
   readonly presence: Presence;
   readonly dataUsage: DataUsage;
@@ -148,7 +150,7 @@ export class Publisher {
 
   /** Every refusal comes before the first write, so that a batch needs no savepoint for each message. */
   #accept(intake: Intake, message: Incoming): Accepted {
-    const { store, entityLookup, presence, states, inboxes } = this.#parts;
+    const { store, entityLookup, presence, states, inboxes, answers } = this.#parts;
     const { sender, now, meter } = intake;
     const { account, entity, source, cause } = sender;
     const { type, timestamp, tags } = message;
@@ -162,7 +164,11 @@ export class Publisher {
     }
     if (type === 'publish') meter.assertLeft();
     const recipients = this.#recipientsOf(intake, dest, isState ? [] : tags);
-    const change = entity && isState ? states.apply(entity, type, message.data) : undefined;
+    const command = entity && answers.commandOf(entity, message);
+    const change =
+      entity && isState
+        ? states.apply(entity, { type, data: message.data, isByDevice: true, sentAt: timestamp?.time })
+        : undefined;
 
     const data = validation === 'failed' ? withActionResults(message.data, actionResults) : message.data;
     const { lastInsertRowid } = store.run(
@@ -172,6 +178,7 @@ export class Publisher {
     );
     const seq = Number(lastInsertRowid);
     inboxes.add(seq, recipients, message.expiresAt);
+    if (entity && command) answers.record(command, entity, data, now);
     intake.deliveries += recipients.size;
     meter.add(message.bytes);
     const id = messageIdOf(seq, now);

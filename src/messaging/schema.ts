@@ -194,5 +194,13 @@ export const messagingSchema: Schema = {
      ) STRICT, WITHOUT ROWID;
      CREATE INDEX file_recipients_by_entity ON file_recipients (entity_no, downloaded_at);`,
     'ALTER TABLE files ADD COLUMN address TEXT;',
+    `ALTER TABLE deliveries ADD COLUMN delivered_at INTEGER;
+     CREATE TABLE answers (
+       message_seq INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+       entity_no INTEGER NOT NULL,
+       answered_at INTEGER NOT NULL,
+       data TEXT NOT NULL,
+       PRIMARY KEY (message_seq, entity_no)
+     ) STRICT;`,
   ],
 };

@@ -8,19 +8,30 @@ import type { Store } from '../store/store.js';
 import type { EntityLookup, EntityRow } from './entity-lookup.js';
 import { STATE_CHANGED, type StateChanged } from './events.js';
 import { measureData } from './incoming.js';
+import { Watchers } from './watchers.js';
 
 const MAX_STATE_BYTES = 256 * KB;
 const MAX_STATE_KEYS = 5000;
 
 export interface StateChange extends Pick<StateChanged, 'type' | 'changedKeys'> {
+  /** What was given, as JSON text. */
   readonly data: string;
+  /** The whole table afterwards, as JSON text. */
   readonly state: string;
+  /** False when a person, a program or a workflow made the change. */
+  readonly isByDevice: boolean;
+}
+
+export interface StateWrite extends Pick<StateChange, 'type' | 'data' | 'isByDevice'> {
+  /** The `timestamp` of a device's own message. */
+  readonly sentAt?: number;
 }
 
 export class States {
   readonly #store: Store;
   readonly #outbox: Outbox;
   readonly #entityLookup: EntityLookup;
+  readonly #watchers = new Watchers<StateChange>();
 
   constructor(store: Store, outbox: Outbox, entityLookup: EntityLookup) {
     this.#store = store;
@@ -32,18 +43,23 @@ export class States {
     return this.#store.get<{ state: string }>('SELECT state FROM entity_states WHERE no = ?', no)?.state ?? '{}';
   }
 
+  /** Calls `changed` after each commit that changes a key of the table. Returns how to stop. */
+  watch({ no }: Pick<EntityRow, 'no'>, changed: (change: StateChange) => void): () => void {
+    return this.#watchers.add(no, changed);
+  }
+
   /** For the direct routes: no message and no event. `data` is compact JSON. Resolves to the table. */
-  set(entity: EntityRow, plan: Plan, type: StateChange['type'], data: string, alsoWrite?: () => void): Promise<string> {
-    if (!isObjectText(data)) throw invalid('The request body must be a JSON object.');
-    measureData(data, plan);
+  set(entity: EntityRow, plan: Plan, write: StateWrite, alsoWrite?: () => void): Promise<string> {
+    if (!isObjectText(write.data)) throw invalid('The request body must be a JSON object.');
+    measureData(write.data, plan);
     return this.#store.write(() => {
       alsoWrite?.();
-      return this.apply(entity, type, data).state;
+      return this.apply(entity, write).state;
     });
   }
 
   /** Inside a write. It throws before it writes. */
-  apply(entity: EntityRow, type: StateChange['type'], data: string): StateChange {
+  apply(entity: EntityRow, { type, data, isByDevice }: StateWrite): StateChange {
     const before = membersOf(this.read(entity));
     const given = membersOf(data);
     const after = type === 'state_new' ? given : new Map([...before, ...given]);
@@ -54,21 +70,26 @@ export class States {
     }
     const changedKeys = [...given.keys()].filter((key) => before.get(key) !== given.get(key));
     for (const key of before.keys()) if (!after.has(key)) changedKeys.push(key);
-    if (changedKeys.length > 0) this.#store.run('INSERT OR REPLACE INTO entity_states VALUES (?, ?)', entity.no, state);
-    return { type, data, state, changedKeys };
+    const change = { type, data, state, changedKeys, isByDevice };
+    if (changedKeys.length > 0) {
+      this.#store.run('INSERT OR REPLACE INTO entity_states VALUES (?, ?)', entity.no, state);
+      this.#store.afterCommit(() => this.#watchers.notify(entity.no, change));
+    }
+    return change;
   }
 
   /** Inside the write that made the change. */
   announce(
     accountId: string,
     entity: EntityRow,
-    { data, state, ...change }: StateChange,
+    { type, data, state, changedKeys }: StateChange,
     context: Pick<StateChanged, 'messageId' | 'tags' | 'timestamp' | 'cause'>,
   ): void {
     this.#outbox.emit(STATE_CHANGED, accountId, () => {
       const fields: Omit<StateChanged, 'data' | 'state'> = {
         entity: this.#entityLookup.refOf(accountId, entity),
-        ...change,
+        type,
+        changedKeys,
         ...context,
       };
       return jsonWith(fields, { data, state });

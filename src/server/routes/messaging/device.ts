@@ -76,7 +76,11 @@ export function stateRoutes({ messaging: { entityLookup, states } }: Appliance):
         maxBodyBytes: MAX_MESSAGE_BODY_BYTES,
         handle: async ({ principal, text }) =>
           stateAnswer(
-            await states.set(entityLookup.caller(principal), principal.account.plan, type, readBoth(text).text),
+            await states.set(entityLookup.caller(principal), principal.account.plan, {
+              type,
+              data: readBoth(text).text,
+              isByDevice: true,
+            }),
           ),
       }),
     ),

@@ -158,7 +158,8 @@ function commandRoutes({ messaging: { entityLookup, states, publisher }, store, 
         handle: async ({ principal, id, text }) => {
           const entity = entityLookup.byId(principal.account.id, id);
           const record = (): void => audit.record(principal, 'update', 'entity_state', entity, { type });
-          return stateAnswer(await states.set(entity, principal.account.plan, type, readBoth(text).text, record));
+          const write = { type, data: readBoth(text).text, isByDevice: principal.entityId === entity.id };
+          return stateAnswer(await states.set(entity, principal.account.plan, write, record));
         },
       }),
     ),
