@@ -42,6 +42,13 @@ export default defineEngine<{ readonly pua: boolean }, Signatures, SharedSignatu
   prepare: ({ content, options }) => shareSignatures(content, options.pua),
   setup: ({ shared }) => new Signatures(shared),
 
+  scanHashes(file, { state: signatures, trust, report }) {
+    if (signatures.isEmpty) return 'not-applicable';
+    const [allowed] = signatures.matchFile('fp', file);
+    if (allowed) return trust(`listed as a false positive in ${allowed.set}`);
+    for (const match of signatures.matchFile('hdb', file)) report(findingOf(match));
+  },
+
   scan(item, context) {
     const signatures = context.state;
     if (signatures.isEmpty) return 'not-applicable';

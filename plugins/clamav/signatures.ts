@@ -1,7 +1,7 @@
 // All imported signatures, as one thread matches them.
 import { hash } from 'node:crypto';
 import type { HashAlgorithm } from 'sallyport/formats';
-import type { Item, Span } from 'sallyport/plugin';
+import type { HashedFile, Item, Span } from 'sallyport/plugin';
 import { openRecords, type RecordTable } from '#detection';
 import { type BodyMatch, BodyMatcher } from './body/index.js';
 import { lineOfLabel, nameInLabel } from './hash-signature.js';
@@ -56,8 +56,8 @@ export class Signatures {
   }
 
   /** By the digest of the whole item. */
-  matchFile(kind: 'hdb' | 'fp', item: Item): Match[] {
-    return this.#matchDigest(kind, item.bytes, (algorithm) => item.hash(algorithm));
+  matchFile(kind: 'hdb' | 'fp', item: HashedFile): Match[] {
+    return this.#matchDigest(kind, item.size, (algorithm) => item.hash(algorithm));
   }
 
   matchProgram(item: Item, budget: Budget): Match[] {
@@ -119,19 +119,19 @@ export class Signatures {
   }
 
   #matchPart(kind: HashKind, bytes: Buffer, budget: Budget): Match[] {
-    return budget.timeIsUp ? [] : this.#matchDigest(kind, bytes, (algorithm) => hash(algorithm, bytes));
+    return budget.timeIsUp ? [] : this.#matchDigest(kind, bytes.length, (algorithm) => hash(algorithm, bytes));
   }
 
   /** A digest is computed only when there are signatures of its kind. That of nothing creeps into lists, and is left out. */
-  #matchDigest(kind: HashKind, bytes: Buffer, digestOf: (algorithm: HashAlgorithm) => string): Match[] {
+  #matchDigest(kind: HashKind, size: number, digestOf: (algorithm: HashAlgorithm) => string): Match[] {
     const matches: Match[] = [];
     for (const algorithm of ALGORITHMS) {
       const table: TableName = `${kind}-${algorithm}`;
-      if (bytes.length === 0 || !this.#tableNames.has(table)) continue;
+      if (size === 0 || !this.#tableNames.has(table)) continue;
       const hex = digestOf(algorithm);
       const key = Buffer.from(hex, 'hex');
       for (const group of this.#groups) {
-        for (const label of group.tables.get(table)?.labels(key, bytes.length) ?? []) {
+        for (const label of group.tables.get(table)?.labels(key, size) ?? []) {
           const name = nameInLabel(label);
           const digests = [digestOfLine(lineOfLabel(label, hex))];
           if (!isIgnored(this.#ignored, name, digests)) matches.push(matchIn(group, kind, name));

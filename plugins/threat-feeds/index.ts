@@ -1,6 +1,14 @@
 import { isAscii } from 'node:buffer';
 import type { HashAlgorithm } from 'sallyport/formats';
-import { defineEngine, type Finding, type Item, SEVERITIES, type Severity } from 'sallyport/plugin';
+import {
+  defineEngine,
+  type Finding,
+  type HashedFile,
+  type Item,
+  type ScanContext,
+  SEVERITIES,
+  type Severity,
+} from 'sallyport/plugin';
 import { allowListImporter, threatFeedImporter } from './import/importers.js';
 import { findIndicators, type Sighting } from './network/indicator-search.js';
 import { Feeds, type Listing, type SharedFeed, shareFeed } from './store/feed.js';
@@ -13,7 +21,7 @@ const SIGNATURE_NAME = /^[A-Za-z{][\w.{}/:+-]*$/;
 const NOUNS: Record<Sighting['kind'], string> = { url: 'a URL', domain: 'a domain', address: 'an IP address' };
 
 /** A digest is computed only when a list of its kind is loaded. */
-function findByHash(lookup: Lookup, item: Item, prefix: '' | 'allowed-'): [HashAlgorithm, Listing] | undefined {
+function findByHash(lookup: Lookup, item: HashedFile, prefix: '' | 'allowed-'): [HashAlgorithm, Listing] | undefined {
   let suspect: [HashAlgorithm, Listing] | undefined;
   for (const algorithm of ALGORITHMS) {
     if (!lookup.feeds.has(`${prefix}${algorithm}`)) continue;
@@ -37,6 +45,16 @@ function hashFinding(algorithm: HashAlgorithm, listing: Listing): Finding {
     description: `A ${isSuspect ? 'suspect' : 'known-bad'} file, listed in ${describe(listing)}`,
     details: { feed: listing.feed, algorithm },
   };
+}
+
+/** Returns whether an allow-list vouches for the file. */
+function checkHashes(file: HashedFile, context: ScanContext<Options, Feeds>): boolean {
+  const lookup = new Lookup(context.state, Date.now(), context.doNotCache);
+  const allowed = findByHash(lookup, file, 'allowed-');
+  const blocked = allowed ? undefined : findByHash(lookup, file, '');
+  if (allowed) context.trust(`listed in the allow-list ${allowed[1].feed}`);
+  if (blocked) context.report(hashFinding(...blocked));
+  return allowed !== undefined;
 }
 
 /** Mentioning a bad address does not make content malware, so these findings are heuristic. */
@@ -86,19 +104,16 @@ export default defineEngine<Options, Feeds, SharedFeed[]>({
   prepare: ({ content }) => content.map(shareFeed),
   setup: ({ shared }) => new Feeds(shared),
 
-  scan(item, context) {
-    const feeds = context.state;
-    const lookup = new Lookup(feeds, Date.now(), context.doNotCache);
-    if (item === item.readings[0]) {
-      const allowed = findByHash(lookup, item, 'allowed-');
-      if (allowed) return context.trust(`listed in the allow-list ${allowed[1].feed}`);
-      const blocked = findByHash(lookup, item, '');
-      if (blocked) context.report(hashFinding(...blocked));
-    }
+  scanHashes: (file, context) => void checkHashes(file, context),
 
+  scan(item, context) {
+    if (item === item.readings[0] && checkHashes(item, context)) return;
+
+    const feeds = context.state;
     const hasAddresses = feeds.has('url') || feeds.has('domain') || feeds.has('network');
     // An archive's members are searched once they are unpacked.
     if (!hasAddresses || item.type.family === 'archive') return;
+    const lookup = new Lookup(feeds, Date.now(), context.doNotCache);
     for (const sighting of findIndicators(lookup, searchableBytes(item), () => context.timeIsUp)) {
       context.report(sightingFinding(sighting, item, context.options));
     }

@@ -21,6 +21,12 @@ export interface Gap extends Place {
   readonly failed: boolean;
 }
 
+/** An item whose type the profile denies. */
+export interface DeniedItem extends Place {
+  /** A type's id, an extension or `macros`. */
+  readonly type: string;
+}
+
 /** A payload with its sensitive values replaced, or why that could not be done. */
 export type Redacted = { readonly text: string } | { readonly problem: string };
 
@@ -30,6 +36,8 @@ export interface ScanReport {
   readonly type: { readonly id: string; readonly mime: string; readonly extensions: readonly string[] };
   readonly findings: readonly ReportedFinding[];
   readonly gaps: readonly Gap[];
+  /** Present when the job has `deniedTypes`. */
+  readonly denied?: readonly DeniedItem[];
   /** Items in formats for which only rules and feeds exist. */
   readonly minimal: readonly Place[];
   /** The hashes of items that an engine vouched for. */
@@ -71,13 +79,4 @@ export function unexaminedReport(content: Pick<ScanReport, 'sha256' | 'size' | '
     sections: {},
     work: { items: 0, unpackedBytes: 0, engineMs: {} },
   };
-}
-
-/** Whether a profile's `allowedTypes` admits a type. An empty list admits all. */
-export function isTypeAllowed(type: ScanReport['type'], allowedTypes: readonly string[] = []): boolean {
-  if (allowedTypes.length === 0) return true;
-  return allowedTypes.some((entry) => {
-    const wanted = entry.toLowerCase().replace(/^\./, '');
-    return wanted === type.id || wanted === type.mime || type.extensions.includes(wanted);
-  });
 }

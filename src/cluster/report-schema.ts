@@ -32,6 +32,7 @@ export const reportSchema: z.ZodType<ScanReport> = z.looseObject({
   type: z.object({ id: z.string(), mime: z.string(), extensions: strings }),
   findings: z.array(findingSchema).max(MAX_FINDINGS),
   gaps: z.array(placeSchema.extend({ reason: z.string(), failed: z.boolean() })),
+  denied: z.array(placeSchema.extend({ type: z.string() })).optional(),
   minimal: z.array(placeSchema),
   trusted: strings,
   notes: strings,

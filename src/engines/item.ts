@@ -18,6 +18,8 @@ interface Shared extends Kin {
   readonly siblings?: readonly string[];
   readonly parent: WalkItem | undefined;
   readonly hashes: Hashes;
+  /** Of an oversized file, whose `bytes` are only its start. */
+  readonly size?: number;
   /** Paths are stored and a payload's text is not, so members that such a text names are numbered instead. */
   readonly hidesNames: boolean;
   readonly readings: WalkItem[];
@@ -47,6 +49,10 @@ export class WalkItem extends CachedContent implements Item {
     this.proposedBy = reading.proposedBy;
     this.readings = shared.readings;
     this.#shared = shared;
+  }
+
+  get size(): number {
+    return this.#shared.size ?? this.bytes.length;
   }
 
   /** Whether only a name or a container speaks for this reading, and the bytes may not parse as its type. */
@@ -112,7 +118,8 @@ function firstOf(shared: Shared, readings: readonly Reading[]): WalkItem {
 }
 
 /** The first reading of what was submitted. */
-export function submittedItem(bytes: Buffer, { name, sha256, isText, mediaType, request }: ScanJob): WalkItem {
+export function submittedItem(bytes: Buffer, job: ScanJob): WalkItem {
+  const { name, sha256, isText, mediaType, request, oversized } = job;
   const isPayload = request.scanType === 'payload';
   // A model is shown a payload's characters, whatever format they spell. A caller's offsets count a byte order mark.
   const readings = readingsOf(bytes, {
@@ -123,5 +130,7 @@ export function submittedItem(bytes: Buffer, { name, sha256, isText, mediaType, 
   });
   const hidesNames = isPayload && readings.some(({ type, proposedBy }) => type.isText && proposedBy === 'bytes');
   const kin = { role: 'submitted', origin: undefined, parent: undefined } as const;
-  return firstOf({ bytes, name, ...kin, hashes: { sha256 }, hidesNames, readings: [] }, readings);
+  const hashes = { sha256, md5: oversized?.md5, sha1: oversized?.sha1 };
+  const size = oversized && job.size;
+  return firstOf({ bytes, name, ...kin, hashes, size, hidesNames, readings: [] }, readings);
 }

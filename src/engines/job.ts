@@ -12,8 +12,11 @@ export interface ScanJob {
   readonly isText?: boolean;
   /** What the caller says it is. */
   readonly mediaType?: string;
+  /** For a file above the size limit. `source` is then only its first bytes, and no engine reads it. */
+  readonly oversized?: { readonly md5: string; readonly sha1: string; readonly limitMb: number };
   readonly request: ScanRequest;
   readonly allowedTypes?: readonly string[];
+  readonly deniedTypes?: readonly string[];
   readonly disabledEngines?: readonly string[];
   readonly engineOptions?: Readonly<Record<string, OptionValues>>;
   /** The caller's own deadline, in epoch milliseconds. */

@@ -76,7 +76,7 @@ export class ReportBuilder {
     const { id, mime, extensions } = this.#root.type;
     return {
       sha256: this.#root.hash('sha256'),
-      size: this.#root.bytes.length,
+      size: this.#root.size,
       type: { id, mime, extensions },
       findings,
       gaps: [...this.#gaps.values()],

@@ -39,7 +39,7 @@ export function validateEngine(exported: unknown): Engine {
   check(isText(engine.name) && ENGINE_NAME.test(engine.name), 'name must be lower-case letters, digits and hyphens');
   check(isText(engine.version), 'version must be a string');
   check(typeof engine.scan === 'function', 'scan must be a function');
-  for (const hook of ['prepare', 'setup', 'accepts'] as const) {
+  for (const hook of ['prepare', 'setup', 'accepts', 'scanHashes'] as const) {
     check(engine[hook] === undefined || typeof engine[hook] === 'function', `${hook} must be a function`);
   }
   if (engine.technique !== undefined) checkChoice('technique', engine.technique, TECHNIQUES);

@@ -1,11 +1,13 @@
 // One scan: every engine over each reading of the submitted content and, depth first, over all that they find inside it.
 import { messageOf } from '../base/errors.js';
-import { isTypeAllowed, type ScanReport } from '../base/scan-report.js';
+import type { ScanReport } from '../base/scan-report.js';
 import { MB } from '../base/units.js';
 import { readContext } from '../formats/agent/read-context.js';
 import { hasUnreadableWords } from '../formats/file-type/readings.js';
+import { isTypeAllowed } from '../formats/file-type/type-names.js';
 import type { Child, Engine, ScanRequest, Technique } from '../plugin/index.js';
 import { readChildContent } from './child-content.js';
+import { DeniedTypes } from './denied-types.js';
 import { masked } from './excerpt.js';
 import { submittedItem, type WalkItem } from './item.js';
 import { type Budgets, GRACE_MS, type ScanJob, timeAllowedMs, unpackedBytesAllowed } from './job.js';
@@ -39,12 +41,20 @@ function isNew(child: WalkItem, parent: WalkItem): boolean {
   return parent.claim(() => [child.hash('sha256'), child.role, child.origin, child.name, ...kindsOf(child)].join('\n'));
 }
 
+/** The engines that can look a file up by its hashes, doing only that. */
+const hashLookupsOf = (engines: readonly LoadedEngine[]): LoadedEngine[] =>
+  engines.flatMap(({ engine, ...loaded }) => {
+    const scan = engine.scanHashes?.bind(engine);
+    return scan ? [{ ...loaded, engine: { ...engine, accepts: undefined, runsPer: 'item', scan } }] : [];
+  });
+
 /** Told the name of each engine as it gets the thread. */
 export type EngineWatcher = (name: string) => void;
 
 class Walk implements WalkAccess {
   readonly request: ScanRequest;
   readonly report: ReportBuilder;
+  denied: DeniedTypes | undefined;
   readonly #root: WalkItem;
   readonly #budgets: Budgets;
   readonly #runs: EngineRun[];
@@ -137,6 +147,7 @@ class Walk implements WalkAccess {
       const { maxDepth, maxMembers } = this.#budgets;
       const name = String(child.name);
       validateChild(child);
+      this.denied?.opened(parent, child);
       if (this.timeIsUp) return this.#skip(parent, name, 'it and what follows were not reached in time');
       if (parent.depth >= maxDepth) return this.#skip(parent, name, `it is nested more than ${maxDepth} levels deep`);
       if (this.#members >= maxMembers) {
@@ -175,6 +186,8 @@ class Walk implements WalkAccess {
   async #visit(item: WalkItem): Promise<void> {
     if (MINIMAL_TYPES.has(item.type.id)) this.report.minimal(item);
     if (this.request.scanText && hasUnreadableWords(item.readings)) this.report.gap(item, UNKNOWN_CHARSET);
+    const unsearched = this.denied?.inspect(item);
+    if (unsearched) this.report.gap(item, unsearched);
     for (const run of this.#runs) {
       const { engine } = run;
       let scanned: WalkItem[] | undefined;
@@ -197,7 +210,8 @@ class Walk implements WalkAccess {
           if (!context?.isUnparsed || error instanceof ContractError) this.#recordFailure(run, reading, error);
         }
         if (context?.children) await context.children;
-        if (context?.isTrusted) return;
+        // To be free of malware is not to be free of denied types.
+        if (context?.isTrusted && !this.denied) return;
         if (item.readings.length > 1 && !context?.isUnparsed) scanned = [...(scanned ?? []), reading];
       }
     }
@@ -230,7 +244,16 @@ export async function walk(
   const root = submittedItem(bytes, job);
   const isWanted = (name: string): boolean => !job.disabledEngines?.includes(name);
   const engines = set.engines.filter(({ engine }) => isWanted(engine.name));
-  const scan = new Walk(root, job, engines, budgets, watch);
+  const scan = new Walk(root, job, job.oversized ? hashLookupsOf(engines) : engines, budgets, watch);
+  const switchedOff = set.absent.filter(({ state }) => state === 'disabled').map(({ name }) => name);
+  const disabled = [...new Set([...switchedOff, ...(job.disabledEngines ?? [])])];
+  if (job.deniedTypes?.length) scan.denied = new DeniedTypes(job.deniedTypes, disabled);
+  if (job.oversized) {
+    scan.report.gap(
+      root,
+      `it is larger than the limit of ${job.oversized.limitMb} MB, so only its hashes were checked`,
+    );
+  }
   for (const { name, state, error } of set.absent) {
     if (state !== 'failed' || !isWanted(name)) continue;
     scan.report.gap(root, `the engine ${name} failed to load (${error})`, { failed: true });
@@ -238,8 +261,7 @@ export async function walk(
   const { problem } = readContext(job.request.context);
   if (problem) scan.report.gap(root, problem);
   if (isTypeAllowed(root.type, job.allowedTypes)) await scan.run();
-  const switchedOff = set.absent.filter(({ state }) => state === 'disabled').map(({ name }) => name);
-  const report = scan.report.build([...new Set([...switchedOff, ...(job.disabledEngines ?? [])])], scan.work);
+  const report = { ...scan.report.build(disabled, scan.work), ...(scan.denied && { denied: scan.denied.found }) };
   const nested = scan.report.redactor?.nestedValues;
   if (!nested?.size || !report.redacted || !('text' in report.redacted)) return report;
 

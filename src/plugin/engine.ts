@@ -29,6 +29,8 @@ export type Origin = (typeof ORIGINS)[number];
 
 /** One reading of the submitted content, or of something found inside it: its bytes as one type, in one charset. */
 export interface Item extends Content {
+  /** In bytes. */
+  readonly size: number;
   readonly role: 'submitted' | ChildRole;
   readonly origin: Origin | undefined;
   /** The names of all the members of the archive that holds it, its own too. Empty when the parent gave none. */
@@ -40,6 +42,9 @@ export interface Item extends Content {
   /** Every reading of these bytes, this one too. A result shows the type of the first. */
   readonly readings: readonly Item[];
 }
+
+/** All that an engine may know of a file above the size limit. */
+export type HashedFile = Pick<Item, 'size' | 'hash'>;
 
 export interface Child {
   /** For a payload it is stored like a finding's fields, so do not build it from running text. */
@@ -137,6 +142,9 @@ export interface Engine<Options extends OptionValues = OptionValues, State = unk
   /** Throwing marks the engine as failed for this scan. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a scan without a return statement must fit too
   scan(item: Item, context: ScanContext<Options, State>): ScanEnd | void | Promise<ScanEnd | void>;
+  /** Takes the place of `scan` for a file above the size limit. An engine without it does not see such a file. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: as for `scan`
+  scanHashes?(file: HashedFile, context: ScanContext<Options, State>): ScanEnd | void | Promise<ScanEnd | void>;
 }
 
 type KindOf<Value> = Value extends string

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { canonicalHost, isAddressRange } from '../base/addresses.js';
 import { nameSchema, pageQuerySchema } from '../base/validation.js';
+import { namesMacros, unknownNameIn } from '../formats/file-type/type-names.js';
 import { headerNameSchema, headersSchema, headerValueSchema, httpUrlSchema } from '../outbound/request-schema.js';
 import type { OptionValues } from '../plugin/index.js';
 import { INCOMPLETE_POLICIES } from '../scoring/verdict.js';
@@ -27,6 +28,16 @@ const trustedHostSchema = z
   })
   .overwrite((entry) => trustedHostOf(entry) ?? entry);
 
+const typeNameSchema = z
+  .string()
+  .trim()
+  .min(1)
+  .max(300)
+  .refine((entry) => unknownNameIn(entry) === undefined, {
+    error: ({ input }) =>
+      `${JSON.stringify(unknownNameIn(String(input)))} is not a known file type. Use one such as pdf, .exe or image/*`,
+  });
+
 const agentPolicySchema = z
   .strictObject({
     trustedDomains: names(1000),
@@ -40,7 +51,11 @@ const agentPolicySchema = z
 const settingsShape = {
   name: nameSchema,
   mode: z.enum(MODES).describe('`monitor` stops nothing, and records what it would have stopped.'),
-  allowedTypes: names(500).describe('Type names, extensions or media types. Empty allows every type.'),
+  allowedTypes: z
+    .array(typeNameSchema.refine((entry) => !namesMacros(entry), 'macros can only be denied, in deniedTypes'))
+    .max(500)
+    .describe('Type names, extensions, media types or families, for the outer file. Empty allows every type.'),
+  deniedTypes: z.array(typeNameSchema).max(500).describe('The same, or `macros`, for a file and all that it holds.'),
   hiddenEngines: names(200).describe('Their findings are not shown, and still count.'),
   disabledEngines: names(200).describe('These do not run.'),
   mutedRules: names(10_000).describe('Each is `rule` or `engine:rule`. Their findings do not count.'),
@@ -60,6 +75,7 @@ export const DEFAULT_SETTINGS: ProfileSettings = {
   name: 'Default',
   mode: 'enforce',
   allowedTypes: [],
+  deniedTypes: [],
   hiddenEngines: [],
   disabledEngines: [],
   mutedRules: [],
@@ -136,6 +152,7 @@ export const profileSchema = z
     id: z.string(),
     isDefault: z.boolean(),
     ...settingsShape,
+    allowedTypes: z.array(z.string()).describe('One saved by an earlier release may be unknown, and admits nothing.'),
     archivePasswordCount: z.int(),
     webhook: z
       .object({

@@ -3,6 +3,7 @@ import type { BlockedIps } from '../accounts/blocked-ips.js';
 import type { Account } from '../accounts/principal.js';
 import type { Clock } from '../base/clock.js';
 import { MINUTE_MS } from '../base/units.js';
+import { TYPE_NOT_ALLOWED } from '../scoring/verdict.js';
 import type { Outbox } from '../store/outbox.js';
 import type { History, ScanTicket } from './history.js';
 import type { Profile } from './profiles.js';
@@ -23,9 +24,9 @@ export interface RecorderParts {
   readonly clock: Clock;
 }
 
-/** Rejected also stands for an incomplete scan that the profile blocks; that one did run. */
-export const isTypeRefused = (result: ScanResult): boolean =>
-  result.safetyScore.threatLevel === 'Rejected' && result.incomplete === undefined;
+/** Rejected also stands for an incomplete scan that the profile blocks. */
+export const isTypeRefused = ({ safetyScore }: ScanResult): boolean =>
+  safetyScore.threatLevel === 'Rejected' && safetyScore.primaryThreat === TYPE_NOT_ALLOWED;
 
 export class Recorder {
   readonly #parts: RecorderParts;

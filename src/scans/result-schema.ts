@@ -31,7 +31,7 @@ const findingSchema = z
   .object({
     engine: z.string(),
     rule: z.string(),
-    category: z.enum(CATEGORIES),
+    category: z.enum([...CATEGORIES, 'policy']).describe('`policy` is a type that the profile denies.'),
     severity,
     basis: z.enum(BASES),
     confidence: z.number(),

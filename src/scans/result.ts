@@ -1,8 +1,9 @@
-import { type Gap, isTypeAllowed, type ReportedFinding, type ScanReport } from '../base/scan-report.js';
+import type { DeniedItem, Gap, ReportedFinding, ScanReport } from '../base/scan-report.js';
 import type { ScanJob } from '../engines/job.js';
+import { isTypeAllowed } from '../formats/file-type/type-names.js';
 import type { AgentPolicy, OptionValues, ScanRequest } from '../plugin/index.js';
 import { confidenceOfFinding } from '../scoring/confidence.js';
-import { judge, type ScoringPolicy, unscannedVerdict, type Verdict } from '../scoring/verdict.js';
+import { describeDenied, judge, type ScoringPolicy, unscannedVerdict, type Verdict } from '../scoring/verdict.js';
 import { type Mode, monitored } from './monitor-mode.js';
 import type { ResultFinding, ScanAnswer, ScanResult } from './result-schema.js';
 import { sectionsOf } from './sections.js';
@@ -11,6 +12,7 @@ import { sectionsOf } from './sections.js';
 export interface ScanPolicy extends ScoringPolicy {
   readonly mode?: Mode;
   readonly allowedTypes?: readonly string[];
+  readonly deniedTypes?: readonly string[];
   readonly disabledEngines?: readonly string[];
   readonly engineOptions?: Readonly<Record<string, OptionValues>>;
   readonly scanText?: boolean;
@@ -20,13 +22,16 @@ export interface ScanPolicy extends ScoringPolicy {
 }
 
 /** Content to scan, and what the caller says about it. */
-export type Submission = Pick<ScanJob, 'source' | 'name' | 'size' | 'sha256' | 'isText' | 'mediaType' | 'answerBy'> &
+export type Submission = Pick<
+  ScanJob,
+  'source' | 'name' | 'size' | 'sha256' | 'isText' | 'mediaType' | 'answerBy' | 'oversized'
+> &
   Pick<ScanRequest, 'scanType' | 'kind' | 'context' | 'redact'> & {
     /** Why the scan is incomplete whatever it finds, as when the content only refers to a file. */
     readonly unexamined?: string;
   };
 
-type Described = Pick<Submission, 'name' | 'scanType' | 'isText' | 'redact' | 'unexamined'>;
+type Described = Pick<Submission, 'name' | 'scanType' | 'isText' | 'redact' | 'unexamined' | 'oversized'>;
 
 export type HashedSubmission = Submission & { readonly sha256: string };
 
@@ -41,8 +46,10 @@ export interface ScanIdentity {
 }
 
 /** File types are for files: an agent's text is not refused because the profile takes only PDFs. */
-export const allowedTypesFor = ({ isText }: Pick<Submission, 'isText'>, policy: ScanPolicy): readonly string[] =>
-  isText ? [] : (policy.allowedTypes ?? []);
+const typesFor = (
+  { isText }: Pick<Submission, 'isText'>,
+  { allowedTypes, deniedTypes }: ScanPolicy,
+): Pick<ScanJob, 'allowedTypes' | 'deniedTypes'> => (isText ? {} : { allowedTypes, deniedTypes });
 
 export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
   const { scanType, kind, context, redact, source, name, size, sha256, isText, mediaType, answerBy } = submission;
@@ -57,7 +64,8 @@ export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
     mediaType,
     answerBy,
     request: { scanType, scanText, kind, context, redact, agentPolicy, trustedHosts, archivePasswords },
-    allowedTypes: allowedTypesFor(submission, policy),
+    oversized: submission.oversized,
+    ...typesFor(submission, policy),
     disabledEngines: policy.disabledEngines,
     engineOptions: policy.engineOptions,
   };
@@ -82,19 +90,34 @@ function shapeFinding(finding: ReportedFinding): ResultFinding {
   };
 }
 
+function findingOfDenied(item: DeniedItem): ResultFinding {
+  return {
+    ...{ engine: 'profile', rule: 'denied-type', category: 'policy', severity: 'high', basis: 'definite' },
+    confidence: 1,
+    description: describeDenied(item),
+    path: item.path,
+    hash: item.lineage.at(-1),
+    details: { type: item.type },
+  };
+}
+
 function verdictOn(examination: Examination, submission: Described, policy: ScanPolicy): Verdict {
   if ('error' in examination) return unscannedVerdict('Error', examination.error);
-  if (!isTypeAllowed(examination.type, allowedTypesFor(submission, policy))) {
+  const { allowedTypes, deniedTypes } = typesFor(submission, policy);
+  if (!isTypeAllowed(examination.type, allowedTypes)) {
     return unscannedVerdict('Rejected', `The scan profile does not allow files of type ${examination.type.id}.`);
   }
   const { redacted = { problem: 'the scan is incomplete' } } = examination;
   const gapOf = (reason: string): Gap => ({ path: '', lineage: [], reason, failed: false });
   const gaps = submission.unexamined ? [...examination.gaps, gapOf(submission.unexamined)] : examination.gaps;
-  if (!submission.redact || 'text' in redacted) return judge({ ...examination, gaps }, policy);
+  const strict: ScanPolicy = { ...policy, onIncomplete: policy.onIncomplete === 'block' ? 'block' : 'review' };
+  // What was not opened may hold a denied type, and padding a file must not get it past every engine.
+  const mustBeComplete = deniedTypes?.length || submission.oversized;
+  if (!submission.redact || 'text' in redacted)
+    return judge({ ...examination, gaps }, mustBeComplete ? strict : policy);
   // On Allow a caller might go on with the original. So no allowed hash and no `onIncomplete` excuses this gap.
   const gap = gapOf(`the payload was not redacted, since ${redacted.problem}`);
-  const onIncomplete = policy.onIncomplete === 'block' ? 'block' : 'review';
-  return judge({ ...examination, gaps: [...gaps, gap] }, { ...policy, onIncomplete });
+  return judge({ ...examination, gaps: [...gaps, gap] }, strict);
 }
 
 export function redactedTextOf(examination: Examination): string | undefined {
@@ -115,7 +138,7 @@ export function resultOf(
   identity: ScanIdentity,
 ): ScanResult {
   const { name, scanType } = submission;
-  const { safetyScore, findings, gaps, error } = verdictOn(examination, submission, policy);
+  const { safetyScore, findings, gaps, denied = [], error } = verdictOn(examination, submission, policy);
   const result: ScanResult = {
     scanId: identity.scanId,
     requestId: identity.requestId,
@@ -125,7 +148,7 @@ export function resultOf(
     contentType: examination.type.mime,
     fileType: examination.type.id,
     safetyScore,
-    findings: findings.map(shapeFinding),
+    findings: [...findings.map(shapeFinding), ...denied.map(findingOfDenied)],
     incomplete:
       gaps.length > 0
         ? gaps.map(({ path, reason, failed }) => ({ path, reason, ...(failed && { failed }) }))

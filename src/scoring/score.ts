@@ -24,7 +24,8 @@ const THREATS: readonly Category[] = ['malware', 'injection', 'code'];
 export const isAtLeast = (finding: ReportedFinding, severity: Severity): boolean =>
   SEVERITIES.indexOf(finding.severity) >= SEVERITIES.indexOf(severity);
 
-type Weighed = Pick<ReportedFinding, 'category' | 'severity' | 'basis'>;
+/** A result's findings include those of the profile's own rules. */
+type Weighed = Pick<ReportedFinding, 'severity' | 'basis'> & { readonly category: Category | 'policy' };
 
 function tableFor({ category, basis }: Weighed): ScoreTable {
   if (category === 'capability') return CAPABILITY;
@@ -32,7 +33,7 @@ function tableFor({ category, basis }: Weighed): ScoreTable {
   if (category === 'sensitive-data' || basis === 'model') return UNCERTAIN;
   if (category === 'tool-call') return HARMFUL_CALL;
   if (basis === 'heuristic') return UNCERTAIN;
-  return category === 'malware' ? DEFINITE_MALWARE : DEFINITE_ATTACK;
+  return category === 'malware' || category === 'policy' ? DEFINITE_MALWARE : DEFINITE_ATTACK;
 }
 
 /** The score of content with this finding and no other. */

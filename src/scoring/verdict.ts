@@ -1,5 +1,5 @@
 // A report and a profile in, a verdict out. Pure; docs/scoring.md explains the rules.
-import type { Gap, Place, ReportedFinding, ScanReport } from '../base/scan-report.js';
+import type { DeniedItem, Gap, Place, ReportedFinding, ScanReport } from '../base/scan-report.js';
 import type { Vulnerability } from '../plugin/index.js';
 import { type Confidence, confidenceAt, confidenceInAbsence, confidenceInDetection } from './confidence.js';
 import { type Coverage, coverageOf, describeGaps } from './coverage.js';
@@ -47,14 +47,17 @@ export interface Verdict {
   /** Those that the profile shows, worst first. */
   readonly findings: readonly ReportedFinding[];
   readonly gaps: readonly Gap[];
+  readonly denied?: readonly DeniedItem[];
   /** Why the level is Rejected or Error. */
   readonly error?: string;
 }
 
+export const TYPE_NOT_ALLOWED = 'File type not allowed';
 const NO_THREAT = 'No threats detected';
 const NOT_EXAMINED = 'Not fully examined';
 const BEST_INFORMATIONAL = FLOORS.clean - 1;
 const INCOMPLETE_SCORE = 60;
+const MAX_DENIED_NAMED = 5;
 
 const ACTION_BY_LEVEL: Readonly<Record<ThreatLevel, Action>> = {
   Clean: 'Allow',
@@ -118,28 +121,45 @@ function vulnerabilitiesIn(findings: readonly ReportedFinding[]): Vulnerability[
 function applyExceptions(
   report: ScanReport,
   policy: ScoringPolicy,
-): Pick<ScanReport, 'findings' | 'gaps' | 'minimal' | 'notes'> {
+): Pick<ScanReport, 'findings' | 'gaps' | 'minimal' | 'notes' | 'denied'> {
   const trusted = new Set(report.trusted);
   const notes = new Set(report.notes);
-  const counts = ({ lineage }: Place): boolean => {
+  const isNotAllowed = ({ lineage }: Place): boolean => {
     const isAllowed = lineage.some((hash) => policy.isHashAllowed?.(hash));
     if (isAllowed) notes.add('Content whose hash this account allows was left out of the verdict.');
-    return !isAllowed && !lineage.some((hash) => trusted.has(hash));
+    return !isAllowed;
   };
+  const counts = (place: Place): boolean => isNotAllowed(place) && !place.lineage.some((hash) => trusted.has(hash));
   const muted = new Set(policy.mutedRules);
   const findings = report.findings.filter(
     (finding) => !muted.has(finding.rule) && !muted.has(`${finding.engine}:${finding.rule}`) && counts(finding),
   );
-  const gaps = report.gaps.filter((gap) => gap.failed || counts(gap));
+  // An engine vouches against malware. Only the account can make an exception to its denied types.
+  const denied = report.denied?.filter(isNotAllowed);
+  const gaps = report.gaps.filter((gap) => gap.failed || (denied ? isNotAllowed(gap) : counts(gap)));
   if (report.enginesUsed.length === 0 && gaps.length === 0) {
     gaps.push({ path: '', lineage: [report.sha256], reason: 'no engine ran', failed: true });
   }
   const minimal = report.minimal.filter((place) => place.path === '' || counts(place));
-  return { findings, gaps, minimal, notes: [...notes] };
+  return { findings, gaps, minimal, denied, notes: [...notes] };
+}
+
+export const describeDenied = ({ type }: DeniedItem): string =>
+  `The scan profile denies ${type === 'macros' ? type : `files of type ${type}`}`;
+
+/** A detection that blocks by itself says more than the profile's rule, and stands. */
+function withDenied(verdict: Verdict, denied: readonly DeniedItem[]): Verdict {
+  const { safetyScore } = verdict;
+  if (['Risky', 'Malicious'].includes(safetyScore.threatLevel)) return { ...verdict, denied };
+  const named = denied.slice(0, MAX_DENIED_NAMED).map((it) => `${describeDenied(it)}${it.path && ` (in ${it.path})`}.`);
+  const error = [...named, ...(denied.length > named.length ? ['There are more.'] : [])].join(' ');
+  const rejection = { score: 0, threatLevel: 'Rejected', recommendedAction: 'Block' } as const;
+  const reason = { ...confidenceAt(1, "The profile's rule."), primaryThreat: TYPE_NOT_ALLOWED, threatSummary: error };
+  return { ...verdict, safetyScore: { ...safetyScore, ...rejection, ...reason }, denied, error };
 }
 
 export function judge(report: ScanReport, policy: ScoringPolicy = {}): Verdict {
-  const { gaps, minimal, notes, findings: counted } = applyExceptions(report, policy);
+  const { gaps, minimal, notes, denied, findings: counted } = applyExceptions(report, policy);
   const findings = counted.toSorted((a, b) => scoreAlone(a) - scoreAlone(b));
   const isHidden = (finding: ReportedFinding): boolean => policy.hiddenEngines?.includes(finding.engine) ?? false;
   const shown = findings.filter((finding) => !isHidden(finding));
@@ -155,7 +175,7 @@ export function judge(report: ScanReport, policy: ScoringPolicy = {}): Verdict {
   const confidence = detection
     ? confidenceInDetection(detection, findings)
     : confidenceInAbsence(coverage.coverage, gaps.length > 0);
-  return {
+  const verdict: Verdict = {
     safetyScore: {
       score,
       threatLevel,
@@ -171,6 +191,7 @@ export function judge(report: ScanReport, policy: ScoringPolicy = {}): Verdict {
     gaps,
     error: threatLevel === 'Rejected' ? `The scan profile blocks incomplete scans. ${describeGaps(gaps)}` : undefined,
   };
+  return denied?.length ? withDenied(verdict, denied) : verdict;
 }
 
 /** The verdict on content that was refused, or whose scan could not run. */
@@ -180,7 +201,7 @@ export function unscannedVerdict(threatLevel: 'Rejected' | 'Error', error: strin
       score: 0,
       threatLevel,
       ...confidenceAt(0, 'Nothing was scanned.'),
-      primaryThreat: threatLevel === 'Rejected' ? 'File type not allowed' : 'Scan failed',
+      primaryThreat: threatLevel === 'Rejected' ? TYPE_NOT_ALLOWED : 'Scan failed',
       threatSummary: error,
       enginesUsed: [],
       recommendedAction: 'Block',

@@ -1,4 +1,5 @@
-import type { Content, HashAlgorithm } from 'sallyport/formats';
+import type { HashAlgorithm } from 'sallyport/formats';
+import type { HashedFile } from 'sallyport/plugin';
 import { type Feeds, type Listing, listingsIn } from './feed.js';
 import type { Conditions, TableName } from './layout.js';
 
@@ -16,10 +17,10 @@ export class Lookup {
   }
 
   /** `file` is the one whose digest `key` is. An entry that blocks comes before one that only suspects. */
-  find(name: TableName, key: Buffer, file?: Content): Listing | undefined {
+  find(name: TableName, key: Buffer, file?: HashedFile): Listing | undefined {
     let suspect: Listing | undefined;
     for (const table of this.feeds.tables(name)) {
-      for (const listing of listingsIn(table, key, file?.bytes.length)) {
+      for (const listing of listingsIn(table, key, file?.size)) {
         if (!this.#holds(listing.conditions, file)) continue;
         if (!listing.conditions.isSuspect) return listing;
         suspect ??= listing;
@@ -28,7 +29,7 @@ export class Lookup {
     return suspect;
   }
 
-  #holds({ from = 0, until = Infinity, digests = {}, id, modified = 0 }: Conditions, file?: Content): boolean {
+  #holds({ from = 0, until = Infinity, digests = {}, id, modified = 0 }: Conditions, file?: HashedFile): boolean {
     if (until <= this.#now || (id !== undefined && this.#hasLaterVersion(id, modified))) return false;
     if (Object.entries(digests).some(([algorithm, hex]) => file?.hash(algorithm as HashAlgorithm) !== hex))
       return false;

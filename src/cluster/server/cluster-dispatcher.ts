@@ -34,9 +34,9 @@ interface Lane {
 
 type Pool = Pick<ScanPool, 'scan' | 'threads' | 'load' | 'assertRoom'>;
 
-/** Payloads must not be retained, and a deadline means nothing on another machine's clock. */
+/** Payloads must not be retained, a deadline means nothing on another machine's clock, and hashes are no work. */
 const mayTravel = (job: ScanJob): job is Offered['job'] =>
-  job.request.scanType === 'file' && job.sha256 !== undefined && job.answerBy === undefined;
+  job.request.scanType === 'file' && job.sha256 !== undefined && job.answerBy === undefined && !job.oversized;
 
 export class ClusterDispatcher {
   readonly #pool: Pool;

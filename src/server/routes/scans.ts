@@ -77,9 +77,9 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
   ): Promise<ScanAnswer> => {
     const result = await scanner.scan(caller, submission, { signal });
     if (result.mode === 'monitor' || !isTypeRefused(result)) return result;
-    const { name, allowedTypes } = profiles.resolve(caller.account.id, caller.profileId);
+    const { name, allowedTypes, deniedTypes } = profiles.resolve(caller.account.id, caller.profileId);
     throw new Refusal(400, 'type_not_allowed', String(result.error), {
-      fields: { ...result, profile: name, allowedTypes },
+      fields: { ...result, profile: name, allowedTypes, deniedTypes },
     });
   };
 

@@ -59,7 +59,7 @@ export function FalseAlarmActions({ finding, profileId }: { finding: ResultFindi
   const rule = `${finding.engine}:${finding.rule}`;
   return (
     <span className="row">
-      {profile && <MuteButton rule={rule} profile={profile} />}
+      {profile && finding.category !== 'policy' && <MuteButton rule={rule} profile={profile} />}
       {finding.hash && <AllowButton hash={finding.hash} rule={rule} />}
     </span>
   );

@@ -21,8 +21,15 @@ const POLICY_FIELDS: FieldSpec[] = [
     name: 'allowedTypes',
     label: 'Allowed types',
     kind: 'list',
-    placeholder: 'pdf, png',
-    hint: 'Empty allows every type.',
+    placeholder: 'pdf, docx, image/*',
+    hint: 'For the outer file. Empty allows every type.',
+  },
+  {
+    name: 'deniedTypes',
+    label: 'Denied types',
+    kind: 'list',
+    placeholder: 'exe, script, macros',
+    hint: 'Found by content, also inside archives, mail and documents. Add "macros" to deny documents that have any.',
   },
   {
     name: 'onIncomplete',

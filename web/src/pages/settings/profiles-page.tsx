@@ -29,6 +29,7 @@ const COLUMNS: Column<ProfileView>[] = [
     title: 'Allowed types',
     cell: ({ allowedTypes }) => (allowedTypes.length > 0 ? <Tags values={allowedTypes} /> : 'All'),
   },
+  { title: 'Denied types', cell: ({ deniedTypes }) => (deniedTypes.length > 0 ? <Tags values={deniedTypes} /> : NONE) },
   { title: 'If incomplete', cell: ({ onIncomplete }) => humanise(onIncomplete) },
   { title: 'Muted rules', look: 'number', cell: ({ mutedRules }) => mutedRules.length },
   { title: 'Webhook', cell: ({ webhook }) => webhook?.url ?? NONE },
