@@ -7,6 +7,10 @@ import type { Logger } from '../base/log.js';
 import { Periodic } from '../base/periodic.js';
 import type { Tally } from '../base/tally.js';
 import { SECOND_MS } from '../base/units.js';
+import { AlarmMonitor } from '../messaging/alarms/alarm-monitor.js';
+import { AlarmRules } from '../messaging/alarms/alarm-rules.js';
+import { Alarms } from '../messaging/alarms/alarms.js';
+import { RuleLookup } from '../messaging/alarms/rule-lookup.js';
 import { Alerts } from '../messaging/alerts.js';
 import { Answers } from '../messaging/answers.js';
 import { DataUsage } from '../messaging/data-usage.js';
@@ -66,6 +70,8 @@ export interface Messaging {
   readonly history: MessageHistory;
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
+  readonly alarms: Alarms;
+  readonly alarmRules: AlarmRules;
   readonly fileRecords: FileRecords;
   readonly fileScans: FileScans;
   readonly fileContents: FileContents;
@@ -74,7 +80,7 @@ export interface Messaging {
   readonly clips: Clips;
   /** What workflows may do. */
   readonly actions: DeviceActions;
-  /** Reports silent entities and expires what is stale. */
+  /** Raises due alarms, reports silent entities and expires what is stale. */
   readonly upkeep: Periodic;
   resume(): void;
   stop(): Promise<void>;
@@ -84,9 +90,15 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
   const { settings, store, outbox, audit, clock, log } = needs;
   const entityLookup = new EntityLookup(store, settings.region);
   const alerts = new Alerts(store, audit, clock);
+  const alarms = new Alarms({ ...needs, entityLookup, alerts });
+  const alarmParts = { ...needs, entityLookup, alarms, ruleLookup: new RuleLookup(store, entityLookup) };
+  const alarmMonitor = new AlarmMonitor(alarmParts);
   const basics = {
     entityLookup,
     alerts,
+    alarms,
+    alarmMonitor,
+    alarmRules: new AlarmRules({ ...alarmParts, alarmMonitor }),
     directories: new Directories(store, audit, clock),
     services: new Services(store, audit, clock),
     fanouts: new Fanouts(store, audit, entityLookup, clock),
@@ -105,6 +117,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
   const fileParts = { ...parts, records, contents, scans };
   const clips = new Clips(fileParts);
   const upkeep = new Periodic('messaging', UPKEEP_INTERVAL_MS, log, async () => {
+    await alarmMonitor.raiseDue();
     await basics.presence.reportSilent();
     await basics.inboxes.expire();
     await contents.tidy();

@@ -10,6 +10,7 @@ import type { Store } from '../store/store.js';
 import { SEVERITIES, type Severity } from './events.js';
 
 const ALERT_TYPES = [
+  'alarm',
   'validation_failed',
   'entity_offline',
   'file_held',
@@ -34,12 +35,13 @@ export const alertSchema = z
     lastAt: z.string(),
     acknowledgedAt: z.string().nullable(),
     acknowledgedBy: z.string().nullable(),
+    clearedAt: z.string().nullable().describe('When its alarm cleared.'),
   })
   .meta({ id: 'Alert' });
 export type Alert = z.infer<typeof alertSchema>;
 
 export const alertQuerySchema = pageQuerySchema.extend({
-  status: z.enum(['open', 'acknowledged']).optional(),
+  status: z.enum(['open', 'acknowledged', 'cleared']).optional().describe('Open is neither acknowledged nor cleared.'),
   type: z.enum(ALERT_TYPES).optional(),
   severity: z.enum(SEVERITIES).optional(),
   entityId: z.string().optional(),
@@ -55,14 +57,23 @@ export interface NewAlert {
   readonly details: object;
 }
 
-const COLUMNS = `id, type, severity, message, entity_id AS entityId, entity_name AS entityName, details, count,
-  created_at AS createdAt, last_at AS lastAt, acknowledged_at AS acknowledgedAt, acknowledged_by AS acknowledgedBy`;
+export const IS_OPEN_ALERT = 'acknowledged_at IS NULL AND cleared_at IS NULL';
+const STATUS_TESTS = {
+  open: IS_OPEN_ALERT,
+  acknowledged: 'acknowledged_at IS NOT NULL',
+  cleared: 'cleared_at IS NOT NULL',
+};
 
-interface Row extends Omit<Alert, 'details' | 'createdAt' | 'lastAt' | 'acknowledgedAt'> {
+const COLUMNS = `id, type, severity, message, entity_id AS entityId, entity_name AS entityName, details, count,
+  created_at AS createdAt, last_at AS lastAt, acknowledged_at AS acknowledgedAt, acknowledged_by AS acknowledgedBy,
+  cleared_at AS clearedAt`;
+
+interface Row extends Omit<Alert, 'details' | 'createdAt' | 'lastAt' | 'acknowledgedAt' | 'clearedAt'> {
   readonly details: string;
   readonly createdAt: number;
   readonly lastAt: number;
   readonly acknowledgedAt: number | null;
+  readonly clearedAt: number | null;
 }
 
 const alertOf = (row: Row): Alert => ({
@@ -71,6 +82,7 @@ const alertOf = (row: Row): Alert => ({
   createdAt: toIso(row.createdAt),
   lastAt: toIso(row.lastAt),
   acknowledgedAt: toIsoOrNull(row.acknowledgedAt),
+  clearedAt: toIsoOrNull(row.clearedAt),
 });
 
 export class Alerts {
@@ -94,7 +106,8 @@ export class Alerts {
                    (id, account_id, type, severity, message, entity_id, entity_name, details, repeat_key, created_at, last_at)
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                  ON CONFLICT (account_id, repeat_key) WHERE acknowledged_at IS NULL DO UPDATE
-                 SET count = count + 1, message = excluded.message, details = excluded.details, last_at = excluded.last_at
+                 SET count = count + 1, message = excluded.message, details = excluded.details, last_at = excluded.last_at,
+                     severity = excluded.severity, cleared_at = NULL
                  RETURNING id`;
     const repeatKey = hash('sha256', JSON.stringify([type, entity?.id, subject]), 'base64url');
     const now = this.#clock();
@@ -106,6 +119,11 @@ export class Alerts {
     return String(rows[0]?.id);
   }
 
+  /** Inside a write: what it told of is over. */
+  clear(id: string): void {
+    this.#store.run('UPDATE alerts SET cleared_at = ? WHERE id = ?', this.#clock(), id);
+  }
+
   get(accountId: string, id: string): Alert {
     const row = this.#store.get<Row>(`SELECT ${COLUMNS} FROM alerts WHERE id = ? AND account_id = ?`, id, accountId);
     if (!row) throw notFound('Alert');
@@ -115,7 +133,7 @@ export class Alerts {
   list(accountId: string, query: z.infer<typeof alertQuerySchema>): Promise<Page<Alert>> {
     const where = {
       'account_id = ?': accountId,
-      '(acknowledged_at IS NULL) = ?': query.status && Number(query.status === 'open'),
+      ...(query.status && { [`(${STATUS_TESTS[query.status]}) = ?`]: 1 }),
       'type = ?': query.type,
       'severity = ?': query.severity,
       'entity_id = ?': query.entityId,

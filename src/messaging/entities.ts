@@ -10,6 +10,7 @@ import { toIso, toIsoOrNull } from '../base/clock.js';
 import { conflict, invalid, notFound, Refusal } from '../base/errors.js';
 import { describeIssues, type Page } from '../base/validation.js';
 import type { Store } from '../store/store.js';
+import type { AlarmMonitor } from './alarms/alarm-monitor.js';
 import { type Directories, SUBTREE } from './directories.js';
 import { type EntityLookup, entityTail } from './entity-lookup.js';
 import {
@@ -56,6 +57,7 @@ export interface EntityParts {
   readonly directories: Directories;
   readonly services: Services;
   readonly presence: Presence;
+  readonly alarmMonitor: AlarmMonitor;
   readonly inboxes: Inboxes;
   readonly records: FileRecords;
   readonly clock: Clock;
@@ -132,6 +134,7 @@ export class Entities {
       const sql =
         'UPDATE entities SET name = ?, directory_id = ?, service_id = ?, offline_after_seconds = ? WHERE no = ?';
       this.#store.run(sql, name, directoryId, serviceId, offlineAfterSeconds, row.no);
+      this.#parts.alarmMonitor.entityRetagged(row.no, entity.tags);
       this.#storeDetails(row.no, entity);
       keys.updateOfEntity(id, name, roleId);
       audit.record(principal, 'update', 'entity', entity, { changed: Object.keys(changes), role: changes.role });
@@ -152,11 +155,12 @@ export class Entities {
     return { ...this.get(principal.account.id, id), apiKey };
   }
 
-  /** Its key, state, heartbeats and inboxes go with it. Its messages stay in the history. */
+  /** Its key, state, heartbeats, alarm rules and inboxes go with it. Its messages stay in the history. */
   delete(principal: Principal, id: string): Promise<void> {
     return this.#store.write(() => {
       const { audit, keys, inboxes, records } = this.#parts;
       const row = this.#row(principal.account.id, id);
+      this.#parts.alarmMonitor.entityDeleted(row.no);
       keys.deleteOfEntity(id);
       inboxes.close(row.no);
       records.dropRecipient(row.no);

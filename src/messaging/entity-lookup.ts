@@ -42,9 +42,12 @@ export class EntityLookup {
   }
 
   refOf(accountId: string, { no, id, name }: Pick<EntityRow, 'no' | 'id' | 'name'>): EntityRef {
+    return { id, name, resourcePath: this.pathOf(accountId, entityTail(name)), tags: this.tagsOf(no) };
+  }
+
+  tagsOf(no: number): string[] {
     const tags = this.#store.get<{ tags: string }>('SELECT tags FROM entity_details WHERE no = ?', no)?.tags;
-    const resourcePath = this.pathOf(accountId, entityTail(name));
-    return { id, name, resourcePath, tags: JSON.parse(tags ?? '[]') as string[] };
+    return JSON.parse(tags ?? '[]') as string[];
   }
 
   /** Throws a 404 when the account has none such. */

@@ -9,6 +9,11 @@ export const STATE_CHANGED = 'entity.state_changed';
 export const VALIDATION_FAILED = 'message.validation_failed';
 /** An entity has been silent for too long. The payload is an `EntityOffline`. */
 export const ENTITY_OFFLINE = 'entity.offline';
+/** An entity was heard from for the first time, or after going offline. The payload is an `EntityOnline`. */
+export const ENTITY_ONLINE = 'entity.online';
+/** The payload of each is an `AlarmEvent`. An alarm is raised once and cleared once. */
+export const ALARM_RAISED = 'alarm.raised';
+export const ALARM_CLEARED = 'alarm.cleared';
 
 export type ValidationStatus = 'passed' | 'failed' | 'skipped';
 
@@ -68,6 +73,43 @@ export interface StateChanged extends Caused {
 export interface EntityOffline {
   readonly entity: EntityRef;
   readonly lastSeenAt: string;
+}
+
+export interface EntityOnline {
+  readonly entity: EntityRef;
+  readonly onlineAt: string;
+  /** Before its silence. Null the first time. */
+  readonly lastSeenAt: string | null;
+}
+
+export const CLEAR_REASONS = [
+  'recovered',
+  'rule_changed',
+  'rule_disabled',
+  'rule_deleted',
+  'entity_untagged',
+  'entity_deleted',
+] as const;
+export type ClearReason = (typeof CLEAR_REASONS)[number];
+
+export interface AlarmEvent {
+  readonly alarmId: string;
+  readonly entity: EntityRef;
+  readonly rule: {
+    readonly id: string;
+    readonly name: string;
+    readonly field: string;
+    readonly operator: string;
+    readonly threshold: number;
+  };
+  readonly severity: Severity;
+  /** The last reading. */
+  readonly value: number;
+  /** A sentence for people. */
+  readonly message: string;
+  readonly raisedAt: string;
+  readonly clearedAt: string | null;
+  readonly reason: ClearReason | null;
 }
 
 /** The workflow that is acting. */

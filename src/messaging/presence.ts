@@ -1,6 +1,6 @@
 // Which entities are online, and the heartbeats that they have sent.
 import { z } from 'zod';
-import { type Clock, toIso } from '../base/clock.js';
+import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
 import { jsonWith } from '../base/json-text.js';
 import { SECOND_MS } from '../base/units.js';
 import { type Page, pageQuerySchema } from '../base/validation.js';
@@ -8,7 +8,7 @@ import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
 import type { EntityLookup, EntityRow } from './entity-lookup.js';
-import { ENTITY_OFFLINE, type EntityOffline } from './events.js';
+import { ENTITY_OFFLINE, ENTITY_ONLINE, type EntityOffline, type EntityOnline } from './events.js';
 import type { Incoming } from './incoming.js';
 import { heartbeatIdOf } from './message-id.js';
 import { timeSchema } from './timestamps.js';
@@ -74,7 +74,12 @@ export class Presence {
   /** Inside a write. */
   markSeen({ no, last_seen_at, is_watched }: EntityRow, now: number): void {
     if (is_watched && Math.abs(now - (last_seen_at ?? 0)) < LAST_SEEN_STEP_MS) return;
-    this.#parts.store.run('UPDATE entities SET last_seen_at = ?, is_watched = 1 WHERE no = ?', now, no);
+    const { changes } = this.#parts.store.run(
+      'UPDATE entities SET last_seen_at = ? WHERE no = ? AND is_watched',
+      now,
+      no,
+    );
+    if (changes === 0) this.#reportOnline(no, now);
   }
 
   /** Inside a write. Returns the heartbeat's id. */
@@ -106,6 +111,18 @@ export class Presence {
   #silent(limit: number): SilentRow[] {
     const sql = `SELECT * FROM entities WHERE is_watched AND max(last_seen_at, ?) + ${this.#silenceMs} <= ? LIMIT ?`;
     return this.#parts.store.all<SilentRow>(sql, this.#startedAt, this.#parts.clock(), limit);
+  }
+
+  #reportOnline(no: number, now: number): void {
+    const { store, outbox, entityLookup } = this.#parts;
+    const row = store.get<EntityRow & { account_id: string }>('SELECT * FROM entities WHERE no = ?', no);
+    if (!row) return;
+    store.run('UPDATE entities SET last_seen_at = ?, is_watched = 1 WHERE no = ?', now, no);
+    outbox.emit(ENTITY_ONLINE, row.account_id, () => {
+      const entity = entityLookup.refOf(row.account_id, row);
+      const event: EntityOnline = { entity, onlineAt: toIso(now), lastSeenAt: toIsoOrNull(row.last_seen_at) };
+      return JSON.stringify(event);
+    });
   }
 
   #reportOffline(row: SilentRow): void {

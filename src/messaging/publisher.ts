@@ -7,6 +7,7 @@ import { isObjectText, jsonWith, membersOf, objectOf } from '../base/json-text.j
 import type { Tally } from '../base/tally.js';
 import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
+import type { AlarmMonitor } from './alarms/alarm-monitor.js';
 import type { Alerts } from './alerts.js';
 import type { Answers } from './answers.js';
 import type { DataUsage, Meter } from './data-usage.js';
@@ -58,6 +59,7 @@ export interface PublisherParts {
   readonly presence: Presence;
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
+  readonly alarmMonitor: AlarmMonitor;
   readonly metrics: Tally;
   readonly clock: Clock;
 }
@@ -184,6 +186,7 @@ export class Publisher {
     const id = messageIdOf(seq, now);
     const accepted = { id, receivedAt: now, recipients: recipients.size, validation, actionResults };
     if (type === 'publish') this.#announce(sender, message, accepted, dest, data);
+    if (entity && type === 'publish') this.#parts.alarmMonitor.observe(account.id, entity.no, message, now);
     if (entity && change) {
       const context = { messageId: id, tags, timestamp: timestamp?.text ?? toIso(now), cause };
       states.announce(account.id, entity, change, context);

@@ -1,5 +1,7 @@
 import type { Schema } from '../store/migrations.js';
 import type { Prunable } from '../store/prune.js';
+import { ALARM_TABLES } from './alarms/tables.js';
+import { IS_OPEN_ALERT } from './alerts.js';
 import { HAS_CONTENT } from './files/file-records.js';
 
 export const PRUNABLE_HEARTBEATS: Prunable = { table: 'heartbeats', timeColumn: 'received_at' };
@@ -11,7 +13,8 @@ export const PRUNABLE_MESSAGES: readonly Prunable[] = [
     timeColumn: 'received_at',
     unless: "EXISTS (SELECT 1 FROM deliveries WHERE message_seq = seq AND status = 'pending')",
   },
-  { table: 'alerts', timeColumn: 'created_at', unless: 'acknowledged_at IS NULL' },
+  { table: 'alerts', timeColumn: 'created_at', unless: IS_OPEN_ALERT },
+  { table: 'alarms', timeColumn: 'raised_at', unless: 'cleared_at IS NULL' },
   { table: 'files', timeColumn: 'created_at', unless: HAS_CONTENT },
 ];
 
@@ -202,5 +205,6 @@ export const messagingSchema: Schema = {
        data TEXT NOT NULL,
        PRIMARY KEY (message_seq, entity_no)
      ) STRICT;`,
+    ALARM_TABLES,
   ],
 };

@@ -9,7 +9,15 @@ export const RUN_STATUSES = ['queued', 'running', 'succeeded', 'failed', 'cancel
 export type RunStatus = (typeof RUN_STATUSES)[number];
 export const STEP_STATUSES = ['running', 'succeeded', 'failed', 'cancelled'] as const;
 
-export const DEVICE_TRIGGERS = ['message', 'state_changed', 'validation_failed', 'entity_offline'] as const;
+export const DEVICE_TRIGGERS = [
+  'message',
+  'state_changed',
+  'validation_failed',
+  'entity_offline',
+  'entity_online',
+  'alarm_raised',
+  'alarm_cleared',
+] as const;
 export const TRIGGERS = ['http', ...DEVICE_TRIGGERS, 'scan', 'schedule', 'flow.call'] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 

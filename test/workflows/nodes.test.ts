@@ -217,6 +217,19 @@ describe('the example', () => {
     ]);
   });
 
+  it('mails once when an alarm is raised, and once when it clears', async () => {
+    const [account, server] = [await admin.newAccount(), await mailServer()];
+    await connect(account, 'smtp', server.config, MAIL_LOGIN, 'mail');
+    await account.create('/api/configurations', { name: 'plant', values: { mailTo: 'shift@site.test' } });
+    const id = await importExample(account, 'mail-on-alarm');
+    const sensor = await device(account, { name: 'pump', tags: ['pumps'] });
+    await account.create('/api/alarm-rules', { name: 'Too hot', tag: 'pumps', field: 'value', threshold: 80 });
+    await sensor.publishAll([81, 85, 90, 70, 60], []);
+    await endedRuns(account, id, 2);
+    const subjects = server.mails.map(({ source }) => /^Subject: (.*)/m.exec(source)![1]);
+    expect(subjects.sort()).toEqual(['Alarm: Too hot on pump', 'Cleared: Too hot on pump']);
+  });
+
   it('mails when a file is blocked', async () => {
     const [account, server] = [await admin.newAccount(), await mailServer()];
     await connect(account, 'smtp', server.config, MAIL_LOGIN, 'mail');

@@ -14,6 +14,7 @@ import { s3PutNode } from './s3-put.js';
 import { scanNode } from './scan.js';
 import { snsPublishNode } from './sns-publish.js';
 import { sqsSendNode } from './sqs-send.js';
+import { stateChangeNode } from './state-change.js';
 import { stateGetNode } from './state-get.js';
 import { stateUpdateNode } from './state-update.js';
 import { switchNode } from './switch.js';
@@ -30,6 +31,7 @@ const ALL = [
   messageSendNode,
   stateGetNode,
   stateUpdateNode,
+  stateChangeNode,
   alertNode,
   scanNode,
   httpRequestNode,

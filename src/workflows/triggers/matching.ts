@@ -11,11 +11,16 @@ export const EVENT_TYPES: ReadonlyMap<string, EventFilter['type']> = new Map([
   [messaging.STATE_CHANGED, 'state_changed'],
   [messaging.VALIDATION_FAILED, 'validation_failed'],
   [messaging.ENTITY_OFFLINE, 'entity_offline'],
+  [messaging.ENTITY_ONLINE, 'entity_online'],
+  [messaging.ALARM_RAISED, 'alarm_raised'],
+  [messaging.ALARM_CLEARED, 'alarm_cleared'],
   [SCAN_FINISHED, 'scan'],
 ]);
 
 type DeviceEvent = Partial<
-  Pick<messaging.MessagePublished, 'entity' | 'tags' | 'cause'> & Pick<messaging.StateChanged, 'changedKeys'>
+  Pick<messaging.MessagePublished, 'entity' | 'tags' | 'cause'> &
+    Pick<messaging.StateChanged, 'changedKeys'> &
+    Pick<messaging.AlarmEvent, 'rule' | 'severity'>
 >;
 export type EventPayload = DeviceEvent & Partial<ScanFinished>;
 
@@ -36,7 +41,9 @@ export function matches(filter: EventFilter, event: EventPayload): boolean {
   return (
     passes(filter.entities, [entity?.id, entity?.name, entity?.resourcePath]) &&
     passes(filter.entityTags, entity?.tags) &&
-    (filter.type === 'entity_offline' || passes(filter.tags, event.tags)) &&
+    (!('tags' in filter) || passes(filter.tags, event.tags)) &&
+    (!('rules' in filter) || passes(filter.rules, [event.rule?.id, event.rule?.name])) &&
+    (!('severities' in filter) || passes(filter.severities, [event.severity])) &&
     (filter.type !== 'state_changed' || passes(filter.keys, event.changedKeys))
   );
 }

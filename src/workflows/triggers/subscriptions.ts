@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { messageOf, notFound } from '../../base/errors.js';
 import { KB } from '../../base/units.js';
 import { nameSchema } from '../../base/validation.js';
+import { SEVERITIES } from '../../messaging/events.js';
 import { scanSummarySchema } from '../../scans/history.js';
 import type { WorkflowCatalogue } from '../definitions/workflow-catalogue.js';
 import { tagsSchema } from '../model/definition.js';
@@ -23,6 +24,11 @@ const ofEntities = {
   entityTags: tagsSchema.min(1).optional().describe("Any of the entity's own tags."),
 };
 const ofMessages = { ...ofEntities, tags: tagsSchema.min(1).optional().describe("Any of the message's tags.") };
+const ofAlarms = {
+  ...ofEntities,
+  rules: anyOf(z.string().max(200)).describe('Names or ids of alarm rules.'),
+  severities: anyOf(z.enum(SEVERITIES)),
+};
 
 const eventSchema = z
   .discriminatedUnion('type', [
@@ -34,6 +40,9 @@ const eventSchema = z
       keys: anyOf(z.string().max(200)).describe('Any of these top-level keys changed.'),
     }),
     z.strictObject({ type: z.literal('entity_offline'), ...ofEntities }),
+    z.strictObject({ type: z.literal('entity_online'), ...ofEntities }),
+    z.strictObject({ type: z.literal('alarm_raised'), ...ofAlarms }),
+    z.strictObject({ type: z.literal('alarm_cleared'), ...ofAlarms }),
     z.strictObject({
       type: z.literal('scan'),
       actions: anyOf(recommendedAction),

@@ -19,7 +19,8 @@ export async function newTenant(operator: Client, mark: string) {
   const device = await newDevice(admin, `${mark}-device`, { role: 'entity-history' });
   const entity = await newDevice(admin, mark);
   const dest = device.entity.name;
-  await entity.batch([HEARTBEAT, { msg_type: 'state_new', data: { mark } }, publish({ mark }, { dest })]);
+  const alarmRule = await make('alarm-rules', { entity: mark, field: 'level', threshold: 0 });
+  await entity.batch([HEARTBEAT, { msg_type: 'state_new', data: { mark } }, publish({ mark, level: 1 }, { dest })]);
   const sent = async (content: string | Buffer, fields: Record<string, string> = { dest }) =>
     (await transfer(device, content, fields, `${mark}.txt`)).id as string;
   const nodes = [{ id: 'a', type: 'transform', config: { expression: 'input' } }];
@@ -38,6 +39,8 @@ export async function newTenant(operator: Client, mark: string) {
     heldFile: await sent(EICAR),
     clip: await sent(CLIP, { kind: 'clip' }),
     alert: (await admin.get('/api/alerts')).body.alerts[0].id as string,
+    alarmRule,
+    alarm: (await admin.get('/api/alarms')).body.alarms[0].id as string,
     directory: await make('directories'),
     service: await make('services', { actions: [] }),
     fanout: await make('fanouts', { tags: [mark], entities: [mark] }),
@@ -74,6 +77,8 @@ const KIND_BY_PATH: Record<string, Kind> = {
   services: 'service',
   fanouts: 'fanout',
   alerts: 'alert',
+  alarms: 'alarm',
+  'alarm-rules': 'alarmRule',
   runs: 'run',
   workflows: 'workflow',
   vault: 'secret',
@@ -115,6 +120,7 @@ export const KINDS_BY_FIELD: Record<string, Kind[]> = {
   profile_id: ['profile'],
   profileId: ['profile'],
   role: ['role'],
+  ruleId: ['alarmRule'],
   service: ['service'],
   serviceId: ['service'],
   vault: ['secret'],

@@ -1,5 +1,6 @@
 import type { Appliance } from '../../../app/appliance.js';
 import type { Route } from '../../route.js';
+import { alarmRoutes } from './alarms.js';
 import { inboxRoutes, stateRoutes } from './device.js';
 import { entityRoutes } from './entities.js';
 import { exportRoutes } from './export.js';
@@ -15,7 +16,14 @@ export function busyMessagingRoutes(appliance: Appliance): Route[] {
 
 /** The fixed paths under /api/entities come before /api/entities/:id, which would match them. */
 export function messagingRoutes(appliance: Appliance): Route[] {
-  return [stateRoutes, historyRoutes, fileRoutes, entityRoutes, fleetRoutes, alertRoutes, exportRoutes].flatMap(
-    (routesOf) => routesOf(appliance),
-  );
+  return [
+    stateRoutes,
+    historyRoutes,
+    fileRoutes,
+    entityRoutes,
+    fleetRoutes,
+    alertRoutes,
+    alarmRoutes,
+    exportRoutes,
+  ].flatMap((routesOf) => routesOf(appliance));
 }
