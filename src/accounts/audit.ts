@@ -57,10 +57,16 @@ export const auditEntryOf = (row: AuditRow): AuditEntry => ({
 export class AuditLog {
   readonly #store: Store;
   readonly #clock: Clock;
+  #listener: ((accountId: string, entry: AuditEntry) => void) | undefined;
 
   constructor(store: Store, clock: Clock) {
     this.#store = store;
     this.#clock = clock;
+  }
+
+  /** `listener` runs inside the write. */
+  onRecord(listener: (accountId: string, entry: AuditEntry) => void): void {
+    this.#listener = listener;
   }
 
   /** Inside the write that it describes. `details` must hold no secret. */
@@ -71,9 +77,9 @@ export class AuditLog {
     resource: { readonly id?: string; readonly name?: string } = {},
     details: object = {},
   ): void {
-    this.#store.run(
+    const row = this.#store.get<AuditRow>(
       `INSERT INTO audit_log (id, account_id, action, resource_type, resource_id, resource_name, user_email, details, created_at)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
       randomUUID(),
       account.id,
       action,
@@ -84,6 +90,7 @@ export class AuditLog {
       JSON.stringify({ ...details, keyId: key?.id, keyName: key?.name }),
       this.#clock(),
     );
+    this.#listener?.(account.id, auditEntryOf(row as AuditRow));
   }
 
   /** Every entry that is stored now, newest first, a page at a time. */

@@ -40,6 +40,7 @@ import { createCluster, createPool } from './scanner.js';
 import { SCHEMAS } from './schemas.js';
 import type { Settings } from './settings.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
+import { type Syslog, wireSyslog } from './wire-syslog.js';
 import { type Workflows, wireWorkflows } from './wire-workflows.js';
 
 export interface Dependencies {
@@ -82,6 +83,7 @@ interface ScanParts {
   readonly quota: Quota;
   readonly history: History;
   readonly webhooks: Webhooks;
+  readonly recorder: Recorder;
   readonly scanner: Scanner;
   readonly deferred: DeferredScans;
   readonly engineAdmin: EngineAdmin;
@@ -90,6 +92,7 @@ interface ScanParts {
 export interface Appliance extends Foundation, AccountParts, ScanParts {
   readonly messaging: Messaging;
   readonly workflows: Workflows;
+  readonly syslog: Syslog;
   readonly retention: Periodic;
   /** Takes up the work that the last process left. A command that only reads or edits records does not call it. */
   resume(): void;
@@ -124,6 +127,7 @@ function wireScans(parts: Foundation & AccountParts): ScanParts {
     quota,
     history,
     webhooks,
+    recorder,
     scanner,
     allowedHashes: new AllowedHashes(store, audit, clock),
     deferred: new DeferredScans({ ...parts, quota, scanner, dataDir, concurrency, limit }),
@@ -167,14 +171,17 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
   const parts = { ...accountParts, ...wireScans(accountParts) };
   const messaging = wireMessaging(parts);
   const workflows = wireWorkflows(parts, messaging);
+  const syslog = wireSyslog(parts, messaging.alerts);
   addGauges(parts);
   const retention = retentionOf({ ...parts, workflows });
   return {
     ...parts,
     messaging,
     workflows,
+    syslog,
     retention,
     resume(): void {
+      syslog.start();
       parts.cluster?.start((onWorkers) => {
         for (const queue of [parts.deferred, messaging.fileScans]) queue.setConcurrency(parts.pool.threads + onWorkers);
       });
@@ -197,6 +204,7 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
         parts.cluster?.stop(),
         parts.webhooks.stop(),
       ]);
+      await syslog.stop();
       await parts.outbound.close();
       await parts.store.close();
       unlock();

@@ -36,6 +36,7 @@ const BACKLOGS = {
   queued_runs: "runs WHERE status = 'queued'",
   running_runs: "runs WHERE status = 'running'",
   outbox: 'outbox',
+  syslog_events: 'syslog_events',
 };
 const COUNT_BACKLOGS = Object.entries(BACKLOGS)
   .map(([queue, rows]) => `SELECT '${queue}' AS queue, count(*) AS count FROM ${rows}`)

@@ -3,6 +3,15 @@ import { messagingSchema } from '../messaging/schema.js';
 import { scansSchema } from '../scans/schema.js';
 import { outboxSchema } from '../store/outbox.js';
 import { keyCheckSchema } from '../store/secret-box.js';
+import { syslogSchema } from '../syslog/queue.js';
 import { workflowsSchema } from '../workflows/schema.js';
 
-export const SCHEMAS = [accountsSchema, outboxSchema, scansSchema, messagingSchema, workflowsSchema, keyCheckSchema];
+export const SCHEMAS = [
+  accountsSchema,
+  outboxSchema,
+  scansSchema,
+  messagingSchema,
+  workflowsSchema,
+  keyCheckSchema,
+  syslogSchema,
+];

@@ -14,6 +14,7 @@ import { DEFAULT_BUDGETS } from '../engines/job.js';
 import { decodeText } from '../formats/encoding.js';
 import { MAX_OFFLINE_AFTER_SECONDS } from '../messaging/entity-schema.js';
 import type { OptionValues } from '../plugin/index.js';
+import { parseSyslogAddress } from '../syslog/address.js';
 
 /** Flags and variables are text; the config file may hold the real type. */
 const fromText = <Schema extends z.ZodType>(
@@ -74,6 +75,26 @@ export const BROKER_SETTINGS = {
   natsCa: optionalText.describe("PEM file of the authorities that the broker's certificate is checked against"),
   natsCert: optionalText.describe('PEM client certificate for the broker'),
   natsKey: optionalText.describe("that certificate's PEM key"),
+};
+
+const SYSLOG_SETTINGS = {
+  syslog: z
+    .string()
+    .trim()
+    .refine(parseSyslogAddress, 'must be udp://HOST:PORT, tcp://HOST:PORT or tls://HOST:PORT')
+    .optional()
+    .describe('udp://, tcp:// or tls:// address that gets stopped scans, alerts and audit entries'),
+  syslogFormat: fromText((text) => text.toLowerCase(), z.enum(['cef', 'json']))
+    .default('cef')
+    .describe('cef or json'),
+  syslogFraming: z
+    .enum(['newline', 'octet-counting'])
+    .optional()
+    .describe('newline (default for tcp) or octet-counting (default for tls)'),
+  syslogCa: optionalText.describe("PEM file of the authorities that the receiver's certificate is checked against"),
+  syslogCert: optionalText.describe('PEM client certificate for the syslog receiver'),
+  syslogKey: optionalText.describe("that certificate's PEM key"),
+  syslogQueueLimit: whole(1, 10_000_000).default(100_000).describe('events that may wait for the syslog receiver'),
 };
 
 export const WORKER_SETTINGS = {
@@ -143,6 +164,7 @@ export const SERVER_SETTINGS = {
   auditRetentionDays: retentionDays.default(0).describe('days that audit entries are kept; 0 is for ever'),
   runRetentionDays: retentionDays.default(30).describe('days that workflow runs are kept; 0 is for ever'),
   workflowSlots: whole(1, 10_000).default(128).describe('workflow steps at work at once; an account gets a quarter'),
+  ...SYSLOG_SETTINGS,
   ...BROKER_SETTINGS,
   workerTimeoutMs: whole(3000, HOUR_MS).default(10_000).describe('silence after which a worker loses its scans'),
   shutdownTimeoutMs: whole(0, HOUR_MS).default(30_000).describe('time for open requests to finish at shutdown'),

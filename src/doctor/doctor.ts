@@ -30,6 +30,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   port: { needs: 'modules', run: async (site) => (await import('./network.js')).checkPorts(site) },
   workers: { needs: 'modules', run: async (site) => (await import('./network.js')).checkWorkers(site) },
   certificate: { needs: 'modules', run: async (site) => (await import('./network.js')).checkCertificate(site) },
+  syslog: { needs: 'modules', run: async (site) => (await import('./syslog.js')).checkSyslog(site) },
   outbound: { needs: 'settings', run: async (site) => (await import('./outbound.js')).checkOutbound(site) },
 };
 

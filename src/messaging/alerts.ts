@@ -15,6 +15,8 @@ const ALERT_TYPES = [
   'entity_offline',
   'file_held',
   'file_not_held',
+  'allowed_file_listed',
+  'syslog_overflow',
   'data_limit',
   'workflow',
 ] as const;
@@ -89,11 +91,17 @@ export class Alerts {
   readonly #store: Store;
   readonly #audit: AuditLog;
   readonly #clock: Clock;
+  #listener: ((accountId: string, id: string) => void) | undefined;
 
   constructor(store: Store, audit: AuditLog, clock: Clock) {
     this.#store = store;
     this.#audit = audit;
     this.#clock = clock;
+  }
+
+  /** `listener` runs inside the write, also when an alert counts up. */
+  onRaise(listener: (accountId: string, id: string) => void): void {
+    this.#listener = listener;
   }
 
   /** Inside a write. Returns the alert's id. */
@@ -116,7 +124,9 @@ export class Alerts {
       ...[randomUUID(), accountId, type, severity, message.slice(0, MAX_MESSAGE_CHARS)],
       ...[entity?.id ?? null, entity?.name ?? null, json, repeatKey, now, now],
     );
-    return String(rows[0]?.id);
+    const id = String(rows[0]?.id);
+    this.#listener?.(accountId, id);
+    return id;
   }
 
   /** Inside a write: what it told of is over. */

@@ -28,11 +28,19 @@ export interface RecorderParts {
 export const isTypeRefused = ({ safetyScore }: ScanResult): boolean =>
   safetyScore.threatLevel === 'Rejected' && safetyScore.primaryThreat === TYPE_NOT_ALLOWED;
 
+type RecordListener = (ticket: ScanTicket, result: ScanResult) => void;
+
 export class Recorder {
+  #listener: RecordListener | undefined;
   readonly #parts: RecorderParts;
 
   constructor(parts: RecorderParts) {
     this.#parts = parts;
+  }
+
+  /** `listener` runs inside the write. */
+  onRecord(listener: RecordListener): void {
+    this.#listener = listener;
   }
 
   /** Inside a write. */
@@ -41,6 +49,7 @@ export class Recorder {
     const { threatLevel } = result.safetyScore;
     const isCharged = threatLevel !== 'Error' && !isTypeRefused(result);
     history.insert(ticket, result, Number(isCharged));
+    this.#listener?.(ticket, result);
     if (isCharged) quota.charge(account.id);
     if (profile.hasWebhook && account.plan.webhooks) webhooks.enqueue(ticket);
     if (threatLevel === 'Malicious' && !result.mode && ticket.address)

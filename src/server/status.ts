@@ -2,6 +2,7 @@
 
 import { resolve } from 'node:path';
 import type { Appliance } from '../app/appliance.js';
+import type { SyslogStatus } from '../app/wire-syslog.js';
 import { VERSION } from '../base/package.js';
 import type { ClusterStatus } from '../cluster/status.js';
 import type { EngineStatus } from '../engines/loader.js';
@@ -17,11 +18,16 @@ export interface ServerStatus {
   readonly engines?: readonly Pick<EngineStatus, 'name' | 'state' | 'error'>[];
   /** Only with a broker. */
   readonly cluster?: ClusterStatus;
+  readonly syslog?: SyslogStatus;
   /** The files, and the fingerprint of the certificate that was last loaded from them. */
   readonly tls?: { readonly tlsCert: string; readonly tlsKey: string; readonly fingerprint: string };
 }
 
-export function statusOf({ settings, pool, cluster }: Appliance, url: string, certificate?: Certificate): ServerStatus {
+export function statusOf(
+  { settings, pool, cluster, syslog }: Appliance,
+  url: string,
+  certificate?: Certificate,
+): ServerStatus {
   const { host, maxConnections, tlsCert = '', tlsKey = '' } = settings;
   return {
     pid: process.pid,
@@ -31,6 +37,7 @@ export function statusOf({ settings, pool, cluster }: Appliance, url: string, ce
     maxConnections,
     engines: pool.engines?.map(({ name, state, error }) => ({ name, state, error })),
     cluster: cluster?.status(),
+    syslog: syslog.status(),
     tls: certificate && {
       tlsCert: resolve(tlsCert),
       tlsKey: resolve(tlsKey),

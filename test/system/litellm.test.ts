@@ -1,13 +1,12 @@
 // A real LiteLLM proxy, configured as docs/litellm.md says, between a client and a mock model.
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { PACKAGE_ROOT } from '../../src/base/package.js';
 import { Client } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
+import { freePort } from '../support/ports.js';
 import { pythonProgram } from '../support/python-program.js';
 import { receiver } from '../support/receiver.js';
 import { testServer } from '../support/server.js';
@@ -77,14 +76,6 @@ function mockModel() {
   });
 }
 
-async function freePort() {
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return String(port);
-}
-
 beforeAll(async () => {
   const program = pythonProgram('litellm', 'litellm', PACKAGES);
   model = await mockModel();
@@ -100,7 +91,7 @@ beforeAll(async () => {
     { model_name: 'bridged', litellm_params: { ...target, use_chat_completions_api: true } },
   ];
   const folder = temporaryFolder({ 'config.yaml': `${documented}model_list: ${JSON.stringify(models)}\n` });
-  const port = await freePort();
+  const port = String(await freePort());
   const env = {
     ...OFFLINE,
     HOME: folder,

@@ -18,6 +18,8 @@ const TYPES: Alert['type'][] = [
   'entity_offline',
   'file_held',
   'file_not_held',
+  'allowed_file_listed',
+  'syslog_overflow',
   'data_limit',
   'workflow',
 ];
