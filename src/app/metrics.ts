@@ -48,6 +48,8 @@ export class Metrics implements Tally {
     REQUEST_BUCKETS_SECONDS,
   );
   readonly #drops = this.#counter('connections_dropped', 'Connections that the server ended.', ['reason']);
+  readonly #mqttRefusals = this.#counter('mqtt_refused_messages', 'MQTT messages that were refused.');
+  readonly #mqttEndings = this.#counter('mqtt_disconnects', 'MQTT connections that were refused or ended.', ['reason']);
   readonly #reloads = this.#counter('certificate_reloads', 'Reloads of the certificate.', ['result']);
 
   constructor() {
@@ -121,6 +123,14 @@ export class Metrics implements Tally {
 
   connectionDropped(reason: DropReason): void {
     this.#drops.inc({ reason });
+  }
+
+  mqttMessageRefused(): void {
+    this.#mqttRefusals.inc();
+  }
+
+  mqttConnectionEnded(reason: string): void {
+    this.#mqttEndings.inc({ reason });
   }
 
   certificateReloaded(result: 'loaded' | 'refused'): void {

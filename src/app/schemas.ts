@@ -1,4 +1,5 @@
 import { accountsSchema } from '../accounts/schema.js';
+import { mqttSchema } from '../messaging/mqtt-sessions.js';
 import { messagingSchema } from '../messaging/schema.js';
 import { scansSchema } from '../scans/schema.js';
 import { outboxSchema } from '../store/outbox.js';
@@ -11,6 +12,7 @@ export const SCHEMAS = [
   outboxSchema,
   scansSchema,
   messagingSchema,
+  mqttSchema,
   workflowsSchema,
   keyCheckSchema,
   syslogSchema,

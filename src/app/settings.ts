@@ -140,6 +140,9 @@ export const SERVER_SETTINGS = {
     .default(2 * MINUTE_MS)
     .describe('time for which a clamd client may keep the server waiting'),
   clamdMaxConnections: whole(1, 100_000).default(256).describe('clamd clients that are served at once'),
+  mqttPort: whole(0, 65_535).optional().describe('port on which to serve MQTT; 0 picks a free one'),
+  mqttHost: optionalText.describe('address of the MQTT port (default: that of the HTTP port)'),
+  mqttMaxConnections: whole(1, 10_000_000).default(16_000).describe('open MQTT connections'),
   reservedThreads: whole(0, 64).default(1).describe('further threads, for small scans while large ones hold the rest'),
   queueLimit: whole(0, 1_000_000).default(1000).describe('scans that may wait for a thread'),
   deferredLimit: whole(1, 10_000_000).default(10_000).describe('deferred scans that an account may have pending'),

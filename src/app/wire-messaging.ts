@@ -28,6 +28,7 @@ import { Quarantine } from '../messaging/files/quarantine.js';
 import { Transfers } from '../messaging/files/transfers.js';
 import { Inboxes } from '../messaging/inboxes.js';
 import { MessageHistory } from '../messaging/message-history.js';
+import { MqttSessions } from '../messaging/mqtt-sessions.js';
 import { Presence } from '../messaging/presence.js';
 import { Publisher } from '../messaging/publisher.js';
 import { Services } from '../messaging/services.js';
@@ -65,8 +66,10 @@ export interface Messaging {
   readonly fanouts: Fanouts;
   readonly publisher: Publisher;
   readonly inboxes: Inboxes;
+  readonly answers: Answers;
   readonly states: States;
   readonly presence: Presence;
+  readonly mqttSessions: MqttSessions;
   readonly history: MessageHistory;
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
@@ -125,6 +128,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
   return {
     ...basics,
     publisher,
+    mqttSessions: new MqttSessions(store, clock),
     upkeep,
     clips,
     fileRecords: records,

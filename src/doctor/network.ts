@@ -29,6 +29,9 @@ export async function checkPorts({ settings, server }: Site): Promise<Finding[]>
   const { host, port, clamdHost, clamdPort } = settings;
   const findings = [await tryPort(host, port, '--')];
   if (clamdPort !== undefined) findings.push(await tryPort(clamdHost, clamdPort, '--clamd-'));
+  if (settings.mqttPort !== undefined) {
+    findings.push(await tryPort(settings.mqttHost ?? host, settings.mqttPort, '--mqtt-'));
+  }
   return findings;
 }
 
@@ -56,6 +59,10 @@ export function checkWorkers({ settings, server }: Site): Finding[] {
 
 function checkPlainHttp({ settings, server }: Site): Finding {
   const { host } = server ?? settings;
+  const { mqttPort, mqttHost = host } = settings;
+  if (isLoopback(host) && mqttPort !== undefined && !isLoopback(mqttHost)) {
+    return warning(`Plain MQTT on ${mqttHost} carries keys across the network unencrypted.`, 'Set tlsCert and tlsKey.');
+  }
   if (isLoopback(host)) return ok('None, and plain HTTP stays on this machine.');
   return warning(
     `Plain HTTP on ${host} carries keys and content across the network unencrypted.`,

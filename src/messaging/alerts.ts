@@ -18,6 +18,7 @@ const ALERT_TYPES = [
   'allowed_file_listed',
   'syslog_overflow',
   'data_limit',
+  'message_refused',
   'workflow',
 ] as const;
 const MAX_MESSAGE_CHARS = 1000;

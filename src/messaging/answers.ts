@@ -34,7 +34,7 @@ export class Answers {
       const found = (ids as string[]).slice(0, MAX_QUOTED_IDS).map((id) => this.#byId(entity, id));
       return found.find((seq) => seq !== undefined);
     }
-    const seq = typeof replyTo === 'number' ? this.#byNumber(entity, replyTo) : this.#byId(entity, replyTo);
+    const seq = typeof replyTo === 'number' ? this.byNumber(entity, replyTo) : this.#byId(entity, replyTo);
     if (seq === undefined) throw invalid(`reply_to: no message ${JSON.stringify(replyTo)} was sent to this entity`);
     return seq;
   }
@@ -52,7 +52,8 @@ export class Answers {
     return key && this.#store.get<{ seq: number }>(sql, { ...key, no })?.seq;
   }
 
-  #byNumber({ no }: EntityRow, number: number): number | undefined {
+  /** The `seq` of the message that was sent to the entity with this request number. */
+  byNumber({ no }: EntityRow, number: number): number | undefined {
     if (!Number.isInteger(number) || number < 0 || number >= REQUEST_NUMBERS) return undefined;
     const last = this.#store.count('SELECT max(message_seq) FROM deliveries WHERE entity_no = ?', no);
     for (let seq = last - requestNumberOf(last) + number; seq > 0; seq -= REQUEST_NUMBERS) {

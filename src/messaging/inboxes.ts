@@ -105,9 +105,9 @@ export class Inboxes {
       .map((row) => ({ ...row, requestNumber: requestNumberOf(row.seq) }));
   }
 
-  /** Takes a message out of the inbox, and resolves once that is on disk. Repeating it is harmless. */
-  async markDelivered({ no }: Pick<EntityRow, 'no'>, seq: number): Promise<void> {
-    await this.#store.write(() => this.#store.run(DELIVER, { seq, no, now: this.#clock() }));
+  /** Inside a write. Takes a message out of the inbox. Repeating it is harmless. */
+  markDelivered({ no }: Pick<EntityRow, 'no'>, seq: number): void {
+    this.#store.run(DELIVER, { seq, no, now: this.#clock() });
   }
 
   /** The oldest messages that are due, each as JSON text. */

@@ -13,7 +13,7 @@ export type MessageType = (typeof MESSAGE_TYPES)[number];
 
 export const MAX_BATCH_SIZE = 1000;
 export const MAX_MESSAGE_TAGS = 10;
-const MAX_TAG_CHARS = 200;
+export const MAX_TAG_CHARS = 200;
 const MAX_DEST_CHARS = 400;
 const MAX_DATA_DEPTH = 60;
 const MAX_TTL_SECONDS = (3660 * DAY_MS) / SECOND_MS;

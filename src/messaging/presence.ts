@@ -53,6 +53,8 @@ export class Presence {
   readonly #startedAt: number;
   /** SQL for how long an entity may be silent. */
   readonly #silenceMs: string;
+  /** How many connections each entity has open. */
+  readonly #connections = new Map<number, number>();
 
   constructor(parts: PresenceParts) {
     this.#parts = parts;
@@ -82,6 +84,31 @@ export class Presence {
     if (changes === 0) this.#reportOnline(no, now);
   }
 
+  /** Counts a connection as a sign of life, until the returned function is called. */
+  hold({ no }: EntityRow): () => void {
+    let isHeld = true;
+    this.#connections.set(no, (this.#connections.get(no) ?? 0) + 1);
+    return () => {
+      if (!isHeld) return;
+      isHeld = false;
+      const left = (this.#connections.get(no) ?? 0) - 1;
+      if (left > 0) this.#connections.set(no, left);
+      else this.#connections.delete(no);
+    };
+  }
+
+  /** Marks connected entities as seen, well before their silence would count. */
+  async renewConnected(): Promise<void> {
+    const { store, clock } = this.#parts;
+    if (this.#connections.size === 0) return;
+    const sql = `SELECT no FROM entities WHERE is_watched AND last_seen_at + ${this.#silenceMs} / 3 <= ?`;
+    const due = store.all<{ no: number }>(sql, clock()).filter(({ no }) => this.#connections.has(no));
+    if (due.length === 0) return;
+    await store.write(() => {
+      for (const { no } of due) store.run('UPDATE entities SET last_seen_at = ? WHERE no = ?', clock(), no);
+    });
+  }
+
   /** Inside a write. Returns the heartbeat's id. */
   recordHeartbeat({ no }: EntityRow, { timestamp, data }: Incoming, now: number): string {
     const sql = 'INSERT INTO heartbeats VALUES (NULL, ?, ?, ?, ?)';
@@ -100,6 +127,7 @@ export class Presence {
   /** Raises one alert and one event for each entity that has fallen silent. */
   async reportSilent(): Promise<void> {
     const { store } = this.#parts;
+    await this.renewConnected();
     while (this.#silent(1).length > 0) {
       await store.write(() => {
         for (const row of this.#silent(OFFLINE_SLICE)) this.#reportOffline(row);

@@ -47,6 +47,16 @@ export interface Accepted {
   readonly actionResults: readonly ActionResult[];
 }
 
+/** The messages of many devices of one account, in one write. They share one update of the account's usage. */
+export interface Batch {
+  readonly now: number;
+  /** The messages and deliveries so far. */
+  readonly rows: number;
+  /** Stops at the first `Refusal`, and throws it. The caller marks the entity as seen. */
+  accept(account: Account, entity: EntityRow, messages: readonly Incoming[]): void;
+  end(): void;
+}
+
 export interface PublisherParts {
   readonly store: Store;
   readonly outbox: Outbox;
@@ -123,30 +133,46 @@ export class Publisher {
     return accepted;
   }
 
+  /** Inside a write. */
+  openBatch(): Batch {
+    const { clock, dataUsage } = this.#parts;
+    let meter: Meter | undefined;
+    let count = 0;
+    const batch = {
+      now: clock(),
+      rows: 0,
+      accept: (account: Account, entity: EntityRow, messages: readonly Incoming[]): void => {
+        meter ??= dataUsage.meter(account, batch.now);
+        const intake = this.#begin({ account, source: entityTail(entity.name), entity }, batch.now, meter);
+        for (const message of messages) {
+          batch.rows += 1 + this.#accept(intake, message).recipients;
+          count++;
+        }
+      },
+      end: (): void => meter && this.#count(meter, count),
+    };
+    return batch;
+  }
+
   #senderOf(device: Principal): Sender {
     const entity = this.#parts.entityLookup.caller(device);
     return { account: device.account, source: entityTail(entity.name), entity };
   }
 
-  #begin(sender: Sender): Intake {
-    const { clock, dataUsage, services } = this.#parts;
-    const now = clock();
+  #begin(sender: Sender, now = this.#parts.clock(), meter = this.#parts.dataUsage.meter(sender.account, now)): Intake {
     const serviceId = sender.entity?.service_id;
-    const actions = serviceId ? services.actionsOf(serviceId) : undefined;
-    return {
-      sender,
-      now,
-      actions,
-      meter: dataUsage.meter(sender.account, now),
-      reachedByTag: new Map(),
-      deliveries: 0,
-    };
+    const actions = serviceId ? this.#parts.services.actionsOf(serviceId) : undefined;
+    return { sender, now, actions, meter, reachedByTag: new Map(), deliveries: 0 };
   }
 
   #end({ sender, meter, now }: Intake, count: number): void {
-    const { presence, store, metrics } = this.#parts;
+    this.#count(meter, count);
+    if (sender.entity) this.#parts.presence.markSeen(sender.entity, now);
+  }
+
+  #count(meter: Meter, count: number): void {
+    const { store, metrics } = this.#parts;
     meter.save();
-    if (sender.entity) presence.markSeen(sender.entity, now);
     store.afterCommit(() => metrics.messagesAccepted(count));
   }
 

@@ -8,9 +8,9 @@ import type { DropReason } from '../app/metrics.js';
 import { plainAddress } from '../base/addresses.js';
 import { codeOf, conflict, invalid, messageOf } from '../base/errors.js';
 import { MINUTE_MS } from '../base/units.js';
+import { addressLimit } from './address-limit.js';
 import { sendError } from './answers.js';
 import { type Certificate, lapseOf, namesOf, readCertificate } from './certificate.js';
-import { TrustedProxies } from './forwarded.js';
 import { messageClasses } from './message-classes.js';
 import { checkIntervalFor, SlowClients } from './slow-clients.js';
 
@@ -156,24 +156,13 @@ export class Listener {
   }
 
   #limitConnections(): void {
-    const { maxConnections, maxConnectionsPerAddress, trustedProxies } = this.#parts.settings;
-    const proxies = new TrustedProxies(trustedProxies);
-    const openFrom = new Map<string, number>();
-    const count = (address: string, change: number): number => {
-      const open = (openFrom.get(address) ?? 0) + change;
-      if (open === 0) openFrom.delete(address);
-      else openFrom.set(address, open);
-      return open;
-    };
-    this.server.maxConnections = maxConnections;
+    const { settings } = this.#parts;
+    const isWithinAddressLimit = addressLimit(settings);
+    this.server.maxConnections = settings.maxConnections;
     this.server.on('drop', (peer) => this.#noteDrop('connection_limit', peer));
     this.server.on('connection', (socket: Socket) => {
       this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
-      if (maxConnectionsPerAddress === 0) return;
-      const address = plainAddress(socket.remoteAddress ?? '');
-      if (proxies.includes(address)) return;
-      socket.once('close', () => count(address, -1));
-      if (count(address, 1) <= maxConnectionsPerAddress) return;
+      if (isWithinAddressLimit(socket)) return;
       this.#noteDrop('address_limit', socket);
       socket.destroy();
     });

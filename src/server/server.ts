@@ -1,4 +1,4 @@
-// Starts and stops the HTTP and clamd listeners.
+// Starts and stops the listeners.
 
 import type { RequestListener } from 'node:http';
 import type { FirstLogin } from '../accounts/accounts.js';
@@ -9,12 +9,14 @@ import { createApp } from './app.js';
 import { readCertificate } from './certificate.js';
 import { ClamdListener } from './clamd/listener.js';
 import { Listener } from './listener.js';
+import { MqttListener } from './mqtt/listener.js';
 import { statusOf } from './status.js';
 
 export interface RunningServer {
   readonly url: string;
   readonly listener: Listener;
   readonly clamd: ClamdListener;
+  readonly mqtt: MqttListener;
   readonly appliance: Appliance;
   /** Set when this start created the operator. */
   readonly firstLogin: FirstLogin | undefined;
@@ -29,12 +31,13 @@ export async function startServer(dependencies: Dependencies): Promise<RunningSe
   const listener = new Listener(appliance, certificate);
   const { server } = listener;
   const clamd = new ClamdListener(appliance);
+  const mqtt = new MqttListener(appliance, listener);
   let stopCommands: (() => void) | undefined;
   const stop = async (): Promise<void> => {
     stopCommands?.();
     appliance.messaging.inboxes.endWaits();
     appliance.workflows.scheduler.endWaits();
-    await Promise.all([listener.stop(), clamd.stop()]);
+    await Promise.all([listener.stop(), clamd.stop(), mqtt.stop()]);
     await appliance.close();
   };
   try {
@@ -49,13 +52,14 @@ export async function startServer(dependencies: Dependencies): Promise<RunningSe
         ? Promise.resolve(statusOf(appliance, url, listener.certificate))
         : runConsoleCommand(appliance, command, input),
     );
+    await mqtt.listen();
     appliance.resume();
     const firstLogin = await appliance.accounts.bootstrap(settings.adminKey);
     const app: RequestListener = listener.classes.joinTo(createApp(appliance));
     server.off('request', hold).on('request', app);
     for (const [request, response] of early) app(request, response);
     clamd.serve();
-    return { url, listener, clamd, appliance, firstLogin, stop };
+    return { url, listener, clamd, mqtt, appliance, firstLogin, stop };
   } catch (error) {
     await stop();
     throw error;

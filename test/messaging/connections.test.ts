@@ -22,7 +22,7 @@ it('shows waiting messages until they are marked delivered', async () => {
   expect(seen).toEqual([1, 2]);
   const [first] = inboxes.peek(row, 0, 1);
   expect(dataOf(inboxes.peek(row, first.seq, 10))).toEqual(['2', '3']);
-  await inboxes.markDelivered(row, first.seq);
+  await server.appliance.store.write(() => inboxes.markDelivered(row, first.seq));
   expect(dataOf(await b.check())).toEqual([2, 3]);
 });
 

@@ -17,10 +17,12 @@ export const callerSchema = z.object({
   operator: z.boolean(),
   key: z.object({ id: z.string(), name: z.string() }).optional(),
   user: z.object({ id: z.string(), email: z.string() }).optional(),
+  mqtt: z.object({ port: z.int(), tls: z.boolean() }).optional().describe('Where devices connect, if MQTT is on.'),
 });
 
-export function accountRoutes({ audit, store, clock }: Appliance): Route[] {
+export function accountRoutes({ audit, store, clock, settings }: Appliance): Route[] {
   const shared = { method: 'get', tag: 'Account' } as const;
+  const mqtt = settings.mqttPort ? { port: settings.mqttPort, tls: settings.tlsCert !== undefined } : undefined;
   return [
     route({
       ...shared,
@@ -30,7 +32,7 @@ export function accountRoutes({ audit, store, clock }: Appliance): Route[] {
       answer: callerSchema,
       handle: ({ principal: { account, role, permissions, isOperator, key, user } }) => {
         const { id, name, plan } = account;
-        return { id, name, plan, role, permissions: [...permissions], operator: isOperator, key, user };
+        return { id, name, plan, role, permissions: [...permissions], operator: isOperator, key, user, mqtt };
       },
     }),
     route({

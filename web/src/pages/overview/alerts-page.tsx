@@ -21,6 +21,7 @@ const TYPES: Alert['type'][] = [
   'allowed_file_listed',
   'syslog_overflow',
   'data_limit',
+  'message_refused',
   'workflow',
 ];
 

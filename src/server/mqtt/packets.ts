@@ -1,0 +1,159 @@
+// Cuts a stream into packets, which mqtt-packet then parses. That library would buffer a packet of any size.
+//   type and flags (1 byte) | remaining length (1 to 4 bytes, 7 bits each, low first) | the rest
+import mqtt, { type Packet, type Parser } from 'mqtt-packet';
+import { messageOf } from '../../base/errors.js';
+import { KB, MB } from '../../base/units.js';
+import { Disconnection } from './reasons.js';
+
+export const MAX_PACKET_BYTES = 2 * MB;
+/** Anybody may send one. */
+const MAX_CONNECT_BYTES = 16 * KB;
+/** Of packets that are still arriving, over all connections. Those up to the size of a CONNECT are always taken. */
+const MAX_BUFFERED_BYTES = 256 * MB;
+const MAX_HEADER_BYTES = 5;
+const CONNECT = 0x10;
+const RESENT_PUBLISH = 0x38;
+
+// Its table of all two-byte numbers would cost more memory than a thousand connections.
+mqtt.writeToStream.cacheNumbers = false;
+
+export const encode = (packet: Packet, protocolVersion: number): Buffer => mqtt.generate(packet, { protocolVersion });
+
+/** The commonest packet by far, and the same in all versions. */
+export const pubackFor = (packetId: number): Buffer => Buffer.from([0x40, 2, packetId >> 8, packetId & 0xff]);
+
+/** Parses whole packets, so it keeps nothing between them, and many connections can share it. */
+class Decoder {
+  readonly #protocolVersion: number | undefined;
+  #parser: Parser | undefined;
+  #packet: Packet | undefined;
+
+  constructor(protocolVersion?: number) {
+    this.#protocolVersion = protocolVersion;
+  }
+
+  decode(bytes: Buffer): Packet {
+    // With no listener for its errors, the parser throws them.
+    this.#parser ??= mqtt.parser({ protocolVersion: this.#protocolVersion }).on('packet', (packet) => {
+      this.#packet = packet;
+    });
+    try {
+      this.#parser.parse(bytes);
+      const packet = this.#packet;
+      this.#packet = undefined;
+      // A missing identifier comes back as -1.
+      if (!packet || (packet.messageId ?? 1) < 1) throw new Error('Invalid packet identifier');
+      return packet;
+    } catch (error) {
+      this.#parser = undefined;
+      const problem = messageOf(error);
+      const reason = problem === 'Invalid protocol version' ? 'unsupported_protocol_version' : 'malformed_packet';
+      throw new Disconnection(reason, `The packet cannot be read: ${problem}.`);
+    }
+  }
+}
+
+/** What the readers of one listener share. */
+export class ReaderPool {
+  readonly decoders = { 4: new Decoder(4), 5: new Decoder(5) };
+  bufferedBytes = 0;
+}
+
+export interface PacketSink {
+  onPacket(packet: Packet): void;
+  /** A packet is too large. Unless this throws, it is skipped. */
+  onOversized(refusal: Disconnection, isResentPublish: boolean): void;
+}
+
+/** The size of the packet that starts at `at`, or undefined while its header is incomplete. */
+function sizeAt(bytes: Buffer, at: number): number | undefined {
+  let length = 0;
+  for (let index = 1; index < MAX_HEADER_BYTES; index++) {
+    const byte = bytes[at + index];
+    if (byte === undefined) return undefined;
+    length |= (byte & 0x7f) << (7 * (index - 1));
+    if (byte < 0x80) return index + 1 + length;
+  }
+  throw new Disconnection('malformed_packet', "The packet's length has more than four bytes.");
+}
+
+export class PacketReader {
+  readonly #pool: ReaderPool;
+  readonly #sink: PacketSink;
+  /** Set by the CONNECT. */
+  #decoder: Decoder | undefined;
+  #partialHeader: Buffer | undefined;
+  #partialPacket: Buffer | undefined;
+  /** Of the partial packet, or of one that is being skipped. */
+  #missingBytes = 0;
+
+  constructor(pool: ReaderPool, sink: PacketSink) {
+    this.#pool = pool;
+    this.#sink = sink;
+  }
+
+  get isInPacket(): boolean {
+    return this.#missingBytes > 0;
+  }
+
+  /** Throws a `Disconnection`, after which it must not be called again. */
+  read(chunk: Buffer): void {
+    const bytes = this.#partialHeader ? Buffer.concat([this.#partialHeader, chunk]) : chunk;
+    this.#partialHeader = undefined;
+    let at = 0;
+    while (at < bytes.length) at += this.#missingBytes > 0 ? this.#continue(bytes, at) : this.#begin(bytes, at);
+  }
+
+  /** Lets go of a partial packet. */
+  release(): void {
+    this.#pool.bufferedBytes -= this.#partialPacket?.length ?? 0;
+    this.#partialPacket = undefined;
+  }
+
+  /** Returns how many bytes it took. */
+  #begin(bytes: Buffer, at: number): number {
+    const first = bytes[at] as number;
+    if ((first === CONNECT) === (this.#decoder !== undefined)) {
+      throw new Disconnection('protocol_error', 'The first packet, and no other, must be a CONNECT.');
+    }
+    const size = sizeAt(bytes, at);
+    if (size === undefined) {
+      this.#partialHeader = Buffer.from(bytes.subarray(at));
+      return bytes.length - at;
+    }
+    const maxBytes = this.#decoder ? MAX_PACKET_BYTES : MAX_CONNECT_BYTES;
+    if (size > maxBytes) {
+      const message = `The packet is ${size} bytes, and the limit is ${maxBytes / KB} KB.`;
+      this.#sink.onOversized(new Disconnection('packet_too_large', message), (first & 0xf8) === RESENT_PUBLISH);
+    } else if (at + size <= bytes.length) {
+      this.#emit(bytes.subarray(at, at + size));
+      return size;
+    } else if (size > MAX_CONNECT_BYTES && this.#pool.bufferedBytes + size > MAX_BUFFERED_BYTES) {
+      throw new Disconnection('server_busy', 'Too many large packets are arriving.');
+    } else {
+      this.#partialPacket = Buffer.allocUnsafeSlow(size);
+      this.#pool.bufferedBytes += size;
+    }
+    this.#missingBytes = size;
+    return 0;
+  }
+
+  #continue(bytes: Buffer, at: number): number {
+    const count = Math.min(this.#missingBytes, bytes.length - at);
+    const packet = this.#partialPacket;
+    if (packet) bytes.copy(packet, packet.length - this.#missingBytes, at, at + count);
+    this.#missingBytes -= count;
+    if (packet && this.#missingBytes === 0) {
+      this.release();
+      this.#emit(packet);
+    }
+    return count;
+  }
+
+  #emit(bytes: Buffer): void {
+    // A parser takes on the settings of a CONNECT that it reads, so a shared one must see none.
+    const packet = (this.#decoder ?? new Decoder()).decode(bytes);
+    if (packet.cmd === 'connect') this.#decoder = this.#pool.decoders[packet.protocolVersion === 5 ? 5 : 4];
+    this.#sink.onPacket(packet);
+  }
+}
