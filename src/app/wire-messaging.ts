@@ -107,7 +107,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     fanouts: new Fanouts(store, audit, entityLookup, clock),
     inboxes: new Inboxes(store, entityLookup, clock),
     answers: new Answers(store),
-    states: new States(store, outbox, entityLookup),
+    states: new States(store, outbox, entityLookup, clock),
     presence: new Presence({ ...needs, entityLookup, alerts, offlineAfterSeconds: settings.offlineAfterSeconds }),
     history: new MessageHistory(store, entityLookup, clock),
     dataUsage: new DataUsage(store, alerts, clock),

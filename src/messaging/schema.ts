@@ -206,5 +206,10 @@ export const messagingSchema: Schema = {
        PRIMARY KEY (message_seq, entity_no)
      ) STRICT;`,
     ALARM_TABLES,
+    `CREATE TABLE state_times (
+       no INTEGER PRIMARY KEY REFERENCES entities ON DELETE CASCADE,
+       replaced_at INTEGER NOT NULL,
+       times TEXT NOT NULL
+     ) STRICT;`,
   ],
 };

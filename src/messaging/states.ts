@@ -1,5 +1,6 @@
 // Each entity's table of keys and values, kept as JSON text.
 import type { Plan } from '../accounts/plan-limits.js';
+import type { Clock } from '../base/clock.js';
 import { invalid, tooLarge } from '../base/errors.js';
 import { isObjectText, jsonWith, membersOf, objectOf } from '../base/json-text.js';
 import { KB } from '../base/units.js';
@@ -8,6 +9,7 @@ import type { Store } from '../store/store.js';
 import type { EntityLookup, EntityRow } from './entity-lookup.js';
 import { STATE_CHANGED, type StateChanged } from './events.js';
 import { measureData } from './incoming.js';
+import { StateTimes } from './state-times.js';
 import { Watchers } from './watchers.js';
 
 const MAX_STATE_BYTES = 256 * KB;
@@ -31,12 +33,14 @@ export class States {
   readonly #store: Store;
   readonly #outbox: Outbox;
   readonly #entityLookup: EntityLookup;
+  readonly #clock: Clock;
   readonly #watchers = new Watchers<StateChange>();
 
-  constructor(store: Store, outbox: Outbox, entityLookup: EntityLookup) {
+  constructor(store: Store, outbox: Outbox, entityLookup: EntityLookup, clock: Clock) {
     this.#store = store;
     this.#outbox = outbox;
     this.#entityLookup = entityLookup;
+    this.#clock = clock;
   }
 
   read({ no }: EntityRow): string {
@@ -59,10 +63,13 @@ export class States {
   }
 
   /** Inside a write. It throws before it writes. */
-  apply(entity: EntityRow, { type, data, isByDevice }: StateWrite): StateChange {
+  apply(entity: EntityRow, { type, data, isByDevice, sentAt }: StateWrite): StateChange {
     const before = membersOf(this.read(entity));
-    const given = membersOf(data);
-    const after = type === 'state_new' ? given : new Map([...before, ...given]);
+    const times = StateTimes.of(this.#store, entity.no, sentAt, this.#clock());
+    const isReplacement = type === 'state_new';
+    const given = new Map([...membersOf(data)].filter(([key]) => !times?.hasNewer(key)));
+    const kept = isReplacement ? [...before].filter(([key]) => times?.hasNewer(key)) : before;
+    const after = new Map([...kept, ...given]);
     if (after.size > MAX_STATE_KEYS) throw tooLarge(`A state table has at most ${MAX_STATE_KEYS} top-level keys.`);
     const state = objectOf(after);
     if (Buffer.byteLength(state) > MAX_STATE_BYTES) {
@@ -70,6 +77,7 @@ export class States {
     }
     const changedKeys = [...given.keys()].filter((key) => before.get(key) !== given.get(key));
     for (const key of before.keys()) if (!after.has(key)) changedKeys.push(key);
+    times?.save(given.keys(), isReplacement, after);
     const change = { type, data, state, changedKeys, isByDevice };
     if (changedKeys.length > 0) {
       this.#store.run('INSERT OR REPLACE INTO entity_states VALUES (?, ?)', entity.no, state);
