@@ -1,6 +1,8 @@
 // Reads JSON bodies, within limits of size, depth and of memory across all requests.
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Readable, Transform } from 'node:stream';
+import { createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
 import { invalid, messageOf, Refusal, tooLarge, unavailable } from '../base/errors.js';
 import { measureJson } from '../base/json-shape.js';
 import { KB, MB } from '../base/units.js';
@@ -15,9 +17,24 @@ const SMALL_BODY_BYTES = 64 * KB;
 
 export const bodyCutShort = (): Refusal => invalid('The request body ended early.');
 
-export function assertIdentityEncoding({ headers }: IncomingMessage): void {
-  if ((headers['content-encoding'] ?? 'identity').toLowerCase() === 'identity') return;
-  throw new Refusal(415, 'unsupported_encoding', 'Compressed request bodies are not accepted.');
+const DECOMPRESSORS = new Map<string, () => Transform>([
+  ['gzip', createGunzip],
+  ['x-gzip', createGunzip],
+  ['deflate', createInflate],
+  ['br', createBrotliDecompress],
+]);
+
+const encodingOf = ({ headers }: IncomingMessage): string => headers['content-encoding']?.toLowerCase() || 'identity';
+
+export function assertIdentityEncoding(request: IncomingMessage): void {
+  if (encodingOf(request) === 'identity') return;
+  throw new Refusal(415, 'unsupported_encoding', 'An upload cannot have a Content-Encoding.');
+}
+
+function decompressorFor(encoding: string, response: ServerResponse): (() => Transform) | undefined {
+  if (encoding === 'identity' || DECOMPRESSORS.has(encoding)) return DECOMPRESSORS.get(encoding);
+  response.setHeader('Accept-Encoding', 'gzip, deflate, br');
+  throw new Refusal(415, 'unsupported_encoding', 'The Content-Encoding must be one of gzip, deflate and br.');
 }
 
 /** Throws a 400 unless the text is small and shallow enough to be parsed safely. */
@@ -49,27 +66,49 @@ function decode(bytes: Buffer): string {
 export class BodyReader {
   #bufferedBytes = 0;
 
-  /** The content type is not looked at, so that a bare `curl -d` works. */
+  /** The content type is not looked at, so that a bare `curl -d` works. `maxBytes` bounds the inflated size too. */
   async text(
     request: IncomingMessage,
     response: ServerResponse,
     maxBytes: number,
     oversized = (): Refusal => tooLarge(`The request body is larger than ${Math.ceil(maxBytes / KB)} KB.`),
   ): Promise<string> {
-    assertIdentityEncoding(request);
+    const encoding = encodingOf(request);
+    const decompressor = decompressorFor(encoding, response);
     if (Number(request.headers['content-length']) > maxBytes) throw oversized();
+    const bytes = await this.#collect(request, response, maxBytes, oversized, bodyCutShort);
+    if (!decompressor || bytes.length === 0) return decode(bytes);
+    // Only once it has all arrived, so that a slow client holds no decompressor's memory.
+    const inflating = decompressor().end(bytes);
+    const damaged = (): Refusal => invalid(`The request body is not valid ${encoding}.`);
+    try {
+      return decode(await this.#collect(inflating, response, maxBytes, oversized, damaged));
+    } finally {
+      inflating.destroy();
+    }
+  }
+
+  async #collect(
+    source: Readable,
+    response: ServerResponse,
+    maxBytes: number,
+    oversized: () => Refusal,
+    broken: () => Refusal,
+  ): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let size = 0;
     let counted = 0;
     await new Promise<void>((resolve, reject) => {
       const refuse = (refusal: Refusal): void => {
-        request.off('data', take);
+        source.off('data', take);
         reject(refusal);
       };
       const take = (chunk: Buffer): void => {
         chunks.push(chunk);
         size += chunk.length;
         if (size > maxBytes) refuse(oversized());
+        // After its `close`, nothing would give the counted bytes back.
+        else if (response.closed) refuse(bodyCutShort());
         else if (size > SMALL_BODY_BYTES) count();
       };
       const count = (): void => {
@@ -78,11 +117,11 @@ export class BodyReader {
         counted = size;
         if (this.#bufferedBytes > MAX_BUFFERED_BYTES) refuse(unavailable('busy', 'Too many large requests are open.'));
       };
-      request
+      source
         .on('data', take)
         .once('end', resolve)
-        .once('error', () => reject(bodyCutShort()));
+        .once('error', () => reject(broken()));
     });
-    return decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+    return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
   }
 }
