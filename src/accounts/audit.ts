@@ -21,11 +21,21 @@ export const auditEntrySchema = z
   .meta({ id: 'AuditEntry' });
 export type AuditEntry = z.infer<typeof auditEntrySchema>;
 
-export const auditQuerySchema = pageQuerySchema.extend({
-  action: z.string().optional(),
-  resourceType: z.string().optional(),
+export const auditFilterSchema = z.object({
+  action: z.string().max(200).optional(),
+  resourceType: z.string().max(200).optional(),
   from: instantSchema.optional(),
   to: instantSchema.optional(),
+});
+export const auditQuerySchema = pageQuerySchema.extend(auditFilterSchema.shape);
+type AuditFilter = z.infer<typeof auditFilterSchema>;
+
+const matching = (accountId: string, filter: AuditFilter): Record<string, unknown> => ({
+  'account_id = ?': accountId,
+  'action = ?': filter.action || undefined,
+  'resource_type = ?': filter.resourceType || undefined,
+  'created_at >= ?': filter.from,
+  'created_at < ?': filter.to,
 });
 
 export const PRUNABLE_AUDIT_LOG: Prunable = { table: 'audit_log', timeColumn: 'created_at' };
@@ -94,18 +104,9 @@ export class AuditLog {
   }
 
   /** Every entry that is stored now, newest first, a page at a time. */
-  async *pages(
-    accountId: string,
-    filters: { readonly action?: string; readonly resourceType?: string },
-    size: number,
-  ): AsyncGenerator<AuditRow[]> {
+  async *pages(accountId: string, filter: AuditFilter, size: number): AsyncGenerator<AuditRow[]> {
     for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; ) {
-      const { where, parameters } = whereClause({
-        'account_id = ?': accountId,
-        'seq < ?': before,
-        'action = ?': filters.action || undefined,
-        'resource_type = ?': filters.resourceType || undefined,
-      });
+      const { where, parameters } = whereClause({ ...matching(accountId, filter), 'seq < ?': before });
       const sql = `SELECT * FROM audit_log WHERE ${where} ORDER BY seq DESC LIMIT ?`;
       const rows: AuditRow[] = await this.#store.read<AuditRow>(sql, ...parameters, size);
       before = rows.at(-1)?.seq;
@@ -114,13 +115,7 @@ export class AuditLog {
   }
 
   list(accountId: string, query: z.infer<typeof auditQuerySchema>): Promise<Page<AuditEntry>> {
-    const where = {
-      'account_id = ?': accountId,
-      'action = ?': query.action,
-      'resource_type = ?': query.resourceType,
-      'created_at >= ?': query.from,
-      'created_at < ?': query.to,
-    };
+    const where = matching(accountId, query);
     return this.#store.page({ from: 'audit_log', where, orderBy: 'seq DESC' }, query, auditEntryOf);
   }
 }

@@ -6,6 +6,7 @@ import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
 import { notFound, tooLarge } from '../base/errors.js';
 import { KB } from '../base/units.js';
 import { type Page, pageQuerySchema } from '../base/validation.js';
+import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 import { SEVERITIES, type Severity } from './events.js';
 
@@ -43,12 +44,14 @@ export const alertSchema = z
   .meta({ id: 'Alert' });
 export type Alert = z.infer<typeof alertSchema>;
 
-export const alertQuerySchema = pageQuerySchema.extend({
+export const alertFilterSchema = z.object({
   status: z.enum(['open', 'acknowledged', 'cleared']).optional().describe('Open is neither acknowledged nor cleared.'),
   type: z.enum(ALERT_TYPES).optional(),
   severity: z.enum(SEVERITIES).optional(),
   entityId: z.string().optional(),
 });
+export const alertQuerySchema = pageQuerySchema.extend(alertFilterSchema.shape);
+type AlertFilter = z.infer<typeof alertFilterSchema>;
 
 export interface NewAlert {
   readonly type: Alert['type'];
@@ -86,6 +89,14 @@ const alertOf = (row: Row): Alert => ({
   lastAt: toIso(row.lastAt),
   acknowledgedAt: toIsoOrNull(row.acknowledgedAt),
   clearedAt: toIsoOrNull(row.clearedAt),
+});
+
+const matching = (accountId: string, filter: AlertFilter): Record<string, unknown> => ({
+  'account_id = ?': accountId,
+  ...(filter.status && { [`(${STATUS_TESTS[filter.status]}) = ?`]: 1 }),
+  'type = ?': filter.type,
+  'severity = ?': filter.severity,
+  'entity_id = ?': filter.entityId,
 });
 
 export class Alerts {
@@ -142,13 +153,7 @@ export class Alerts {
   }
 
   list(accountId: string, query: z.infer<typeof alertQuerySchema>): Promise<Page<Alert>> {
-    const where = {
-      'account_id = ?': accountId,
-      ...(query.status && { [`(${STATUS_TESTS[query.status]}) = ?`]: 1 }),
-      'type = ?': query.type,
-      'severity = ?': query.severity,
-      'entity_id = ?': query.entityId,
-    };
+    const where = matching(accountId, query);
     const request = { columns: COLUMNS, from: 'alerts', where, orderBy: 'last_at DESC, seq DESC' };
     return this.#store.page(request, query, alertOf);
   }
@@ -156,18 +161,18 @@ export class Alerts {
   acknowledge(principal: Principal, id: string): Promise<Alert> {
     return this.#store.write(() => {
       const { type } = this.get(principal.account.id, id);
-      if (this.#acknowledge(principal, 'id', id) > 0) {
+      if (this.#acknowledge(principal, { 'id = ?': id }) > 0) {
         this.#audit.record(principal, 'acknowledge', 'alert', { id }, { type });
       }
       return this.get(principal.account.id, id);
     });
   }
 
-  /** Resolves to how many were open. */
-  acknowledgeAll(principal: Principal): Promise<number> {
+  /** Resolves to how many of those that match were unacknowledged. */
+  acknowledgeAll(principal: Principal, filter: AlertFilter): Promise<number> {
     return this.#store.write(() => {
-      const count = this.#acknowledge(principal, 'account_id', principal.account.id);
-      this.#audit.record(principal, 'acknowledge', 'alert', {}, { count });
+      const count = this.#acknowledge(principal, matching(principal.account.id, filter));
+      this.#audit.record(principal, 'acknowledge', 'alert', {}, { count, ...filter });
       return count;
     });
   }
@@ -180,8 +185,9 @@ export class Alerts {
     });
   }
 
-  #acknowledge({ user, key }: Principal, column: 'id' | 'account_id', value: string): number {
-    const sql = `UPDATE alerts SET acknowledged_at = ?, acknowledged_by = ? WHERE ${column} = ? AND acknowledged_at IS NULL`;
-    return this.#store.run(sql, this.#clock(), user?.email ?? key?.name ?? null, value).changes;
+  #acknowledge({ user, key }: Principal, tests: Record<string, unknown>): number {
+    const { where, parameters } = whereClause(tests);
+    const sql = `UPDATE alerts SET acknowledged_at = ?, acknowledged_by = ? WHERE ${where} AND acknowledged_at IS NULL`;
+    return this.#store.run(sql, this.#clock(), user?.email ?? key?.name ?? null, ...parameters).changes;
   }
 }

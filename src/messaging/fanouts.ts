@@ -8,7 +8,7 @@ import { conflict, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import type { EntityLookup } from './entity-lookup.js';
-import { tagSchema } from './incoming.js';
+import { MAX_MESSAGE_TAGS, tagSchema } from './incoming.js';
 
 const MAX_FANOUTS = 1000;
 const MAX_FANOUT_TAGS = 100;
@@ -33,6 +33,18 @@ export const fanoutSchema = z
   })
   .meta({ id: 'Fanout' });
 export type Fanout = z.infer<typeof fanoutSchema>;
+
+export const reachQuerySchema = z.object({
+  tag: z
+    .union([tagSchema, z.array(tagSchema).max(MAX_MESSAGE_TAGS)])
+    .default([])
+    .describe('Repeat it for several.'),
+});
+export const reachSchema = z.object({
+  fanouts: z.array(z.object({ id: z.string(), name: z.string(), entities: z.int() })),
+  recipients: z.int().describe('An entity in several of them counts once.'),
+});
+export type Reach = z.infer<typeof reachSchema>;
 
 const COLUMNS = `id, name, created_at AS createdAt,
   (SELECT json_group_array(tag ORDER BY rowid) FROM fanout_tags WHERE fanout_id = fanouts.id) AS tags,
@@ -67,6 +79,20 @@ export class Fanouts {
     const sql = `SELECT DISTINCT entity_no FROM fanout_tags JOIN fanout_members USING (fanout_id)
                  WHERE account_id = ? AND tag = ?`;
     return this.#store.all<{ entity_no: number }>(sql, accountId, tag).map((row) => row.entity_no);
+  }
+
+  async reach(accountId: string, tags: readonly string[]): Promise<Reach> {
+    const tagged = 'SELECT fanout_id FROM fanout_tags WHERE account_id = ? AND tag IN (SELECT value FROM json_each(?))';
+    const read = <Found>(sql: string): Promise<Found[]> =>
+      this.#store.read<Found>(sql, accountId, JSON.stringify(tags));
+    const fanouts = await read<Reach['fanouts'][number]>(
+      `SELECT id, name, (SELECT count(*) FROM fanout_members WHERE fanout_id = id) AS entities
+       FROM fanouts WHERE id IN (${tagged}) ORDER BY name`,
+    );
+    const [counted] = await read<{ total: number }>(
+      `SELECT count(DISTINCT entity_no) AS total FROM fanout_members WHERE fanout_id IN (${tagged})`,
+    );
+    return { fanouts, recipients: counted?.total ?? 0 };
   }
 
   /** A fan-out's name, and its entities' numbers. */

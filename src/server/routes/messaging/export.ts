@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { auditFilterSchema } from '../../../accounts/audit.js';
 import type { Appliance } from '../../../app/appliance.js';
 import { dayOf } from '../../../base/clock.js';
 import { KB } from '../../../base/units.js';
@@ -51,10 +52,7 @@ export function exportRoutes({ messaging: { history, entityLookup }, audit, stor
       summary: 'Download the audit log, newest first',
       access: 'audit:Read',
       feature: 'auditLog',
-      query: formatSchema.extend({
-        resourceType: z.string().max(200).optional(),
-        action: z.string().max(200).optional(),
-      }),
+      query: formatSchema.extend(auditFilterSchema.shape),
       handle: async ({ principal, query, response }) => {
         await store.write(() => audit.record(principal, 'export', 'audit_log', {}, query));
         const text = exportText(query.format, AUDIT_COLUMNS, audit.pages(principal.account.id, query, PAGE_ROWS));

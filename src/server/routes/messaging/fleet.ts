@@ -1,9 +1,15 @@
 // What organises a fleet: directories, services and fan-outs, and the alerts that it raises.
 import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
-import { alertQuerySchema, alertSchema } from '../../../messaging/alerts.js';
+import { alertFilterSchema, alertQuerySchema, alertSchema } from '../../../messaging/alerts.js';
 import { directoryInputSchema, directorySchema } from '../../../messaging/directories.js';
-import { fanoutChangesSchema, fanoutInputSchema, fanoutSchema } from '../../../messaging/fanouts.js';
+import {
+  fanoutChangesSchema,
+  fanoutInputSchema,
+  fanoutSchema,
+  reachQuerySchema,
+  reachSchema,
+} from '../../../messaging/fanouts.js';
 import { MAX_SERVICE_BYTES, serviceInputSchema, serviceSchema } from '../../../messaging/services.js';
 import { resourceRoutes } from '../../resource-routes.js';
 import { type Route, route } from '../../route.js';
@@ -42,6 +48,16 @@ export function fleetRoutes({ messaging: { directories, services, fanouts } }: A
       },
       delete: (principal, id) => services.delete(principal, id),
     }),
+    route({
+      method: 'get',
+      path: '/api/fanouts/reach',
+      tag: shared.tag,
+      summary: 'Show which fan-outs a message with these tags would reach',
+      access: 'message:Write',
+      query: reachQuerySchema,
+      answer: reachSchema,
+      handle: ({ principal, query }) => fanouts.reach(principal.account.id, [query.tag].flat()),
+    }),
     ...resourceRoutes({
       ...shared,
       path: '/api/fanouts',
@@ -76,9 +92,13 @@ export function alertRoutes({ messaging: { alerts } }: Appliance): Route[] {
     route({
       ...acknowledging,
       path: '/api/alerts/acknowledge',
-      summary: 'Acknowledge every open alert',
+      summary: 'Acknowledge every alert that matches the filters, given in the query or the body',
+      query: alertFilterSchema,
+      body: alertFilterSchema.strict().optional(),
       answer: z.object({ acknowledged: z.int() }),
-      handle: async ({ principal }) => ({ acknowledged: await alerts.acknowledgeAll(principal) }),
+      handle: async ({ principal, query, body }) => ({
+        acknowledged: await alerts.acknowledgeAll(principal, { ...query, ...body }),
+      }),
     }),
     route({
       ...acknowledging,

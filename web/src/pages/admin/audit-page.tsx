@@ -8,9 +8,10 @@ import { PagedTable } from '../../ui/paged-list';
 import type { Column } from '../../ui/table';
 import { JsonPreview, NONE, Time } from '../../ui/text';
 
-const EXPORTED_FILTERS: Filter[] = [
+const FILTERS: Filter[] = [
   { name: 'action', label: 'Action, such as create' },
   { name: 'resourceType', label: 'Type, such as api_key' },
+  ...DAY_FILTERS,
 ];
 
 const COLUMNS: Column<AuditEntry>[] = [
@@ -34,13 +35,13 @@ export function AuditPage(): ReactNode {
     <Page
       title="Audit log"
       lead="Every change and sign-in, newest first."
-      actions={<ExportLinks path="/api/audit-log/export" query={queryOf(EXPORTED_FILTERS, search)} />}
+      actions={<ExportLinks path="/api/audit-log/export" query={queryOf(FILTERS, search)} />}
     >
       <Card flush>
         <PagedTable
           path="/api/audit-log"
           plural="entries"
-          filters={[...EXPORTED_FILTERS, ...DAY_FILTERS]}
+          filters={FILTERS}
           columns={COLUMNS}
           empty={['No entries', null]}
         />

@@ -1,12 +1,12 @@
 import { Check, CheckCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { call } from '../../api/client';
+import { call, withQuery } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 import type { Alert } from '../../api/types';
 import { Status } from '../../ui/badge';
 import { ActionButton } from '../../ui/button';
-import type { Filter } from '../../ui/filters';
+import { type Filter, queryOf, useAddress } from '../../ui/filters';
 import { humanise } from '../../ui/format';
 import { Page } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
@@ -54,6 +54,8 @@ const COLUMNS: Column<Alert>[] = [
 ];
 
 export function AlertsPage(): ReactNode {
+  const [search] = useAddress();
+  const chosen = queryOf(FILTERS, search);
   return (
     <Page title="Alerts" lead="Raised by failed validation, silent devices, held files, data limits and workflows.">
       <ResourceTable
@@ -71,7 +73,7 @@ export function AlertsPage(): ReactNode {
           <ActionButton
             icon={CheckCheck}
             label="Acknowledge all"
-            action={() => call('POST', '/api/alerts/acknowledge')}
+            action={() => call('POST', withQuery('/api/alerts/acknowledge', chosen))}
           />
         }
         rowActions={({ id, acknowledgedAt }) =>
