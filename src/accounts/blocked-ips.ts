@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { addressMatcher, isAddressRange, plainAddress } from '../base/addresses.js';
 import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
-import { conflict, notFound, Refusal } from '../base/errors.js';
+import { conflict, invalid, notFound, Refusal } from '../base/errors.js';
 import { instantSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
-import type { Account, Actor } from './principal.js';
+import type { Permission } from './permissions.js';
+import { type Account, type Actor, type Principal, requireFeature } from './principal.js';
 
 const MAX_BLOCKED_IPS = 10_000;
 const YEAR_MINUTES = 366 * 24 * 60;
@@ -60,6 +61,17 @@ const viewOf = (row: Row): BlockedIp => ({
   createdAt: toIso(row.created_at),
 });
 
+/** What a blocked address cannot do. The rest is management, which stays open so that a block can be lifted. */
+export const BLOCKED_PERMISSIONS: ReadonlySet<string> = new Set<Permission>([
+  'scan:Write',
+  'scan:Read',
+  'entity:WriteMessages',
+  'entity:CheckMessages',
+  'message:Write',
+  'file:Write',
+  'workflow:Run',
+]);
+
 const IN_FORCE = 'coalesce(expires_at, 1e18) > ?';
 
 export class BlockedIps {
@@ -74,10 +86,15 @@ export class BlockedIps {
     this.#clock = clock;
   }
 
-  /** A plan without the feature could not lift a block, so its list is not in force. */
   assertNotBlocked(account: Account, address: string): void {
-    if (!account.plan.blockedIps || !this.#matcherFor(account.id)(address)) return;
+    if (!this.#matcherFor(account.id)(address)) return;
     throw new Refusal(403, 'ip_blocked', `This account has blocked the address ${address}.`);
+  }
+
+  /** Blocks outlast a move to a plan without the feature, so the account can still see and lift those. */
+  assertManageable(account: Account): void {
+    const sql = `SELECT 1 FROM blocked_ips WHERE account_id = ? AND ${IN_FORCE}`;
+    if (!this.#store.get(sql, account.id, this.#clock())) requireFeature(account, 'blockedIps');
   }
 
   get(accountId: string, id: string): BlockedIp {
@@ -89,8 +106,9 @@ export class BlockedIps {
     return this.#store.page({ from: 'blocked_ips', where, orderBy: 'rowid DESC' }, query, viewOf);
   }
 
-  create(actor: Actor, input: BlockedIpInput): Promise<BlockedIp> {
+  create(actor: Principal, input: BlockedIpInput): Promise<BlockedIp> {
     return this.#store.write(() => {
+      this.#assertAllowed(actor, input);
       const entry = this.insert(actor, input, false);
       if (!entry) throw conflict(`${input.ip} is blocked already, or the list has reached ${MAX_BLOCKED_IPS} entries.`);
       return entry;
@@ -118,9 +136,10 @@ export class BlockedIps {
     return this.get(accountId, id);
   }
 
-  update(actor: Actor, id: string, changes: z.infer<typeof blockedIpChangesSchema>): Promise<BlockedIp> {
+  update(actor: Principal, id: string, changes: z.infer<typeof blockedIpChangesSchema>): Promise<BlockedIp> {
     return this.#store.write(() => {
       const row = this.#row(actor.account.id, id);
+      this.#assertAllowed(actor, changes);
       const { reason = row.reason, expiresAt = row.expires_at } = changes;
       this.#store.run('UPDATE blocked_ips SET reason = ?, expires_at = ? WHERE id = ?', reason, expiresAt, id);
       this.#changed(actor, 'update', row, { reason, expiresAt: toIsoOrNull(expiresAt) });
@@ -151,6 +170,11 @@ export class BlockedIps {
       this.#audit.record(actor, 'update', 'auto_block', {}, settings);
       return settings;
     });
+  }
+
+  #assertAllowed({ account }: Principal, { expiresAt }: Pick<BlockedIpInput, 'expiresAt'>): void {
+    requireFeature(account, 'blockedIps');
+    if ((expiresAt ?? Infinity) <= this.#clock()) throw invalid('expiresAt: must lie in the future');
   }
 
   #changed(actor: Actor, action: string, { id, ip }: Pick<Row, 'id' | 'ip'>, details?: object): void {

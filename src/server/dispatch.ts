@@ -1,6 +1,7 @@
 // The steps that every route shares: who is calling, whether they may, and what they sent.
 import type { Request, RequestHandler, Response } from 'express';
 import type { z } from 'zod';
+import { BLOCKED_PERMISSIONS } from '../accounts/blocked-ips.js';
 import { type Principal, requireFeature, requireOperator, requirePermission } from '../accounts/principal.js';
 import type { Appliance } from '../app/appliance.js';
 import { invalid } from '../base/errors.js';
@@ -22,7 +23,9 @@ export function check<Value>(
 }
 
 function authorise(appliance: Appliance, route: Route, principal: Principal, address: string): void {
-  if (route.honoursBlockedIps) appliance.blockedIps.assertNotBlocked(principal.account, address);
+  if (principal.entityId || BLOCKED_PERMISSIONS.has(route.access)) {
+    appliance.blockedIps.assertNotBlocked(principal.account, address);
+  }
   if (route.access === 'operator') requireOperator(principal);
   else if (route.access !== 'authenticated' && route.access !== 'public') requirePermission(principal, route.access);
   if (route.feature) requireFeature(principal.account, route.feature);

@@ -4,7 +4,10 @@ import type { Principal } from '../accounts/principal.js';
 import { type Page, type PageQuery, pageQuerySchema } from '../base/validation.js';
 import { type Access, type Route, route } from './route.js';
 
-type Shared = Pick<Route, 'feature' | 'rateLimits' | 'maxBodyBytes' | 'refuseLargeBody' | 'parseBody' | 'refuseBody'>;
+type Shared = Pick<
+  Route,
+  'feature' | 'admit' | 'rateLimits' | 'maxBodyBytes' | 'refuseLargeBody' | 'parseBody' | 'refuseBody'
+>;
 
 export interface Resource<View, Input, Changes, Query> {
   /** The collection's path. */

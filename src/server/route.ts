@@ -65,8 +65,6 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   /** A header that may carry the key in place of `Authorization`. */
   readonly keyHeader?: string;
   readonly feature?: Feature;
-  /** Refuses callers whose address the account has blocked. Management routes stay open, so that a block can be lifted. */
-  readonly honoursBlockedIps?: boolean;
   readonly rateLimits?: (principal: Principal) => readonly RateLimit[];
   /** Runs before the body is read, to refuse early what would be refused anyway. */
   readonly admit?: (principal: Principal) => void;

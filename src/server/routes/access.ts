@@ -103,7 +103,7 @@ function blockedIpRoutes({ blockedIps }: Appliance): Route[] {
       noun: 'a blocked address or range',
       plural: 'blockedIps',
       access: { read: 'blockedIp:Read', write: 'blockedIp:Write' },
-      always: { feature: 'blockedIps' },
+      always: { admit: ({ account }) => blockedIps.assertManageable(account) },
       view: blockedIpSchema,
       list: ({ account }, query) => blockedIps.list(account.id, query),
       get: ({ account }, id) => blockedIps.get(account.id, id),

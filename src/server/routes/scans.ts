@@ -52,7 +52,6 @@ export const SCAN_WRITING = {
   method: 'post',
   tag: 'Scans',
   access: 'scan:Write',
-  honoursBlockedIps: true,
   rateLimits: limitsFor('writes'),
 } as const;
 
@@ -133,7 +132,6 @@ function readingRoutes({ deferred, history, quota }: Appliance): Route[] {
     method: 'get',
     tag: 'Scans',
     access: 'scan:Read',
-    honoursBlockedIps: true,
     rateLimits: limitsFor('reads'),
   } as const;
   const scanAt = (path: string, summary: string): Route =>

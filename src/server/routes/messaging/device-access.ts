@@ -30,11 +30,8 @@ export function messagingLimits(kind?: Kind): (principal: Principal) => RateLimi
 }
 
 /** For a route that only an entity's key can call. */
-export function forDevices(
-  access: Permission,
-  kind?: Kind,
-): Pick<Route, 'tag' | 'access' | 'honoursBlockedIps' | 'rateLimits' | 'admit'> {
-  return { tag: 'Devices', access, honoursBlockedIps: true, rateLimits: messagingLimits(kind), admit: requireEntity };
+export function forDevices(access: Permission, kind?: Kind): Pick<Route, 'tag' | 'access' | 'rateLimits' | 'admit'> {
+  return { tag: 'Devices', access, rateLimits: messagingLimits(kind), admit: requireEntity };
 }
 
 /** Express hands a HEAD request to the GET handler, which here would use up what nobody receives. */

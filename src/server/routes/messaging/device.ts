@@ -35,8 +35,10 @@ export function inboxRoutes(appliance: Appliance): Route[] {
         const messages = await inboxes.check(entityLookup.caller(call.principal), call.query, {
           signal: () => call.signal,
           isGone: () => !call.request.socket.writable,
-          assertAllowed: () =>
-            requirePermission(authenticate(appliance, call.request, call.site), 'entity:CheckMessages'),
+          assertAllowed: () => {
+            requirePermission(authenticate(appliance, call.request, call.site), 'entity:CheckMessages');
+            appliance.blockedIps.assertNotBlocked(call.principal.account, call.address);
+          },
         });
         return new RawJson(`{"messages":${messages.length > 0 ? `[${messages.join(',')}]` : null}}`);
       },

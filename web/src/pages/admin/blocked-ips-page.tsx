@@ -39,7 +39,10 @@ export function BlockedIpsPage(): ReactNode {
   const autoBlock = useApi<AutoBlock>(AUTO_BLOCK_PATH);
   const canWrite = useCan()('blockedIp:Write');
   return (
-    <Page title="Blocked IPs" lead="These addresses cannot scan or send messages. They can still manage the account.">
+    <Page
+      title="Blocked IPs"
+      lead="These addresses cannot scan, send messages or files, or run workflows. They can still manage the account."
+    >
       <ResourceTable<BlockedIp>
         title="Addresses"
         path="/api/blocked-ips"
