@@ -1,6 +1,6 @@
-// Publishing beside bare Express; reads on a large store beside an empty one; the memory of a large export.
+// Publishing beside bare Express; a month's series, other reads and the memory of an export, on a large store.
 // Smaller:  npm run bench -- messaging --seconds=1 --messages=100000 --entities=1000 --export-rows=20000
-// --seconds=0 leaves out the first part, and --messages=0 the other two.
+// --seconds=0 leaves out publishing, --messages=0 the large store, and --export-rows=0 all on it but the series.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,6 +8,7 @@ import { type BenchServer, startAppliance } from './appliance.js';
 import { compareReads, fillStore, measureExport } from './messaging/large-store.js';
 import { call, getAs, postAs, register } from './messaging/load.js';
 import { comparePublishing } from './messaging/publishing.js';
+import { measureSeries } from './messaging/series.js';
 
 const FEW_ENTITIES = 10;
 
@@ -31,11 +32,13 @@ async function runOnLargeStore(folder: string, messages: number, entities: numbe
     await register({ port, key: other.apiKey }, FEW_ENTITIES);
     return { key, keys: await register(server, entities), own, other };
   });
-  const megabytes = fillStore(dataDir, { [other.id]: exportRows, [own.id]: messages });
+  const { megabytes, month } = fillStore(dataDir, { [other.id]: exportRows, [own.id]: messages }, own.id);
   console.log(`\nThe full store: ${messages} messages of ${entities} entities, and ${exportRows} of another account;`);
   console.log(`${Math.round(megabytes)} MB. The empty one gets only what the measurement sends.`);
   await withServer(dataDir, async (restarted) => {
     const full = { server: { ...restarted, key }, keys };
+    await measureSeries(full.server, dataDir, month);
+    if (exportRows === 0) return;
     await withServer(join(folder, 'empty'), async (server) =>
       compareReads({ server, keys: await register(server, FEW_ENTITIES) }, full),
     );

@@ -7,6 +7,7 @@ import { databasePath } from '../../src/store/store.js';
 import { type BenchServer, memoryMb } from '../appliance.js';
 import { Connection } from '../connection.js';
 import { exchange, getAs, load, PUBLISH, percentile, postAs, READING, rounded } from './load.js';
+import { type Month, spreadMonth } from './series.js';
 
 const SAMPLES = 1000;
 const PAGE_SIZE = 10;
@@ -23,15 +24,21 @@ export interface Fleet {
   readonly keys: readonly string[];
 }
 
-/** Writes rows straight into a stopped server's file: publishing ten million would take minutes. Returns its MB. */
-export function fillStore(dataDir: string, messagesByAccount: Readonly<Record<string, number>>): number {
+/** Writes rows straight into a stopped server's file: publishing ten million would take minutes. */
+export function fillStore(
+  dataDir: string,
+  messagesByAccount: Readonly<Record<string, number>>,
+  chartedAccount: string,
+): { megabytes: number; month: Month } {
   const db = new Database(databasePath(dataDir));
   db.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; PRAGMA threads = 2');
   const listIndexes =
     "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND tbl_name IN ('messages', 'deliveries')";
   const indexes = db.prepare<[], { name: string; sql: string }>(listIndexes).all();
   for (const { name } of indexes) db.exec(`DROP INDEX ${name}`);
+  let month: Month | undefined;
   for (const [accountId, count] of Object.entries(messagesByAccount)) {
+    if (count === 0) continue;
     const span = 'SELECT min(no) AS first, count(*) AS entities FROM entities WHERE account_id = ?';
     const { first, entities } = db.prepare(span).get(accountId) as { first: number; entities: number };
     const before = db.prepare('SELECT coalesce(max(seq), 0) FROM messages').pluck().get() as number;
@@ -46,10 +53,11 @@ export function fillStore(dataDir: string, messagesByAccount: Readonly<Record<st
        SELECT ${before} + 1 + i, ${first} + i / ${DIRECTED_EVERY} % ${entities},
        iif(i / ${DIRECTED_EVERY} % 10 = 9, 'pending', 'delivered'), NULL, NULL FROM n`,
     ).run(BigInt(DIRECTED_EVERY), BigInt(DIRECTED_EVERY));
+    if (accountId === chartedAccount) month = spreadMonth(db, accountId, before + 1, count);
   }
   for (const { sql } of indexes) db.exec(sql);
   db.close();
-  return statSync(databasePath(dataDir)).size / MB;
+  return { megabytes: statSync(databasePath(dataDir)).size / MB, month: month as Month };
 }
 
 /** The milliseconds of each kind of read, for one entity whose inbox is empty. */

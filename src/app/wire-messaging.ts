@@ -31,6 +31,8 @@ import { MessageHistory } from '../messaging/message-history.js';
 import { MqttSessions } from '../messaging/mqtt-sessions.js';
 import { Presence } from '../messaging/presence.js';
 import { Publisher } from '../messaging/publisher.js';
+import { Series } from '../messaging/series/series.js';
+import { SeriesPacker } from '../messaging/series/series-packer.js';
 import { Services } from '../messaging/services.js';
 import { States } from '../messaging/states.js';
 import type { Scanner } from '../scans/scanner.js';
@@ -71,6 +73,7 @@ export interface Messaging {
   readonly presence: Presence;
   readonly mqttSessions: MqttSessions;
   readonly history: MessageHistory;
+  readonly series: Series;
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
   readonly alarms: Alarms;
@@ -85,6 +88,8 @@ export interface Messaging {
   readonly actions: DeviceActions;
   /** Raises due alarms, reports silent entities and expires what is stale. */
   readonly upkeep: Periodic;
+  /** Packs readings for charts. Apart from the upkeep, since it may take minutes after an upgrade. */
+  readonly packing: Periodic;
   resume(): void;
   stop(): Promise<void>;
 }
@@ -110,6 +115,8 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     states: new States(store, outbox, entityLookup, clock),
     presence: new Presence({ ...needs, entityLookup, alerts, offlineAfterSeconds: settings.offlineAfterSeconds }),
     history: new MessageHistory(store, entityLookup, clock),
+    series: new Series(store, clock),
+    seriesPacker: new SeriesPacker(store),
     dataUsage: new DataUsage(store, alerts, clock),
   };
   const parts = { ...needs, ...basics };
@@ -125,8 +132,10 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     await basics.inboxes.expire();
     await contents.tidy();
   });
+  const packing = new Periodic('series', UPKEEP_INTERVAL_MS, log, () => basics.seriesPacker.pack());
   return {
     ...basics,
+    packing,
     publisher,
     mqttSessions: new MqttSessions(store, clock),
     upkeep,
@@ -141,9 +150,11 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     resume(): void {
       scans.resume();
       upkeep.start();
+      packing.start();
     },
     async stop(): Promise<void> {
       upkeep.stop();
+      packing.stop();
       await Promise.all([scans.stop(), clips.stop()]);
     },
   };

@@ -21,6 +21,10 @@ export const nameSchema = z
   .max(200)
   .regex(/^\P{Cc}*$/u, 'must not hold control characters');
 
+/** A query parameter that may be given several times. */
+export const repeated = (one: z.ZodString, max: number): z.ZodType<string[]> =>
+  z.preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(one).min(1).max(max));
+
 export const MAX_PAGE_SIZE = 100;
 
 export const pageQuerySchema = z.object({

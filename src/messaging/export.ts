@@ -1,10 +1,11 @@
-// Messages and the audit log as CSV or JSON, a page at a time.
+// Messages, series and the audit log as CSV or JSON, a page at a time.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Options, stringify } from 'csv-stringify/sync';
 import type { AuditRow } from '../accounts/audit.js';
 import { toIso } from '../base/clock.js';
 import type { EntityLookup } from './entity-lookup.js';
 import { messageIdOf } from './message-id.js';
+import type { SeriesRow } from './series/series.js';
 import type { MessageRow } from './stored-message.js';
 
 export const EXPORT_FORMATS = ['csv', 'json'] as const;
@@ -14,7 +15,7 @@ export interface Column<Row> {
   readonly name: string;
   /** Its values are JSON text already. */
   readonly isJson?: boolean;
-  read(row: Row): string | null;
+  read(row: Row): string | number | null;
 }
 
 export const messageColumns = (entityLookup: EntityLookup): Column<MessageRow>[] => [
@@ -26,6 +27,10 @@ export const messageColumns = (entityLookup: EntityLookup): Column<MessageRow>[]
   { name: 'tags', isJson: true, read: (row) => row.tags },
   { name: 'timestamp', read: (row) => row.given_timestamp ?? toIso(row.received_at) },
 ];
+
+export const SERIES_COLUMNS: readonly Column<SeriesRow>[] = (
+  ['entity', 'field', 'time', 'min', 'max', 'avg', 'count'] as const
+).map((name) => ({ name, read: (row) => row[name] }));
 
 export const AUDIT_COLUMNS: readonly Column<AuditRow>[] = [
   { name: 'id', read: (row) => row.id },
@@ -47,8 +52,8 @@ const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
 const SEMICOLON_BEFORE_FORMULA = /;(?=\s*[=+\-@＝＋－＠])/g;
 
 /** An apostrophe makes a cell text. JSON has another spelling for the semicolon, which keeps its value. */
-function escapeFormulas(given: string | null, isJson = false): string | null {
-  if (given === null) return null;
+function escapeFormulas(given: string | number | null, isJson = false): string | number | null {
+  if (typeof given !== 'string') return given;
   const value = given.replace(SEMICOLON_BEFORE_FORMULA, isJson ? '\\u003b' : ";'");
   return FORMULA.test(value) ? `'${value}` : value;
 }

@@ -3,19 +3,22 @@ import { z } from 'zod';
 import type { Principal } from '../accounts/principal.js';
 import type { Clock } from '../base/clock.js';
 import { notFound } from '../base/errors.js';
-import { DAY_MS, MB } from '../base/units.js';
+import { KB, MB } from '../base/units.js';
+import { repeated } from '../base/validation.js';
 import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 import type { EntityLookup } from './entity-lookup.js';
 import { MAX_MESSAGE_TAGS, type MessageType, tagSchema } from './incoming.js';
 import { parseMessageId } from './message-id.js';
 import { type MessageRow, messageJson, messageSchema } from './stored-message.js';
-import { timeSchema } from './timestamps.js';
+import { fromSchema, toSchema } from './time-range.js';
 
 const MAX_HISTORY_LIMIT = 1000;
 const MAX_PAGE_CHARS = 8 * MB;
 /** Past this offset a page is found on the reader thread. */
 const MAX_QUICK_OFFSET = 1000;
+/** An export looks through this many rows at a time, so that a filter that few pass does not hold the reader thread. */
+const MAX_SEARCHED_ROWS = 100_000;
 
 export const messageQuerySchema = z.object({
   entity_name: z.string().max(400).nullish().describe('Sent or received by this entity.'),
@@ -29,15 +32,10 @@ export const messageQuerySchema = z.object({
   offset: z.coerce.number().int().min(0).default(0).describe("The last page's `next_cursor`."),
 });
 
-const endSchema = z.union(
-  [z.iso.date().transform((date) => Date.parse(date) + DAY_MS - 1), timeSchema],
-  'must be a date or an RFC 3339 time',
-);
-
 export const messageSearchSchema = z.strictObject({
   ...messageQuerySchema.shape,
-  from: timeSchema.nullish(),
-  to: endSchema.nullish().describe('Included. A date includes its whole day.'),
+  from: fromSchema,
+  to: toSchema,
   time_field: z
     .enum(['timestamp', 'received_at'])
     .optional()
@@ -46,6 +44,17 @@ export const messageSearchSchema = z.strictObject({
   validation_status: messageSchema.shape.validation_status.nullish(),
 });
 export type MessageSearch = z.infer<typeof messageSearchSchema>;
+type MessageFilters = Omit<MessageSearch, 'limit' | 'offset'>;
+
+/** The filters of a search, in a query. */
+export const messageFilterSchema = z.object({
+  ...messageSearchSchema.pick({ entity_name: true, from: true, to: true, time_field: true }).shape,
+  tags: repeated(z.string().max(2 * KB), MAX_MESSAGE_TAGS)
+    // A tag may hold a comma itself, so the whole text counts too.
+    .transform((texts) => texts.flatMap((text) => [text, ...text.split(',').map((tag) => tag.trim())]).filter(Boolean))
+    .optional()
+    .describe('Has any of these. Separate them with commas.'),
+});
 
 export const messageDetailSchema = messageSchema.extend({
   deliveries: z.object({ pending: z.int(), delivered: z.int(), expired: z.int(), dropped: z.int() }),
@@ -63,6 +72,7 @@ interface Selection {
   readonly type: MessageType;
   /** As `whereClause` takes them. */
   readonly filters: Readonly<Record<string, unknown>>;
+  readonly least?: number;
   readonly before?: number;
 }
 
@@ -72,24 +82,31 @@ function selectSeqs({
   entityNo,
   type,
   filters,
+  least,
   before,
 }: Selection): [sql: string, ...parameters: unknown[]] {
   const owner = entityNo === undefined ? { 'account_id = ?': accountId } : { 'source_no = ?': entityNo };
-  const sent = whereClause({ ...owner, 'type = ?': type, 'seq < ?': before, ...filters });
+  const sent = whereClause({ ...owner, 'type = ?': type, 'seq >= ?': least, 'seq < ?': before, ...filters });
   const selectSent = `SELECT seq FROM messages WHERE ${sent.where}`;
   const order = 'ORDER BY 1 DESC LIMIT ? OFFSET ?';
   if (entityNo === undefined) return [`${selectSent} ${order}`, ...sent.parameters];
-  const received = whereClause({ 'entity_no = ?': entityNo, 'type = ?': type, 'message_seq < ?': before, ...filters });
+  const received = whereClause({
+    'entity_no = ?': entityNo,
+    'type = ?': type,
+    'message_seq >= ?': least,
+    'message_seq < ?': before,
+    ...filters,
+  });
   const selectReceived = `SELECT message_seq FROM deliveries CROSS JOIN messages ON seq = message_seq WHERE ${received.where}`;
   return [`${selectSent} UNION ${selectReceived} ${order}`, ...sent.parameters, ...received.parameters];
 }
 
-function filtersOf({ from, to, time_field, tags, validation_status }: MessageSearch): Record<string, unknown> {
+function filtersOf({ from, to, time_field, tags, validation_status }: MessageFilters): Record<string, unknown> {
   const time = time_field === 'received_at' ? 'received_at' : 'sent_at';
   const hasTag = 'EXISTS (SELECT 1 FROM json_each(tags) WHERE value IN (SELECT value FROM json_each(?)))';
   return {
-    [`${time} >= ?`]: from ?? undefined,
-    [`${time} <= ?`]: to ?? undefined,
+    [`${time} >= ?`]: from,
+    [`${time} <= ?`]: to,
     'validation = ?': validation_status ?? undefined,
     [hasTag]: tags?.length ? JSON.stringify(tags) : undefined,
   };
@@ -121,13 +138,21 @@ export class MessageHistory {
     };
   }
 
-  /** Every publish that is stored now, a page at a time. No cursor stays open between pages. */
-  *pages(accountId: string, entityName: string | undefined, size: number, maxChars: number): Generator<MessageRow[]> {
-    const entityNo = this.#numberOf(accountId, entityName);
-    for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; ) {
-      const query = selectSeqs({ accountId, entityNo, type: 'publish', filters: {}, before });
-      const rows = this.#load(accountId, this.#store.all<{ seq: number }>(...query, size, 0), maxChars);
-      before = rows.at(-1)?.seq;
+  /** The publishes that are stored now and pass the filters, a page at a time. No cursor stays open between pages. */
+  async *pages(
+    accountId: string,
+    search: MessageFilters,
+    size: number,
+    maxChars: number,
+  ): AsyncGenerator<MessageRow[]> {
+    const entityNo = this.#numberOf(accountId, search.entity_name);
+    const selection = { accountId, entityNo, type: 'publish', filters: filtersOf(search) } as const;
+    const first = this.#store.count('SELECT min(seq) FROM messages');
+    for (let before = this.#store.count('SELECT max(seq) FROM messages') + 1; before > Math.max(1, first); ) {
+      const least = before - MAX_SEARCHED_ROWS;
+      const found = await this.#store.read<{ seq: number }>(...selectSeqs({ ...selection, least, before }), size, 0);
+      const rows = this.#load(accountId, found, maxChars);
+      before = rows.at(-1)?.seq ?? found.at(-1)?.seq ?? least;
       if (rows.length > 0) yield rows;
     }
   }

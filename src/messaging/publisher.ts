@@ -25,6 +25,7 @@ import type { Incoming } from './incoming.js';
 import { messageIdOf } from './message-id.js';
 import type { Presence } from './presence.js';
 import { type Action, runActions } from './rules.js';
+import type { SeriesPacker } from './series/series-packer.js';
 import type { Services } from './services.js';
 import type { States } from './states.js';
 
@@ -70,6 +71,7 @@ export interface PublisherParts {
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
   readonly alarmMonitor: AlarmMonitor;
+  readonly seriesPacker: SeriesPacker;
   readonly metrics: Tally;
   readonly clock: Clock;
 }
@@ -212,7 +214,10 @@ export class Publisher {
     const id = messageIdOf(seq, now);
     const accepted = { id, receivedAt: now, recipients: recipients.size, validation, actionResults };
     if (type === 'publish') this.#announce(sender, message, accepted, dest, data);
-    if (entity && type === 'publish') this.#parts.alarmMonitor.observe(account.id, entity.no, message, now);
+    if (entity && type === 'publish') {
+      this.#parts.alarmMonitor.observe(account.id, entity.no, message, now);
+      this.#parts.seriesPacker.published(entity.no, data);
+    }
     if (entity && change) {
       const context = { messageId: id, tags, timestamp: timestamp?.text ?? toIso(now), cause };
       states.announce(account.id, entity, change, context);

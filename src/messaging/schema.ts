@@ -3,6 +3,7 @@ import type { Prunable } from '../store/prune.js';
 import { ALARM_TABLES } from './alarms/tables.js';
 import { IS_OPEN_ALERT } from './alerts.js';
 import { HAS_CONTENT } from './files/file-records.js';
+import { SERIES_TABLES } from './series/tables.js';
 
 export const PRUNABLE_HEARTBEATS: Prunable = { table: 'heartbeats', timeColumn: 'received_at' };
 
@@ -211,5 +212,6 @@ export const messagingSchema: Schema = {
        replaced_at INTEGER NOT NULL,
        times TEXT NOT NULL
      ) STRICT;`,
+    SERIES_TABLES,
   ],
 };

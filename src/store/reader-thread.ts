@@ -8,7 +8,8 @@ export interface ReadTask {
   readonly parameters: Parameters;
 }
 
-const queries = new Queries(new Database((workerData as { path: string }).path, { readonly: true }));
+/** Also for the modules that `Store.readWith` runs on this thread. */
+export const queries = new Queries(new Database((workerData as { path: string }).path, { readonly: true }));
 
 /** Closing by hand lets the writer, as the last connection, fold the log into the file. */
 export function close(): void {

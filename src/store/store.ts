@@ -14,6 +14,7 @@ import type { ReadTask } from './reader-thread.js';
 export const databasePath = (dataDir: string): string => join(dataDir, 'sallyport.db');
 
 const WAL_KEPT_BYTES = 32 * MB;
+const READER_THREAD = builtPath('store/reader-thread.js');
 
 interface Write {
   readonly work: () => unknown;
@@ -105,9 +106,14 @@ export class Store extends Queries {
 
   /** A read that may take long, on another thread. It sees all that has been committed. */
   read<Row>(sql: string, ...parameters: Parameters): Promise<Row[]> {
+    return this.readWith(READER_THREAD, 'default', { sql, parameters } satisfies ReadTask);
+  }
+
+  /** As `read`, for work on the rows too: calls an export of a built module, which reads through the thread's `queries`. */
+  readWith<Result>(filename: string, name: string, task: unknown): Promise<Result> {
     if (this.#isClosed) return Promise.reject(unavailable('shutting_down', 'The server is shutting down.'));
     this.#reader ??= new Piscina({
-      filename: builtPath('store/reader-thread.js'),
+      filename: READER_THREAD,
       workerData: { path: this.db.name },
       minThreads: 1,
       maxThreads: 1,
@@ -117,7 +123,7 @@ export class Store extends Queries {
     return this.#inTurn(() => {
       // The log starts over only when no reader is in it, so reads that follow each other would let it grow for ever.
       if (this.#logBytes() > WAL_KEPT_BYTES) this.#foldLog();
-      return reader.run({ sql, parameters } satisfies ReadTask) as Promise<Row[]>;
+      return reader.run(task, { filename, name }) as Promise<Result>;
     });
   }
 

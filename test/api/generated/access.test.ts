@@ -70,7 +70,7 @@ function slotsIn(schema: Schema, field = ''): Slot[] {
 function call(client: Client, operation: Operation, id: string, given: { body?: any; query?: any } = {}) {
   const { method, isForm } = operation;
   const body = given.body ?? (operation.body && least(operation.body));
-  const path = `${pathOf(operation, id)}?${new URLSearchParams(given.query)}`;
+  const path = `${pathOf(operation, id)}?${new URLSearchParams(given.query ?? least(operation.query))}`;
   if (!isForm) return client.send(method, path, body === undefined ? undefined : JSON.stringify(body));
   const { file: _file, ...fields } = body;
   return client.upload(path, 'Hello', { fields });

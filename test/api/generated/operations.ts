@@ -49,6 +49,7 @@ export async function operationsOf(admin: Client): Promise<Operation[]> {
         query: inline({
           type: 'object',
           properties: Object.fromEntries(inQuery.map(({ name, schema }) => [name, schema])),
+          required: inQuery.filter(({ required }) => required).map(({ name }) => name),
         }),
         body: content && inline(content.schema),
         isForm: type === 'multipart/form-data',

@@ -4,6 +4,7 @@ import { dataUsageSchema } from '../../../messaging/data-usage.js';
 import {
   type MessagePage,
   messageDetailSchema,
+  messageFilterSchema,
   messageQuerySchema,
   messageSearchSchema,
 } from '../../../messaging/message-history.js';
@@ -25,7 +26,7 @@ export function historyRoutes({ messaging: { history, dataUsage } }: Appliance):
       method: 'get',
       path: '/api/entities/messages',
       summary: "List the account's publishes, newest first",
-      query: messageQuerySchema,
+      query: messageQuerySchema.extend(messageFilterSchema.shape),
       answer: messagePageSchema,
       handle: async ({ principal, query }) => messagePageAnswer(await history.search(principal.account.id, query)),
     }),

@@ -8,6 +8,7 @@ import { fileRoutes } from './files.js';
 import { alertRoutes, fleetRoutes } from './fleet.js';
 import { historyRoutes } from './history.js';
 import { publishRoutes } from './publish.js';
+import { seriesRoutes } from './series.js';
 
 /** What devices call all day. */
 export function busyMessagingRoutes(appliance: Appliance): Route[] {
@@ -21,6 +22,7 @@ export function messagingRoutes(appliance: Appliance): Route[] {
     historyRoutes,
     fileRoutes,
     entityRoutes,
+    seriesRoutes,
     fleetRoutes,
     alertRoutes,
     alarmRoutes,
