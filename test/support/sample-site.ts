@@ -20,6 +20,7 @@ async function newFleet({ admin }: Server) {
   const camera = await newDevice(admin, 'yard-camera', { tags: ['camera'], directoryId: plant.id });
   await newDevice(admin, `<b>${'long'.repeat(30)}</b>`);
   await admin.create('/api/fanouts', { name: 'Alarms', tags: ['alarm'], entities: ['yard-camera'] });
+  await admin.create('/api/alarm-rules', { name: 'Too hot', tag: 'line-1', field: 'celsius', threshold: 82 });
   return { pump, camera };
 }
 

@@ -16,6 +16,7 @@ import {
   Router,
   ScanSearch,
   ScrollText,
+  Siren,
   SlidersHorizontal,
   Users,
   Vault,
@@ -28,6 +29,7 @@ import { ApiPage } from '../pages/admin/api-page';
 import { AuditPage } from '../pages/admin/audit-page';
 import { BlockedIpsPage } from '../pages/admin/blocked-ips-page';
 import { UsersPage } from '../pages/admin/users-page';
+import { AlarmsPage } from '../pages/devices/alarms-page';
 import { ClipsPage } from '../pages/devices/clips-page';
 import { DevicePage } from '../pages/devices/device-page';
 import { DevicesPage } from '../pages/devices/devices-page';
@@ -87,6 +89,7 @@ export const SECTIONS: readonly { title: string; pages: readonly ListedPage[] }[
     title: 'Fleet',
     pages: [
       { path: '/devices', label: 'Devices', icon: Router, access: 'entity:Read', component: DevicesPage },
+      { path: '/alarms', label: 'Alarms', icon: Siren, access: 'alert:Read', component: AlarmsPage },
       {
         path: '/messages',
         label: 'Messages',

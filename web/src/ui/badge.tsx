@@ -6,11 +6,23 @@ export type Tone = 'good' | 'info' | 'warn' | 'risk' | 'bad' | 'odd' | 'neutral'
 
 /** Every verdict, severity and status of the API, so that one word has one colour everywhere. */
 const WORDS: Record<Exclude<Tone, 'neutral'>, readonly string[]> = {
-  good: ['clean', 'allow', 'ready', 'online', 'delivered', 'passed', 'succeeded', 'full', 'created', 'available'],
+  good: [
+    'cleared',
+    'clean',
+    'allow',
+    'ready',
+    'online',
+    'delivered',
+    'passed',
+    'succeeded',
+    'full',
+    'created',
+    'available',
+  ],
   info: ['informational', 'info', 'low', 'running', 'sending', 'pending'],
   warn: ['suspicious', 'review', 'medium', 'warning', 'partial', 'minimal', 'expired', 'dropped'],
   risk: ['risky', 'high'],
-  bad: ['malicious', 'block', 'critical', 'failed', 'held'],
+  bad: ['raised', 'malicious', 'block', 'critical', 'failed', 'held'],
   odd: ['rejected'],
 };
 

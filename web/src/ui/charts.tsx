@@ -25,6 +25,18 @@ interface FrameProps {
   readonly children: ReactNode;
 }
 
+export function Legend({ entries }: { entries: FrameProps['legend'] }): ReactNode {
+  return (
+    <ul className="legend">
+      {entries.map(({ name, tone, value }) => (
+        <li key={name} className={tone}>
+          {name} <strong>{value}</strong>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 function Frame({ summary, yLabels, xLabels, legend, children }: FrameProps): ReactNode {
   const spans = (labels: readonly string[]): ReactNode =>
     [...new Set(labels)].map((label) => <span key={label}>{label}</span>);
@@ -35,13 +47,7 @@ function Frame({ summary, yLabels, xLabels, legend, children }: FrameProps): Rea
         <div className="plot">{children}</div>
         <div className="x-axis">{spans(xLabels)}</div>
       </div>
-      <ul className="legend">
-        {legend.map(({ name, tone, value }) => (
-          <li key={name} className={tone}>
-            {name} <strong>{value}</strong>
-          </li>
-        ))}
-      </ul>
+      <Legend entries={legend} />
     </div>
   );
 }

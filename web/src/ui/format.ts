@@ -31,7 +31,7 @@ export function formatBytes(bytes: number): string {
 export const formatDuration = (ms: number): string =>
   ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 
-export const formatTime = (time: string): string =>
+export const formatTime = (time: string | number): string =>
   new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
 /** The server counts by UTC days. */

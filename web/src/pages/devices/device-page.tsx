@@ -14,10 +14,12 @@ import { FormButton } from '../../ui/forms/form-dialog';
 import { Card, Facts, Page } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { Json, JsonPreview, Time, visible } from '../../ui/text';
+import { RaisedAlarms } from './alarms-page';
 import { labelOf, useDirectoryChoices } from './directories';
 import { Heartbeats } from './heartbeats';
 import { MessageList } from './message-list';
 import { MESSAGE_FIELDS, sendMessage } from './messages-page';
+import { Readings } from './readings';
 
 const STATE_FIELDS: FieldSpec[] = [
   { name: 'statusTable', label: 'State, as JSON', kind: 'json', rows: 12, required: true },
@@ -85,6 +87,8 @@ export function DevicePage(): ReactNode {
       <Loaded query={query}>
         {(device) => (
           <>
+            <RaisedAlarms deviceId={device.id} />
+            <Readings device={device} />
             <div className="columns">
               <About device={device} />
               <State path={`${path}/status-table`} />

@@ -1,6 +1,5 @@
 import { RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
 import { call } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 import type { Entity, NewEntity } from '../../api/types';
@@ -9,9 +8,10 @@ import { NAME_FIELD } from '../../ui/forms/field-spec';
 import { ConfirmButton } from '../../ui/forms/form-dialog';
 import { Page, Tabs } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
-import { NONE, Time, Untrusted } from '../../ui/text';
+import { NONE, Time } from '../../ui/text';
 import { BulkRegistration } from './bulk-registration';
 import { useDeviceFields } from './device-fields';
+import { DeviceLink } from './device-link';
 import { Directories, labelOf, useDirectoryChoices } from './directories';
 import { Fanouts, Services } from './routing';
 
@@ -44,14 +44,7 @@ function Devices(): ReactNode {
         },
       ]}
       columns={[
-        {
-          title: 'Name',
-          cell: ({ id, name }) => (
-            <Link href={`/devices/${id}`}>
-              <Untrusted text={name} />
-            </Link>
-          ),
-        },
+        { title: 'Name', cell: ({ id, name }) => <DeviceLink id={id} name={name} /> },
         { title: 'Status', cell: ({ status }) => <Status value={status} /> },
         { title: 'Directory', cell: ({ directoryId }) => labelOf(directories, directoryId) ?? NONE },
         { title: 'Tags', cell: ({ tags }) => <Tags values={tags} /> },

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { ExportLinks } from '../../ui/export-links';
-import { type Filter, FilterBar, queryOf, useAddress } from '../../ui/filters';
+import { DAY_FILTERS, type Filter, FilterBar, queryOf, useAddress } from '../../ui/filters';
 import { counted } from '../../ui/format';
 import type { FieldSpec, Values } from '../../ui/forms/field-spec';
 import { FormButton } from '../../ui/forms/form-dialog';
@@ -11,7 +11,11 @@ import { Card, Page } from '../../ui/layout';
 import { toast } from '../../ui/toasts';
 import { MessageList } from './message-list';
 
-const FILTERS: Filter[] = [{ name: 'entity_name', label: "A device's whole name" }];
+const FILTERS: Filter[] = [
+  { name: 'entity_name', label: "A device's whole name" },
+  { name: 'tags', label: 'Tags, with commas' },
+  ...DAY_FILTERS,
+];
 
 export const MESSAGE_FIELDS: FieldSpec[] = [
   { name: 'data', label: 'Data, as JSON', kind: 'json', required: true, placeholder: '{ "command": "reboot" }' },
@@ -50,7 +54,7 @@ export function MessagesPage(): ReactNode {
     <Page title="Messages" lead="Everything published, newest first." actions={actions}>
       <Card flush>
         <FilterBar filters={FILTERS} />
-        <MessageList key={query.entity_name} path="/api/entities/messages" query={query} />
+        <MessageList key={JSON.stringify(query)} path="/api/entities/messages" query={query} />
       </Card>
     </Page>
   );

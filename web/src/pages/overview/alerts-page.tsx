@@ -1,6 +1,5 @@
 import { Check, CheckCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
 import { call, withQuery } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 import type { Alert } from '../../api/types';
@@ -11,9 +10,11 @@ import { humanise } from '../../ui/format';
 import { Page } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
 import type { Column } from '../../ui/table';
-import { NONE, Time, Untrusted } from '../../ui/text';
+import { Time } from '../../ui/text';
+import { DeviceLink } from '../devices/device-link';
 
 const TYPES: Alert['type'][] = [
+  'alarm',
   'validation_failed',
   'entity_offline',
   'file_held',
@@ -26,24 +27,17 @@ const TYPES: Alert['type'][] = [
 ];
 
 const FILTERS: Filter[] = [
-  { name: 'status', label: 'Status', choices: ['open', 'acknowledged'] },
+  { name: 'status', label: 'Status', choices: ['open', 'acknowledged', 'cleared'] },
   { name: 'type', label: 'Type', choices: TYPES.map((value) => ({ value, label: humanise(value) })) },
 ];
 
 const COLUMNS: Column<Alert>[] = [
-  { title: 'Severity', cell: ({ severity }) => <Status value={severity} /> },
+  { title: 'Severity', cell: ({ severity, clearedAt }) => <Status value={clearedAt ? 'cleared' : severity} /> },
   { title: 'Alert', cell: ({ message }) => message },
   {
     title: 'Device',
     look: 'minor',
-    cell: ({ entityId, entityName }) =>
-      entityId && entityName ? (
-        <Link href={`/devices/${entityId}`}>
-          <Untrusted text={entityName} />
-        </Link>
-      ) : (
-        NONE
-      ),
+    cell: ({ entityId, entityName }) => <DeviceLink id={entityId} name={entityName} />,
   },
   { title: 'Times', look: 'number', cell: ({ count }) => count },
   { title: 'Last', cell: ({ lastAt }) => <Time value={lastAt} /> },
@@ -57,7 +51,10 @@ export function AlertsPage(): ReactNode {
   const [search] = useAddress();
   const chosen = queryOf(FILTERS, search);
   return (
-    <Page title="Alerts" lead="Raised by failed validation, silent devices, held files, data limits and workflows.">
+    <Page
+      title="Alerts"
+      lead="Raised by alarms, failed validation, silent devices, held files, data limits and workflows."
+    >
       <ResourceTable
         title="All alerts"
         path="/api/alerts"
