@@ -39,6 +39,7 @@ import { retentionOf } from './retention.js';
 import { createCluster, createPool } from './scanner.js';
 import { SCHEMAS } from './schemas.js';
 import type { Settings } from './settings.js';
+import { type HistoryUpkeep, wireHistory } from './wire-history.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
 import { type Syslog, wireSyslog } from './wire-syslog.js';
 import { type Workflows, wireWorkflows } from './wire-workflows.js';
@@ -89,7 +90,7 @@ interface ScanParts {
   readonly engineAdmin: EngineAdmin;
 }
 
-export interface Appliance extends Foundation, AccountParts, ScanParts {
+export interface Appliance extends Foundation, AccountParts, ScanParts, HistoryUpkeep {
   readonly messaging: Messaging;
   readonly workflows: Workflows;
   readonly syslog: Syslog;
@@ -172,6 +173,7 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
   const messaging = wireMessaging(parts);
   const workflows = wireWorkflows(parts, messaging);
   const syslog = wireSyslog(parts, messaging.alerts);
+  const { indexing, lookingBack } = wireHistory(parts, messaging.alerts);
   addGauges(parts);
   const retention = retentionOf({ ...parts, workflows });
   return {
@@ -179,6 +181,8 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
     messaging,
     workflows,
     syslog,
+    indexing,
+    lookingBack,
     retention,
     resume(): void {
       syslog.start();
@@ -190,11 +194,11 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
       parts.webhooks.resume();
       parts.deferred.resume();
       messaging.resume();
-      retention.start(0);
+      for (const task of [retention, indexing, lookingBack]) task.start(0);
     },
     async close(): Promise<void> {
       parts.outbox.stop();
-      retention.stop();
+      for (const task of [retention, indexing, lookingBack]) task.stop();
       await workflows.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.
       await Promise.all([

@@ -30,8 +30,28 @@ export interface DeniedItem extends Place {
 /** A payload with its sensitive values replaced, or why that could not be done. */
 export type Redacted = { readonly text: string } | { readonly problem: string };
 
+/** In lower-case hex. A scan that release 0.1.0 recorded has an empty `md5` and `sha1`. */
+export interface FileHashes {
+  readonly size: number;
+  readonly md5: string;
+  readonly sha1: string;
+  readonly sha256: string;
+}
+
+/** A file inside the submitted one. */
+export interface Member extends FileHashes {
+  /** Its path within its container. */
+  readonly name: string;
+  /** The container's index among the members. None for the submitted file. */
+  readonly parent?: number;
+}
+
 export interface ScanReport {
   readonly sha256: string;
+  /** These three are absent when no engine got to see the content. */
+  readonly md5?: string;
+  readonly sha1?: string;
+  readonly members?: readonly Member[];
   readonly size: number;
   readonly type: { readonly id: string; readonly mime: string; readonly extensions: readonly string[] };
   readonly findings: readonly ReportedFinding[];

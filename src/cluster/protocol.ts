@@ -11,7 +11,7 @@ export const HEARTBEAT_MS = SECOND_MS;
 export const MAX_REASON_CHARS = 1000;
 /** Up to this size a file travels in the answer to the claim, and is never stored on the broker. */
 export const MAX_INLINE_BYTES = 256 * KB;
-export const MAX_OUTCOME_BYTES = 32 * MB;
+export const MAX_OUTCOME_BYTES = 96 * MB;
 const MAX_THREADS = 256;
 
 export const WORKER_STATES = ['waiting', 'loading', 'ready', 'mismatched', 'stopping', 'stopped'] as const;

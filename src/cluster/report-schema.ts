@@ -26,8 +26,23 @@ const findingSchema = z.looseObject({
   details: z.record(z.string(), z.json()).optional(),
 });
 
+const memberSchema = z.object({
+  name: z.string(),
+  parent: z.int().min(0).optional(),
+  size: z.int(),
+  md5: z.hash('md5'),
+  sha1: z.hash('sha1'),
+  sha256: z.hash('sha256'),
+});
+
 export const reportSchema: z.ZodType<ScanReport> = z.looseObject({
   sha256: z.string(),
+  md5: z.hash('md5').optional(),
+  sha1: z.hash('sha1').optional(),
+  members: z
+    .array(memberSchema)
+    .refine((members) => members.every(({ parent = -1 }, index) => parent < index))
+    .optional(),
   size: z.int(),
   type: z.object({ id: z.string(), mime: z.string(), extensions: strings }),
   findings: z.array(findingSchema).max(MAX_FINDINGS),

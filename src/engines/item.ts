@@ -55,6 +55,10 @@ export class WalkItem extends CachedContent implements Item {
     return this.#shared.size ?? this.bytes.length;
   }
 
+  get isInTextPayload(): boolean {
+    return this.#shared.hidesNames;
+  }
+
   /** Whether only a name or a container speaks for this reading, and the bytes may not parse as its type. */
   get isTentative(): boolean {
     return this.proposedBy !== 'bytes' && this !== this.readings[0] && !isInterpreted(this.type);

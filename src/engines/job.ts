@@ -1,3 +1,4 @@
+import type { FileHashes } from '../base/scan-report.js';
 import { KB, MB, SECOND_MS } from '../base/units.js';
 import type { OptionValues, ScanRequest } from '../plugin/index.js';
 
@@ -14,6 +15,8 @@ export interface ScanJob {
   readonly mediaType?: string;
   /** For a file above the size limit. `source` is then only its first bytes, and no engine reads it. */
   readonly oversized?: { readonly md5: string; readonly sha1: string; readonly limitMb: number };
+  /** Files from history, to be looked up in place of a scan. */
+  readonly lookUp?: readonly FileHashes[];
   readonly request: ScanRequest;
   readonly allowedTypes?: readonly string[];
   readonly deniedTypes?: readonly string[];

@@ -3,6 +3,7 @@ import type { Engine, Section, Technique } from '../plugin/index.js';
 import { clip } from './excerpt.js';
 import { FindingList } from './findings.js';
 import type { WalkItem } from './item.js';
+import { hashesOf, MemberList } from './members.js';
 import { Redactor } from './redaction/redactor.js';
 
 const MAX_PLACES = 100;
@@ -12,6 +13,7 @@ const MAX_REMARK_CHARS = 400;
 /** Gathers what the engines say during one scan. */
 export class ReportBuilder {
   readonly findings = new FindingList();
+  readonly members = new MemberList();
   readonly trusted = new Set<string>();
   /** Present when the caller wants the payload back, redacted. */
   readonly redactor: Redactor | undefined;
@@ -75,8 +77,8 @@ export class ReportBuilder {
     }
     const { id, mime, extensions } = this.#root.type;
     return {
-      sha256: this.#root.hash('sha256'),
-      size: this.#root.size,
+      ...hashesOf(this.#root),
+      members: this.members.members,
       type: { id, mime, extensions },
       findings,
       gaps: [...this.#gaps.values()],

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { toIso } from '../base/clock.js';
+import type { ScanReport } from '../base/scan-report.js';
 import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
 import { ACTIONS, THREAT_LEVELS } from '../scoring/verdict.js';
 import type { Prunable } from '../store/prune.js';
 import type { Store } from '../store/store.js';
 import { type ScanResult, scanResultSchema } from './result-schema.js';
+import { insertMembers } from './scan-files.js';
+import { SearchIndex } from './search-index.js';
 
 /** A request may name one of these. The server alone assigns the others. */
 const DECLARED_ORIGINS = ['api', 'mcp', 'hook'] as const;
@@ -45,6 +48,8 @@ export interface ScanTicket {
   readonly createdAt: number;
 }
 
+export type KeptHashes = Pick<ScanReport, 'md5' | 'sha1' | 'members'>;
+
 export const scanSummarySchema = z
   .object({
     scanId: z.uuid(),
@@ -52,6 +57,8 @@ export const scanSummarySchema = z
     status: z.literal('complete'),
     filename: z.string(),
     fileHash: z.string(),
+    md5: z.string().nullable(),
+    sha1: z.string().nullable(),
     fileSize: z.int(),
     contentType: z.string(),
     safetyScore: z.int(),
@@ -70,7 +77,21 @@ export const scanSummarySchema = z
     createdAt: z.string(),
   })
   .meta({ id: 'ScanSummary' });
-export const completeScanSchema = scanSummarySchema.extend({ result: scanResultSchema }).meta({ id: 'CompleteScan' });
+const listingSchema = z.object({
+  sha256: z.string(),
+  path: z.string().describe('Of the member that is listed. Empty for the file itself.'),
+  isDefinite: z.boolean().describe('False if the list only suspects it.'),
+  threat: z.string().optional().describe('Absent, like the description, if the profile hides the engine.'),
+  description: z.string().optional(),
+  listedAt: z.string(),
+});
+export type Listing = z.infer<typeof listingSchema>;
+export const completeScanSchema = scanSummarySchema
+  .extend({
+    listedLater: listingSchema.nullable().describe('What an import has listed since the file went through.'),
+    result: scanResultSchema,
+  })
+  .meta({ id: 'CompleteScan' });
 export type ScanSummary = z.infer<typeof scanSummarySchema>;
 export type CompleteScan = z.infer<typeof completeScanSchema>;
 
@@ -80,7 +101,12 @@ export const historyQuerySchema = pageQuerySchema.extend({
   wouldStop: z.stringbool().optional().describe('Whether only monitor mode let the content through.'),
   scanType: z.enum(['file', 'payload']).optional(),
   origin: z.enum(ORIGINS).optional(),
-  search: z.string().trim().max(300).optional().describe('Part of a name, the start of a hash, or a request id.'),
+  search: z
+    .string()
+    .trim()
+    .max(300)
+    .optional()
+    .describe('Part of a name, the MD5, SHA-1 or SHA-256 of a file or member, a scan id or a request id.'),
   from: instantSchema.optional(),
   to: instantSchema.optional(),
 });
@@ -89,10 +115,14 @@ const SUMMARY_COLUMNS = `id AS scanId, request_id AS requestId, 'complete' AS st
   size AS fileSize, content_type AS contentType, score AS safetyScore, threat_level AS threatLevel,
   action AS recommendedAction, primary_threat AS primaryThreat, scan_type AS scanType, origin, profile_id AS profileId,
   scan_time_ms AS scanTimeMs, credits AS creditsUsed, created_at AS createdAt,
-  action_if_enforced AS actionIfEnforced, address, source, destination`;
+  action_if_enforced AS actionIfEnforced, address, source, destination, md5, sha1`;
 
-const MATCHES_SEARCH = `(SELECT instr(lower(name), lower(text)) OR instr(hash, lower(text)) = 1 OR request_id = text
-  FROM (SELECT ? AS text))`;
+/** Never one that a deleted scan had, since the index and the look-back may be past that. */
+const NEXT_SEQ = `SELECT 1 + max(coalesce((SELECT max(seq) FROM scans), 0), indexed >> 16, looked_back >> 16)
+                  FROM history_progress`;
+
+/** Up to so many matches are read and sorted. More are picked from the account's index, which is in order. */
+const FEW_MATCHES = 2000;
 
 type SummaryRow = Omit<ScanSummary, 'createdAt'> & { createdAt: number };
 
@@ -103,37 +133,51 @@ const clipped = (place: string | undefined): string | null => place?.slice(0, MA
 /** Inside a write: notes where a scanned file went, when it is delivered or released. */
 export function setDestination(store: Store, scanId: string, destination: string): void {
   store.run('UPDATE scans SET destination = ? WHERE id = ?', clipped(destination), scanId);
+  // The look-back passed over it while it was held.
+  const rewind = `UPDATE history_progress SET looked_back = min(looked_back, (seq << 16) - 1)
+                  FROM scans WHERE id = ? AND action <> 'Allow'`;
+  store.run(rewind, scanId);
 }
 
 export class History {
+  readonly index: SearchIndex;
   readonly #store: Store;
 
   constructor(store: Store) {
     this.#store = store;
+    this.index = new SearchIndex(store);
   }
 
   /** Inside a write. */
-  insert(ticket: ScanTicket, result: ScanResult, credits: number): void {
+  insert(ticket: ScanTicket, result: ScanResult, credits: number, { md5, sha1, members = [] }: KeptHashes): void {
     const { score, threatLevel, recommendedAction, actionIfEnforced, primaryThreat } = result.safetyScore;
-    this.#store.run(
-      'INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+    const { lastInsertRowid: seq } = this.#store.run(
+      `INSERT INTO scans VALUES ((${NEXT_SEQ}), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[ticket.scanId, ticket.accountId, ticket.requestId, ticket.profileId, ticket.origin, ticket.address ?? null],
       ...[result.scanType, result.name, result.hash, result.size, result.contentType],
       ...[score, threatLevel, recommendedAction, primaryThreat, result.scanTimeMs, credits, ticket.createdAt],
       ...[JSON.stringify(result), actionIfEnforced ?? null],
       ...[clipped(ticket.source), recommendedAction === 'Allow' ? clipped(ticket.destination) : null],
+      ...[md5 ?? null, sha1 ?? null],
     );
+    insertMembers(this.#store, Number(seq), members);
   }
 
   find(accountId: string, scanId: string): CompleteScan | undefined {
-    const sql = `SELECT ${SUMMARY_COLUMNS}, result FROM scans WHERE id = ? AND account_id = ?`;
-    const row = this.#store.get<SummaryRow & { result: string }>(sql, scanId, accountId);
-    return row && { ...summaryOf(row), result: JSON.parse(row.result) as ScanResult };
+    const sql = `SELECT ${SUMMARY_COLUMNS}, result, (SELECT listing FROM look_back_matches WHERE scan_seq = seq) AS listedLater
+                 FROM scans WHERE id = ? AND account_id = ?`;
+    const row = this.#store.get<SummaryRow & { result: string; listedLater: string | null }>(sql, scanId, accountId);
+    if (!row) return undefined;
+    const listedLater = JSON.parse(row.listedLater ?? 'null') as Listing | null;
+    return { ...summaryOf(row), listedLater, result: JSON.parse(row.result) as ScanResult };
   }
 
-  list(accountId: string, query: z.infer<typeof historyQuerySchema>): Promise<Page<ScanSummary>> {
+  async list(accountId: string, query: z.infer<typeof historyQuerySchema>): Promise<Page<ScanSummary>> {
+    const matches = query.search ? await this.index.search(accountId, query.search) : undefined;
+    // A plus sign keeps SQLite from using that column's index.
+    const [account, seq] = matches && matches.count <= FEW_MATCHES ? ['+account_id', 'seq'] : ['account_id', '+seq'];
     const where = {
-      'account_id = ?': accountId,
+      [`${account} = ?`]: accountId,
       'threat_level = ?': query.threatLevel,
       'action = ?': query.action,
       'action_if_enforced <> ?': query.wouldStop ? 'Allow' : undefined,
@@ -142,7 +186,7 @@ export class History {
       'origin = ?': query.origin,
       'created_at >= ?': query.from,
       'created_at < ?': query.to,
-      [MATCHES_SEARCH]: query.search || undefined,
+      [`${seq} IN (SELECT value FROM json_each(?))`]: matches?.seqs,
     };
     const request = { columns: SUMMARY_COLUMNS, from: 'scans', where, orderBy: 'created_at DESC, seq DESC' };
     return this.#store.page(request, query, summaryOf);

@@ -5,7 +5,7 @@ import type { Clock } from '../base/clock.js';
 import { MINUTE_MS } from '../base/units.js';
 import { TYPE_NOT_ALLOWED } from '../scoring/verdict.js';
 import type { Outbox } from '../store/outbox.js';
-import type { History, ScanTicket } from './history.js';
+import type { History, KeptHashes, ScanTicket } from './history.js';
 import type { Profile } from './profiles.js';
 import type { Quota } from './quota.js';
 import type { ScanResult } from './result-schema.js';
@@ -44,11 +44,11 @@ export class Recorder {
   }
 
   /** Inside a write. */
-  record(account: Account, profile: Profile, ticket: ScanTicket, result: ScanResult): void {
+  record(account: Account, profile: Profile, ticket: ScanTicket, result: ScanResult, hashes: KeptHashes): void {
     const { history, quota, webhooks, outbox } = this.#parts;
     const { threatLevel } = result.safetyScore;
     const isCharged = threatLevel !== 'Error' && !isTypeRefused(result);
-    history.insert(ticket, result, Number(isCharged));
+    history.insert(ticket, result, Number(isCharged), hashes);
     this.#listener?.(ticket, result);
     if (isCharged) quota.charge(account.id);
     if (profile.hasWebhook && account.plan.webhooks) webhooks.enqueue(ticket);

@@ -107,7 +107,7 @@ export class Scanner {
     options.signal?.throwIfAborted();
     const result = resultOf(examination, submission, policy, { ...ticket, startedAt, endedAt: clock() });
     await store.write(() => {
-      recorder.record(account, profile, ticket, result);
+      recorder.record(account, profile, ticket, result, 'error' in examination ? {} : examination);
       options.alsoWrite?.(result);
     });
     metrics.scanRecorded(ticket.origin, result.safetyScore, result.scanTimeMs);

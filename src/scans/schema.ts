@@ -90,5 +90,31 @@ export const scansSchema: Schema = {
     'ALTER TABLE scans ADD COLUMN action_if_enforced TEXT;',
     `ALTER TABLE scans ADD COLUMN source TEXT;
      ALTER TABLE scans ADD COLUMN destination TEXT;`,
+    `ALTER TABLE scans ADD COLUMN md5 TEXT;
+     ALTER TABLE scans ADD COLUMN sha1 TEXT;
+     CREATE TABLE scan_members (id INTEGER PRIMARY KEY, members TEXT NOT NULL) STRICT;
+     CREATE VIRTUAL TABLE scan_index USING fts5 (terms, content = '', contentless_delete = 1, tokenize = ascii);
+     CREATE TRIGGER forget_scan AFTER DELETE ON scans BEGIN
+       DELETE FROM scan_members WHERE id BETWEEN old.seq << 16 AND (old.seq << 16) + 65535;
+       DELETE FROM scan_index WHERE rowid BETWEEN old.seq << 16 AND (old.seq << 16) + 65535;
+     END;
+
+     CREATE TABLE history_progress (
+       indexed INTEGER NOT NULL,
+       looked_back INTEGER NOT NULL,
+       looked_back_under TEXT NOT NULL
+     ) STRICT;
+     INSERT INTO history_progress VALUES (0, 0, '');
+
+     CREATE TABLE look_back_matches (
+       scan_seq INTEGER PRIMARY KEY REFERENCES scans ON DELETE CASCADE,
+       account_id TEXT NOT NULL,
+       sha256 TEXT NOT NULL,
+       is_definite INTEGER NOT NULL,
+       listing TEXT NOT NULL,
+       is_raised INTEGER NOT NULL
+     ) STRICT;
+     CREATE INDEX look_back_matches_by_hash ON look_back_matches (account_id, sha256);
+     CREATE INDEX unraised_look_back_matches ON look_back_matches (account_id, sha256) WHERE is_raised = 0;`,
   ],
 };

@@ -31,8 +31,10 @@ export class Lookup {
 
   #holds({ from = 0, until = Infinity, digests = {}, id, modified = 0 }: Conditions, file?: HashedFile): boolean {
     if (until <= this.#now || (id !== undefined && this.#hasLaterVersion(id, modified))) return false;
-    if (Object.entries(digests).some(([algorithm, hex]) => file?.hash(algorithm as HashAlgorithm) !== hex))
-      return false;
+    // An old scan has only its SHA-256.
+    const differs = ([algorithm, hex]: [string, string]): boolean =>
+      ![hex, ''].some((value) => value === file?.hash(algorithm as HashAlgorithm));
+    if (Object.entries(digests).some(differs)) return false;
     if (from > this.#now || until < Infinity) this.#onTemporary();
     return from <= this.#now;
   }

@@ -7,6 +7,7 @@ import { messageOf } from '../../base/errors.js';
 import { asBuffer } from '../child-content.js';
 import type { ScanJob } from '../job.js';
 import { type EngineSet, importEngines, setUpEngines } from '../loader.js';
+import { lookUp } from '../look-up.js';
 import { walk } from '../walk.js';
 import { now, type ThreadAnswer, type ThreadData, type ThreadTask, trace, traceLoading } from './protocol.js';
 
@@ -33,6 +34,7 @@ async function load(): Promise<EngineSet> {
 
 async function scan(set: EngineSet, job: ScanJob, slot: number): Promise<ThreadAnswer> {
   try {
+    if (job.lookUp) return { type: 'report', json: JSON.stringify(await lookUp(job.lookUp, job, set.engines)) };
     const bytes = 'path' in job.source ? readFileSync(job.source.path) : asBuffer(job.source.bytes);
     const report = await walk(bytes, job, set, setup.budgets, (name) => {
       running[slot] = indexByName.get(name) ?? -1;

@@ -1,5 +1,6 @@
 import type { CSSProperties, ReactNode } from 'react';
-import type { ScanAnswer, ScanResult, ScanSummary } from '../../api/types';
+import { Link } from 'wouter';
+import type { CompleteScan, ScanAnswer, ScanResult } from '../../api/types';
 import { Status, Tags, toneOf } from '../../ui/badge';
 import { formatBytes, formatDuration, formatTime } from '../../ui/format';
 import { Card, Facts } from '../../ui/layout';
@@ -44,7 +45,24 @@ function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): Re
   );
 }
 
-function Details({ result, record }: { result: ScanResult; record?: ScanSummary }): ReactNode {
+function ListedLater({
+  sha256,
+  path,
+  threat,
+  isDefinite,
+  listedAt,
+}: NonNullable<CompleteScan['listedLater']>): ReactNode {
+  return (
+    <Notice tone={isDefinite ? 'bad' : 'warn'}>
+      <strong>Listed after this scan:</strong> <Untrusted text={path || 'this file'} />
+      {` has been ${isDefinite ? 'known-bad' : 'suspect'} since ${formatTime(listedAt)}`}
+      {threat && <Untrusted text={`, as ${threat}`} />}.{' '}
+      <Link href={`/history?search=${sha256}`}>Show every scan of it</Link>
+    </Notice>
+  );
+}
+
+function Details({ result, record }: { result: ScanResult; record?: CompleteScan }): ReactNode {
   const { enginesUsed, suppressedEngines, confidenceReason } = result.safetyScore;
   return (
     <Card title="Details">
@@ -53,6 +71,8 @@ function Details({ result, record }: { result: ScanResult; record?: ScanSummary 
           Type: <Untrusted text={result.contentType} />,
           Size: formatBytes(result.size),
           'SHA-256': <code>{result.hash}</code>,
+          'SHA-1': record?.sha1 && <code>{record.sha1}</code>,
+          MD5: record?.md5 && <code>{record.md5}</code>,
           Scanned: `${formatTime(new Date(result.timestamp * 1000).toJSON())}, in ${formatDuration(result.scanTimeMs)}`,
           Origin: record && ORIGINS[record.origin],
           Client: record?.address && <Untrusted text={record.address} />,
@@ -75,7 +95,7 @@ function Details({ result, record }: { result: ScanResult; record?: ScanSummary 
 interface ScanReportProps {
   readonly result: ScanAnswer;
   /** What history holds of the scan. */
-  readonly record?: ScanSummary;
+  readonly record?: CompleteScan;
   readonly profileId?: string;
 }
 
@@ -84,6 +104,7 @@ export function ScanReport({ result, record, profileId = record?.profileId }: Sc
   return (
     <div className="main-and-side top">
       <div className="stack">
+        {record?.listedLater && <ListedLater {...record.listedLater} />}
         <Verdict result={result} />
         {result.redactedPayload !== undefined && (
           <Card title="Redacted text">

@@ -1,0 +1,109 @@
+// Goes through history whenever the engines' content has changed, however it did, and looks every hash up again. It
+// then follows new scans, since one that began under the old content may be recorded late. Its place is stored with
+// each slice's matches, so a restart resumes it.
+import { type Clock, toIso } from '../../base/clock.js';
+import { MINUTE_MS, SECOND_MS } from '../../base/units.js';
+import type { ScanPool } from '../../engines/pool/pool.js';
+import type { Store } from '../../store/store.js';
+import { sliceAfter } from '../scan-files.js';
+import { alertFor, type ListedFileAlert } from './alert.js';
+import { type Match, matchesIn } from './matches.js';
+
+const FOLLOW_INTERVAL_MS = 5 * SECOND_MS;
+const RETRY_MS = MINUTE_MS;
+const ALERTS_A_WRITE = 50;
+
+export interface LookBackParts {
+  readonly store: Store;
+  readonly pool: ScanPool;
+  readonly clock: Clock;
+  /** Inside a write. */
+  readonly raise: (accountId: string, alert: ListedFileAlert) => void;
+}
+
+interface Progress {
+  readonly after: number;
+  /** The content under which all up to there was looked up. Empty if it changed on the way. */
+  readonly content: string;
+}
+
+export class LookBack {
+  readonly #parts: LookBackParts;
+  #lastContent: string | undefined;
+  #dueAt = 0;
+
+  constructor(parts: LookBackParts) {
+    this.#parts = parts;
+  }
+
+  /** Cheap while there is nothing to do. Calls must not overlap. */
+  async runIfDue(): Promise<void> {
+    const content = this.#content();
+    if (!content || (content === this.#lastContent && this.#parts.clock() < this.#dueAt)) return;
+    this.#lastContent = content;
+    this.#dueAt = this.#parts.clock() + RETRY_MS;
+    while (await this.#step());
+    this.#dueAt = this.#parts.clock() + FOLLOW_INTERVAL_MS;
+  }
+
+  /** Empty while nothing is imported or loaded. */
+  #content(): string {
+    const { plan, fingerprint, engines = [] } = this.#parts.pool;
+    return plan?.content.length ? `${fingerprint} ${engines.filter(({ state }) => state === 'ready').length}` : '';
+  }
+
+  /** A pass is finished before the next begins, so that frequent imports cannot keep it from the newest scans. */
+  async #step(): Promise<boolean> {
+    const { store, pool } = this.#parts;
+    const content = this.#content();
+    if (!content) return false;
+    const sql = 'SELECT looked_back AS after, looked_back_under AS content FROM history_progress';
+    const before = store.get<Progress>(sql) as Progress;
+    const { parts, isLast } = sliceAfter(store, before.after);
+    const matches = await matchesIn(store, pool, parts);
+    const isCurrent = before.content === content && this.#content() === content;
+    const last = parts.at(-1);
+    if (last) {
+      await store.write(() => {
+        for (const match of matches) this.#keep(match);
+        // A release may have moved the place back meanwhile.
+        const move =
+          'UPDATE history_progress SET looked_back = iif(looked_back = ?, ?, looked_back), looked_back_under = ?';
+        store.run(move, before.after, last.id, isCurrent ? content : '');
+      });
+    }
+    if (!isLast) return true;
+    await this.#raiseAlerts();
+    if (isCurrent) return false;
+    await store.write(() =>
+      store.run('UPDATE history_progress SET looked_back = 0, looked_back_under = ?', this.#content()),
+    );
+    return true;
+  }
+
+  /** A scan is reported once, or twice if its file goes from suspect to known-bad. */
+  #keep({ scanId, listing }: Match): void {
+    const { store, clock } = this.#parts;
+    store.run(
+      `INSERT INTO look_back_matches SELECT seq, account_id, ?, ?, ?, 0 FROM scans WHERE id = ?
+       ON CONFLICT DO UPDATE SET sha256 = excluded.sha256, is_definite = 1, listing = excluded.listing, is_raised = 0
+       WHERE excluded.is_definite > is_definite`,
+      ...[listing.sha256, Number(listing.isDefinite), JSON.stringify({ ...listing, listedAt: toIso(clock()) }), scanId],
+    );
+  }
+
+  async #raiseAlerts(): Promise<void> {
+    const { store, raise } = this.#parts;
+    const next = (): { account_id: string; sha256: string } | undefined =>
+      store.get('SELECT account_id, sha256 FROM look_back_matches WHERE is_raised = 0 LIMIT 1');
+    const done = 'UPDATE look_back_matches SET is_raised = 1 WHERE account_id = ? AND sha256 = ? AND is_raised = 0';
+    while (next()) {
+      await store.write(() => {
+        for (let count = 0, due = next(); due && count < ALERTS_A_WRITE; count++, due = next()) {
+          raise(due.account_id, alertFor(store, due.account_id, due.sha256));
+          store.run(done, due.account_id, due.sha256);
+        }
+      });
+    }
+  }
+}
