@@ -33,7 +33,15 @@ const FILTERS: Filter[] = [
 
 const COLUMNS: Column<Alert>[] = [
   { title: 'Severity', cell: ({ severity, clearedAt }) => <Status value={clearedAt ? 'cleared' : severity} /> },
-  { title: 'Alert', cell: ({ message }) => message },
+  {
+    title: 'Alert',
+    cell: ({ message, details: { scanId } }) => (
+      <>
+        <Untrusted text={message} />{' '}
+        {typeof scanId === 'string' && <Link href={`/history/${encodeURIComponent(scanId)}`}>Open the scan</Link>}
+      </>
+    ),
+  },
   {
     title: 'Device',
     look: 'minor',
