@@ -41,6 +41,7 @@ import { SCHEMAS } from './schemas.js';
 import type { Settings } from './settings.js';
 import { type HistoryUpkeep, wireHistory } from './wire-history.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
+import { type QuarantineWiring, wireQuarantine } from './wire-quarantine.js';
 import { type Syslog, wireSyslog } from './wire-syslog.js';
 import { type Workflows, wireWorkflows } from './wire-workflows.js';
 
@@ -90,7 +91,7 @@ interface ScanParts {
   readonly engineAdmin: EngineAdmin;
 }
 
-export interface Appliance extends Foundation, AccountParts, ScanParts, HistoryUpkeep {
+export interface Appliance extends Foundation, AccountParts, ScanParts, HistoryUpkeep, QuarantineWiring {
   readonly messaging: Messaging;
   readonly workflows: Workflows;
   readonly syslog: Syslog;
@@ -171,13 +172,15 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
   const accountParts = { ...foundation, ...wireAccounts(foundation) };
   const parts = { ...accountParts, ...wireScans(accountParts) };
   const messaging = wireMessaging(parts);
+  const quarantine = wireQuarantine(parts, messaging);
   const workflows = wireWorkflows(parts, messaging);
   const syslog = wireSyslog(parts, messaging.alerts);
   const { indexing, lookingBack } = wireHistory(parts, messaging.alerts);
-  addGauges(parts);
+  addGauges({ ...parts, ...quarantine });
   const retention = retentionOf({ ...parts, workflows });
   return {
     ...parts,
+    ...quarantine,
     messaging,
     workflows,
     syslog,
@@ -200,6 +203,7 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
       parts.outbox.stop();
       for (const task of [retention, indexing, lookingBack]) task.stop();
       await workflows.stop();
+      await quarantine.dropFolder?.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.
       await Promise.all([
         parts.deferred.stop(),

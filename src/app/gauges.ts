@@ -7,6 +7,7 @@ import { KB, SECOND_MS } from '../base/units.js';
 import type { Cluster } from '../cluster/server/cluster.js';
 import { workerStatusSchema } from '../cluster/status.js';
 import { latestImports } from '../content/freshness.js';
+import type { DropFolder } from '../drop-folder/drop-folder.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { databasePath, type Store } from '../store/store.js';
 import type { EngineAdmin } from './engine-admin.js';
@@ -16,6 +17,7 @@ import type { Settings } from './settings.js';
 interface GaugeParts {
   readonly metrics: Metrics;
   readonly cluster: Cluster | undefined;
+  readonly dropFolder: DropFolder | undefined;
   readonly pool: ScanPool;
   readonly store: Store;
   readonly settings: Settings;
@@ -114,6 +116,20 @@ function addClusterGauges({ metrics, cluster }: GaugeParts): void {
   );
 }
 
+function addDropFolderGauges({ metrics, dropFolder }: GaugeParts): void {
+  metrics.gauge(
+    'sallyport_drop_folder_up',
+    '1 while the drop folder works.',
+    () => dropFolder && Number(!dropFolder.status().fault),
+  );
+  metrics.gauge(
+    'sallyport_drop_folder_waiting_files',
+    'Files that have yet to leave it.',
+    () => dropFolder?.status().waiting,
+  );
+  metrics.gauge('sallyport_drop_folder_stuck_files', 'Those of them that cannot.', () => dropFolder?.status().stuck);
+}
+
 function addStorageGauges({ metrics, store, settings: { dataDir }, clock }: GaugeParts): void {
   metrics.gauge(
     'sallyport_backlog',
@@ -164,6 +180,7 @@ function addProcessGauges({ metrics }: GaugeParts): void {
 export function addGauges(parts: GaugeParts): void {
   addScannerGauges(parts);
   addClusterGauges(parts);
+  addDropFolderGauges(parts);
   addStorageGauges(parts);
   addProcessGauges(parts);
 }

@@ -1,4 +1,5 @@
 import { accountsSchema } from '../accounts/schema.js';
+import { dropFolderSchema } from '../drop-folder/journal.js';
 import { mqttSchema } from '../messaging/mqtt-sessions.js';
 import { messagingSchema } from '../messaging/schema.js';
 import { scansSchema } from '../scans/schema.js';
@@ -16,4 +17,5 @@ export const SCHEMAS = [
   workflowsSchema,
   keyCheckSchema,
   syslogSchema,
+  dropFolderSchema,
 ];

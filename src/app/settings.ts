@@ -143,6 +143,11 @@ export const SERVER_SETTINGS = {
   mqttPort: whole(0, 65_535).optional().describe('port on which to serve MQTT; 0 picks a free one'),
   mqttHost: optionalText.describe('address of the MQTT port (default: that of the HTTP port)'),
   mqttMaxConnections: whole(1, 10_000_000).default(16_000).describe('open MQTT connections'),
+  dropFolder: optionalText.describe('folder whose in/ is scanned, and moved to out/ or the quarantine'),
+  dropProfile: optionalText.describe('id or name of the profile that dropped files are scanned with'),
+  dropSettleMs: whole(10, 24 * HOUR_MS)
+    .default(5000)
+    .describe('time for which a dropped file must be unchanged'),
   reservedThreads: whole(0, 64).default(1).describe('further threads, for small scans while large ones hold the rest'),
   queueLimit: whole(0, 1_000_000).default(1000).describe('scans that may wait for a thread'),
   deferredLimit: whole(1, 10_000_000).default(10_000).describe('deferred scans that an account may have pending'),

@@ -24,7 +24,6 @@ import { Clips } from '../messaging/files/clips.js';
 import { FileContents } from '../messaging/files/file-contents.js';
 import { FileRecords } from '../messaging/files/file-records.js';
 import { FileScans } from '../messaging/files/file-scans.js';
-import { Quarantine } from '../messaging/files/quarantine.js';
 import { Transfers } from '../messaging/files/transfers.js';
 import { Inboxes } from '../messaging/inboxes.js';
 import { MessageHistory } from '../messaging/message-history.js';
@@ -82,7 +81,6 @@ export interface Messaging {
   readonly fileScans: FileScans;
   readonly fileContents: FileContents;
   readonly transfers: Transfers;
-  readonly quarantine: Quarantine;
   readonly clips: Clips;
   /** What workflows may do. */
   readonly actions: DeviceActions;
@@ -144,7 +142,6 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     fileScans: scans,
     fileContents: contents,
     transfers: new Transfers(fileParts),
-    quarantine: new Quarantine(fileParts),
     entities: new Entities(fileParts),
     actions: deviceActionsOf({ ...parts, publisher }),
     resume(): void {

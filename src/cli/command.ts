@@ -2,6 +2,7 @@
 import { Command, Option } from 'commander';
 import type { z } from 'zod';
 import { type Flags, flagOf, loadSettings, type Places, placesFrom, type Settings } from '../app/settings.js';
+import { printable } from '../base/printable.js';
 import { MB } from '../base/units.js';
 
 export const EXIT_FOUND = 1;
@@ -41,12 +42,7 @@ export function stopSignal(): Promise<string> {
   return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
 }
 
-/** Names come from untrusted content, and a terminal obeys control characters. `kept` are left as they are. */
-export function printable(text: string, kept = ''): string {
-  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
-    kept.includes(character) ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
+export { printable };
 
 export function printTable(rows: readonly (readonly string[])[]): void {
   const cells = rows.map((row) => row.map((cell) => printable(cell)));

@@ -2,21 +2,26 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { MAX_FILE_SIZE_MB } from '../accounts/plan-limits.js';
 import { createPool } from '../app/scanner.js';
 import type { Settings } from '../app/settings.js';
 import { createLogger } from '../base/log.js';
 import { MB } from '../base/units.js';
+import { ContentCatalogue } from '../content/content-catalogue.js';
+import { entryOf, type ReportEntry, reportOf, versionsOf } from '../drop-folder/report.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { ScanFailure } from '../engines/pool/scan-failure.js';
 import { decodeText } from '../formats/encoding.js';
 import { failedExamination } from '../scans/examiner.js';
+import { hashOversized } from '../scans/oversized.js';
 import { contextOf, MAX_PAYLOAD_BYTES } from '../scans/payload.js';
 import { answerOf, type Examination, jobFor, resultOf, type ScanPolicy, type Submission } from '../scans/result.js';
 import type { ScanAnswer } from '../scans/result-schema.js';
-import { EXIT_ERROR, EXIT_FOUND } from './command.js';
+import { chunksOf } from '../store/spool.js';
+import { EXIT_ERROR, EXIT_FOUND, printable } from './command.js';
 import { ScanOutput } from './scan-output.js';
+import type { ReportPaths } from './scan-report.js';
 import { findTargets, reasonOf, STANDARD_INPUT, type Target } from './scan-targets.js';
 
 /** Results are printed in order, so this many scans for each thread may run ahead of the one that is awaited. */
@@ -26,7 +31,8 @@ const BATCH_SIZE = 32;
 
 export interface ScanRun extends Pick<Submission, 'scanType' | 'kind' | 'context' | 'redact'> {
   readonly paths: readonly string[];
-  readonly policy: ScanPolicy;
+  readonly policy: ScanPolicy & { readonly name?: string };
+  readonly report?: ReportPaths;
   readonly asJson: boolean;
 }
 
@@ -37,6 +43,9 @@ async function submissionOf({ path, location, size }: Target, scanType: Submissi
   };
   const name = path === STANDARD_INPUT ? '' : basename(path);
   if (size !== undefined) {
+    if (size > maxBytes && scanType === 'file') {
+      return { scanType, name, ...(await hashOversized(chunksOf({ path: location }), maxBytes)) };
+    }
     assertFits(size);
     return { scanType, name, size, source: { path: location } };
   }
@@ -60,10 +69,10 @@ export async function readContextFile(path: string): Promise<Submission['context
 }
 
 /** Threads hash what they scan, so this is needed only for content that got no report. */
-async function hashOf({ source }: Submission): Promise<string> {
+async function hashOf({ source, sha256 }: Submission): Promise<string> {
+  if (sha256) return sha256;
   const digest = createHash('sha256');
-  for await (const chunk of 'path' in source ? createReadStream(source.path) : [source.bytes])
-    digest.update(chunk as Buffer);
+  for await (const chunk of chunksOf(source)) digest.update(chunk);
   return digest.digest('hex');
 }
 
@@ -100,22 +109,40 @@ export async function runScan(settings: Settings, run: ScanRun): Promise<number>
   const threads = Math.max(1, Math.min(settings.threads, files.length));
   const pool = createPool({ ...settings, threads, reservedThreads: 0, batchSize: BATCH_SIZE }, createLogger('silent'));
   const output = new ScanOutput(files.length + errors.length, run);
+  const startedAt = Date.now();
+  const entries: ReportEntry[] | undefined = run.report && [];
+  const onResult = (path: string, result: ScanAnswer): void => {
+    entries?.push(entryOf(path, result));
+    output.result(path, result);
+  };
+  const onError = (path: string, reason: string): void => {
+    entries?.push({ path, problem: reason });
+    output.error(path, reason);
+  };
   try {
     const failed = files.length > 0 ? (await pool.ready()).filter(({ state }) => state === 'failed') : [];
     for (const { name, error } of failed) output.warn(`the engine ${name} failed to load: ${error}`);
-    for (const { path, reason } of errors) output.error(path, reason);
+    for (const { path, reason } of errors) onError(path, reason);
     const ahead: Promise<() => void>[] = [];
     for (const target of files) {
       ahead.push(
         scanTarget(pool, target, run).then(
-          (result) => () => output.result(target.path, result),
-          (error: unknown) => () => output.error(target.path, reasonOf(error)),
+          (result) => () => onResult(target.path, result),
+          (error: unknown) => () => onError(target.path, reasonOf(error)),
         ),
       );
       if (ahead.length >= READ_AHEAD * threads) (await ahead.shift())?.();
     }
     for (const printing of ahead) (await printing)();
-    output.finish(skipped);
+    output.finish(skipped.length);
+    if (run.report && entries) {
+      for (const path of skipped) entries.push({ path, problem: 'a link or a special file, which is not followed' });
+      const sources = run.paths.map((path) => (path === STANDARD_INPUT ? path : resolve(path)));
+      const versions = versionsOf(run.policy.name ?? null, pool, new ContentCatalogue(settings.dataDir));
+      const { writeReport } = await import('./scan-report.js');
+      await writeReport(run.report, reportOf({ sources, startedAt, endedAt: Date.now() }, versions, entries));
+      if (!run.asJson && !run.redact) console.log(printable(`Report: ${run.report.json} and ${run.report.html}`));
+    }
     if (output.errors > 0) return EXIT_ERROR;
     return output.counts.Review + output.counts.Block > 0 ? EXIT_FOUND : 0;
   } finally {

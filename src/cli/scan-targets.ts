@@ -18,13 +18,14 @@ export interface Targets {
   readonly files: Target[];
   readonly errors: { readonly path: string; readonly reason: string }[];
   /** Links, devices and sockets met inside folders. */
-  skipped: number;
+  readonly skipped: string[];
 }
 
 export function reasonOf(error: unknown): string {
   const known: Record<string, string> = {
     ENOENT: 'no such file or folder',
     EACCES: 'permission denied',
+    EROFS: 'the file system is read-only',
     ELOOP: 'links lead in a circle',
     ENXIO: 'a socket or device that cannot be read',
   };
@@ -53,7 +54,7 @@ function addTree(targets: Targets, path: string, realPath: Buffer): void {
     const folder = path.endsWith('/') ? path : `${path}/`;
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const name = Buffer.from(entry.name, 'latin1');
-      if (!entry.isFile() && !entry.isDirectory()) targets.skipped++;
+      if (!entry.isFile() && !entry.isDirectory()) targets.skipped.push(folder + name.toString());
       else addTree(targets, folder + name.toString(), Buffer.concat([realPath, Buffer.from('/'), name]));
     }
   } catch (error) {
@@ -66,7 +67,7 @@ export function findTargets(paths: readonly string[]): Targets {
   if (paths.indexOf(STANDARD_INPUT) !== paths.lastIndexOf(STANDARD_INPUT)) {
     throw new Error('Standard input can be read only once.');
   }
-  const targets: Targets = { files: [], errors: [], skipped: 0 };
+  const targets: Targets = { files: [], errors: [], skipped: [] };
   for (const path of paths) {
     const realPath = path === STANDARD_INPUT ? undefined : realPathOf(path);
     if (realPath) addTree(targets, path, realPath);

@@ -12,6 +12,7 @@ interface ScanFlags {
   readonly context?: string;
   readonly redact?: boolean;
   readonly profile?: string;
+  readonly report?: string;
 }
 
 async function scan(paths: string[], flags: ScanFlags, command: Command): Promise<void> {
@@ -23,6 +24,8 @@ async function scan(paths: string[], flags: ScanFlags, command: Command): Promis
       : await (await import('../scans/stored-policy.js')).readStoredPolicy(settings.dataDir, flags.profile);
   const scanType = flags.payload ? 'payload' : 'file';
   const context = flags.context === undefined ? undefined : await readContextFile(flags.context);
+  const report =
+    flags.report === undefined ? undefined : await (await import('./scan-report.js')).reportPathsOf(flags.report);
   process.exitCode = await runScan(settings, {
     paths,
     scanType,
@@ -30,6 +33,7 @@ async function scan(paths: string[], flags: ScanFlags, command: Command): Promis
     context,
     redact: flags.redact,
     policy,
+    report,
     asJson: flags.json ?? false,
   });
 }
@@ -54,6 +58,7 @@ export function scanCommand(): Command {
         'print the payload with its sensitive values replaced, and the verdict on standard error',
       ).implies(AS_PAYLOAD),
     )
+    .option('--report <file>', 'write a report, as JSON and as a page to print: FILE.json and FILE.html')
     .option('--profile <name or id>', 'use a scan profile of the data directory');
   return addSettingFlags(command, SCANNER_SETTINGS).action(scan);
 }

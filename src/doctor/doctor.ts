@@ -29,6 +29,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   engines: { needs: 'modules', run: async (site) => (await import('./scanning.js')).checkEngines(site) },
   port: { needs: 'modules', run: async (site) => (await import('./network.js')).checkPorts(site) },
   workers: { needs: 'modules', run: async (site) => (await import('./network.js')).checkWorkers(site) },
+  'drop-folder': { needs: 'modules', run: async (site) => (await import('./drop-folder.js')).checkDropFolder(site) },
   certificate: { needs: 'modules', run: async (site) => (await import('./network.js')).checkCertificate(site) },
   syslog: { needs: 'modules', run: async (site) => (await import('./syslog.js')).checkSyslog(site) },
   outbound: { needs: 'settings', run: async (site) => (await import('./outbound.js')).checkOutbound(site) },

@@ -18,6 +18,8 @@ const ALERT_TYPES = [
   'file_not_held',
   'allowed_file_listed',
   'syslog_overflow',
+  'quarantine_full',
+  'drop_folder',
   'data_limit',
   'message_refused',
   'workflow',

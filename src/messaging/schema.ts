@@ -213,5 +213,9 @@ export const messagingSchema: Schema = {
        times TEXT NOT NULL
      ) STRICT;`,
     SERIES_TABLES,
+    `ALTER TABLE files ADD COLUMN origin TEXT NOT NULL DEFAULT 'transfer';
+     ALTER TABLE files ADD COLUMN profile_id TEXT;
+     ALTER TABLE files ADD COLUMN media_type TEXT;
+     ALTER TABLE files ADD COLUMN path BLOB;`,
   ],
 };

@@ -19,3 +19,12 @@ export function monitored(result: ScanResult): ScanResult {
 export function wouldStop({ actionIfEnforced }: { readonly actionIfEnforced?: Action | null }): boolean {
   return (actionIfEnforced ?? 'Allow') !== 'Allow';
 }
+
+/** Why a file is stopped, or would be if its profile enforced. */
+export function reasonToStop({ mode, error, incomplete, safetyScore }: ScanResult): string | null {
+  const { recommendedAction, threatLevel, threatSummary, coverageNote } = safetyScore;
+  if (recommendedAction === 'Allow' && !wouldStop(safetyScore)) return null;
+  return [mode && 'Monitor mode let it through.', `${threatLevel}:`, error ?? threatSummary, incomplete && coverageNote]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -1,7 +1,8 @@
 // A file above the size limit is not examined, but hashed as a stream, so that lists of hashes still apply to it.
 import { createHash } from 'node:crypto';
 import { KB, MB } from '../base/units.js';
-import type { HashedSubmission } from './result.js';
+import type { ScanJob } from '../engines/job.js';
+import type { Spooled } from '../store/spool.js';
 
 /** Enough to tell its type. */
 const HEAD_BYTES = 64 * KB;
@@ -9,7 +10,7 @@ const HEAD_BYTES = 64 * KB;
 export async function hashOversized(
   chunks: AsyncIterable<Uint8Array>,
   maxBytes: number,
-): Promise<Pick<HashedSubmission, 'source' | 'size' | 'sha256' | 'oversized'>> {
+): Promise<Spooled & Pick<ScanJob, 'oversized'>> {
   const [md5, sha1, sha256] = [createHash('md5'), createHash('sha1'), createHash('sha256')];
   const head: Uint8Array[] = [];
   let size = 0;

@@ -61,6 +61,7 @@ const settingsShape = {
   mutedRules: names(10_000).describe('Each is `rule` or `engine:rule`. Their findings do not count.'),
   engineOptions: z.record(z.string(), z.record(z.string(), z.unknown()) as z.ZodType<OptionValues>),
   scanText: z.boolean().describe('Also runs the payload engines on the text of uploaded files.'),
+  quarantineUploads: z.boolean().describe('Keeps each file that it stops in the quarantine, for 7 days.'),
   onIncomplete: z.enum(INCOMPLETE_POLICIES),
   trustedHosts: z
     .array(trustedHostSchema)
@@ -81,6 +82,7 @@ export const DEFAULT_SETTINGS: ProfileSettings = {
   mutedRules: [],
   engineOptions: {},
   scanText: false,
+  quarantineUploads: false,
   onIncomplete: 'review',
   trustedHosts: [],
   agentPolicy: {},

@@ -25,9 +25,19 @@ export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'a
 export interface RunOptions extends ExamineOptions {
   /** Runs in the scan's own commit, for a caller whose record must not part from the scan's. */
   readonly alsoWrite?: (result: ScanResult) => void;
+  /** The caller puts a stopped file in the quarantine, whatever the profile says. */
+  readonly holdsItself?: boolean;
   /** Records an Error with this text, and scans nothing. */
   readonly failWith?: string;
 }
+
+/** Keeps a stopped file, and runs `record` in the same commit. It runs `record` alone if the file cannot be kept. */
+export type UploadKeeper = (
+  ticket: ScanTicket,
+  submission: HashedSubmission,
+  result: ScanResult,
+  record: () => void,
+) => Promise<void>;
 
 export interface ScannerParts {
   readonly store: Store;
@@ -40,6 +50,8 @@ export interface ScannerParts {
 }
 
 export class Scanner {
+  /** Set by the wiring, since the quarantine scans too. */
+  keeper: UploadKeeper | undefined;
   readonly #parts: ScannerParts;
 
   constructor(parts: ScannerParts) {
@@ -106,10 +118,15 @@ export class Scanner {
       : await examiner.examine(account.id, job, options);
     options.signal?.throwIfAborted();
     const result = resultOf(examination, submission, policy, { ...ticket, startedAt, endedAt: clock() });
-    await store.write(() => {
+    const record = (): void => {
       recorder.record(account, profile, ticket, result, 'error' in examination ? {} : examination);
       options.alsoWrite?.(result);
-    });
+    };
+    const isStopped = result.safetyScore.recommendedAction !== 'Allow';
+    // Payloads are never kept, and of an oversized file there is only the start.
+    const isWhole = submission.scanType === 'file' && !submission.oversized;
+    const keeper = profile.quarantineUploads && isStopped && isWhole && !options.holdsItself && this.keeper;
+    await (keeper ? keeper(ticket, submission, result, record) : store.write(record));
     metrics.scanRecorded(ticket.origin, result.safetyScore, result.scanTimeMs);
     return answerOf(result, examination);
   }

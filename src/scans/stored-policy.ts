@@ -25,7 +25,10 @@ export function findProfile(queries: Queries, idOrName: string): ProfileRow {
   return row;
 }
 
-export async function readStoredPolicy(dataDir: string, idOrName: string): Promise<ScanPolicy> {
+export async function readStoredPolicy(
+  dataDir: string,
+  idOrName: string,
+): Promise<ScanPolicy & { readonly name: string }> {
   const path = databasePath(dataDir);
   if (!existsSync(path)) throw new Error(`There is no profile "${idOrName}": ${dataDir} holds no database.`);
   const { row, allowed } = inspectDatabase(dataDir, (queries) => {

@@ -47,6 +47,7 @@ export async function startServer(dependencies: Dependencies): Promise<RunningSe
     server.on('request', hold);
     const url = await listener.listen();
     await clamd.bind();
+    await appliance.dropFolder?.open();
     stopCommands = await listenForCommands(settings.dataDir, (command, input) =>
       command === 'status'
         ? Promise.resolve(statusOf(appliance, url, listener.certificate))
@@ -59,6 +60,7 @@ export async function startServer(dependencies: Dependencies): Promise<RunningSe
     server.off('request', hold).on('request', app);
     for (const [request, response] of early) app(request, response);
     clamd.serve();
+    appliance.dropFolder?.start();
     return { url, listener, clamd, mqtt, appliance, firstLogin, stop };
   } catch (error) {
     await stop();

@@ -5,6 +5,7 @@ import type { Appliance } from '../app/appliance.js';
 import type { SyslogStatus } from '../app/wire-syslog.js';
 import { VERSION } from '../base/package.js';
 import type { ClusterStatus } from '../cluster/status.js';
+import type { DropFolderStatus } from '../drop-folder/drop-folder.js';
 import type { EngineStatus } from '../engines/loader.js';
 import type { Certificate } from './certificate.js';
 
@@ -19,12 +20,13 @@ export interface ServerStatus {
   /** Only with a broker. */
   readonly cluster?: ClusterStatus;
   readonly syslog?: SyslogStatus;
+  readonly dropFolder?: DropFolderStatus;
   /** The files, and the fingerprint of the certificate that was last loaded from them. */
   readonly tls?: { readonly tlsCert: string; readonly tlsKey: string; readonly fingerprint: string };
 }
 
 export function statusOf(
-  { settings, pool, cluster, syslog }: Appliance,
+  { settings, pool, cluster, syslog, dropFolder }: Appliance,
   url: string,
   certificate?: Certificate,
 ): ServerStatus {
@@ -38,6 +40,7 @@ export function statusOf(
     engines: pool.engines?.map(({ name, state, error }) => ({ name, state, error })),
     cluster: cluster?.status(),
     syslog: syslog.status(),
+    dropFolder: dropFolder?.status(),
     tls: certificate && {
       tlsCert: resolve(tlsCert),
       tlsKey: resolve(tlsKey),

@@ -1,6 +1,6 @@
 // Files encrypted at rest, each under a key of its own:  format (1) | nonce (12) | AES-256-GCM ciphertext | tag (16)
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
-import { createReadStream, createWriteStream, mkdirSync } from 'node:fs';
+import { createWriteStream, mkdirSync } from 'node:fs';
 import { open, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -8,7 +8,7 @@ import { Deletions } from '../base/backup-hold.js';
 import { syncPath } from '../base/durable-file.js';
 import { KB } from '../base/units.js';
 import type { SecretBox } from './secret-box.js';
-import type { Spooled } from './spool.js';
+import { chunksOf, type Spooled } from './spool.js';
 
 const CIPHER = 'aes-256-gcm';
 const FORMAT = 1;
@@ -30,13 +30,13 @@ export class SealedFiles {
   }
 
   /** Resolves once the file is on disk. After a failure the caller removes it. */
-  async put(id: string, source: Spooled['source']): Promise<void> {
+  async put(id: string, source: Spooled['source'] | AsyncIterable<Uint8Array>): Promise<void> {
     const path = join(this.#folder, id);
     const header = Buffer.concat([Buffer.of(FORMAT), randomBytes(HEADER_BYTES - 1)]);
     const cipher = createCipheriv(CIPHER, this.#secrets.keyFor(`file ${id}`), header.subarray(1));
     async function* sealed(): AsyncGenerator<Buffer> {
       yield header;
-      const chunks = 'path' in source ? createReadStream(source.path, { highWaterMark: CHUNK_BYTES }) : [source.bytes];
+      const chunks = Symbol.asyncIterator in source ? source : chunksOf(source);
       for await (const chunk of chunks) yield cipher.update(chunk);
       yield Buffer.concat([cipher.final(), cipher.getAuthTag()]);
     }

@@ -1,6 +1,6 @@
 // Holds incoming content while it is hashed: in memory while small, in a temporary file beyond that.
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { createReadStream, mkdirSync, rmSync } from 'node:fs';
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { moveDurably, writeDurably } from '../base/durable-file.js';
@@ -13,6 +13,12 @@ export interface Spooled {
   readonly source: { readonly path: string } | { readonly bytes: Uint8Array };
   readonly size: number;
   readonly sha256: string;
+}
+
+export async function* chunksOf(
+  source: { readonly path: string | Buffer } | { readonly bytes: Uint8Array },
+): AsyncGenerator<Uint8Array> {
+  yield* 'path' in source ? createReadStream(source.path, { highWaterMark: MAX_MEMORY_BYTES }) : [source.bytes];
 }
 
 export const fileTooLarge = (maxBytes: number): Error =>

@@ -276,7 +276,7 @@ it('plays a clip, and releases a held file with a reason', async () => {
   await press('Play yard.zip');
   await eventually(() => page.locator('video').evaluate((video: HTMLVideoElement) => video.currentTime > 0));
 
-  await visit(page, '/transfers?tab=quarantine');
+  await visit(page, '/quarantine');
   await press('Release update.com');
   await fill({ Reason: 'A test file' });
   await press('Release');

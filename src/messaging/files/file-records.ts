@@ -1,4 +1,4 @@
-// The rows of transfers and clips.
+// The rows of transfers and clips, and of the dropped files and uploads that are in the quarantine.
 //   pending -> available -> delivered        a rescan takes held back to pending, a release on to available,
 //           -> held                          and available and held end as expired or deleted
 
@@ -8,13 +8,15 @@ import { notFound } from '../../base/errors.js';
 import type { Tally } from '../../base/tally.js';
 import { DAY_MS } from '../../base/units.js';
 import { type Page, type PageQuery, pageQuerySchema } from '../../base/validation.js';
-import { setDestination } from '../../scans/history.js';
+import { ORIGINS, setDestination } from '../../scans/history.js';
 import type { Store } from '../../store/store.js';
 import type { EntityLookup } from '../entity-lookup.js';
 
 const KEEP_MS = 7 * DAY_MS;
 
-export const FILE_KINDS = ['transfer', 'clip'] as const;
+/** What devices send. */
+export const SENT_KINDS = ['transfer', 'clip'] as const;
+const FILE_KINDS = [...SENT_KINDS, 'dropped', 'upload'] as const;
 const STATUSES = ['pending', 'available', 'held', 'delivered', 'expired', 'deleted'] as const;
 export type FileStatus = (typeof STATUSES)[number];
 /** SQL for the rows whose content is kept. */
@@ -25,12 +27,13 @@ export const fileViewSchema = z
     id: z.string(),
     transfer_id: z.string().describe('The same as `id`.'),
     kind: z.enum(FILE_KINDS),
+    origin: z.enum(ORIGINS).describe('The entrance that it came by.'),
     status: z.enum(STATUSES),
     reason: z.string().nullable().describe('Why it was held, or in monitor mode would have been.'),
     filename: z.string(),
     size: z.int(),
     sha256: z.string(),
-    source: z.string(),
+    source: z.string().describe("The sender's resource path, a dropped file's path, or an upload's URL or address."),
     dest: z.string().nullable().describe("An entity's or a fan-out's resource path."),
     recipients: z.int(),
     downloads: z.int(),
@@ -59,7 +62,13 @@ export interface FileRow extends Pick<FileView, Copied | 'scan_id' | 'threat_lev
   readonly source_no: number | null;
   readonly name: string;
   readonly request_id: string;
+  readonly origin: FileView['origin'];
   readonly address: string | null;
+  /** Null for the account's default. */
+  readonly profile_id: string | null;
+  readonly media_type: string | null;
+  /** Within the drop folder. Bytes, since a name need not be UTF-8. */
+  readonly path: Buffer | null;
   readonly attempts: number;
   readonly created_at: number;
   readonly expires_at: number | null;
@@ -114,7 +123,8 @@ export class FileRecords {
 
   /** Inside a write. A file that starts to wait for someone gets its full time. */
   setStatus({ id, kind, scan_id, dest }: FileRow, status: FileStatus): void {
-    const isWaiting = status === 'held' || (status === 'available' && kind === 'transfer');
+    // The quarantine has the only copy of a dropped file.
+    const isWaiting = (status === 'held' && kind !== 'dropped') || (status === 'available' && kind === 'transfer');
     const expiresAt = isWaiting ? this.#clock() + KEEP_MS : null;
     this.#store.run('UPDATE files SET status = ?, expires_at = ?, attempts = 0 WHERE id = ?', status, expiresAt, id);
     this.#store.run(`UPDATE files SET expires_at = ? WHERE id = ? AND ${IS_UNWANTED}`, this.#clock(), id);
@@ -131,11 +141,11 @@ export class FileRecords {
   }
 
   viewOf(row: FileRow): FileView {
-    const { id, kind, status, reason, size, sha256, recipients, downloads } = row;
+    const { id, kind, origin, status, reason, size, sha256, recipients, downloads } = row;
     const { scan_id, threat_level, clip_type, frames, fps } = row;
     return {
-      ...{ id, transfer_id: id, kind, status, reason, filename: row.name, size, sha256 },
-      source: this.#entityLookup.pathOf(row.account_id, row.source),
+      ...{ id, transfer_id: id, kind, origin, status, reason, filename: row.name, size, sha256 },
+      source: origin === 'transfer' ? this.#entityLookup.pathOf(row.account_id, row.source) : row.source,
       dest: row.dest && this.#entityLookup.pathOf(row.account_id, row.dest),
       ...{ recipients, downloads, scan_id, threat_level, clip_type, frames, fps },
       created_at: toIso(row.created_at),

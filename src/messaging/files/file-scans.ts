@@ -3,15 +3,16 @@ import PQueue from 'p-queue';
 import type { Accounts } from '../../accounts/accounts.js';
 import { codeOf, messageOf, Refusal } from '../../base/errors.js';
 import type { Logger } from '../../base/log.js';
-import { SECOND_MS } from '../../base/units.js';
+import { MB, SECOND_MS } from '../../base/units.js';
 import { Attempts } from '../../scans/attempts.js';
-import { wouldStop } from '../../scans/monitor-mode.js';
+import { reasonToStop } from '../../scans/monitor-mode.js';
+import { hashOversized } from '../../scans/oversized.js';
 import type { ScanResult } from '../../scans/result-schema.js';
 import type { Scanner } from '../../scans/scanner.js';
 import type { Spool, Spooled } from '../../store/spool.js';
 import { storageFaultOf } from '../../store/storage-faults.js';
 import type { Store } from '../../store/store.js';
-import type { Alerts } from '../alerts.js';
+import type { Alerts, NewAlert } from '../alerts.js';
 import type { FileContents } from './file-contents.js';
 import type { FileRecords, FileRow } from './file-records.js';
 
@@ -30,13 +31,18 @@ export interface FileScanParts {
   readonly concurrency: number;
 }
 
-/** Why a file is held, or would be if its profile enforced. */
-function reasonOf({ mode, error, incomplete, safetyScore }: ScanResult): string | null {
-  const { recommendedAction, threatLevel, threatSummary, coverageNote } = safetyScore;
-  if (recommendedAction === 'Allow' && !wouldStop(safetyScore)) return null;
-  return [mode && 'Monitor mode let it through.', `${threatLevel}:`, error ?? threatSummary, incomplete && coverageNote]
-    .filter(Boolean)
-    .join(' ');
+export function alertOn(
+  file: Pick<FileRow, 'name' | 'sha256' | 'scan_id' | 'threat_level' | 'reason'>,
+  isHeld: boolean,
+  id?: string,
+): NewAlert {
+  return {
+    type: isHeld ? 'file_held' : 'file_not_held',
+    severity: file.threat_level === 'Malicious' ? 'critical' : 'warning',
+    message: `The file ${file.name} ${isHeld ? 'is' : 'would have been'} held. ${file.reason}`,
+    subject: file.sha256,
+    details: { transferId: id, scanId: file.scan_id, threatLevel: file.threat_level },
+  };
 }
 
 export class FileScans {
@@ -103,18 +109,25 @@ export class FileScans {
     const { accounts, scanner, spool, contents } = this.#parts;
     const account = accounts.find(file.account_id);
     if (!account) return;
+    const maxBytes = account.plan.maxFileSizeMb * MB;
     let plain: Spooled;
     try {
-      plain = await spool.take(contents.sealed.read(file.id), file.size);
+      const chunks = contents.sealed.read(file.id);
+      // Any other file was within the limit when it came.
+      const isOversized = file.kind === 'dropped' && file.size > maxBytes;
+      plain = await (isOversized ? hashOversized(chunks, maxBytes) : spool.take(chunks, file.size));
     } catch (error) {
       if (storageFaultOf(error) || OUT_OF_DESCRIPTORS.includes(String(codeOf(error)))) throw error;
       return this.#giveUp(file, 'its stored content is missing or damaged.');
     }
-    const alsoWrite = (result: ScanResult): void => this.#settle(file, reasonOf(result), result);
+    const alsoWrite = (result: ScanResult): void => this.#settle(file, reasonToStop(result), result);
     try {
-      const { request_id: requestId, source, address } = file;
-      const caller = { account, requestId, origin: 'transfer', address: address ?? undefined, source } as const;
-      await scanner.scan(caller, { ...plain, scanType: 'file', name: file.name }, { bypassLimit: true, alsoWrite });
+      const { request_id: requestId, origin, source, address, profile_id: profileId, name } = file;
+      await scanner.scan(
+        { account, requestId, origin, source, address: address ?? undefined, profileId: profileId ?? undefined },
+        { ...plain, scanType: 'file', name, mediaType: file.media_type ?? undefined },
+        { bypassLimit: true, holdsItself: true, alsoWrite },
+      );
     } finally {
       await spool.discard(plain);
     }
@@ -124,7 +137,7 @@ export class FileScans {
     return this.#parts.store.write(() => this.#settle(file, `The scan could not run: ${why}`));
   }
 
-  /** Inside a write. A file with a `reason` is held, except in monitor mode. */
+  /** Inside a write. A file with a `reason` is held, except in monitor mode. An upload has nowhere to go, and stays. */
   #settle(file: FileRow, reason: string | null, result?: ScanResult): void {
     const { store, records, alerts } = this.#parts;
     const threatLevel = result?.safetyScore.threatLevel ?? 'Error';
@@ -132,15 +145,12 @@ export class FileScans {
     const sql = "UPDATE files SET scan_id = ?, threat_level = ?, reason = ? WHERE id = ? AND status = 'pending'";
     if (store.run(sql, scanId, threatLevel, reason, file.id).changes === 0) return;
     const isHeld = reason !== null && result?.mode !== 'monitor';
-    records.setStatus({ ...file, scan_id: scanId }, isHeld ? 'held' : 'available');
-    if (reason === null) return;
+    const judged = { ...file, scan_id: scanId, threat_level: threatLevel, reason };
+    records.setStatus(judged, isHeld || file.kind === 'upload' ? 'held' : 'available');
+    if (reason === null || file.kind === 'upload') return;
     alerts.raise(file.account_id, {
-      type: isHeld ? 'file_held' : 'file_not_held',
-      severity: threatLevel === 'Malicious' ? 'critical' : 'warning',
-      message: `The file ${file.name} ${isHeld ? 'is' : 'would have been'} held. ${reason}`,
+      ...alertOn(judged, isHeld, file.id),
       entity: store.get<{ id: string; name: string }>('SELECT id, name FROM entities WHERE no = ?', file.source_no),
-      subject: file.sha256,
-      details: { transferId: file.id, scanId, threatLevel },
     });
   }
 }

@@ -13,7 +13,7 @@ import { callerTail, type EntityLookup, type EntityRow, entityTail } from '../en
 import type { Fanouts } from '../fanouts.js';
 import { describeClip } from './clip-format.js';
 import type { FileContents } from './file-contents.js';
-import { FILE_KINDS, type FileRecords, type FileRow, type FileView } from './file-records.js';
+import { type FileRecords, type FileRow, type FileView, SENT_KINDS } from './file-records.js';
 import type { FileScans } from './file-scans.js';
 
 const MAX_PENDING_FILES = 10_000;
@@ -23,7 +23,7 @@ const DEFAULT_FPS = 10;
 export const transferFieldsSchema = z.object({
   dest: z.string().trim().optional().describe("An entity's name, id or resource path."),
   fanout: z.string().trim().optional().describe("In place of `dest`: a fan-out's name or id."),
-  kind: z.enum(FILE_KINDS).default('transfer'),
+  kind: z.enum(SENT_KINDS).default('transfer'),
   fps: z.coerce.number().positive().max(MAX_FPS).default(DEFAULT_FPS).describe('For a zip of JPEG frames.'),
 });
 type TransferFields = z.infer<typeof transferFieldsSchema>;

@@ -11,6 +11,7 @@ import {
   History,
   KeyRound,
   LayoutDashboard,
+  Lock,
   type LucideIcon,
   MessagesSquare,
   Router,
@@ -38,6 +39,7 @@ import { TransfersPage } from '../pages/devices/transfers-page';
 import { AlertsPage } from '../pages/overview/alerts-page';
 import { OverviewPage } from '../pages/overview/overview-page';
 import { HistoryPage, PastScanPage } from '../pages/scans/history-page';
+import { QuarantinePage } from '../pages/scans/quarantine-page';
 import { ScanPage } from '../pages/scans/scan-page';
 import { EnginesPage } from '../pages/settings/engines-page';
 import { KeysPage } from '../pages/settings/keys-page';
@@ -75,6 +77,7 @@ export const SECTIONS: readonly { title: string; pages: readonly ListedPage[] }[
     pages: [
       { path: '/scan', label: 'Scan', icon: ScanSearch, access: 'scan:Write', component: ScanPage },
       { path: '/history', label: 'History', icon: History, access: 'scan:Read', component: HistoryPage },
+      { path: '/quarantine', label: 'Quarantine', icon: Lock, access: 'file:Read', component: QuarantinePage },
       {
         path: '/profiles',
         label: 'Profiles',

@@ -133,7 +133,7 @@ function galleryRoutes({ messaging: { fileRecords, fileContents, clips, entityLo
     route({
       ...viewing,
       path: '/api/files',
-      summary: `List transfers and clips, newest first. ${who}`,
+      summary: `List transfers, clips and the quarantine, newest first. ${who}`,
       query: fileQuerySchema,
       answer: pageSchema('files', fileViewSchema),
       handle: async ({ principal, query }) => {
@@ -151,7 +151,7 @@ function galleryRoutes({ messaging: { fileRecords, fileContents, clips, entityLo
     route({
       ...viewing,
       path: '/api/files/:id',
-      summary: `Read a transfer or a clip. ${who}`,
+      summary: `Read a file's record. ${who}`,
       answer: fileViewSchema,
       handle: ({ principal, id }) => fileRecords.viewOf(clips.visible(principal, id)),
     }),
@@ -171,7 +171,7 @@ function galleryRoutes({ messaging: { fileRecords, fileContents, clips, entityLo
   ];
 }
 
-function quarantineRoutes({ messaging: { quarantine } }: Appliance): Route[] {
+function quarantineRoutes({ quarantine }: Appliance): Route[] {
   const acting = { method: 'post', tag, access: 'file:Write', body: z.strictObject({ reason: reasonSchema }) } as const;
   return [
     route({

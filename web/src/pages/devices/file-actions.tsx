@@ -10,7 +10,7 @@ import { ConfirmButton, FormButton } from '../../ui/forms/form-dialog';
 
 const REASON: FieldSpec[] = [{ name: 'reason', label: 'Reason', required: true, hint: 'It goes into the audit log.' }];
 
-export function FileActions({ file: { id, filename, status } }: { file: FileView }): ReactNode {
+export function FileActions({ file: { id, filename, status, kind } }: { file: FileView }): ReactNode {
   const path = `/api/files/${id}`;
   if (!useCan()('file:Write')) return null;
   if (status === 'available') {
@@ -41,19 +41,21 @@ export function FileActions({ file: { id, filename, status } }: { file: FileView
         submitLabel="Scan again"
         onSubmit={(body) => call('POST', `${path}/rescan`, body)}
       >
-        It is delivered if the new verdict is Allow.
+        {kind === 'upload' ? 'It stays here, with the new verdict.' : 'It is delivered if the new verdict is Allow.'}
       </FormButton>
-      <FormButton
-        {...shared}
-        isDestructive
-        icon={LockOpen}
-        label={`Release ${filename}`}
-        submitLabel="Release"
-        onSubmit={(body) => call('POST', `${path}/release`, body)}
-        done="Released"
-      >
-        It is delivered against its verdict.
-      </FormButton>
+      {kind !== 'upload' && (
+        <FormButton
+          {...shared}
+          isDestructive
+          icon={LockOpen}
+          label={`Release ${filename}`}
+          submitLabel="Release"
+          onSubmit={(body) => call('POST', `${path}/release`, body)}
+          done="Released"
+        >
+          It is delivered{kind === 'dropped' && ' to the out folder'} against its verdict.
+        </FormButton>
+      )}
       <FormButton
         {...shared}
         isDestructive
@@ -71,7 +73,9 @@ export function FileActions({ file: { id, filename, status } }: { file: FileView
         label={`Delete ${filename}`}
         submitLabel="Delete"
         onSubmit={(body) => call('DELETE', path, body)}
-      />
+      >
+        {kind === 'dropped' && 'The drop folder keeps no other copy.'}
+      </FormButton>
     </>
   );
 }

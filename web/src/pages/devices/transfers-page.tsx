@@ -1,6 +1,5 @@
 import { Upload } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Link } from 'wouter';
 import { useCan } from '../../api/caller';
 import { upload } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
@@ -11,41 +10,16 @@ import type { ControlProps, FieldSpec, Values } from '../../ui/forms/field-spec'
 import { FormButton } from '../../ui/forms/form-dialog';
 import { Card, Page, Tabs } from '../../ui/layout';
 import { PagedTable } from '../../ui/paged-list';
-import type { Column } from '../../ui/table';
-import { NONE, Time, Untrusted } from '../../ui/text';
-import { FileActions } from './file-actions';
-import { nameInPath } from './message-list';
+import { Time } from '../../ui/text';
+import { HeldFiles } from '../scans/quarantine-page';
+import { fileColumnsWith } from './file-columns';
 
 const STATUSES: FileView['status'][] = ['pending', 'available', 'held', 'delivered', 'expired', 'deleted'];
 
-const columnsWith = (...own: Column<FileView>[]): Column<FileView>[] => [
-  {
-    title: 'File',
-    cell: ({ filename, scan_id }) =>
-      scan_id ? (
-        <Link href={`/history/${scan_id}`}>
-          <Untrusted text={filename} />
-        </Link>
-      ) : (
-        filename
-      ),
-  },
-  { title: 'From', cell: ({ source }) => nameInPath(source) },
-  { title: 'To', look: 'minor', cell: ({ dest }) => (dest ? nameInPath(dest) : NONE) },
-  { title: 'Verdict', cell: ({ threat_level }) => (threat_level ? <Status value={threat_level} /> : NONE) },
-  ...own,
-  { title: 'Actions', look: 'actions', cell: (file) => <FileActions file={file} /> },
-];
-
-const TRANSFER_COLUMNS = columnsWith(
+const TRANSFER_COLUMNS = fileColumnsWith(
   { title: 'Status', cell: ({ status }) => <Status value={status} /> },
   { title: 'Size', look: 'number', cell: ({ size }) => formatBytes(size) },
   { title: 'Sent', cell: ({ created_at }) => <Time value={created_at} /> },
-);
-
-const HELD_COLUMNS = columnsWith(
-  { title: 'Why it is held', cell: ({ reason }) => reason ?? NONE },
-  { title: 'Expires', cell: ({ expires_at }) => <Time value={expires_at} /> },
 );
 
 function FileControl({ onChange }: ControlProps): ReactNode {
@@ -75,10 +49,11 @@ function SendFile(): ReactNode {
 }
 
 export function TransfersPage(): ReactNode {
-  const files = { path: '/api/files', plural: 'files', refreshMs: LIVE_MS };
   const transfers = (
     <PagedTable
-      {...files}
+      path="/api/files"
+      plural="files"
+      refreshMs={LIVE_MS}
       query={{ kind: 'transfer' }}
       columns={TRANSFER_COLUMNS}
       empty={['No transfers yet', 'Files that devices send to each other appear here.']}
@@ -86,14 +61,6 @@ export function TransfersPage(): ReactNode {
         { name: 'entity_name', label: "The sender's whole name" },
         { name: 'status', label: 'Status', choices: STATUSES },
       ]}
-    />
-  );
-  const held = (
-    <PagedTable
-      {...files}
-      query={{ status: 'held' }}
-      columns={HELD_COLUMNS}
-      empty={['The quarantine is empty', 'A file whose scan does not allow it is held here, encrypted.']}
     />
   );
   return (
@@ -105,7 +72,7 @@ export function TransfersPage(): ReactNode {
       <Tabs
         tabs={[
           { label: 'Transfers', content: <Card flush>{transfers}</Card> },
-          { label: 'Quarantine', content: <Card flush>{held}</Card> },
+          { label: 'Quarantine', content: <HeldFiles /> },
         ]}
       />
     </Page>

@@ -19,6 +19,8 @@ const TYPES: Alert['type'][] = [
   'entity_offline',
   'file_held',
   'file_not_held',
+  'quarantine_full',
+  'drop_folder',
   'allowed_file_listed',
   'syslog_overflow',
   'data_limit',

@@ -63,6 +63,12 @@ const POLICY_FIELDS: FieldSpec[] = [
     hint: 'For prompt injection and sensitive data.',
   },
   {
+    name: 'quarantineUploads',
+    label: 'Keep stopped uploads in the quarantine',
+    kind: 'checkbox',
+    hint: 'Encrypted, for 7 days, so that an analyst can download them. Payloads are never kept.',
+  },
+  {
     name: 'agentPolicy',
     label: 'Tool calls of agents',
     hint: 'Separate entries with commas.',

@@ -1,14 +1,23 @@
-// What an authorised user can do with a held file. Each action leaves its reason in the audit log.
-import type { AuditLog } from '../../accounts/audit.js';
-import type { Actor } from '../../accounts/principal.js';
-import { conflict, invalid } from '../../base/errors.js';
-import type { Store } from '../../store/store.js';
-import type { FileContents } from './file-contents.js';
-import type { FileRecords, FileRow, FileView } from './file-records.js';
-import type { FileScans } from './file-scans.js';
-import type { Receiver } from './transfers.js';
+// What an authorised user can do with a held file, be it a transfer, a dropped file or an upload.
+// Each action leaves its reason in the audit log.
+import type { AuditLog } from '../accounts/audit.js';
+import type { Actor } from '../accounts/principal.js';
+import { conflict, invalid } from '../base/errors.js';
+import type { FileContents } from '../messaging/files/file-contents.js';
+import type { FileRecords, FileRow, FileView } from '../messaging/files/file-records.js';
+import type { FileScans } from '../messaging/files/file-scans.js';
+import type { Receiver } from '../messaging/files/transfers.js';
+import type { Store } from '../store/store.js';
+
+/** Where released files of the kind `dropped` go. */
+export interface DropOutlet {
+  serves(accountId: string): boolean;
+  /** Resolves once they are delivered, or have had a moment for it. */
+  deliverReleased(): Promise<void>;
+}
 
 export interface QuarantineParts {
+  readonly dropFolder: DropOutlet | undefined;
   readonly store: Store;
   readonly audit: AuditLog;
   readonly records: FileRecords;
@@ -43,12 +52,16 @@ export class Quarantine {
   }
 
   /** Delivers it against its verdict, which stays on its record. */
-  release(actor: Actor, id: string, reason: string): Promise<FileView> {
-    const { store, records } = this.#parts;
-    return store.write(() => {
-      records.setStatus(this.#actOnHeld(actor, 'release', id, reason), 'available');
-      return records.viewOf(records.get(actor.account.id, id));
+  async release(actor: Actor, id: string, reason: string): Promise<FileView> {
+    const { store, records, dropFolder } = this.#parts;
+    const { kind } = await store.write(() => {
+      const file = this.#actOnHeld(actor, 'release', id, reason);
+      this.#assertHasReceiver(file);
+      records.setStatus(file, 'available');
+      return file;
     });
+    if (kind === 'dropped') await dropFolder?.deliverReleased();
+    return records.viewOf(records.get(actor.account.id, id));
   }
 
   /** Also for a clip or a transfer that is not held, and then no reason is needed. The record stays, for the sender. */
@@ -64,6 +77,15 @@ export class Quarantine {
         this.#record(actor, 'delete', file, reason);
       }),
     );
+  }
+
+  #assertHasReceiver({ kind, account_id, recipients, downloads }: FileRow): void {
+    const refusal = (why: string): Error => conflict(`The file cannot be released, since ${why}. Download it instead.`);
+    if (kind === 'upload') throw refusal('an upload has no receiver');
+    if (kind === 'transfer' && recipients === downloads) throw refusal('its receiver has been deleted');
+    if (kind === 'dropped' && !this.#parts.dropFolder?.serves(account_id)) {
+      throw refusal('the server has no drop folder for this account');
+    }
   }
 
   #actOnHeld(actor: Actor, action: string, id: string, reason: string): FileRow {
