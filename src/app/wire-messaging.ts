@@ -13,6 +13,7 @@ import { Alarms } from '../messaging/alarms/alarms.js';
 import { RuleLookup } from '../messaging/alarms/rule-lookup.js';
 import { Alerts } from '../messaging/alerts.js';
 import { Answers } from '../messaging/answers.js';
+import { Commands } from '../messaging/commands.js';
 import { DataUsage } from '../messaging/data-usage.js';
 import { deviceActionsOf } from '../messaging/device-actions.js';
 import { Directories } from '../messaging/directories.js';
@@ -21,6 +22,7 @@ import { EntityLookup } from '../messaging/entity-lookup.js';
 import type { DeviceActions } from '../messaging/events.js';
 import { Fanouts } from '../messaging/fanouts.js';
 import { Clips } from '../messaging/files/clips.js';
+import { Downloads } from '../messaging/files/downloads.js';
 import { FileContents } from '../messaging/files/file-contents.js';
 import { FileRecords } from '../messaging/files/file-records.js';
 import { FileScans } from '../messaging/files/file-scans.js';
@@ -80,6 +82,8 @@ export interface Messaging {
   readonly fileRecords: FileRecords;
   readonly fileScans: FileScans;
   readonly fileContents: FileContents;
+  readonly commands: Commands;
+  readonly downloads: Downloads;
   readonly transfers: Transfers;
   readonly clips: Clips;
   /** What workflows may do. */
@@ -99,6 +103,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
   const alarms = new Alarms({ ...needs, entityLookup, alerts });
   const alarmParts = { ...needs, entityLookup, alarms, ruleLookup: new RuleLookup(store, entityLookup) };
   const alarmMonitor = new AlarmMonitor(alarmParts);
+  const answers = new Answers(store);
   const basics = {
     entityLookup,
     alerts,
@@ -109,7 +114,8 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     services: new Services(store, audit, clock),
     fanouts: new Fanouts(store, audit, entityLookup, clock),
     inboxes: new Inboxes(store, entityLookup, clock),
-    answers: new Answers(store),
+    answers,
+    commands: new Commands(store, entityLookup, answers, clock),
     states: new States(store, outbox, entityLookup, clock),
     presence: new Presence({ ...needs, entityLookup, alerts, offlineAfterSeconds: settings.offlineAfterSeconds }),
     history: new MessageHistory(store, entityLookup, clock),
@@ -123,6 +129,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
   const contents = new FileContents(settings.dataDir, store, needs.secrets, clock);
   const scans = new FileScans({ ...parts, records, contents, concurrency: settings.threads });
   const fileParts = { ...parts, records, contents, scans };
+  const downloads = new Downloads(fileParts);
   const clips = new Clips(fileParts);
   const upkeep = new Periodic('messaging', UPKEEP_INTERVAL_MS, log, async () => {
     await alarmMonitor.raiseDue();
@@ -141,7 +148,8 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
     fileRecords: records,
     fileScans: scans,
     fileContents: contents,
-    transfers: new Transfers(fileParts),
+    downloads,
+    transfers: new Transfers({ ...fileParts, downloads }),
     entities: new Entities(fileParts),
     actions: deviceActionsOf({ ...parts, publisher }),
     resume(): void {

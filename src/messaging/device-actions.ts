@@ -5,6 +5,7 @@ import { invalid, notFound } from '../base/errors.js';
 import { isObjectText } from '../base/json-text.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
+import { type Commands, FIRST_DELIVERIES } from './commands.js';
 import type { EntityLookup } from './entity-lookup.js';
 import type { DeviceActions, DeviceActionsInWrite, SentMessage } from './events.js';
 import { checkIncoming, measureData } from './incoming.js';
@@ -16,6 +17,7 @@ export interface DeviceActionParts {
   readonly accounts: Accounts;
   readonly entityLookup: EntityLookup;
   readonly publisher: Publisher;
+  readonly commands: Commands;
   readonly states: States;
   readonly alerts: Alerts;
   readonly clock: Clock;
@@ -24,7 +26,7 @@ export interface DeviceActionParts {
 const parseState = (text: string): Record<string, unknown> => JSON.parse(text) as Record<string, unknown>;
 
 export function deviceActionsOf(parts: DeviceActionParts): DeviceActions {
-  const { store, accounts, entityLookup, publisher, states, alerts, clock } = parts;
+  const { store, accounts, entityLookup, publisher, commands, states, alerts, clock } = parts;
   const accountOf = (id: string): Account => {
     const account = accounts.find(id);
     if (!account) throw notFound('Account');
@@ -62,6 +64,11 @@ export function deviceActionsOf(parts: DeviceActionParts): DeviceActions {
     send: (origin, message) => store.write(() => inWrite.send(origin, message)),
     mergeState: (origin, entity, changes) => store.write(() => inWrite.mergeState(origin, entity, changes)),
     raiseAlert: (origin, alert) => store.write(() => inWrite.raiseAlert(origin, alert)),
+    async awaitAnswers(accountId, messageId, seconds, signal): Promise<string> {
+      const sent = commands.find(accountId, messageId);
+      await commands.awaitAnswers(sent, seconds, signal);
+      return commands.report(sent, FIRST_DELIVERIES);
+    },
     readState: (accountId, entity) => parseState(states.read(entityLookup.resolve(accountId, entity, 'entity'))),
   };
 }

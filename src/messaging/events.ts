@@ -169,5 +169,7 @@ export type DeviceActions = {
 } & {
   /** Works inside a write and outside one. */
   readState(accountId: string, entity: string): Record<string, unknown>;
+  /** Resolves to a `DeliveryReport` as JSON text, once all have answered or the time is up. */
+  awaitAnswers(accountId: string, messageId: string, seconds: number, signal: AbortSignal): Promise<string>;
   readonly inWrite: DeviceActionsInWrite;
 };

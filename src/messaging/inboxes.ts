@@ -12,7 +12,7 @@ import { Watchers } from './watchers.js';
 
 export const MAX_CHECK_LIMIT = 1000;
 const MAX_CHECK_CHARS = 8 * MB;
-const MAX_WAIT_SECONDS = 300;
+export const MAX_WAIT_SECONDS = 300;
 const MAX_LEASE_SECONDS = 3600;
 const MAX_WAITERS_PER_ENTITY = 64;
 const EXPIRY_SLICE = 5000;
@@ -71,6 +71,10 @@ export class Inboxes {
     this.#store = store;
     this.#entityLookup = entityLookup;
     this.#clock = clock;
+  }
+
+  get isClosing(): boolean {
+    return this.#isClosing;
   }
 
   /** Inside a write. */

@@ -217,5 +217,8 @@ export const messagingSchema: Schema = {
      ALTER TABLE files ADD COLUMN profile_id TEXT;
      ALTER TABLE files ADD COLUMN media_type TEXT;
      ALTER TABLE files ADD COLUMN path BLOB;`,
+    `ALTER TABLE file_recipients ADD COLUMN progress TEXT;
+     UPDATE file_recipients SET progress = (SELECT '{"parts":[{"start":0,"end":' || size || '}]}' FROM files WHERE seq = file_seq)
+     WHERE downloaded_at IS NOT NULL;`,
   ],
 };

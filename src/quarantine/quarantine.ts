@@ -3,10 +3,10 @@
 import type { AuditLog } from '../accounts/audit.js';
 import type { Actor } from '../accounts/principal.js';
 import { conflict, invalid } from '../base/errors.js';
+import type { Receiver } from '../messaging/files/downloads.js';
 import type { FileContents } from '../messaging/files/file-contents.js';
 import type { FileRecords, FileRow, FileView } from '../messaging/files/file-records.js';
 import type { FileScans } from '../messaging/files/file-scans.js';
-import type { Receiver } from '../messaging/files/transfers.js';
 import type { Store } from '../store/store.js';
 
 /** Where released files of the kind `dropped` go. */

@@ -10,6 +10,9 @@ const CHECK_INTERVAL_MS = 2 * SECOND_MS;
 const MAX_WATCH_MS = 5 * MINUTE_MS;
 const MAX_LOCAL_WATCH_MS = 5 * SECOND_MS;
 
+/** How to end the watch on a connection's last response. A download in parts would otherwise pile them up. */
+const watches = new WeakMap<Socket, (isBroken: boolean) => void>();
+
 /** How long the end of a response may still be on its way. A client on this machine has no slow link. */
 function transitMs({ remoteAddress, localAddress }: Socket, size: number): number {
   const maxMs = remoteAddress === localAddress ? MAX_LOCAL_WATCH_MS : MAX_WATCH_MS;
@@ -31,6 +34,7 @@ export function keepListening(response: ServerResponse): void {
 
 /** After a response of `size` bytes has ended. */
 export function wasCutOff(socket: Socket, size: number): Promise<boolean> {
+  watches.get(socket)?.(false);
   if (socket.destroyed) return Promise.resolve(socket.errored !== null);
   // A client that asked us to close does so itself once it has everything, so its silence means a dead link.
   const { bytesRead, writableEnded: isClosing } = socket;
@@ -46,5 +50,6 @@ export function wasCutOff(socket: Socket, size: number): Promise<boolean> {
       if (hasAskedAgain() || performance.now() >= deadline) settle(isClosing);
     }, CHECK_INTERVAL_MS).unref();
     socket.once('close', settle);
+    watches.set(socket, settle);
   });
 }

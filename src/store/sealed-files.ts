@@ -16,6 +16,25 @@ const HEADER_BYTES = 13;
 const TAG_BYTES = 16;
 const CHUNK_BYTES = 256 * KB;
 
+const BLOCK_BYTES = 16;
+/** GCM encrypts as CTR does, with the nonce and a 32-bit block count that starts here. */
+const FIRST_BLOCK = 2;
+
+/** Up to but not including `end`. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Decrypts from `start` on, and checks nothing. */
+function decipherAt(key: Buffer, nonce: Buffer, start: number): ReturnType<typeof createDecipheriv> {
+  const counter = Buffer.concat([nonce], BLOCK_BYTES);
+  counter.writeUInt32BE(FIRST_BLOCK + Math.floor(start / BLOCK_BYTES), nonce.length);
+  const decipher = createDecipheriv('aes-256-ctr', key, counter);
+  decipher.update(Buffer.alloc(start % BLOCK_BYTES));
+  return decipher;
+}
+
 export class SealedFiles {
   readonly #folder: string;
   readonly #secrets: SecretBox;
@@ -45,8 +64,11 @@ export class SealedFiles {
     await syncPath(this.#folder);
   }
 
-  /** The last chunk is held back until the tag has been checked, so a damaged file never reads as whole. */
-  async *read(id: string): AsyncGenerator<Buffer> {
+  /**
+   * The last chunk is held back until the tag has been checked, so a damaged file never reads as whole. The check takes
+   * the whole file, so of the ranges only those with the last byte pay for it.
+   */
+  async *read(id: string, range?: ByteRange): AsyncGenerator<Buffer> {
     const file = await open(join(this.#folder, id));
     const bytesAt = async (position: number, length: number): Promise<Buffer> =>
       (await file.read(Buffer.alloc(length), 0, length, position)).buffer;
@@ -54,12 +76,21 @@ export class SealedFiles {
       const end = (await file.stat()).size - TAG_BYTES;
       const header = await bytesAt(0, HEADER_BYTES);
       if (header[0] !== FORMAT || end < HEADER_BYTES) throw new Error(`The stored file ${id} is damaged.`);
-      const decipher = createDecipheriv(CIPHER, this.#secrets.keyFor(`file ${id}`), header.subarray(1));
+      const [key, nonce] = [this.#secrets.keyFor(`file ${id}`), header.subarray(1)];
+      const from = HEADER_BYTES + (range?.start ?? 0);
+      const to = range ? HEADER_BYTES + range.end : end;
+      if (to < end) {
+        const unchecked = decipherAt(key, nonce, from - HEADER_BYTES);
+        for (let at = from; at < to; at += CHUNK_BYTES)
+          yield unchecked.update(await bytesAt(at, Math.min(CHUNK_BYTES, to - at)));
+        return;
+      }
+      const decipher = createDecipheriv(CIPHER, key, nonce);
       decipher.setAuthTag(await bytesAt(end, TAG_BYTES));
       let held: Buffer | undefined;
       for (let at = HEADER_BYTES; at < end; at += CHUNK_BYTES) {
-        if (held) yield held;
-        held = decipher.update(await bytesAt(at, Math.min(CHUNK_BYTES, end - at)));
+        if (held?.length) yield held;
+        held = decipher.update(await bytesAt(at, Math.min(CHUNK_BYTES, end - at))).subarray(Math.max(0, from - at));
       }
       decipher.final();
       if (held) yield held;

@@ -130,7 +130,7 @@ it('warns of what the account lacks, and of what would be capped', async () => {
 
 it('describes each type of node', async () => {
   const { nodeTypes } = (await admin.get('/api/workflows/node-types')).body;
-  expect(nodeTypes).toHaveLength(19);
+  expect(nodeTypes).toHaveLength(20);
   expect(nodeTypes.find(({ type }: any) => type === 'if')).toMatchObject({
     branches: ['true', 'false', 'error'],
     config: { required: ['expression'], properties: { expression: { type: 'string', format: 'jsonata' } } },

@@ -1,4 +1,4 @@
-// What devices do with files: send one, follow it, and download what has been sent to them.
+// What devices do with files: send one, and follow it.
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../../accounts/audit.js';
@@ -7,13 +7,13 @@ import type { Clock } from '../../base/clock.js';
 import { invalid, notFound, unavailable } from '../../base/errors.js';
 import { describeIssues, type Page, type PageQuery } from '../../base/validation.js';
 import type { Spooled } from '../../store/spool.js';
-import { outlastStorageFaults } from '../../store/storage-faults.js';
 import type { Store } from '../../store/store.js';
-import { callerTail, type EntityLookup, type EntityRow, entityTail } from '../entity-lookup.js';
+import { callerTail, type EntityLookup, entityTail } from '../entity-lookup.js';
 import type { Fanouts } from '../fanouts.js';
 import { describeClip } from './clip-format.js';
+import type { Downloads } from './downloads.js';
 import type { FileContents } from './file-contents.js';
-import { type FileRecords, type FileRow, type FileView, SENT_KINDS } from './file-records.js';
+import { type FileRecords, type FileView, SENT_KINDS } from './file-records.js';
 import type { FileScans } from './file-scans.js';
 
 const MAX_PENDING_FILES = 10_000;
@@ -33,14 +33,6 @@ export interface FileUpload extends Spooled {
   readonly fields: Readonly<Record<string, string>>;
 }
 
-/** The connection that a download goes to. */
-export interface Receiver {
-  /** Resolves once all has been handed to the network, and rejects if the connection ends before. */
-  send(file: FileRow, content: AsyncIterable<Buffer>): Promise<void>;
-  /** Afterwards: whether the other end threw away part of what was sent. */
-  wasCutOff(file: FileRow): Promise<boolean>;
-}
-
 export interface TransferParts {
   readonly store: Store;
   readonly audit: AuditLog;
@@ -48,14 +40,13 @@ export interface TransferParts {
   readonly fanouts: Fanouts;
   readonly records: FileRecords;
   readonly contents: FileContents;
+  readonly downloads: Downloads;
   readonly scans: FileScans;
   readonly clock: Clock;
 }
 
 export class Transfers {
   readonly #parts: TransferParts;
-  /** Downloads that have ended and are not yet committed. The device's next request must see them. */
-  readonly #completing = new Set<Promise<void>>();
 
   constructor(parts: TransferParts) {
     this.#parts = parts;
@@ -86,7 +77,7 @@ export class Transfers {
         ...[clip?.type ?? null, clip?.frames ?? null, clip?.type === 'jpeg_burst' ? fields.fps : null, clock()],
         address ?? null,
       );
-      for (const no of members) store.run('INSERT INTO file_recipients VALUES (?, ?, NULL)', seq, no);
+      for (const no of members) store.run('INSERT INTO file_recipients VALUES (?, ?, NULL, NULL)', seq, no);
       if (!sender) audit.record(principal, 'send', 'file', { id, name: upload.name }, { dest, sha256: upload.sha256 });
       store.afterCommit(() => scans.enqueue(accountId, id));
       return records.viewOf(records.get(accountId, id));
@@ -95,11 +86,6 @@ export class Transfers {
       await contents.sealed.put(id, upload.source);
       return store.write(record);
     });
-  }
-
-  async inbox(entity: EntityRow, limit: number): Promise<FileView[]> {
-    await Promise.allSettled(this.#completing);
-    return this.#parts.records.waitingFor(entity.no, limit);
   }
 
   sent(principal: Principal, query: PageQuery): Promise<Page<FileView>> {
@@ -111,55 +97,10 @@ export class Transfers {
   /** For the sender only. */
   async status(principal: Principal, id: string): Promise<FileView> {
     const { entityLookup, records } = this.#parts;
-    await Promise.allSettled(this.#completing);
+    await this.#parts.downloads.settled();
     const file = records.get(principal.account.id, id);
     if (file.source_no !== entityLookup.caller(principal).no) throw notFound('File');
     return records.viewOf(file);
-  }
-
-  /** Unless `keep` is set, a download that completes takes the file out of the entity's inbox. */
-  async download(principal: Principal, id: string, receiver: Receiver, keep: boolean): Promise<void> {
-    const { contents, entityLookup } = this.#parts;
-    await Promise.allSettled(this.#completing);
-    const entity = entityLookup.caller(principal);
-    const file = this.#waiting(principal.account.id, entity, id);
-    await contents.use(id, async () => {
-      await receiver.send(file, contents.sealed.read(id));
-      if (keep) return;
-      const [isCutOff] = await Promise.all([receiver.wasCutOff(file), this.#setDownloaded(entity, id, true)]);
-      // The content is deleted when we return, unless this is on disk.
-      if (isCutOff) await outlastStorageFaults(() => this.#setDownloaded(entity, id, false));
-    });
-  }
-
-  /** Takes a file out of the entity's inbox. */
-  async dismiss(principal: Principal, id: string): Promise<void> {
-    const entity = this.#parts.entityLookup.caller(principal);
-    this.#waiting(principal.account.id, entity, id);
-    await this.#parts.contents.use(id, () => this.#setDownloaded(entity, id, true));
-  }
-
-  #waiting(accountId: string, entity: EntityRow, id: string): FileRow {
-    const file = this.#parts.records.get(accountId, id);
-    const sql = 'SELECT 1 FROM file_recipients WHERE file_seq = ? AND entity_no = ? AND downloaded_at IS NULL';
-    if (file.status !== 'available' || !this.#parts.store.get(sql, file.seq, entity.no)) throw notFound('File');
-    return file;
-  }
-
-  #setDownloaded({ no }: EntityRow, id: string, isDownloaded: boolean): Promise<void> {
-    const { store, records, clock } = this.#parts;
-    const writing = store.write(() => {
-      const sql = `UPDATE file_recipients SET downloaded_at = ?
-                   WHERE entity_no = ? AND file_seq = (SELECT seq FROM files WHERE id = ?)`;
-      store.run(sql, isDownloaded ? clock() : null, no, id);
-      const file = records.find(id);
-      if (file?.kind !== 'transfer') return;
-      const isDone = file.downloads === file.recipients;
-      if (file.status === 'available' && isDone) records.setStatus(file, 'delivered');
-      if (file.status === 'delivered' && !isDone) records.setStatus(file, 'available');
-    });
-    this.#completing.add(writing);
-    return writing.finally(() => this.#completing.delete(writing));
   }
 
   #addresseesOf(accountId: string, { dest, fanout, kind }: TransferFields): { dest: string | null; members: number[] } {

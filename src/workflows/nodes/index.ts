@@ -7,6 +7,7 @@ import { forEachNode } from './for-each.js';
 import { httpRequestNode } from './http-request.js';
 import { ifNode } from './if.js';
 import { messageSendNode } from './message-send.js';
+import { messageWaitNode } from './message-wait.js';
 import { CATEGORIES, type NodeType } from './node-type.js';
 import { pythonNode } from './python.js';
 import { s3GetNode } from './s3-get.js';
@@ -29,6 +30,7 @@ const ALL = [
   delayNode,
   flowCallNode,
   messageSendNode,
+  messageWaitNode,
   stateGetNode,
   stateUpdateNode,
   stateChangeNode,

@@ -69,6 +69,7 @@ const KIND_BY_PATH: Record<string, Kind> = {
   scan: 'scan',
   'account/history': 'scan',
   entities: 'entity',
+  messages: 'message',
   'entities/messages': 'message',
   'entities/files': 'transfer',
   'entities/files/download': 'download',

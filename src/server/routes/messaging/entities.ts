@@ -1,10 +1,7 @@
 // The register of devices, and what the account can see and do on one of them.
-import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
-import { invalid } from '../../../base/errors.js';
-import { isObjectText, jsonWith } from '../../../base/json-text.js';
+import { jsonWith } from '../../../base/json-text.js';
 import { MB } from '../../../base/units.js';
-import { callerTail } from '../../../messaging/entity-lookup.js';
 import {
   bulkInputSchema,
   bulkResultSchema,
@@ -14,12 +11,11 @@ import {
   entitySchema,
   newEntitySchema,
 } from '../../../messaging/entity-schema.js';
-import { checkIncoming, outgoingSchema } from '../../../messaging/incoming.js';
 import { messageQuerySchema } from '../../../messaging/message-history.js';
 import { heartbeatQuerySchema, heartbeatViewSchema } from '../../../messaging/presence.js';
 import { messageSchema } from '../../../messaging/stored-message.js';
 import { pageSchema, resourceRoutes } from '../../resource-routes.js';
-import { type Call, RawJson, type Route, route } from '../../route.js';
+import { RawJson, type Route, route } from '../../route.js';
 import { readBoth, STATE_WRITES, stateAnswer, stateAnswerSchema, stateSchema } from './device-access.js';
 import { messagePageAnswer, messagePageSchema } from './history.js';
 import { MAX_MESSAGE_BODY_BYTES } from './publish.js';
@@ -108,64 +104,26 @@ function inspectionRoutes({ messaging: { entityLookup, states, history, presence
   ];
 }
 
-function commandRoutes({ messaging: { entityLookup, states, publisher }, store, audit, clock }: Appliance): Route[] {
+function stateRoutes({ messaging: { entityLookup, states }, audit }: Appliance): Route[] {
   const writing = { tag, access: 'message:Write', maxBodyBytes: MAX_MESSAGE_BODY_BYTES } as const;
-  const commandSchema = outgoingSchema.omit({ msg_type: true });
-  const sending = {
-    ...writing,
-    method: 'post',
-    status: 201,
-    answer: z.object({ id: z.string(), recipients: z.int() }),
-  } as const;
-
-  const send = ({ principal, text: body }: Call, dest?: string): Promise<{ id: string; recipients: number }> => {
-    const { account } = principal;
-    const { value, text } = readBoth(body);
-    if (!isObjectText(text)) throw invalid('The request body must be a JSON object.');
-    const fields = { msg_type: 'publish', ...(value as object), ...(dest && { dest }) };
-    const message = checkIncoming(fields, text, account.plan, clock());
-    return store.write(() => {
-      const { id, recipients } = publisher.acceptOne({ account, source: callerTail(principal) }, message);
-      audit.record(principal, 'send', 'message', { id }, { dest: message.dest, tags: message.tags, recipients });
-      return { id, recipients };
-    });
-  };
-
-  return [
+  return STATE_WRITES.map(({ method, type, verb }) =>
     route({
-      ...sending,
-      path: '/api/entities/:id/messages',
-      summary: 'Send a message to an entity',
-      textBody: commandSchema.omit({ dest: true }),
-      handle: (call) => send(call, entityLookup.byId(call.principal.account.id, call.id).name),
+      ...writing,
+      method,
+      path: '/api/entities/:id/status-table',
+      summary: `${verb} an entity's state table, without triggering workflows`,
+      textBody: stateSchema,
+      answer: stateAnswerSchema,
+      handle: async ({ principal, id, text }) => {
+        const entity = entityLookup.byId(principal.account.id, id);
+        const record = (): void => audit.record(principal, 'update', 'entity_state', entity, { type });
+        const write = { type, data: readBoth(text).text, isByDevice: principal.entityId === entity.id };
+        return stateAnswer(await states.set(entity, principal.account.plan, write, record));
+      },
     }),
-    route({
-      ...sending,
-      tag: 'Messages',
-      path: '/api/messages',
-      summary: 'Publish as the account, to an entity or by tags',
-      textBody: commandSchema,
-      handle: (call) => send(call),
-    }),
-    ...STATE_WRITES.map(({ method, type, verb }) =>
-      route({
-        ...writing,
-        method,
-        path: '/api/entities/:id/status-table',
-        summary: `${verb} an entity's state table, without triggering workflows`,
-        textBody: stateSchema,
-        answer: stateAnswerSchema,
-        handle: async ({ principal, id, text }) => {
-          const entity = entityLookup.byId(principal.account.id, id);
-          const record = (): void => audit.record(principal, 'update', 'entity_state', entity, { type });
-          const write = { type, data: readBoth(text).text, isByDevice: principal.entityId === entity.id };
-          return stateAnswer(await states.set(entity, principal.account.plan, write, record));
-        },
-      }),
-    ),
-  ];
+  );
 }
 
 export function entityRoutes(appliance: Appliance): Route[] {
-  return [...registerRoutes(appliance), ...inspectionRoutes(appliance), ...commandRoutes(appliance)];
+  return [...registerRoutes(appliance), ...inspectionRoutes(appliance), ...stateRoutes(appliance)];
 }

@@ -4,9 +4,10 @@ import { type Principal, requirePermission } from '../../../accounts/principal.j
 import type { Appliance } from '../../../app/appliance.js';
 import { MB } from '../../../base/units.js';
 import { pageQuerySchema } from '../../../base/validation.js';
+import { type Receiver, recipientSchema } from '../../../messaging/files/downloads.js';
 import { fileQuerySchema, fileViewSchema } from '../../../messaging/files/file-records.js';
-import { type Receiver, transferFieldsSchema } from '../../../messaging/files/transfers.js';
-import { sendAttachment, sendRanges } from '../../download.js';
+import { transferFieldsSchema } from '../../../messaging/files/transfers.js';
+import { askedRange, sendAttachment, sendRanges } from '../../download.js';
 import { keepListening, wasCutOff } from '../../receipt.js';
 import { pageAs, pageSchema } from '../../resource-routes.js';
 import { type Call, fileSchema, flagSchema, type Route, route } from '../../route.js';
@@ -22,7 +23,8 @@ const reasonSchema = z.string().trim().min(1).max(1000).describe('For the audit 
 
 function receiverOf({ request: { socket }, response }: Call): Receiver {
   return {
-    send: ({ name, size }, content) => sendAttachment(response, { name, size, type: BYTES }, content),
+    rangeOf: (file) => askedRange(response, file),
+    send: ({ name, size }, content, range) => sendAttachment(response, { name, size, range, type: BYTES }, content),
     wasCutOff: ({ size }) => wasCutOff(socket, size),
   };
 }
@@ -57,7 +59,7 @@ function uploadRoutes({ messaging: { transfers }, spool, quota }: Appliance): Ro
   ];
 }
 
-function deviceRoutes({ messaging: { transfers, entityLookup } }: Appliance): Route[] {
+function deviceRoutes({ messaging: { transfers, downloads, entityLookup } }: Appliance): Route[] {
   const receiving = forDevices('entity:CheckMessages');
   const following = { ...forDevices('entity:WriteMessages'), method: 'get' } as const;
   return [
@@ -69,20 +71,20 @@ function deviceRoutes({ messaging: { transfers, entityLookup } }: Appliance): Ro
       query: z.object({ limit: z.coerce.number().int().min(1).max(MAX_INBOX_LIMIT).default(MAX_INBOX_LIMIT) }),
       answer: z.object({ files: z.array(fileViewSchema) }),
       handle: async ({ principal, query }) => ({
-        files: await transfers.inbox(entityLookup.caller(principal), query.limit),
+        files: await downloads.inbox(entityLookup.caller(principal), query.limit),
       }),
     }),
     route({
       ...receiving,
       method: 'get',
       path: '/api/entities/files/download/:transfer_id',
-      summary: 'Download a file, which takes it out of the inbox',
+      summary: 'Download a file or a Range of it; once all of it has been sent, it leaves the inbox',
       query: z.object({ ack: flagSchema.describe('Keep it in the inbox until it is deleted from there.') }),
       produces: [BYTES],
       handle: (call) => {
         refuseHead(call.request);
         if (!call.query.ack) keepListening(call.response);
-        return transfers.download(call.principal, call.id, receiverOf(call), call.query.ack);
+        return downloads.download(call.principal, call.id, receiverOf(call), call.query.ack);
       },
     }),
     route({
@@ -106,12 +108,14 @@ function deviceRoutes({ messaging: { transfers, entityLookup } }: Appliance): Ro
       path: '/api/entities/files/:transfer_id',
       summary: 'Take a file out of the inbox',
       status: 204,
-      handle: ({ principal, id }) => transfers.dismiss(principal, id),
+      handle: ({ principal, id }) => downloads.dismiss(principal, id),
     }),
   ];
 }
 
-function galleryRoutes({ messaging: { fileRecords, fileContents, clips, entityLookup } }: Appliance): Route[] {
+function galleryRoutes({
+  messaging: { fileRecords, fileContents, clips, downloads, entityLookup },
+}: Appliance): Route[] {
   const viewing = {
     method: 'get',
     tag,
@@ -155,17 +159,27 @@ function galleryRoutes({ messaging: { fileRecords, fileContents, clips, entityLo
       answer: fileViewSchema,
       handle: ({ principal, id }) => fileRecords.viewOf(clips.visible(principal, id)),
     }),
+    route({
+      ...viewing,
+      path: '/api/files/:id/recipients',
+      summary: `List how far each receiver has come with a file. ${who}`,
+      query: pageQuerySchema,
+      answer: pageSchema('recipients', recipientSchema),
+      handle: async ({ principal, id, query }) =>
+        pageAs('recipients', await downloads.recipients(clips.visible(principal, id), query)),
+    }),
     preview('video', 'video/mp4', 'A clip as H.264 video, with Range support'),
     preview('poster', 'image/jpeg', "A clip's first frame as a thumbnail"),
     route({
       ...viewing,
       path: '/api/files/:id/raw',
-      summary: `A clip as it was uploaded. ${who}`,
+      summary: `A clip as it was uploaded, with Range support. ${who}`,
       produces: Object.values(CLIP_TYPES),
       handle: ({ principal, id, response }) => {
-        const { name, size, clip_type } = clips.inGallery(principal, id);
-        const attachment = { name, size, type: clip_type ? CLIP_TYPES[clip_type] : BYTES };
-        return fileContents.use(id, () => sendAttachment(response, attachment, fileContents.sealed.read(id)));
+        const { name, size, sha256, clip_type } = clips.inGallery(principal, id);
+        const range = askedRange(response, { size, sha256 });
+        const attachment = { name, size, range, type: clip_type ? CLIP_TYPES[clip_type] : BYTES };
+        return fileContents.use(id, () => sendAttachment(response, attachment, fileContents.sealed.read(id, range)));
       },
     }),
   ];

@@ -1,6 +1,7 @@
 import type { Appliance } from '../../../app/appliance.js';
 import type { Route } from '../../route.js';
 import { alarmRoutes } from './alarms.js';
+import { commandRoutes } from './commands.js';
 import { inboxRoutes, stateRoutes } from './device.js';
 import { entityRoutes } from './entities.js';
 import { exportRoutes } from './export.js';
@@ -23,6 +24,7 @@ export function messagingRoutes(appliance: Appliance): Route[] {
     fileRoutes,
     entityRoutes,
     seriesRoutes,
+    commandRoutes,
     fleetRoutes,
     alertRoutes,
     alarmRoutes,
