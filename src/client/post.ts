@@ -1,7 +1,7 @@
 // One request to the server, with its retries. It uses node:http, since `fetch` takes longer to load than Node does.
 import type { IncomingMessage } from 'node:http';
 import { codeOf, messageOf } from '../base/errors.js';
-import { SECOND_MS } from '../base/units.js';
+import { retryAfterMs } from '../base/retry-after.js';
 
 const BUSY_STATUSES = [429, 502, 503, 504];
 const FIRST_BACKOFF_MS = 250;
@@ -73,12 +73,6 @@ function attempt({ url, headers, body, timeoutMs, signal }: Post, leftMs: number
   }).finally(() => clearTimeout(timer));
 }
 
-/** `Retry-After` holds seconds or a date. */
-function delayOf(retryAfter = ''): number | undefined {
-  const ms = /^\d+(?:\.\d+)?$/.test(retryAfter) ? Number(retryAfter) * SECOND_MS : Date.parse(retryAfter) - Date.now();
-  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
-}
-
 function refusalOf({ origin }: URL, { status, json }: Answer): SallyportError {
   const what = status === 401 ? 'refused the API key (401)' : `answered ${status}`;
   const detail = typeof json?.message === 'string' ? `: ${json.message.replace(/\.$/, '')}` : '';
@@ -101,7 +95,7 @@ export async function post(request: Post): Promise<unknown> {
       throw new SallyportError(`${url.origin} could not be reached (${cause}).`, 'unreachable');
     });
     if (answer?.status === 200) return answer.json;
-    delayMs = delayOf(answer?.retryAfter) ?? delayMs;
+    delayMs = retryAfterMs(answer?.retryAfter) ?? delayMs;
     if (answer && !(BUSY_STATUSES.includes(answer.status) && mayRetry())) throw refusalOf(url, answer);
     const { setTimeout: sleep } = process.getBuiltinModule('node:timers/promises');
     await sleep(delayMs, undefined, { signal }).catch(() => signal?.throwIfAborted());

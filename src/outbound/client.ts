@@ -1,5 +1,6 @@
 // The one HTTP client for requests that users configure.
 import { readFileSync } from 'node:fs';
+import { unescape as unescapeUrl } from 'node:querystring';
 import { rootCertificates } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { invalid, messageOf } from '../base/errors.js';
@@ -10,7 +11,7 @@ import type { AddressPolicy } from './address-policy.js';
 export const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
 const MAX_REDIRECTS = 5;
 /** The only headers that follow a redirect to another origin: any other may be a credential. */
-const PUBLIC_HEADERS = new Set(['accept', 'content-type', 'user-agent']);
+const PUBLIC_HEADERS = new Set(['accept', 'accept-encoding', 'content-encoding', 'content-type', 'idempotency-key', 'user-agent']);
 
 export interface OutboundRequest {
   readonly url: string;
@@ -19,8 +20,10 @@ export interface OutboundRequest {
   readonly body?: string | Uint8Array;
   /** Bounds the whole exchange, the reading of the answer included. */
   readonly signal: AbortSignal;
-  /** Follows only redirects that repeat the request as it was, so that a body is never silently dropped. */
+  /** Follows only 307 and 308. */
   readonly keepMethod?: boolean;
+  /** A credential within `url`. A redirect that would carry it to another origin is not followed. */
+  readonly secretInUrl?: string;
   /** The longest silence while waiting for, or reading, the answer. */
   readonly readTimeoutMs?: number;
 }
@@ -38,17 +41,28 @@ function trustedAuthorities(caFile: string): string[] {
   }
 }
 
+/** The method to follow a redirect with, if it can be followed without silently dropping a body. */
+function methodAfter(status: number, { method = 'GET', keepMethod }: OutboundRequest): string | undefined {
+  if (status === 307 || status === 308) return method;
+  if (keepMethod) return undefined;
+  if (status === 303) return method === 'HEAD' ? method : 'GET';
+  // To a POST, 302 may mean "done" or "sign in first": a GET could lose the body, and a repeat could double it.
+  return status === 301 || (status === 302 && method !== 'POST') ? method : undefined;
+}
+
 function redirected(from: OutboundRequest, { statusCode, headers }: OutboundResponse): OutboundRequest | undefined {
-  const repeats = statusCode === 307 || statusCode === 308;
-  const becomesGet = [301, 302, 303].includes(statusCode) && !from.keepMethod;
-  if (typeof headers.location !== 'string' || !(repeats || becomesGet)) return undefined;
+  const method = methodAfter(statusCode, from);
+  if (typeof headers.location !== 'string' || !method || !URL.canParse(headers.location, from.url)) return undefined;
   const target = new URL(headers.location, from.url);
   const isSameOrigin = target.origin === new URL(from.url).origin;
-  const kept = Object.entries(from.headers ?? {}).filter(
-    ([name]) => isSameOrigin || PUBLIC_HEADERS.has(name.toLowerCase()),
-  );
-  const next = { ...from, url: target.href, headers: Object.fromEntries(kept) };
-  return repeats || from.method === 'HEAD' ? next : { ...next, method: 'GET', body: undefined };
+  const spellings = [unescapeUrl(target.href), ...target.searchParams.values()];
+  if (!isSameOrigin && spellings.some((text) => from.secretInUrl && text.includes(from.secretInUrl))) return undefined;
+  const keepsBody = statusCode !== 303;
+  const isKept = (name: string): boolean =>
+    (isSameOrigin || PUBLIC_HEADERS.has(name)) && (keepsBody || !name.startsWith('content-'));
+  const kept = Object.entries(from.headers ?? {}).filter(([name]) => isKept(name.toLowerCase()));
+  const body = keepsBody ? from.body : undefined;
+  return { ...from, url: target.href, method, headers: Object.fromEntries(kept), body };
 }
 
 /** As curl reads it: the lower-case name first, and `http://` unless it has a scheme. */

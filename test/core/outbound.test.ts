@@ -80,7 +80,7 @@ describe('the client', () => {
 
   it('gives up on a loop, and on request does not let a redirect drop the body', async () => {
     const { url } = await redirecting(302, '/');
-    await expect(send(open, url)).rejects.toThrow(/more than 5 redirects/);
+    await expect(send(open, url, { method: 'PUT' })).rejects.toThrow(/more than 5 redirects/);
     expect((await send(open, url, { keepMethod: true })).statusCode).toBe(302);
   });
 });

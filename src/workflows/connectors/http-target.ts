@@ -6,6 +6,7 @@ import type { OpenConnection } from '../resources/connections.js';
 export interface HttpTarget {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
+  readonly secretInUrl?: string;
 }
 
 export function plainTarget(url: string): HttpTarget {
@@ -39,5 +40,6 @@ export function connectedTarget({ config, credentials }: OpenConnection<'http'>,
   if (token && tokenIn === 'bearer') headers.authorization = `Bearer ${token}`;
   if (token && tokenIn === 'header') headers[tokenName] = token;
   if (username) headers.authorization = `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
-  return { url: beneath(base, url), headers };
+  const secretInUrl = tokenIn === 'path' || tokenIn === 'query' ? token : undefined;
+  return { url: beneath(base, url), headers, secretInUrl };
 }

@@ -5,7 +5,7 @@ import { storageFaultOf } from '../../store/storage-faults.js';
 import { JsonValue } from '../json-value.js';
 import { MAX_EXECUTIONS_PER_NODE, MAX_JSON_DEPTH, MAX_STEP_OUTPUT_BYTES } from '../limits.js';
 import type { CompiledNode } from '../nodes/node-type.js';
-import { PermanentFailure, Suspended } from '../outcomes.js';
+import { PermanentFailure, Suspended, waitAskedBy } from '../outcomes.js';
 import type { StepRecord } from '../run-records.js';
 import type { Stop } from '../stop.js';
 import { Attempt } from './attempt.js';
@@ -85,10 +85,12 @@ async function attemptAll(run: Run, scope: Scope, node: CompiledNode, step: Step
       return await attemptOnce(run, scope, node, step, stop);
     } catch (error) {
       if (stop.reason || error instanceof PermanentFailure || step.attempts >= node.attempts) throw error;
+      const askedAt = run.parts.clock() + waitAskedBy(error);
+      if (askedAt >= run.deadline) throw error;
       step.error = run.describe(error);
       step.memo = null;
       run.journal.saveStep(step);
-      await run.parts.timers.sleepUntil(run.parts.clock() + backoffMs(step.attempts), stop);
+      await run.parts.timers.sleepUntil(Math.max(askedAt, run.parts.clock() + backoffMs(step.attempts)), stop);
     }
   }
 }

@@ -1,10 +1,14 @@
 import { z } from 'zod';
+import { retryAfterMs } from '../../base/retry-after.js';
+import { SECOND_MS } from '../../base/units.js';
+import type { OutboundResponse } from '../../outbound/client.js';
 import { headerNameSchema, headerValueSchema } from '../../outbound/request-schema.js';
 import { connectedTarget, plainTarget } from '../connectors/http-target.js';
+import { writeBody } from '../connectors/request-body.js';
 import { readAsField, readBody } from '../connectors/response-body.js';
 import type { Escape } from '../expressions/template.js';
 import { textOf } from '../json-value.js';
-import { PermanentFailure } from '../outcomes.js';
+import { BusyAnswer, PermanentFailure } from '../outcomes.js';
 import {
   compileFields,
   connectionField,
@@ -32,6 +36,20 @@ const escapeInUrl: Escape = (text, before) => {
   return encodeURIComponent(text);
 };
 
+/** `said` is the answer's body, masked. */
+function failureOf({ statusCode: status, headers }: OutboundResponse, said: string): Error {
+  const answered = `The server answered ${status}`;
+  if (status < 400) {
+    const target = headers.location ? `to ${headers.location}` : 'without a Location';
+    return new PermanentFailure(`${answered}, a redirect ${target}, which cannot be followed safely.`);
+  }
+  const ending = said ? `: ${said.slice(0, BODY_CHARS_IN_ERROR)}` : '.';
+  const waitMs = retryAfterMs(headers['retry-after']?.toString(), headers.date?.toString());
+  if (status < 500 && !RETRYABLE_STATUSES.has(status)) return new PermanentFailure(answered + ending);
+  const asked = waitMs ? `, and asked for a wait of ${Math.ceil(waitMs / SECOND_MS)} s` : '';
+  return new BusyAnswer(answered + asked + ending, status, waitMs);
+}
+
 export const httpRequestNode = defineNode({
   type: 'http.request',
   category: 'connectors',
@@ -47,7 +65,7 @@ export const httpRequestNode = defineNode({
       connection: connectionField.optional(),
       query: textsByNameField.optional(),
       headers: textsByNameField.optional(),
-      body: valueField.optional().describe('A string is sent as it is, and anything else as JSON.'),
+      body: valueField.optional().describe('A string is sent as it is, and anything else as JSON, or as the form that `Content-Type` names.'),
       readAs: readAsField,
       failOnError: z.boolean().default(true).describe('Whether a status of 400 or above fails the node.'),
     })
@@ -67,29 +85,27 @@ export const httpRequestNode = defineNode({
       for (const [name, values] of Object.entries(query)) {
         for (const value of values) target.url.searchParams.append(name, value);
       }
-      const contentType = typeof body === 'string' ? 'text/plain; charset=utf-8' : 'application/json';
+      const given = Object.entries({ 'idempotency-key': step.idempotencyKey, ...headers, ...target.headers });
+      const sent = Object.fromEntries(given.map(([name, value]) => [name.toLowerCase(), value]));
+      const written = body === undefined ? undefined : await writeBody(body, sent);
       const response = await outbound.send({
         url: target.url.href,
+        secretInUrl: target.secretInUrl,
         method,
-        headers: {
-          'idempotency-key': step.idempotencyKey,
-          ...(body !== undefined && { 'content-type': contentType }),
-          ...headers,
-          ...target.headers,
-        },
-        body: body === undefined ? undefined : textOf(body),
-        keepMethod: method !== 'GET' && method !== 'HEAD',
+        headers: written ? { ...sent, 'content-type': written.contentType } : sent,
+        body: written?.bytes,
         signal: step.signal,
       });
-      const status = response.statusCode;
+      const { statusCode: status, headers: answered } = response;
       const mask = vault.maskOf(step.account.id);
-      const read = await readBody(response.body, String(response.headers['content-type']), config.readAs, mask);
-      // These redirects would have dropped the body, so the request has not been served.
-      const isUnfollowed = status === 301 || status === 302;
-      if (!config.failOnError || (status < 400 && !isUnfollowed)) return { status, headers: response.headers, ...read };
-      const said = mask.text(textOf(read.body)).slice(0, BODY_CHARS_IN_ERROR);
-      const Failure = status >= 500 || RETRYABLE_STATUSES.has(status) ? Error : PermanentFailure;
-      throw new Failure(`The server answered ${status}${said ? `: ${said}` : '.'}`);
+      const coding = answered['content-encoding']?.toString();
+      const reading = readBody(response.body, String(answered['content-type']), config.readAs, mask, coding);
+      // A redirect that comes back here was not followed, so the request has not been served.
+      const isServed = status < 300 || status === 304;
+      if (isServed || !config.failOnError) return { status, headers: answered, ...(await reading) };
+      // The status decides about a retry, whatever is wrong with the body.
+      const read = await reading.catch(() => undefined);
+      throw failureOf(response, mask.text(textOf(read?.body)));
     };
   },
 });

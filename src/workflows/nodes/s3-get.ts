@@ -16,7 +16,7 @@ export const s3GetNode = defineNode({
     compiler.refer('connection', config.connection);
     const fieldsOf = compileFields(compiler, config, z.object(objectAddress));
     return async (step) => {
-      const { connections, aws } = step.services;
+      const { connections, aws, vault } = step.services;
       const { bucket, key } = await fieldsOf(step);
       const client = await aws.s3(connections.open(step.account.id, config.connection, 'aws'));
       const { GetObjectCommand } = await import('@aws-sdk/client-s3');
@@ -24,10 +24,13 @@ export const s3GetNode = defineNode({
       const {
         Body,
         ContentType = '',
+        ContentEncoding,
         ETag,
       } = await client.send(command, { abortSignal: step.signal }).catch(explainAwsFailure);
+      // In base64 an object stays as it is stored, so that it can be copied.
+      const coding = config.readAs === 'base64' ? undefined : ContentEncoding;
       return {
-        ...(await readBody(Body as Readable, ContentType, config.readAs, step.services.vault.maskOf(step.account.id))),
+        ...(await readBody(Body as Readable, ContentType, config.readAs, vault.maskOf(step.account.id), coding)),
         contentType: ContentType,
         etag: ETag,
       };
