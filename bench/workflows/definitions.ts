@@ -29,13 +29,10 @@ export function meshOf(nodeCount: number): object {
   return { nodes, edges };
 }
 
+/** A loop over `input.items`. */
+export const loopOf = (body: object): object => ({
+  nodes: [{ id: 'each', type: 'forEach', config: { items: 'input.items', maxItems: 10_000, nodes: [body] } }],
+});
+
 /** Its body reads a part of the input that also holds the list. */
-export const LOOP = {
-  nodes: [
-    {
-      id: 'each',
-      type: 'forEach',
-      config: { items: 'input.items', maxItems: 10_000, nodes: [transform('scale', 'item * input.factor')] },
-    },
-  ],
-};
+export const LOOP = loopOf(transform('scale', 'item * input.factor'));

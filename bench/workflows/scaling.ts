@@ -2,10 +2,14 @@
 import type { RunView } from '../../src/workflows/run-history.js';
 import type { BenchServer } from '../appliance.js';
 import { call, percentile, postAs, rounded } from '../messaging/load.js';
-import { defineWorkflow, LOOP, meshOf } from './definitions.js';
+import { defineWorkflow, LOOP, loopOf, meshOf, transform } from './definitions.js';
 
 const GRAPH_NODES = [100, 250, 500, 1000];
 const LOOP_ITEMS = [1000, 2500, 5000, 10_000];
+const BODIES_THAT_READ_THE_LIST = {
+  JSONata: transform('share', 'item.v / $sum(input.items.v)'),
+  Python: { id: 'share', type: 'python', config: { code: 'item["v"] / len(input["items"])' } },
+};
 const REPEATS = 5;
 
 interface Case {
@@ -27,6 +31,12 @@ export async function measureScaling(server: BenchServer): Promise<void> {
       factor: 2,
       items: Array.from({ length: count }, (_, index) => index),
     });
+  }
+  for (const [language, body] of Object.entries(BODIES_THAT_READ_THE_LIST)) {
+    for (const count of [1000, 10_000]) {
+      const items = Array.from({ length: count }, (_, v) => ({ v }));
+      await add(`${language} that reads all ${count} items`, count + 1, loopOf(body), { items });
+    }
   }
   for (let repeat = 0; repeat <= REPEATS; repeat++) {
     for (const { name, steps, request, timesMs } of cases) {

@@ -7,6 +7,7 @@ import { Periodic } from '../base/periodic.js';
 import type { Tally } from '../base/tally.js';
 import { SECOND_MS } from '../base/units.js';
 import type { OutboundClient } from '../outbound/client.js';
+import type { Profiles } from '../scans/profiles.js';
 import type { Scanner } from '../scans/scanner.js';
 import type { Outbox } from '../store/outbox.js';
 import type { SecretBox } from '../store/secret-box.js';
@@ -25,7 +26,10 @@ import { Portability } from '../workflows/portability.js';
 import { Configurations } from '../workflows/resources/configurations.js';
 import { Connections } from '../workflows/resources/connections.js';
 import { Functions } from '../workflows/resources/functions.js';
+import type { ResourceParts } from '../workflows/resources/resources.js';
 import { Vault } from '../workflows/resources/vault.js';
+import { Review } from '../workflows/review.js';
+import { RunAlerts } from '../workflows/run-alerts.js';
 import { RunControl } from '../workflows/run-control.js';
 import { RunHistory } from '../workflows/run-history.js';
 import { RunPruner } from '../workflows/run-pruner.js';
@@ -53,6 +57,7 @@ interface WorkflowNeeds {
   readonly audit: AuditLog;
   readonly accounts: Accounts;
   readonly scanner: Scanner;
+  readonly profiles: Profiles;
   readonly metrics: Tally;
   readonly clock: Clock;
   readonly log: Logger;
@@ -61,6 +66,7 @@ interface WorkflowNeeds {
 export interface Workflows extends Pick<NodeServices, 'vault' | 'connections' | 'configurations' | 'functions'> {
   readonly catalogue: WorkflowCatalogue;
   readonly portability: Portability;
+  readonly review: Review;
   readonly subscriptions: Subscriptions;
   readonly scheduler: Scheduler;
   readonly control: RunControl;
@@ -73,17 +79,19 @@ export interface Workflows extends Pick<NodeServices, 'vault' | 'connections' | 
   stop(): Promise<void>;
 }
 
-function wireServices(needs: WorkflowNeeds, messaging: Messaging): NodeServices {
-  const { scanner, outbound } = needs;
+function wireServices(needs: WorkflowNeeds & ResourceParts, messaging: Messaging): NodeServices {
+  const { scanner, profiles, outbound } = needs;
+  const functions = new Functions(needs);
   const vault: Vault = new Vault({ ...needs, userOf: (accountId, name) => connections.userOf(accountId, name) });
   const connections = new Connections(needs, vault);
   return {
     vault,
     connections,
     scanner,
+    profiles,
+    functions,
     outbound,
-    configurations: new Configurations(needs),
-    functions: new Functions(needs),
+    configurations: new Configurations(needs, functions),
     devices: messaging.actions,
     aws: new AwsClients(outbound),
   };
@@ -91,14 +99,17 @@ function wireServices(needs: WorkflowNeeds, messaging: Messaging): NodeServices 
 
 export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workflows {
   const { settings, store, outbox, limiter, audit, accounts, clock, log } = needs;
-  const services = wireServices(needs, messaging);
+  const catalogue = new WorkflowCatalogue(store, audit, clock);
+  const resourceParts = { ...needs, assertUnreferenced: catalogue.assertUnreferenced.bind(catalogue) };
+  const services = wireServices(resourceParts, messaging);
   const engine: EngineParts = {
     store,
     clock,
     log,
     accounts,
     services,
-    catalogue: new WorkflowCatalogue(store, audit, clock),
+    catalogue,
+    alerts: new RunAlerts(messaging.alerts, catalogue),
     records: new RunRecords(store, needs.metrics),
     usage: new Usage(store, clock),
     live: new LiveRuns(),
@@ -107,13 +118,14 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
     timers: new Timers(clock),
     sandbox: new Sandbox(),
   };
-  const { catalogue, usage } = engine;
-  const scheduler: Scheduler = new Scheduler(engine, (accountId) => outbox.retryNow(triggers, accountId));
+  const { usage } = engine;
   const admission = new Admission(usage, limiter, services.vault, clock);
+  const scheduler: Scheduler = new Scheduler(engine, admission, (accountId) => outbox.retryNow(triggers, accountId));
   const pruner = new RunPruner(store, audit);
-  const subscriptions = new Subscriptions(needs, catalogue);
-  const launcher = new RunLauncher({ ...engine, admission, scheduler, alerts: messaging.alerts });
-  const parts = { ...engine, audit, admission, scheduler, pruner, subscriptions, launcher };
+  const subscriptions = new Subscriptions(resourceParts, catalogue);
+  const launcher = new RunLauncher({ ...engine, admission, scheduler });
+  const review = new Review({ ...engine, entityLookup: messaging.entityLookup });
+  const parts = { ...engine, review, audit, admission, scheduler, pruner, subscriptions, launcher };
   const triggers = new EventTriggers(parts);
   const upkeep = new Periodic('workflows', UPKEEP_INTERVAL_MS, log, async () => {
     await engine.timers.catchUp();
@@ -128,6 +140,7 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
     pruner,
     usage,
     upkeep,
+    review,
     portability: new Portability(parts),
     control: new RunControl(parts),
     history: new RunHistory(store),

@@ -2,6 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import { codeOf, messageOf } from '../base/errors.js';
 import { retryAfterMs } from '../base/retry-after.js';
+import { SECOND_MS } from '../base/units.js';
 
 const BUSY_STATUSES = [429, 502, 503, 504];
 const FIRST_BACKOFF_MS = 250;

@@ -11,7 +11,14 @@ import type { AddressPolicy } from './address-policy.js';
 export const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
 const MAX_REDIRECTS = 5;
 /** The only headers that follow a redirect to another origin: any other may be a credential. */
-const PUBLIC_HEADERS = new Set(['accept', 'accept-encoding', 'content-encoding', 'content-type', 'idempotency-key', 'user-agent']);
+const PUBLIC_HEADERS = new Set([
+  'accept',
+  'accept-encoding',
+  'content-encoding',
+  'content-type',
+  'idempotency-key',
+  'user-agent',
+]);
 
 export interface OutboundRequest {
   readonly url: string;

@@ -122,6 +122,12 @@ export class Profiles {
     return this.#row(accountId, id).id;
   }
 
+  /** Those with that id or name. */
+  matching(accountId: string, idOrName: string): { id: string; name: string }[] {
+    const sql = "SELECT id, settings ->> 'name' AS name FROM profiles WHERE account_id = ? AND ? IN (id, name)";
+    return this.#store.all(sql, accountId, idOrName);
+  }
+
   /** The profile as a scan uses it; the account's default when no id is given. */
   resolve(accountId: string, id?: string): Profile {
     const row = this.#row(accountId, id);

@@ -34,10 +34,14 @@ export class Admission {
   }
 
   /** Checks and charges the quota and the workflow's trigger rate. Throws a 403 or a 429. */
-  admit(account: Account, workflow: WorkflowHead, request: RunRequest): RunRecord {
-    this.#usage.assertLeft(account, isBilled(request.trigger));
+  charge(account: Account, workflow: WorkflowHead, trigger: Trigger): void {
+    this.#usage.assertLeft(account, isBilled(trigger));
     this.#limiter.take(rateOf(account, workflow));
-    if (isBilled(request.trigger)) this.#usage.countRuns(account.id, 1);
+    if (isBilled(trigger)) this.#usage.countRuns(account.id, 1);
+  }
+
+  admit(account: Account, workflow: WorkflowHead, request: RunRequest): RunRecord {
+    this.charge(account, workflow, request.trigger);
     return this.recordOf(account.id, workflow, request);
   }
 

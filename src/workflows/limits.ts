@@ -1,5 +1,5 @@
 // The engine's ceilings. They hold on every plan; what a plan decides is in accounts/plan-limits.ts.
-import { HOUR_MS, KB, MB, MINUTE_MS, SECOND_MS } from '../base/units.js';
+import { DAY_MS, HOUR_MS, KB, MB, MINUTE_MS, SECOND_MS } from '../base/units.js';
 
 export const MAX_RUN_MS = 10 * MINUTE_MS;
 export const DEFAULT_NODE_TIMEOUT_MS = 30 * SECOND_MS;
@@ -30,6 +30,9 @@ export const MAX_STEP_OUTPUT_BYTES = 10 * MB;
 export const MAX_RUN_OUTPUT_BYTES = 100 * MB;
 /** The inputs, outputs and loops' lists that a run and its sub-flows keep in memory at one time. */
 export const MAX_HELD_BYTES = 256 * MB;
+/** Of what is kept to show steps' inputs. */
+export const MAX_STEP_INPUT_CHARS = 16 * KB;
+export const MAX_RUN_STEP_INPUT_CHARS = 16 * MB;
 export const MAX_JSON_DEPTH = 20;
 export const MAX_ERROR_CHARS = 2000;
 export const MAX_NOTICES = 100;
@@ -42,6 +45,7 @@ export const MAX_CHAIN_LENGTH = 20;
 export const MAX_QUEUED = 10_000;
 export const MAX_QUEUED_PER_ACCOUNT = 500;
 export const QUEUE_TTL_MS = HOUR_MS;
+export const MAX_RETRY_FOR_MS = DAY_MS;
 
 /** Started runs and their data are held in memory. Past either limit, further runs stay in the queue. */
 export const MAX_LIVE_PER_ACCOUNT = { runs: 5000, bytes: 256 * MB };

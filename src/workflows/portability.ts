@@ -1,22 +1,16 @@
-// Exports and imports a workflow with its subscriptions, and lists the resources that an account lacks to run it.
+// Exports and imports a workflow with its subscriptions. A file refers to records by name, since ids differ by site.
+import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Principal } from '../accounts/principal.js';
 import { describeIssues } from '../base/validation.js';
 import type { Store } from '../store/store.js';
-import type { Compiled, Reference } from './definitions/compile.js';
-import { acceptDefinition, checkDefinition } from './definitions/validate.js';
+import { acceptDefinition } from './definitions/validate.js';
 import type { WorkflowCatalogue } from './definitions/workflow-catalogue.js';
 import { isRecord } from './json-value.js';
-import {
-  definitionSchema,
-  type Problem,
-  problemAt,
-  problemSchema,
-  type Workflow,
-  withoutAddedFields,
-} from './model/definition.js';
-import type { NodeServices } from './nodes/node-type.js';
-import { unprocessable } from './refusals.js';
+import { definitionSchema, type Problem, type Workflow, withoutAddedFields } from './model/definition.js';
+import { type RecordKind, respell } from './model/references.js';
+import { theOne, unprocessable } from './refusals.js';
+import type { Review } from './review.js';
 import { type Subscriptions, subscriptionInputSchema } from './triggers/subscriptions.js';
 
 const FORMAT = 'sallyport-workflow';
@@ -33,22 +27,18 @@ export const workflowFileSchema = z.strictObject({
 });
 const envelopeSchema = workflowFileSchema.extend({ workflow: z.unknown() });
 
-export const warningsSchema = z
-  .array(problemSchema)
-  .describe('Connections, functions and workflows that the account lacks.');
+type WorkflowFile = z.infer<typeof workflowFileSchema>;
 
-export const validationSchema = z.object({
-  valid: z.boolean(),
-  problems: z.array(problemSchema).readonly(),
-  warnings: warningsSchema,
-  notices: z.array(z.string()).readonly().describe('Values that would be capped.'),
-});
+export interface Imported {
+  readonly workflow: Workflow & { warnings: Problem[] };
+  readonly isNew: boolean;
+}
 
 export interface PortabilityParts {
   readonly store: Store;
   readonly catalogue: WorkflowCatalogue;
   readonly subscriptions: Subscriptions;
-  readonly services: NodeServices;
+  readonly review: Review;
 }
 
 export class Portability {
@@ -58,49 +48,74 @@ export class Portability {
     this.#parts = parts;
   }
 
-  validate(accountId: string, body: unknown): z.infer<typeof validationSchema> {
-    const checked = checkDefinition(body);
-    if ('problems' in checked) return { valid: false, problems: checked.problems, warnings: [], notices: [] };
-    const { compiled } = checked;
-    return { valid: true, problems: [], warnings: this.#warnings(accountId, compiled), notices: compiled.notices };
-  }
-
-  export(accountId: string, id: string): z.infer<typeof workflowFileSchema> {
-    const { catalogue, subscriptions } = this.#parts;
+  export(accountId: string, id: string): WorkflowFile {
+    const nameOf = (kind: RecordKind, spelling: string): string => this.#nameOf(accountId, kind, spelling);
+    const workflow = withoutAddedFields(this.#parts.catalogue.get(accountId, id)) as WorkflowFile['workflow'];
     return {
       format: FORMAT,
       formatVersion: 1,
-      workflow: withoutAddedFields(catalogue.get(accountId, id)) as z.infer<typeof definitionSchema>,
-      subscriptions: subscriptions
-        .all(accountId)
-        .filter(({ workflowId }) => workflowId === id)
-        .map(({ name, event, enabled }) => ({ name, event, enabled })),
+      workflow: { ...workflow, nodes: respell(workflow.nodes, nameOf) },
+      subscriptions: this.#subscriptionsOf(accountId, id).map(({ name, event, enabled, retryForSeconds }) => {
+        const named = 'entities' in event && { entities: event.entities?.map((entity) => nameOf('entity', entity)) };
+        return { name, event: { ...event, ...named }, enabled, retryForSeconds };
+      }),
     };
   }
 
-  /** Takes an exported file or a bare definition, and stores all of it or nothing. */
-  import(principal: Principal, body: unknown): Promise<Workflow & { warnings: Problem[] }> {
-    const { store, catalogue, subscriptions } = this.#parts;
+  /** Takes an exported file or a bare definition, and stores all of it or nothing. A workflow of its name is updated. */
+  async import(principal: Principal, body: unknown): Promise<Imported> {
+    const { store, catalogue, review } = this.#parts;
+    const accountId = principal.account.id;
     const isFile = isRecord(body) && ('format' in body || 'workflow' in body);
     const file = envelopeSchema.safeParse(isFile ? body : { format: FORMAT, formatVersion: 1, workflow: body ?? null });
     if (!file.success) throw unprocessable(describeIssues(file.error));
-    const checked = acceptDefinition(file.data.workflow);
-    return store.write(() => {
-      const workflow = catalogue.insert(principal, checked, 'import');
-      for (const entry of file.data.subscriptions)
-        subscriptions.insert(principal, { ...entry, workflowId: workflow.id });
-      return { ...workflow, warnings: this.#warnings(principal.account.id, checked.compiled) };
+    const { definition } = acceptDefinition(file.data.workflow);
+    const { workflow, isNew, compiled, kept } = await store.write(() => {
+      const namesakes = catalogue.matching(accountId, definition.name).filter(({ name }) => name === definition.name);
+      const before = namesakes[0] && catalogue.get(accountId, theOne('workflow', definition.name, namesakes).id);
+      const id = before?.id ?? randomUUID();
+      const idOf = (kind: RecordKind, name: string): string =>
+        kind === 'workflow' && name === definition.name ? id : this.#idOf(accountId, kind, name);
+      const checked = acceptDefinition({ ...definition, nodes: respell(definition.nodes, idOf) });
+      const saved = before
+        ? catalogue.replace(principal, before, checked, 'import')
+        : catalogue.insert(principal, checked, 'import', id);
+      const others = this.#saveSubscriptions(principal, id, file.data.subscriptions);
+      return { workflow: saved, isNew: !before, compiled: checked.compiled, kept: isFile ? others : [] };
     });
+    const { problems, warnings } = await review.of(accountId, compiled);
+    const notInFile = kept.map((name) => ({ message: `The subscription "${name}" is not in the file, and was kept.` }));
+    return { workflow: { ...workflow, warnings: [...problems, ...warnings, ...notInFile] }, isNew };
   }
 
-  #warnings(accountId: string, { references }: Compiled): Problem[] {
-    const { catalogue, services } = this.#parts;
-    const exists = ({ kind, name }: Reference): unknown => {
-      if (kind === 'workflow') return catalogue.head(accountId, name);
-      return (kind === 'function' ? services.functions : services.connections.records).find(accountId, name);
-    };
-    return references
-      .filter((reference) => !exists(reference))
-      .map(({ nodeId, kind, name }) => problemAt(nodeId, undefined, `there is no ${kind} "${name}"`));
+  /** Each replaces one of its name. Returns the names of those that are left as they were. */
+  #saveSubscriptions(principal: Principal, workflowId: string, entries: WorkflowFile['subscriptions']): string[] {
+    const { subscriptions } = this.#parts;
+    const others = new Set(this.#subscriptionsOf(principal.account.id, workflowId));
+    for (const entry of entries) {
+      const before = [...others].find(({ name }) => name === entry.name);
+      if (before) subscriptions.change(principal, before.id, { enabled: true, retryForSeconds: undefined, ...entry });
+      else subscriptions.insert(principal, { ...entry, workflowId });
+      if (before) others.delete(before);
+    }
+    return [...others].map(({ name }) => name);
+  }
+
+  #subscriptionsOf(accountId: string, id: string): ReturnType<Subscriptions['all']> {
+    return this.#parts.subscriptions.all(accountId).filter(({ workflowId }) => workflowId === id);
+  }
+
+  /** An id stays where its record's name would be ambiguous. */
+  #nameOf(accountId: string, kind: RecordKind, spelling: string): string {
+    const { review } = this.#parts;
+    const name = review.recordsMeant(accountId, kind, spelling)[0]?.name;
+    return name !== undefined && review.recordsMeant(accountId, kind, name).length === 1 ? name : spelling;
+  }
+
+  /** Only for kinds whose names may come to be shared. A name that is unknown stays, and is looked up by each run. */
+  #idOf(accountId: string, kind: RecordKind, name: string): string {
+    if (kind !== 'workflow' && kind !== 'profile') return name;
+    const [found, another] = this.#parts.review.recordsMeant(accountId, kind, name);
+    return found && !another ? found.id : name;
   }
 }

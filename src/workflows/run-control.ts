@@ -1,15 +1,24 @@
 // What people do to runs: start, cancel and retry them.
+import { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
 import type { Account, Principal } from '../accounts/principal.js';
 import { conflict, notFound, unavailable } from '../base/errors.js';
+import { whereClause } from '../store/queries.js';
 import type { Admission } from './admission.js';
 import type { EngineParts } from './engine/parts.js';
 import type { Scheduler } from './engine/scheduler.js';
 import { Cancelled } from './outcomes.js';
+import { conditionsOf, runFilterSchema } from './run-history.js';
 import type { RunPruner } from './run-pruner.js';
 import { isOver, type RunRecord } from './run-records.js';
 
 const CANCELLED = 'The run was cancelled.';
+const RUNS_PER_SLICE = 200;
+
+export const retryAllSchema = runFilterSchema.extend({
+  status: z.enum(['failed', 'expired', 'cancelled']).optional().describe('Default: failed and expired ones.'),
+});
+export const cancelAllSchema = runFilterSchema.omit({ status: true }).required({ workflowId: true });
 
 export interface RunControlParts extends EngineParts {
   readonly audit: AuditLog;
@@ -44,16 +53,14 @@ export class RunControl {
 
   /** Resolves once the run has ended on disk. */
   async cancel(principal: Principal, runId: string): Promise<void> {
-    const { store, records, live, scheduler, audit, clock } = this.#parts;
+    const { store, records, live, audit } = this.#parts;
     const running = await store.write(() => {
       const record = this.#own(principal, runId);
       if (isOver(record.status)) throw conflict(`The run has ended: it is ${record.status}.`);
       audit.record(principal, 'cancel', 'run', record, { workflowId: record.workflowId });
       const run = live.get(runId);
       if (run) return run;
-      records.update({ ...record, status: 'cancelled', error: CANCELLED, finishedAt: clock() });
-      records.closeLeftovers(runId, clock());
-      store.afterCommit(() => scheduler.announceEnd(record.accountId, runId));
+      this.#cancelStored(record);
       return undefined;
     });
     running?.stop.stop(new Cancelled(CANCELLED));
@@ -63,9 +70,23 @@ export class RunControl {
       throw unavailable('storage_error', 'The cancellation could not be stored, and the run goes on.');
   }
 
+  /** Cancels the queued runs that match, and resolves to how many. */
+  cancelAll(principal: Principal, filter: z.infer<typeof cancelAllSchema>): Promise<number> {
+    return this.#changeAll(principal, 'cancel', filter, ['queued'], (record) => this.#cancelStored(record));
+  }
+
+  /** Resolves to how many were queued. Each workflow's go one at a time, oldest first, past the limits of the queue. */
+  retryAll(principal: Principal, filter: z.infer<typeof retryAllSchema>): Promise<number> {
+    this.#parts.usage.assertLeft(principal.account, false);
+    const statuses = filter.status ? [filter.status] : ['failed', 'expired'];
+    return this.#changeAll(principal, 'retry', filter, statuses, (record) =>
+      this.#reopen(record, record.queue ?? record.workflowId),
+    );
+  }
+
   /** Queues an ended run again, with its version and its finished steps. */
   retry(principal: Principal, runId: string): Promise<void> {
-    const { store, records, scheduler, usage, pruner, audit, clock } = this.#parts;
+    const { store, scheduler, usage, pruner, audit } = this.#parts;
     return store.write(() => {
       const record = this.#own(principal, runId);
       if (pruner.isDeleting(runId)) throw notFound('Run');
@@ -74,11 +95,9 @@ export class RunControl {
         throw conflict(`Only a failed, cancelled or expired run can be retried, and this one is ${record.status}.`);
       }
       usage.assertLeft(principal.account, false);
-      scheduler.assertRoom(record.accountId);
-      records.reopen(runId, clock());
-      records.addNotice(runId, `Retried after: ${record.error}`);
+      if (record.queue === null) scheduler.assertRoom(record.accountId);
+      this.#reopen(record, record.queue);
       audit.record(principal, 'retry', 'run', record, { workflowId: record.workflowId });
-      store.afterCommit(() => scheduler.takeUp(record.accountId, runId));
     });
   }
 
@@ -86,6 +105,54 @@ export class RunControl {
   rerun(principal: Principal, runId: string): Promise<string> {
     const { workflowId, input } = this.#own(principal, runId);
     return this.start(principal.account, workflowId, input, false);
+  }
+
+  #reopen({ id, accountId, error }: RunRecord, queue: string | null): void {
+    const { store, records, scheduler, clock } = this.#parts;
+    records.reopen(id, queue, clock());
+    records.addNotice(id, `Retried after: ${error}`);
+    store.afterCommit(() => (queue === null ? scheduler.takeUp(accountId, id) : scheduler.ordered.wake(queue)));
+  }
+
+  #cancelStored({ id, accountId, queue }: RunRecord): void {
+    const { store, records, scheduler, clock } = this.#parts;
+    records.end(id, 'cancelled', CANCELLED, clock());
+    store.afterCommit(() => (queue === null ? scheduler.announceEnd(accountId, id) : scheduler.ordered.wake(queue)));
+  }
+
+  /** Oldest first, in slices that leave the event loop to others. Runs that arrive meanwhile are left alone. */
+  async #changeAll(
+    principal: Principal,
+    action: string,
+    filter: z.infer<typeof runFilterSchema>,
+    statuses: readonly string[],
+    change: (record: RunRecord) => void,
+  ): Promise<number> {
+    const { store, records, live, pruner, audit } = this.#parts;
+    const newest = store.count('SELECT max(seq) FROM runs');
+    let count = 0;
+    for (let after = 0; ; ) {
+      const { where, parameters } = whereClause({
+        ...conditionsOf(principal.account.id, filter),
+        'status IN (SELECT value FROM json_each(?))': JSON.stringify(statuses),
+        'seq > ?': after,
+        'seq <= ?': newest,
+      });
+      const sql = `SELECT seq, id FROM runs WHERE ${where} AND parent_id IS NULL ORDER BY seq LIMIT ${RUNS_PER_SLICE}`;
+      const slice = await store.read<{ seq: number; id: string }>(sql, ...parameters);
+      if (slice.length === 0) break;
+      after = slice.at(-1)?.seq as number;
+      await store.write(() => {
+        for (const { id } of slice) {
+          const record = records.find(id);
+          if (!record || !statuses.includes(record.status) || live.get(id) || pruner.isDeleting(id)) continue;
+          change(record);
+          count++;
+        }
+      });
+    }
+    await store.write(() => audit.record(principal, action, 'run', {}, { ...filter, count }));
+    return count;
   }
 
   #own({ account }: Principal, runId: string): RunRecord {

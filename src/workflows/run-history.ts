@@ -4,6 +4,7 @@ import { toIso, toIsoOrNull } from '../base/clock.js';
 import { notFound } from '../base/errors.js';
 import { MB } from '../base/units.js';
 import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
+import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 import { RUN_STATUSES, type RunRecord, STEP_COLUMNS, STEP_STATUSES, type StepRecord, TRIGGERS } from './run-records.js';
 
@@ -19,6 +20,9 @@ const stepSchema = z
     execution: z.int().describe('Above 1 when a cycle came back to the node.'),
     status: z.enum(STEP_STATUSES),
     attempts: z.int(),
+    input: z
+      .unknown()
+      .describe('Its fields as they were filled in, or the data that its code read. Large values are left out.'),
     output: z.unknown(),
     error: z.string().nullable(),
     startedAt: z.string(),
@@ -31,6 +35,17 @@ export const stepsPageSchema = z.object({
   stepCount: z.int().describe('Of the whole run. GET /api/runs/{runId}/steps?after= has the rest.'),
 });
 
+export const stepsQuerySchema = z.object({
+  after: z.coerce.number().int().min(0).default(0).describe('The `seq` of the last step read.'),
+  nodeId: z.string().optional(),
+  status: z.enum(STEP_STATUSES).optional(),
+  offset: z.coerce.number().int().min(0).default(0).describe('Skips this many of the steps that match.'),
+  limit: z.coerce.number().int().min(1).max(MAX_STEPS_SHOWN).default(MAX_STEPS_SHOWN),
+});
+
+export const stepCountSchema = z.object({ nodeId: z.string(), status: z.enum(STEP_STATUSES), count: z.int() });
+export type StepCount = z.infer<typeof stepCountSchema>;
+
 export const runSummarySchema = z
   .object({
     runId: z.string(),
@@ -41,6 +56,8 @@ export const runSummarySchema = z
     parentRunId: z.string().nullable(),
     status: z.enum(RUN_STATUSES),
     error: z.string().nullable(),
+    retries: z.int().describe('How often its subscription has queued it again.'),
+    retryAt: z.string().nullable().describe('When it is tried next.'),
     createdAt: z.string(),
     startedAt: z.string().nullable(),
     finishedAt: z.string().nullable(),
@@ -53,7 +70,7 @@ export const runSchema = runSummarySchema
   .meta({ id: 'Run' });
 export type RunView = z.infer<typeof runSchema>;
 
-export const runQuerySchema = pageQuerySchema.extend({
+export const runFilterSchema = z.strictObject({
   workflowId: z.string().optional(),
   status: z.enum(RUN_STATUSES).optional(),
   trigger: z.enum(TRIGGERS).optional(),
@@ -61,19 +78,32 @@ export const runQuerySchema = pageQuerySchema.extend({
   to: instantSchema.optional(),
 });
 
-type Times = 'createdAt' | 'startedAt' | 'finishedAt';
+export const runQuerySchema = pageQuerySchema.extend(runFilterSchema.shape);
+
+export const conditionsOf = (accountId: string, filter: z.infer<typeof runFilterSchema>): Record<string, unknown> => ({
+  // The plus keeps SQLite from choosing the account's index over the workflow's narrower one.
+  [filter.workflowId === undefined ? 'account_id = ?' : '+account_id = ?']: accountId,
+  'workflow_id = ?': filter.workflowId,
+  'status = ?': filter.status,
+  'trigger = ?': filter.trigger,
+  'created_at >= ?': filter.from,
+  'created_at < ?': filter.to,
+});
+
+type Times = 'retryAt' | 'createdAt' | 'startedAt' | 'finishedAt';
 type SummaryRow = Omit<RunSummary, Times> & Pick<RunRecord, Times>;
 
 const SUMMARY_COLUMNS = `id AS runId, workflow_id AS workflowId, version, trigger, parent_id AS parentRunId, status, error,
   (SELECT name FROM workflow_versions WHERE workflow_id = runs.workflow_id AND version = runs.version) AS workflowName,
-  created_at AS createdAt, started_at AS startedAt, finished_at AS finishedAt`;
+  created_at AS createdAt, started_at AS startedAt, finished_at AS finishedAt, retries, retry_at AS retryAt`;
 const SELECT_RUN = `SELECT ${SUMMARY_COLUMNS}, input, output,
   (SELECT json_group_array(text ORDER BY rowid) FROM run_notices WHERE run_id = runs.id) AS notices
   FROM runs WHERE id = ? AND account_id = ?`;
-const SELECT_STEPS = `SELECT ${STEP_COLUMNS} FROM run_steps WHERE run_id = ? AND seq > ? ORDER BY seq LIMIT ${MAX_STEPS_SHOWN}`;
+const SELECT_STEPS = `SELECT ${STEP_COLUMNS} FROM run_steps WHERE run_id = ?`;
 
 const summaryOf = (row: SummaryRow): RunSummary => ({
   ...row,
+  retryAt: toIsoOrNull(row.retryAt),
   createdAt: toIso(row.createdAt),
   startedAt: toIsoOrNull(row.startedAt),
   finishedAt: toIsoOrNull(row.finishedAt),
@@ -95,34 +125,56 @@ export class RunHistory {
       input: JSON.parse(row.input),
       output: JSON.parse(row.output ?? 'null'),
       notices: JSON.parse(row.notices) as string[],
-      ...this.#steps(runId, 0),
+      ...this.#steps(runId, 'seq <= ?', MAX_STEPS_SHOWN),
     };
   }
 
-  steps(accountId: string, runId: string, after: number): z.infer<typeof stepsPageSchema> {
-    if (!this.#store.get('SELECT 1 FROM runs WHERE id = ? AND account_id = ?', runId, accountId)) throw notFound('Run');
-    return this.#steps(runId, after);
+  async steps(
+    accountId: string,
+    runId: string,
+    query: z.infer<typeof stepsQuerySchema>,
+  ): Promise<z.infer<typeof stepsPageSchema>> {
+    this.#assertOwn(accountId, runId);
+    const { where, parameters } = whereClause({
+      'run_id = ?': runId,
+      'seq > ?': query.after,
+      'node_id = ?': query.nodeId,
+      'status = ?': query.status,
+    });
+    const sql = `SELECT seq FROM run_steps WHERE ${where} ORDER BY seq LIMIT ? OFFSET ?`;
+    const found = await this.#store.read<{ seq: number }>(sql, ...parameters, query.limit, query.offset);
+    return this.#steps(runId, 'seq IN (SELECT value FROM json_each(?))', JSON.stringify(found.map(({ seq }) => seq)));
+  }
+
+  /** Of all the run's steps, by node and status. */
+  countSteps(accountId: string, runId: string): Promise<StepCount[]> {
+    this.#assertOwn(accountId, runId);
+    const sql = 'SELECT node_id AS nodeId, status, count(*) AS count FROM run_steps WHERE run_id = ? GROUP BY 1, 2';
+    return this.#store.read<StepCount>(sql, runId);
   }
 
   list(accountId: string, query: z.infer<typeof runQuerySchema>): Promise<Page<RunSummary>> {
-    const where = {
-      // The plus keeps SQLite from choosing the account's index over the workflow's narrower one.
-      [query.workflowId === undefined ? 'account_id = ?' : '+account_id = ?']: accountId,
-      'workflow_id = ?': query.workflowId,
-      'status = ?': query.status,
-      'trigger = ?': query.trigger,
-      'created_at >= ?': query.from,
-      'created_at < ?': query.to,
-    };
+    const where = conditionsOf(accountId, query);
     return this.#store.page({ columns: SUMMARY_COLUMNS, from: 'runs', where, orderBy: 'seq DESC' }, query, summaryOf);
   }
 
-  #steps(runId: string, after: number): z.infer<typeof stepsPageSchema> {
-    const sizeOf = (step: StepRecord): number => step.output?.length ?? 0;
-    const rows = this.#store.allUpTo(MAX_STEP_CHARS_SHOWN, sizeOf, SELECT_STEPS, runId, after);
+  #assertOwn(accountId: string, runId: string): void {
+    if (!this.#store.get('SELECT 1 FROM runs WHERE id = ? AND account_id = ?', runId, accountId)) throw notFound('Run');
+  }
+
+  #steps(runId: string, condition: string, parameter: string | number): z.infer<typeof stepsPageSchema> {
+    const sizeOf = (step: StepRecord): number => (step.input?.length ?? 0) + (step.output?.length ?? 0);
+    const rows = this.#store.allUpTo(
+      MAX_STEP_CHARS_SHOWN,
+      sizeOf,
+      `${SELECT_STEPS} AND ${condition} ORDER BY seq`,
+      runId,
+      parameter,
+    );
     return {
       steps: rows.map((row) => ({
         ...row,
+        input: JSON.parse(row.input ?? 'null'),
         output: JSON.parse(row.output ?? 'null'),
         startedAt: toIso(row.startedAt),
         finishedAt: toIsoOrNull(row.finishedAt),

@@ -27,7 +27,6 @@ export interface RunRecord {
   readonly id: string;
   readonly accountId: string;
   readonly workflowId: string;
-  readonly version: number;
   readonly trigger: Trigger;
   /** Of a sub-flow: the run that called it, and the one at the top. */
   readonly parentId: string | null;
@@ -37,6 +36,13 @@ export interface RunRecord {
   readonly createdAt: number;
   readonly queuedAt: number;
   readonly input: string;
+  /** The ordered queue that it waits in, in place of its account's: a subscription's id or a workflow's. */
+  readonly queue: string | null;
+  /** How long after `queuedAt` a failure that may pass queues it again. */
+  retryForMs: number | null;
+  retryAt: number | null;
+  retries: number;
+  version: number;
   status: RunStatus;
   error: string | null;
   startedAt: number | null;
@@ -64,11 +70,15 @@ export interface StepRecord {
   error: string | null;
   /** JSON that an unfinished step keeps for the case that it is done again. */
   memo: string | null;
+  /** JSON, for people: its fields as they were filled in, or the data that its code read. */
+  input: string | null;
   output: string | null;
 }
 
 export type NewRun = Pick<RunRecord, 'accountId' | 'workflowId' | 'version' | 'trigger' | 'input'> &
-  Partial<Pick<RunRecord, 'parentId' | 'rootId' | 'chain' | 'status' | 'error' | 'finishedAt'>>;
+  Partial<
+    Pick<RunRecord, 'parentId' | 'rootId' | 'chain' | 'status' | 'error' | 'finishedAt' | 'queue' | 'retryForMs'>
+  >;
 
 /** The start of the ids that are made at `time`. Ids are version 7 UUIDs, so their index grows at its end. */
 export function idPrefixAt(time: number): string {
@@ -89,6 +99,10 @@ export function runRecordOf(run: NewRun, now: number): RunRecord {
     createdAt: now,
     queuedAt: now,
     input: run.input,
+    queue: run.queue ?? null,
+    retryForMs: run.retryForMs ?? null,
+    retryAt: null,
+    retries: 0,
     status: run.status ?? 'queued',
     error: run.error ?? null,
     startedAt: null,
@@ -101,11 +115,11 @@ export function runRecordOf(run: NewRun, now: number): RunRecord {
 
 const SELECT_RUN = `SELECT id, account_id AS accountId, workflow_id AS workflowId, version, trigger,
   parent_id AS parentId, root_id AS rootId, chain, status, error, created_at AS createdAt, queued_at AS queuedAt,
-  started_at AS startedAt, resumed_at AS resumedAt, time_left_ms AS timeLeftMs, finished_at AS finishedAt, input, output
-  FROM runs WHERE id = ?`;
+  started_at AS startedAt, resumed_at AS resumedAt, time_left_ms AS timeLeftMs, finished_at AS finishedAt, input, output,
+  queue, retry_for_ms AS retryForMs, retry_at AS retryAt, retries FROM runs WHERE id = ?`;
 
 export const STEP_COLUMNS = `seq, scope, node_id AS nodeId, type, execution, status, attempts, started_at AS startedAt,
-  finished_at AS finishedAt, error, output`;
+  finished_at AS finishedAt, error, input, output`;
 
 /** The methods that change something are called inside a write. */
 export class RunRecords {
@@ -140,10 +154,10 @@ export class RunRecords {
 
   insert(run: RunRecord): void {
     this.#store.run(
-      'INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
       ...[run.id, run.accountId, run.workflowId, run.version, run.trigger, run.parentId, run.rootId, run.chain],
       ...[run.status, run.error, run.createdAt, run.queuedAt, run.startedAt, run.resumedAt, run.timeLeftMs],
-      ...[run.finishedAt, run.input, run.output],
+      ...[run.finishedAt, run.input, run.output, run.queue, run.retryForMs, run.retryAt, run.retries],
     );
     this.#countIfOver(run.status);
   }
@@ -151,22 +165,26 @@ export class RunRecords {
   update(run: RunRecord): void {
     this.#store.run(
       `UPDATE runs SET status = ?, error = ?, started_at = ?, resumed_at = ?, time_left_ms = ?, finished_at = ?,
-       output = ? WHERE id = ?`,
-      ...[run.status, run.error, run.startedAt, run.resumedAt, run.timeLeftMs, run.finishedAt, run.output, run.id],
+       output = ?, version = ?, retry_at = ?, retries = ? WHERE id = ?`,
+      ...[run.status, run.error, run.startedAt, run.resumedAt, run.timeLeftMs, run.finishedAt, run.output],
+      ...[run.version, run.retryAt, run.retries, run.id],
     );
     this.#countIfOver(run.status);
   }
 
-  expire(runId: string, error: string, now: number): void {
-    this.#store.run("UPDATE runs SET status = 'expired', error = ?, finished_at = ? WHERE id = ?", error, now, runId);
-    this.#countIfOver('expired');
+  /** Ends a run that is not in memory. */
+  end(runId: string, status: 'expired' | 'cancelled', error: string, now: number): void {
+    const sql = 'UPDATE runs SET status = ?, error = ?, finished_at = ?, retry_at = NULL WHERE id = ?';
+    this.#store.run(sql, status, error, now, runId);
+    this.closeLeftovers(runId, now);
+    this.#countIfOver(status);
   }
 
   saveStep(runId: string, step: StepRecord): void {
     this.#store.run(
-      'INSERT OR REPLACE INTO run_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT OR REPLACE INTO run_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
       ...[runId, step.seq, step.scope, step.nodeId, step.type, step.execution, step.status, step.attempts],
-      ...[step.startedAt, step.finishedAt, step.finishOrder, step.error, step.memo, step.output],
+      ...[step.startedAt, step.finishedAt, step.finishOrder, step.error, step.memo, step.output, step.input],
     );
   }
 
@@ -187,16 +205,30 @@ export class RunRecords {
   }
 
   /** Queues an ended run again. Its finished steps stand; the others get fresh attempts and fresh sub-flows. */
-  reopen(runId: string, now: number): void {
+  reopen(runId: string, queue: string | null, now: number): void {
     this.#store.run(
-      `UPDATE runs SET status = 'queued', queued_at = ?, error = NULL, time_left_ms = NULL, finished_at = NULL
-       WHERE id = ?`,
-      ...[now, runId],
+      `UPDATE runs SET status = 'queued', queued_at = ?, error = NULL, time_left_ms = NULL, finished_at = NULL,
+       queue = ?, retry_at = NULL, retries = 0 WHERE id = ?`,
+      ...[now, queue, runId],
     );
     this.#store.run(
       `UPDATE run_steps SET attempts = 0, memo = iif(type = 'flow.call', NULL, memo)
        WHERE run_id = ? AND finish_order IS NULL`,
       runId,
+    );
+  }
+
+  /** Gives a run's unfinished steps fresh attempts. Its unfinished sub-flows will go on where they stopped too. */
+  reopenSteps(runId: string): void {
+    const family = `WITH RECURSIVE family (id) AS (SELECT @runId UNION SELECT memo ->> '$' FROM family
+      JOIN run_steps ON run_id = family.id WHERE type = 'flow.call' AND finish_order IS NULL AND memo IS NOT NULL)`;
+    this.#store.run(`${family} UPDATE run_steps SET attempts = 0 WHERE run_id IN family AND finish_order IS NULL`, {
+      runId,
+    });
+    this.#store.run(
+      `${family} UPDATE runs SET status = 'running', error = NULL, time_left_ms = NULL, finished_at = NULL
+       WHERE id IN family AND id != @runId AND status != 'succeeded'`,
+      { runId },
     );
   }
 

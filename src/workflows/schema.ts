@@ -109,5 +109,15 @@ export const workflowsSchema: Schema = {
        compute_units INTEGER NOT NULL,
        PRIMARY KEY (account_id, month)
      ) STRICT, WITHOUT ROWID;`,
+
+    `ALTER TABLE workflows ADD COLUMN alert_on_failure INTEGER NOT NULL DEFAULT 1;
+     ALTER TABLE run_steps ADD COLUMN input TEXT;
+     ALTER TABLE runs ADD COLUMN queue TEXT;
+     ALTER TABLE runs ADD COLUMN retry_for_ms INTEGER;
+     ALTER TABLE runs ADD COLUMN retry_at INTEGER;
+     ALTER TABLE runs ADD COLUMN retries INTEGER NOT NULL DEFAULT 0;
+     DROP INDEX runs_queued;
+     CREATE INDEX runs_queued ON runs (account_id, queued_at) WHERE status = 'queued' AND queue IS NULL;
+     CREATE INDEX runs_ordered ON runs (queue) WHERE queue IS NOT NULL AND finished_at IS NULL;`,
   ],
 };

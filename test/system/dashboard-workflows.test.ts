@@ -105,4 +105,41 @@ it('makes a connection from a secret and a connector, and subscribes a workflow 
     type: 'scan',
     actions: ['Block'],
   });
+
+  await press('Edit Blocks');
+  await field('Block').uncheck();
+  await fill({ 'Keep retrying for (seconds)': '3600' });
+  await press('Save');
+  await closed();
+  const [subscription] = (await server.admin.get('/api/subscriptions')).body.subscriptions;
+  expect([subscription.event, subscription.retryForSeconds]).toEqual([{ type: 'scan' }, 3600]);
+  await follow('On a block');
+  await see('Retries in order');
+  await follow('Manage subscriptions');
+  await see('New subscription');
+});
+
+it("shows a failure past the first thousand steps with its input, an alert's details, and retries failed runs", async () => {
+  const body = [{ id: 'check', type: 'transform', config: { expression: 'item = 1100 ? $error("no") : item' } }];
+  const nodes = [
+    { id: 'tell', type: 'alert', config: { message: 'Began', details: 'In plain words' } },
+    { id: 'each', type: 'forEach', config: { items: '[1..1200]', maxItems: 2000, nodes: body } },
+  ];
+  const { id } = await server.admin.create('/api/workflows', {
+    name: 'Long',
+    nodes,
+    edges: [{ from: 'tell', to: 'each' }],
+  });
+  await visit(page, `/runs/${(await server.admin.post(`/api/workflows/${id}/run?wait=true`)).body.runId}`);
+  await node('each').click();
+  await press('Open the body');
+  await node('check').getByText('Failed · 1 of 1,100 times').click();
+  await see('"item": 1100');
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await visit(page, '/alerts');
+  await see('In plain words');
+  await visit(page, `/runs?workflowId=${id}`);
+  await press('Retry failed runs');
+  await page.getByRole('dialog').getByRole('button', { name: 'Retry' }).click();
+  await see('1 run queued again');
 });

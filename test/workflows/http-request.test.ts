@@ -88,7 +88,9 @@ it.each([
 
 it('fails on a redirect that could lose the body, leads nowhere or carries a token away', async () => {
   const other = await receiver();
-  expect((await call({ url: (await answering(302, { location: other.url })).url, body: 'a' })).error).toContain(other.url);
+  expect((await call({ url: (await answering(302, { location: other.url })).url, body: 'a' })).error).toContain(
+    other.url,
+  );
   expect((await call({ url: (await answering(303, {})).url, body: 'a' })).error).toContain('without a Location');
   const { url } = await receiver((response, { path }) => response.writeHead(307, { location: other.url + path }).end());
   const config = { baseUrl: url, tokenIn: 'query', tokenName: 'key' };
@@ -123,6 +125,6 @@ it.each([
   ['It is {{ 20 + 1 }} degrees', { text: 'It is 21 degrees' }],
   ['{{ [1, 2] }}', { value: [1, 2] }],
 ])('takes %s as the details of an alert', async (details, stored) => {
-  const { output } = await run(admin, chain(node('tell', 'alert', { message: details, details })));
+  const { output } = await run(admin, chain(node('tell', 'alert', { message: 'Warm', details })));
   expect((await admin.get(`/api/alerts/${output.alertId}`)).body.details).toMatchObject(stored);
 });

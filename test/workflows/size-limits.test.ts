@@ -47,7 +47,7 @@ describe('a definition', () => {
   it('nests 20 levels, and holds 4 MB', async () => {
     const nesting = (depth: number) => chain(node('send', 'message.send', { data: JSON.parse(nested(depth - 4)) }));
     const file = (await admin.get(`/api/workflows/${await define(admin, nesting(20))}/export`)).body;
-    await admin.create('/api/workflows/import', file);
+    await (await admin.newAccount()).create('/api/workflows/import', file);
     await expectRefused(nesting(21), '20 levels');
     await expectRefused({ nodes: nodes(1), description: 'x'.repeat(4 * MB) }, '4 MB');
   });

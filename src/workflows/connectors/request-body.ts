@@ -28,7 +28,7 @@ interface WrittenBody {
 
 function bytesOf(text: string, charset: string | undefined): Buffer {
   if (!charset || /^utf-?8$/i.test(charset)) return Buffer.from(text);
-  const bytes = encode(text, charset);
+  const bytes = Buffer.from(encode(text, charset));
   if (decode(bytes, charset) !== text) throw new PermanentFailure(`body: holds characters that ${charset} lacks`);
   return bytes;
 }
@@ -74,7 +74,9 @@ async function write(body: unknown, contentType: string): Promise<WrittenBody> {
   const form = /^\s*(application\/x-www-form-urlencoded|multipart\/form-data)/i.exec(contentType)?.[1]?.toLowerCase();
   if (!form || typeof body === 'string') return { bytes: bytesOf(textOf(body), charset), contentType };
   if (!isRecord(body)) throw new PermanentFailure('body: a form must come to an object or to text');
-  return form === 'multipart/form-data' ? multipartOf(body) : { bytes: Buffer.from(formOf(body, charset)), contentType };
+  return form === 'multipart/form-data'
+    ? multipartOf(body)
+    : { bytes: Buffer.from(formOf(body, charset)), contentType };
 }
 
 /** The headers' names are in lower case. */

@@ -1,7 +1,9 @@
 // Checks a definition and turns it into what the engine runs.
 import { messageOf } from '../../base/errors.js';
-import { weightOfText } from '../expressions/context.js';
+import type { IsOptional } from '../expressions/configuration-guard.js';
+import { membersRead, type Reads, weightOfText } from '../expressions/context.js';
 import { compileExpression, type Expression, TooComplex } from '../expressions/expression.js';
+import { readsOfSnippet } from '../expressions/python-reads.js';
 import { compileTemplate, type Template } from '../expressions/template.js';
 import * as limits from '../limits.js';
 import {
@@ -13,18 +15,25 @@ import {
   problemsOf,
 } from '../model/definition.js';
 import { arrange, connect, type Graph, vertexOf } from '../model/graph.js';
+import { type Reference, referencesOf } from '../model/references.js';
 import { NODE_TYPES } from '../nodes/index.js';
-import type { CompiledNode, NodeCompiler, NodeType, ReferenceKind } from '../nodes/node-type.js';
+import type { CompiledNode, NodeCompiler, NodeType } from '../nodes/node-type.js';
 
 /** What a parse costs before its first term, also one that fails. */
 const TERMS_PER_PARSE = 20;
 /** A broken expression has no terms to count, and may be slow to refuse. Past this time, the first one ends the check. */
 const FULL_CHECK_MS = 250;
 
-export interface Reference {
+/** An expression or a snippet, and where it stands. */
+export interface Code {
   readonly nodeId: string;
-  readonly kind: ReferenceKind;
-  readonly name: string;
+  readonly field: string;
+  readonly reads: Reads;
+  readonly isOptional: IsOptional;
+  /** Of a snippet. */
+  readonly python?: string;
+  /** Whether that node is in the same graph, or in one around it. */
+  sees(nodeId: string): boolean;
 }
 
 export interface Compiled {
@@ -36,6 +45,7 @@ export interface Compiled {
   /** The values that were capped. Every run reports them. */
   readonly notices: readonly string[];
   readonly references: readonly Reference[];
+  readonly code: readonly Code[];
 }
 
 /** Ends the checking at once, since going on could take long. */
@@ -45,12 +55,15 @@ class Compilation {
   readonly problems: Problem[] = [];
   readonly notices: string[] = [];
   readonly references: Reference[] = [];
+  readonly code: Code[] = [];
   readonly ids = new Set<string>();
   readonly timeoutMs: number;
   readonly #beganAt = performance.now();
   #nodeCount = 0;
   #edgeCount = 0;
   #terms = 0;
+  /** For each node, the loop whose body it is in. */
+  readonly #owners = new Map<string, string | undefined>();
   /** The depth of each loop's body. */
   readonly #bodyDepths = new Map<string, number>();
 
@@ -63,6 +76,7 @@ class Compilation {
     this.#edgeCount += edges.length;
     if (this.#nodeCount > limits.MAX_NODES) this.#giveUp(`A workflow has at most ${limits.MAX_NODES} nodes.`);
     if (this.#edgeCount > limits.MAX_EDGES) this.#giveUp(`A workflow has at most ${limits.MAX_EDGES} edges.`);
+    for (const { id } of nodes) this.#owners.set(id, owner);
     const vertices = new Map(nodes.map((node) => [node.id, vertexOf(this.#node(node))]));
     for (const edge of edges) {
       const [from, to] = [vertices.get(edge.from), vertices.get(edge.to)];
@@ -112,6 +126,7 @@ class Compilation {
     const type = NODE_TYPES.get(definition.type);
     const parsed = type?.config.safeParse(config);
     if (type && parsed?.success) {
+      this.references.push(...referencesOf(definition));
       return { id, type, action: type.compile(parsed.data, this.#compilerFor(id)), ...this.#timing(definition, type) };
     }
     if (parsed?.error) this.problems.push(...problemsOf(parsed.error, config, id, ['config']).slice(0, 20));
@@ -140,11 +155,20 @@ class Compilation {
   }
 
   #compilerFor(nodeId: string): NodeCompiler {
-    const compile = (source: string): Expression => {
+    const note = (
+      field: string,
+      { reads, isOptional, python }: Pick<Code, 'reads' | 'isOptional' | 'python'>,
+    ): void => {
+      this.code.push({ nodeId, field, reads, isOptional, python, sees: (other) => this.#sees(nodeId, other) });
+      for (const name of membersRead(reads, 'config').keys())
+        this.references.push({ nodeId, field, kind: 'configuration', name });
+    };
+    const compile = (field: string, source: string): Expression => {
       this.#terms += TERMS_PER_PARSE + weightOfText(source);
       if (this.#terms > limits.MAX_DEFINITION_TERMS) throw new TooComplex(true);
       const expression = compileExpression(source);
       this.#terms += expression.terms;
+      note(field, expression);
       return expression;
     };
     const checked = <Result>(field: string, make: () => Result): Result => {
@@ -157,13 +181,26 @@ class Compilation {
       }
     };
     return {
-      expression: (field, source): Expression => checked(field, () => compile(source)),
+      expression: (field, source): Expression => checked(field, () => compile(field, source)),
       template: (field, value, escapeValue): Template =>
-        checked(field, () => compileTemplate(value, compile, escapeValue)),
+        checked(field, () => compileTemplate(value, (source) => compile(field, source), escapeValue)),
       body: (nodes, edges): Graph<CompiledNode> => this.graph(nodes, edges, nodeId),
       cap: (field, value, ceiling): number => this.#cap(`Node "${nodeId}": ${field}`, value, ceiling),
-      refer: (kind, name): void => void this.references.push({ nodeId, kind, name }),
+      snippet: (field, python): Reads => {
+        const reads = readsOfSnippet(python);
+        note(field, { reads, python, isOptional: () => false });
+        return reads;
+      },
     };
+  }
+
+  /** Only for a definition without problems, in which ids are unique. */
+  #sees(nodeId: string, other: string): boolean {
+    const owner = this.#owners.get(nodeId);
+    return (
+      (this.#owners.has(other) && this.#owners.get(other) === owner) ||
+      (owner !== undefined && this.#sees(owner, other))
+    );
   }
 
   #cap(what: string, value: number, ceiling: number): number {
@@ -185,6 +222,6 @@ export function compileProgram({ nodes, edges, timeoutMs }: Program): Compiled {
   } catch (error) {
     if (!(error instanceof PastLimit)) throw error;
   }
-  const { problems, notices, references, ids } = compilation;
-  return { graph, problems, notices, references, timeoutMs: compilation.timeoutMs, nodeCount: ids.size };
+  const { problems, notices, references, code, ids } = compilation;
+  return { graph, problems, notices, references, code, timeoutMs: compilation.timeoutMs, nodeCount: ids.size };
 }

@@ -10,7 +10,8 @@ import type { Page, PageQuery } from '../../base/validation.js';
 import type { Store } from '../../store/store.js';
 import { isRecord } from '../json-value.js';
 import type { Definition, Program, Workflow, WorkflowSummary } from '../model/definition.js';
-import { assertUnderPlanLimit } from '../refusals.js';
+import type { Reference } from '../model/references.js';
+import { assertNoUsers, assertUnderPlanLimit } from '../refusals.js';
 import { type Compiled, compileProgram } from './compile.js';
 import { acceptDefinition, type Checked } from './validate.js';
 
@@ -24,6 +25,7 @@ export interface WorkflowHead {
   readonly name: string;
   readonly version: number;
   readonly enabled: number;
+  readonly alertOnFailure: number;
   readonly triggersPerMinute: number | null;
 }
 
@@ -36,7 +38,8 @@ interface Row extends WorkflowHead {
   readonly updatedAt: number;
 }
 
-const HEAD_COLUMNS = 'id, name, version, enabled, triggers_per_minute AS triggersPerMinute';
+const HEAD_COLUMNS =
+  'id, name, version, enabled, alert_on_failure AS alertOnFailure, triggers_per_minute AS triggersPerMinute';
 const COLUMNS = `${HEAD_COLUMNS}, description, exposed, tags, node_count AS nodeCount,
   created_at AS createdAt, updated_at AS updatedAt`;
 const SELECT_HEAD = `SELECT ${HEAD_COLUMNS} FROM workflows WHERE id = ? AND account_id = ?`;
@@ -45,6 +48,7 @@ const summaryOf = (row: Row): WorkflowSummary => ({
   ...row,
   enabled: row.enabled === 1,
   exposed: row.exposed === 1,
+  alertOnFailure: row.alertOnFailure === 1,
   tags: JSON.parse(row.tags) as string[],
   createdAt: toIso(row.createdAt),
   updatedAt: toIso(row.updatedAt),
@@ -66,6 +70,36 @@ export class WorkflowCatalogue {
 
   head(accountId: string, id: string): WorkflowHead | undefined {
     return this.#store.get<WorkflowHead>(SELECT_HEAD, id, accountId);
+  }
+
+  /** The one with that id, or else those with that name. */
+  matching(accountId: string, idOrName: string): WorkflowHead[] {
+    const head = this.head(accountId, idOrName);
+    const sql = `SELECT ${HEAD_COLUMNS} FROM workflows WHERE account_id = ? AND name = ?`;
+    return head ? [head] : this.#store.all<WorkflowHead>(sql, accountId, idOrName);
+  }
+
+  /** Throws a 409 that names the workflows which refer to a record by one of `spellings`. */
+  assertUnreferenced(
+    accountId: string,
+    kind: Reference['kind'],
+    spellings: readonly string[],
+    exceptId?: string,
+  ): void {
+    // The search of the text spares compiling the others.
+    const sql = `SELECT id, workflows.name, workflows.version FROM workflows
+      JOIN workflow_versions AS kept ON workflow_id = id AND kept.version = workflows.version
+      WHERE workflows.account_id = ? AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(program, value))
+      ORDER BY workflows.name`;
+    const needles = JSON.stringify(spellings.map((text) => JSON.stringify(text).slice(1, -1)));
+    const isUser = ({ id, version }: WorkflowHead): boolean =>
+      id !== exceptId &&
+      this.compiled(id, version).references.some((it) => it.kind === kind && spellings.includes(it.name));
+    assertNoUsers(
+      'workflow',
+      this.#store.all<WorkflowHead>(sql, accountId, needles).filter(isUser),
+      `the ${kind} "${spellings[0]}"`,
+    );
   }
 
   /** Throws a 404, or a 409 for a workflow that is disabled. */
@@ -117,29 +151,39 @@ export class WorkflowCatalogue {
   }
 
   /** Inside a write. */
-  insert(principal: Principal, checked: Checked, auditAction: string): Workflow {
+  insert(principal: Principal, checked: Checked, auditAction: string, id: string = randomUUID()): Workflow {
     const { id: accountId, plan } = principal.account;
     const count = this.#store.count('SELECT count(*) FROM workflows WHERE account_id = ?', accountId);
     assertUnderPlanLimit('Workflow', count, plan.maxWorkflows, plan);
-    const id = randomUUID();
     this.#save(accountId, id, 1, checked);
     this.#audit.record(principal, auditAction, 'workflow', { id, name: checked.definition.name });
     return this.get(accountId, id);
   }
 
   update(principal: Principal, id: string, changes: unknown): Promise<Workflow> {
-    const accountId = principal.account.id;
     return this.#store.write(() => {
-      const before = this.get(accountId, id);
-      const checked = acceptDefinition(isRecord(changes) ? { ...before, ...changes } : changes);
-      const { definition } = checked;
-      const isSame = definition.name === before.name && programTextOf(definition) === programTextOf(before);
-      const version = before.version + Number(!isSame);
-      this.#save(accountId, id, version, checked);
-      const details = { version, enabled: definition.enabled };
-      this.#audit.record(principal, 'update', 'workflow', { id, name: definition.name }, details);
-      return this.get(accountId, id);
+      const before = this.get(principal.account.id, id);
+      return this.replace(
+        principal,
+        before,
+        acceptDefinition(isRecord(changes) ? { ...before, ...changes } : changes),
+        'update',
+      );
     });
+  }
+
+  /** Inside a write. */
+  replace(principal: Principal, before: Workflow, checked: Checked, auditAction: string): Workflow {
+    const accountId = principal.account.id;
+    const { id } = before;
+    const { definition } = checked;
+    const isRenamed = definition.name !== before.name;
+    const version = before.version + Number(isRenamed || programTextOf(definition) !== programTextOf(before));
+    if (isRenamed) this.#assertNameUnused(accountId, before);
+    this.#save(accountId, id, version, checked);
+    const details = { version, enabled: definition.enabled };
+    this.#audit.record(principal, auditAction, 'workflow', { id, name: definition.name }, details);
+    return this.get(accountId, id);
   }
 
   /** Its subscriptions go with it. Its runs go on, and stay until they are pruned. */
@@ -147,22 +191,34 @@ export class WorkflowCatalogue {
     return this.#store.write(() => {
       const head = this.head(principal.account.id, id);
       if (!head) throw notFound('Workflow');
+      const isLastOfName = this.matching(principal.account.id, head.name).length === 1;
+      this.assertUnreferenced(principal.account.id, 'workflow', isLastOfName ? [head.name, id] : [id], id);
       this.#store.run('DELETE FROM workflows WHERE id = ?', id);
       this.#audit.record(principal, 'delete', 'workflow', head);
     });
   }
 
-  /** Deletes the versions that are neither current nor as new as the workflow's oldest run. */
+  /** Deletes the versions that are older than both the current one and that of any run. */
   async pruneVersions(): Promise<void> {
-    const sql = `DELETE FROM workflow_versions WHERE rowid IN (
-      SELECT rowid FROM workflow_versions AS kept
-      WHERE version < coalesce((SELECT version FROM workflows WHERE id = kept.workflow_id), version + 1)
-        AND version < coalesce(
-          (SELECT version FROM runs WHERE workflow_id = kept.workflow_id ORDER BY seq LIMIT 1), version + 1)
-      LIMIT ${PRUNE_SLICE})`;
-    let deleted: number;
-    do deleted = await this.#store.write(() => this.#store.run(sql).changes);
-    while (deleted === PRUNE_SLICE);
+    const sql = `WITH former AS (SELECT workflow_id, version FROM workflow_versions AS kept
+        WHERE version < coalesce((SELECT version FROM workflows WHERE id = kept.workflow_id), version + 1)),
+      needed AS MATERIALIZED (SELECT workflow_id, min(version) AS oldest FROM runs
+        WHERE workflow_id IN (SELECT workflow_id FROM former) GROUP BY 1)
+      SELECT workflow_id AS id, version FROM former LEFT JOIN needed USING (workflow_id)
+      WHERE version < coalesce(oldest, version + 1)`;
+    const unused = await this.#store.read<{ id: string; version: number }>(sql);
+    while (unused.length > 0) {
+      await this.#store.write(() => {
+        for (const { id, version } of unused.splice(0, PRUNE_SLICE)) {
+          this.#store.run('DELETE FROM workflow_versions WHERE workflow_id = ? AND version = ?', id, version);
+        }
+      });
+    }
+  }
+
+  /** A name that several share refers to none of them, and renaming is the way out of that. */
+  #assertNameUnused(accountId: string, { name }: Workflow): void {
+    if (this.matching(accountId, name).length === 1) this.assertUnreferenced(accountId, 'workflow', [name]);
   }
 
   #programText(workflowId: string, version: number): string {
@@ -176,10 +232,10 @@ export class WorkflowCatalogue {
     const { name, description, enabled, exposed, tags, triggersPerMinute }: Definition = definition;
     this.#store.run(
       `INSERT INTO workflows VALUES (@id, @accountId, @name, @description, @version, @enabled, @exposed, @tags,
-         @triggersPerMinute, @nodeCount, @now, @now)
+         @triggersPerMinute, @nodeCount, @now, @now, @alertOnFailure)
        ON CONFLICT (id) DO UPDATE SET name = @name, description = @description, version = @version, enabled = @enabled,
          exposed = @exposed, tags = @tags, triggers_per_minute = @triggersPerMinute, node_count = @nodeCount,
-         updated_at = @now`,
+         updated_at = @now, alert_on_failure = @alertOnFailure`,
       {
         id,
         accountId,
@@ -189,6 +245,7 @@ export class WorkflowCatalogue {
         triggersPerMinute,
         enabled: Number(enabled),
         exposed: Number(exposed),
+        alertOnFailure: Number(definition.alertOnFailure),
         tags: JSON.stringify(tags),
         nodeCount: compiled.nodeCount,
         now: this.#clock(),

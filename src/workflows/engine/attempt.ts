@@ -3,20 +3,22 @@ import { hash } from 'node:crypto';
 import type { Account } from '../../accounts/principal.js';
 import { MB } from '../../base/units.js';
 import type { Origin } from '../../messaging/events.js';
-import { project, type Reads, weigh } from '../expressions/context.js';
+import { missingKeysOf } from '../expressions/configuration-guard.js';
+import { type Context, project, type Reads, weigh } from '../expressions/context.js';
 import { describeJsonataError, type Expression } from '../expressions/expression.js';
-import type { SandboxCaller } from '../expressions/sandbox.js';
-import type { SandboxTask } from '../expressions/sandbox-child.js';
+import type { SandboxCaller, SandboxRequest } from '../expressions/sandbox.js';
 import type { Template } from '../expressions/template.js';
 import { JsonValue } from '../json-value.js';
 import { DEFAULT_NODE_TIMEOUT_MS, MAX_STEP_OUTPUT_BYTES } from '../limits.js';
 import type { Graph } from '../model/graph.js';
 import type { CompiledNode, NodeServices, Step } from '../nodes/node-type.js';
+import { CodeFailure } from '../outcomes.js';
 import type { StepRecord } from '../run-records.js';
 import { Stop } from '../stop.js';
 import { STEP_UNITS } from './pacer.js';
 import type { Run } from './run.js';
 import { Scope } from './scope.js';
+import { stepInputText } from './step-input.js';
 import { callFlow } from './sub-flow.js';
 
 /** A linear expression runs in the server's process while its weight times its data's is below this. */
@@ -34,6 +36,7 @@ export class Attempt implements Step, SandboxCaller {
   #timeoutMs = Infinity;
   #dueAt = Infinity;
   #keptBytes = 0;
+  #input: object = {};
   #cancelTimeout: (() => void) | undefined;
 
   constructor(run: Run, scope: Scope, node: CompiledNode, record: StepRecord, outer: Stop) {
@@ -85,29 +88,51 @@ export class Attempt implements Step, SandboxCaller {
     if (this.#keptBytes > 0) this.#run.hold(-this.#keptBytes);
   }
 
-  async evaluate({ source, reads, inline }: Expression): Promise<unknown> {
-    const context = project(this.#scope.context, reads);
+  showInput(values: object): void {
+    if (this.stop.reason) return;
+    this.#input = { ...this.#input, ...values };
+    this.#record.input = this.#run.acceptInput(stepInputText(this.#input));
+    this.#run.journal.saveStep(this.#record);
+  }
+
+  evaluate(expression: Expression): Promise<unknown> {
+    const context = this.#contextOf(expression.reads);
+    this.showInput(context);
+    return this.#evaluate(expression, context);
+  }
+
+  async #evaluate(expression: Expression, context: Context): Promise<unknown> {
+    const { source, reads, inline } = expression;
+    for (const text of missingKeysOf(expression, context.config)) this.notice(`${text}.`);
     const weight = inline ? weigh(context, MAX_INLINE_DATA_WEIGHT) : Infinity;
     if (!inline || weight > MAX_INLINE_DATA_WEIGHT || weight * inline.weight > MAX_INLINE_COST) {
-      const json = await this.#inSandbox('jsonata', source, context, MAX_STEP_OUTPUT_BYTES);
+      const json = await this.#inSandbox({
+        language: 'jsonata',
+        source,
+        context,
+        reads,
+        maxOutputBytes: MAX_STEP_OUTPUT_BYTES,
+      });
       return json === undefined ? undefined : JSON.parse(json);
     }
     await this.#run.parts.pacer.spend(this.accountId, inline.weight + (weight * inline.weight) / COST_PER_UNIT);
     try {
       return await inline.program.evaluate(context);
     } catch (error) {
-      throw new Error(describeJsonataError(error));
+      throw new CodeFailure(describeJsonataError(error));
     }
   }
 
   render(template: Template): Promise<unknown> {
-    return template((expression) => this.evaluate(expression));
+    return template((expression) => this.#evaluate(expression, this.#contextOf(expression.reads)));
   }
 
   async runPython(code: string, reads: Reads): Promise<JsonValue> {
-    const context = project(this.#scope.context, reads);
+    const context = this.#contextOf(reads);
+    this.showInput(context);
+    const maxOutputBytes = this.account.plan.pythonOutputMb * MB;
     return new JsonValue(
-      (await this.#inSandbox('python', code, context, this.account.plan.pythonOutputMb * MB)) ?? 'null',
+      (await this.#inSandbox({ language: 'python', source: code, context, reads, maxOutputBytes })) ?? 'null',
     );
   }
 
@@ -172,26 +197,21 @@ export class Attempt implements Step, SandboxCaller {
     this.#run.notice(`Node "${this.#node.id}": ${text}`);
   }
 
+  #contextOf(reads: Reads): Context {
+    return project(this.#scope.context, reads) as Context;
+  }
+
   #setMemo(value: unknown): void {
     this.#record.memo = this.services.vault.maskOf(this.accountId).json(JsonValue.of(value).text);
   }
 
-  async #inSandbox(
-    language: 'jsonata' | 'python',
-    source: string,
-    context: unknown,
-    maxOutputBytes: number,
-  ): Promise<string | undefined> {
+  async #inSandbox(request: SandboxRequest): Promise<string | undefined> {
     // A loop or a call may take the whole run's time, but its own expressions may not.
     const isUntimed = this.#node.timeoutMs === undefined;
     if (isUntimed) this.#setTimeout(DEFAULT_NODE_TIMEOUT_MS);
     try {
-      const taskOf = (): Omit<SandboxTask, 'language'> => ({
-        source,
-        maxOutputBytes,
-        context: JSON.stringify(context),
-      });
-      return await this.#run.parts.sandbox.run(this, language, taskOf);
+      const isInLoop = this.#scope.path !== '';
+      return await this.#run.parts.sandbox.run(this, isInLoop ? request : { ...request, reads: undefined });
     } finally {
       if (isUntimed) this.#setTimeout(Infinity);
     }

@@ -68,13 +68,15 @@ export class Journal {
 
   #write(): void {
     if (this.#failure) throw this.#failure.error;
-    const { records, usage, clock } = this.#parts;
+    const { records, alerts, usage, clock } = this.#parts;
     const run = this.#run;
     if (!this.#isInserted) records.insert(run);
     else if (this.#hasRunChanged) records.update(run);
     for (const step of this.#steps) records.saveStep(run.id, step);
     for (const text of this.#notices.splice(0)) records.addNotice(run.id, text);
     if (isOver(run.status) && run.status !== 'succeeded') records.closeLeftovers(run.id, clock());
+    if (this.#hasRunChanged && run.status === 'queued') records.reopenSteps(run.id);
+    if (this.#hasRunChanged) alerts.report(run);
     usage.save(run.accountId);
     this.#steps.clear();
     this.#isInserted = true;

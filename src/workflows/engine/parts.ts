@@ -5,6 +5,7 @@ import type { Store } from '../../store/store.js';
 import type { WorkflowCatalogue } from '../definitions/workflow-catalogue.js';
 import type { Sandbox } from '../expressions/sandbox.js';
 import type { NodeServices } from '../nodes/node-type.js';
+import type { RunAlerts } from '../run-alerts.js';
 import type { RunRecords } from '../run-records.js';
 import type { Slots } from '../slots.js';
 import type { Usage } from '../usage.js';
@@ -20,6 +21,7 @@ export interface EngineParts {
   readonly accounts: Accounts;
   readonly catalogue: WorkflowCatalogue;
   readonly records: RunRecords;
+  readonly alerts: RunAlerts;
   readonly usage: Usage;
   readonly live: LiveRuns;
   /** A step holds one while it works, and none while it waits. */

@@ -10,16 +10,10 @@ import type { StepRecord } from '../run-records.js';
 import type { Stop } from '../stop.js';
 import { Attempt } from './attempt.js';
 import { STEP_UNITS } from './pacer.js';
+import { isOutage, retryDelayMs } from './retries.js';
 import type { Run } from './run.js';
 import type { Scope } from './scope.js';
 import type { Activation } from './token-flow.js';
-
-const FIRST_BACKOFF_MS = 500;
-/** Spreads the retries of runs that failed together. */
-const BACKOFF_JITTER = 0.25;
-
-const backoffMs = (attempt: number): number =>
-  Math.round(FIRST_BACKOFF_MS * 2 ** (attempt - 1) * (1 + Math.random() * BACKOFF_JITTER));
 
 function recordOf(run: Run, scope: Scope, { vertex: { node }, execution }: Activation<CompiledNode>): StepRecord {
   if (execution > MAX_EXECUTIONS_PER_NODE) {
@@ -38,6 +32,7 @@ function recordOf(run: Run, scope: Scope, { vertex: { node }, execution }: Activ
     finishOrder: null,
     error: null,
     memo: null,
+    input: null,
     output: null,
   };
 }
@@ -85,12 +80,11 @@ async function attemptAll(run: Run, scope: Scope, node: CompiledNode, step: Step
       return await attemptOnce(run, scope, node, step, stop);
     } catch (error) {
       if (stop.reason || error instanceof PermanentFailure || step.attempts >= node.attempts) throw error;
-      const askedAt = run.parts.clock() + waitAskedBy(error);
-      if (askedAt >= run.deadline) throw error;
+      if (run.parts.clock() + waitAskedBy(error) >= run.deadline) throw error;
       step.error = run.describe(error);
       step.memo = null;
       run.journal.saveStep(step);
-      await run.parts.timers.sleepUntil(Math.max(askedAt, run.parts.clock() + backoffMs(step.attempts)), stop);
+      await run.parts.timers.sleepUntil(run.parts.clock() + retryDelayMs(step.attempts, error), stop);
     }
   }
 }
@@ -118,6 +112,7 @@ export async function runStep(
     return end({ status: 'succeeded', error: null, memo: null, output });
   } catch (thrown) {
     if (stop.reason) {
+      if (run.isOutOfTime && isOutage(node, thrown)) run.noteOutage(thrown);
       if (!(stop.reason instanceof Suspended)) end({ status: 'cancelled' });
       throw stop.reason;
     }
@@ -128,6 +123,7 @@ export async function runStep(
       run.countOutput(Buffer.byteLength(output));
       return step;
     }
+    if (isOutage(node, thrown)) run.noteOutage(thrown);
     end({ status: 'failed', error });
     throw new Error(`Node "${node.id}" failed: ${error}`);
   } finally {

@@ -8,11 +8,12 @@ import * as limits from '../limits.js';
 import type { Graph } from '../model/graph.js';
 import type { CompiledNode } from '../nodes/node-type.js';
 import { Cancelled, Suspended } from '../outcomes.js';
-import type { RunRecord, StepRecord } from '../run-records.js';
+import { isOver, type RunRecord, type StepRecord } from '../run-records.js';
 import { Stop } from '../stop.js';
 import { Journal } from './journal.js';
 import type { LiveRun } from './live-runs.js';
 import type { EngineParts } from './parts.js';
+import { retryDelayMs } from './retries.js';
 import { Scope } from './scope.js';
 
 const TIMED_OUT = 'Workflow execution timed out';
@@ -40,6 +41,8 @@ export class Run implements LiveRun {
   readonly shared: LazyObject;
   /** Set when the run could not be written, and so was suspended. */
   writeFailure: { readonly error: unknown } | undefined;
+  /** Set when a step of the run or of a sub-flow failed for a reason that may pass. */
+  outage: { readonly error: unknown } | undefined;
   deadline = Infinity;
   ended: Promise<void> | undefined;
   readonly #interpreter: Interpreter;
@@ -50,6 +53,7 @@ export class Run implements LiveRun {
   #finishCount = 0;
   #outputBytes = 0;
   #heldBytes = 0;
+  #inputChars = 0;
 
   constructor(
     parts: EngineParts,
@@ -108,10 +112,28 @@ export class Run implements LiveRun {
       }
     }
     cancelTimeout?.();
-    if (record.status !== 'running') record.finishedAt = parts.clock();
+    if (record.status === 'failed') this.#queueAgainIfDue();
+    if (isOver(record.status)) record.finishedAt = parts.clock();
     await this.journal.saveRun().catch(() => {});
     this.#family.heldBytes -= this.#heldBytes;
     parts.live.remove(this, this.#heldBytes);
+  }
+
+  get isOutOfTime(): boolean {
+    return this.parts.clock() >= Math.min(this.deadline, this.#family.root.deadline);
+  }
+
+  noteOutage(error: unknown): void {
+    this.#family.root.outage = { error };
+  }
+
+  /** A step's input as it is stored, for as long as the run has room for them. */
+  acceptInput(json: string): string | null {
+    this.#inputChars += json.length;
+    if (this.#inputChars <= limits.MAX_RUN_STEP_INPUT_CHARS)
+      return this.parts.services.vault.maskOf(this.account.id).json(json);
+    this.notice(`Steps' inputs past the first ${limits.MAX_RUN_STEP_INPUT_CHARS / MB} MB were not kept.`);
+    return null;
   }
 
   /** The workflow's own graph, or the body of a loop. */
@@ -197,6 +219,16 @@ export class Run implements LiveRun {
     }
   }
 
+  /** The failure and the return to the queue share a commit, so a crash cannot come between them. */
+  #queueAgainIfDue(): void {
+    const { record, outage } = this;
+    const now = this.parts.clock();
+    if (!outage || record.retryForMs === null || now >= record.queuedAt + record.retryForMs) return;
+    record.status = 'queued';
+    record.timeLeftMs = null;
+    record.retryAt = now + retryDelayMs(++record.retries, outage.error);
+  }
+
   #begin(timeoutMs: number): void {
     const { record } = this;
     const now = this.parts.clock();
@@ -207,6 +239,8 @@ export class Run implements LiveRun {
     record.resumedAt = now;
     record.startedAt ??= now;
     record.status = 'running';
+    record.error = null;
+    record.retryAt = null;
     this.deadline = now + record.timeLeftMs;
     void this.journal.saveRun();
   }
@@ -221,6 +255,7 @@ export class Run implements LiveRun {
       this.#stepCount = step.seq;
       this.#finishCount = Math.max(this.#finishCount, step.finishOrder ?? 0);
       this.countOutput(Buffer.byteLength(step.output ?? ''));
+      this.#inputChars += step.input?.length ?? 0;
       lastActiveAt = Math.max(lastActiveAt, step.finishedAt ?? step.startedAt);
     }
     if (this.depth === 0) this.#family.executions = this.#stepCount + records.countStepsOfSubFlows(this.record.id);

@@ -3,11 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../../accounts/principal.js';
 import { codeOf, messageOf, type Refusal } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
+import type { Admission } from '../admission.js';
 import { MAX_QUEUED, MAX_QUEUED_PER_ACCOUNT, QUEUE_TTL_MS } from '../limits.js';
 import { Suspended } from '../outcomes.js';
 import { queueFull } from '../refusals.js';
 import { isOver, type RunRecord } from '../run-records.js';
 import { Stop } from '../stop.js';
+import { OrderedQueues } from './ordered-queues.js';
 import { STEP_UNITS } from './pacer.js';
 import type { EngineParts } from './parts.js';
 import { Run } from './run.js';
@@ -20,6 +22,7 @@ const SHUTDOWN_GRACE_MS = 3 * SECOND_MS;
 export const EXPIRED = 'The run waited for an hour, and was not started.';
 
 export class Scheduler {
+  readonly ordered: OrderedQueues;
   readonly #parts: EngineParts;
   readonly #onDrained: (accountId: string) => void;
   /** By account, the ids of stored runs that wait to be taken up, oldest first. */
@@ -31,9 +34,15 @@ export class Scheduler {
   #areWaitsEnded = false;
 
   /** `onDrained` is told when all of an account's queued runs have been started. */
-  constructor(parts: EngineParts, onDrained: (accountId: string) => void) {
+  constructor(parts: EngineParts, admission: Admission, onDrained: (accountId: string) => void) {
     this.#parts = parts;
     this.#onDrained = onDrained;
+    const execute = async (record: RunRecord, account: Account): Promise<Run> => {
+      const run = this.#start(record, account, true);
+      await run.ended;
+      return run;
+    };
+    this.ordered = new OrderedQueues({ ...parts, admission, execute });
   }
 
   /** Starts the run at once, or else queues it. Resolves once it is on disk; rejects with a 503 if there is no room. */
@@ -51,7 +60,7 @@ export class Scheduler {
   /** Why that many more runs cannot be queued, if they cannot. */
   lackOfRoom(accountId: string, count = 1): Refusal | undefined {
     const { store } = this.#parts;
-    const sql = "SELECT count(*) FROM runs INDEXED BY runs_queued WHERE status = 'queued'";
+    const sql = "SELECT count(*) FROM runs INDEXED BY runs_queued WHERE status = 'queued' AND queue IS NULL";
     if (store.count(`${sql} AND account_id = ?`, accountId) + count > MAX_QUEUED_PER_ACCOUNT) {
       return queueFull(`The account's queue is full: it holds at most ${MAX_QUEUED_PER_ACCOUNT} runs.`);
     }
@@ -69,7 +78,8 @@ export class Scheduler {
     const { store, records, usage } = this.#parts;
     records.insert(record);
     usage.save(record.accountId);
-    store.afterCommit(() => this.takeUp(record.accountId, record.id));
+    const { queue } = record;
+    store.afterCommit(() => (queue === null ? this.takeUp(record.accountId, record.id) : this.ordered.start(queue)));
   }
 
   /** Has a stored run started when its turn comes. */
@@ -107,23 +117,25 @@ export class Scheduler {
   resume(): void {
     for (const status of ['running', 'queued']) {
       const sql = `SELECT id, account_id AS accountId FROM runs INDEXED BY runs_${status}
-                   WHERE status = '${status}' AND parent_id IS NULL ORDER BY seq`;
+                   WHERE status = '${status}' AND parent_id IS NULL AND queue IS NULL ORDER BY seq`;
       for (const run of this.#parts.store.all<RunRecord>(sql)) this.takeUp(run.accountId, run.id);
     }
+    this.ordered.resume();
   }
 
   async expire(): Promise<void> {
-    const { store, clock, live } = this.#parts;
+    const { store, records, alerts, clock, live } = this.#parts;
     const overdue = (): RunRecord[] => {
-      const sql = `SELECT id, account_id AS accountId FROM runs INDEXED BY runs_queued
-                   WHERE status = 'queued' AND queued_at < ?`;
+      const sql = `SELECT id, account_id AS accountId, workflow_id AS workflowId, trigger FROM runs INDEXED BY runs_queued
+                   WHERE status = 'queued' AND queue IS NULL AND queued_at < ?`;
       return store.all<RunRecord>(sql, clock() - QUEUE_TTL_MS).filter(({ id }) => !live.get(id));
     };
     if (overdue().length === 0) return;
     await store.write(() => {
-      for (const { id, accountId } of overdue()) {
-        this.#parts.records.expire(id, EXPIRED, clock());
-        store.afterCommit(() => this.announceEnd(accountId, id));
+      for (const run of overdue()) {
+        records.end(run.id, 'expired', EXPIRED, clock());
+        alerts.report({ ...run, status: 'expired', error: EXPIRED });
+        store.afterCommit(() => this.announceEnd(run.accountId, run.id));
       }
     });
   }
@@ -137,6 +149,7 @@ export class Scheduler {
   async stop(): Promise<void> {
     const { slots, live, sandbox } = this.#parts;
     this.#shutdown.stop(new Suspended());
+    this.ordered.stop();
     await Promise.race([slots.close(), sleep(SHUTDOWN_GRACE_MS, undefined, { ref: false })]);
     for (const run of live.all()) run.stop.stop(new Suspended());
     await Promise.all(this.#executions);
@@ -196,8 +209,8 @@ export class Scheduler {
   }
 
   /** A run that could not be written goes on from what is on disk, as after a crash. */
-  #recover({ id: runId, accountId }: RunRecord, error: unknown): void {
-    if (this.#shutdown.reason) return;
+  #recover({ id: runId, accountId, queue }: RunRecord, error: unknown): void {
+    if (this.#shutdown.reason || queue !== null) return;
     if (codeOf(error) === 'SQLITE_CONSTRAINT_FOREIGNKEY') {
       // Its account was deleted.
       this.announceEnd(accountId, runId);

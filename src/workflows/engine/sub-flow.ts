@@ -4,17 +4,19 @@ import { JsonValue } from '../json-value.js';
 import { MAX_CALL_DEPTH, MAX_INPUT_BYTES } from '../limits.js';
 import type { Step } from '../nodes/node-type.js';
 import { Cancelled, PermanentFailure, Suspended } from '../outcomes.js';
+import { theOne } from '../refusals.js';
 import { isOver, runRecordOf } from '../run-records.js';
 import { SUB_FLOW_UNITS } from './pacer.js';
 import type { Run } from './run.js';
 
 /** Inside a write. Returns the new run's id. */
-function insertSubFlow({ parts, record: parent }: Run, workflowId: string, input: unknown): string {
+function insertSubFlow({ parts, record: parent }: Run, workflow: string, input: unknown): string {
   const { accountId } = parent;
   const { text } = JsonValue.of(input);
   if (Buffer.byteLength(text) > MAX_INPUT_BYTES) {
     throw new PermanentFailure(`The sub-flow's input is larger than the limit of ${MAX_INPUT_BYTES / MB} MB.`);
   }
+  const { id: workflowId } = theOne('workflow', workflow, parts.catalogue.matching(accountId, workflow));
   const record = runRecordOf(
     {
       accountId,

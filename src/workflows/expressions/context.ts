@@ -13,6 +13,9 @@ export class LazyObject {
   }
 }
 
+/** What one expression or snippet is handed. */
+export type Context = Readonly<Record<string, unknown>>;
+
 /** The members that are read, or `all`. */
 export type Reads = 'all' | ReadonlyMap<string, Reads>;
 
@@ -24,6 +27,14 @@ export function readsOf(paths: readonly (readonly string[])[]): Reads {
     tails.get(head)?.push(tail);
   }
   return new Map([...tails].map(([head, rest]) => [head, readsOf(rest)]));
+}
+
+const NO_MEMBERS: ReadonlyMap<string, Reads> = new Map();
+
+/** The members of `steps` or `config` that are read by name. None when it is read whole. */
+export function membersRead(reads: Reads, name: 'steps' | 'config'): ReadonlyMap<string, Reads> {
+  const members = reads === 'all' ? undefined : reads.get(name);
+  return members === undefined || members === 'all' ? NO_MEMBERS : members;
 }
 
 /** Plain data that gives the same answers as `value` to those reads. It shares the parts that are read whole. */
@@ -45,6 +56,9 @@ const CHARS_PER_UNIT = 32;
 
 export const weightOfText = (text: string): number => 1 + Math.floor(text.length / CHARS_PER_UNIT);
 
+/** Looking at an object's first member lists them all, so one that was found heavy is not looked at again. */
+const leastWeights = new WeakMap<object, number>();
+
 /** About one unit a value. It stops counting once past `limit`. */
 export function weigh(value: unknown, limit: number): number {
   if (typeof value === 'string') return weightOfText(value);
@@ -52,10 +66,13 @@ export function weigh(value: unknown, limit: number): number {
   if (Array.isArray(value)) {
     for (let at = 0; at < value.length && weight <= limit; at++) weight += weigh(value[at], limit - weight);
   } else if (isRecord(value)) {
+    const least = leastWeights.get(value) ?? 0;
+    if (least > limit) return least;
     for (const name in value) {
       if (weight > limit) break;
       weight += weightOfText(name) + weigh(value[name], limit - weight);
     }
+    if (weight > limit) leastWeights.set(value, Math.max(weight, Object.keys(value).length));
   }
   return weight;
 }

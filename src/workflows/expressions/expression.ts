@@ -3,7 +3,8 @@ import jsonata from 'jsonata';
 import { codeOf } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
 import { MAX_DEFINITION_TERMS, MAX_EXPRESSION_TERMS } from '../limits.js';
-import { type Reads, weightOfText } from './context.js';
+import { guardConfigurations, type IsOptional, optionalConfigurationsOf } from './configuration-guard.js';
+import { type Context, type Reads, weightOfText } from './context.js';
 import { readsOfExpression } from './jsonata-reads.js';
 import { isLinear } from './linear.js';
 import { countTerms, type Term } from './syntax.js';
@@ -17,12 +18,13 @@ const timedCall = new Script('parse()');
 const timedContext = createContext();
 
 interface Program {
-  evaluate(context: unknown): Promise<unknown>;
+  evaluate(context: Context): Promise<unknown>;
 }
 
 export interface Expression {
   readonly source: string;
   readonly reads: Reads;
+  readonly isOptional: IsOptional;
   readonly terms: number;
   /** Present when the expression is linear: its cost is at most `weight` times the weight of what it reads. */
   readonly inline?: { readonly program: Program; readonly weight: number };
@@ -51,10 +53,10 @@ function parse(source: string): jsonata.Expression {
 }
 
 /** A result must not depend on where it was computed, and only JSON leaves the child process: `1/0` is null. */
-function givingJson(program: Program): Program {
+function givingJson(program: Program, isOptional: IsOptional): Program {
   return {
     async evaluate(context): Promise<unknown> {
-      const json = JSON.stringify(await program.evaluate(context));
+      const json = JSON.stringify(await program.evaluate(guardConfigurations(context, isOptional)));
       return json === undefined ? undefined : JSON.parse(json);
     },
   };
@@ -67,8 +69,11 @@ export function compileExpression(source: string): Expression {
     const tree = program.ast() as unknown as Term;
     const terms = countTerms(tree, MAX_EXPRESSION_TERMS);
     if (terms > MAX_EXPRESSION_TERMS) throw new TooComplex();
-    const inline = isLinear(tree) ? { program: givingJson(program), weight: terms + weightOfText(source) } : undefined;
-    return { source, terms, inline, reads: readsOfExpression(tree) };
+    const isOptional = optionalConfigurationsOf(tree);
+    const inline = isLinear(tree)
+      ? { program: givingJson(program, isOptional), weight: terms + weightOfText(source) }
+      : undefined;
+    return { source, terms, inline, isOptional, reads: readsOfExpression(tree) };
   } catch (error) {
     const isTimeout = codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
     if (isTimeout || error instanceof TooComplex || error instanceof RangeError) throw new TooComplex();

@@ -72,7 +72,8 @@ class ReadFinder {
   /** Variables that are no known function. Unless the expression binds them, they may be an unknown one. */
   readonly #used = new Set<string>();
 
-  find(tree: Term): Reads {
+  find(tree: Term, bound: Iterable<unknown>): Reads {
+    for (const name of bound) this.#bound.add(name);
     this.#visit(tree, { isRoot: true, isInLambda: false });
     return [...this.#used].every((name) => this.#bound.has(name)) ? readsOf(this.#paths) : 'all';
   }
@@ -195,4 +196,6 @@ function leadingNames(steps: readonly Term[]): string[] {
   return names;
 }
 
-export const readsOfExpression = (tree: Term): Reads => new ReadFinder().find(tree);
+/** For a part of an expression, `bound` names the variables that are set around it. */
+export const readsOfExpression = (tree: Term, bound: Iterable<unknown> = []): Reads =>
+  new ReadFinder().find(tree, bound);

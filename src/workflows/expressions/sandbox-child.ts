@@ -7,29 +7,35 @@ import { messageOf } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import { isRecord } from '../json-value.js';
 import { describeJsonataError } from './expression.js';
+import { MemoisedProgram } from './memoised-program.js';
+import { type PackedContext, SharedDataReceiver } from './shared-data.js';
 
-export type Language = 'jsonata' | 'python';
+/** The source of `python-syntax` is a JSON list of snippets, and its result the list of their syntax errors. */
+export type Language = 'jsonata' | 'python' | 'python-syntax';
 
-export interface SandboxTask {
+export interface SandboxTask extends PackedContext {
   readonly language: Language;
   readonly source: string;
-  /** JSON text. */
-  readonly context: string;
   readonly maxOutputBytes: number;
 }
 
 /** `json` is absent when an expression matched nothing. */
-type Outcome = { readonly json?: string } | { readonly error: string };
+type Outcome = { readonly json?: string } | { readonly error: string } | { readonly lacksData: true };
 
 export type SandboxAnswer = Outcome & { readonly residentBytes: number };
 
 const MAX_CALL_STACK = 10_000;
 const MAX_ERROR_CHARS = 64_000;
 
-const programs = new LRUCache<string, jsonata.Expression>({
-  max: 200,
-  memoMethod: (source) => jsonata(source, { stack: MAX_CALL_STACK }),
-});
+const programsThat = (remember: boolean, max: number): LRUCache<string, MemoisedProgram> =>
+  new LRUCache({
+    max,
+    memoMethod: (source) => new MemoisedProgram(jsonata(source, { stack: MAX_CALL_STACK }), remember),
+  });
+const programs = programsThat(false, 200);
+/** For tasks with shared data. Fewer, since each holds on to values. */
+const loopPrograms = programsThat(true, 50);
+const data = new SharedDataReceiver();
 
 // The server's own work comes before a snippet's.
 setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
@@ -42,9 +48,10 @@ function refuseFunctions(_name: string, value: unknown): unknown {
   return value;
 }
 
-async function runJsonata(source: string, context: unknown): Promise<string | undefined> {
+async function runJsonata(task: SandboxTask): Promise<string | undefined> {
   try {
-    return JSON.stringify(await programs.memo(source).evaluate(context), refuseFunctions);
+    const program = (task.shared.length > 0 ? loopPrograms : programs).memo(task.source);
+    return JSON.stringify(await program.evaluate(data.unpack(task)), refuseFunctions);
   } catch (error) {
     throw new Error(describeJsonataError(error));
   }
@@ -52,17 +59,27 @@ async function runJsonata(source: string, context: unknown): Promise<string | un
 
 /** Loads a runtime, so that this does not count against a node's time. */
 export async function prepare(language: Language): Promise<void> {
-  if (language === 'python') await import('./python.js');
+  if (language !== 'jsonata') await import('./python.js');
 }
 
-async function outcomeOf({ language, source, context, maxOutputBytes }: SandboxTask): Promise<Outcome> {
+async function resultOf(task: SandboxTask): Promise<string | undefined> {
+  if (task.language === 'jsonata') return runJsonata(task);
+  const { runPython, syntaxErrorOf } = await import('./python.js');
+  if (task.language === 'python') return runPython(task.source, task, data);
+  return JSON.stringify((JSON.parse(task.source) as string[]).map(syntaxErrorOf));
+}
+
+async function outcomeOf(task: SandboxTask): Promise<Outcome> {
+  const { maxOutputBytes } = task;
+  if (!data.receive(task)) return { lacksData: true };
   try {
-    const runSource = language === 'python' ? (await import('./python.js')).runPython : runJsonata;
-    const json = await runSource(source, JSON.parse(context));
+    const json = await resultOf(task);
     if (Buffer.byteLength(json ?? '') <= maxOutputBytes) return { json };
     return { error: `The output is larger than the limit of ${maxOutputBytes / MB} MB.` };
   } catch (error) {
     return { error: messageOf(error).slice(0, MAX_ERROR_CHARS) };
+  } finally {
+    data.finish(task);
   }
 }
 

@@ -4,9 +4,12 @@ import type { Tinypool } from 'tinypool';
 import { builtPath } from '../../base/package.js';
 import { MB, MINUTE_MS } from '../../base/units.js';
 import { MAX_SANDBOX_BYTES } from '../limits.js';
+import { CodeFailure } from '../outcomes.js';
 import { Slots } from '../slots.js';
 import type { Stop } from '../stop.js';
+import type { Context, Reads } from './context.js';
 import type { Language, SandboxAnswer, SandboxTask } from './sandbox-child.js';
+import { SharedDataSender } from './shared-data.js';
 
 const MAX_CHILDREN = 8;
 const MAX_CHILDREN_PER_ACCOUNT = 4;
@@ -15,7 +18,14 @@ const IDLE_MS = MINUTE_MS;
 interface Child {
   readonly pool: Tinypool;
   readonly languages: Set<Language>;
+  readonly data: SharedDataSender;
   idleTimer?: NodeJS.Timeout;
+}
+
+export interface SandboxRequest extends Pick<SandboxTask, 'language' | 'source' | 'maxOutputBytes'> {
+  readonly context: Context;
+  /** What `context` was projected by. Given in a loop, it lets the process keep the large values for the next item. */
+  readonly reads?: Reads;
 }
 
 export interface SandboxCaller {
@@ -31,20 +41,18 @@ export class Sandbox {
   readonly #ending = new Set<Promise<void>>();
 
   /** Resolves to JSON text. The task is made only once a process is free, since its context may be large. */
-  async run(
-    caller: SandboxCaller,
-    language: Language,
-    taskOf: () => Omit<SandboxTask, 'language'>,
-  ): Promise<string | undefined> {
+  async run(caller: SandboxCaller, request: SandboxRequest): Promise<string | undefined> {
     const { accountId, stop } = caller;
     await caller.offTheClock(Promise.resolve(this.#slots.acquire(accountId, stop)));
     let child: Child | undefined;
     let answer: SandboxAnswer;
     try {
-      child = await caller.offTheClock(this.#take(language));
+      child = await caller.offTheClock(this.#take(request.language));
       stop.throwIfStopped();
-      const running = child.pool.run({ language, ...taskOf() } satisfies SandboxTask).catch(() => {
-        throw new Error(`The code used more than ${MAX_SANDBOX_BYTES / MB} MB of memory, or crashed its process.`);
+      const running = send(child, request).catch(() => {
+        throw new CodeFailure(
+          `The code used more than ${MAX_SANDBOX_BYTES / MB} MB of memory, or crashed its process.`,
+        );
       });
       answer = await stop.race<SandboxAnswer>(running);
       // What one task leaves behind must not take the next past the memory limit.
@@ -56,8 +64,8 @@ export class Sandbox {
     } finally {
       this.#slots.release(accountId);
     }
-    if ('error' in answer) throw new Error(answer.error);
-    return answer.json;
+    if ('error' in answer) throw new CodeFailure(answer.error);
+    return 'json' in answer ? answer.json : undefined;
   }
 
   /** Busy processes end with their steps, so those are stopped first. */
@@ -68,7 +76,11 @@ export class Sandbox {
   }
 
   async #take(language: Language): Promise<Child> {
-    const child = [...this.#idle].at(-1) ?? { pool: await startProcess(), languages: new Set<Language>() };
+    const child = [...this.#idle].at(-1) ?? {
+      pool: await startProcess(),
+      languages: new Set<Language>(),
+      data: new SharedDataSender(),
+    };
     this.#idle.delete(child);
     clearTimeout(child.idleTimer);
     if (child.languages.has(language)) return child;
@@ -96,6 +108,17 @@ export class Sandbox {
       .finally(() => this.#ending.delete(ending));
     this.#ending.add(ending);
   }
+}
+
+async function send(child: Child, request: SandboxRequest): Promise<SandboxAnswer> {
+  const { context, reads, ...task } = request;
+  const answer: SandboxAnswer = await child.pool.run({
+    ...task,
+    ...child.data.pack(context, reads),
+  } satisfies SandboxTask);
+  if (!('lacksData' in answer)) return answer;
+  child.data.forget();
+  return send(child, request);
 }
 
 async function startProcess(): Promise<Tinypool> {

@@ -25,6 +25,13 @@ export const hasOnly = (term: Term, ...keys: string[]): boolean =>
 export const variableName = (term: Term | undefined): string | undefined =>
   term?.type === 'variable' && hasOnly(term) ? String(term.value) : undefined;
 
+/** The term and all beneath it, each once, outer ones first. */
+export function termsIn(term: Term): Term[] {
+  const found = new Set([term]);
+  for (const next of found) for (const child of childrenOf(next)) found.add(child);
+  return [...found];
+}
+
 /** Stops counting once past `limit`. */
 export function countTerms(term: Term, limit: number): number {
   let count = 1;

@@ -1,6 +1,7 @@
 // Values with `{{ expression }}` in their strings.
 import { isRecord, textOf } from '../json-value.js';
 import { MAX_STEP_OUTPUT_BYTES } from '../limits.js';
+import { CodeFailure } from '../outcomes.js';
 import { type Expression, TooComplex } from './expression.js';
 
 /** How many `}}` an expression may hold, as nested objects do, before the one that closes it. */
@@ -74,7 +75,8 @@ export function compileTemplate(value: unknown, compile: Compile, escapeValue?: 
     return template(async (expression) => {
       const result = await evaluate(expression);
       chars += textOf(result).length;
-      if (chars > MAX_STEP_OUTPUT_BYTES) throw new Error('The values in a template are larger than 10 MB together.');
+      if (chars > MAX_STEP_OUTPUT_BYTES)
+        throw new CodeFailure('The values in a template are larger than 10 MB together.');
       return result;
     });
   };

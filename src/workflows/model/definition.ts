@@ -41,6 +41,7 @@ const fields = {
   enabled: z.boolean(),
   exposed: z.boolean().describe('Whether a publish with one of `tags` starts a run.'),
   tags: tagsSchema,
+  alertOnFailure: z.boolean().describe('Whether a triggered run that fails or expires raises an alert.'),
   triggersPerMinute: z.int().min(1).nullable().describe("Null leaves it to the account's plan."),
 };
 
@@ -58,6 +59,7 @@ export const definitionSchema = z.strictObject({
   enabled: fields.enabled.default(true),
   exposed: fields.exposed.default(false),
   tags: fields.tags.default([]),
+  alertOnFailure: fields.alertOnFailure.default(true),
   triggersPerMinute: fields.triggersPerMinute.default(null),
 });
 export type Definition = z.infer<typeof definitionSchema>;

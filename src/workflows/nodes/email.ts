@@ -53,7 +53,6 @@ export const emailNode = defineNode({
     html: textField.optional().describe('Values are escaped as they are filled in.'),
   }),
   compile(config, compiler) {
-    compiler.refer('connection', config.connection);
     const fieldsOf = compileFields(compiler, config, rendered);
     const htmlTemplate = compiler.template('html', config.html, escapeInHtml);
     return async (step) => {
@@ -61,6 +60,7 @@ export const emailNode = defineNode({
       const connection = connections.open(step.account.id, config.connection, 'smtp');
       const fields = await fieldsOf(step);
       const html = (await step.render(htmlTemplate)) as string | undefined;
+      step.showInput({ html });
       const domain = /@([\w.-]+)/.exec(connection.config.from)?.[1] ?? 'sallyport.invalid';
       const sent = await sendMail(
         outbound,

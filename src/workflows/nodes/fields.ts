@@ -54,6 +54,7 @@ export function compileFields<Shape extends z.ZodRawShape>(
   return async (step) => {
     const values: Record<string, unknown> = {};
     for (const [name, template] of templates) values[name] = await step.render(template);
+    step.showInput(values);
     const parsed = rendered.safeParse(values);
     if (!parsed.success) throw new PermanentFailure(describeIssues(parsed.error));
     return parsed.data;

@@ -8,7 +8,7 @@ export const flowCallNode = defineNode({
   summary: 'Runs another workflow, and gives its output.',
   kind: 'waiting',
   config: z.strictObject({
-    workflowId: z.string().min(1).max(200).meta({ format: 'workflow' }),
+    workflowId: z.string().min(1).max(200).meta({ format: 'workflow' }).describe("A workflow's id or name."),
     input: valueField
       .optional()
       .describe(
@@ -16,14 +16,17 @@ export const flowCallNode = defineNode({
       ),
   }),
   compile({ workflowId, input = 'input' }, compiler) {
-    compiler.refer('workflow', workflowId);
     let inputOf: (step: Step) => Promise<unknown>;
     if (typeof input === 'string' && !input.includes('{{')) {
       const expression = compiler.expression('input', input);
       inputOf = (step) => step.evaluate(expression);
     } else {
       const template = compiler.template('input', input);
-      inputOf = (step) => step.render(template);
+      inputOf = async (step) => {
+        const rendered = await step.render(template);
+        step.showInput({ input: rendered });
+        return rendered;
+      };
     }
     return async (step) => step.callFlow(workflowId, step.memo === undefined ? await inputOf(step) : undefined);
   },

@@ -33,7 +33,8 @@ const rendered = z.object({
 const escapeInUrl: Escape = (text, before) => {
   if (before === '') return text;
   if (/^\.\.?$/.test(text) && before.endsWith('/')) throw new PermanentFailure(`url: a value may not be "${text}"`);
-  return encodeURIComponent(text);
+  // Half a surrogate pair would make it throw.
+  return encodeURIComponent(Buffer.from(text).toString());
 };
 
 /** `said` is the answer's body, masked. */
@@ -65,19 +66,21 @@ export const httpRequestNode = defineNode({
       connection: connectionField.optional(),
       query: textsByNameField.optional(),
       headers: textsByNameField.optional(),
-      body: valueField.optional().describe('A string is sent as it is, and anything else as JSON, or as the form that `Content-Type` names.'),
+      body: valueField
+        .optional()
+        .describe('A string is sent as it is, and anything else as JSON, or as the form that `Content-Type` names.'),
       readAs: readAsField,
       failOnError: z.boolean().default(true).describe('Whether a status of 400 or above fails the node.'),
     })
     .refine(({ url, connection }) => url || connection, { path: ['url'], error: 'is required without a connection' }),
   compile(config, compiler) {
     const { connection, method = config.body === undefined ? 'GET' : 'POST' } = config;
-    if (connection) compiler.refer('connection', connection);
     const urlTemplate = compiler.template('url', config.url ?? '', escapeInUrl);
     const fieldsOf = compileFields(compiler, config, rendered);
     return async (step) => {
       const { connections, outbound, vault } = step.services;
       const url = String(await step.render(urlTemplate));
+      step.showInput({ method, url });
       const { query, headers, body } = await fieldsOf(step);
       const target = connection
         ? connectedTarget(connections.open(step.account.id, connection, 'http'), url)

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { Account } from '../../accounts/principal.js';
 import type { DeviceActions, Origin } from '../../messaging/events.js';
 import type { OutboundClient } from '../../outbound/client.js';
+import type { Profiles } from '../../scans/profiles.js';
 import type { Scanner } from '../../scans/scanner.js';
 import type { AwsClients } from '../connectors/aws-clients.js';
 import type { Reads } from '../expressions/context.js';
@@ -26,6 +27,7 @@ export interface NodeServices {
   readonly functions: Functions;
   readonly devices: DeviceActions;
   readonly scanner: Scanner;
+  readonly profiles: Profiles;
   readonly outbound: OutboundClient;
   readonly aws: AwsClients;
 }
@@ -48,6 +50,8 @@ export interface Step {
   keepInWrite(value: unknown): void;
   /** Runs `work` inside a write, exactly once: after a restart, its result is returned without it. */
   once<Result>(work: () => Result): Promise<Result>;
+  /** Adds to what the run shows as the step's input. `evaluate` and `runPython` add the data that they read. */
+  showInput(values: object): void;
   /** The value is shared, and must not be changed. */
   evaluate(expression: Expression): Promise<unknown>;
   render(template: Template): Promise<unknown>;
@@ -71,8 +75,6 @@ export interface CompiledNode {
   readonly attempts: number;
 }
 
-export type ReferenceKind = 'connection' | 'function' | 'workflow';
-
 /** Each method reports what is wrong under the node's id and the field's name. */
 export interface NodeCompiler {
   expression(field: string, source: string): Expression;
@@ -80,8 +82,8 @@ export interface NodeCompiler {
   body(nodes: readonly NodeDefinition[], edges: readonly EdgeDefinition[]): Graph<CompiledNode>;
   /** The lesser of the two, with a notice if that is the ceiling. */
   cap(field: string, value: number, ceiling: number): number;
-  /** Notes something that must exist by the time the node runs. */
-  refer(kind: ReferenceKind, name: string): void;
+  /** Gives what the snippet reads. */
+  snippet(field: string, code: string): Reads;
 }
 
 export interface NodeType<Config = unknown> {

@@ -25,10 +25,9 @@ export const pythonNode = defineNode({
     ),
   compile({ code, function: name = '' }, compiler) {
     if (code !== undefined) {
-      const reads = readsOfSnippet(code);
+      const reads = compiler.snippet('code', code);
       return (step) => step.runPython(code, reads);
     }
-    compiler.refer('function', name);
     return async (step) => {
       const saved = step.services.functions.require(step.account.id, name);
       return step.runPython(saved.code, readsOfSnippet(saved.code));

@@ -13,7 +13,6 @@ export const s3GetNode = defineNode({
   kind: 'external',
   config: z.strictObject({ connection: connectionField, bucket: textField, key: textField, readAs: readAsField }),
   compile(config, compiler) {
-    compiler.refer('connection', config.connection);
     const fieldsOf = compileFields(compiler, config, z.object(objectAddress));
     return async (step) => {
       const { connections, aws, vault } = step.services;

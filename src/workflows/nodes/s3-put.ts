@@ -22,7 +22,6 @@ export const s3PutNode = defineNode({
     contentType: textField.optional(),
   }),
   compile(config, compiler) {
-    compiler.refer('connection', config.connection);
     const fieldsOf = compileFields(compiler, config, rendered);
     return async (step) => {
       const { connections, aws } = step.services;

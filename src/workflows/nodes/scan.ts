@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { PAYLOAD_KINDS } from '../../plugin/index.js';
 import { contextSchema, MAX_NAME_CHARS, submissionOfPayload } from '../../scans/payload.js';
 import { textOf } from '../json-value.js';
+import { theOne } from '../refusals.js';
 import { compileFields, orNothing, renderedText, requiredValueField, textField, valueField } from './fields.js';
 import { defineNode } from './node-type.js';
 
@@ -25,7 +26,11 @@ export const scanNode = defineNode({
     name: textField.optional().describe('Shown in the history. Its extension hints at the format.'),
     kind: z.enum(PAYLOAD_KINDS).optional().describe('What the content is to an agent. Inferred when left out.'),
     context: valueField.optional().describe('Earlier turns: a text, messages or a whole request to a model.'),
-    profileId: z.string().max(200).optional().describe("Default: the account's default profile."),
+    profileId: z
+      .string()
+      .max(200)
+      .optional()
+      .describe("A profile's id or name. Default: the account's default profile."),
   }),
   compile(config, compiler) {
     const fieldsOf = compileFields(compiler, config, rendered);
@@ -35,8 +40,10 @@ export const scanNode = defineNode({
       const label = name?.slice(0, MAX_NAME_CHARS);
       const { encoding, kind } = config;
       const submission = submissionOfPayload({ payload: textOf(content), encoding, label, kind, context });
+      const named = config.profileId ? step.services.profiles.matching(step.account.id, config.profileId) : [];
+      const profileId = config.profileId && theOne('profile', config.profileId, named).id;
       return step.services.scanner.scan(
-        { account: step.account, profileId: config.profileId, requestId: step.runId, origin: 'workflow' },
+        { account: step.account, profileId, requestId: step.runId, origin: 'workflow' },
         submission,
         { signal: step.signal, bypassLimit: true, alsoWrite: (result) => step.keepInWrite(result) },
       );

@@ -28,7 +28,6 @@ export const snsPublishNode = defineNode({
     groupId: textField.optional().describe('For a FIFO topic.'),
   }),
   compile(config, compiler) {
-    compiler.refer('connection', config.connection);
     const fieldsOf = compileFields(compiler, config, rendered);
     return async (step) => {
       const { connections, aws } = step.services;

@@ -24,7 +24,6 @@ export const sqsSendNode = defineNode({
     groupId: textField.optional().describe('For a FIFO queue.'),
   }),
   compile(config, compiler) {
-    compiler.refer('connection', config.connection);
     const fieldsOf = compileFields(compiler, config, z.object({ queueUrl: renderedText, ...queueMessage }));
     return async (step) => {
       const { connections, aws } = step.services;

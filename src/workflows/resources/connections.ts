@@ -1,5 +1,4 @@
-import { conflict } from '../../base/errors.js';
-import { assertUnderPlanLimit, unprocessable } from '../refusals.js';
+import { assertNoUsers, assertUnderPlanLimit, unprocessable } from '../refusals.js';
 import {
   type Connection,
   type Connector,
@@ -52,14 +51,15 @@ export class Connections {
         return { body };
       },
       assertUnused: (accountId, { id }) => {
-        const user = this.records.all(accountId).find(({ connectorId }) => connectorId === id);
-        if (user) throw conflict(`The connection "${user.name}" uses this connector.`);
+        const users = this.records.all(accountId).filter(({ connectorId }) => connectorId === id);
+        assertNoUsers('connection', users, 'this connector');
       },
     });
     this.records = new Resources<Connection>(parts, {
       kind: 'connection',
       schema: connectionInputSchema,
       maxPerAccount: MAX_CONNECTIONS,
+      assertUnreferenced: (accountId, spellings) => parts.assertUnreferenced(accountId, 'connection', spellings),
       prepare: (account, body) => {
         const connector = this.connectors.require(account.id, body.connectorId);
         assertCredentialsFit(connector.type, body);

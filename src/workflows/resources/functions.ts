@@ -18,6 +18,11 @@ export const functionSchema = z.object({ ...resourceFields, ...functionInputSche
 
 export class Functions extends Resources<z.infer<typeof functionInputSchema>> {
   constructor(parts: ResourceParts) {
-    super(parts, { kind: 'function', schema: functionInputSchema, maxPerAccount: MAX_FUNCTIONS });
+    super(parts, {
+      kind: 'function',
+      schema: functionInputSchema,
+      maxPerAccount: MAX_FUNCTIONS,
+      assertUnreferenced: (accountId, spellings) => parts.assertUnreferenced(accountId, 'function', spellings),
+    });
   }
 }

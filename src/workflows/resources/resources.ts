@@ -7,6 +7,7 @@ import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, notFound, Refusal } from '../../base/errors.js';
 import { describeIssues, type Page, type PageQuery } from '../../base/validation.js';
 import type { Store } from '../../store/store.js';
+import type { Reference } from '../model/references.js';
 import { unprocessable } from '../refusals.js';
 
 export const resourceFields = { id: z.string(), createdAt: z.string(), updatedAt: z.string() };
@@ -17,6 +18,8 @@ export interface ResourceParts {
   readonly store: Store;
   readonly audit: AuditLog;
   readonly clock: Clock;
+  /** Throws if a workflow refers to a record by one of `spellings`. */
+  assertUnreferenced(accountId: string, kind: Reference['kind'], spellings: readonly string[]): void;
 }
 
 /** A body as it is stored, and the columns beside it. */
@@ -34,6 +37,8 @@ export interface ResourceKind<Body> {
   readonly maxPerAccount: number;
   /** For a kind that nothing refers to by name. */
   readonly allowsSameName?: boolean;
+  /** For a kind that workflows refer to: throws if one of `spellings`, which are about to go, is in use. */
+  assertUnreferenced?(accountId: string, spellings: readonly string[]): void;
   /** Checks a valid body against other records, inside the write. */
   prepare?(account: Account, body: Body, id: string, before: Body | undefined): Stored<Body>;
   assertUnused?(accountId: string, resource: Resource<Body>): void;
@@ -118,16 +123,20 @@ export class Resources<Body extends { readonly name: string }> {
   }
 
   update(principal: Principal, id: string, changes: object): Promise<Resource<Body>> {
-    return this.#parts.store.write(() => {
-      const { id: _id, createdAt: _created, updatedAt: _updated, ...before } = this.get(principal.account.id, id);
-      const saved = this.#save(principal.account, id, { ...before, ...changes }, before as unknown as Body);
-      return this.#record(principal, 'update', saved, { changed: Object.keys(changes) });
-    });
+    return this.#parts.store.write(() => this.change(principal, id, changes));
+  }
+
+  /** Inside a write. */
+  change(principal: Principal, id: string, changes: object): Resource<Body> {
+    const { id: _id, createdAt: _created, updatedAt: _updated, ...before } = this.get(principal.account.id, id);
+    const saved = this.#save(principal.account, id, { ...before, ...changes }, before as unknown as Body);
+    return this.#record(principal, 'update', saved, { changed: Object.keys(changes) });
   }
 
   delete(principal: Principal, id: string): Promise<void> {
     return this.#parts.store.write(() => {
       const resource = this.get(principal.account.id, id);
+      this.#kind.assertUnreferenced?.(principal.account.id, [resource.name, id]);
       this.#kind.assertUnused?.(principal.account.id, resource);
       this.#parts.store.run('DELETE FROM workflow_resources WHERE id = ?', id);
       this.#record(principal, 'delete', resource);
@@ -151,6 +160,7 @@ export class Resources<Body extends { readonly name: string }> {
     if (!allowsSameName && (this.named(account.id, name)?.id ?? id) !== id) {
       throw conflict(`A ${kind} named "${name}" exists already.`);
     }
+    if (before && before.name !== name) this.#kind.assertUnreferenced?.(account.id, [before.name]);
     const stored = this.#kind.prepare?.(account, parsed.data, id, before) ?? { body: parsed.data };
     const { body, sealed = null, workflowId = null } = stored;
     this.#parts.store.run(

@@ -1,16 +1,18 @@
 // Queues the runs that an event or a schedule asks for. There is no caller to refuse, so what cannot start is
 // recorded as a run or raised as an alert.
 import type { Accounts } from '../../accounts/accounts.js';
+import type { Account } from '../../accounts/principal.js';
 import type { Clock } from '../../base/clock.js';
 import { Refusal } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
-import type { Alerts } from '../../messaging/alerts.js';
 import type { Store } from '../../store/store.js';
 import type { Admission, RunRequest } from '../admission.js';
 import type { WorkflowHead } from '../definitions/workflow-catalogue.js';
 import { EXPIRED, type Scheduler } from '../engine/scheduler.js';
 import { QUEUE_TTL_MS } from '../limits.js';
+import type { RunAlerts } from '../run-alerts.js';
 import type { RunRecords } from '../run-records.js';
+import type { Forwarding } from './subscriptions.js';
 
 /** A burst that the queue works off faster than this is worth no alert. */
 const HARMLESS_WAIT_MS = 10 * SECOND_MS;
@@ -21,8 +23,13 @@ export interface RunLauncherParts {
   readonly admission: Admission;
   readonly scheduler: Scheduler;
   readonly records: RunRecords;
-  readonly alerts: Alerts;
+  readonly alerts: RunAlerts;
   readonly clock: Clock;
+}
+
+export interface Target {
+  readonly workflow: WorkflowHead;
+  readonly forwarding?: Forwarding;
 }
 
 /** A time in which an account's events find its queue full. It ends with an event that arose after the last wait. */
@@ -42,18 +49,37 @@ export class RunLauncher {
   }
 
   /** Inside a write. Returns the ids of the queued runs, or `later` when the queue has no room for them all yet. */
-  launch(
-    accountId: string,
+  launch(accountId: string, targets: readonly Target[], request: RunRequest, aroseAt: number): string[] | 'later' {
+    const { accounts, admission, scheduler } = this.#parts;
+    const account = targets.length > 0 ? accounts.find(accountId) : undefined;
+    if (!account) return [];
+    const others = targets.filter(({ forwarding }) => !forwarding).map(({ workflow }) => workflow);
+    const runIds = others.length > 0 ? this.#admitAll(account, others, request, aroseAt) : [];
+    if (runIds === 'later') return runIds;
+    // A forwarded run is never refused: it meets the quota and the trigger rate when its turn comes.
+    for (const { workflow, forwarding } of targets.filter((target) => target.forwarding)) {
+      const record = admission.recordOf(accountId, workflow, { ...request, ...forwarding });
+      scheduler.enqueue(record);
+      runIds.push(record.id);
+    }
+    return runIds;
+  }
+
+  #admitAll(
+    account: Account,
     workflows: readonly WorkflowHead[],
     request: RunRequest,
     aroseAt: number,
   ): string[] | 'later' {
-    const { store, accounts, admission, scheduler, records, clock } = this.#parts;
-    const account = workflows.length > 0 ? accounts.find(accountId) : undefined;
-    if (!account) return [];
+    const { store, admission, scheduler, records, alerts, clock } = this.#parts;
+    const accountId = account.id;
     if (clock() - aroseAt > QUEUE_TTL_MS) {
       const expired = { ...request, status: 'expired', error: EXPIRED, finishedAt: clock() } as const;
-      for (const workflow of workflows) records.insert(admission.recordOf(accountId, workflow, expired));
+      for (const workflow of workflows) {
+        const record = admission.recordOf(accountId, workflow, expired);
+        records.insert(record);
+        alerts.report(record);
+      }
       return [];
     }
     const refusal = scheduler.lackOfRoom(accountId, workflows.length);
@@ -73,7 +99,7 @@ export class RunLauncher {
         return [record.id];
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        this.alert(
+        alerts.raise(
           accountId,
           error.code,
           `The workflow "${workflow.name}" was not started. ${error.message}`,
@@ -84,19 +110,12 @@ export class RunLauncher {
     });
   }
 
-  /** Inside a write. While an alert is open, the same one counts up. */
-  alert(accountId: string, reason: string, message: string, workflowId?: string): void {
-    const details = { reason, workflowId };
-    const subject = JSON.stringify(details);
-    this.#parts.alerts.raise(accountId, { type: 'workflow', severity: 'warning', message, subject, details });
-  }
-
   #hold(accountId: string, aroseAt: number, refusal: Refusal): void {
     const now = this.#parts.clock();
     const { hasMoved = true, isReported = false } = this.#episodes.get(accountId) ?? {};
     const isStuck = !hasMoved || now - aroseAt > HARMLESS_WAIT_MS;
     if (isStuck && !isReported)
-      this.alert(accountId, 'queue_full', `${refusal.message} Events wait for room, for up to an hour.`);
+      this.#parts.alerts.raise(accountId, 'queue_full', `${refusal.message} Events wait for room, for up to an hour.`);
     this.#episodes.set(accountId, { heldAt: now, hasMoved: false, isReported: isReported || isStuck });
   }
 }

@@ -4,7 +4,7 @@ import type { Store } from '../../store/store.js';
 import type { WorkflowCatalogue } from '../definitions/workflow-catalogue.js';
 import { nextTime } from './cron.js';
 import type { RunLauncher } from './run-launcher.js';
-import type { Subscriptions } from './subscriptions.js';
+import { forwardingOf, type Subscriptions } from './subscriptions.js';
 
 const SLICE = 50;
 
@@ -22,12 +22,13 @@ function fire({ store, catalogue, subscriptions, launcher, clock }: SchedulePart
                JOIN workflow_resources ON id = subscription_id WHERE id = ? AND due_at <= ?`;
   const due = store.get<{ accountId: string; dueAt: number }>(sql, id, clock());
   if (!due) return;
-  const { event, workflowId } = subscriptions.get(due.accountId, id);
+  const subscription = subscriptions.get(due.accountId, id);
+  const { event, workflowId } = subscription;
   if (event.type !== 'schedule') return;
   const workflow = catalogue.head(due.accountId, workflowId);
   const input = JSON.stringify(event.input ?? { scheduledAt: toIso(due.dueAt) });
-  const workflows = workflow?.enabled ? [workflow] : [];
-  if (launcher.launch(due.accountId, workflows, { trigger: 'schedule', input }, clock()) === 'later') return;
+  const targets = workflow?.enabled ? [{ workflow, forwarding: forwardingOf(subscription) }] : [];
+  if (launcher.launch(due.accountId, targets, { trigger: 'schedule', input }, clock()) === 'later') return;
   const next = nextTime(event, clock());
   if (next === undefined) store.run('DELETE FROM workflow_schedules WHERE subscription_id = ?', id);
   else store.run('UPDATE workflow_schedules SET due_at = ? WHERE subscription_id = ?', next, id);

@@ -2,14 +2,15 @@
 
 import { z } from 'zod';
 import { messageOf, notFound } from '../../base/errors.js';
-import { KB } from '../../base/units.js';
+import { KB, SECOND_MS } from '../../base/units.js';
 import { nameSchema } from '../../base/validation.js';
 import { SEVERITIES } from '../../messaging/events.js';
 import { scanSummarySchema } from '../../scans/history.js';
 import type { WorkflowCatalogue } from '../definitions/workflow-catalogue.js';
+import { MAX_RETRY_FOR_MS } from '../limits.js';
 import { tagsSchema } from '../model/definition.js';
 import { unprocessable } from '../refusals.js';
-import { type ResourceParts, Resources, resourceFields } from '../resources/resources.js';
+import { type Resource, type ResourceParts, Resources, resourceFields } from '../resources/resources.js';
 import { isTimeZone, nextTime, type Schedule } from './cron.js';
 
 const MAX_SUBSCRIPTIONS = 2000;
@@ -17,13 +18,13 @@ const MAX_SCHEDULE_INPUT_BYTES = 16 * KB;
 
 const { recommendedAction, threatLevel, origin } = scanSummarySchema.shape;
 const anyOf = <Entry extends z.ZodType>(entry: Entry): z.ZodOptional<z.ZodArray<Entry>> =>
-  z.array(entry).min(1).max(50).optional();
+  z.array(entry).max(50).optional();
 
 const ofEntities = {
   entities: anyOf(z.string().max(400)).describe('Names, ids or resource paths.'),
-  entityTags: tagsSchema.min(1).optional().describe("Any of the entity's own tags."),
+  entityTags: tagsSchema.optional().describe("Any of the entity's own tags."),
 };
-const ofMessages = { ...ofEntities, tags: tagsSchema.min(1).optional().describe("Any of the message's tags.") };
+const ofMessages = { ...ofEntities, tags: tagsSchema.optional().describe("Any of the message's tags.") };
 const ofAlarms = {
   ...ofEntities,
   rules: anyOf(z.string().max(200)).describe('Names or ids of alarm rules.'),
@@ -74,12 +75,33 @@ export const subscriptionInputSchema = z.strictObject({
   workflowId: z.string().max(200),
   event: eventSchema,
   enabled: z.boolean().optional().describe('Default true.'),
+  retryForSeconds: z
+    .int()
+    .min(1)
+    .max(MAX_RETRY_FOR_MS / SECOND_MS)
+    .nullish()
+    .describe('With it, runs go one at a time, in order, and one that meets an outage is retried for this long.'),
 });
 export type Subscription = z.infer<typeof subscriptionInputSchema>;
 
 export const subscriptionSchema = z
   .object({ ...resourceFields, ...subscriptionInputSchema.shape })
   .meta({ id: 'Subscription' });
+
+export interface Forwarding {
+  readonly queue: string;
+  readonly retryForMs: number;
+}
+
+export const forwardingOf = ({ id, retryForSeconds }: Resource<Subscription>): Forwarding | undefined =>
+  retryForSeconds ? { queue: id, retryForMs: retryForSeconds * SECOND_MS } : undefined;
+
+/** A filter that has been emptied is none. An `input` is no filter. */
+function withoutEmptyFilters(event: SubscribedEvent): SubscribedEvent {
+  if (event.type === 'schedule') return event;
+  const given = Object.entries(event).filter(([, filter]) => !Array.isArray(filter) || filter.length > 0);
+  return Object.fromEntries(given) as SubscribedEvent;
+}
 
 function firstTime(schedule: Schedule, now: number): number {
   let next: number | undefined;
@@ -105,7 +127,7 @@ export class Subscriptions extends Resources<Subscription> {
         const dueAt = event.type === 'schedule' ? firstTime(event, parts.clock()) : undefined;
         parts.store.run('DELETE FROM workflow_schedules WHERE subscription_id = ?', id);
         if (enabled && dueAt) parts.store.run('INSERT INTO workflow_schedules VALUES (?, ?)', id, dueAt);
-        return { body: { ...body, enabled }, workflowId };
+        return { body: { ...body, event: withoutEmptyFilters(event), enabled }, workflowId };
       },
     });
   }

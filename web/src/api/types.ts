@@ -10,11 +10,11 @@ import type { usageSchema } from '../../../src/scans/quota';
 import type { callerSchema } from '../../../src/server/routes/account';
 import type { contentSetSchema, engineSchema, importOutcomeSchema } from '../../../src/server/routes/engines';
 import type { nodeTypeSchema } from '../../../src/workflows/nodes/index';
-import type { validationSchema } from '../../../src/workflows/portability';
 import type { configurationSchema } from '../../../src/workflows/resources/configurations';
 import type { connectionSchema, connectorSchema } from '../../../src/workflows/resources/connector-schema';
 import type { functionSchema } from '../../../src/workflows/resources/functions';
 import type { secretSchema } from '../../../src/workflows/resources/vault';
+import type { validationSchema } from '../../../src/workflows/review';
 import type { runCountsSchema } from '../../../src/workflows/run-counts';
 import type { subscriptionSchema } from '../../../src/workflows/triggers/subscriptions';
 import type { workflowUsageSchema } from '../../../src/workflows/usage';
@@ -48,7 +48,7 @@ export type {
   Workflow,
   WorkflowSummary,
 } from '../../../src/workflows/model/definition';
-export type { RunSummary, RunView } from '../../../src/workflows/run-history';
+export type { RunSummary, RunView, StepCount } from '../../../src/workflows/run-history';
 export type { Permission };
 
 export type Analytics = z.infer<typeof analyticsSchema>;

@@ -9,17 +9,19 @@ import {
   workflowSummarySchema,
 } from '../../../workflows/model/definition.js';
 import { describeNodeTypes, nodeTypeSchema } from '../../../workflows/nodes/index.js';
-import { validationSchema, warningsSchema, workflowFileSchema } from '../../../workflows/portability.js';
+import { workflowFileSchema } from '../../../workflows/portability.js';
+import { validationSchema, warningsSchema } from '../../../workflows/review.js';
 import { workflowUsageSchema } from '../../../workflows/usage.js';
 import { pageAs, pageSchema } from '../../resource-routes.js';
-import { type Route, route } from '../../route.js';
+import { Reply, type Route, route } from '../../route.js';
 import { bodyOfAtMost, parseWorkflowJson, TAG, WRITES } from './shared.js';
 
+const importedSchema = workflowSchema.extend({ warnings: warningsSchema });
 const reading = { tag: TAG, method: 'get', access: 'workflow:Read' } as const;
 const writing = { tag: TAG, access: 'workflow:Write', ...WRITES } as const;
 
 /** These paths come before /api/workflows/:id, which would match them. */
-function collectionRoutes({ workflows: { catalogue, portability, usage } }: Appliance): Route[] {
+function collectionRoutes({ workflows: { catalogue, portability, review, usage } }: Appliance): Route[] {
   return [
     route({
       ...reading,
@@ -61,18 +63,22 @@ function collectionRoutes({ workflows: { catalogue, portability, usage } }: Appl
       summary: 'Check a definition, and store nothing',
       textBody: definitionSchema,
       answer: validationSchema,
-      handle: ({ principal, text }) => portability.validate(principal.account.id, parseWorkflowJson(text)),
+      handle: ({ principal, text }) => review.validate(principal.account.id, parseWorkflowJson(text)),
     }),
     route({
       ...writing,
       method: 'post',
       path: '/api/workflows/import',
-      summary: 'Create a workflow and its subscriptions from an exported file',
+      summary: 'Create a workflow and its subscriptions from an exported file, or update the one of its name',
       textBody: z.union([workflowFileSchema, definitionSchema]),
       status: 201,
-      answer: workflowSchema.extend({ warnings: warningsSchema }),
-      // The file's envelope is one level more than the definition had.
-      handle: ({ principal, text }) => portability.import(principal, parseWorkflowJson(text, 1)),
+      answer: importedSchema,
+      otherAnswers: { 200: importedSchema },
+      handle: async ({ principal, text }) => {
+        // The file's envelope is one level more than the definition had.
+        const { workflow, isNew } = await portability.import(principal, parseWorkflowJson(text, 1));
+        return isNew ? workflow : new Reply(200, workflow);
+      },
     }),
   ];
 }

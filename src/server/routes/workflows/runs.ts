@@ -2,8 +2,16 @@ import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
 import { MB, MINUTE_MS } from '../../../base/units.js';
 import { MAX_INPUT_BYTES } from '../../../workflows/limits.js';
+import { cancelAllSchema, retryAllSchema } from '../../../workflows/run-control.js';
 import { countRuns, runCountsQuerySchema, runCountsSchema } from '../../../workflows/run-counts.js';
-import { runQuerySchema, runSchema, runSummarySchema, stepsPageSchema } from '../../../workflows/run-history.js';
+import {
+  runQuerySchema,
+  runSchema,
+  runSummarySchema,
+  stepCountSchema,
+  stepsPageSchema,
+  stepsQuerySchema,
+} from '../../../workflows/run-history.js';
 import { pruneSchema } from '../../../workflows/run-pruner.js';
 import { isOver, RUN_STATUSES } from '../../../workflows/run-records.js';
 import { pageAs, pageSchema } from '../../resource-routes.js';
@@ -83,11 +91,36 @@ export function runRoutes({ workflows: { control, history, pruner }, store, cloc
       ...reading,
       path: `${path}/steps`,
       summary: "Read more of a run's steps",
-      query: z.object({
-        after: z.coerce.number().int().min(0).default(0).describe('The `seq` of the last step read.'),
-      }),
+      query: stepsQuerySchema,
       answer: stepsPageSchema,
-      handle: ({ principal, id, query }) => history.steps(principal.account.id, id, query.after),
+      handle: ({ principal, id, query }) => history.steps(principal.account.id, id, query),
+    }),
+    route({
+      ...reading,
+      path: `${path}/step-counts`,
+      summary: "Count all of a run's steps, by node and status",
+      answer: z.object({ counts: z.array(stepCountSchema) }),
+      handle: async ({ principal, id }) => ({ counts: await history.countSteps(principal.account.id, id) }),
+    }),
+    route({
+      ...starting,
+      ...bodyOfAtMost(MB),
+      path: '/api/runs/retry',
+      summary: 'Retry all the runs that match, oldest first',
+      body: retryAllSchema,
+      answer: z.object({ retried: z.int() }),
+      handle: async ({ principal, body }) => ({ retried: await control.retryAll(principal, body) }),
+    }),
+    route({
+      ...bodyOfAtMost(MB),
+      tag: TAG,
+      method: 'post',
+      path: '/api/runs/cancel',
+      summary: "Cancel a workflow's queued runs",
+      access: 'workflow:Run',
+      body: cancelAllSchema,
+      answer: z.object({ cancelled: z.int() }),
+      handle: async ({ principal, body }) => ({ cancelled: await control.cancelAll(principal, body) }),
     }),
     route({
       tag: TAG,

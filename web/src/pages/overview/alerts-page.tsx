@@ -1,5 +1,6 @@
 import { Check, CheckCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import { call, withQuery } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 import type { Alert } from '../../api/types';
@@ -10,7 +11,7 @@ import { humanise } from '../../ui/format';
 import { Page } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
 import type { Column } from '../../ui/table';
-import { Time } from '../../ui/text';
+import { JsonPreview, Time, Untrusted } from '../../ui/text';
 import { DeviceLink } from '../devices/device-link';
 
 const TYPES: Alert['type'][] = [
@@ -33,14 +34,29 @@ const FILTERS: Filter[] = [
   { name: 'type', label: 'Type', choices: TYPES.map((value) => ({ value, label: humanise(value) })) },
 ];
 
+/** The run that an alert is about, or else what the workflow's author put in it. */
+function WorkflowDetails({ details: { workflowId: _workflowId, ...own } }: Pick<Alert, 'details'>): ReactNode {
+  const { text, reason, runId } = own;
+  if (reason && typeof runId === 'string')
+    return <Link href={`/runs/${encodeURIComponent(runId)}`}>Open the latest run</Link>;
+  const count = Object.keys(own).length;
+  if (count === 0) return null;
+  return (
+    <div className="muted">
+      {typeof text === 'string' && count === 1 ? <Untrusted text={text} /> : <JsonPreview value={own} />}
+    </div>
+  );
+}
+
 const COLUMNS: Column<Alert>[] = [
   { title: 'Severity', cell: ({ severity, clearedAt }) => <Status value={clearedAt ? 'cleared' : severity} /> },
   {
     title: 'Alert',
-    cell: ({ message, details: { scanId } }) => (
+    cell: ({ type, message, details, details: { scanId } }) => (
       <>
         <Untrusted text={message} />{' '}
         {typeof scanId === 'string' && <Link href={`/history/${encodeURIComponent(scanId)}`}>Open the scan</Link>}
+        {type === 'workflow' && <WorkflowDetails details={details} />}
       </>
     ),
   },

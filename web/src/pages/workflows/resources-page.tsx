@@ -1,65 +1,12 @@
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
-import { bodySchemaOf, useOpenApi } from '../../api/openapi';
-import { useAll } from '../../api/queries';
-import type { Configuration, SavedFunction, Subscription, WorkflowSummary } from '../../api/types';
-import { Badge } from '../../ui/badge';
-import { humanise } from '../../ui/format';
-import { choicesById, type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
-import { groupOf } from '../../ui/forms/groups';
-import { fieldsOfSchema, variantFields } from '../../ui/forms/schema-fields';
+import type { Configuration, SavedFunction } from '../../api/types';
+import { type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
 import { Page, Tabs } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
-import { JsonPreview, NONE, Untrusted } from '../../ui/text';
+import { JsonPreview, NONE } from '../../ui/text';
 import { CHANGED_COLUMN, DESCRIPTION_FIELD, NAME_COLUMN } from './resource-columns';
+import { Subscriptions } from './subscriptions';
 import { Connections, Connectors, Vault } from './vault-resources';
-
-function Subscriptions(): ReactNode {
-  const workflows = useAll<WorkflowSummary>('/api/workflows', 'workflows');
-  const event = bodySchemaOf(useOpenApi().data, 'post', '/api/subscriptions').properties?.event;
-  const fields: FieldSpec[] = [
-    NAME_FIELD,
-    { name: 'workflowId', label: 'Workflow', required: true, choices: choicesById(workflows) },
-    { name: 'event', label: 'Event', hint: event?.description, ...groupOf(variantFields(event, fieldsOfSchema)) },
-    { name: 'enabled', label: 'Enabled', kind: 'checkbox', tickedByDefault: true },
-  ];
-  return (
-    <ResourceTable<Subscription>
-      wide
-      title="Subscriptions"
-      path="/api/subscriptions"
-      plural="subscriptions"
-      noun="subscription"
-      write="workflow:Write"
-      createFields={fields}
-      editFields={fields}
-      empty={[
-        'No subscriptions',
-        'A subscription runs a workflow on a message, a state change, a verdict or a schedule.',
-      ]}
-      columns={[
-        {
-          title: 'Name',
-          cell: ({ name, enabled }) => (
-            <>
-              <Untrusted text={name} /> {enabled === false && <Badge>Disabled</Badge>}
-            </>
-          ),
-        },
-        { title: 'Event', look: 'nowrap', cell: (row) => humanise(row.event.type) },
-        { title: 'Filter', cell: ({ event: { type: _type, ...filter } }) => <JsonPreview value={filter} /> },
-        {
-          title: 'Workflow',
-          cell: ({ workflowId }) => (
-            <Link href={`/workflows/${workflowId}`}>
-              <Untrusted text={workflows.find(({ id }) => id === workflowId)?.name ?? workflowId} />
-            </Link>
-          ),
-        },
-      ]}
-    />
-  );
-}
 
 const CONFIGURATION_FIELDS: FieldSpec[] = [
   NAME_FIELD,

@@ -4,26 +4,30 @@ import { Link, useLocation, useParams } from 'wouter';
 import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { useApi, WAITING_MS } from '../../api/queries';
-import type { RunView } from '../../api/types';
+import type { RunView, StepCount } from '../../api/types';
 import { toneOf } from '../../ui/badge';
 import { ActionButton, Button } from '../../ui/button';
-import { humanise } from '../../ui/format';
+import { formatCount, humanise } from '../../ui/format';
 import { Page } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { arranged } from './arrange';
 import { Canvas, LeaveLoop, type NodeLook, type Place } from './canvas';
 import { type Graph, graphAt } from './graph';
-import { RunDetails, type Step, StepDetails } from './run-details';
+import { countOf, RunDetails, StepDetails } from './run-details';
 import { timeTaken } from './runs-page';
 
 const isUnderWay = (run: RunView | undefined): boolean => run?.status === 'queued' || run?.status === 'running';
 
-/** Of a node's steps, the one that most needs to be seen speaks for all. */
-function lookOf(steps: readonly Step[]): NodeLook {
-  const step = steps.find(({ status }) => status === 'failed' || status === 'running') ?? steps.at(-1);
-  if (!step) return { tone: 'neutral', note: 'Not run' };
-  const parts = [humanise(step.status), steps.length > 1 ? `${steps.length} times` : timeTaken(step)];
-  return { tone: toneOf(step.status), note: parts.filter(Boolean).join(' · ') };
+const MOST_URGENT_FIRST = ['failed', 'running', 'cancelled', 'succeeded'] as const;
+
+/** Of a node's steps, the status that most needs to be seen speaks for all. */
+function lookOf(counts: readonly StepCount[], first: RunView['steps'][number] | undefined): NodeLook {
+  const status = MOST_URGENT_FIRST.find((it) => countOf(counts, it) > 0);
+  if (!status) return { tone: 'neutral', note: 'Not run' };
+  const [some, all] = [countOf(counts, status), countOf(counts)];
+  const times = `${some < all ? `${formatCount(some)} of ` : ''}${formatCount(all)} times`;
+  const parts = [humanise(status), all > 1 ? times : first && timeTaken(first)];
+  return { tone: toneOf(status), note: parts.filter(Boolean).join(' · ') };
 }
 
 function RunActions({ run }: { run: RunView }): ReactNode {
@@ -48,7 +52,12 @@ function Run({ run }: { run: RunView }): ReactNode {
   const program = useApi<Graph>(`/api/workflows/${run.workflowId}/versions/${run.version}`);
   const [place, setPlace] = useState<Place>({ loops: [] });
   const select = (selectedId: string | undefined): void => setPlace({ ...place, selectedId });
-  const stepsOf = (id: string): Step[] => run.steps.filter(({ nodeId }) => nodeId === id);
+  // The run itself lists only its first steps. Its status is in the address, so that the last counts are read too.
+  const counted = useApi<{ counts: StepCount[] }>(`/api/runs/${run.runId}/step-counts#${run.status}`, {
+    refreshMs: isUnderWay(run) ? WAITING_MS : undefined,
+    keepPrevious: true,
+  });
+  const countsOf = (id: string): StepCount[] => counted.data?.counts.filter(({ nodeId }) => nodeId === id) ?? [];
   const node = program.data && graphAt(program.data, place.loops).nodes.find(({ id }) => id === place.selectedId);
   const actions = (
     <>
@@ -73,7 +82,14 @@ function Run({ run }: { run: RunView }): ReactNode {
             <Canvas
               graph={arranged(graphAt(graph, place.loops))}
               selectedId={node?.id}
-              lookOf={({ id }) => lookOf(stepsOf(id))}
+              lookOf={({ id }) =>
+                counted.data
+                  ? lookOf(
+                      countsOf(id),
+                      run.steps.find(({ nodeId }) => nodeId === id),
+                    )
+                  : { tone: 'neutral', note: '…' }
+              }
               onSelect={select}
             />
           )}
@@ -83,7 +99,8 @@ function Run({ run }: { run: RunView }): ReactNode {
             <StepDetails
               key={node.id}
               node={node}
-              steps={stepsOf(node.id)}
+              run={run}
+              counts={countsOf(node.id)}
               onEnterLoop={() => setPlace({ loops: [...place.loops, node.id] })}
             />
           ) : (

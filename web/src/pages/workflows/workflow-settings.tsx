@@ -4,6 +4,7 @@ import { type FieldSpec, NAME_FIELD, type Values } from '../../ui/forms/field-sp
 import { Fields } from '../../ui/forms/fields';
 import { Card } from '../../ui/layout';
 import { Notice } from '../../ui/states';
+import { SubscriptionsOf } from './subscriptions';
 
 const FIELDS: FieldSpec[] = [
   NAME_FIELD,
@@ -16,6 +17,7 @@ const FIELDS: FieldSpec[] = [
     hint: 'For other events, add a subscription.',
   },
   { name: 'tags', label: 'With any of these tags', kind: 'list', shownIf: ({ exposed }) => exposed === true },
+  { name: 'alertOnFailure', label: 'Raise an alert when a triggered run fails', kind: 'checkbox' },
   { name: 'timeoutMs', label: 'Timeout of a run (ms)', kind: 'number', blank: null, placeholder: '10 minutes' },
   {
     name: 'triggersPerMinute',
@@ -56,6 +58,7 @@ export function WorkflowSettings({
       <fieldset disabled={readOnly}>
         <Fields fields={FIELDS} values={values} onChange={onChange} />
       </fieldset>
+      <SubscriptionsOf workflowId={String(values.id)} />
       <p className="hint">
         Select a node to edit it. A new node follows the selected one; drag between the dots to join others.
       </p>

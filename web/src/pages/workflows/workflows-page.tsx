@@ -14,7 +14,14 @@ import { NONE, Time, Untrusted } from '../../ui/text';
 /** A workflow needs a node, so a new one starts by passing its input on. */
 const FIRST_NODE = { id: 'start', type: 'transform', config: { expression: 'input' } };
 const IMPORT_FIELDS: FieldSpec[] = [
-  { name: 'file', label: 'An exported workflow, or a definition', kind: 'json', rows: 14, required: true },
+  {
+    name: 'file',
+    label: 'An exported workflow, or a definition',
+    kind: 'json',
+    rows: 14,
+    required: true,
+    hint: 'A workflow of the same name is replaced.',
+  },
 ];
 
 const COLUMNS: Column<WorkflowSummary>[] = [
