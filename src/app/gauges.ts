@@ -142,6 +142,10 @@ function addStorageGauges({ metrics, store, settings: { dataDir }, clock }: Gaug
       ]),
     ['queue'],
   );
+  metrics.gauge('sallyport_alarms_raised', 'Alarms that have not cleared.', async () => {
+    const [raised] = await store.read<{ count: number }>('SELECT count(alarm_id) AS count FROM alarm_states');
+    return raised?.count;
+  });
   metrics.gauge('sallyport_outbox_age_seconds', 'How long the oldest event has waited for workflows.', async () => {
     const [oldest] = await store.read<{ created_at: number }>('SELECT created_at FROM outbox ORDER BY seq LIMIT 1');
     return oldest ? (clock() - oldest.created_at) / SECOND_MS : 0;

@@ -108,6 +108,11 @@ export class AlarmMonitor {
   }
 
   #take(rule: RuleRow, entityNo: number, value: number, time: number, now: number): void {
+    // The usual case in one statement: all was well, and still is.
+    const stillWell = `UPDATE alarm_states SET value = ?, read_at = ?, late_since = NULL
+                       WHERE entity_no = ? AND rule_id = ? AND read_at <= ? AND due_at IS NULL AND alarm_id IS NULL`;
+    const { store } = this.#parts;
+    if (!isBreach(rule, value, false) && store.run(stillWell, value, time, entityNo, rule.id, time).changes > 0) return;
     const [known] = this.#states('rule_id = ? AND entity_no = ?', rule.id, entityNo);
     const state = known ?? { rule_id: rule.id, entity_no: entityNo, value, read_at: time, ...UNBREACHED };
     if (time < state.read_at && now - (state.late_since ?? now) < CLOCK_SET_BACK_MS) {

@@ -13,8 +13,8 @@ interface Publish {
   readonly seq: number;
   readonly sent_at: number;
   readonly received_at: number;
-  readonly validation: string;
-  readonly tags: string;
+  readonly has_failed: number;
+  readonly first_tag: string | null;
   readonly data: string;
 }
 
@@ -43,18 +43,20 @@ export interface Slice {
 
 /** At most a block's worth. */
 function publishesOf(entityNo: number, afterSeq: number, lastSeq: number, order: 'ASC' | 'DESC' = 'ASC'): Publish[] {
-  const sql = `SELECT seq, sent_at, received_at, validation, tags, data FROM ${PUBLISHES_OF} AND seq > ? AND seq <= ?
-               ORDER BY seq ${order}`;
+  const sql = `SELECT seq, sent_at, received_at, data, validation = 'failed' AS has_failed,
+                 iif(data GLOB '{*', NULL, tags ->> 0) AS first_tag
+               FROM ${PUBLISHES_OF} AND seq > ? AND seq <= ? ORDER BY seq ${order}`;
   return queries.allUpTo<Publish>(BLOCK_WEIGHT, ({ data }) => weightOf(data), sql, entityNo, afterSeq, lastSeq);
 }
 
 const weightOfAll = (publishes: readonly Publish[]): number =>
   publishes.reduce((sum, { data }) => sum + weightOf(data), 0);
 
-function readingsIn({ data, tags, validation }: Publish, only?: string): Map<string, number> {
+function readingsIn({ data, first_tag, has_failed }: Publish, only?: string): Map<string, number> {
   const value = JSON.parse(data) as Record<string, unknown>;
-  if (validation === 'failed') value.actionResults = null;
-  return readingsOf(value, data.startsWith('{') ? undefined : (JSON.parse(tags) as string[])[0], only);
+  // Validation added these; the device did not send them.
+  if (has_failed) value.actionResults = null;
+  return readingsOf(value, first_tag ?? undefined, only);
 }
 
 /** The entity's next block or, when its publishes do not fill one, what they weigh. */

@@ -29,7 +29,7 @@ export function formatValue(value: number, digits = 6): string {
 export function valueTicks(lowest: number, highest: number): Tick[] {
   // A flat line, or one that differs only by rounding, gets room above and below.
   const margin = highest - lowest > Math.abs(highest) * 1e-10 ? 0 : Math.abs(highest) / 10 || 1;
-  const least = highest / VALUE_TICKS - lowest / VALUE_TICKS + margin / 2;
+  const least = Math.max(1e-300, highest / VALUE_TICKS - lowest / VALUE_TICKS + margin / 2);
   const magnitude = 10 ** Math.floor(Math.log10(least));
   const step = magnitude * ([1, 2, 5].find((factor) => factor * magnitude >= least) ?? 10);
   return multiples(Math.floor((lowest - margin) / step), Math.ceil((highest + margin) / step), step).map((at) => ({
