@@ -15,6 +15,8 @@ const MICROSECONDS_PER_TICK = 10_000;
 export interface BenchServer {
   readonly url: string;
   readonly port: number;
+  /** With `--mqtt-port`. */
+  readonly mqttPort: number;
   readonly key: string;
   readonly pid: number;
   stop(): Promise<unknown>;
@@ -30,6 +32,8 @@ export interface SpawnedServer {
   readonly exited: Promise<unknown[]>;
   /** Its URL, or undefined when it ended first. */
   readonly listening: Promise<string | undefined>;
+  /** Once it listens, and with `--mqtt-port`. */
+  mqttPort(): number;
 }
 
 /** The log stays on, as it is by default, and goes to a file beside the data directory. */
@@ -41,14 +45,18 @@ export function spawnAppliance(dataDir: string, key: string, flags: readonly str
   });
   closeSync(log);
   const exited = once(child, 'exit');
-  const firstLine = Promise.race([once(createInterface({ input: child.stdout as Readable }), 'line'), exited]);
-  return { child, exited, listening: firstLine.then(([banner]) => /listening on (\S+)/.exec(String(banner))?.[1]) };
+  let banner = '';
+  const lines = createInterface({ input: child.stdout as Readable }).on('line', (line) => {
+    banner += `${line}\n`;
+  });
+  const listening = Promise.race([once(lines, 'line'), exited]).then(() => /listening on (\S+)/.exec(banner)?.[1]);
+  return { child, exited, listening, mqttPort: () => Number(/mqtt:\S+:(\d+)/.exec(banner)?.[1]) };
 }
 
 /** Resolves once the engines have loaded. */
 export async function startAppliance(dataDir: string, ...flags: readonly string[]): Promise<BenchServer> {
   const key = randomUUID();
-  const { child, exited, listening } = spawnAppliance(dataDir, key, flags);
+  const { child, exited, listening, mqttPort } = spawnAppliance(dataDir, key, flags);
   const failure = (): Error => new Error(`The server did not become ready:\n${readFileSync(`${dataDir}.log`, 'utf8')}`);
   const url = await listening;
   if (!url) throw failure();
@@ -58,7 +66,9 @@ export async function startAppliance(dataDir: string, ...flags: readonly string[
   };
   for (;;) {
     const { status } = (await (await fetch(`${url}/readyz`)).json()) as { status: string };
-    if (status === 'ready') return { url, port: Number(new URL(url).port), key, pid: child.pid as number, stop };
+    if (status === 'ready') {
+      return { url, port: Number(new URL(url).port), mqttPort: mqttPort(), key, pid: child.pid as number, stop };
+    }
     if (status === 'degraded') throw await stop().then(failure);
     await sleep(20);
   }

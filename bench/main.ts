@@ -10,5 +10,6 @@ await runSuites({
   payloads: () => import('./payloads.js'),
   hook: () => import('./hook.js'),
   messaging: () => import('./messaging.js'),
+  mqtt: () => import('./mqtt.js'),
   workflows: () => import('./workflows.js'),
 });

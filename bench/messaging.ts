@@ -9,14 +9,9 @@ import { compareReads, fillStore, measureExport } from './messaging/large-store.
 import { call, getAs, postAs, register } from './messaging/load.js';
 import { comparePublishing } from './messaging/publishing.js';
 import { measureSeries } from './messaging/series.js';
+import { size } from './size.js';
 
 const FEW_ENTITIES = 10;
-
-function size(name: string, usual: number): number {
-  const given = process.argv.find((argument) => argument.startsWith(`--${name}=`))?.split('=')[1];
-  if (given !== undefined && !(Number(given) >= 0)) throw new Error(`--${name} takes a number.`);
-  return Number(given ?? usual);
-}
 
 async function withServer<Result>(dataDir: string, use: (server: BenchServer) => Promise<Result>): Promise<Result> {
   const server = await startAppliance(dataDir, '--threads', '1');

@@ -1,8 +1,13 @@
 // Requests to a server that comes and goes. Each ends as acknowledged, refused or unknown, and is never sent again.
+import type { IConnectPacket } from 'mqtt-packet';
+import { MqttClient } from '../bench/mqtt/client.js';
 import { messageOf } from '../src/base/errors.js';
 import type { Ledger, Outcome } from './ledger.js';
-import type { Server } from './server.js';
+import type { Life, Server } from './server.js';
 import { PATIENCE_MS, until } from './wait.js';
+
+/** In MQTT 3.1.1 and in 5. */
+const MQTT_BUSY_CODES = [3, 0x89];
 
 export interface Reply<Body> {
   readonly outcome: Outcome;
@@ -33,9 +38,7 @@ export class Client {
   /** A form is sent as it is, and anything else as JSON. `route` is as in "GET /healthz". */
   async send<Body>(key: string, route: string, body?: unknown): Promise<Reply<Body>> {
     const [method, path] = route.split(' ');
-    // The port of a server that has ended may be somebody else's by now.
-    await until(() => this.#server.serving !== undefined || this.#isClosed);
-    const life = this.#server.serving;
+    const life = await this.#serving();
     if (!life) return { outcome: 'refused' };
     try {
       const response = await fetch(`${life.url}${path}`, {
@@ -53,9 +56,33 @@ export class Client {
     }
   }
 
+  /** Runs `talk` on a new MQTT connection, if one is accepted. Resolves to whether the server is still to be tried. */
+  async overMqtt(connect: Partial<IConnectPacket>, talk: (mqtt: MqttClient) => Promise<void>): Promise<boolean> {
+    const life = await this.#serving();
+    if (!life) return false;
+    const mqtt = new MqttClient(life.mqttPort(), connect.protocolVersion);
+    mqtt.socket.setTimeout(PATIENCE_MS, () => {
+      this.#ledger.surprises.push('An MQTT client got no answer from a running server.');
+      mqtt.socket.destroy();
+    });
+    const connack = await mqtt.connect(connect);
+    const code = connack?.returnCode ?? connack?.reasonCode;
+    this.#count(connack ? `CONNACK ${code}` : 'no answer');
+    if (code === 0) await talk(mqtt);
+    else if (code && !MQTT_BUSY_CODES.includes(code)) this.#ledger.surprises.push(`A CONNECT was answered ${code}.`);
+    mqtt.socket.destroy();
+    return !this.#isClosed;
+  }
+
   /** Requests no longer wait for a server that is down. */
   close(): void {
     this.#isClosed = true;
+  }
+
+  /** The port of a server that has ended may be somebody else's by now. */
+  async #serving(): Promise<Life | undefined> {
+    await until(() => this.#server.serving !== undefined || this.#isClosed);
+    return this.#server.serving;
   }
 
   #replyOf<Body>(route: string, { ok, status, headers }: Response, bytes: Buffer): Reply<Body> {

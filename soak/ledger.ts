@@ -5,7 +5,7 @@ export type Outcome = 'acknowledged' | 'refused' | 'unknown';
 
 export interface Sent {
   readonly outcome: Outcome;
-  /** What the acknowledgement called it. */
+  /** What the acknowledgement called it. MQTT's names nothing. */
   readonly id?: string;
 }
 

@@ -6,7 +6,7 @@ import type { Ledger } from './ledger.js';
 import { until } from './wait.js';
 
 /** Steps call a receiver on loopback. The cache is small, so that it is full before memory is judged. */
-const FLAGS = ['--outbound-allow', '127.0.0.1/32', '--cache-mb', '2'];
+const FLAGS = ['--outbound-allow', '127.0.0.1/32', '--cache-mb', '2', '--mqtt-port', '0'];
 
 export interface Life extends SpawnedServer {
   url?: string;

@@ -7,7 +7,9 @@ import type { Client } from './client.js';
 import type { Ledger } from './ledger.js';
 
 /** `plain` takes messages and files the default way, and `careful` with `ack=true`. */
-export const INBOXES = ['plain', 'careful'] as const;
+export const POLLED_INBOXES = ['plain', 'careful'] as const;
+/** `subscriber` takes its messages over MQTT. */
+export const INBOXES = [...POLLED_INBOXES, 'subscriber'] as const;
 export type Inbox = (typeof INBOXES)[number];
 const DEVICES = ['sender', 'sensor', ...INBOXES] as const;
 

@@ -72,7 +72,8 @@ function* checkInbox(inbox: Inbox, ledger: Ledger, snapshot: Snapshot): Violatio
   const stored = snapshot.messages.filter(({ dest }) => dest === inbox);
   const idByData = new Map(stored.map(({ data, id }) => [data, id]));
   for (const [data, repeats] of byData) {
-    if (repeats.some(({ id }) => id !== idByData.get(data))) {
+    // Over MQTT a message has only its topic for an id.
+    if (inbox !== 'subscriber' && repeats.some(({ id }) => id !== idByData.get(data))) {
       yield { kind: 'changed', detail: `${nameOf(data)} reached ${inbox} with an id that is not its stored one` };
     }
     if (inbox === 'plain' && repeats.length > 1) {

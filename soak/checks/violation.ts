@@ -39,7 +39,7 @@ export function* storedAsAnswered(what: string, sent: Sent, stored: readonly { i
   if (sent.outcome === 'acknowledged' || first) yield* exactlyOnce(what, stored.length);
   if (!first) return;
   if (sent.outcome === 'refused') yield { kind: 'stored though refused', detail: what };
-  if (sent.outcome === 'acknowledged' && first.id !== sent.id) {
+  if (sent.outcome === 'acknowledged' && sent.id !== undefined && first.id !== sent.id) {
     yield { kind: 'changed', detail: `${what} was acknowledged as ${sent.id}, and is stored as ${first.id}` };
   }
 }

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Actor, Turn } from './actor.js';
 import { MESSENGERS } from './messages.js';
+import { MQTT_CLIENTS } from './mqtt.js';
 import { SCANNERS } from './scans.js';
 import { COURIERS } from './transfers.js';
 
@@ -14,6 +15,7 @@ async function startJob({ client, ledger, site, token }: Turn, waits: boolean): 
 const ACTORS: readonly Actor[] = [
   ...SCANNERS,
   ...MESSENGERS,
+  ...MQTT_CLIENTS,
   ...COURIERS,
   { name: 'run', pauseMs: 700, act: (turn) => startJob(turn, false) },
   { name: 'awaited', pauseMs: 1500, act: (turn) => startJob(turn, true) },

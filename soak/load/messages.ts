@@ -1,4 +1,4 @@
-import { INBOXES, type Inbox, JOB_TAG } from '../site.js';
+import { INBOXES, type Inbox, JOB_TAG, POLLED_INBOXES } from '../site.js';
 import type { Actor, Turn } from './actor.js';
 import { prose } from './content.js';
 
@@ -77,7 +77,7 @@ export const MESSENGERS: readonly Actor[] = [
     pauseMs: 700,
     act: (turn) => publish(turn, { ...newMessage(turn, turn.token), context: { tags: [JOB_TAG] } }),
   },
-  ...INBOXES.flatMap((inbox) =>
+  ...POLLED_INBOXES.flatMap((inbox) =>
     Array.from({ length: RACING_POLLERS }, (_, index) => ({
       name: `${inbox}-poller-${index}`,
       pauseMs: 300,

@@ -26,6 +26,7 @@ it('keeps every promise through kills and a full disk', async () => {
     'stop-on-full-disk',
     '507 disk_full',
     'no answer',
+    'CONNACK 0',
   ]) {
     expect(output).toContain(sign);
   }

@@ -15,6 +15,7 @@ import { Card, Facts, Page } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { Json, JsonPreview, Time, visible } from '../../ui/text';
 import { RaisedAlarms } from './alarms-page';
+import { ConnectionExample } from './connection-example';
 import { labelOf, useDirectoryChoices } from './directories';
 import { Heartbeats } from './heartbeats';
 import { MessageList } from './message-list';
@@ -111,6 +112,7 @@ export function DevicePage(): ReactNode {
               <FilterBar filters={MESSAGE_FILTERS} />
               <MessageList key={chosen.msg_type} path={`${path}/messages`} query={chosen} />
             </Card>
+            <ConnectionExample />
           </>
         )}
       </Loaded>
