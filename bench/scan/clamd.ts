@@ -1,11 +1,13 @@
 // Debian's clamd as the peer, started on loopback with the benchmark's signatures and its cache off.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../free-port.js';
 
 export interface Clamd {
   readonly pid: number;
@@ -14,14 +16,6 @@ export interface Clamd {
   /** Resolves with clamd's answer, such as `stream: OK`. */
   scan(bytes: Buffer): Promise<string>;
   stop(): Promise<unknown>;
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 async function ask(port: number, ...parts: readonly (string | Buffer)[]): Promise<string> {

@@ -100,7 +100,11 @@ export class Accounts {
   }
 
   authenticate(token: string): Principal | undefined {
-    const tokenHash = hashOf(token);
+    return this.authenticateHash(hashOf(token));
+  }
+
+  /** For a connection that stays open, and so need not keep its key. */
+  authenticateHash(tokenHash: string): Principal | undefined {
     const cached = this.#principals.get(tokenHash);
     if (cached) return cached;
     const principal = this.#principalOf(tokenHash);

@@ -8,11 +8,17 @@ export interface MessageKey {
   readonly receivedAt: number;
 }
 
+/** The messages of one commit share their time, and writing it out costs a tenth as much as storing one. */
+let latest = { time: -1, text: '' };
+
 function idOf(seq: number, receivedAt: number, kind: 0 | 1): string {
-  // Small integers turn into hexadecimal several times faster than a large one does.
-  const high = Math.floor(receivedAt / 0x10000).toString(16);
-  const low = (receivedAt % 0x10000).toString(16);
-  return `${high.padStart(8, '0')}-${low.padStart(4, '0')}-8000-800${kind}-${seq.toString(16).padStart(12, '0')}`;
+  if (latest.time !== receivedAt) {
+    // Small integers turn into hexadecimal several times faster than a large one does.
+    const high = Math.floor(receivedAt / 0x10000).toString(16);
+    const low = (receivedAt % 0x10000).toString(16);
+    latest = { time: receivedAt, text: `${high.padStart(8, '0')}-${low.padStart(4, '0')}-8000-800` };
+  }
+  return `${latest.text}${kind}-${seq.toString(16).padStart(12, '0')}`;
 }
 
 export const messageIdOf = (seq: number, receivedAt: number): string => idOf(seq, receivedAt, 0);

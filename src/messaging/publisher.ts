@@ -203,8 +203,17 @@ export class Publisher {
     const data = validation === 'failed' ? withActionResults(message.data, actionResults) : message.data;
     const { lastInsertRowid } = store.run(
       'INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
-      ...[account.id, type, entity?.no ?? null, source, dest ? entityTail(dest.name) : null],
-      ...[now, timestamp?.time ?? now, timestamp?.text ?? null, validation, JSON.stringify(tags), data],
+      account.id,
+      type,
+      entity?.no ?? null,
+      source,
+      dest ? entityTail(dest.name) : null,
+      now,
+      timestamp?.time ?? now,
+      timestamp?.text ?? null,
+      validation,
+      tags.length > 0 ? JSON.stringify(tags) : '[]',
+      data,
     );
     const seq = Number(lastInsertRowid);
     inboxes.add(seq, recipients, message.expiresAt);

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import mqtt from 'mqtt-packet';
 import { expect, it } from 'vitest';
 import { encode, PacketReader, ReaderPool } from '../../src/server/mqtt/packets.js';
 import { Disconnection } from '../../src/server/mqtt/reasons.js';
@@ -47,6 +48,28 @@ it('lets a damaged stream do no more than end its own connection', () => {
       }
       expect(read(sample, 1000)).toEqual(whole);
       expect(pool.bufferedBytes).toBe(0);
+    }),
+  );
+});
+
+it('reads a publish as the library does', () => {
+  const fields = { topic: fc.string({ unit: 'grapheme' }), payload: fc.string({ maxLength: 300, size: 'max' }) };
+  const flags = {
+    qos: fc.nat(2),
+    messageId: fc.integer({ min: 1, max: 65_535 }),
+    retain: fc.boolean(),
+    dup: fc.boolean(),
+  };
+  fc.assert(
+    fc.property(fc.record({ ...fields, ...flags }), fc.constantFrom(4, 5), (given, protocolVersion) => {
+      const bytes = encode({ cmd: 'publish', ...given }, protocolVersion);
+      const connect = encode({ cmd: 'connect', clientId: 'a', protocolVersion }, protocolVersion);
+      const expected: object[] = [];
+      mqtt
+        .parser({ protocolVersion })
+        .on('packet', (packet) => expected.push({ ...packet }))
+        .parse(bytes);
+      expect(read(Buffer.concat([connect, bytes]), 1000).slice(1)).toEqual(expected);
     }),
   );
 });

@@ -1,5 +1,6 @@
 // The entity behind a connection: what its key allows now, and how its account learns of a refusal.
 import type { IConnectPacket } from 'mqtt-packet';
+import { hashOf } from '../../accounts/keys.js';
 import type { Principal } from '../../accounts/principal.js';
 import type { Appliance } from '../../app/appliance.js';
 import { Refusal } from '../../base/errors.js';
@@ -14,7 +15,7 @@ export class Device {
   principal: Principal;
   entity: EntityRow;
   readonly #appliance: Appliance;
-  readonly #key: string;
+  readonly #keyHash: string;
   readonly #address: string;
 
   /** Throws a `Disconnection` unless the password or the user name is a key that may connect from the address. */
@@ -23,7 +24,7 @@ export class Device {
     const key = keys.find((given) => given && appliance.accounts.authenticate(given)?.entityId);
     if (!key) throw new Disconnection('bad_user_name_or_password', "Give an entity's key as user name or password.");
     this.#appliance = appliance;
-    this.#key = key;
+    this.#keyHash = hashOf(key);
     this.#address = address;
     this.principal = this.authorise();
     this.entity = appliance.messaging.entityLookup.caller(this.principal);
@@ -32,7 +33,7 @@ export class Device {
   /** Throws a `Disconnection` once the key is revoked, the entity deleted or the address blocked. */
   authorise(): Principal {
     const { accounts, blockedIps } = this.#appliance;
-    const principal = accounts.authenticate(this.#key);
+    const principal = accounts.authenticateHash(this.#keyHash);
     if (!principal) throw new Disconnection('not_authorized', 'The key is no longer valid.');
     try {
       blockedIps.assertNotBlocked(principal.account, this.#address);

@@ -1,6 +1,6 @@
 // Cuts a stream into packets, which mqtt-packet then parses. That library would buffer a packet of any size.
 //   type and flags (1 byte) | remaining length (1 to 4 bytes, 7 bits each, low first) | the rest
-import mqtt, { type Packet, type Parser } from 'mqtt-packet';
+import mqtt, { type Packet, type Parser, type QoS } from 'mqtt-packet';
 import { messageOf } from '../../base/errors.js';
 import { KB, MB } from '../../base/units.js';
 import { Disconnection } from './reasons.js';
@@ -12,7 +12,9 @@ const MAX_CONNECT_BYTES = 16 * KB;
 const MAX_BUFFERED_BYTES = 256 * MB;
 const MAX_HEADER_BYTES = 5;
 const CONNECT = 0x10;
+const PUBLISH_TYPE = 3;
 const RESENT_PUBLISH = 0x38;
+const PUBACK_HEADER = 0x4002_0000;
 
 // Its table of all two-byte numbers would cost more memory than a thousand connections.
 mqtt.writeToStream.cacheNumbers = false;
@@ -20,19 +22,55 @@ mqtt.writeToStream.cacheNumbers = false;
 export const encode = (packet: Packet, protocolVersion: number): Buffer => mqtt.generate(packet, { protocolVersion });
 
 /** The commonest packet by far, and the same in all versions. */
-export const pubackFor = (packetId: number): Buffer => Buffer.from([0x40, 2, packetId >> 8, packetId & 0xff]);
+export function pubackFor(packetId: number): Buffer {
+  const bytes = Buffer.allocUnsafe(4);
+  bytes.writeUInt32BE(PUBACK_HEADER + packetId);
+  return bytes;
+}
+
+/**
+ * A well-formed PUBLISH without properties, which is nearly all that arrives. The library takes half as long over one
+ * as storing it does.   topic length (2) | topic | packet id (2, unless QoS 0) | property length (version 5) | payload
+ */
+function plainPublish(bytes: Buffer, at: number, end: number, protocolVersion: number): Packet | undefined {
+  const first = bytes[at] as number;
+  const qos = (first >> 1) & 3;
+  if (first >> 4 !== PUBLISH_TYPE || qos === 3) return undefined;
+  let start = at + 2;
+  while ((bytes[start - 1] as number) >= 0x80) start++;
+  if (start + 2 > end) return undefined;
+  const topicEnd = start + 2 + bytes.readUInt16BE(start);
+  const payloadAt = topicEnd + (qos > 0 ? 2 : 0) + (protocolVersion === 5 ? 1 : 0);
+  if (payloadAt > end || (protocolVersion === 5 && bytes[payloadAt - 1] !== 0)) return undefined;
+  const messageId = qos > 0 ? bytes.readUInt16BE(topicEnd) : undefined;
+  if (messageId === 0) return undefined;
+  return {
+    cmd: 'publish',
+    length: end - start,
+    topic: bytes.toString('utf8', start + 2, topicEnd),
+    payload: bytes.subarray(payloadAt, end),
+    qos: qos as QoS,
+    messageId,
+    dup: (first & 8) !== 0,
+    retain: (first & 1) !== 0,
+  };
+}
 
 /** Parses whole packets, so it keeps nothing between them, and many connections can share it. */
 class Decoder {
-  readonly #protocolVersion: number | undefined;
+  readonly #protocolVersion: number;
   #parser: Parser | undefined;
   #packet: Packet | undefined;
 
-  constructor(protocolVersion?: number) {
+  constructor(protocolVersion = 4) {
     this.#protocolVersion = protocolVersion;
   }
 
-  decode(bytes: Buffer): Packet {
+  decode(bytes: Buffer, at: number, end: number): Packet {
+    return plainPublish(bytes, at, end, this.#protocolVersion) ?? this.#parse(bytes.subarray(at, end));
+  }
+
+  #parse(bytes: Buffer): Packet {
     // With no listener for its errors, the parser throws them.
     this.#parser ??= mqtt.parser({ protocolVersion: this.#protocolVersion }).on('packet', (packet) => {
       this.#packet = packet;
@@ -126,7 +164,7 @@ export class PacketReader {
       const message = `The packet is ${size} bytes, and the limit is ${maxBytes / KB} KB.`;
       this.#sink.onOversized(new Disconnection('packet_too_large', message), (first & 0xf8) === RESENT_PUBLISH);
     } else if (at + size <= bytes.length) {
-      this.#emit(bytes.subarray(at, at + size));
+      this.#emit(bytes, at, at + size);
       return size;
     } else if (size > MAX_CONNECT_BYTES && this.#pool.bufferedBytes + size > MAX_BUFFERED_BYTES) {
       throw new Disconnection('server_busy', 'Too many large packets are arriving.');
@@ -145,14 +183,14 @@ export class PacketReader {
     this.#missingBytes -= count;
     if (packet && this.#missingBytes === 0) {
       this.release();
-      this.#emit(packet);
+      this.#emit(packet, 0, packet.length);
     }
     return count;
   }
 
-  #emit(bytes: Buffer): void {
+  #emit(bytes: Buffer, at: number, end: number): void {
     // A parser takes on the settings of a CONNECT that it reads, so a shared one must see none.
-    const packet = (this.#decoder ?? new Decoder()).decode(bytes);
+    const packet = (this.#decoder ?? new Decoder()).decode(bytes, at, end);
     if (packet.cmd === 'connect') this.#decoder = this.#pool.decoders[packet.protocolVersion === 5 ? 5 : 4];
     this.#sink.onPacket(packet);
   }

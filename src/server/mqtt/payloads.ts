@@ -34,7 +34,7 @@ const withQuotedKeys = (text: string): string => text.replace(/([{,]) *([\w.-]+)
 /** What is not JSON becomes a string, in Base64 unless it is UTF-8. */
 export function readPayload(topic: string, bytes: Buffer): Payload {
   if (!isUtf8(bytes)) return { data: `"${bytes.toString('base64')}"`, tags: [BASE64_TAG] };
-  const text = decodeText(bytes);
+  const text = decodeText(bytes, 'utf-8');
   if (isJson(text)) return { data: compact(text), tags: NO_TAGS };
   const quoted = (topic === TELEMETRY || topic === ATTRIBUTES) && withQuotedKeys(text);
   return { data: quoted && isJson(quoted) ? compact(quoted) : JSON.stringify(text), tags: NO_TAGS };
