@@ -209,6 +209,10 @@ export interface Places {
 
 export type Settings = z.infer<typeof settingsSchema> & Places;
 
+/** Of HTTP and MQTT together. */
+export const connectionLimitOf = ({ maxConnections, mqttPort, mqttMaxConnections }: Settings): number =>
+  maxConnections + (mqttPort === undefined ? 0 : mqttMaxConnections);
+
 /** Parsed command-line options. Those that are not settings are ignored. */
 export type Flags = Readonly<Record<string, unknown>> & { readonly dataDir?: string; readonly config?: string };
 

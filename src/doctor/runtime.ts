@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { machineMemoryMb } from '../app/settings.js';
+import { connectionLimitOf, machineMemoryMb } from '../app/settings.js';
 import { PACKAGE_ROOT, VERSION } from '../base/package.js';
 import { MINUTE_MS } from '../base/units.js';
 import { type Finding, failed, problemsOr, type Site, warning } from './finding.js';
@@ -66,7 +66,7 @@ function descriptorLimitOf(pid: number): number {
 
 export function checkResources({ settings, server }: Site): Finding[] {
   const { threads, hostMemoryMb } = settings;
-  const { maxConnections } = server ?? settings;
+  const maxConnections = server?.maxConnections ?? connectionLimitOf(settings);
   const descriptors = descriptorLimitOf(server?.pid ?? process.pid);
   return problemsOr(
     [

@@ -51,8 +51,6 @@ export interface Accepted {
 /** The messages of many devices of one account, in one write. They share one update of the account's usage. */
 export interface Batch {
   readonly now: number;
-  /** The messages and deliveries so far. */
-  readonly rows: number;
   /** Stops at the first `Refusal`, and throws it. The caller marks the entity as seen. */
   accept(account: Account, entity: EntityRow, messages: readonly Incoming[]): void;
   end(): void;
@@ -140,20 +138,19 @@ export class Publisher {
     const { clock, dataUsage } = this.#parts;
     let meter: Meter | undefined;
     let count = 0;
-    const batch = {
-      now: clock(),
-      rows: 0,
-      accept: (account: Account, entity: EntityRow, messages: readonly Incoming[]): void => {
-        meter ??= dataUsage.meter(account, batch.now);
-        const intake = this.#begin({ account, source: entityTail(entity.name), entity }, batch.now, meter);
+    const now = clock();
+    return {
+      now,
+      accept: (account, entity, messages) => {
+        meter ??= dataUsage.meter(account, now);
+        const intake = this.#begin({ account, source: entityTail(entity.name), entity }, now, meter);
         for (const message of messages) {
-          batch.rows += 1 + this.#accept(intake, message).recipients;
+          this.#accept(intake, message);
           count++;
         }
       },
-      end: (): void => meter && this.#count(meter, count),
+      end: () => meter && this.#count(meter, count),
     };
-    return batch;
   }
 
   #senderOf(device: Principal): Sender {

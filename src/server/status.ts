@@ -2,6 +2,7 @@
 
 import { resolve } from 'node:path';
 import type { Appliance } from '../app/appliance.js';
+import { connectionLimitOf } from '../app/settings.js';
 import type { SyslogStatus } from '../app/wire-syslog.js';
 import { VERSION } from '../base/package.js';
 import type { ClusterStatus } from '../cluster/status.js';
@@ -30,13 +31,13 @@ export function statusOf(
   url: string,
   certificate?: Certificate,
 ): ServerStatus {
-  const { host, maxConnections, tlsCert = '', tlsKey = '' } = settings;
+  const { host, tlsCert = '', tlsKey = '' } = settings;
   return {
     pid: process.pid,
     version: VERSION,
     url,
     host,
-    maxConnections,
+    maxConnections: connectionLimitOf(settings),
     engines: pool.engines?.map(({ name, state, error }) => ({ name, state, error })),
     cluster: cluster?.status(),
     syslog: syslog.status(),

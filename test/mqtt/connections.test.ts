@@ -1,8 +1,11 @@
 import { once } from 'node:events';
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { encode } from '../../src/server/mqtt/packets.js';
 import { eventually } from '../support/client.js';
 import { dataOf, newFleet } from '../support/fleet.js';
-import { drain, mqttServer, publishesOf, TELEMETRY } from '../support/mqtt.js';
+import { ATTRIBUTES, drain, mqttServer, publishesOf, TELEMETRY } from '../support/mqtt.js';
+import { mutationsOf } from '../support/mutations.js';
 import { ADMIN_KEY } from '../support/server.js';
 
 const server = await mqttServer();
@@ -129,6 +132,41 @@ it('keeps a silent device online for as long as it is connected', async () => {
   expect((await admin.get('/api/alerts')).body.alerts).toEqual([]);
   await client.ask({ cmd: 'disconnect' });
   expect(await statusLater()).toBe('offline');
+});
+
+it('stops reading from a client that reads no answers, and loses none of them', async () => {
+  const { a } = await newFleet(server.admin);
+  await a.patch('/api/entities/status-table', { text: 'x'.repeat(60_000) });
+  const client = await server.connect(a);
+  client.socket.pause();
+  client.send(...Array.from({ length: 400 }, () => client.publication(`${ATTRIBUTES}/request/1`, '{}', { qos: 0 })));
+  await (await server.connect(a)).publish(TELEMETRY, '1');
+  expect(server.mqtt.readers.bufferedBytes).toBeGreaterThan(0);
+  client.socket.resume();
+  expect(await drain(client)).toHaveLength(400);
+  expect(server.mqtt.readers.bufferedBytes).toBe(0);
+});
+
+it('lets no damaged packet fail a write', async () => {
+  const { a } = await newFleet(server.admin);
+  const properties = { topicAlias: 1, messageExpiryInterval: 9, userProperties: { a: 'b' } };
+  const packets = [
+    { cmd: 'subscribe', messageId: 1, subscriptions: [{ topic: '#', qos: 1 }] },
+    { cmd: 'publish', topic: TELEMETRY, payload: '[{"ts":1,"values":{}}]', qos: 2, messageId: 2, properties },
+    { cmd: 'pubrel', messageId: 2, reasonCode: 0 },
+    { cmd: 'publish', topic: `${ATTRIBUTES}/request/1`, payload: '{"clientKeys":"a"}', qos: 1, messageId: 3 },
+    { cmd: 'disconnect', reasonCode: 4, properties: { sessionExpiryInterval: 1 } },
+  ];
+  const sample = Buffer.concat(packets.map((packet) => encode(packet, 5)));
+  await fc.assert(
+    fc.asyncProperty(mutationsOf(sample), async (bytes) => {
+      const client = await server.connect(a, { version: 5, properties: { sessionExpiryInterval: 9 } });
+      client.socket.end(bytes);
+      while (await client.next());
+    }),
+  );
+  await (await server.connect(a)).publish(TELEMETRY, '1');
+  expect(server.logs.filter((line) => line.includes('a request failed'))).toEqual([]);
 });
 
 it('gives the place of a connection without a key to a device, and times it out', async () => {

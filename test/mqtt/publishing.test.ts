@@ -21,6 +21,7 @@ describe.each([4, 5])('protocol version %i', (version) => {
       '{"ts": "2023-11-14 22:13:22", "values": {"temp": 4}, "unit": "C"}',
       '{temperature:25}',
       '\ufeff{"temp": 5}',
+      Buffer.from('\ufeff{"temp": 6}\r\n', 'utf16le'),
       '{"temp": nan}',
     ]) {
       expect(await client.publish(TELEMETRY, payload)).toMatchObject({ cmd: 'puback' });
@@ -33,6 +34,7 @@ describe.each([4, 5])('protocol version %i', (version) => {
       { ts: '2023-11-14 22:13:22', values: { temp: 4 }, unit: 'C' },
       { temperature: 25 },
       { temp: 5 },
+      { temp: 6 },
       '{"temp": nan}',
     ]);
     expect(stored.slice(0, 4).map(({ timestamp }) => timestamp)).toEqual([

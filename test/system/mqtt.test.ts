@@ -58,7 +58,8 @@ it.each(['mqttv311', 'mqttv50'])('carries a bridge of %s both ways, and past a r
   );
   atEnd(broker.stop);
   await eventually(async () => (await publishesOf(admin)).length > 0);
-  for (const text of ['21.5', 'x'.repeat(70_000), 'open']) await pub(broker.port, '-q', '1', '-t', 'plant/a', '-m', text);
+  for (const text of ['21.5', 'x'.repeat(70_000), 'open'])
+    await pub(broker.port, '-q', '1', '-t', 'plant/a', '-m', text);
   const fromPlant = async () => dataOf((await publishesOf(admin)).filter(({ tags }) => tags[0] === 'plant/a'));
   await eventually(async () => (await fromPlant()).length === 2);
   expect(await fromPlant()).toEqual([21.5, 'open']);
@@ -99,7 +100,9 @@ it("serves ThingsBoard's Python SDK", async () => {
   const { admin, a } = await newFleet(server.admin);
   const path = `/api/entities/${a.entity.id}`;
   await admin.patch(`${path}/status-table`, { target: 20 });
-  const child = spawn(python, ['-c', THINGSBOARD_DEVICE, String(server.port), a.key], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const child = spawn(python, ['-c', THINGSBOARD_DEVICE, String(server.port), a.key], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   atEnd(() => child.kill());
   const exited = once(child, 'close');
   let output = '';

@@ -2,14 +2,12 @@
 import type { Appliance } from '../../app/appliance.js';
 import type { Batch } from '../../messaging/publisher.js';
 
-/** A write holds up everything else, so it takes on no more once it has made this many messages and deliveries. */
-const MAX_ROWS_PER_WRITE = 4000;
-
-export const isFull = ({ rows }: Batch): boolean => rows >= MAX_ROWS_PER_WRITE;
+/** A write holds up everything else, so after this long it leaves the rest to the next. */
+const MAX_WRITE_MS = 25;
 
 export interface Participant {
-  /** Inside the write. */
-  work(batch: Batch): void;
+  /** Inside the write. `deadline` is a time of `performance.now`. */
+  work(batch: Batch, deadline: number): void;
   committed(): void;
   failed(error: unknown): void;
 }
@@ -37,12 +35,13 @@ export class Commits {
       try {
         await store.write(() => {
           const batch = messaging.publisher.openBatch();
+          const deadline = performance.now() + MAX_WRITE_MS;
           // One that asks again meanwhile waits for the next write.
           for (const participant of [...waiting]) {
             waiting.delete(participant);
             served.push(participant);
-            participant.work(batch);
-            if (isFull(batch)) break;
+            participant.work(batch, deadline);
+            if (performance.now() >= deadline) break;
           }
           batch.end();
         });

@@ -5,7 +5,7 @@ import type { Appliance } from '../../app/appliance.js';
 import { MB, SECOND_MS } from '../../base/units.js';
 import type { Batch } from '../../messaging/publisher.js';
 import { refusalOf } from '../answers.js';
-import { type Commits, isFull, type Participant } from './commits.js';
+import type { Commits, Participant } from './commits.js';
 import { Device } from './device.js';
 import type { Link } from './link.js';
 import { PacketReader, type PacketSink, type ReaderPool } from './packets.js';
@@ -53,6 +53,7 @@ export class Connection implements PacketSink, Participant {
   readonly #reader: PacketReader;
   #client: Client | undefined;
   #queue: Queued[] = [];
+  #queuedBytes = 0;
   /** `ending`: no more is read. `left`: all is applied but a will. `over`: nothing remains to be done. */
   #phase: 'open' | 'ending' | 'left' | 'over' = 'open';
   /** Why the connection is to be closed after the commit. */
@@ -125,7 +126,7 @@ export class Connection implements PacketSink, Participant {
     else this.#cut(cause);
   }
 
-  work(batch: Batch): void {
+  work(batch: Batch, deadline: number): void {
     const { device, session } = this.#client as Client;
     if (this.#phase === 'over') return;
     try {
@@ -136,7 +137,7 @@ export class Connection implements PacketSink, Participant {
       this.#abandon(error);
       return;
     }
-    if (this.#resumeAt === 0) this.#applyQueue(batch);
+    if (this.#resumeAt === 0) this.#applyQueue(batch, deadline);
     session.save();
     if (this.#phase === 'open' && this.#link.isTaking) session.downlink.fill();
     if (this.#phase !== 'left') this.#host.appliance.messaging.presence.markSeen(device.entity, batch.now);
@@ -148,24 +149,26 @@ export class Connection implements PacketSink, Participant {
 
   committed(): void {
     this.#link.flush();
-    if (this.#ending) this.#close(this.#ending);
-    if (this.#phase === 'over') this.#forgetIfDone();
-    else if (this.#queue.length > 0 && this.#resumeAt === 0 && !this.#link.isBackedUp) this.#wake();
-    this.#regulate();
+    this.#settle();
   }
 
   /** Nothing of the write was stored or acknowledged, so the client sends it again when it reconnects. */
   failed(error: unknown): void {
-    const cause = this.#disconnectionFor(error);
     this.#link.discard();
-    this.#abandon(cause);
-    this.#close(cause);
-    this.#forgetIfDone();
+    this.#abandon(this.#disconnectionFor(error));
+    this.#settle();
   }
 
   readonly #wake = (): void => {
     if (this.#client && this.#phase !== 'over') this.#host.commits.join(this.#client.device.principal.account.id, this);
   };
+
+  #settle(): void {
+    if (this.#ending) this.#close(this.#ending);
+    if (this.#phase === 'over') this.#forgetIfDone();
+    else if (this.#queue.length > 0 && this.#resumeAt === 0 && !this.#link.isBackedUp) this.#wake();
+    this.#regulate();
+  }
 
   #read(chunk: Buffer): void {
     if (this.#phase !== 'open') return;
@@ -186,7 +189,10 @@ export class Connection implements PacketSink, Participant {
     const queue = this.#queue;
     let bytes = 0;
     for (const item of queue) bytes += ('length' in item && item.length) || 0;
-    const isLong = queue.length > MAX_QUEUED_PACKETS || bytes > MAX_QUEUED_BYTES;
+    const { readers } = this.#host;
+    readers.bufferedBytes += bytes - this.#queuedBytes;
+    this.#queuedBytes = bytes;
+    const isLong = queue.length > MAX_QUEUED_PACKETS || bytes > (readers.hasRoomFor(0) ? MAX_QUEUED_BYTES : 0);
     const { isBackedUp, socket } = this.#link;
     this.#isBacklogged = isLong && !isBackedUp;
     if ((isLong || isBackedUp) && this.#phase === 'open') socket.pause();
@@ -216,12 +222,12 @@ export class Connection implements PacketSink, Participant {
     this.#cut(new Disconnection('session_taken_over', 'Another connection of this entity has the same client id.'));
   }
 
-  #applyQueue(batch: Batch): void {
+  #applyQueue(batch: Batch, deadline: number): void {
     const { device, session } = this.#client as Client;
     let applied = 0;
     try {
       for (const item of this.#queue) {
-        if (isFull(batch) || this.#link.isBackedUp) break;
+        if ((applied > 0 && performance.now() >= deadline) || this.#link.isBackedUp) break;
         if (item instanceof Disconnection) throw item;
         if (item.cmd === 'skipped') device.reportRefusal(item.refusal.reason, item.refusal.message);
         const waitMs = item.cmd === 'skipped' ? 0 : session.handle(item, batch);

@@ -8,7 +8,7 @@ import { Disconnection } from './reasons.js';
 export const MAX_PACKET_BYTES = 2 * MB;
 /** Anybody may send one. */
 const MAX_CONNECT_BYTES = 16 * KB;
-/** Of packets that are still arriving, over all connections. Those up to the size of a CONNECT are always taken. */
+/** Of packets that are arriving or waiting, over all connections. Those up to the size of a CONNECT are always taken. */
 const MAX_BUFFERED_BYTES = 256 * MB;
 const MAX_HEADER_BYTES = 5;
 const CONNECT = 0x10;
@@ -95,6 +95,10 @@ class Decoder {
 export class ReaderPool {
   readonly decoders = { 4: new Decoder(4), 5: new Decoder(5) };
   bufferedBytes = 0;
+
+  hasRoomFor(bytes: number): boolean {
+    return this.bufferedBytes + bytes <= MAX_BUFFERED_BYTES;
+  }
 }
 
 export interface PacketSink {
@@ -166,7 +170,7 @@ export class PacketReader {
     } else if (at + size <= bytes.length) {
       this.#emit(bytes, at, at + size);
       return size;
-    } else if (size > MAX_CONNECT_BYTES && this.#pool.bufferedBytes + size > MAX_BUFFERED_BYTES) {
+    } else if (size > MAX_CONNECT_BYTES && !this.#pool.hasRoomFor(size)) {
       throw new Disconnection('server_busy', 'Too many large packets are arriving.');
     } else {
       this.#partialPacket = Buffer.allocUnsafeSlow(size);

@@ -4,7 +4,7 @@ import type { Plan } from '../../accounts/plan-limits.js';
 import { toIso } from '../../base/clock.js';
 import { invalid } from '../../base/errors.js';
 import { compact, elementsOf, isObjectText, membersOf } from '../../base/json-text.js';
-import { decodeText } from '../../formats/encoding.js';
+import { decodeText, markedCharset } from '../../formats/encoding.js';
 import { isJson } from '../../formats/is-json.js';
 import {
   type Incoming,
@@ -33,7 +33,12 @@ const withQuotedKeys = (text: string): string => text.replace(/([{,]) *([\w.-]+)
 
 /** What is not JSON becomes a string, in Base64 unless it is UTF-8. */
 export function readPayload(topic: string, bytes: Buffer): Payload {
-  if (!isUtf8(bytes)) return { data: `"${bytes.toString('base64')}"`, tags: [BASE64_TAG] };
+  if (!isUtf8(bytes)) {
+    // Windows tools save JSON as UTF-16, with a byte order mark.
+    const marked = markedCharset(bytes)?.startsWith('utf-16') ? decodeText(bytes) : '';
+    if (marked && isJson(marked)) return { data: compact(marked), tags: NO_TAGS };
+    return { data: `"${bytes.toString('base64')}"`, tags: [BASE64_TAG] };
+  }
   const text = decodeText(bytes, 'utf-8');
   if (isJson(text)) return { data: compact(text), tags: NO_TAGS };
   const quoted = (topic === TELEMETRY || topic === ATTRIBUTES) && withQuotedKeys(text);

@@ -9,11 +9,13 @@ export const ATTRIBUTES_RESPONSE = `${ATTRIBUTES}/response/`;
 export const RPC_REQUEST = `${DEVICE}/rpc/request/`;
 export const RPC_RESPONSE = `${DEVICE}/rpc/response/`;
 
+const MAX_REQUEST_ID_CHARS = 100;
 const MAX_FILTER_CHARS = 400;
 
 /** The one level that follows the prefix. */
 export function requestIdOf(topic: string, prefix: string): string | undefined {
-  return topic.startsWith(prefix) && !topic.includes('/', prefix.length) ? topic.slice(prefix.length) : undefined;
+  const id = topic.startsWith(prefix) ? topic.slice(prefix.length) : undefined;
+  return id && id.length <= MAX_REQUEST_ID_CHARS && !id.includes('/') ? id : undefined;
 }
 
 export const isTopicName = (text: string): boolean => text !== '' && !/[#+\0]/.test(text);
