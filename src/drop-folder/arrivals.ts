@@ -7,15 +7,15 @@ import { MB, MINUTE_MS } from '../base/units.js';
 import { type Folder, GONE, type Share, unless } from './folder.js';
 import { stampOf } from './in-folder.js';
 import { IN } from './layout.js';
-import { isTemporary, isWorkingName } from './names.js';
+import { isTemporary } from './names.js';
 import { describeProblem } from './problems.js';
 import { openForWriting } from './writers.js';
 
 const MAX_DEPTH = 64;
 /** A file with a temporary name that lies unchanged for this long is what it is. */
 const ABANDONED_MS = 10 * MINUTE_MS;
-/** A file that is empty, or has holes, may have been laid out for a copy that is yet to fill it. */
-const UNFILLED_FACTOR = 3;
+/** A copy that was seen to be slow may pause. A file that is empty, or has holes, may be laid out for one. */
+const SLOW_COPY_FACTOR = 3;
 const BLOCK_BYTES = 512n;
 
 export interface Arrival {
@@ -54,7 +54,7 @@ export class Arrivals {
   /** Whether more files will soon be due. */
   get isSettling(): boolean {
     const now = this.#clock();
-    const soon = now + UNFILLED_FACTOR * this.#settleMs;
+    const soon = now + SLOW_COPY_FACTOR * this.#settleMs;
     return [...this.#seen.values()].some(({ dueAt, failures }) => failures === 0 && dueAt > now && dueAt <= soon);
   }
 
@@ -73,7 +73,6 @@ export class Arrivals {
       const names = new Set((await folder.names()).sort());
       for (const name of names) {
         const path = prefix + name;
-        if (isWorkingName(name)) continue;
         if (isBusy(path)) {
           const known = this.#seen.get(path);
           if (known) seen.set(path, known);
@@ -86,8 +85,9 @@ export class Arrivals {
             await folder.within([name], (inner) => list(inner, `${path}/`, depth + 1)).catch(unless(GONE));
           } else if (stats?.isFile()) {
             // Firefox and aria2 put a placeholder under the final name.
-            const isDraft = isTemporary(name) || names.has(`${name}.part`) || names.has(`${name}.aria2`);
-            note(path, stampOf(stats), isDraft ? Math.max(ABANDONED_MS, this.#settleMs) : this.#waitFor(stats));
+            const isDraft =
+              path.split('/').some(isTemporary) || names.has(`${name}.part`) || names.has(`${name}.aria2`);
+            note(path, stampOf(stats), isDraft ? Math.max(ABANDONED_MS, this.#settleMs) : this.#waitFor(path, stats));
           } else if (stats) {
             const sort = stats.isSymbolicLink() ? 'a link, and links are not followed' : 'not an ordinary file';
             note(path, `${stats.ino}`, this.#settleMs, `it is ${sort}`);
@@ -108,9 +108,10 @@ export class Arrivals {
     this.#seen.delete(path);
   }
 
-  #waitFor({ size, blocks }: BigIntStats): number {
+  #waitFor(path: string, { size, blocks }: BigIntStats): number {
+    const hasChanged = this.#seen.has(path);
     const isUnfilled = size === 0n || (size > MB && blocks * BLOCK_BYTES < size);
-    return this.#settleMs * (isUnfilled ? UNFILLED_FACTOR : 1);
+    return this.#settleMs * (isUnfilled || hasChanged ? SLOW_COPY_FACTOR : 1);
   }
 
   /** A copy may pause for any length of time. */

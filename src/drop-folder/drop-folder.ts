@@ -19,9 +19,10 @@ import { Batches } from './batches.js';
 import { Share } from './folder.js';
 import { Changed } from './in-folder.js';
 import { Journal, type Move } from './journal.js';
+import { LateWrites } from './late-writes.js';
 import { createLayout, mendLayout } from './layout.js';
 import { Mover, type MoverNeeds, type Owner, releaseOf } from './mover.js';
-import { displayed } from './names.js';
+import { displayed, workingName } from './names.js';
 import { describeProblem } from './problems.js';
 import type { ReportEntry, Versions } from './report.js';
 
@@ -66,6 +67,7 @@ export class DropFolder implements DropOutlet {
   readonly #arrivals: Arrivals;
   readonly #journal: Journal;
   readonly #batches: Batches;
+  readonly #lateWrites: LateWrites;
   readonly #mover: Mover;
   readonly #polling: Periodic;
   readonly #queue = new PQueue({ concurrency: FILES_AT_ONCE });
@@ -87,7 +89,9 @@ export class DropFolder implements DropOutlet {
     this.#arrivals = new Arrivals(share, clock, settings.dropSettleMs);
     this.#journal = new Journal(store, share.path);
     this.#batches = new Batches(store, share, clock);
-    this.#mover = new Mover({ ...parts, share, signal, journal: this.#journal, batches: this.#batches });
+    this.#lateWrites = new LateWrites(share, clock, settings.dropSettleMs);
+    const [journal, batches, lateWrites] = [this.#journal, this.#batches, this.#lateWrites];
+    this.#mover = new Mover({ ...parts, share, signal, journal, batches, lateWrites });
     this.#polling = new Periodic('drop folder', Math.min(POLL_MS, settings.dropSettleMs), log, () => this.#poll());
   }
 
@@ -99,6 +103,7 @@ export class DropFolder implements DropOutlet {
     } catch (error) {
       throw invalid(`Bad setting dropProfile: ${messageOf(error)}`);
     }
+    if (this.#profile) this.#parts.profiles.pin(this.#profile.id, 'The drop folder');
     await createLayout(this.#share, settings.dataDir).catch((error: unknown) => {
       throw invalid(`The drop folder ${this.#share.path} cannot be used: ${describeProblem(error)}.`);
     });
@@ -114,7 +119,7 @@ export class DropFolder implements DropOutlet {
     this.#polling.stop();
     this.#queue.clear();
     this.#stopping.abort();
-    await this.#briefly(this.#queue.onIdle());
+    await this.#briefly(this.#queue.onIdle().then(() => this.#lateWrites.close()));
   }
 
   status(): DropFolderStatus {
@@ -157,6 +162,10 @@ export class DropFolder implements DropOutlet {
       this.#trackReleased();
       void this.#advanceDue();
       if (performance.now() >= this.#nextListingAt) await this.#list();
+      await this.#lateWrites.poll((path) => {
+        const advice = 'It is taken again, whole; the first copy is incomplete. Raise dropSettleMs';
+        return this.#warn(path, `The dropped file ${displayed(path)} was written to after it was taken. ${advice}.`);
+      });
       const quietMs = this.#arrivals.isSettling ? 2 * settings.dropSettleMs : 0;
       const isAtWork = this.#taken.size > 0 || [...this.#moves.values()].some(({ failures }) => failures === 0);
       await this.#batches.report(isAtWork ? Infinity : quietMs);
@@ -172,11 +181,16 @@ export class DropFolder implements DropOutlet {
 
   async #list(): Promise<void> {
     const startedAt = performance.now();
-    for (const arrival of await this.#arrivals.poll((path) => this.#taken.has(path) || this.#moves.has(path))) {
+    for (const arrival of await this.#arrivals.poll((path) => this.#isBusy(path))) {
       this.#taken.add(arrival.path);
       void this.#queue.add(() => this.#take(arrival).finally(() => this.#taken.delete(arrival.path)));
     }
     this.#nextListingAt = startedAt + LISTING_SHARE * (performance.now() - startedAt);
+  }
+
+  #isBusy(path: string): boolean {
+    if (this.#taken.has(path) || this.#moves.has(path)) return true;
+    return path.includes(workingName('')) && [...this.#moves.values()].some(({ move }) => path.endsWith(move.id));
   }
 
   async #take(arrival: Arrival): Promise<void> {

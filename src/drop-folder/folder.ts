@@ -5,7 +5,7 @@ import * as fs from 'node:fs/promises';
 import PQueue from 'p-queue';
 import { codeOf } from '../base/errors.js';
 import { KB } from '../base/units.js';
-import { bytesOf } from './names.js';
+import { bytesOf, numbered } from './names.js';
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = constants;
 const CHUNK_BYTES = 256 * KB;
@@ -31,6 +31,7 @@ export interface OpenFile {
   stat(): Promise<BigIntStats>;
   /** The first `size` bytes, so that a file that keeps growing is not read for ever. */
   chunks(size: number): AsyncGenerator<Buffer>;
+  close(): Promise<void>;
 }
 
 export class Share {
@@ -52,12 +53,16 @@ export class Share {
     });
   }
 
-  /** Runs `work`, and closes the handle even after a stop. */
+  /** Even after a stop. */
+  close(handle: fs.FileHandle): Promise<void> {
+    return this.#calls.add(() => handle.close());
+  }
+
   async holding<Result>(handle: fs.FileHandle, work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();
     } finally {
-      await this.#calls.add(() => handle.close());
+      await this.close(handle);
     }
   }
 
@@ -87,6 +92,21 @@ export class Folder {
     return this.#share.holding(handle, () => new Folder(this.#share, handle).within(rest, work));
   }
 
+  /** Makes the folders that are missing. Where a file or a link has a folder's name, the folder gets a number. */
+  async withinMade<Result>(
+    [wanted, ...rest]: readonly string[],
+    work: (folder: Folder, prefix: string) => Promise<Result>,
+  ): Promise<Result> {
+    if (wanted === undefined) return work(this, '');
+    for (let number = 1; ; number++) {
+      const name = numbered(wanted, number);
+      const stats = await this.stat(name);
+      if (!stats) await this.makeFolder(name);
+      else if (!stats.isDirectory()) continue;
+      return this.within([name], (inner) => inner.withinMade(rest, (it, prefix) => work(it, `${name}/${prefix}`)));
+    }
+  }
+
   names(): Promise<string[]> {
     return this.#share.call(() => fs.readdir(this.#at('.'), 'latin1'));
   }
@@ -95,10 +115,10 @@ export class Folder {
     return this.#share.call(() => fs.lstat(this.#at(name), { bigint: true })).catch(unless(['ENOENT']));
   }
 
-  /** Infinite on a share that does not say. */
-  async freeBytes(): Promise<number> {
+  /** `freeBytes` is infinite on a share that does not say. */
+  async disk(): Promise<{ type: number; freeBytes: number }> {
     const disk = await this.#share.call(() => fs.statfs(this.#at('.'))).catch(unless(UNSUPPORTED));
-    return disk?.blocks ? disk.bavail * disk.bsize : Infinity;
+    return { type: (disk?.type ?? 0) >>> 0, freeBytes: disk?.blocks ? disk.bavail * disk.bsize : Infinity };
   }
 
   /** With this folder's permissions, since the server's umask would shut everyone else out. */
@@ -111,7 +131,7 @@ export class Folder {
   }
 
   /** A FIFO that has taken the file's place does not block the call. */
-  async reading<Result>(name: string, work: (file: OpenFile) => Promise<Result>): Promise<Result> {
+  async openFile(name: string): Promise<OpenFile> {
     const share = this.#share;
     const handle = await share.call(() => fs.open(this.#at(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY));
     async function* chunks(size: number): AsyncGenerator<Buffer> {
@@ -123,7 +143,12 @@ export class Folder {
         yield chunk.subarray(0, bytesRead);
       }
     }
-    return share.holding(handle, () => work({ chunks, stat: () => share.call(() => handle.stat({ bigint: true })) }));
+    return { chunks, stat: () => share.call(() => handle.stat({ bigint: true })), close: () => share.close(handle) };
+  }
+
+  async reading<Result>(name: string, work: (file: OpenFile) => Promise<Result>): Promise<Result> {
+    const file = await this.openFile(name);
+    return work(file).finally(file.close);
   }
 
   /** Resolves once the file and its name are on disk. Nobody else can read it before it is whole, and none can run it. */
@@ -131,14 +156,19 @@ export class Folder {
     const share = this.#share;
     const mode = await this.#mode(FILE_MODE_BITS);
     const handle = await share.call(() => fs.open(this.#at(name), 'wx', 0o600));
-    await share.holding(handle, async () => {
-      for await (const chunk of chunks) await share.call(() => handle.writeFile(chunk));
-      await share.call(async () => {
-        await handle.sync();
-        await handle.chmod(mode).catch(unless(UNSUPPORTED));
-        if (time) await handle.utimes(time, time).catch(unless(UNSUPPORTED));
+    try {
+      await share.holding(handle, async () => {
+        for await (const chunk of chunks) await share.call(() => handle.writeFile(chunk));
+        await share.call(async () => {
+          await handle.chmod(mode).catch(unless(UNSUPPORTED));
+          if (time) await handle.utimes(time, time).catch(unless(UNSUPPORTED));
+          await handle.sync();
+        });
       });
-    });
+    } catch (error) {
+      await this.remove(name).catch(() => {});
+      throw error;
+    }
     await this.sync();
   }
 
@@ -160,6 +190,16 @@ export class Folder {
     }
     await this.sync();
     return true;
+  }
+
+  /** To that name, or the first free one with a number. `beforeMove` is told each that is tried. */
+  async moveToFree(from: string, name: string, beforeMove?: (name: string) => Promise<void>): Promise<string> {
+    for (let number = 1; ; number++) {
+      const free = numbered(name, number);
+      if (await this.stat(free)) continue;
+      await beforeMove?.(free);
+      if (await this.moveIfFree(from, free)) return free;
+    }
   }
 
   rename(from: string, to: string): Promise<void> {

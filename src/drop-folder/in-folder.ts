@@ -2,8 +2,9 @@
 import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
 import { type Folder, GONE, type OpenFile, type Share, unless } from './folder.js';
+import type { LateWrites } from './late-writes.js';
 import { IN } from './layout.js';
-import { numbered, splitPath, workingName } from './names.js';
+import { splitPath, workingName } from './names.js';
 
 /** The file is gone, or is another. That is no fault: what lies there now is a new arrival. */
 export class Changed extends Error {}
@@ -49,9 +50,11 @@ async function unchangedIn(folder: Folder, name: string, original: Original): Pr
 
 export class InFolder {
   readonly #share: Share;
+  readonly #lateWrites: LateWrites;
 
-  constructor(share: Share) {
+  constructor(share: Share, lateWrites: LateWrites) {
     this.#share = share;
+    this.#lateWrites = lateWrites;
   }
 
   /** Throws `Changed` unless the file has this stamp both before and after `read`. */
@@ -89,8 +92,8 @@ export class InFolder {
       if (!wasAside && !before) return;
       if (!wasAside) await folder.rename(name, aside);
       const after = await folder.stat(aside);
-      if (before && after && coreOf(before) === coreOf(after)) await folder.remove(aside);
-      else for (let number = 1; !(await folder.moveIfFree(aside, numbered(name, number))); number++);
+      const isSame = before && after && coreOf(before) === coreOf(after);
+      await (isSame ? this.#lateWrites.remove(folder, aside, original.path, after) : folder.moveToFree(aside, name));
       await folder.sync();
     });
     await removing.catch(unlessChanged);
@@ -114,7 +117,7 @@ export class InFolder {
   }
 }
 
-export function unlessChanged(error: unknown): undefined {
+function unlessChanged(error: unknown): undefined {
   if (!(error instanceof Changed)) throw error;
   return undefined;
 }

@@ -20,6 +20,7 @@ import type { Batches } from './batches.js';
 import type { Share } from './folder.js';
 import { Changed, InFolder } from './in-folder.js';
 import type { Journal, Move } from './journal.js';
+import type { LateWrites } from './late-writes.js';
 import { IN, OUT } from './layout.js';
 import { bytesOf, displayed, splitPath } from './names.js';
 import { OutFolder } from './out-folder.js';
@@ -39,6 +40,7 @@ interface MoverParts extends MoverNeeds {
   readonly share: Share;
   readonly journal: Journal;
   readonly batches: Batches;
+  readonly lateWrites: LateWrites;
   readonly signal: AbortSignal;
 }
 
@@ -65,7 +67,7 @@ export class Mover {
 
   constructor(parts: MoverParts) {
     this.#parts = parts;
-    this.#in = new InFolder(parts.share);
+    this.#in = new InFolder(parts.share, parts.lateWrites);
     this.#out = new OutFolder(parts.share);
   }
 

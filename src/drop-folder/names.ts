@@ -6,15 +6,13 @@ const MAX_EXTENSION_BYTES = 20;
 
 /** rsync, browsers, WinSCP, Office, NFS, Samba and others write under these, and rename or delete the file later. */
 const TEMPORARY =
-  /^\..+\.[a-z\d]{6}$|^(?:~\$|\.~|\.nfs|\.smbdelete|\.goutputstream-|\.fuse_hidden)|\.(?:part|partial|filepart|crdownload|download|opdownload|aria2|tmp|!ut|_copying_)$/is;
-const OURS = /^\.sallyport-[\da-f-]{36}$/;
+  /^\..+\.[a-z\d]{6}$|^(?:~\$|\.~|\.nfs|\.smbdelete|\.goutputstream-|\.fuse_hidden|\.sallyport-)|\.(?:part|partial|filepart|crdownload|download|opdownload|aria2|tmp|!ut|_copying_)$/is;
 
 export const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1');
 export const isTemporary = (name: string): boolean => TEMPORARY.test(name);
 
 /** What a file is called while we write or remove it. */
 export const workingName = (id: string): string => `.sallyport-${id}`;
-export const isWorkingName = (name: string): boolean => OURS.test(name);
 
 /** For people. In a name that is not UTF-8, bytes past ASCII are written as `%E9`. */
 export function displayed(path: string): string {

@@ -3,7 +3,7 @@
 import type { Supply } from '../quarantine/intake.js';
 import { type Folder, GONE, type Share, unless } from './folder.js';
 import { OUT } from './layout.js';
-import { numbered, splitPath, workingName } from './names.js';
+import { splitPath, workingName } from './names.js';
 
 /** The name that a draft is about to take. */
 export interface Staged {
@@ -21,22 +21,6 @@ export interface Delivery {
   /** Resolves once the journal has it. */
   stage(staged: Staged | undefined): Promise<void>;
   readonly supply: Supply;
-}
-
-/** Where a file or a link has a folder's name, the folder gets a number. */
-async function withinMade<Result>(
-  parent: Folder,
-  [wanted, ...rest]: readonly string[],
-  work: (folder: Folder, prefix: string) => Promise<Result>,
-): Promise<Result> {
-  if (wanted === undefined) return work(parent, '');
-  for (let number = 1; ; number++) {
-    const name = numbered(wanted, number);
-    const stats = await parent.stat(name);
-    if (!stats) await parent.makeFolder(name);
-    else if (!stats.isDirectory()) continue;
-    return parent.within([name], (inner) => withinMade(inner, rest, (it, prefix) => work(it, `${name}/${prefix}`)));
-  }
 }
 
 async function hasArrived(out: Folder, draft: string, staged: Staged, inode: string): Promise<boolean> {
@@ -71,24 +55,20 @@ export class OutFolder {
         if (await hasArrived(out, draft, delivery.staged, inode)) return delivery.staged.path;
         await delivery.stage(undefined);
       }
-      return withinMade(out, folders, async (folder, prefix) => {
+      return out.withinMade(folders, async (folder, prefix) => {
         await folder.remove(draft);
         try {
           await delivery.supply(async (chunks) => {
-            if ((await folder.freeBytes()) < delivery.size) throw new Error('the disk is full');
+            if ((await folder.disk()).freeBytes < delivery.size) throw new Error('the disk is full');
             await folder.write(draft, chunks, delivery.modifiedAt);
           });
         } catch (error) {
           await folder.remove(draft).catch(() => {});
           throw error;
         }
-        for (let number = 1; ; number++) {
-          const free = numbered(name, number);
-          const path = prefix + free;
-          if (await folder.stat(free)) continue;
-          await delivery.stage({ path, inode });
-          if (await folder.moveIfFree(draft, free)) return path;
-        }
+        return (
+          prefix + (await folder.moveToFree(draft, name, (free) => delivery.stage({ path: prefix + free, inode })))
+        );
       });
     });
   }

@@ -112,10 +112,16 @@ function checkAgainstEngines(changes: ProfileChanges, engines: readonly EngineSt
 export class Profiles {
   readonly #parts: ProfilesParts;
   readonly #store: Store;
+  readonly #pinned = new Map<string, string>();
 
   constructor(parts: ProfilesParts) {
     this.#parts = parts;
     this.#store = parts.store;
+  }
+
+  /** Keeps a profile from being deleted while an entrance is set to use it. */
+  pin(id: string, entrance: string): void {
+    this.#pinned.set(id, entrance);
   }
 
   idOf(accountId: string, id?: string): string {
@@ -182,6 +188,7 @@ export class Profiles {
     return this.#store.write(() => {
       const row = this.#row(principal.account.id, id);
       if (row.is_default) throw conflict("An account's default profile cannot be deleted.");
+      if (this.#pinned.has(id)) throw conflict(`${this.#pinned.get(id)} uses this profile. Give it another first.`);
       if (this.#parts.isLinkedToKey(id)) throw conflict('A key is linked to this profile. Move or revoke it first.');
       if (this.#store.get('SELECT 1 FROM pending_scans WHERE profile_id = ?', id)) {
         throw conflict('Deferred scans are still waiting to use this profile.');

@@ -112,6 +112,19 @@ it('waits for a copy that pauses, and for a temporary name', async () => {
   await reported(root, 'c/', 5);
 });
 
+it('takes a file again when a writer that it cannot see goes on after a long pause', async () => {
+  fs.mkdirSync(join(inDir, 'late'));
+  // The server does not look among its own process's files.
+  const fd = fs.openSync(join(inDir, 'late/log.txt'), 'w');
+  fs.writeSync(fd, 'first');
+  await reported(root, 'late/', 1);
+  fs.writeSync(fd, 'second');
+  fs.closeSync(fd);
+  await reported(root, 'late/', 2);
+  expect(delivered('late')).toEqual({ 'log.txt': 'first', 'log (2).txt': 'firstsecond' });
+  expect((await admin.get('/api/alerts?type=drop_folder')).text).toContain('late/log.txt');
+});
+
 it.each([
   ['rewritten', 'held', (path: string) => fs.writeFileSync(path, EICAR)],
   ['linked', 'left', (path: string) => [fs.rmSync(path), fs.symlinkSync(server.dataDir, path)]],
@@ -129,7 +142,7 @@ it.each([
 
 it('scans and delivers once when a file cannot be removed, or the disk is full', async () => {
   const rename = vi.spyOn(Folder.prototype, 'rename').mockRejectedValue(failing('EROFS'));
-  const room = vi.spyOn(Folder.prototype, 'freeBytes').mockResolvedValue(0);
+  const room = vi.spyOn(Folder.prototype, 'disk').mockResolvedValue({ type: 0, freeBytes: 0 });
   drop({ 'e/stuck': 'Stuck' });
   expect(await reported(root, 'e/', 1)).toMatchObject([{ outcome: 'left', problem: expect.stringContaining('full') }]);
   expect(delivered('e')).toEqual({});
@@ -182,6 +195,17 @@ it('judges a file above the size limit by its hashes', async () => {
   await reported(root, 'h/', 4);
   expect(delivered('h')).toEqual({ good, unknown });
   expect((await admin.get('/api/files?kind=upload')).body.total).toBe(0);
+});
+
+it('scans with the named profile, and keeps that from being deleted', async () => {
+  const first = await testServer();
+  const { id } = await first.admin.create('/api/profiles', { name: 'Station', deniedTypes: ['sh'] });
+  await first.stop();
+  const dropFolder = temporaryFolder({ 'in/notes.txt': '#!/bin/sh\n' });
+  const settings = { dropFolder, dropProfile: 'station', dropSettleMs: 10 };
+  const second = await testServer({ dataDir: first.dataDir, settings });
+  expect(await reported(dropFolder, '', 1)).toMatchObject([{ outcome: 'held', threatLevel: 'Rejected' }]);
+  expect((await second.admin.delete(`/api/profiles/${id}`)).status).toBe(409);
 });
 
 it('refuses to start on a folder whose in is a link', async () => {

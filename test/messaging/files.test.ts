@@ -100,9 +100,7 @@ describe('a transfer', () => {
     await server.appliance.messaging.upkeep.run();
     expect([direct, halfTaken, shared, held].map(({ id }) => isStored(id))).toEqual([false, false, true, true]);
     expect([(await verdictOf(a, direct.id)).status, await inbox(a)]).toEqual(['expired', [shared.id]]);
-    await admin.post(`/api/files/${held.id}/release`, { reason: 'to nobody' });
-    await server.appliance.messaging.upkeep.run();
-    expect(isStored(held.id)).toBe(false);
+    expect((await admin.post(`/api/files/${held.id}/release`, { reason: 'to nobody' })).status).toBe(409);
   });
 
   it('stays until it is acknowledged, if the receiver asks for that', async () => {
