@@ -116,7 +116,11 @@ export class Accounts {
     const key = this.#parts.keys.findByHash(tokenHash);
     const grant = key && this.grantOf(key);
     if (!key || !grant) return undefined;
-    const links = { profileId: key.profile_id ?? undefined, entityId: key.entity_id ?? undefined };
+    const links = {
+      profileId: key.profile_id ?? undefined,
+      isProfileLocked: key.is_profile_locked === 1,
+      entityId: key.entity_id ?? undefined,
+    };
     const permissions = key.entity_id
       ? new Set(DEVICE_PERMISSIONS.filter((permission) => grant.permissions.has(permission)))
       : grant.permissions;

@@ -1,16 +1,24 @@
 import { hash, randomBytes, randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
-import { conflict, invalid, notFound } from '../base/errors.js';
+import { conflict, forbidden, invalid, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
-import { type Actor, type Principal, requireOperator } from './principal.js';
+import { writeKeepingAdmin } from './last-admin.js';
+import { type Actor, chosenProfileId, type Principal, requireOperator } from './principal.js';
 import type { Roles } from './roles.js';
 
 const HINT_CHARS = 4;
 
-export const keyChangesSchema = z.strictObject({ name: nameSchema, role: nameSchema, profileId: z.string() }).partial();
+export const keyChangesSchema = z
+  .strictObject({
+    name: nameSchema,
+    role: nameSchema,
+    profileId: z.string().nullable().describe("Null for the account's default."),
+    profileLocked: z.boolean().describe('Refuses, with 403, a request that names another profile.'),
+  })
+  .partial();
 export const keyInputSchema = keyChangesSchema.extend({
   name: nameSchema,
   role: nameSchema.default('scanner'),
@@ -24,6 +32,7 @@ export const keySchema = z
     hint: z.string().describe("The key's last characters."),
     role: z.string(),
     profileId: z.string().nullable(),
+    profileLocked: z.boolean(),
     entityId: z.string().nullable(),
     operator: z.boolean(),
     createdAt: z.string(),
@@ -41,6 +50,7 @@ export interface KeyRow {
   readonly hint: string;
   readonly role: string;
   readonly profile_id: string | null;
+  readonly is_profile_locked: number;
   readonly entity_id: string | null;
   readonly is_operator: number;
   readonly created_at: number;
@@ -51,7 +61,10 @@ export interface NewKey {
   readonly accountId: string;
   readonly name: string;
   readonly roleId: string;
-  readonly profileId?: string;
+  readonly profileId?: string | null;
+  readonly profileLocked?: boolean;
+  /** A key that is locked to a profile passes the lock on. */
+  readonly issuer?: Principal;
   readonly entityId?: string;
   readonly isOperator?: boolean;
   /** Default: a random one. */
@@ -67,6 +80,14 @@ export interface ProfileDirectory {
 /** Tokens hold 256 random bits, so a fast hash is as good as a slow one. */
 export const hashOf = (token: string): string => hash('sha256', token);
 const newToken = (): string => `sp_${randomBytes(32).toString('base64url')}`;
+
+/** A locked key must not come by another that is free of its lock. */
+function assertWithinLock(principal: Principal, profileId: string | null, isLocked: boolean): void {
+  chosenProfileId(principal, profileId);
+  if (principal.isProfileLocked && !isLocked) {
+    throw forbidden('This key is locked to its profile, so it can manage only keys that are locked to it too.');
+  }
+}
 
 export class Keys {
   readonly #store: Store;
@@ -117,11 +138,17 @@ export class Keys {
   }
 
   /** Inside a write, with no check of the caller and no audit entry. */
-  insert({ accountId, name, roleId, profileId, entityId, isOperator, token: chosen }: NewKey): IssuedKey {
+  insert({ accountId, name, roleId, entityId, isOperator, token: chosen, issuer, ...link }: NewKey): IssuedKey {
+    const lock = issuer?.isProfileLocked ? issuer.profileId : undefined;
+    const { profileId: named = lock, profileLocked = lock !== undefined } = link;
+    const profileId = this.#profiles.idOf(accountId, named ?? undefined);
+    if (issuer) assertWithinLock(issuer, profileId, profileLocked);
     const id = randomUUID();
     const token = chosen ?? newToken();
     this.#store.run(
-      'INSERT INTO api_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)',
+      `INSERT INTO api_keys
+         (id, account_id, name, token_hash, hint, role, profile_id, is_profile_locked, entity_id, is_operator, created_at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       id,
       accountId,
       name,
@@ -129,7 +156,8 @@ export class Keys {
       // A chosen token may be short, so none of it is kept.
       chosen ? '' : token.slice(-HINT_CHARS),
       roleId,
-      this.#profiles.idOf(accountId, profileId),
+      profileId,
+      Number(profileLocked),
       entityId ?? null,
       Number(isOperator ?? false),
       this.#clock(),
@@ -137,28 +165,29 @@ export class Keys {
     return { ...this.get(accountId, id), apiKey: token };
   }
 
-  create(
-    principal: Principal,
-    { name, role, profileId, operator }: z.infer<typeof keyInputSchema>,
-  ): Promise<IssuedKey> {
+  create(principal: Principal, { name, role, operator, ...link }: z.infer<typeof keyInputSchema>): Promise<IssuedKey> {
     return this.#store.write(() => {
       if (operator) requireOperator(principal);
       if (operator && role !== 'admin') throw invalid("An operator's key must have the role admin.");
       const roleId = this.#roles.grantable(principal, role).id;
-      const key = this.insert({ accountId: principal.account.id, name, roleId, profileId, isOperator: operator });
-      this.#audit.record(principal, 'create', 'api_key', key, { role, profileId: key.profileId, operator });
+      const accountId = principal.account.id;
+      const key = this.insert({ ...link, accountId, name, roleId, isOperator: operator, issuer: principal });
+      const { profileId, profileLocked } = key;
+      this.#audit.record(principal, 'create', 'api_key', key, { role, profileId, profileLocked, operator });
       return key;
     });
   }
 
   update(principal: Principal, id: string, changes: z.infer<typeof keyChangesSchema>): Promise<Key> {
-    return this.#store.write(() => {
+    return writeKeepingAdmin(this.#store, principal, () => {
       const row = this.#manageable(principal, id);
       const role = this.#roles.grantable(principal, changes.role ?? row.role).id;
       if (row.is_operator && role !== 'admin') throw invalid("An operator's key must have the role admin.");
-      const profileId = this.#profiles.idOf(row.account_id, changes.profileId ?? row.profile_id ?? undefined);
-      const name = changes.name ?? row.name;
-      this.#store.run('UPDATE api_keys SET name = ?, role = ?, profile_id = ? WHERE id = ?', name, role, profileId, id);
+      const { name, profileLocked, ...changed } = { ...this.#shape(row), ...changes };
+      const profileId = this.#profiles.idOf(row.account_id, changed.profileId ?? undefined);
+      assertWithinLock(principal, profileId, profileLocked);
+      const sql = 'UPDATE api_keys SET name = ?, role = ?, profile_id = ?, is_profile_locked = ? WHERE id = ?';
+      this.#store.run(sql, name, role, profileId, Number(profileLocked), id);
       this.#audit.record(principal, 'update', 'api_key', { id, name }, changes);
       return this.get(row.account_id, id);
     });
@@ -170,7 +199,9 @@ export class Keys {
   }
 
   rotateInWrite(principal: Principal, id: string): IssuedKey {
-    return this.#replaceToken(principal, this.#manageable(principal, id));
+    const row = this.#manageable(principal, id);
+    assertWithinLock(principal, row.profile_id, row.is_profile_locked === 1);
+    return this.#replaceToken(principal, row);
   }
 
   /** The way back in for an operator who has lost the key. Only the console reaches it. */
@@ -183,7 +214,7 @@ export class Keys {
   }
 
   revoke(principal: Principal, id: string): Promise<void> {
-    return this.#store.write(() => {
+    return writeKeepingAdmin(this.#store, principal, () => {
       const row = this.#manageable(principal, id);
       if (row.is_operator && this.#store.count('SELECT count(*) FROM api_keys WHERE is_operator') === 1) {
         throw conflict("The operator's last key cannot be revoked. Rotate it instead.");
@@ -222,6 +253,7 @@ export class Keys {
       hint: row.hint,
       role: this.#roles.find(row.account_id, row.role)?.name ?? row.role,
       profileId: row.profile_id,
+      profileLocked: row.is_profile_locked === 1,
       entityId: row.entity_id,
       operator: row.is_operator === 1,
       createdAt: toIso(row.created_at),

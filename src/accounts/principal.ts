@@ -25,6 +25,8 @@ export interface Principal extends Actor {
   readonly isOperator: boolean;
   /** The scan profile linked to the key; the account's default applies without one. */
   readonly profileId?: string;
+  /** Whether that is the only profile that the key may use. */
+  readonly isProfileLocked?: boolean;
   /** Set when the key belongs to a device. */
   readonly entityId?: string;
 }
@@ -38,6 +40,13 @@ export function requirePermission(principal: Principal, permission: Permission):
 
 export function requireOperator(principal: Principal): void {
   if (!principal.isOperator) throw forbidden('Only the operator may do this.');
+}
+
+/** The profile that the caller names, or else the key's. Wherever a caller can name one, it must pass through here. */
+export function chosenProfileId({ profileId, isProfileLocked }: Principal, named?: string | null): string | undefined {
+  const chosen = named?.trim() || profileId;
+  if (!isProfileLocked || chosen === profileId) return chosen;
+  throw new Refusal(403, 'profile_locked', 'This key is locked to its profile, and cannot choose another.');
 }
 
 export function requireFeature({ plan }: Account, feature: Feature): void {

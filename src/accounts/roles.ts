@@ -4,6 +4,7 @@ import { conflict, forbidden, invalid, notFound } from '../base/errors.js';
 import { nameSchema } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
+import { writeKeepingAdmin } from './last-admin.js';
 import { BUILT_IN_ROLES, PERMISSIONS, type Permission } from './permissions.js';
 import type { Principal } from './principal.js';
 
@@ -103,7 +104,7 @@ export class Roles {
   }
 
   update(principal: Principal, id: string, changes: Partial<RoleInput>): Promise<Role> {
-    return this.#store.write(() => {
+    return writeKeepingAdmin(this.#store, principal, () => {
       const role = { ...this.#editable(principal, id), ...changes };
       this.#assertHeld(principal, role.permissions);
       const namesake = this.find(principal.account.id, role.name);

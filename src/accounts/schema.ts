@@ -82,5 +82,7 @@ export const accountsSchema: Schema = {
        created_at INTEGER NOT NULL,
        UNIQUE (account_id, ip)
      ) STRICT;`,
+
+    'ALTER TABLE api_keys ADD COLUMN is_profile_locked INTEGER NOT NULL DEFAULT 0',
   ],
 };

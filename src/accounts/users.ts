@@ -5,6 +5,7 @@ import { conflict, invalid, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
+import { writeKeepingAdmin } from './last-admin.js';
 import { hashPassword } from './passwords.js';
 import { type Principal, requireOperator } from './principal.js';
 import type { Roles } from './roles.js';
@@ -83,7 +84,7 @@ export class Users {
 
   async update(principal: Principal, id: string, changes: z.infer<typeof userChangesSchema>): Promise<User> {
     const newHash = changes.password === undefined ? undefined : await hashPassword(changes.password);
-    return this.#store.write(() => {
+    return writeKeepingAdmin(this.#store, principal, () => {
       const row = this.#manageable(principal, id);
       const email = changes.email ?? row.email;
       if (email !== row.email) this.#assertEmailFree(email);
@@ -103,7 +104,7 @@ export class Users {
   }
 
   delete(principal: Principal, id: string): Promise<void> {
-    return this.#store.write(() => {
+    return writeKeepingAdmin(this.#store, principal, () => {
       const row = this.#manageable(principal, id);
       if (row.is_operator) throw conflict('The operator cannot be deleted.');
       this.#store.run('DELETE FROM users WHERE id = ?', id);

@@ -202,7 +202,7 @@ export class Entities {
 
   #issueKey(principal: Principal, { id, name }: Pick<Entity, 'id' | 'name'>, role = DEFAULT_ROLE): IssuedKey {
     const roleId = this.#parts.roles.grantable(principal, role).id;
-    return this.#parts.keys.insert({ accountId: principal.account.id, name, roleId, entityId: id });
+    return this.#parts.keys.insert({ accountId: principal.account.id, name, roleId, entityId: id, issuer: principal });
   }
 
   /** Checks what the fields refer to. */

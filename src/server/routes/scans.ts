@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Principal, requireFeature } from '../../accounts/principal.js';
+import { chosenProfileId, type Principal, requireFeature } from '../../accounts/principal.js';
 import type { RateLimit } from '../../accounts/rate-limiter.js';
 import type { Appliance } from '../../app/appliance.js';
 import { invalid, notFound, Refusal } from '../../base/errors.js';
@@ -61,7 +61,7 @@ export function callerOf(
 ): ScanCaller {
   return {
     account: principal.account,
-    profileId: profileId?.trim() || principal.profileId,
+    profileId: chosenProfileId(principal, profileId),
     requestId,
     address,
     origin: origin ?? 'api',

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { AuditLog } from '../../accounts/audit.js';
-import type { Principal } from '../../accounts/principal.js';
+import { chosenProfileId, type Principal } from '../../accounts/principal.js';
 import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, notFound } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
@@ -55,6 +55,14 @@ const summaryOf = (row: Row): WorkflowSummary => ({
 });
 
 const programTextOf = ({ nodes, edges, timeoutMs }: Program): string => JSON.stringify({ nodes, edges, timeoutMs });
+
+/** A scan node is one more way for a key to name a profile. */
+function assertProfilesAllowed(principal: Principal, nodes: Definition['nodes']): void {
+  for (const { type, config = {} } of nodes) {
+    if (type === 'scan') chosenProfileId(principal, config.profileId as string | undefined);
+    if (Array.isArray(config.nodes)) assertProfilesAllowed(principal, config.nodes);
+  }
+}
 
 export class WorkflowCatalogue {
   readonly #store: Store;
@@ -155,6 +163,7 @@ export class WorkflowCatalogue {
     const { id: accountId, plan } = principal.account;
     const count = this.#store.count('SELECT count(*) FROM workflows WHERE account_id = ?', accountId);
     assertUnderPlanLimit('Workflow', count, plan.maxWorkflows, plan);
+    assertProfilesAllowed(principal, checked.definition.nodes);
     this.#save(accountId, id, 1, checked);
     this.#audit.record(principal, auditAction, 'workflow', { id, name: checked.definition.name });
     return this.get(accountId, id);
@@ -180,6 +189,7 @@ export class WorkflowCatalogue {
     const isRenamed = definition.name !== before.name;
     const version = before.version + Number(isRenamed || programTextOf(definition) !== programTextOf(before));
     if (isRenamed) this.#assertNameUnused(accountId, before);
+    assertProfilesAllowed(principal, checked.definition.nodes);
     this.#save(accountId, id, version, checked);
     const details = { version, enabled: definition.enabled };
     this.#audit.record(principal, auditAction, 'workflow', { id, name: definition.name }, details);

@@ -18,7 +18,13 @@ export function KeysPage(): ReactNode {
   const fields: FieldSpec[] = [
     NAME_FIELD,
     useRoleField(),
-    { name: 'profileId', label: 'Profile', choices: choicesById(profiles), placeholder: 'The default' },
+    { name: 'profileId', label: 'Profile', choices: choicesById(profiles), placeholder: 'The default', blank: null },
+    {
+      name: 'profileLocked',
+      label: 'Lock to this profile',
+      kind: 'checkbox',
+      hint: 'Otherwise a request may name any profile of the account, a laxer one too.',
+    },
   ];
   const columns: Column<Key>[] = [
     {
@@ -32,7 +38,14 @@ export function KeysPage(): ReactNode {
     },
     { title: 'Key', look: 'nowrap', cell: ({ hint }) => <code>••••{hint}</code> },
     { title: 'Role', cell: ({ role }) => role },
-    { title: 'Profile', cell: ({ profileId }) => profiles.find(({ id }) => id === profileId)?.name ?? NONE },
+    {
+      title: 'Profile',
+      cell: ({ profileId, profileLocked }) => (
+        <>
+          {profiles.find(({ id }) => id === profileId)?.name ?? NONE} {profileLocked && <Badge>Locked</Badge>}
+        </>
+      ),
+    },
     { title: 'Created', look: 'minor', cell: ({ createdAt }) => <Time value={createdAt} /> },
     { title: 'Rotated', cell: ({ rotatedAt }) => <Time value={rotatedAt} /> },
   ];
@@ -47,7 +60,7 @@ export function KeysPage(): ReactNode {
         columns={columns}
         createFields={fields}
         editFields={fields}
-        defaults={{ role: 'scanner' }}
+        defaults={{ role: 'scanner', profileLocked: true }}
         deleteLabel="Revoke"
         deleteWarning="Whatever uses this key is refused from now on."
         empty={['No keys', 'Make one for each program that calls the API.']}
