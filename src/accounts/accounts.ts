@@ -32,6 +32,10 @@ export const newAccountSchema = accountSchema.extend({
   apiKeyId: z.string(),
   profileId: z.string().nullable(),
 });
+export const signInPolicySchema = z.strictObject({
+  requireTotp: z.boolean().describe('Local users without TOTP must enrol before anything else, also in open sessions.'),
+});
+export type SignInPolicy = z.infer<typeof signInPolicySchema>;
 export type AccountView = z.infer<typeof accountSchema>;
 type NewAccount = z.infer<typeof newAccountSchema>;
 
@@ -197,6 +201,21 @@ export class Accounts {
       this.#store.run(sql, account.name, this.#planNamed(account.plan), Number(account.test), id);
       this.#parts.audit.record(operator, 'update', 'account', account, changes);
       return this.get(id);
+    });
+  }
+
+  signInPolicy(id: string): SignInPolicy {
+    return { requireTotp: this.#store.count('SELECT count(*) FROM accounts WHERE id = ? AND requires_totp', id) > 0 };
+  }
+
+  /** It protects the admins too, so only one of them may set it. */
+  setSignInPolicy(principal: Principal, policy: SignInPolicy): Promise<SignInPolicy> {
+    return this.#store.write(() => {
+      this.#parts.roles.grantable(principal, 'admin');
+      const { id, name } = principal.account;
+      this.#store.run('UPDATE accounts SET requires_totp = ? WHERE id = ?', Number(policy.requireTotp), id);
+      this.#parts.audit.record(principal, 'update', 'sign_in_policy', { id, name }, policy);
+      return policy;
     });
   }
 

@@ -7,13 +7,16 @@ import type { Principal } from './principal.js';
 /** What somebody must go on holding: everything, and failing that the right to manage users. */
 const KEPT: readonly (readonly Permission[])[] = [PERMISSIONS, ['user:Write']];
 
-const USERS = 'SELECT role FROM users WHERE account_id = @id';
+const USERS = `SELECT role FROM users WHERE account_id = @id AND NOT is_disabled
+  AND (provider_id IS NULL OR (SELECT settings ->> 'enabled' FROM identity_providers WHERE id = provider_id))`;
+/** They are the way in when a provider is down. */
+const LOCAL_USERS = `${USERS} AND provider_id IS NULL`;
 const KEYS = 'SELECT role FROM api_keys WHERE account_id = @id AND entity_id IS NULL';
 
 /** For each group of holders and each of `KEPT`, whether one of them holds it. */
 function coverage(store: Store, { account: { id }, key }: Principal): boolean[] {
   // A user may have no key to come back with, so only a key's caller can count on keys.
-  const groups = key ? [`${USERS} UNION ${KEYS}`] : [USERS];
+  const groups = [USERS, LOCAL_USERS].map((users) => (key ? `${users} UNION ${KEYS}` : users));
   return groups.flatMap((holders) => {
     const sql = `SELECT DISTINCT role, permissions FROM (${holders}) LEFT JOIN roles ON roles.id = role`;
     const grants = store
@@ -32,7 +35,7 @@ export function writeKeepingAdmin<Result>(store: Store, principal: Principal, wo
     throw new Refusal(
       409,
       'last_admin',
-      'This would leave the account without its last admin. Make another admin first.',
+      'The account would lose its last admin, or its last local one. Make another first.',
     );
   });
 }

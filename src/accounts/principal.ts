@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { forbidden, Refusal } from '../base/errors.js';
 import type { Permission } from './permissions.js';
 import type { Feature, Plan } from './plan-limits.js';
@@ -17,9 +18,18 @@ export interface Actor {
   readonly user?: { readonly id: string; readonly email: string };
 }
 
+export const signedInUserSchema = z.object({
+  id: z.string(),
+  email: z.string(),
+  provider: z.string().nullable().describe('Null for a local user.'),
+  totp: z.enum(['on', 'off', 'required']).describe('While it is `required`, the user can do nothing but enrol.'),
+  recoveryCodesLeft: z.int(),
+});
+
 /** An authenticated caller. */
 export interface Principal extends Actor {
   readonly account: Account;
+  readonly user?: z.infer<typeof signedInUserSchema>;
   readonly role: string;
   readonly permissions: ReadonlySet<Permission>;
   readonly isOperator: boolean;

@@ -71,6 +71,10 @@ export class Roles {
     return role;
   }
 
+  nameOf(accountId: string, id: string): string | null {
+    return this.find(accountId, id)?.name ?? null;
+  }
+
   list(accountId: string): Role[] {
     const rows = this.#store.all<RoleRow>('SELECT * FROM roles WHERE account_id = ? ORDER BY name', accountId);
     return [...BUILT_IN.values(), ...rows.map(roleOf)];
@@ -121,6 +125,8 @@ export class Roles {
       const role = this.#editable(principal, id);
       const sql = 'SELECT 1 FROM api_keys WHERE role = @id UNION ALL SELECT 1 FROM users WHERE role = @id';
       if (this.#store.get(sql, { id: role.id })) throw conflict('A key or a user still has this role.');
+      const mapped = "SELECT 1 FROM identity_providers, json_each(settings, '$.mappings') WHERE value ->> 'role' = ?";
+      if (this.#store.get(mapped, role.id)) throw conflict('An identity provider still gives this role to a group.');
       this.#store.run('DELETE FROM roles WHERE id = ?', role.id);
       this.#audit.record(principal, 'delete', 'role', role);
     });

@@ -84,5 +84,28 @@ export const accountsSchema: Schema = {
      ) STRICT;`,
 
     'ALTER TABLE api_keys ADD COLUMN is_profile_locked INTEGER NOT NULL DEFAULT 0',
+
+    `CREATE TABLE identity_providers (
+       id TEXT PRIMARY KEY,
+       account_id TEXT NOT NULL REFERENCES accounts ON DELETE CASCADE,
+       settings TEXT NOT NULL,
+       sealed_secret BLOB,
+       created_at INTEGER NOT NULL
+     ) STRICT;
+
+     ALTER TABLE accounts ADD COLUMN requires_totp INTEGER NOT NULL DEFAULT 0;
+
+     ALTER TABLE users ADD COLUMN is_disabled INTEGER NOT NULL DEFAULT 0;
+     ALTER TABLE users ADD COLUMN sealed_totp BLOB;
+     ALTER TABLE users ADD COLUMN sealed_pending_totp BLOB;
+     ALTER TABLE users ADD COLUMN totp_step INTEGER NOT NULL DEFAULT 0;
+     ALTER TABLE users ADD COLUMN recovery_hashes TEXT NOT NULL DEFAULT '[]';
+     ALTER TABLE users ADD COLUMN provider_id TEXT REFERENCES identity_providers ON DELETE CASCADE;
+     ALTER TABLE users ADD COLUMN subject TEXT;
+     ALTER TABLE users ADD COLUMN provider_groups TEXT NOT NULL DEFAULT '[]';
+     CREATE UNIQUE INDEX users_by_subject ON users (provider_id, subject);
+
+     ALTER TABLE sessions ADD COLUMN confirmed_at INTEGER NOT NULL DEFAULT 0;
+     ALTER TABLE sessions ADD COLUMN sealed_credential BLOB;`,
   ],
 };

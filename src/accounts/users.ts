@@ -7,7 +7,7 @@ import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
 import { writeKeepingAdmin } from './last-admin.js';
 import { hashPassword } from './passwords.js';
-import { type Principal, requireOperator } from './principal.js';
+import { type Actor, type Principal, requireOperator } from './principal.js';
 import type { Roles } from './roles.js';
 
 export const emailSchema = z
@@ -19,7 +19,7 @@ export const emailSchema = z
 export const passwordSchema = z.string().min(10).max(1024);
 
 export const userChangesSchema = z
-  .strictObject({ email: emailSchema, password: passwordSchema, role: nameSchema })
+  .strictObject({ email: emailSchema, password: passwordSchema, role: nameSchema, disabled: z.boolean() })
   .partial();
 export const userInputSchema = z.strictObject({
   email: emailSchema,
@@ -28,7 +28,16 @@ export const userInputSchema = z.strictObject({
 });
 
 export const userSchema = z
-  .object({ id: z.string(), email: z.string(), role: z.string(), operator: z.boolean(), createdAt: z.string() })
+  .object({
+    id: z.string(),
+    email: z.string(),
+    role: z.string().nullable().describe("Null once none of a provider's user's groups has a role."),
+    operator: z.boolean(),
+    disabled: z.boolean(),
+    totp: z.boolean(),
+    providerId: z.string().nullable().describe('Null for a local user.'),
+    createdAt: z.string(),
+  })
   .meta({ id: 'User' });
 export type User = z.infer<typeof userSchema>;
 
@@ -40,7 +49,20 @@ export interface UserRow {
   readonly role: string;
   readonly is_operator: number;
   readonly created_at: number;
+  readonly is_disabled: number;
+  readonly sealed_totp: Buffer | null;
+  readonly sealed_pending_totp: Buffer | null;
+  /** The time step of the last code that was accepted. */
+  readonly totp_step: number;
+  readonly recovery_hashes: string;
+  readonly provider_id: string | null;
+  readonly provider_groups: string;
 }
+
+/** No role has this id or name, so it grants nothing. */
+export const NO_ROLE = '';
+
+export const recoveryHashesOf = (user: UserRow): string[] => JSON.parse(user.recovery_hashes) as string[];
 
 export class Users {
   readonly #store: Store;
@@ -69,7 +91,10 @@ export class Users {
     this.#assertEmailFree(email);
     const id = randomUUID();
     const values = [id, accountId, email, passwordHash, roleId, Number(isOperator), this.#clock()];
-    this.#store.run('INSERT INTO users VALUES (?, ?, ?, ?, ?, ?, ?)', ...values);
+    this.#store.run(
+      'INSERT INTO users (id, account_id, email, password_hash, role, is_operator, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)',
+      ...values,
+    );
     return this.get(accountId, id);
   }
 
@@ -86,18 +111,23 @@ export class Users {
     const newHash = changes.password === undefined ? undefined : await hashPassword(changes.password);
     return writeKeepingAdmin(this.#store, principal, () => {
       const row = this.#manageable(principal, id);
+      if (row.provider_id && Object.keys(changes).some((field) => field !== 'disabled')) {
+        throw conflict("This user's name, password and role come from their identity provider.");
+      }
       const email = changes.email ?? row.email;
       if (email !== row.email) this.#assertEmailFree(email);
-      const role = this.#roles.grantable(principal, changes.role ?? row.role).id;
+      const role = changes.role ? this.#roles.grantable(principal, changes.role).id : row.role;
       if (row.is_operator && role !== 'admin') throw invalid('The operator must have the role admin.');
-      const sql = 'UPDATE users SET email = ?, password_hash = ?, role = ? WHERE id = ?';
-      this.#store.run(sql, email, newHash ?? row.password_hash, role, id);
+      if (row.is_operator && changes.disabled) throw conflict('The operator cannot be disabled.');
+      const sql = 'UPDATE users SET email = ?, password_hash = ?, role = ?, is_disabled = ? WHERE id = ?';
+      this.#store.run(sql, email, newHash ?? row.password_hash, role, Number(changes.disabled ?? row.is_disabled), id);
+      if (changes.disabled) this.#store.run('DELETE FROM sessions WHERE user_id = ?', id);
       this.#audit.record(
         principal,
         'update',
         'user',
         { id, name: email },
-        { changed: Object.keys(changes), role: changes.role },
+        { changed: Object.keys(changes), role: changes.role, disabled: changes.disabled },
       );
       return this.get(row.account_id, id);
     });
@@ -110,6 +140,24 @@ export class Users {
       this.#store.run('DELETE FROM users WHERE id = ?', id);
       this.#audit.record(principal, 'delete', 'user', { id, name: row.email });
     });
+  }
+
+  /** For a user who has lost the app and the recovery codes. Whoever has them now is signed out. */
+  resetTotp(principal: Principal, id: string): Promise<void> {
+    return this.#store.write(() => {
+      const row = this.#manageable(principal, id);
+      if (id === principal.user?.id)
+        throw conflict('To turn off your own second factor, give your password and a code.');
+      this.clearTotp(principal, row);
+      this.#store.run('DELETE FROM sessions WHERE user_id = ?', id);
+    });
+  }
+
+  /** Inside a write, with no check of the caller. */
+  clearTotp(actor: Actor, { id, email, sealed_totp }: UserRow): void {
+    const sql = "UPDATE users SET sealed_totp = NULL, sealed_pending_totp = NULL, recovery_hashes = '[]' WHERE id = ?";
+    this.#store.run(sql, id);
+    if (sealed_totp) this.#audit.record(actor, 'disable_totp', 'user', { id, name: email });
   }
 
   #assertEmailFree(email: string): void {
@@ -126,12 +174,20 @@ export class Users {
   #manageable(principal: Principal, id: string): UserRow {
     const row = this.#row(principal.account.id, id);
     if (row.is_operator) requireOperator(principal);
-    this.#roles.grantable(principal, row.role);
+    if (row.role !== NO_ROLE) this.#roles.grantable(principal, row.role);
     return row;
   }
 
   #shape(row: UserRow): User {
-    const role = this.#roles.find(row.account_id, row.role)?.name ?? row.role;
-    return { id: row.id, email: row.email, role, operator: row.is_operator === 1, createdAt: toIso(row.created_at) };
+    return {
+      id: row.id,
+      email: row.email,
+      role: this.#roles.nameOf(row.account_id, row.role),
+      operator: row.is_operator === 1,
+      disabled: row.is_disabled === 1,
+      totp: row.sealed_totp !== null,
+      providerId: row.provider_id,
+      createdAt: toIso(row.created_at),
+    };
   }
 }

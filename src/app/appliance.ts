@@ -42,6 +42,7 @@ import type { Settings } from './settings.js';
 import { type HistoryUpkeep, wireHistory } from './wire-history.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
 import { type QuarantineWiring, wireQuarantine } from './wire-quarantine.js';
+import { type SignIn, wireSignIn } from './wire-sign-in.js';
 import { type Syslog, wireSyslog } from './wire-syslog.js';
 import { type Workflows, wireWorkflows } from './wire-workflows.js';
 
@@ -92,6 +93,7 @@ interface ScanParts {
 }
 
 export interface Appliance extends Foundation, AccountParts, ScanParts, HistoryUpkeep, QuarantineWiring {
+  readonly signIn: SignIn;
   readonly messaging: Messaging;
   readonly workflows: Workflows;
   readonly syslog: Syslog;
@@ -101,7 +103,7 @@ export interface Appliance extends Foundation, AccountParts, ScanParts, HistoryU
   close(): Promise<void>;
 }
 
-function wireAccounts({ store, secrets, pool, limiter, clock }: Foundation): AccountParts {
+function wireAccounts({ store, secrets, pool, clock }: Foundation): AccountParts {
   const audit = new AuditLog(store, clock);
   const plans = new Plans(store, audit);
   const roles = new Roles(store, audit);
@@ -111,7 +113,7 @@ function wireAccounts({ store, secrets, pool, limiter, clock }: Foundation): Acc
   const users = new Users(store, audit, roles, clock);
   const furnish = (accountId: string): void => void profiles.insert(accountId, true);
   const accounts = new Accounts({ store, audit, plans, roles, keys, users, clock, furnish });
-  const sessions = new Sessions({ store, audit, accounts, limiter, clock });
+  const sessions = new Sessions({ store, audit, accounts, clock });
   const blockedIps = new BlockedIps(store, audit, clock);
   return { audit, plans, roles, keys, users, accounts, sessions, profiles, blockedIps };
 }
@@ -171,6 +173,7 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
   });
   const accountParts = { ...foundation, ...wireAccounts(foundation) };
   const parts = { ...accountParts, ...wireScans(accountParts) };
+  const signIn = wireSignIn(parts);
   const messaging = wireMessaging(parts);
   const quarantine = wireQuarantine(parts, messaging);
   const workflows = wireWorkflows(parts, messaging);
@@ -181,6 +184,7 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
   return {
     ...parts,
     ...quarantine,
+    signIn,
     messaging,
     workflows,
     syslog,
@@ -197,11 +201,11 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
       parts.webhooks.resume();
       parts.deferred.resume();
       messaging.resume();
-      for (const task of [retention, indexing, lookingBack]) task.start(0);
+      for (const task of [retention, indexing, lookingBack, signIn.sessionChecks]) task.start(0);
     },
     async close(): Promise<void> {
       parts.outbox.stop();
-      for (const task of [retention, indexing, lookingBack]) task.stop();
+      for (const task of [retention, indexing, lookingBack, signIn.sessionChecks]) task.stop();
       await workflows.stop();
       await quarantine.dropFolder?.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.

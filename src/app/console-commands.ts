@@ -15,7 +15,7 @@ export const CONSOLE_COMMANDS = {
     appliance.engineAdmin.trust(consoleOf(appliance), path, name),
   distrust: (appliance: Appliance, key: string) => appliance.engineAdmin.distrust(consoleOf(appliance), key),
   resetKey: (appliance: Appliance, _input: null) => appliance.keys.resetOperatorKey(),
-  resetPassword: (appliance: Appliance, email: string | null) => appliance.sessions.resetPassword(email),
+  resetPassword: (appliance: Appliance, email: string | null) => appliance.signIn.local.resetPassword(email),
 };
 
 export type ConsoleCommand = keyof typeof CONSOLE_COMMANDS;

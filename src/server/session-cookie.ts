@@ -2,18 +2,25 @@
 
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { CookieOptions, Request } from 'express';
+import { OIDC_PATIENCE_MS } from '../accounts/providers/provider-sign-in.js';
 import { SESSION_LIFETIME_MS } from '../accounts/sessions.js';
 import { Refusal } from '../base/errors.js';
 import type { Site } from './forwarded.js';
 import type { Call } from './route.js';
 
 const COOKIE_NAME = 'sallyport_session';
-const COOKIE_PATTERN = new RegExp(`(?:^|;) ?${COOKIE_NAME}=([\\w-]+)`);
+const PENDING_COOKIE_NAME = 'sallyport_sign_in';
+/** Browsers take a cookie with this prefix only over HTTPS and from this very host, so no sibling host can plant it. */
+const HOST_ONLY = '__Host-';
+
+const cookieOf = ({ headers }: Request, name: string): string | undefined =>
+  new RegExp(`(?:^|;) ?${name}=([\\w-]+)`).exec(headers.cookie ?? '')?.[1];
+
+const pendingCookieName = (isSecure: boolean): string => (isSecure ? HOST_ONLY : '') + PENDING_COOKIE_NAME;
 
 const crossSite = (message: string): Refusal => new Refusal(403, 'csrf', message);
 
-export const sessionTokenOf = ({ headers }: Request): string | undefined =>
-  COOKIE_PATTERN.exec(headers.cookie ?? '')?.[1];
+export const sessionTokenOf = (request: Request): string | undefined => cookieOf(request, COOKIE_NAME);
 
 /** Scripts may read this, and cannot get the session's token from it. */
 export const csrfTokenOf = (token: string): string => hash('sha256', `csrf ${token}`, 'base64url');
@@ -24,8 +31,24 @@ function cookieOptions(request: Request, site: Site): CookieOptions {
   return { httpOnly: true, sameSite: 'strict', secure, path: '/' };
 }
 
-export function setSessionCookie({ request, response, site }: Call, token: string): void {
-  response.cookie(COOKIE_NAME, token, { ...cookieOptions(request, site()), maxAge: SESSION_LIFETIME_MS });
+/**
+ * On the way back from a provider the cookie stays Strict. The page to which that leads loads without it, needing none,
+ * and the page's own calls carry it.
+ */
+export function setSessionCookie({ request, response, site }: Call, token: string, isSecure = false): void {
+  const options = cookieOptions(request, site());
+  response.cookie(COOKIE_NAME, token, { ...options, secure: isSecure || options.secure, maxAge: SESSION_LIFETIME_MS });
+}
+
+/** For a sign-in under way at a provider. It is Lax, since it must come back with a navigation from there. */
+export function setPendingCookie({ response }: Call, value: string, secure: boolean): void {
+  const options = { httpOnly: true, sameSite: 'lax', secure, path: '/', maxAge: OIDC_PATIENCE_MS } as const;
+  response.cookie(pendingCookieName(secure), value, options);
+}
+
+export function takePendingCookie({ request, response }: Call, secure: boolean): string | undefined {
+  response.clearCookie(pendingCookieName(secure), { secure, path: '/' });
+  return cookieOf(request, pendingCookieName(secure));
 }
 
 export function clearSessionCookie({ request, response, site }: Call): void {
@@ -49,8 +72,9 @@ export function assertOwnSignIn({ request, site }: Call): void {
 
 export function assertOwnRequest(request: Request, site: Site, token: string): void {
   assertSameOrigin(request, site);
-  if (request.method === 'GET' || request.method === 'HEAD') return;
   const given = Buffer.from(request.get('x-csrf-token') ?? '');
+  // A read needs no token. With another session's, it comes from a tab that still shows the user before.
+  if (given.length === 0 && (request.method === 'GET' || request.method === 'HEAD')) return;
   const expected = Buffer.from(csrfTokenOf(token));
   if (given.length === expected.length && timingSafeEqual(given, expected)) return;
   throw crossSite('Send the `csrfToken` of GET /api/session as the header X-CSRF-Token.');

@@ -9,13 +9,14 @@ beforeAll(async () => {
   operator = (await testServer()).admin;
 });
 
-it('keeps the last admin from demoting or deleting themselves, until there is another', async () => {
+it('keeps the last admin from demoting, disabling or deleting themselves, until there is another', async () => {
   const account = await operator.newAccount();
   const kim = await newUser(account);
   await account.create('/api/roles', { name: 'Clerk', permissions: ['user:Write'] });
   const attempts = [
     await kim.send('PATCH', kim.path, { role: 'viewer' }),
     await kim.send('PUT', kim.path, { role: 'Clerk' }),
+    await kim.send('PATCH', kim.path, { disabled: true }),
     await kim.send('DELETE', kim.path),
   ];
   expect(attempts.map(({ body }) => body.code)).toEqual(attempts.map(() => 'last_admin'));

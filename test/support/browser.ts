@@ -29,7 +29,7 @@ function chromiumPath() {
 }
 
 /** A page on `origin`. `faults` gathers requests that would leave it, policy violations and uncaught errors. */
-export async function openBrowser(origin: string) {
+export async function openBrowser(origin: string, ...otherOrigins: string[]) {
   const browser = await chromium.launch({ executablePath: chromiumPath(), args: QUIET_FLAGS });
   atEnd(() => browser.close());
   const context = await browser.newContext({
@@ -41,7 +41,7 @@ export async function openBrowser(origin: string) {
   context.setDefaultTimeout(PATIENCE_MS);
   const faults: string[] = [];
   await context.route(
-    (url) => url.origin !== origin,
+    (url) => ![origin, ...otherOrigins].includes(url.origin),
     (route) => {
       faults.push(`request to ${route.request().url()}`);
       return route.abort();

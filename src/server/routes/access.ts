@@ -1,4 +1,5 @@
 // Who may call: keys, roles, users and blocked addresses.
+import { signInPolicySchema } from '../../accounts/accounts.js';
 import {
   autoBlockSchema,
   blockedIpChangesSchema,
@@ -47,8 +48,9 @@ function keyRoutes({ keys }: Appliance): Route[] {
   ];
 }
 
-function peopleRoutes({ roles, users }: Appliance): Route[] {
+function peopleRoutes({ roles, users, accounts }: Appliance): Route[] {
   const tag = 'Users and roles';
+  const policy = { path: '/api/account/sign-in-policy', tag, answer: signInPolicySchema };
   return [
     ...resourceRoutes({
       path: '/api/roles',
@@ -89,6 +91,30 @@ function peopleRoutes({ roles, users }: Appliance): Route[] {
       create: { body: userInputSchema, run: (principal, input) => users.create(principal, input) },
       update: { body: userChangesSchema, run: (principal, id, changes) => users.update(principal, id, changes) },
       delete: (principal, id) => users.delete(principal, id),
+    }),
+    route({
+      method: 'delete',
+      path: '/api/users/:id/totp',
+      tag,
+      summary: "Turn off another user's second factor, and end their sessions",
+      access: 'user:Write',
+      status: 204,
+      handle: ({ principal, id }) => users.resetTotp(principal, id),
+    }),
+    route({
+      ...policy,
+      method: 'get',
+      summary: 'Read whether local users need a second factor',
+      access: 'user:Read',
+      handle: ({ principal }) => accounts.signInPolicy(principal.account.id),
+    }),
+    route({
+      ...policy,
+      method: 'put',
+      summary: 'Set whether local users need a second factor, as an admin',
+      access: 'user:Write',
+      body: signInPolicySchema,
+      handle: ({ principal, body }) => accounts.setSignInPolicy(principal, body),
     }),
   ];
 }

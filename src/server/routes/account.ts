@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { auditEntrySchema, auditQuerySchema } from '../../accounts/audit.js';
 import { PERMISSIONS } from '../../accounts/permissions.js';
 import { planSchema } from '../../accounts/plan-limits.js';
+import { signedInUserSchema } from '../../accounts/principal.js';
 import type { Appliance } from '../../app/appliance.js';
 import { analyticsQuerySchema, analyticsSchema, scanAnalytics } from '../../scans/analytics.js';
 import { pageAs, pageSchema } from '../resource-routes.js';
@@ -16,7 +17,7 @@ export const callerSchema = z.object({
   permissions: z.array(z.enum(PERMISSIONS)),
   operator: z.boolean(),
   key: z.object({ id: z.string(), name: z.string() }).optional(),
-  user: z.object({ id: z.string(), email: z.string() }).optional(),
+  user: signedInUserSchema.optional(),
   mqtt: z.object({ port: z.int(), tls: z.boolean() }).optional().describe('Where devices connect, if MQTT is on.'),
 });
 

@@ -5,6 +5,7 @@ import { accessRoutes } from './access.js';
 import { accountRoutes } from './account.js';
 import { engineRoutes } from './engines.js';
 import { healthRoutes } from './health.js';
+import { identityProviderRoutes } from './identity-providers.js';
 import { litellmRoute } from './litellm.js';
 import { busyMessagingRoutes, messagingRoutes } from './messaging/index.js';
 import { metricsRoute } from './metrics.js';
@@ -31,6 +32,7 @@ export function allRoutes(appliance: Appliance): Route[] {
     ...accountRoutes(appliance),
     ...accessRoutes(appliance),
     ...sessionRoutes(appliance),
+    ...identityProviderRoutes(appliance),
     ...operatorRoutes(appliance),
     ...engineRoutes(appliance),
     ...workerRoutes(appliance),

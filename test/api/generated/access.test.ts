@@ -8,10 +8,28 @@ import { alternativesOf, type Operation, operationsOf, pathOf, type Schema } fro
 import { KINDS_BY_FIELD, kindInPath, newTenant, SAMPLES_BY_FIELD, type Tenant } from './tenant.js';
 
 /** Routes that ask for less than a permission are listed, so that none joins them by accident. */
-const PUBLIC = ['GET /healthz', 'GET /readyz', 'GET /openapi.json', 'POST /api/session', 'GET /api/session'];
+const PUBLIC = [
+  'GET /healthz',
+  'GET /readyz',
+  'GET /openapi.json',
+  'POST /api/session',
+  'GET /api/session',
+  'GET /api/session/providers',
+  'POST /api/session/ldap/{id}',
+  'POST /api/session/oidc/{id}',
+  'GET /api/session/oidc/{id}',
+];
 const FOR_ANY_KEY = ['GET /api/account'];
 /** Named like a reference, and none. */
-const NO_REFERENCES = ['litellm_call_id', 'tool_call_id', 'id', 'accessKeyId', 'groupId', 'deduplicationId'];
+const NO_REFERENCES = [
+  'litellm_call_id',
+  'tool_call_id',
+  'id',
+  'accessKeyId',
+  'groupId',
+  'deduplicationId',
+  'clientId',
+];
 
 let operator: Client;
 let operations: Operation[];

@@ -57,6 +57,12 @@ export async function newTenant(operator: Client, mark: string) {
     key: await make('keys'),
     role: await make('roles', { permissions: ['scan:Read'] }),
     user: await idOf('users', { email, password: PASSWORD }),
+    identityProvider: await make('identity-providers', {
+      type: 'ldap',
+      url: 'ldaps://directory.invalid',
+      baseDn: 'dc=example',
+      mappings: [{ group: 'cn=staff,dc=example', role: 'viewer' }],
+    }),
     blockedIp: await idOf('blocked-ips', { ip: '192.0.2.0/24', reason: mark }),
   };
   return { admin, device, mark, email, ids };
@@ -93,6 +99,9 @@ const KIND_BY_PATH: Record<string, Kind> = {
   keys: 'key',
   roles: 'role',
   users: 'user',
+  'identity-providers': 'identityProvider',
+  'session/ldap': 'identityProvider',
+  'session/oidc': 'identityProvider',
   'blocked-ips': 'blockedIp',
 };
 
@@ -140,6 +149,10 @@ export const SAMPLES_BY_FIELD: Record<string, unknown[]> = {
   hash: ['ab'.repeat(32)],
   ip: ['198.51.100.7', '2001:db8::/32'],
   url: ['https://receiver.invalid/hook'],
+  issuer: ['https://provider.invalid'],
+  dashboardUrl: ['https://sallyport.invalid'],
+  baseDn: ['dc=example'],
+  group: ['cn=staff,dc=example'],
   baseUrl: ['https://receiver.invalid'],
   cron: ['0 0 1 1 *', '0 0 31 2 *'],
   timezone: ['UTC', 'Mars/Olympus'],

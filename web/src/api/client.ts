@@ -19,6 +19,8 @@ export const SESSION_REFUSED = 'session-refused';
 
 let csrfToken = '';
 
+export const hasCsrfToken = (token: string): boolean => token === csrfToken;
+
 export function setCsrfToken(token: string | null): void {
   csrfToken = token ?? '';
 }
@@ -32,17 +34,22 @@ function errorOf(path: string, status: number, text: string): ApiError {
   } catch {
     // A proxy's error page is not JSON, and its status says enough.
   }
-  if (path !== SESSION_PATH && (status === 401 || body.code === 'csrf'))
-    window.dispatchEvent(new Event(SESSION_REFUSED));
+  const isRefused = status === 401 || body.code === 'csrf' || body.code === 'totp_required';
+  if (isRefused && path !== SESSION_PATH) window.dispatchEvent(new Event(SESSION_REFUSED));
   return new ApiError(status, body);
 }
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-/** With `apiKey`, the call is made as that key and not as the signed-in user. */
-export async function request(method: Method, path: string, body?: unknown, apiKey?: string): Promise<Response> {
-  const headers = new Headers({ 'Content-Type': 'application/json', 'X-CSRF-Token': csrfToken });
-  if (apiKey) headers.set('Authorization', `Bearer ${apiKey}`);
+/** To call as an API key, or as a session that the page has not taken on. */
+interface Credentials {
+  readonly apiKey?: string;
+  readonly csrfToken?: string;
+}
+
+export async function request(method: Method, path: string, body?: unknown, as: Credentials = {}): Promise<Response> {
+  const headers = new Headers({ 'Content-Type': 'application/json', 'X-CSRF-Token': as.csrfToken ?? csrfToken });
+  if (as.apiKey) headers.set('Authorization', `Bearer ${as.apiKey}`);
   const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
     throw unreachable();
   });

@@ -1,20 +1,20 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
 import { CallerContext } from '../api/caller';
-import { call, SESSION_PATH, SESSION_REFUSED, setCsrfToken } from '../api/client';
-import { queryClient } from '../api/queries';
-import type { Caller } from '../api/types';
-import { Loaded } from '../ui/states';
+import { SESSION_PATH, SESSION_REFUSED } from '../api/client';
+import { Loaded, Loading } from '../ui/states';
+import { otherTabs, readCaller } from './session';
 import { Shell } from './shell';
 import { SignIn } from './sign-in';
+import { EnrolmentGate } from './two-factor';
 
-async function readCaller(): Promise<Caller | null> {
-  const { csrfToken } = await call<{ csrfToken: string | null }>('GET', SESSION_PATH);
-  setCsrfToken(csrfToken);
-  if (csrfToken) return call<Caller>('GET', '/api/account');
-  // Nothing of one user's may be shown to the next.
-  queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== SESSION_PATH });
-  return null;
+function Reloading(): ReactNode {
+  useEffect(() => {
+    // It holds the drafts of the user before.
+    sessionStorage.clear();
+    location.reload();
+  }, []);
+  return <Loading />;
 }
 
 export function App(): ReactNode {
@@ -23,14 +23,18 @@ export function App(): ReactNode {
   useEffect(() => {
     const recheck = (): void => void refetch({ cancelRefetch: false });
     window.addEventListener(SESSION_REFUSED, recheck);
+    otherTabs.onmessage = (): void => void refetch();
     return () => window.removeEventListener(SESSION_REFUSED, recheck);
   }, [refetch]);
 
   if (session.data === undefined) return <Loaded query={session}>{() => null}</Loaded>;
   if (session.data === null) return <SignIn />;
+  if (session.data === 'replaced') return <Reloading />;
   return (
     <CallerContext value={session.data}>
-      <Shell key={session.data.user?.id} />
+      <EnrolmentGate>
+        <Shell />
+      </EnrolmentGate>
     </CallerContext>
   );
 }

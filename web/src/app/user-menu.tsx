@@ -1,11 +1,12 @@
 import { LockKeyhole, LogOut, Monitor, Moon, Sun } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useCaller } from '../api/caller';
-import { call, SESSION_PATH } from '../api/client';
+import { call, SESSION_PATH, setCsrfToken } from '../api/client';
 import { ActionButton, Button } from '../ui/button';
 import type { FieldSpec, Values } from '../ui/forms/field-spec';
 import { FormButton } from '../ui/forms/form-dialog';
 import { applyTheme, savedTheme, THEMES, type Theme } from './theme';
+import { TwoFactorButton } from './two-factor';
 
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
 
@@ -29,7 +30,7 @@ const PASSWORD_FIELDS: FieldSpec[] = [
 
 async function changePassword({ repeated, ...change }: Values): Promise<void> {
   if (repeated !== change.newPassword) throw new Error('repeated: is not the same as the new password');
-  await call('PUT', `${SESSION_PATH}/password`, change);
+  setCsrfToken((await call<{ csrfToken: string }>('PUT', `${SESSION_PATH}/password`, change)).csrfToken);
 }
 
 export function UserMenu(): ReactNode {
@@ -47,14 +48,19 @@ export function UserMenu(): ReactNode {
         <span className="muted">{`${name} · ${role}`}</span>
       </div>
       <Button iconOnly icon={THEME_ICONS[theme]} label={`Theme: ${theme}`} onClick={switchTheme} />
-      <FormButton
-        iconOnly
-        icon={LockKeyhole}
-        label="Change password"
-        fields={PASSWORD_FIELDS}
-        onSubmit={changePassword}
-        done="Password changed"
-      />
+      {user?.provider === null && (
+        <>
+          <TwoFactorButton />
+          <FormButton
+            iconOnly
+            icon={LockKeyhole}
+            label="Change password"
+            fields={PASSWORD_FIELDS}
+            onSubmit={changePassword}
+            done="Password changed"
+          />
+        </>
+      )}
       <ActionButton iconOnly icon={LogOut} label="Sign out" action={() => call('DELETE', SESSION_PATH)} />
     </div>
   );

@@ -29,6 +29,7 @@ interface ResourceProps<Row> extends Collection {
   readonly deleteWarning?: string;
   nameOf?(row: Row): string;
   isFixed?(row: Row): boolean;
+  canEdit?(row: Row): boolean;
   canDelete?(row: Row): boolean;
   rowActions?(row: Row, showKey: (issued: Issued) => void): ReactNode;
   readonly actions?: ReactNode;
@@ -52,7 +53,7 @@ export function ResourceTable<Row extends { id?: string; name?: string }>(props:
     return (
       <>
         {props.rowActions?.(row, setIssued)}
-        {editFields && (
+        {editFields && props.canEdit?.(row) !== false && (
           <FormButton
             iconOnly
             icon={Pencil}

@@ -27,9 +27,9 @@ const issueKey = (accountId: string): Promise<Issued & { apiKeyId: string }> =>
 async function addAdministrator(accountId: string, login: Values): Promise<void> {
   const { apiKey, apiKeyId } = await issueKey(accountId);
   try {
-    await call('POST', '/api/users', { ...login, role: 'admin' }, apiKey);
+    await call('POST', '/api/users', { ...login, role: 'admin' }, { apiKey });
   } finally {
-    await call('DELETE', `/api/keys/${apiKeyId}`, undefined, apiKey);
+    await call('DELETE', `/api/keys/${apiKeyId}`, undefined, { apiKey });
   }
 }
 

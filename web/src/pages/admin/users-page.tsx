@@ -1,12 +1,18 @@
+import { ShieldOff, UserCheck, UserX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useCaller } from '../../api/caller';
-import type { Role, User } from '../../api/types';
+import { call } from '../../api/client';
+import { useAll } from '../../api/queries';
+import type { ProviderView, Role, User } from '../../api/types';
 import { Badge, Tags } from '../../ui/badge';
+import { ActionButton } from '../../ui/button';
 import { type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
+import { ConfirmButton } from '../../ui/forms/form-dialog';
 import { Page, Tabs } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
-import { Time, Untrusted } from '../../ui/text';
+import { NONE, Time, Untrusted } from '../../ui/text';
 import { useRoleField } from '../settings/role-field';
+import { SignInSettings } from './sign-in-settings';
 
 const EMAIL: FieldSpec = { name: 'email', label: 'Email', required: true };
 const PASSWORD: FieldSpec = {
@@ -23,9 +29,41 @@ const NEW_PASSWORD: FieldSpec = {
   hint: 'Empty keeps the password. A new one signs the user out.',
 };
 
+function UserActions({ id, email, totp, disabled, operator }: User): ReactNode {
+  const path = `/api/users/${id}`;
+  if (id === useCaller().user?.id) return null;
+  const switchOver = (): Promise<void> => call('PATCH', path, { disabled: !disabled });
+  return (
+    <>
+      {totp && (
+        <ConfirmButton
+          iconOnly
+          icon={ShieldOff}
+          label={`Reset the second factor of ${email}`}
+          verb="Reset"
+          action={() => call('DELETE', `${path}/totp`)}
+        >
+          They are signed out, and their password alone lets them in again.
+        </ConfirmButton>
+      )}
+      {disabled && <ActionButton iconOnly icon={UserCheck} label={`Enable ${email}`} action={switchOver} />}
+      {!disabled && !operator && (
+        <ConfirmButton iconOnly icon={UserX} label={`Disable ${email}`} verb="Disable" action={switchOver}>
+          They are signed out at once, and cannot sign in until you enable them.
+        </ConfirmButton>
+      )}
+    </>
+  );
+}
+
 function Users(): ReactNode {
   const role = useRoleField();
   const { user } = useCaller();
+  const providers = useAll<ProviderView>('/api/identity-providers', 'identityProviders');
+  const methodOf = ({ providerId, totp }: User): string | undefined => {
+    if (providerId) return providers.find(({ id }) => id === providerId)?.name;
+    return totp ? 'Password and code' : 'Password';
+  };
   return (
     <ResourceTable<User>
       title="Users"
@@ -38,18 +76,22 @@ function Users(): ReactNode {
       editFields={[EMAIL, NEW_PASSWORD, role]}
       defaults={{ role: 'viewer' }}
       canDelete={({ id, operator }) => !operator && id !== user?.id}
-      deleteWarning="They are signed out at once."
+      canEdit={({ providerId }) => providerId === null}
+      rowActions={(listed) => <UserActions {...listed} />}
+      deleteWarning="They are signed out at once. A provider's user comes back with their next sign-in, unless you disable them instead."
       empty={['No users', null]}
       columns={[
         {
           title: 'Email',
-          cell: ({ email, operator }) => (
+          cell: ({ email, operator, disabled }) => (
             <>
-              <Untrusted text={email} /> {operator && <Badge tone="info">Operator</Badge>}
+              <Untrusted text={email} /> {operator && <Badge tone="info">Operator</Badge>}{' '}
+              {disabled && <Badge tone="warn">Disabled</Badge>}
             </>
           ),
         },
-        { title: 'Role', cell: (listed) => listed.role },
+        { title: 'Role', cell: (listed) => listed.role ?? NONE },
+        { title: 'Signs in with', cell: methodOf },
         { title: 'Added', cell: ({ createdAt }) => <Time value={createdAt} /> },
       ]}
     />
@@ -97,6 +139,7 @@ export function UsersPage(): ReactNode {
         tabs={[
           { label: 'Users', content: <Users /> },
           { label: 'Roles', access: 'role:Read', content: <Roles /> },
+          { label: 'Sign-in', content: <SignInSettings /> },
         ]}
       />
     </Page>

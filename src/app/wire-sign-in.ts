@@ -1,0 +1,35 @@
+// Creates the parts that sign users in.
+import { LocalSignIn, type LocalSignInParts } from '../accounts/local-sign-in.js';
+import { IdentityProviders } from '../accounts/providers/identity-providers.js';
+import { Ldap } from '../accounts/providers/ldap.js';
+import { Oidc } from '../accounts/providers/oidc.js';
+import { ProviderSignIn, type ProviderSignInParts } from '../accounts/providers/provider-sign-in.js';
+import { ProviderUsers } from '../accounts/providers/provider-users.js';
+import { SessionChecks } from '../accounts/providers/session-checks.js';
+import { SecondFactors } from '../accounts/second-factors.js';
+import type { OutboundClient } from '../outbound/client.js';
+
+type Parts = Omit<
+  LocalSignInParts & ProviderSignInParts & { readonly outbound: OutboundClient },
+  'secondFactors' | 'identityProviders' | 'providerUsers' | 'oidc' | 'ldap'
+>;
+
+export interface SignIn {
+  readonly local: LocalSignIn;
+  readonly identityProviders: IdentityProviders;
+  readonly viaProvider: ProviderSignIn;
+  readonly sessionChecks: SessionChecks;
+}
+
+export function wireSignIn(parts: Parts): SignIn {
+  const { store, audit, roles, outbound, clock } = parts;
+  const providerUsers = new ProviderUsers(store, audit, roles, clock);
+  const identityProviders = new IdentityProviders({ ...parts, providerUsers });
+  const all = { ...parts, providerUsers, identityProviders, oidc: new Oidc(outbound), ldap: new Ldap(outbound, clock) };
+  return {
+    local: new LocalSignIn({ ...parts, secondFactors: new SecondFactors(parts) }),
+    identityProviders,
+    viaProvider: new ProviderSignIn(all),
+    sessionChecks: new SessionChecks(all),
+  };
+}
