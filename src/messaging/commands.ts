@@ -33,6 +33,7 @@ const progressSchema = z.object({
 export const commandSchema = z
   .object({ id: z.string(), source: z.string(), received_at: z.string(), data: z.unknown(), ...progressSchema.shape })
   .meta({ id: 'Command' });
+export type Command = z.infer<typeof commandSchema>;
 
 export const deliveryReportSchema = z
   .object({

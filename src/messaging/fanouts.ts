@@ -5,7 +5,7 @@ import type { AuditLog } from '../accounts/audit.js';
 import type { Actor } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, notFound } from '../base/errors.js';
-import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
+import { nameSchema, type Page, type PageQuery, repeated } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import type { EntityLookup } from './entity-lookup.js';
 import { MAX_MESSAGE_TAGS, tagSchema } from './incoming.js';
@@ -35,10 +35,7 @@ export const fanoutSchema = z
 export type Fanout = z.infer<typeof fanoutSchema>;
 
 export const reachQuerySchema = z.object({
-  tag: z
-    .union([tagSchema, z.array(tagSchema).max(MAX_MESSAGE_TAGS)])
-    .default([])
-    .describe('Repeat it for several.'),
+  tag: repeated(tagSchema, MAX_MESSAGE_TAGS).default([]).describe('Repeat it for several.'),
 });
 export const reachSchema = z.object({
   fanouts: z.array(z.object({ id: z.string(), name: z.string(), entities: z.int() })),

@@ -44,6 +44,7 @@ export const messageSearchSchema = z.strictObject({
   validation_status: messageSchema.shape.validation_status.nullish(),
 });
 export type MessageSearch = z.infer<typeof messageSearchSchema>;
+export const storedTypeSchema = messageSchema.shape.msg_type.exclude(['heartbeat']).default('publish');
 type MessageFilters = Omit<MessageSearch, 'limit' | 'offset'>;
 
 /** The filters of a search, in a query. */
@@ -138,15 +139,15 @@ export class MessageHistory {
     };
   }
 
-  /** The publishes that are stored now and pass the filters, a page at a time. No cursor stays open between pages. */
+  /** The messages that are stored now and pass the filters, a page at a time. No cursor stays open between pages. */
   async *pages(
     accountId: string,
-    search: MessageFilters,
+    search: MessageFilters & { readonly msg_type?: MessageType },
     size: number,
     maxChars: number,
   ): AsyncGenerator<MessageRow[]> {
     const entityNo = this.#numberOf(accountId, search.entity_name);
-    const selection = { accountId, entityNo, type: 'publish', filters: filtersOf(search) } as const;
+    const selection = { accountId, entityNo, type: search.msg_type ?? 'publish', filters: filtersOf(search) } as const;
     const first = this.#store.count('SELECT min(seq) FROM messages');
     for (let before = this.#store.count('SELECT max(seq) FROM messages') + 1; before > Math.max(1, first); ) {
       const least = before - MAX_SEARCHED_ROWS;

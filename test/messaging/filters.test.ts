@@ -32,6 +32,15 @@ it('exports the audit entries that the list shows', async () => {
   expect([await names(`from=${time}`), await names(`to=${time}`)]).toEqual([['late'], ['b', 'a']]);
 });
 
+it('exports the type of message that is asked for', async () => {
+  const { admin, a } = await newFleet(server.admin);
+  await a.batch([publish(1), { msg_type: 'state_update', data: { x: 1 } }]);
+  const exported = async (query: string) =>
+    (await admin.get(`/api/messages/export?format=json&entity_name=a&${query}`)).body;
+  expect(await exported('')).toMatchObject([{ msgType: 'publish' }]);
+  expect(await exported('msg_type=state_update')).toMatchObject([{ msgType: 'state_update' }]);
+});
+
 it('shows which fan-outs tags would reach', async () => {
   const { admin } = await newFleet(server.admin);
   await admin.create('/api/fanouts', { name: 'all', tags: ['x', 'y,z'], entities: ['a', 'b'] });

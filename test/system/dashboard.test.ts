@@ -251,7 +251,7 @@ it('registers devices in bulk, and talks to one without rounding its numbers', a
   await see(MARKUP);
   await fill({ 'Data, as JSON': '{"order": 9007199254740993123}' });
   await press('Send');
-  await page.getByRole('cell', { name: '{"order":9007199254740993123}' }).waitFor();
+  await page.getByRole('cell', { name: '{"order":9007199254740993123}' }).nth(1).waitFor();
   expect((await device.get('/api/entities/check_messages')).text).toContain('9007199254740993123');
   expect(await downloadFrom(() => follow('Export CSV'))).toContain('9007199254740993123');
 });

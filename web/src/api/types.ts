@@ -32,9 +32,11 @@ export type { Enrolment, RecoveryCodes } from '../../../src/accounts/second-fact
 export type { User } from '../../../src/accounts/users';
 export type { Alarm, AlarmRule } from '../../../src/messaging/alarms/alarm-schema';
 export type { Alert } from '../../../src/messaging/alerts';
+export type { Command, DeliveryReport } from '../../../src/messaging/commands';
 export type { Directory } from '../../../src/messaging/directories';
 export type { BulkResult, Entity, NewEntity } from '../../../src/messaging/entity-schema';
-export type { Fanout } from '../../../src/messaging/fanouts';
+export type { Fanout, Reach } from '../../../src/messaging/fanouts';
+export type { Recipient } from '../../../src/messaging/files/downloads';
 export type { FileView } from '../../../src/messaging/files/file-records';
 export type { Point } from '../../../src/messaging/series/series';
 export type { Service } from '../../../src/messaging/services';

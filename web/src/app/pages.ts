@@ -32,9 +32,11 @@ import { BlockedIpsPage } from '../pages/admin/blocked-ips-page';
 import { UsersPage } from '../pages/admin/users-page';
 import { AlarmsPage } from '../pages/devices/alarms-page';
 import { ClipsPage } from '../pages/devices/clips-page';
+import { DeliveriesPage } from '../pages/devices/deliveries';
 import { DevicePage } from '../pages/devices/device-page';
 import { DevicesPage } from '../pages/devices/devices-page';
 import { MessagesPage } from '../pages/devices/messages-page';
+import { TransferPage } from '../pages/devices/transfer-page';
 import { TransfersPage } from '../pages/devices/transfers-page';
 import { AlertsPage } from '../pages/overview/alerts-page';
 import { OverviewPage } from '../pages/overview/overview-page';
@@ -135,6 +137,8 @@ export const DETAIL_PAGES: readonly PageRoute[] = [
   { path: '/history/:id', component: PastScanPage },
   { path: '/profiles/:id', component: ProfilePage },
   { path: '/devices/:id', component: DevicePage },
+  { path: '/messages/:id', component: DeliveriesPage },
+  { path: '/transfers/:id', component: TransferPage },
   { path: '/workflows/:id', component: EditorPage },
   { path: '/runs/:id', component: RunPage },
 ];

@@ -11,9 +11,8 @@ import {
   entitySchema,
   newEntitySchema,
 } from '../../../messaging/entity-schema.js';
-import { messageQuerySchema } from '../../../messaging/message-history.js';
+import { messageQuerySchema, storedTypeSchema } from '../../../messaging/message-history.js';
 import { heartbeatQuerySchema, heartbeatViewSchema } from '../../../messaging/presence.js';
-import { messageSchema } from '../../../messaging/stored-message.js';
 import { pageSchema, resourceRoutes } from '../../resource-routes.js';
 import { RawJson, type Route, route } from '../../route.js';
 import { readBoth, STATE_WRITES, stateAnswer, stateAnswerSchema, stateSchema } from './device-access.js';
@@ -81,9 +80,7 @@ function inspectionRoutes({ messaging: { entityLookup, states, history, presence
       ...reading,
       path: '/api/entities/:id/messages',
       summary: 'List the messages of one type that an entity sent or received, newest first',
-      query: messageQuerySchema
-        .omit({ entity_name: true })
-        .extend({ msg_type: messageSchema.shape.msg_type.exclude(['heartbeat']).default('publish') }),
+      query: messageQuerySchema.omit({ entity_name: true }).extend({ msg_type: storedTypeSchema }),
       answer: messagePageSchema,
       handle: async ({ principal: { account }, id, query }) => {
         const search = { ...query, entity_name: entityLookup.byId(account.id, id).name };

@@ -12,7 +12,7 @@ import {
   messageColumns,
   SERIES_COLUMNS,
 } from '../../../messaging/export.js';
-import { messageFilterSchema } from '../../../messaging/message-history.js';
+import { messageFilterSchema, storedTypeSchema } from '../../../messaging/message-history.js';
 import { readingFieldSchema } from '../../../messaging/readings.js';
 import { type SeriesRow, seriesRangeSchema } from '../../../messaging/series/series.js';
 import { assertInOrder } from '../../../messaging/time-range.js';
@@ -48,9 +48,9 @@ export function exportRoutes({
       ...shared,
       path: '/api/messages/export',
       tag: 'Messages',
-      summary: 'Download publishes, newest first',
+      summary: 'Download publishes, or messages of another type, newest first',
       access: 'message:Read',
-      query: formatSchema.extend(messageFilterSchema.shape),
+      query: formatSchema.extend({ ...messageFilterSchema.shape, msg_type: storedTypeSchema }),
       handle: ({ principal, query: { format, ...filters }, response }) => {
         assertInOrder(filters);
         const pages = history.pages(principal.account.id, filters, PAGE_ROWS, MAX_PAGE_CHARS);

@@ -56,7 +56,7 @@ export function fleetRoutes({ messaging: { directories, services, fanouts } }: A
       access: 'message:Write',
       query: reachQuerySchema,
       answer: reachSchema,
-      handle: ({ principal, query }) => fanouts.reach(principal.account.id, [query.tag].flat()),
+      handle: ({ principal, query }) => fanouts.reach(principal.account.id, query.tag),
     }),
     ...resourceRoutes({
       ...shared,

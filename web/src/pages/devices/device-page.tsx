@@ -16,6 +16,7 @@ import { Loaded } from '../../ui/states';
 import { Json, JsonPreview, Time, visible } from '../../ui/text';
 import { RaisedAlarms } from './alarms-page';
 import { ConnectionExample } from './connection-example';
+import { Commands } from './deliveries';
 import { labelOf, useDirectoryChoices } from './directories';
 import { Heartbeats } from './heartbeats';
 import { MessageList } from './message-list';
@@ -103,11 +104,12 @@ export function DevicePage(): ReactNode {
                 </Card>
               )}
             </div>
+            <Commands path={path} />
             <Heartbeats path={path} />
             <Card
               flush
               title="Messages"
-              actions={<ExportLinks path="/api/messages/export" query={{ entity_name: device.name }} />}
+              actions={<ExportLinks path="/api/messages/export" query={{ ...chosen, entity_name: device.name }} />}
             >
               <FilterBar filters={MESSAGE_FILTERS} />
               <MessageList key={chosen.msg_type} path={`${path}/messages`} query={chosen} />

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
 import { type QueryValues, withQuery } from '../../api/client';
 import { LIVE_MS, useApi } from '../../api/queries';
 import type { Message } from '../../api/types';
@@ -22,6 +23,11 @@ const COLUMNS: Column<Message>[] = [
   { title: 'Tags', look: 'minor', cell: ({ tags }) => <Tags values={tags} /> },
   { title: 'Validation', cell: (message) => <Status value={message.validation_status} /> },
   { title: 'Data', cell: ({ data }) => <JsonPreview value={data} /> },
+  {
+    title: 'Delivery',
+    look: 'actions',
+    cell: ({ id, dest, tags }) => (dest || tags.length > 0) && <Link href={`/messages/${id}`}>Delivery</Link>,
+  },
 ];
 
 /** Messages are paged by cursor, so going back means remembering the cursors passed. */

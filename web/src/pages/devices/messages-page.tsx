@@ -1,5 +1,6 @@
 import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useLocation } from 'wouter';
 import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { ExportLinks } from '../../ui/export-links';
@@ -10,6 +11,7 @@ import { FormButton } from '../../ui/forms/form-dialog';
 import { Card, Page } from '../../ui/layout';
 import { toast } from '../../ui/toasts';
 import { MessageList } from './message-list';
+import { TagsControl } from './tags-control';
 
 const FILTERS: Filter[] = [
   { name: 'entity_name', label: "A device's whole name" },
@@ -19,22 +21,33 @@ const FILTERS: Filter[] = [
 
 export const MESSAGE_FIELDS: FieldSpec[] = [
   { name: 'data', label: 'Data, as JSON', kind: 'json', required: true, placeholder: '{ "command": "reboot" }' },
-  { name: 'tags', label: 'Tags', kind: 'list', placeholder: 'Optional' },
+  { name: 'tags', label: 'Tags', kind: 'list', placeholder: 'Optional', control: TagsControl },
+  { name: 'ttl', label: 'Expires after (seconds)', kind: 'number', placeholder: 'Never' },
 ];
 
-export async function sendMessage(path: string, { tags, ...message }: Values): Promise<void> {
-  const { recipients } = await call<{ recipients: number }>('POST', path, { ...message, context: { tags } });
+/** Resolves to the message's id. */
+export async function sendMessage(path: string, { tags, ttl, ...message }: Values): Promise<string> {
+  const { id, recipients } = await call<{ id: string; recipients: number }>('POST', path, {
+    ...message,
+    context: { tags, ttl },
+  });
   toast(`The message waits for ${counted(recipients, 'device')}`, recipients > 0 ? 'good' : 'warn');
+  return id;
 }
 
 export function MessagesPage(): ReactNode {
   const can = useCan();
+  const [, navigate] = useLocation();
   const [search] = useAddress();
   const query = queryOf(FILTERS, search);
   const fields = [
-    { name: 'dest', label: 'To', hint: "A device's name. Empty reaches the fan-outs of the tags." },
+    { name: 'dest', label: 'To', hint: "A device's name. The fan-outs of the tags get it too." },
     ...MESSAGE_FIELDS,
   ];
+  const publish = async (values: Values): Promise<void> => {
+    const id = await sendMessage('/api/messages', values);
+    if (can('message:Read')) navigate(`/messages/${id}`);
+  };
   const actions = (
     <>
       {can('message:Read') && <ExportLinks path="/api/messages/export" query={query} />}
@@ -45,7 +58,7 @@ export function MessagesPage(): ReactNode {
           label="Publish"
           submitLabel="Send"
           fields={fields}
-          onSubmit={(values) => sendMessage('/api/messages', values)}
+          onSubmit={publish}
         />
       )}
     </>
