@@ -16,7 +16,8 @@ export const queueFull = (message: string): Refusal =>
 /** For records whose names need not be unique. */
 export function theOne<Found>(kind: string, name: string, found: readonly Found[]): Found {
   if (found.length > 1) throw conflict(`${found.length} ${kind}s are named "${name}". Rename all but one.`);
-  if (!found[0]) throw new Refusal(404, 'not_found', `${kind.replace(/^./, (it) => it.toUpperCase())} not found: "${name}"`);
+  if (!found[0])
+    throw new Refusal(404, 'not_found', `${kind.replace(/^./, (it) => it.toUpperCase())} not found: "${name}"`);
   return found[0];
 }
 
