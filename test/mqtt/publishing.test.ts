@@ -43,6 +43,8 @@ describe.each([4, 5])('protocol version %i', (version) => {
       stored[2].received_at,
       '2023-11-14T22:13:22Z',
     ]);
+    const { alerts } = (await admin.get('/api/alerts')).body;
+    expect(alerts).toMatchObject([{ count: 1, message: expect.stringContaining('is not JSON') }]);
     const { text } = await admin.get('/api/entities/messages?limit=100');
     expect(text).toContain('{"serial":1234567890123456789,"temp":21.50}');
   });

@@ -26,6 +26,8 @@ export interface Payload {
   /** Compact JSON. */
   readonly data: string;
   readonly tags: readonly string[];
+  /** Set when it was not JSON, and `data` is a string that holds it. */
+  readonly isRaw?: true;
 }
 
 /** ThingsBoard takes keys without quotes, and its own examples send `{temperature:25}`. */
@@ -37,12 +39,13 @@ export function readPayload(topic: string, bytes: Buffer): Payload {
     // Windows tools save JSON as UTF-16, with a byte order mark.
     const marked = markedCharset(bytes)?.startsWith('utf-16') ? decodeText(bytes) : '';
     if (marked && isJson(marked)) return { data: compact(marked), tags: NO_TAGS };
-    return { data: `"${bytes.toString('base64')}"`, tags: [BASE64_TAG] };
+    return { data: `"${bytes.toString('base64')}"`, tags: [BASE64_TAG], isRaw: true };
   }
   const text = decodeText(bytes, 'utf-8');
   if (isJson(text)) return { data: compact(text), tags: NO_TAGS };
   const quoted = (topic === TELEMETRY || topic === ATTRIBUTES) && withQuotedKeys(text);
-  return { data: quoted && isJson(quoted) ? compact(quoted) : JSON.stringify(text), tags: NO_TAGS };
+  if (quoted && isJson(quoted)) return { data: compact(quoted), tags: NO_TAGS };
+  return { data: JSON.stringify(text), tags: NO_TAGS, isRaw: true };
 }
 
 export function messageFrom(type: MessageType, { data, tags }: Payload, plan: Plan, timestamp?: Timestamp): Incoming {

@@ -8,7 +8,14 @@ import type { Batch } from '../../messaging/publisher.js';
 import { messagingLimits } from '../routes/messaging/device-access.js';
 import type { Device } from './device.js';
 import { messageFrom, messagesOf, readPayload } from './payloads.js';
-import { ATTRIBUTES_REQUEST, ATTRIBUTES_RESPONSE, RPC_REQUEST, RPC_RESPONSE, requestIdOf } from './topics.js';
+import {
+  ATTRIBUTES_REQUEST,
+  ATTRIBUTES_RESPONSE,
+  RPC_REQUEST,
+  RPC_RESPONSE,
+  requestIdOf,
+  TELEMETRY,
+} from './topics.js';
 
 /** Unacknowledged publishes that a client is told it may have. */
 export const RECEIVE_MAXIMUM = 1024;
@@ -100,5 +107,16 @@ export function applyPublish(
   const seconds = properties?.messageExpiryInterval;
   const expiring = seconds ? messages.map((one) => ({ ...one, expiresAt: clock() + seconds * SECOND_MS })) : messages;
   batch.accept(principal.account, entity, expiring);
+  // One `nan` from a failed sensor hides the whole reading from alarms, so somebody must hear of it.
+  if (payload.isRaw && topic === TELEMETRY) {
+    messaging.alerts.raise(principal.account.id, {
+      type: 'validation_failed',
+      severity: 'warning',
+      message: `Telemetry from ${entity.name} is not JSON. It is kept as a string, which charts and alarms cannot read.`,
+      entity,
+      subject: topic,
+      details: { topic },
+    });
+  }
   return undefined;
 }
