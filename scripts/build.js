@@ -1,9 +1,10 @@
-// Compiles to dist/, mirrors each plugin's data files beside its code, vendors native packages and bundles the dashboard.
+// Compiles to dist/, mirrors each plugin's data files beside its code, adds native code and bundles the dashboard.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { buildCommand } from './build-command.js';
 import { buildWeb } from './build-web.js';
+import { buildNative } from './native.js';
 import { filesUnder, ROOT } from './project.js';
 import { vendorNativePackages } from './vendor.js';
 
@@ -25,6 +26,7 @@ for (const file of filesUnder('plugins')) {
 }
 if (existsSync('dist/src/cli/main.js')) chmodSync('dist/src/cli/main.js', 0o755);
 
+buildNative();
 vendorNativePackages();
 await buildWeb(filesUnder('web'));
 await buildCommand();
