@@ -7,6 +7,7 @@ await runSuites({
   'scan-sizes': () => import('./scan-sizes.js'),
   'scan-latency': () => import('./scan-latency.js'),
   clamav: () => import('./clamav.js'),
+  icap: () => import('./icap.js'),
   payloads: () => import('./payloads.js'),
   hook: () => import('./hook.js'),
   messaging: () => import('./messaging.js'),

@@ -19,6 +19,8 @@ export interface Answer {
 export interface Contender {
   readonly name: string;
   readonly pid: number;
+  /** Another process that does part of its work. */
+  readonly helperPid?: number;
   readonly readySeconds: number;
   /** Does beforehand whatever a client can, and returns what is to be timed. */
   prepare(sample: Sample): (client: number) => Promise<Answer>;

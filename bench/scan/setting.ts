@@ -29,7 +29,7 @@ export interface Setting {
   /** A file that matches one of the rules. */
   readonly positive: Sample;
   /** A server with every default engine and no cache. It is stopped at the end. */
-  serve(): Promise<BenchServer>;
+  serve(...flags: readonly string[]): Promise<BenchServer>;
   atEnd(close: () => unknown): void;
 }
 
@@ -66,8 +66,8 @@ export const withSetting = (measure: (setting: Setting) => Promise<void>): Promi
     const imports = [join(signatures, 'bench.yar'), join(signatures, 'bench.hsb'), model];
     const dataDir = join(folder, 'data');
     runCommand('import', '--data-dir', dataDir, ...imports);
-    const serve = async (): Promise<BenchServer> => {
-      const server = await startAppliance(dataDir, '--threads', String(THREADS), '--cache-mb', '0');
+    const serve = async (...flags: readonly string[]): Promise<BenchServer> => {
+      const server = await startAppliance(dataDir, '--threads', String(THREADS), '--cache-mb', '0', ...flags);
       atEnd(server.stop);
       return server;
     };

@@ -49,6 +49,6 @@ export function recipientOfUploaded(page: Item, request: ScanRequest): string | 
   const { links, resources, passwordActions } = page.parse(parsePageLinks);
   if (passwordActions.length === 0 || resources.some((address) => RELATIVE_FILE.test(address.trim()))) return undefined;
   const named = hostsOf([...links.map(({ address }) => address), ...resources, SAVED_FROM.exec(page.text)?.[1] ?? '']);
-  const sites = new Set(named.map(siteOf));
+  const sites = new Set([...named, ...(request.servedBy ? [request.servedBy] : [])].map(siteOf));
   return hostsOf(passwordActions).find((host) => !sites.has(siteOf(host)) && !isTrustedHost(host, request));
 }

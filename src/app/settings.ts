@@ -33,6 +33,9 @@ const list = (entry: z.ZodType<string>): z.ZodType<string[]> =>
 
 const ranges = list(z.string().refine(isAddressRange, 'must be an IP address or a CIDR range'));
 
+/** Only commas part these, since a path may hold spaces. */
+const paths = fromText((text) => text.split(',').flatMap((path) => path.trim() || []), z.array(z.string().min(1)));
+
 const retentionDays = whole(0, 36_600);
 
 export const machineMemoryMb = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB);
@@ -131,6 +134,7 @@ export const SERVER_SETTINGS = {
     .regex(/^0?[0-7]{3}$/, 'must be three octal digits, such as 660')
     .default('660')
     .describe("the clamd socket's permissions"),
+  clamdFolders: paths.default([]).describe('folders in which clamd clients may name files to scan'),
   clamdProfile: z.string().min(1).optional().describe('id or name of the profile that clamd clients scan with'),
   clamdReview: z
     .enum(['found', 'error', 'ok'])
@@ -140,6 +144,14 @@ export const SERVER_SETTINGS = {
     .default(2 * MINUTE_MS)
     .describe('time for which a clamd client may keep the server waiting'),
   clamdMaxConnections: whole(1, 100_000).default(256).describe('clamd clients that are served at once'),
+  icapPort: whole(0, 65_535).optional().describe('port on which to serve ICAP, usually 1344; 0 picks a free one'),
+  icapHost: z.string().min(1).default('127.0.0.1').describe('address of the ICAP port, which asks for no key'),
+  icapProfile: z.string().min(1).optional().describe('id or name of the profile that ICAP clients scan with'),
+  icapReview: z.enum(['block', 'allow']).default('block').describe('what ICAP does on a Review: block or allow'),
+  icapTimeoutMs: whole(10, HOUR_MS)
+    .default(5 * MINUTE_MS)
+    .describe('time for which an ICAP client may keep the server waiting'),
+  icapMaxConnections: whole(1, 100_000).default(1024).describe('ICAP connections that are served at once'),
   mqttPort: whole(0, 65_535).optional().describe('port on which to serve MQTT; 0 picks a free one'),
   mqttHost: optionalText.describe('address of the MQTT port (default: that of the HTTP port)'),
   mqttMaxConnections: whole(1, 10_000_000).default(16_000).describe('open MQTT connections'),

@@ -12,11 +12,15 @@ import { addSettingFlags, newCommand, settingsOf, stopSignal } from './command.j
 /** Left alone, V8 lets garbage grow to four times the live heap, and a long export or a busy hour looks like a leak. */
 const HEAP_GROWTH_PERCENT = 50;
 
-function banner({ url, clamd, mqtt, firstLogin }: RunningServer, { adminKey, dataDir, dropFolder }: Settings): string {
+function banner(
+  { url, clamd, icap, mqtt, firstLogin }: RunningServer,
+  { adminKey, dataDir, dropFolder }: Settings,
+): string {
   // A key that came from the environment is not repeated: this output often ends up in a log.
   const key = adminKey ? '$SALLYPORT_ADMIN_KEY' : (firstLogin?.apiKey ?? '$KEY');
   const lines = [`Sallyport ${VERSION} is listening on ${url}`, `Data directory: ${dataDir}`, ''];
   if (clamd.addresses.length > 0) lines.splice(1, 0, `clamd clients: ${clamd.addresses.join(' and ')}`);
+  for (const address of icap.addresses) lines.splice(1, 0, `ICAP clients: icap://${address}/scan`);
   if (mqtt.url) lines.splice(1, 0, `MQTT devices: ${mqtt.url}`);
   if (dropFolder) lines.splice(-1, 0, `Drop folder: ${dropFolder}`);
   if (firstLogin) {

@@ -26,9 +26,10 @@ async function tryPort(host: string, port: number, flagPrefix: string): Promise<
 
 export async function checkPorts({ settings, server }: Site): Promise<Finding[]> {
   if (server) return [ok(`The running server listens on ${server.url}.`)];
-  const { host, port, clamdHost, clamdPort } = settings;
+  const { host, port, clamdHost, clamdPort, icapHost, icapPort } = settings;
   const findings = [await tryPort(host, port, '--')];
   if (clamdPort !== undefined) findings.push(await tryPort(clamdHost, clamdPort, '--clamd-'));
+  if (icapPort !== undefined) findings.push(await tryPort(icapHost, icapPort, '--icap-'));
   if (settings.mqttPort !== undefined) {
     findings.push(await tryPort(settings.mqttHost ?? host, settings.mqttPort, '--mqtt-'));
   }

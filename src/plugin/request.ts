@@ -24,6 +24,8 @@ export interface ScanRequest {
   /** Whether the caller wants `redactedPayload`. */
   readonly redact?: boolean;
   readonly agentPolicy?: AgentPolicy;
+  /** The host from which a web proxy got the submitted page. */
+  readonly servedBy?: string;
   /** The site's own hosts, from the profile. Ask `isTrustedHost`, which also knows the private ones. */
   readonly trustedHosts?: readonly string[];
   /** The profile's passwords for encrypted archives. Never report or log one. */

@@ -26,7 +26,7 @@ export type Submission = Pick<
   ScanJob,
   'source' | 'name' | 'size' | 'sha256' | 'isText' | 'mediaType' | 'answerBy' | 'oversized'
 > &
-  Pick<ScanRequest, 'scanType' | 'kind' | 'context' | 'redact'> & {
+  Pick<ScanRequest, 'scanType' | 'kind' | 'context' | 'redact' | 'servedBy'> & {
     /** Why the scan is incomplete whatever it finds, as when the content only refers to a file. */
     readonly unexamined?: string;
   };
@@ -63,7 +63,17 @@ export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
     isText,
     mediaType,
     answerBy,
-    request: { scanType, scanText, kind, context, redact, agentPolicy, trustedHosts, archivePasswords },
+    request: {
+      scanType,
+      scanText,
+      kind,
+      context,
+      redact,
+      servedBy: submission.servedBy,
+      agentPolicy,
+      trustedHosts,
+      archivePasswords,
+    },
     oversized: submission.oversized,
     ...typesFor(submission, policy),
     disabledEngines: policy.disabledEngines,

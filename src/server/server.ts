@@ -8,6 +8,7 @@ import { listenForCommands } from '../app/control.js';
 import { createApp } from './app.js';
 import { readCertificate } from './certificate.js';
 import { ClamdListener } from './clamd/listener.js';
+import { IcapListener } from './icap/listener.js';
 import { Listener } from './listener.js';
 import { MqttListener } from './mqtt/listener.js';
 import { statusOf } from './status.js';
@@ -16,6 +17,7 @@ export interface RunningServer {
   readonly url: string;
   readonly listener: Listener;
   readonly clamd: ClamdListener;
+  readonly icap: IcapListener;
   readonly mqtt: MqttListener;
   readonly appliance: Appliance;
   /** Set when this start created the operator. */
@@ -31,13 +33,14 @@ export async function startServer(dependencies: Dependencies): Promise<RunningSe
   const listener = new Listener(appliance, certificate);
   const { server } = listener;
   const clamd = new ClamdListener(appliance);
+  const icap = new IcapListener(appliance);
   const mqtt = new MqttListener(appliance, listener);
   let stopCommands: (() => void) | undefined;
   const stop = async (): Promise<void> => {
     stopCommands?.();
     appliance.messaging.inboxes.endWaits();
     appliance.workflows.scheduler.endWaits();
-    await Promise.all([listener.stop(), clamd.stop(), mqtt.stop()]);
+    await Promise.all([listener.stop(), clamd.stop(), icap.stop(), mqtt.stop()]);
     await appliance.close();
   };
   try {
@@ -47,6 +50,7 @@ export async function startServer(dependencies: Dependencies): Promise<RunningSe
     server.on('request', hold);
     const url = await listener.listen();
     await clamd.bind();
+    await icap.bind();
     await appliance.dropFolder?.open();
     stopCommands = await listenForCommands(settings.dataDir, (command, input) =>
       command === 'status'
@@ -60,8 +64,9 @@ export async function startServer(dependencies: Dependencies): Promise<RunningSe
     server.off('request', hold).on('request', app);
     for (const [request, response] of early) app(request, response);
     clamd.serve();
+    icap.serve();
     appliance.dropFolder?.start();
-    return { url, listener, clamd, mqtt, appliance, firstLogin, stop };
+    return { url, listener, clamd, icap, mqtt, appliance, firstLogin, stop };
   } catch (error) {
     await stop();
     throw error;

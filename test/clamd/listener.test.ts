@@ -42,7 +42,7 @@ describe('starting', () => {
     const dataDir = temporaryFolder({ 'notes.txt': 'mine' });
     const taken = (await listeningServer()).address.split(':')[1];
     for (const [settings, message] of [
-      [{ clamdPort: taken }, 'is in use. Stop clamd'],
+      [{ clamdPort: taken }, 'is in use. Choose another with --clamd-port'],
       [{ clamdSocket: join(dataDir, 'notes.txt') }, 'is not a socket'],
       [{ clamdSocket: join(dataDir, 'none/clamd.sock') }, 'does not exist'],
       [{ clamdSocket: join(dataDir, 'x'.repeat(110)) }, 'has at most'],

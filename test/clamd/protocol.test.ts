@@ -34,7 +34,7 @@ describe.each([
     const version = await say(framed('VERSION'));
     expect(version).toMatch(/^ClamAV \d+\.\d+\.\d+-sallyport-[^/]+\/0\/Thu Jan {2}1 00:00:00 1970.$/s);
     expect(await say(framed('VERSIONCOMMANDS'))).toBe(
-      `${version.slice(0, -1)}| COMMANDS: PING VERSION VERSIONCOMMANDS INSTREAM IDSESSION END${replyEnd}`,
+      `${version.slice(0, -1)}| COMMANDS: PING VERSION VERSIONCOMMANDS INSTREAM IDSESSION END FILDES SCAN CONTSCAN MULTISCAN ALLMATCHSCAN${replyEnd}`,
     );
     expect(await say(instream(EICAR, framed('INSTREAM')))).toBe(FOUND + replyEnd);
     expect(await say(instream('', framed('INSTREAM')))).toBe(`stream: OK${replyEnd}`);
@@ -49,8 +49,9 @@ describe.each([
 
   it('refuses what it does not serve, with the reason', async () => {
     for (const name of ['SCAN', 'CONTSCAN', 'MULTISCAN', 'ALLMATCHSCAN']) {
-      expect(await say(framed(`${name} ${server.dataDir}`))).toMatch(/^\w+: .* no paths .*--stream does\. ERROR.$/s);
+      expect(await say(framed(`${name} ${server.dataDir}`))).toMatch(/^\S+: .* clamdFolders.*--stream does\. ERROR.$/s);
     }
+    expect(await say(framed('FILDES'))).toMatch(/^FILDES: Only a Unix socket .* ERROR.$/s);
     for (const [name, reason] of REFUSED_COMMANDS) {
       expect(await say(framed(name))).toBe(`${name}: ${reason} ERROR${replyEnd}`);
     }
@@ -116,7 +117,7 @@ describe('a session', () => {
     await line.send('zIDSESSION\0', instream(text), 'zSCAN /a/path\0', instream(EICAR, 'nINSTREAM\n'), 'zEND\0');
     await line.heard('3: ');
     open();
-    expect(await line.closed).toMatch(new RegExp(`^2: SCAN: [^\0]+ ERROR\x003: ${FOUND}\n1: ${OK}$`));
+    expect(await line.closed).toMatch(new RegExp(`^2: /a/path: [^\0]+ ERROR\x003: ${FOUND}\n1: ${OK}$`));
   });
 
   it('is held back while it has too many scans under way', async () => {

@@ -3,21 +3,13 @@ import { expect, it } from 'vitest';
 import { Refusal } from '../../src/base/errors.js';
 import { COMMAND_NAMES } from '../../src/server/clamd/commands.js';
 import { MAX_COMMAND_BYTES, WireReader } from '../../src/server/clamd/wire.js';
-import { chunk, joined, lengthOf } from '../support/clamd.js';
+import { chunk, cut, joined, lengthOf } from '../support/clamd.js';
 
 const MAX_BYTES = 1000;
 
 function readerOf(packets: (string | Buffer)[]) {
   const left = packets.map((packet) => Buffer.from(packet));
   return new WireReader(async () => left.shift());
-}
-
-function cut(bytes: Buffer, sizes: number[]) {
-  const packets: Buffer[] = [];
-  for (let at = 0; at < bytes.length; at += packets.at(-1)!.length) {
-    packets.push(bytes.subarray(at, at + sizes[packets.length % sizes.length]!));
-  }
-  return packets;
 }
 
 async function contentOf(reader: WireReader) {

@@ -20,6 +20,15 @@ export function lengthOf(length: number) {
 
 export const chunk = (content: Bytes) => joined(lengthOf(Buffer.byteLength(content)), content);
 
+/** Into packets of these sizes, in turn. */
+export function cut(bytes: Buffer, sizes: number[]) {
+  const packets: Buffer[] = [];
+  for (let at = 0; at < bytes.length; at += packets.at(-1)!.length) {
+    packets.push(bytes.subarray(at, at + sizes[packets.length % sizes.length]!));
+  }
+  return packets;
+}
+
 export const instream = (content: Bytes, command = 'zINSTREAM\0') =>
   joined(command, content.length > 0 ? chunk(content) : '', lengthOf(0));
 

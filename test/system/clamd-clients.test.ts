@@ -1,15 +1,19 @@
 // The listener beside Debian's clamd, and under real clients. Each is told of the test's own port or socket alone.
 import { execFile } from 'node:child_process';
-import { createReadStream } from 'node:fs';
+import { createReadStream, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { promisify } from 'node:util';
 import NodeClam from 'clamscan';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { startCIcap } from '../../bench/icap/c-icap.js';
+import { IcapClient, requestOf } from '../../bench/icap/client.js';
 import { MB } from '../../src/base/units.js';
 import { zip } from '../support/archives.js';
 import { instream, joined, lengthOf, listeningServer, realClamd, signature, talk } from '../support/clamd.js';
+import { eventually } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
-import { temporaryFolder } from '../support/temporary.js';
+import { atEnd, temporaryFolder } from '../support/temporary.js';
 
 const NAME = 'EICAR_Test_File';
 const files = temporaryFolder({
@@ -21,13 +25,26 @@ const files = temporaryFolder({
   'oversized.bin': Buffer.alloc(4 * MB),
   ...Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`many/${n}.txt`, n % 10 ? `Note ${n}` : EICAR])),
 });
+const unlisted = temporaryFolder({ 'eicar.com': EICAR });
 const socket = join(temporaryFolder(), 'clamd.sock');
+
+const FOUND_IN_INBOX = { code: 1, lines: [`inbox/deeper/eicar.zip: ${NAME} FOUND`, `inbox/eicar.com: ${NAME} FOUND`] };
+
+/** The server runs in this process. */
+const holdsTestFiles = () =>
+  readdirSync('/proc/self/fd').some((fd) => {
+    try {
+      return readlinkSync(`/proc/self/fd/${fd}`).startsWith(files);
+    } catch {
+      return false;
+    }
+  });
 
 let server: Awaited<ReturnType<typeof listeningServer>>;
 const port = () => Number(server.address.split(':')[1]);
 
 beforeAll(async () => {
-  server = await listeningServer({ settings: { clamdSocket: socket } });
+  server = await listeningServer({ settings: { clamdSocket: socket, clamdFolders: [files] } });
   await server.admin.put('/api/plans/appliance', { maxFileSizeMb: 1 });
 });
 
@@ -56,8 +73,8 @@ it("answers byte for byte as clamd does, but for a signature's name", async () =
 
 describe.each([
   ['a port', () => `TCPAddr 127.0.0.1\nTCPSocket ${port()}\n`, ['--no-summary', '--multiscan', '--allmatch']],
-  ['a socket', () => `LocalSocket ${socket}\n`, ['--no-summary', '--fdpass']],
-])('clamdscan on %s', (_transport, target, flagsThatNameFiles) => {
+  ['a socket', () => `LocalSocket ${socket}\n`, ['--no-summary', '--multiscan']],
+])('clamdscan on %s', (transport, target, flagsThatNameFiles) => {
   function clamdscan(args: string[], input?: Buffer) {
     const config = join(temporaryFolder({ 'clamd.conf': target() }), 'clamd.conf');
     return new Promise<{ code: unknown; lines: string[] }>((resolve) => {
@@ -87,10 +104,7 @@ describe.each([
   });
 
   it('scans a folder', async () => {
-    expect(await clamdscan(['--stream', 'inbox'])).toEqual({
-      code: 1,
-      lines: [`inbox/deeper/eicar.zip: ${NAME} FOUND`, `inbox/eicar.com: ${NAME} FOUND`],
-    });
+    expect(await clamdscan(['--stream', 'inbox'])).toEqual(FOUND_IN_INBOX);
   });
 
   it('scans a folder in one session, and pins each verdict on its file', async () => {
@@ -108,9 +122,85 @@ describe.each([
     expect([code, lines.join('\n')]).toEqual([2, expect.stringContaining('size limit exceeded')]);
   });
 
-  it.each(flagsThatNameFiles)('is pointed to --stream when run with only %s', async (flag) => {
-    const { code, lines } = await clamdscan([flag, 'inbox/note.txt']);
+  it.each(flagsThatNameFiles)('has listed paths scanned, and no others, with %s', async (flag) => {
+    expect(await clamdscan([flag, 'inbox/note.txt'])).toEqual({ code: 0, lines: ['inbox/note.txt: OK'] });
+    expect(await clamdscan([flag, 'inbox'])).toEqual(FOUND_IN_INBOX);
+    const { code, lines } = await clamdscan([flag, unlisted]);
     expect([code, lines.join('\n')]).toEqual([2, expect.stringContaining('clamdscan --stream')]);
+  });
+
+  if (transport !== 'a socket') return;
+
+  it('passes open files from anywhere, and the server closes them', async () => {
+    expect(await clamdscan(['--fdpass', 'inbox/large.bin'])).toEqual({ code: 0, lines: ['inbox/large.bin: OK'] });
+    expect(await clamdscan(['--fdpass', 'inbox'])).toEqual(FOUND_IN_INBOX);
+    expect(await clamdscan(['--fdpass', unlisted])).toEqual({
+      code: 1,
+      lines: [`${unlisted}/eicar.com: ${NAME} FOUND`],
+    });
+    const [scan] = (await server.admin.get('/api/account/history')).body.scans;
+    expect(scan).toMatchObject({ origin: 'clamd', filename: 'eicar.com', source: `${unlisted}/eicar.com` });
+    expect(await clamdscan(['--fdpass', '--multiscan', 'many'])).toEqual({
+      code: 1,
+      lines: [0, 10, 20, 30, 40, 50].map((n) => `many/${n}.txt: ${NAME} FOUND`),
+    });
+    expect((await clamdscan(['--fdpass', 'oversized.bin'])).code).toBe(2);
+    await eventually(() => !holdsTestFiles());
+  });
+});
+
+it('refuses a descriptor that is missing or no readable file, and closes those that nothing asks for', async () => {
+  const program = `
+import os, socket, sys
+def ask(command, *descriptors):
+    with socket.socket(socket.AF_UNIX) as line:
+        line.connect(sys.argv[1])
+        socket.send_fds(line, [command], descriptors)
+        print(line.recv(999).decode().split(": ")[-1].strip("\\0"))
+file = os.open(sys.argv[2], os.O_RDONLY)
+os.lseek(file, 0, os.SEEK_END)
+ask(b"zFILDES\\0", file, file, file)
+ask(b"zFILDES\\0\\0")
+ask(b"zFILDES\\0\\0", os.pipe()[0])
+ask(b"zFILDES\\0\\0", os.open(sys.argv[2], os.O_PATH))
+ask(b"zPING\\0", file)`;
+  const { stdout } = await promisify(execFile)('python3', ['-c', program, socket, join(files, 'inbox/eicar.com')]);
+  expect(stdout.trim().split('\n')).toEqual([
+    `${NAME} FOUND`,
+    expect.stringMatching(/^No file descriptor .* ERROR$/),
+    'It is not a regular file. ERROR',
+    'The file cannot be read (EBADF). ERROR',
+    'PONG',
+  ]);
+  await eventually(() => !holdsTestFiles());
+});
+
+describe("c-icap's clamd module", () => {
+  async function scannerOf(folder: string, ...clamd: string[]) {
+    const cIcap = await startCIcap(folder, clamd);
+    atEnd(cIcap.stop);
+    return async (body: Buffer) => {
+      const client = new IcapClient(cIcap.port);
+      const request = requestOf({ body, preview: 10, icap: { Allow: 204 } });
+      const { status, fields } = await client.send(request).finally(() => client.socket.destroy());
+      return fields['x-infection-found'] ?? status;
+    };
+  }
+  const onPort = () => ['ClamdHost 127.0.0.1', `ClamdPort ${port()}`];
+
+  it('passes descriptors on a socket, and listed paths on a port', async () => {
+    for (const scan of [
+      await scannerOf(temporaryFolder(), `ClamdSocket ${socket}`),
+      await scannerOf(files, ...onPort()),
+    ]) {
+      expect(await scan(Buffer.from('An ordinary note.'))).toBe(204);
+      expect(await scan(EICAR)).toContain(`Threat=${NAME}`);
+      expect(await scan(Buffer.alloc(2 * MB, 'Too large. '))).toBe(500);
+    }
+  });
+
+  it('does not take the refusal of a path for clean', async () => {
+    expect(await (await scannerOf(temporaryFolder(), ...onPort()))(EICAR)).toBe(500);
   });
 });
 
@@ -134,10 +224,25 @@ describe('the npm package clamscan', () => {
     }
   });
 
-  it('scans a file on a port, and is pointed to streams on a socket, where it sends the path', async () => {
-    const path = join(files, 'inbox/deeper/eicar.zip');
-    expect(await (await onPort()).isInfected(path)).toMatchObject({ isInfected: true, viruses: [NAME] });
-    await expect((await clientOf({ socket })).isInfected(path)).rejects.toThrow('INSTREAM');
+  it('scans files and folders on a port, and on a socket, where it sends their paths', async () => {
+    const bad = ['inbox/deeper/eicar.zip', 'inbox/eicar.com'].map((name) => join(files, name));
+    for (const client of [await onPort(), await clientOf({ socket }), await clientOf({ socket, multiscan: false })]) {
+      expect(await client.isInfected(bad[0])).toMatchObject({ isInfected: true, viruses: [NAME] });
+      const { badFiles, goodFiles } = await client.scanDir(join(files, 'inbox'));
+      expect([badFiles.toSorted(), goodFiles.length]).toEqual([bad, 2]);
+    }
+  });
+
+  it('does not take the refusal of a path for clean', async () => {
+    const [client, path] = [await clientOf({ socket }), join(unlisted, 'eicar.com')];
+    await expect(client.isInfected(path)).rejects.toThrow('clamdFolders');
+    expect(await client.scanDir(unlisted)).toMatchObject({ goodFiles: [], errors: { [path]: expect.any(Error) } });
+  });
+
+  it('falls back on clamdscan --fdpass for such a path, as it does by default', async () => {
+    const configFile = join(temporaryFolder({ 'clamd.conf': `LocalSocket ${socket}\n` }), 'clamd.conf');
+    const client = await new NodeClam().init({ clamdscan: { socket, configFile } });
+    expect((await client.scanDir(unlisted)).badFiles).toEqual([join(unlisted, 'eicar.com')]);
   });
 
   it('scans what passes through it', async () => {

@@ -39,7 +39,7 @@ export function readGzipHeader(bytes: Buffer, start: number): { name: string; en
   return { name, end: flags & HAS_HEADER_CRC ? end + 2 : end };
 }
 
-export function* gzipParts({ bytes, name }: Content, budget: UnpackBudget): Generator<Part> {
+export function* gzipParts({ bytes, name }: Pick<Content, 'bytes' | 'name'>, budget: UnpackBudget): Generator<Part> {
   const pieces: Buffer[] = [];
   let problem: Problem | undefined;
   let length = 0;

@@ -2,8 +2,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Refusal } from '../../base/errors.js';
 import { HOUR_MS } from '../../base/units.js';
-import { REFUSED_COMMANDS, SERVED_COMMANDS } from './commands.js';
-import type { Peer } from './peer.js';
+import { type Peer, TimedOut } from '../keyless/peer.js';
+import { PATH_COMMANDS, REFUSED_COMMANDS, SERVED_COMMANDS, USE_STREAM } from './commands.js';
+import type { Descriptors } from './descriptors.js';
 import { errorReply, INVALID_IN_SESSION, SIZE_LIMIT, TIMED_OUT, UNKNOWN_COMMAND } from './replies.js';
 import type { ClamdService } from './service.js';
 import { type Command, WireReader } from './wire.js';
@@ -13,12 +14,12 @@ export const MAX_SCANS_PER_SESSION = 8;
 /** As for an upload over HTTP. */
 const MAX_STREAM_MS = HOUR_MS;
 
-class TimedOut extends Error {}
-
 export class Conversation {
   readonly #peer: Peer;
   readonly #service: ClamdService;
   readonly #timeoutMs: number;
+  /** Undefined on a port, where none can be passed. */
+  readonly #descriptors: Descriptors | undefined;
   readonly #reader = new WireReader(() => this.#receive());
   readonly #scans = new Set<Promise<void>>();
   /** The number of the session's latest command. Undefined outside a session. */
@@ -29,7 +30,8 @@ export class Conversation {
   #isStopping = false;
   #isOver = false;
 
-  constructor(peer: Peer, service: ClamdService, timeoutMs: number) {
+  constructor(peer: Peer, service: ClamdService, timeoutMs: number, descriptors?: Descriptors) {
+    this.#descriptors = descriptors;
     this.#peer = peer;
     this.#service = service;
     this.#timeoutMs = timeoutMs;
@@ -65,7 +67,7 @@ export class Conversation {
     while (this.#scans.size >= MAX_SCANS_PER_SESSION) await Promise.race(this.#scans);
     this.#isStreaming = false;
     this.#deadline = performance.now() + this.#timeoutMs;
-    while (this.#peer.isBackedUp) await this.#waitUntil(this.#deadline);
+    while (this.#peer.isBackedUp) await this.#peer.waitUntil(this.#deadline);
     return this.#isStopping || this.#peer.gone.aborted ? undefined : this.#reader.command();
   }
 
@@ -75,7 +77,7 @@ export class Conversation {
       const bytes = this.#peer.read();
       if (bytes) return bytes === 'ended' ? undefined : bytes;
       if (this.#isStreaming) {
-        await this.#waitUntil(Math.min(silenceEndsAt, this.#deadline));
+        await this.#peer.waitUntil(Math.min(silenceEndsAt, this.#deadline));
       } else if (this.#isStopping) {
         return undefined;
       } else if (this.#scans.size > 0) {
@@ -83,19 +85,13 @@ export class Conversation {
         await this.#peer.wait(this.#timeoutMs);
         this.#deadline = performance.now() + this.#timeoutMs;
       } else {
-        await this.#waitUntil(this.#deadline);
+        await this.#peer.waitUntil(this.#deadline);
       }
     }
   }
 
-  async #waitUntil(deadline: number): Promise<void> {
-    const leftMs = deadline - performance.now();
-    if (leftMs <= 0) throw new TimedOut();
-    await this.#peer.wait(leftMs);
-  }
-
   /** Resolves with whether another command may follow. */
-  async #obey({ name, hasArgument, terminator, isDelimited }: Command): Promise<boolean> {
+  async #obey({ name, argument, terminator, isDelimited }: Command): Promise<boolean> {
     const isSession = this.#number !== undefined;
     if (this.#number !== undefined) this.#number++;
     const label = isSession ? `${this.#number}: ` : '';
@@ -104,10 +100,14 @@ export class Conversation {
     const refusal = REFUSED_COMMANDS.get(name);
     if (refusal) {
       reply(errorReply(name, refusal));
-      // The descriptor comes with a byte of its own, which is no command.
-      return isSession && name !== 'FILDES';
+      return isSession;
     }
-    switch (hasArgument ? undefined : name) {
+    if (argument && PATH_COMMANDS.includes(name)) {
+      const isStopping = (): boolean => this.#isStopping;
+      this.#track(this.#service.scanPath({ command: name, path: argument, peer: this.#peer, reply, isStopping }));
+      return isSession;
+    }
+    switch (argument === undefined ? name : undefined) {
       case 'PING':
         reply('PONG');
         return isSession;
@@ -122,6 +122,8 @@ export class Conversation {
         // A zero byte may end the command or begin a length, and a wrong guess would scan the wrong bytes.
         reply(errorReply(name, 'Send zINSTREAM and a zero byte, or INSTREAM and a newline.'));
         return false;
+      case 'FILDES':
+        return (await this.#takeDescriptor(reply)) && isSession;
       case 'IDSESSION':
         if (isSession) break;
         this.#number = 0;
@@ -139,17 +141,33 @@ export class Conversation {
     this.#deadline = performance.now() + MAX_STREAM_MS;
     try {
       const { answer } = await this.#service.take((maxBytes) => this.#reader.content(maxBytes), this.#peer);
-      const scan: Promise<void> = answer.then((text) => {
-        reply(text);
-        this.#scans.delete(scan);
-        this.#peer.wake();
-      });
-      this.#scans.add(scan);
+      this.#track(answer.then(reply));
       return true;
     } catch (error) {
       if (error instanceof TimedOut) throw error;
       reply(error instanceof Refusal && error.status === 413 ? SIZE_LIMIT : this.#service.failureReply(error));
       return false;
     }
+  }
+
+  /** Resolves with whether a descriptor came. The reply follows when the scan is done. */
+  async #takeDescriptor(reply: (text: string) => void): Promise<boolean> {
+    const descriptors = this.#descriptors;
+    const descriptor = descriptors && (await this.#reader.descriptor(() => descriptors.take()));
+    if (descriptor === undefined) {
+      const problem = descriptors ? 'No file descriptor was received.' : 'Only a Unix socket carries file descriptors.';
+      reply(errorReply('FILDES', `${problem} ${USE_STREAM}`));
+      return false;
+    }
+    this.#track(this.#service.scanDescriptor(descriptor, this.#peer).then(reply));
+    return true;
+  }
+
+  #track(scan: Promise<void>): void {
+    const tracked: Promise<void> = scan.then(() => {
+      this.#scans.delete(tracked);
+      this.#peer.wake();
+    });
+    this.#scans.add(tracked);
   }
 }

@@ -1,36 +1,57 @@
-// What the protocol's commands do: scans on behalf of the one profile that the listener is bound to.
-import { randomUUID } from 'node:crypto';
-import type { Account } from '../../accounts/principal.js';
+// What the protocol's commands do: scans of streams, open files and paths.
+import { close, fstat, read } from 'node:fs';
+import { basename } from 'node:path';
+import { promisify } from 'node:util';
 import type { Appliance } from '../../app/appliance.js';
-import { invalid, messageOf, Refusal, tooLarge, unavailable } from '../../base/errors.js';
-import { MB } from '../../base/units.js';
-import type { ProfileRow } from '../../scans/profiles.js';
+import { codeOf, invalid, tooLarge } from '../../base/errors.js';
+import { KB, MB } from '../../base/units.js';
 import type { ScanCaller } from '../../scans/scanner.js';
-import { findProfile } from '../../scans/stored-policy.js';
-import type { Spooled } from '../../store/spool.js';
-import { refusalOf } from '../answers.js';
-import type { Peer } from './peer.js';
-import { errorReply, scanReply, versionReply } from './replies.js';
+import { fileTooLarge, type Spooled } from '../../store/spool.js';
+import { Entrance } from '../keyless/entrance.js';
+import type { Peer } from '../keyless/peer.js';
+import { type Entry, Folders, locationOf } from './folders.js';
+import { cleanReply, errorReply, STREAM, scanReply, versionReply } from './replies.js';
 
-/** The protocol carries no file name. */
-const STREAM_NAME = 'stream';
 /** Unless told otherwise, clamdscan sends this much of a larger file, and ends the stream as if that were all. */
 const CLAMDSCAN_CUT_BYTES = 100 * MB;
+const MULTISCAN_FILES_AT_ONCE = 8;
+const READ_BYTES = 256 * KB;
+
+export interface PathRequest {
+  readonly command: string;
+  /** One character a byte. */
+  readonly path: string;
+  readonly peer: Peer;
+  reply(text: string): void;
+  isStopping(): boolean;
+}
+
+/** A line break in a file's name must not start a reply of its own. */
+const shown = (path: string): string => path.replace(/[^\x20-\xff]/g, '?');
+
+/** From the start, and without moving the position, which a passed file shares with the client. */
+async function* contentOf(descriptor: number, size: number): AsyncGenerator<Buffer> {
+  for (let position = 0; ; ) {
+    const buffer = Buffer.allocUnsafe(Math.min(READ_BYTES, Math.max(size, position) + 1));
+    const { bytesRead } = await promisify(read)(descriptor, buffer, 0, buffer.length, position).catch((error) => {
+      throw invalid(`The file cannot be read (${codeOf(error)}).`);
+    });
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    yield buffer.subarray(0, bytesRead);
+  }
+}
 
 export class ClamdService {
   readonly #appliance: Appliance;
-  /** Undefined for the default profile of the operator's account, which the first start has yet to make. */
-  readonly #profile: ProfileRow | undefined;
+  readonly #entrance: Entrance;
+  readonly #folders: Folders;
 
-  /** Throws when the settings name a profile that does not exist. */
+  /** Throws when the settings name a profile or a folder that does not exist. */
   constructor(appliance: Appliance) {
     this.#appliance = appliance;
-    const { clamdProfile } = appliance.settings;
-    try {
-      this.#profile = clamdProfile === undefined ? undefined : findProfile(appliance.store, clamdProfile);
-    } catch (error) {
-      throw invalid(`Bad setting clamdProfile: ${messageOf(error)}`);
-    }
+    this.#entrance = new Entrance(appliance, 'clamd');
+    this.#folders = new Folders(appliance.settings.clamdFolders);
   }
 
   version(): string {
@@ -39,63 +60,97 @@ export class ClamdService {
 
   /** Resolves when the content has been read, and rejects if that broke off. `answer` never rejects. */
   async take(read: (maxBytes: number) => AsyncIterable<Buffer>, peer: Peer): Promise<{ answer: Promise<string> }> {
-    const account = this.#account();
-    const maxBytes = account.plan.maxFileSizeMb * MB;
-    const caller: ScanCaller = {
-      account,
-      profileId: this.#profile?.id,
-      requestId: randomUUID(),
-      origin: 'clamd',
-      address: peer.address,
-    };
+    const caller = this.#entrance.caller(peer.address);
+    const maxBytes = caller.account.plan.maxFileSizeMb * MB;
     try {
-      this.#assertWelcome(caller);
+      this.#entrance.assertWelcome(caller);
     } catch (error) {
       // Clients read only once they have written all, and a session's next command lies behind the content.
       for await (const _dropped of read(maxBytes));
-      return { answer: Promise.resolve(this.failureReply(error, caller.requestId)) };
+      return { answer: Promise.resolve(this.failureReply(error)) };
     }
     const file = await this.#appliance.spool.take(read(maxBytes), maxBytes);
     if (file.size === CLAMDSCAN_CUT_BYTES) {
       await this.#appliance.spool.discard(file);
       throw tooLarge('The client has probably cut the file short.');
     }
-    const answer = this.#scan(caller, file, peer.gone);
-    return { answer: answer.catch((error) => (peer.gone.aborted ? '' : this.failureReply(error, caller.requestId))) };
+    const answer = this.#scan(caller, file, STREAM, peer);
+    return { answer: answer.catch((error) => (peer.gone.aborted ? '' : this.failureReply(error))) };
   }
 
-  failureReply(error: unknown, requestId: string = randomUUID()): string {
-    const { log } = this.#appliance;
-    const { code, message } = refusalOf(error, requestId, log);
-    // Such a request is not in history, and many clients do not show the reason.
-    if (error instanceof Refusal) log.warn({ requestId, code, reason: message }, 'a clamd request was refused');
-    return errorReply(
-      'stream',
-      code === 'internal_error' ? `Internal error. See the log under ${requestId}.` : message,
+  /** Never rejects, and closes the descriptor. */
+  async scanDescriptor(descriptor: number, peer: Peer): Promise<string> {
+    const location = await locationOf(descriptor).catch(() => '');
+    const reply = await this.#scanOpenFile(
+      descriptor,
+      location.replace(/ \(deleted\)$/, ''),
+      `fd[${descriptor}]`,
+      peer,
     );
+    close(descriptor, () => {});
+    return reply;
   }
 
-  #account(): Account {
-    const { accounts } = this.#appliance;
-    const id = this.#profile?.account_id ?? accounts.operatorAccountId();
-    const account = id === undefined ? undefined : accounts.find(id);
-    if (!account) throw unavailable('no_account', 'The account that this listener scans for does not exist.');
-    return account;
+  /** Never rejects. Replies for each file that is not clean, or else with one OK for the whole path. */
+  async scanPath({ command, path, peer, reply, isStopping }: PathRequest): Promise<void> {
+    const entries = this.#folders.entries(path);
+    let isClean = true;
+    const report = (text: string): void => {
+      isClean = false;
+      reply(text);
+    };
+    const work = async (): Promise<void> => {
+      for await (const entry of entries) {
+        const text = await this.#scanEntry(entry, peer);
+        if (text !== cleanReply(shown(entry.path))) report(text);
+        if (peer.gone.aborted || (command === 'SCAN' && text.endsWith(' FOUND'))) return;
+        if (isStopping() && entry.path !== path) return report(errorReply(shown(path), 'The server is stopping.'));
+      }
+    };
+    const workers = Array.from({ length: command === 'MULTISCAN' ? MULTISCAN_FILES_AT_ONCE : 1 }, work);
+    await Promise.all(workers.map((done) => done.catch((error) => report(this.failureReply(error, shown(path))))));
+    if (isClean) reply(cleanReply(shown(path)));
   }
 
-  /** Refuses before any content is spooled. */
-  #assertWelcome({ account, address }: ScanCaller): void {
-    const { blockedIps, quota, dispatcher } = this.#appliance;
-    if (address) blockedIps.assertNotBlocked(account, address);
-    quota.assertLeft(account);
-    dispatcher.assertRoom();
+  failureReply(error: unknown, subject = STREAM): string {
+    return errorReply(subject, this.#entrance.reasonOf(error));
   }
 
-  async #scan(caller: ScanCaller, file: Spooled, signal: AbortSignal): Promise<string> {
+  async #scanEntry(entry: Entry, peer: Peer): Promise<string> {
+    if ('error' in entry) return this.failureReply(entry.error, shown(entry.path));
+    const reply = await this.#scanOpenFile(entry.file.fd, entry.realPath, shown(entry.path), peer, entry.path);
+    await entry.file.close();
+    return reply;
+  }
+
+  /** The file is copied to the spool, since its owner may change it during the scan. */
+  async #scanOpenFile(
+    descriptor: number,
+    location: string,
+    subject: string,
+    peer: Peer,
+    path = location,
+  ): Promise<string> {
+    const asText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+    try {
+      const caller = { ...this.#entrance.caller(peer.address), source: asText(location) || undefined };
+      this.#entrance.assertWelcome(caller);
+      const maxBytes = caller.account.plan.maxFileSizeMb * MB;
+      const stats = await promisify(fstat)(descriptor);
+      if (!stats.isFile()) throw invalid('It is not a regular file.');
+      if (stats.size > maxBytes) throw fileTooLarge(maxBytes);
+      const file = await this.#appliance.spool.take(contentOf(descriptor, stats.size), maxBytes);
+      return await this.#scan(caller, file, subject, peer, asText(basename(path)));
+    } catch (error) {
+      return peer.gone.aborted ? '' : this.failureReply(error, subject);
+    }
+  }
+
+  async #scan(caller: ScanCaller, file: Spooled, subject: string, peer: Peer, name = STREAM): Promise<string> {
     const { scanner, spool, settings } = this.#appliance;
     try {
-      const result = await scanner.scan(caller, { ...file, name: STREAM_NAME, scanType: 'file' }, { signal });
-      return scanReply(result, settings.clamdReview);
+      const result = await scanner.scan(caller, { ...file, name, scanType: 'file' }, { signal: peer.gone });
+      return scanReply(result, settings.clamdReview, subject);
     } finally {
       await spool.discard(file);
     }

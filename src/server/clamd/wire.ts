@@ -13,7 +13,8 @@ const LENGTH_BYTES = 4;
 
 export interface Command {
   readonly name: string;
-  readonly hasArgument: boolean;
+  /** All that follows the first space, one character a byte. */
+  readonly argument: string | undefined;
   /** What ends the reply. */
   readonly terminator: '\0' | '\n';
   /** False for a bare command that no newline ended: where it stops and data would start cannot be told. */
@@ -24,8 +25,8 @@ export interface Command {
 export type Receive = () => Promise<Buffer | undefined>;
 
 function commandOf(line: string, terminator: Command['terminator'], isDelimited: boolean): Command {
-  const [name = '', ...words] = line.replace(/\r$/, '').split(' ');
-  return { name, hasArgument: words.length > 0, terminator, isDelimited };
+  const [name = '', ...words] = (terminator === '\n' ? line.replace(/\r$/, '') : line).split(' ');
+  return { name, argument: words.length > 0 ? words.join(' ') : undefined, terminator, isDelimited };
 }
 
 /** Whether a bare command with no terminator yet may be only the start of one. */
@@ -83,6 +84,14 @@ export class WireReader {
       if (isEnded) return;
       if (!(await this.#fill())) throw invalid('The stream ended before its chunk of length 0.');
     }
+  }
+
+  /** The descriptor of a FILDES, which comes with the command, or later with a byte of its own. */
+  async descriptor(take: () => number | undefined): Promise<number | undefined> {
+    let descriptor = take();
+    if (descriptor === undefined && this.#buffer.length === 0 && (await this.#fill())) descriptor = take();
+    this.#isTerminatorOwed = true;
+    return descriptor;
   }
 
   async #fill(): Promise<boolean> {

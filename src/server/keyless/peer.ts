@@ -6,6 +6,8 @@ import { SECOND_MS } from '../../base/units.js';
 /** How long a client that is still sending gets to notice our last reply. */
 const LINGER_MS = 10 * SECOND_MS;
 
+export class TimedOut extends Error {}
+
 export class Peer {
   /** Undefined on a Unix socket. */
   readonly address: string | undefined;
@@ -56,10 +58,22 @@ export class Peer {
     clearTimeout(timer);
   }
 
+  /** As `wait`, but throws `TimedOut` once `performance.now()` is past the deadline. */
+  async waitUntil(deadline: number): Promise<void> {
+    const leftMs = deadline - performance.now();
+    if (leftMs <= 0) throw new TimedOut();
+    await this.wait(leftMs);
+  }
+
   readonly wake = (): void => this.#wake?.();
 
-  send(text: string): void {
-    if (this.#socket.writable) this.#socket.write(text);
+  /** A text has one character a byte. */
+  send(...parts: readonly (string | Uint8Array)[]): void {
+    const socket = this.#socket;
+    if (!socket.writable) return;
+    socket.cork();
+    for (const part of parts) socket.write(part, 'latin1');
+    socket.uncork();
   }
 
   /** Closing with input unread would reset the connection, and the client could lose the reply that says why. */

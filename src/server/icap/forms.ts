@@ -1,0 +1,104 @@
+// Takes a form apart. Each file is scanned by itself, so that a profile's types and history's names and hashes fit it.
+import { randomUUID } from 'node:crypto';
+import type { UnpackBudget } from '../../formats/archive/part.js';
+import { isNarrowText } from '../../formats/file-type/text-shape.js';
+import { messageParts } from '../../formats/mail/mime.js';
+import { decodeBase64, decodeHexEscapes } from '../../formats/mail/transfer-encodings.js';
+import { fileNameOf } from './http-message.js';
+
+export const MAX_PIECES = 1000;
+const MAX_FIELDS = 100_000;
+/** A shorter text is not scanned by itself, since it may be a password, whose hash history would then hold. */
+const MIN_LONE_FIELD_BYTES = 64;
+const DATA_URI = /^data:([\w.+/-]{0,100})[^,]{0,100};base64,/i;
+const NOT_IN_TOKEN = /[^\w+/=.,:;%&?~#|-]/;
+const NOT_IN_ENCODED_FORM = /[^\x21-\x7e]/;
+
+/** Something to scan. */
+export interface Piece {
+  readonly name: string;
+  readonly bytes: Uint8Array;
+  readonly mediaType?: string;
+  /** It was typed into a form and is no file, so `allowedTypes` does not apply. */
+  readonly isText?: boolean;
+}
+
+export class Pieces {
+  readonly #pieces: Piece[] = [];
+  readonly #shortFields: Buffer[] = [];
+  unexamined: string | undefined;
+
+  get isFull(): boolean {
+    return this.#pieces.length > MAX_PIECES || this.#shortFields.length > MAX_FIELDS;
+  }
+
+  addFile(piece: Piece): void {
+    if (piece.bytes.length > 0) this.#pieces.push(piece);
+  }
+
+  addField(value: Buffer): void {
+    const text = value.toString('latin1');
+    const [prefix, mediaType] = DATA_URI.exec(text) ?? [];
+    const isLong = value.length >= MIN_LONE_FIELD_BYTES;
+    if (prefix) this.addFile({ name: 'field', bytes: decodeBase64(value.subarray(prefix.length)), mediaType });
+    else if (value.includes(0) || !isNarrowText(value)) this.addFile({ name: 'field', bytes: value });
+    else if (isLong && NOT_IN_TOKEN.test(text)) this.addFile({ name: 'field', bytes: value, isText: true });
+    else if (value.length > 0) this.#shortFields.push(value);
+  }
+
+  /** The files first, and then the short fields as one text. */
+  finish(): Piece[] {
+    if (this.isFull) this.unexamined ??= `it has more than ${MAX_PIECES} files or ${MAX_FIELDS} fields`;
+    if (this.#shortFields.length === 0) return this.#pieces;
+    // The last line is a salt, or a password could be guessed from the hash in history.
+    const lines = [...this.#shortFields.map((field) => field.toString('latin1')), randomUUID()];
+    return [...this.#pieces, { name: 'form', bytes: Buffer.from(lines.join('\n'), 'latin1'), isText: true }];
+  }
+}
+
+function countOf(text: string, body: Buffer): number {
+  let count = 0;
+  for (let at = body.indexOf(text, 0, 'latin1'); at >= 0; at = body.indexOf(text, at + 1, 'latin1')) count++;
+  return count;
+}
+
+export function openMultipart(
+  body: Buffer,
+  contentType: string,
+  boundary: string,
+  pieces: Pieces,
+  budget: UnpackBudget,
+): void {
+  // Strict servers split only after CRLF and lenient ones after LF too, so they would find different files.
+  const [strict, lenient] = [countOf(`\r\n--${boundary}`, body), countOf(`\n--${boundary}`, body)];
+  if (strict > 0 && lenient > strict) pieces.unexamined ??= 'its boundary follows two kinds of line break';
+  const message = Buffer.concat([Buffer.from(`Content-Type: ${contentType}\r\n\r\n`, 'latin1'), body]);
+  for (const part of messageParts(message, budget)) {
+    if (part.kind === 'gap') pieces.unexamined ??= part.reason;
+    if (part.kind !== 'member') continue;
+    const isField = part.origin === 'body' || (part.name === 'part' && part.type === 'application/json');
+    if (isField) pieces.addField(part.bytes);
+    else pieces.addFile({ name: fileNameOf(part.name), bytes: part.bytes, mediaType: part.type });
+    if (pieces.isFull) return;
+  }
+  if (budget.timeIsUp) pieces.unexamined ??= 'it does not open in the time allowed';
+}
+
+/** False for a body that only has a form's type, as whatever `curl --data-binary` sends does. */
+export function openUrlEncoded(body: Buffer, pieces: Pieces): boolean {
+  const text = body.toString('latin1').trimEnd();
+  const isForm = text.includes('=') && !NOT_IN_ENCODED_FORM.test(text);
+  for (let start = 0, end = 0; start < text.length && !pieces.isFull; start = end + 1) {
+    end = text.indexOf('&', start);
+    if (end < 0) end = text.length;
+    const field = text.slice(start, end);
+    // A server that forgives the rest of the body still decodes such a field.
+    if (!isForm && !(/^[\w.%[\]-]{1,200}=\S{0,200}%[\da-f]{2}/i.test(field) && !NOT_IN_ENCODED_FORM.test(field)))
+      continue;
+    const equals = field.indexOf('=');
+    for (const half of [field.slice(0, equals + 1), field.slice(equals + 1)]) {
+      pieces.addField(decodeHexEscapes(Buffer.from(half.replaceAll('+', ' '), 'latin1'), '%'));
+    }
+  }
+  return isForm;
+}
