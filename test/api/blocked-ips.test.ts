@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { MINUTE_MS } from '../../src/base/units.js';
 import { EICAR } from '../support/eicar.js';
-import { newFleet, publish, transfer } from '../support/fleet.js';
+import { newFleet, publish, transfer, verdictOf } from '../support/fleet.js';
 import { testServer } from '../support/server.js';
 
 const server = await testServer();
@@ -49,10 +49,12 @@ it('refuses a block that ends in the past', async () => {
   expect(await admin.patch(`${BLOCKS}/${id}`, { expiresAt })).toMatchObject(refusal);
 });
 
-it('counts malicious transfers towards an automatic block', async () => {
+it('counts malicious transfers towards an automatic block, but not their rescans', async () => {
   const { admin, a } = await newFleet(server.admin);
   await admin.put('/api/account/auto-block', { enabled: true, threshold: 2 });
-  await transfer(a, EICAR, fields);
+  const { id } = await transfer(a, EICAR, fields);
+  await admin.post(`/api/files/${id}/rescan`, { reason: 'It counts once' });
+  await verdictOf(a, id);
   expect((await a.upload('/api/entities/files', EICAR, { fields })).status).toBe(202);
   await expect.poll(async () => (await a.message(publish(1))).status, { timeout: 60_000 }).toBe(403);
   expect((await admin.get(BLOCKS)).body.blockedIps).toMatchObject([{ ip: '127.0.0.1', automatic: true }]);

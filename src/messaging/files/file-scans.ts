@@ -122,7 +122,9 @@ export class FileScans {
     }
     const alsoWrite = (result: ScanResult): void => this.#settle(file, reasonToStop(result), result);
     try {
-      const { request_id: requestId, origin, source, address, profile_id: profileId, name } = file;
+      const { request_id: requestId, origin, source, profile_id: profileId, name } = file;
+      // Its sender sent it once, so a rescan must not count towards blocking that address.
+      const address = file.scan_id ? null : file.address;
       await scanner.scan(
         { account, requestId, origin, source, address: address ?? undefined, profileId: profileId ?? undefined },
         { ...plain, scanType: 'file', name, mediaType: file.media_type ?? undefined },
