@@ -22,6 +22,7 @@ const PUBLIC = [
 const FOR_ANY_KEY = ['GET /api/account'];
 /** Named like a reference, and none. */
 const NO_REFERENCES = [
+  'nodeId',
   'litellm_call_id',
   'tool_call_id',
   'id',

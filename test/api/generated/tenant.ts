@@ -126,6 +126,7 @@ export const KINDS_BY_FIELD: Record<string, Kind[]> = {
   fanout: ['fanout'],
   function: ['function'],
   ids: ['message'],
+  messageId: ['message'],
   parentId: ['directory'],
   profile_id: ['profile'],
   profileId: ['profile'],
