@@ -184,7 +184,7 @@ class Walk implements WalkAccess {
   }
 
   async #visit(item: WalkItem): Promise<void> {
-    this.report.members.add(item);
+    this.report.members.add(item, this.request.scanType === 'payload');
     if (MINIMAL_TYPES.has(item.type.id)) this.report.minimal(item);
     if (this.request.scanText && hasUnreadableWords(item.readings)) this.report.gap(item, UNKNOWN_CHARSET);
     const unsearched = this.denied?.inspect(item);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { decodeText } from './encoding.js';
 import type { FileType } from './file-type/file-type.js';
 import { type Reading, readingsOf } from './file-type/readings.js';
@@ -54,7 +54,7 @@ export class CachedContent implements Content {
   }
 
   hash(algorithm: HashAlgorithm): string {
-    this.#hashes[algorithm] ??= createHash(algorithm).update(this.bytes).digest('hex');
+    this.#hashes[algorithm] ??= hash(algorithm, this.bytes);
     return this.#hashes[algorithm];
   }
 

@@ -3,7 +3,7 @@
 import type { FileHashes, Member } from '../base/scan-report.js';
 import type { Store } from '../store/store.js';
 
-export const PARTS_A_SCAN = 2 ** 16;
+const PARTS_A_SCAN = 2 ** 16;
 const MEMBERS_A_PART = 256;
 /** A slice has about this many files, which take a few milliseconds to index or to look up. */
 const SLICE_FILES = 500;
@@ -15,14 +15,17 @@ export interface Part {
   readonly accountId: string;
   readonly name: string;
   readonly requestId: string;
-  readonly wentThrough: boolean;
+  readonly createdAt: number;
+  readonly isAllowed: boolean;
+  readonly isDelivered: boolean;
   /** The submitted file, in a scan's first part only. */
   readonly file: FileHashes | undefined;
   readonly members: readonly Member[];
 }
 
-interface Row extends FileHashes, Omit<Part, 'wentThrough' | 'file' | 'members'> {
-  readonly wentThrough: number;
+interface Row extends FileHashes, Omit<Part, 'isAllowed' | 'isDelivered' | 'file' | 'members'> {
+  readonly action: string;
+  readonly destination: string | null;
   readonly members: string | null;
 }
 
@@ -48,32 +51,31 @@ export function insertMembers(store: Store, seq: number, members: readonly Membe
 const FILE_COLUMNS = "size, coalesce(md5, '') AS md5, coalesce(sha1, '') AS sha1, hash AS sha256";
 const PARTS_AFTER = `
   SELECT coalesce(scan_members.id, seq << 16) AS id, scans.id AS scanId, account_id AS accountId, name,
-         request_id AS requestId, action = 'Allow' OR destination IS NOT NULL AS wentThrough, members, ${FILE_COLUMNS}
+         request_id AS requestId, created_at AS createdAt, action, destination, members, ${FILE_COLUMNS}
   FROM scans LEFT JOIN scan_members ON scan_members.id BETWEEN max(seq << 16, :after + 1) AND (seq << 16) + 65535
   WHERE seq >= :after >> 16 AND coalesce(scan_members.id, seq << 16) > :after
   ORDER BY seq, scan_members.id`;
 
+function partOf(row: Row): Part {
+  const { id, scanId, accountId, name, requestId, createdAt, size, md5, sha1, sha256 } = row;
+  const file = id % PARTS_A_SCAN === 0 ? { size, md5, sha1, sha256 } : undefined;
+  const [isAllowed, isDelivered, members] = [row.action === 'Allow', row.destination !== null, membersIn(row.members)];
+  return { id, scanId, accountId, name, requestId, createdAt, isAllowed, isDelivered, file, members };
+}
+
 const filesIn = ({ members }: Row): number => 1 + (members?.length ?? 0) / CHARS_A_MEMBER;
+
+export function lastPartId(store: Store): number {
+  return Math.max(
+    store.count('SELECT max(seq) FROM scans') * PARTS_A_SCAN,
+    store.count('SELECT max(id) FROM scan_members'),
+  );
+}
 
 /** The parts that follow the one with this id. */
 export function sliceAfter(store: Store, after: number): { parts: Part[]; isLast: boolean } {
   const rows = store.allUpTo<Row>(SLICE_FILES, filesIn, PARTS_AFTER, { after: BigInt(after) });
-  const parts = rows.map(
-    ({ id, scanId, accountId, name, requestId, wentThrough, members, size, md5, sha1, sha256 }) => {
-      const file = id % PARTS_A_SCAN === 0 ? { size, md5, sha1, sha256 } : undefined;
-      return {
-        id,
-        scanId,
-        accountId,
-        name,
-        requestId,
-        wentThrough: wentThrough === 1,
-        file,
-        members: membersIn(members),
-      };
-    },
-  );
-  return { parts, isLast: rows.reduce((sum, row) => sum + filesIn(row), 0) < SLICE_FILES };
+  return { parts: rows.map(partOf), isLast: rows.reduce((sum, row) => sum + filesIn(row), 0) < SLICE_FILES };
 }
 
 /** Returns a function that gives the submitted file of the part's scan, and each member down to the one it is given. */

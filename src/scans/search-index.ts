@@ -6,7 +6,7 @@
 //   s  the file's SHA-256                                   h  any other hash, of the file or a member
 import { storageFaultOf } from '../store/storage-faults.js';
 import type { Store } from '../store/store.js';
-import { PARTS_A_SCAN, type Part, sliceAfter } from './scan-files.js';
+import { lastPartId, type Part, sliceAfter } from './scan-files.js';
 
 const GRAM_CHARS = 3;
 const ACCOUNT_CHARS = 6;
@@ -83,8 +83,7 @@ export class SearchIndex {
   /** Resolves once every scan that is recorded by now is indexed. */
   async catchUp(): Promise<void> {
     const store = this.#store;
-    const lastScan = store.count('SELECT max(seq) FROM scans') * PARTS_A_SCAN;
-    const last = Math.max(lastScan, store.count('SELECT max(id) FROM scan_members'));
+    const last = lastPartId(store);
     for (let isDone = false; !isDone && this.#indexed() < last; ) {
       this.#indexing ??= store
         .write(() => this.#indexSlice())

@@ -5,7 +5,7 @@ import { type Clock, toIso } from '../../base/clock.js';
 import { MINUTE_MS, SECOND_MS } from '../../base/units.js';
 import type { ScanPool } from '../../engines/pool/pool.js';
 import type { Store } from '../../store/store.js';
-import { sliceAfter } from '../scan-files.js';
+import { lastPartId, type Part, sliceAfter } from '../scan-files.js';
 import { alertFor, type ListedFileAlert } from './alert.js';
 import { type Match, matchesIn } from './matches.js';
 
@@ -29,7 +29,8 @@ interface Progress {
 
 export class LookBack {
   readonly #parts: LookBackParts;
-  #lastContent: string | undefined;
+  /** The engines' content, with the time and the last scan when it was first seen. */
+  #seen = { content: '', at: 0, lastId: 0 };
   #dueAt = 0;
 
   constructor(parts: LookBackParts) {
@@ -39,8 +40,7 @@ export class LookBack {
   /** Cheap while there is nothing to do. Calls must not overlap. */
   async runIfDue(): Promise<void> {
     const content = this.#content();
-    if (!content || (content === this.#lastContent && this.#parts.clock() < this.#dueAt)) return;
-    this.#lastContent = content;
+    if (!content || (content === this.#seen.content && this.#parts.clock() < this.#dueAt)) return;
     this.#dueAt = this.#parts.clock() + RETRY_MS;
     while (await this.#step());
     this.#dueAt = this.#parts.clock() + FOLLOW_INTERVAL_MS;
@@ -54,13 +54,18 @@ export class LookBack {
 
   /** A pass is finished before the next begins, so that frequent imports cannot keep it from the newest scans. */
   async #step(): Promise<boolean> {
-    const { store, pool } = this.#parts;
+    const { store, pool, clock } = this.#parts;
     const content = this.#content();
     if (!content) return false;
+    if (content !== this.#seen.content) this.#seen = { content, at: clock(), lastId: lastPartId(store) };
     const sql = 'SELECT looked_back AS after, looked_back_under AS content FROM history_progress';
     const before = store.get<Progress>(sql) as Progress;
     const { parts, isLast } = sliceAfter(store, before.after);
-    const matches = await matchesIn(store, pool, parts);
+    const matches = await matchesIn(
+      store,
+      pool,
+      parts.filter((part) => this.#needsLookUp(part)),
+    );
     const isCurrent = before.content === content && this.#content() === content;
     const last = parts.at(-1);
     if (last) {
@@ -79,6 +84,11 @@ export class LookBack {
       store.run('UPDATE history_progress SET looked_back = 0, looked_back_under = ?', this.#content()),
     );
     return true;
+  }
+
+  /** What was allowed under the present content has been looked up by its own scan. */
+  #needsLookUp({ id, createdAt, isAllowed, isDelivered }: Part): boolean {
+    return isAllowed ? id <= this.#seen.lastId || createdAt <= this.#seen.at : isDelivered;
   }
 
   /** A scan is reported once, or twice if its file goes from suspect to known-bad. */

@@ -1,5 +1,6 @@
 // Which of the files that went through are listed now.
 import type { FileHashes, Member, ReportedFinding, ScanReport } from '../../base/scan-report.js';
+import { masked } from '../../engines/excerpt.js';
 import type { ScanPool } from '../../engines/pool/pool.js';
 import type { Store } from '../../store/store.js';
 import { isHashAllowed } from '../allowed-hashes.js';
@@ -52,7 +53,7 @@ function matchOf(store: Store, { part: { scanId, accountId }, lineage, finding }
   const [, ...members] = lineage;
   const listing = {
     sha256,
-    path: members.map(({ name }) => name).join('!/'),
+    path: members.map(({ name }) => masked(name)).join('!/'),
     isDefinite: isDefinite(finding),
     ...(!hiddenEngines.includes(engine) && { threat: rule, description }),
   };
@@ -60,9 +61,8 @@ function matchOf(store: Store, { part: { scanId, accountId }, lineage, finding }
 }
 
 /** At most one for a scan. */
-export async function matchesIn(store: Store, pool: ScanPool, slice: readonly Part[]): Promise<Match[]> {
+export async function matchesIn(store: Store, pool: ScanPool, parts: readonly Part[]): Promise<Match[]> {
   const settled = 'SELECT 1 FROM look_back_matches WHERE scan_seq = ? >> 16 AND is_definite';
-  const parts = slice.filter(({ wentThrough }) => wentThrough);
   const { findings } = await lookUp(
     pool,
     parts.flatMap(({ file, members }): readonly FileHashes[] => (file ? [file, ...members] : members)),
