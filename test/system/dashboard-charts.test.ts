@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { MINUTE_MS } from '../../src/base/units.js';
-import { accessibilityFaults, handsOn, openBrowser, signIn, visit } from '../support/browser.js';
+import { accessibilityFaults, DESKTOP, handsOn, openBrowser, signIn, TABLET, visit } from '../support/browser.js';
 import { newDevice, publish } from '../support/fleet.js';
 import { testServer } from '../support/server.js';
 import { times } from '../support/workflows.js';
@@ -44,6 +44,9 @@ it('charts, compares, zooms and exports readings, and shows an alarm come and go
   await see('pump-1 91.5');
   await see('Too hot: motor.temp of pump-1 is 91.5, above 80.');
   await inspect('device');
+  await page.setViewportSize(TABLET);
+  expect(await page.evaluate('document.documentElement.scrollWidth > innerWidth')).toBe(false);
+  await page.setViewportSize(DESKTOP);
 
   const exported = async () => {
     const [download] = await Promise.all([page.waitForEvent('download'), press('Download CSV')]);
