@@ -73,6 +73,7 @@ it.each([64 * KB, 12 * MB])('resumes a broken download of %i bytes', async (size
   const { b, content, part, progress, stalled } = await sent(size);
   (await stalled()).resetAndDestroy();
   await eventually(async () => (await progress())[0].status === 'interrupted');
+  expect((await progress())[0].bytes).toBeLessThan(size);
   await part('-10');
   expect(await isWaiting(b)).toBe(true);
   expect((await part('1000-')).equals(content.subarray(1000))).toBe(true);

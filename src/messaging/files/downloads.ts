@@ -143,7 +143,8 @@ export class Downloads {
     return this.#parts.store.page(request, query, (row: RecipientRow) => {
       const open = this.#open.get(`${file.id} ${row.no}`);
       const { parts, broken } = parseProgress(row.progress);
-      const unconfirmed = open?.isSending ? open : broken;
+      // One that broke off with its end in network buffers would look complete.
+      const unconfirmed = open?.isSending ? open : broken && broken.end < file.size && broken;
       return {
         entityId: row.id,
         entityName: row.name,
