@@ -66,6 +66,8 @@ export class RunControl {
     running?.stop.stop(new Cancelled(CANCELLED));
     await running?.ended;
     const { status = 'cancelled' } = records.find(runId) ?? {};
+    // It met an outage, and went back to its queue, just before it was stopped.
+    if (running && status === 'queued') return this.cancel(principal, runId);
     if (!isOver(status))
       throw unavailable('storage_error', 'The cancellation could not be stored, and the run goes on.');
   }

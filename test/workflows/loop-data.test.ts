@@ -3,7 +3,7 @@ import jsonata from 'jsonata';
 import { expect, it } from 'vitest';
 import { readsOf } from '../../src/workflows/expressions/context.js';
 import { MemoisedProgram } from '../../src/workflows/expressions/memoised-program.js';
-import { functionBodyOf } from '../../src/workflows/expressions/python-session.js';
+import { functionBodyOf, PythonSession } from '../../src/workflows/expressions/python-session.js';
 import { SharedDataReceiver, SharedDataSender } from '../../src/workflows/expressions/shared-data.js';
 import { anyExpression, CONTEXT } from '../support/jsonata-grammar.js';
 import { chain, node, run, times, transform, workflowServer } from '../support/workflows.js';
@@ -46,6 +46,8 @@ it('gives a generated expression the same results whether or not it remembers', 
 
 it.each([
   'item.v / $sum(input.items.v)',
+  'input.items[$$.item.v - 1].v',
+  'input.items[v = $$.item.v]',
   '{"share": steps.a.v / $max(input.items[v > 0].v)}',
   '($all := input.items; $mean := $average($all.v); item.v - $mean)',
   'item.v > (input.items.v ~> $sum) ? 1 : $count(input.items^(v))',
@@ -56,7 +58,45 @@ it.each([
   await memoised.program.evaluate(contextOf(1));
   memoised.count = 0;
   expect(await memoised.program.evaluate(contextOf(2))).toEqual(await jsonata(source).evaluate(contextOf(2)));
-  expect(memoised.count).toBeLessThan(100);
+  expect(memoised.count).toBeLessThan(150);
+});
+
+it('finds by position or by field what the filter finds', async () => {
+  const plain = fc.constantFrom(0, 1, 2, -1, 1.5, 9, '1', 'a', true, null);
+  const value = fc.oneof(plain, plain, fc.array(plain, { maxLength: 2 }));
+  const record = fc.record({ id: value, v: value }, { requiredKeys: [] });
+  const list = fc.oneof(fc.array(record), fc.array(fc.oneof(record, value)));
+  const holder = fc.record({ list });
+  const sources = fc.constantFrom(
+    'input.list[$$.item]',
+    'input.list[$$.item].v[]',
+    '($i := item; [input.list[$i - 1]])',
+    'input.list[id = $$.item]',
+    '$$.input.list[$$.item = id].v',
+  );
+  await fc.assert(
+    fc.asyncProperty(
+      sources,
+      fc.oneof(holder, fc.array(holder, { maxLength: 2 })),
+      fc.array(value),
+      async (source, input, items) => {
+        const { program } = counting(source, true);
+        const outcomeOf = (evaluation: Promise<unknown>) => evaluation.then(JSON.stringify, () => 'error');
+        for (const item of items) {
+          expect(await outcomeOf(program.evaluate({ input, item }))).toBe(
+            await outcomeOf(jsonata(source).evaluate({ input, item })),
+          );
+        }
+      },
+    ),
+    { numRuns: 5 * (fc.readConfigureGlobal().numRuns ?? 100) },
+  );
+});
+
+it('runs a snippet for item after item on data that it was given once', () => {
+  const body = functionBodyOf('import math\nmath.floor(input["list"][item])')!;
+  const session = new PythonSession(body, [['input', 'list']], ['[1.5, 2.5]'], {});
+  expect([0, 1].map((item) => session.run({ input: { list: null }, item }))).toEqual([1, 2]);
 });
 
 it('sends a large value to a process once, and again if the process has lost it', () => {

@@ -24,6 +24,8 @@ import { callFlow } from './sub-flow.js';
 /** A linear expression runs in the server's process while its weight times its data's is below this. */
 const MAX_INLINE_COST = 100_000;
 const MAX_INLINE_DATA_WEIGHT = 4000;
+/** Lower, since the sandbox reads a loop's data once, and the server's process would for each item. */
+const MAX_INLINE_DATA_WEIGHT_IN_LOOP = 500;
 /** That product is a bound; this much of it makes one of the pacer's units. */
 const COST_PER_UNIT = 16;
 
@@ -104,8 +106,9 @@ export class Attempt implements Step, SandboxCaller {
   async #evaluate(expression: Expression, context: Context): Promise<unknown> {
     const { source, reads, inline } = expression;
     for (const text of missingKeysOf(expression, context.config)) this.notice(`${text}.`);
-    const weight = inline ? weigh(context, MAX_INLINE_DATA_WEIGHT) : Infinity;
-    if (!inline || weight > MAX_INLINE_DATA_WEIGHT || weight * inline.weight > MAX_INLINE_COST) {
+    const maxWeight = this.#isInLoop ? MAX_INLINE_DATA_WEIGHT_IN_LOOP : MAX_INLINE_DATA_WEIGHT;
+    const weight = inline ? weigh(context, maxWeight) : Infinity;
+    if (!inline || weight > maxWeight || weight * inline.weight > MAX_INLINE_COST) {
       const json = await this.#inSandbox({
         language: 'jsonata',
         source,
@@ -197,6 +200,10 @@ export class Attempt implements Step, SandboxCaller {
     this.#run.notice(`Node "${this.#node.id}": ${text}`);
   }
 
+  get #isInLoop(): boolean {
+    return this.#scope.path !== '';
+  }
+
   #contextOf(reads: Reads): Context {
     return project(this.#scope.context, reads) as Context;
   }
@@ -210,8 +217,7 @@ export class Attempt implements Step, SandboxCaller {
     const isUntimed = this.#node.timeoutMs === undefined;
     if (isUntimed) this.#setTimeout(DEFAULT_NODE_TIMEOUT_MS);
     try {
-      const isInLoop = this.#scope.path !== '';
-      return await this.#run.parts.sandbox.run(this, isInLoop ? request : { ...request, reads: undefined });
+      return await this.#run.parts.sandbox.run(this, this.#isInLoop ? request : { ...request, reads: undefined });
     } finally {
       if (isUntimed) this.#setTimeout(Infinity);
     }

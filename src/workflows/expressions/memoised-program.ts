@@ -4,8 +4,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type jsonata from 'jsonata';
 import { guardConfigurations, type IsOptional, optionalConfigurationsOf } from './configuration-guard.js';
 import { type Context, project } from './context.js';
+import { withDirectFilter } from './direct-filter.js';
 import { readsOfExpression } from './jsonata-reads.js';
-import { childrenOf, hasOnly, type Term, termsIn } from './syntax.js';
+import { callOf, childrenOf, hasOnly, type Term, termsIn, variableOf } from './syntax.js';
 
 /** Bounds the work of preparing a program, and the values that it keeps. */
 const MAX_MEMOISED_TERMS = 100;
@@ -23,9 +24,6 @@ const PARTS_IN_PLACE: Readonly<Record<string, readonly string[]>> = {
   apply: ['lhs'],
   template: ['parts'],
 };
-
-const variable = (name: string): Term => ({ type: 'variable', value: name });
-const call = (name: string): Term => ({ type: 'function', procedure: variable(name), arguments: [] });
 
 /** An assignment outside a block sets a variable for the terms that follow, so it cannot be skipped. */
 const assigns = (term: Term): boolean =>
@@ -79,7 +77,8 @@ export class MemoisedProgram {
     // A template's parts are the only terms without a type.
     const parts = (term.type ? (PARTS_IN_PLACE[term.type] ?? []) : ['expression']).filter((part) => term[part]);
     const copy = { ...term, ...Object.fromEntries(parts.map((part) => [part, this.#rewrite(term[part] as Term)])) };
-    return isMemoised ? this.#memoise(term, copy, id) : copy;
+    if (!isMemoised) return copy;
+    return this.#memoise(term, term.type === 'path' ? withDirectFilter(copy, this.#program, id) : copy, id);
   }
 
   /** Makes `$has() ? $last() : ($value := rewritten; $keep())`, under names that no expression can spell. */
@@ -109,9 +108,9 @@ export class MemoisedProgram {
     });
     const compute = {
       type: 'block',
-      expressions: [{ type: 'bind', lhs: variable('the value'), rhs: rewritten }, call(`keep ${id}`)],
+      expressions: [{ type: 'bind', lhs: variableOf('the value'), rhs: rewritten }, callOf(`keep ${id}`)],
     };
     // biome-ignore lint/suspicious/noThenProperty: JSONata names the branch so.
-    return { type: 'condition', condition: call(`has ${id}`), then: call(`last ${id}`), else: compute };
+    return { type: 'condition', condition: callOf(`has ${id}`), then: callOf(`last ${id}`), else: compute };
   }
 }

@@ -38,7 +38,7 @@ export function functionBodyOf(code: string): string | undefined {
 }
 
 const programOf = (body: string): string => `
-def __serve():
+def __serve(__paths, __texts, __json):
     def __snippet(${SNIPPET_NAMES.join(', ')}):
 ${body}
     __values = [__json.loads(__text) for __text in __texts]
@@ -52,7 +52,7 @@ ${body}
             __holder[__path[-1]] = __value
         __result = __snippet(${SNIPPET_NAMES.map((name) => `__context.get("${name}")`).join(', ')})
 import json as __json
-__serve()`;
+__serve(__paths, __texts, __json)`;
 
 export class PythonSession {
   #paused: MontySnapshot;

@@ -25,6 +25,13 @@ export const hasOnly = (term: Term, ...keys: string[]): boolean =>
 export const variableName = (term: Term | undefined): string | undefined =>
   term?.type === 'variable' && hasOnly(term) ? String(term.value) : undefined;
 
+export const variableOf = (name: string): Term => ({ type: 'variable', value: name });
+export const callOf = (name: string, ...values: Term[]): Term => ({
+  type: 'function',
+  procedure: variableOf(name),
+  arguments: values,
+});
+
 /** The term and all beneath it, each once, outer ones first. */
 export function termsIn(term: Term): Term[] {
   const found = new Set([term]);
