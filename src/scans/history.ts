@@ -130,6 +130,10 @@ const summaryOf = (row: SummaryRow): ScanSummary => ({ ...row, createdAt: toIso(
 
 const clipped = (place: string | undefined): string | null => place?.slice(0, MAX_PLACE_CHARS) ?? null;
 
+/** For text that leaves the server. A URL's query often holds a token of no known shape. */
+export const withoutUrlSecrets = (place: string): string =>
+  place.replace(/^(\w+:\/\/)(?:[^/?#]*@)?([^?#]*).*/s, '$1$2');
+
 /** Inside a write: notes where a scanned file went, when it is delivered or released. */
 export function setDestination(store: Store, scanId: string, destination: string): void {
   store.run('UPDATE scans SET destination = ? WHERE id = ?', clipped(destination), scanId);

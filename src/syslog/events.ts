@@ -4,7 +4,7 @@ import type { AuditEntry } from '../accounts/audit.js';
 import { toIso } from '../base/clock.js';
 import { masked } from '../engines/excerpt.js';
 import type { Alert } from '../messaging/alerts.js';
-import type { ScanTicket } from '../scans/history.js';
+import { type ScanTicket, withoutUrlSecrets } from '../scans/history.js';
 import type { ScanResult } from '../scans/result-schema.js';
 
 const MAX_TEXT_CHARS = 1024;
@@ -22,9 +22,7 @@ export interface SyslogEvent {
 const textOf = (value: unknown): string | undefined =>
   typeof value === 'string' && value !== '' ? masked(value, MAX_TEXT_CHARS) : undefined;
 
-/** A URL's query often holds a token of no known shape. */
-const placeOf = (place: unknown): string | undefined =>
-  textOf(typeof place === 'string' ? place.replace(/^(\w+:\/\/)(?:[^/?#]*@)?([^?#]*).*/s, '$1$2') : undefined);
+const placeOf = (place: unknown): string | undefined => textOf(typeof place === 'string' && withoutUrlSecrets(place));
 
 /** Undefined for an Allow, unless only monitor mode made it one. */
 export function scanEvent(ticket: ScanTicket, result: ScanResult, now: number): SyslogEvent | undefined {

@@ -85,6 +85,22 @@ it('keeps to allow-lists, mutes and hidden engines, and does not repeat what a s
   expect(JSON.stringify(alerts)).not.toMatch(/feed\.txt|known-bad-hash/);
 });
 
+it("keeps a URL's query out of the alert's message, which goes to syslog", async () => {
+  const { admin, appliance, operator, list } = await site();
+  const account = appliance.accounts.find(operator.account.id)!;
+  const source = 'https://files.example/a.txt?sig=xyz';
+  const file = {
+    scanType: 'file',
+    source: { bytes: Buffer.from(BAD) },
+    name: 'a.txt',
+    size: BAD.length,
+    sha256,
+  } as const;
+  await appliance.scanner.scan({ account, requestId: 'r', origin: 'icap', source, destination: '10.0.0.7' }, file);
+  await list(sha1);
+  expect((await alertsOf(admin))[0].message).toContain('from https://files.example/a.txt, and went to 10.0.0.7.');
+});
+
 it('notices a held file once it is released', async () => {
   const { admin, list, lookBack } = await site({ engines: ['threat-feeds', 'signatures'] });
   const device = admin.as((await admin.create('/api/entities', { name: 'pump' })).apiKey);

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -93,6 +94,12 @@ it('scans on both workers and on the server at once, with the same verdicts', as
   expect(there[3].safetyScore.coverageNote).toContain('level 4');
   expect((await admin.get(`/api/scan/${there[0].scanId}`)).body.result.worker).toBe(there[0].worker);
   await broker.emptied();
+});
+
+it('keeps the hashes of the members that a worker found', async () => {
+  const { body } = await admin.scan(gzipSync(gzipSync('deep inside')));
+  const { scans } = (await admin.get(`/api/account/history?search=${hash('md5', 'deep inside')}`)).body;
+  expect([typeof body.worker, scans]).toMatchObject(['string', [{ scanId: body.scanId }]]);
 });
 
 it("applies a profile's options on a worker", async () => {

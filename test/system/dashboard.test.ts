@@ -7,9 +7,11 @@ import { accessibilityFaults, handsOn, openBrowser, signIn, visit } from '../sup
 import { eventually } from '../support/client.js';
 import { burst, frame } from '../support/clips.js';
 import { EICAR } from '../support/eicar.js';
+import { digest } from '../support/feeds.js';
 import { HEARTBEAT, newDevice, transfer } from '../support/fleet.js';
 import { receiver } from '../support/receiver.js';
 import { testServer } from '../support/server.js';
+import { temporaryFolder } from '../support/temporary.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const PASSWORD = 'a long enough password';
@@ -111,6 +113,25 @@ it('pages and searches the history, and spells out a name that would read backwa
   expect(await page.locator('tbody tr').count()).toBe(1);
   await field('Verdict').selectOption('Error');
   await see('Nothing matches');
+});
+
+it('leads from the alert of a late listing to the scan, and to every scan of that file', async () => {
+  await server.admin.scan(zip({ 'tool.txt': 'listed later' }), { name: 'tools.zip' });
+  const { accounts, engineAdmin } = server.appliance;
+  const operator = { account: { id: accounts.operatorAccountId() as string } };
+  await engineAdmin.import(operator, {
+    paths: [temporaryFolder({ 'feed.txt': digest('md5', 'listed later') })],
+    name: 'late',
+  });
+  await visit(page, '/alerts?type=allowed_file_listed');
+  await follow('Open the scan');
+  await see('Listed after this scan');
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await follow('Show every scan of it');
+  await eventually(async () => (await page.locator('tbody tr').count()) === 1);
+  await see('tools.zip');
+  await engineAdmin.remove(operator, 'late');
+  await server.admin.post('/api/alerts/acknowledge');
 });
 
 it('makes a monitoring profile from a preset, warns of it, and lists what it would have stopped', async () => {

@@ -3,7 +3,7 @@ import { toIso } from '../../base/clock.js';
 import { KB } from '../../base/units.js';
 import { clip } from '../../engines/excerpt.js';
 import type { Store } from '../../store/store.js';
-import type { Listing } from '../history.js';
+import { type Listing, withoutUrlSecrets } from '../history.js';
 
 /** The list of scans ends with the one that reaches this, which leaves the details below an alert's 16 KB. */
 const SCANS_BYTES = 6 * KB;
@@ -44,7 +44,7 @@ function scanOf({ scanId, name, origin, address, source, destination, createdAt 
 function messageOf(latest: Row, { path, threat, description, isDefinite }: Listing, count: number): string {
   const { scanId, name, origin, address, source, destination, createdAt } = latest;
   const file = `${path ? `${short(path, 100)} in ` : ''}${short(name || 'an unnamed file', 100)}`;
-  const from = [source && short(source), address && (source ? `(client ${address})` : address)]
+  const from = [source && short(withoutUrlSecrets(source)), address && (source ? `(client ${address})` : address)]
     .filter(Boolean)
     .join(' ');
   const listedAs = threat
@@ -56,7 +56,7 @@ function messageOf(latest: Row, { path, threat, description, isDefinite }: Listi
     `An allowed file is now listed: ${file}, as ${listedAs}.`,
     count > 1 ? `It went through ${count} times, last in scan` : 'It went through in scan',
     `${scanId} at ${toIso(createdAt)}.`,
-    `It came by ${origin}${from && ` from ${from}`}${destination ? `, and went to ${short(destination)}` : ''}.`,
+    `It came by ${origin}${from && ` from ${from}`}${destination ? `, and went to ${short(withoutUrlSecrets(destination))}` : ''}.`,
   ].join(' ');
 }
 
