@@ -20,7 +20,7 @@ const BLOCK_BYTES = 512n;
 
 export interface Arrival {
   readonly path: string;
-  readonly stamp: string;
+  stamp: string;
   /** Why it cannot be taken, when listing shows that. */
   readonly obstacle?: string;
   dueAt: number;
@@ -58,16 +58,15 @@ export class Arrivals {
     return [...this.#seen.values()].some(({ dueAt, failures }) => failures === 0 && dueAt > now && dueAt <= soon);
   }
 
-  /** Lists in/, and returns what is due. */
-  async poll(isBusy: (path: string) => boolean): Promise<Arrival[]> {
+  async list(isBusy: (path: string) => boolean): Promise<void> {
     const seen = new Map<string, Arrival>();
-    const startedAt = this.#clock();
     const note = (path: string, stamp: string, waitMs: number, obstacle?: string): void => {
       const known = this.#seen.get(path);
-      seen.set(
-        path,
-        known?.stamp === stamp ? known : { path, stamp, obstacle, dueAt: this.#clock() + waitMs, failures: 0 },
-      );
+      const dueAt = this.#clock() + waitMs;
+      const arrival = known?.stamp === stamp ? known : { path, stamp, obstacle, dueAt, failures: 0 };
+      // The temporary file beside it may have gone.
+      if (arrival.failures === 0) arrival.dueAt = Math.min(arrival.dueAt, dueAt);
+      seen.set(path, arrival);
     };
     const list = async (folder: Folder, prefix: string, depth: number): Promise<void> => {
       const names = new Set((await folder.names()).sort());
@@ -100,12 +99,22 @@ export class Arrivals {
     };
     await this.#share.within(IN, (folder) => list(folder, '', 0));
     this.#seen = seen;
-    return this.#withoutOpen([...seen.values()].filter(({ path, dueAt }) => dueAt <= startedAt && !isBusy(path)));
+  }
+
+  /** They need not be listed again first, since whoever takes one checks its stamp. */
+  due(isBusy: (path: string) => boolean): Promise<Arrival[]> {
+    const now = this.#clock();
+    return this.#withoutOpen([...this.#seen.values()].filter(({ path, dueAt }) => dueAt <= now && !isBusy(path)));
   }
 
   /** It has been dealt with, so whatever has its name next is new. */
   forget(path: string): void {
     this.#seen.delete(path);
+  }
+
+  /** It was not as listed, and waits for the next listing. */
+  markChanged(arrival: Arrival): void {
+    Object.assign(arrival, { stamp: '', dueAt: Infinity });
   }
 
   #waitFor(path: string, { size, blocks }: BigIntStats): number {

@@ -58,8 +58,13 @@ export class Batches {
   }
 
   async #write({ id, versions, started_at: startedAt, last_at: endedAt }: BatchRow): Promise<void> {
-    const rows = await this.#store.read<{ entry: string }>('SELECT entry FROM drop_entries WHERE batch_id = ?', id);
-    const entries = rows.map(({ entry }) => JSON.parse(entry) as ReportEntry);
+    const sql = 'SELECT entry FROM drop_entries WHERE batch_id = ? ORDER BY rowid';
+    const all = (await this.#store.read<{ entry: string }>(sql, id)).map(
+      ({ entry }) => JSON.parse(entry) as ReportEntry,
+    );
+    // A file that was stuck for a part of the batch is counted once.
+    const latest = new Map(all.map((entry) => [entry.path, entry]));
+    const entries = all.filter((entry) => entry.outcome !== 'left' || latest.get(entry.path) === entry);
     const batch = { sources: [this.#share.path], startedAt, endedAt };
     const report = reportOf(batch, JSON.parse(versions) as Versions, entries);
     // Windows takes no colon in a name.

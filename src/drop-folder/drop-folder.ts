@@ -27,8 +27,9 @@ import { describeProblem } from './problems.js';
 import type { ReportEntry, Versions } from './report.js';
 
 const POLL_MS = SECOND_MS;
-/** Listing a large or slow share takes at most one part in this many of the time. */
-const LISTING_SHARE = 5;
+/** A large or slow share rests for this many times as long as it took to list. */
+const LISTING_PAUSE_FACTOR = 4;
+const MAX_LISTING_PAUSE_MS = 60 * SECOND_MS;
 const FILES_AT_ONCE = 16;
 const MAX_RETRY_MS = 30 * SECOND_MS;
 /** How long a release or a stop waits for a share that may hang. */
@@ -162,6 +163,7 @@ export class DropFolder implements DropOutlet {
       this.#trackReleased();
       void this.#advanceDue();
       if (performance.now() >= this.#nextListingAt) await this.#list();
+      await this.#takeDue();
       await this.#lateWrites.poll((path) => {
         const advice = 'It is taken again, whole; the first copy is incomplete. Raise dropSettleMs';
         return this.#warn(path, `The dropped file ${displayed(path)} was written to after it was taken. ${advice}.`);
@@ -181,11 +183,16 @@ export class DropFolder implements DropOutlet {
 
   async #list(): Promise<void> {
     const startedAt = performance.now();
-    for (const arrival of await this.#arrivals.poll((path) => this.#isBusy(path))) {
+    await this.#arrivals.list((path) => this.#isBusy(path));
+    const now = performance.now();
+    this.#nextListingAt = now + Math.min(LISTING_PAUSE_FACTOR * (now - startedAt), MAX_LISTING_PAUSE_MS);
+  }
+
+  async #takeDue(): Promise<void> {
+    for (const arrival of await this.#arrivals.due((path) => this.#isBusy(path))) {
       this.#taken.add(arrival.path);
       void this.#queue.add(() => this.#take(arrival).finally(() => this.#taken.delete(arrival.path)));
     }
-    this.#nextListingAt = startedAt + LISTING_SHARE * (performance.now() - startedAt);
   }
 
   #isBusy(path: string): boolean {
@@ -204,7 +211,7 @@ export class DropFolder implements DropOutlet {
         return this.#advance(this.#track(move), copy);
       });
     } catch (error) {
-      if (error instanceof Changed) return this.#arrivals.forget(path);
+      if (error instanceof Changed) return this.#arrivals.markChanged(arrival);
       this.#postpone(arrival);
       const problem = `It was not scanned, since ${describeProblem(error)}.`;
       if (problem === arrival.problem) return;

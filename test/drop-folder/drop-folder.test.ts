@@ -190,6 +190,7 @@ it('judges a file above the size limit by its hashes', async () => {
     { outcome: 'held', recommendedAction: 'Review', reason: expect.stringContaining('larger than the limit of 1 MB') },
   ]);
   expect(reportsIn(root).map(({ content }) => content.sets.length)).toContain(2);
+  await expect.poll(() => scansOf(hash('md5', good))).toMatchObject([{ destination: `${outDir}/h/good` }]);
   await admin.create('/api/allowed-hashes', { hash: hash('sha256', unknown) });
   await act('rescan', entries[2].quarantineId);
   await reported(root, 'h/', 4);
