@@ -10,6 +10,7 @@ import { parseSyslogAddress } from '../syslog/address.js';
 import { alertEvent, auditEvent, scanEvent } from '../syslog/events.js';
 import { Forwarder } from '../syslog/forwarder.js';
 import { SyslogQueue } from '../syslog/queue.js';
+import type { SyslogStatus } from '../syslog/status.js';
 import { type Transport, transportTo } from '../syslog/transports.js';
 import type { Metrics } from './metrics.js';
 import type { Settings } from './settings.js';
@@ -23,14 +24,6 @@ interface SyslogNeeds {
   readonly metrics: Metrics;
   readonly clock: Clock;
   readonly log: Logger;
-}
-
-export interface SyslogStatus {
-  readonly url: string;
-  readonly queued: number;
-  /** Those of which the receiver has not been told yet. */
-  readonly dropped: number;
-  readonly problem?: string;
 }
 
 export interface Syslog {

@@ -3,11 +3,11 @@
 import { resolve } from 'node:path';
 import type { Appliance } from '../app/appliance.js';
 import { connectionLimitOf } from '../app/settings.js';
-import type { SyslogStatus } from '../app/wire-syslog.js';
 import { VERSION } from '../base/package.js';
 import type { ClusterStatus } from '../cluster/status.js';
 import type { DropFolderStatus } from '../drop-folder/drop-folder.js';
 import type { EngineStatus } from '../engines/loader.js';
+import type { SyslogStatus } from '../syslog/status.js';
 import type { Certificate } from './certificate.js';
 
 export interface ServerStatus {

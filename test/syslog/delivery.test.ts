@@ -103,6 +103,10 @@ it('drops the oldest events of a full queue, and says so', async () => {
     await admin.create('/api/profiles', { name: 'last' });
     return appliance.syslog.status()?.queued === 5;
   });
+  expect((await admin.get('/api/syslog')).body).toMatchObject({
+    url: siem.settings.syslog,
+    problem: expect.any(String),
+  });
   expect((await admin.get('/api/alerts')).body.alerts).toMatchObject([{ type: 'syslog_overflow', count: 1 }]);
   siem.fault = undefined;
   const { count } = await siem.got('event', 'syslog.overflow');

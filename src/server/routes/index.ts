@@ -13,6 +13,7 @@ import { operatorRoutes } from './operator.js';
 import { profileRoutes } from './profiles.js';
 import { scanRoutes } from './scans.js';
 import { sessionRoutes } from './session.js';
+import { syslogRoutes } from './syslog.js';
 import { workerRoutes } from './workers.js';
 import { startRunRoute, workflowRoutes } from './workflows/index.js';
 
@@ -36,6 +37,7 @@ export function allRoutes(appliance: Appliance): Route[] {
     ...operatorRoutes(appliance),
     ...engineRoutes(appliance),
     ...workerRoutes(appliance),
+    ...syslogRoutes(appliance),
     route({
       method: 'get',
       path: '/openapi.json',

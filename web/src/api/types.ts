@@ -47,6 +47,7 @@ export type { PresetView, ProfileView } from '../../../src/scans/profile-schema'
 export type { ResultFinding, ScanAnswer, ScanResult } from '../../../src/scans/result-schema';
 export type { Delivery } from '../../../src/scans/webhooks';
 export type { ThreatLevel } from '../../../src/scoring/verdict';
+export type { SyslogStatus } from '../../../src/syslog/status';
 export type {
   EdgeDefinition,
   NodeDefinition,

@@ -14,6 +14,7 @@ import { type Allowance, AllowanceTile, AllowanceWarning } from './allowances';
 import { FirstSteps } from './first-steps';
 import { EngineHealth, OpenAlerts } from './health';
 import { MonitorWarning } from './monitor-warning';
+import { SyslogWarning } from './syslog-warning';
 
 /** Slow, since on some plans these reads count against the scan API's rate limit. */
 const REFRESH = { refreshMs: 6 * LIVE_MS };
@@ -144,6 +145,7 @@ export function OverviewPage(): ReactNode {
         <AllowanceWarning key={allowance.label} allowance={allowance} />
       ))}
       <MonitorWarning />
+      <SyslogWarning />
       <FirstSteps />
       <div className="tiles">
         {allowances.map((allowance) => (
