@@ -99,6 +99,7 @@ describe('a form', () => {
         ),
       ),
     ],
+    ["a part's headers", joined('--b\r\nX: ', EICAR, '\r\n\r\n\r\n--b--')],
     ['a body that is no multipart', ZIP],
   ])('is stopped for %s', async (_place, body) => {
     expect(await post(body)).toBe(NAME);

@@ -10,6 +10,8 @@ export const MAX_PIECES = 1000;
 const MAX_FIELDS = 100_000;
 /** A shorter text is not scanned by itself, since it may be a password, whose hash history would then hold. */
 const MIN_LONE_FIELD_BYTES = 64;
+const MAX_PART_HEAD_BYTES = 2048;
+const PLAIN_HEAD = /^(?:--\s*$|\r?\n(?:content-[a-z-]{1,30}:[\t -\xff]*\r?\n){0,8}\r?\n)/i;
 const DATA_URI = /^data:([\w.+/-]{0,100})[^,]{0,100};base64,/i;
 const NOT_IN_TOKEN = /[^\w+/=.,:;%&?~#|-]/;
 const NOT_IN_ENCODED_FORM = /[^\x21-\x7e]/;
@@ -56,22 +58,32 @@ export class Pieces {
   }
 }
 
-function countOf(text: string, body: Buffer): number {
-  let count = 0;
-  for (let at = body.indexOf(text, 0, 'latin1'); at >= 0; at = body.indexOf(text, at + 1, 'latin1')) count++;
-  return count;
+/** Whether every delimiter is followed by the usual headers alone, and whether they all follow one kind of line break. */
+function checkDelimiters(body: Buffer, boundary: string): { isPlain: boolean; isAmbiguous: boolean } {
+  const delimiter = Buffer.from(`--${boundary}`, 'latin1');
+  const breaks = new Set<boolean>();
+  let isPlain = boundary !== '' && body.subarray(0, 2 + delimiter.length).includes(delimiter);
+  for (let at = body.indexOf(delimiter), count = 0; at >= 0; at = body.indexOf(delimiter, at + 1)) {
+    if (++count > MAX_FIELDS + MAX_PIECES) return { isPlain: false, isAmbiguous: true };
+    if (at > 0 && body[at - 1] !== 0x0a) continue;
+    if (at > 0) breaks.add(body[at - 2] === 0x0d);
+    const end = at + delimiter.length;
+    isPlain &&= PLAIN_HEAD.test(body.toString('latin1', end, end + MAX_PART_HEAD_BYTES));
+  }
+  return { isPlain, isAmbiguous: breaks.size > 1 };
 }
 
+/** False for a body that may hold more than its parts, which must then be scanned whole too. */
 export function openMultipart(
   body: Buffer,
   contentType: string,
   boundary: string,
   pieces: Pieces,
   budget: UnpackBudget,
-): void {
+): boolean {
+  const { isPlain, isAmbiguous } = checkDelimiters(body, boundary);
   // Strict servers split only after CRLF and lenient ones after LF too, so they would find different files.
-  const [strict, lenient] = [countOf(`\r\n--${boundary}`, body), countOf(`\n--${boundary}`, body)];
-  if (strict > 0 && lenient > strict) pieces.unexamined ??= 'its boundary follows two kinds of line break';
+  if (isAmbiguous && boundary !== '') pieces.unexamined ??= 'its parts can be split in more than one way';
   const message = Buffer.concat([Buffer.from(`Content-Type: ${contentType}\r\n\r\n`, 'latin1'), body]);
   for (const part of messageParts(message, budget)) {
     if (part.kind === 'gap') pieces.unexamined ??= part.reason;
@@ -79,9 +91,10 @@ export function openMultipart(
     const isField = part.origin === 'body' || (part.name === 'part' && part.type === 'application/json');
     if (isField) pieces.addField(part.bytes);
     else pieces.addFile({ name: fileNameOf(part.name), bytes: part.bytes, mediaType: part.type });
-    if (pieces.isFull) return;
+    if (pieces.isFull) break;
   }
   if (budget.timeIsUp) pieces.unexamined ??= 'it does not open in the time allowed';
+  return isPlain;
 }
 
 /** False for a body that only has a form's type, as whatever `curl --data-binary` sends does. */

@@ -34,15 +34,8 @@ export default async function openBody({ source, message, maxBytes, timeoutMs }:
   const pieces = new Pieces();
   let isOpened = false;
   if (mediaType.startsWith('multipart/')) {
-    openMultipart(bytes, contentType, boundary, pieces, budget);
-    // A download is also saved as it is, and so is an upload that is no multipart after all.
-    isOpened =
-      isUpload &&
-      boundary !== '' &&
-      bytes
-        .toString('latin1', 0, boundary.length + 4)
-        .trimStart()
-        .startsWith(`--${boundary}`);
+    // A download is also saved as it is.
+    isOpened = openMultipart(bytes, contentType, boundary, pieces, budget) && isUpload;
   } else if (isUpload && mediaType === 'application/x-www-form-urlencoded') {
     isOpened = openUrlEncoded(bytes, pieces);
   }
