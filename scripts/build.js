@@ -28,5 +28,5 @@ if (existsSync('dist/src/cli/main.js')) chmodSync('dist/src/cli/main.js', 0o755)
 
 buildNative();
 vendorNativePackages();
-await buildWeb(filesUnder('web'));
+await buildWeb([...filesUnder('web'), 'src/base/text-order.ts']);
 await buildCommand();

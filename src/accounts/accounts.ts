@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
 import { hashOf, type IssuedKey, type Keys } from './keys.js';
@@ -81,6 +82,8 @@ const withKey = (account: AccountView, { id, apiKey, profileId }: IssuedKey): Ne
   profileId,
 });
 
+const LIST_FIELDS: ListFields = { text: { name: 'name', plan: 'plan', id: 'id' }, values: { createdAt: 'created_at' } };
+
 export class Accounts {
   readonly #parts: AccountsParts;
   readonly #store: Store;
@@ -151,7 +154,7 @@ export class Accounts {
   }
 
   list(query: PageQuery): Promise<Page<AccountView>> {
-    return this.#store.page({ from: 'accounts', where: {}, orderBy: 'rowid' }, query, viewOf);
+    return this.#store.page({ from: 'accounts', where: {}, fields: LIST_FIELDS, orderBy: 'rowid' }, query, viewOf);
   }
 
   /** Creates the operator and the first account, unless they exist. */

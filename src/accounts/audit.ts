@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { type Clock, toIso } from '../base/clock.js';
-import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
+import { instantSchema, type Page, pageQuerySchema, searchSchema } from '../base/validation.js';
+import { type ListFields, searchIn } from '../store/listing.js';
 import type { Prunable } from '../store/prune.js';
 import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
@@ -22,13 +23,25 @@ export const auditEntrySchema = z
 export type AuditEntry = z.infer<typeof auditEntrySchema>;
 
 export const auditFilterSchema = z.object({
-  action: z.string().max(200).optional(),
-  resourceType: z.string().max(200).optional(),
+  search: searchSchema,
+  action: z.string().trim().toLowerCase().max(200).optional(),
+  resourceType: z.string().trim().toLowerCase().max(200).optional(),
   from: instantSchema.optional(),
   to: instantSchema.optional(),
 });
 export const auditQuerySchema = pageQuerySchema.extend(auditFilterSchema.shape);
 type AuditFilter = z.infer<typeof auditFilterSchema>;
+
+const LIST_FIELDS: ListFields = {
+  text: {
+    who: "coalesce(user_email, details ->> 'keyName')",
+    action: 'action',
+    resourceType: 'resource_type',
+    resourceName: 'coalesce(resource_name, resource_id)',
+    details: "json_remove(details, '$.keyId', '$.keyName')",
+  },
+  values: { timestamp: 'created_at' },
+};
 
 const matching = (accountId: string, filter: AuditFilter): Record<string, unknown> => ({
   'account_id = ?': accountId,
@@ -36,6 +49,7 @@ const matching = (accountId: string, filter: AuditFilter): Record<string, unknow
   'resource_type = ?': filter.resourceType || undefined,
   'created_at >= ?': filter.from,
   'created_at < ?': filter.to,
+  ...searchIn(LIST_FIELDS, filter.search),
 });
 
 export const PRUNABLE_AUDIT_LOG: Prunable = { table: 'audit_log', timeColumn: 'created_at' };
@@ -116,6 +130,10 @@ export class AuditLog {
 
   list(accountId: string, query: z.infer<typeof auditQuerySchema>): Promise<Page<AuditEntry>> {
     const where = matching(accountId, query);
-    return this.#store.page({ from: 'audit_log', where, orderBy: 'seq DESC' }, query, auditEntryOf);
+    return this.#store.page(
+      { from: 'audit_log', where, fields: LIST_FIELDS, orderBy: 'seq DESC' },
+      query,
+      auditEntryOf,
+    );
   }
 }

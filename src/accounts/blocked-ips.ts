@@ -4,6 +4,7 @@ import { addressMatcher, isAddressRange, plainAddress } from '../base/addresses.
 import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
 import { conflict, invalid, notFound, Refusal } from '../base/errors.js';
 import { instantSchema, type Page, type PageQuery } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
 import type { Permission } from './permissions.js';
@@ -74,6 +75,11 @@ export const BLOCKED_PERMISSIONS: ReadonlySet<string> = new Set<Permission>([
 
 const IN_FORCE = 'coalesce(expires_at, 1e18) > ?';
 
+const LIST_FIELDS: ListFields = {
+  text: { ip: 'ip', reason: 'reason' },
+  values: { automatic: 'is_automatic', expiresAt: 'expires_at', createdAt: 'created_at' },
+};
+
 export class BlockedIps {
   readonly #store: Store;
   readonly #audit: AuditLog;
@@ -103,7 +109,7 @@ export class BlockedIps {
 
   list(accountId: string, query: PageQuery): Promise<Page<BlockedIp>> {
     const where = { 'account_id = ?': accountId, [IN_FORCE]: this.#clock() };
-    return this.#store.page({ from: 'blocked_ips', where, orderBy: 'rowid DESC' }, query, viewOf);
+    return this.#store.page({ from: 'blocked_ips', where, fields: LIST_FIELDS, orderBy: 'rowid DESC' }, query, viewOf);
   }
 
   create(actor: Principal, input: BlockedIpInput): Promise<BlockedIp> {

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
 import { conflict, forbidden, invalid, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
 import { writeKeepingAdmin } from './last-admin.js';
@@ -89,6 +90,11 @@ function assertWithinLock(principal: Principal, profileId: string | null, isLock
   }
 }
 
+const LIST_FIELDS: ListFields = {
+  text: { name: 'name', hint: 'hint', role: 'coalesce((SELECT name FROM roles WHERE roles.id = role), role)' },
+  values: { createdAt: 'created_at', rotatedAt: 'rotated_at' },
+};
+
 export class Keys {
   readonly #store: Store;
   readonly #audit: AuditLog;
@@ -129,7 +135,12 @@ export class Keys {
   }
 
   list(accountId: string, query: PageQuery): Promise<Page<Key>> {
-    const request = { from: 'api_keys', where: { 'account_id = ?': accountId }, orderBy: 'rowid DESC' };
+    const request = {
+      from: 'api_keys',
+      where: { 'account_id = ?': accountId },
+      fields: LIST_FIELDS,
+      orderBy: 'rowid DESC',
+    };
     return this.#store.page(request, query, (row: KeyRow) => this.#shape(row));
   }
 

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
 import { writeKeepingAdmin } from './last-admin.js';
@@ -64,6 +65,11 @@ export const NO_ROLE = '';
 
 export const recoveryHashesOf = (user: UserRow): string[] => JSON.parse(user.recovery_hashes) as string[];
 
+const LIST_FIELDS: ListFields = {
+  text: { email: 'email', role: 'coalesce((SELECT name FROM roles WHERE roles.id = role), role)' },
+  values: { createdAt: 'created_at' },
+};
+
 export class Users {
   readonly #store: Store;
   readonly #audit: AuditLog;
@@ -82,7 +88,7 @@ export class Users {
   }
 
   list(accountId: string, query: PageQuery): Promise<Page<User>> {
-    const request = { from: 'users', where: { 'account_id = ?': accountId }, orderBy: 'email' };
+    const request = { from: 'users', where: { 'account_id = ?': accountId }, fields: LIST_FIELDS, orderBy: 'email' };
     return this.#store.page(request, query, (row: UserRow) => this.#shape(row));
   }
 

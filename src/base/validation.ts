@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { invalid } from './errors.js';
 
 const MAX_ISSUES_NAMED = 5;
 
@@ -27,6 +28,12 @@ export const repeated = (one: z.ZodString, max: number): z.ZodType<string[]> =>
 
 export const MAX_PAGE_SIZE = 100;
 
+export const searchSchema = z.string().trim().max(300).optional().describe("Part of a row's text, in any letter case.");
+
+export function assertSortable(field: string, fields: readonly string[]): void {
+  if (!fields.includes(field)) throw invalid(`sort: must be one of ${fields.join(', ')}, with - in front to descend`);
+}
+
 export const pageQuerySchema = z.object({
   page: z.coerce.number().int().min(1).max(1e9).default(1),
   limit: z.coerce
@@ -36,10 +43,12 @@ export const pageQuerySchema = z.object({
     .default(25)
     .transform((limit) => Math.min(limit, MAX_PAGE_SIZE))
     .describe(`Capped at ${MAX_PAGE_SIZE}.`),
+  search: searchSchema,
+  sort: z.string().trim().max(100).optional().describe('A field, such as `name`, or `-name` to descend.'),
 });
 export type PageQuery = z.infer<typeof pageQuerySchema>;
 
-export interface Page<Item> extends PageQuery {
+export interface Page<Item> extends Pick<PageQuery, 'page' | 'limit'> {
   readonly items: Item[];
   readonly total: number;
 }

@@ -5,7 +5,8 @@ import type { Principal } from '../accounts/principal.js';
 import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
 import { notFound, tooLarge } from '../base/errors.js';
 import { KB } from '../base/units.js';
-import { type Page, pageQuerySchema } from '../base/validation.js';
+import { type Page, pageQuerySchema, searchSchema } from '../base/validation.js';
+import { type ListFields, rankOf, searchIn } from '../store/listing.js';
 import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 import { SEVERITIES, type Severity } from './events.js';
@@ -47,6 +48,7 @@ export const alertSchema = z
 export type Alert = z.infer<typeof alertSchema>;
 
 export const alertFilterSchema = z.object({
+  search: searchSchema,
   status: z.enum(['open', 'acknowledged', 'cleared']).optional().describe('Open is neither acknowledged nor cleared.'),
   type: z.enum(ALERT_TYPES).optional(),
   severity: z.enum(SEVERITIES).optional(),
@@ -93,12 +95,26 @@ const alertOf = (row: Row): Alert => ({
   clearedAt: toIsoOrNull(row.clearedAt),
 });
 
+export const SEVERITY_RANK = rankOf('severity', SEVERITIES);
+
+const LIST_FIELDS: ListFields = {
+  text: { message: 'message', entityName: 'entity_name', type: 'type' },
+  values: {
+    severity: SEVERITY_RANK,
+    count: 'count',
+    lastAt: 'last_at',
+    acknowledgedAt: 'acknowledged_at',
+    createdAt: 'created_at',
+  },
+};
+
 const matching = (accountId: string, filter: AlertFilter): Record<string, unknown> => ({
   'account_id = ?': accountId,
   ...(filter.status && { [`(${STATUS_TESTS[filter.status]}) = ?`]: 1 }),
   'type = ?': filter.type,
   'severity = ?': filter.severity,
   'entity_id = ?': filter.entityId,
+  ...searchIn(LIST_FIELDS, filter.search),
 });
 
 export class Alerts {
@@ -156,7 +172,7 @@ export class Alerts {
 
   list(accountId: string, query: z.infer<typeof alertQuerySchema>): Promise<Page<Alert>> {
     const where = matching(accountId, query);
-    const request = { columns: COLUMNS, from: 'alerts', where, orderBy: 'last_at DESC, seq DESC' };
+    const request = { columns: COLUMNS, from: 'alerts', where, fields: LIST_FIELDS, orderBy: 'last_at DESC, seq DESC' };
     return this.#store.page(request, query, alertOf);
   }
 

@@ -1,4 +1,5 @@
 // How far a sent message has come with each of its receivers, and what they answered.
+
 import { z } from 'zod';
 import { tooManyRequests } from '../accounts/rate-limiter.js';
 import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
@@ -6,6 +7,7 @@ import { notFound } from '../base/errors.js';
 import { jsonWith } from '../base/json-text.js';
 import { SECOND_MS } from '../base/units.js';
 import { type Page, pageQuerySchema } from '../base/validation.js';
+import { type ListFields, orderOf, searchTest } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { Answers } from './answers.js';
 import type { EntityLookup, EntityRow } from './entity-lookup.js';
@@ -71,6 +73,21 @@ const OUTCOME = `CASE WHEN answered_at IS NOT NULL THEN 'answered'
   WHEN status != 'pending' THEN status WHEN expires_at <= @now THEN 'expired' ELSE 'queued' END`;
 const PROGRESS = `${OUTCOME} AS outcome, delivered_at, answered_at, expires_at, answers.data AS answer`;
 
+const PROGRESS_VALUES = { status: 'outcome', delivered_at: 'delivered_at', answered_at: 'answered_at' };
+const RECEIVER_NAME = `coalesce(entities.name,
+  (SELECT name FROM former_entity_names WHERE account_id = @accountId AND no = entity_no))`;
+const RECEIVER_FIELDS: ListFields = {
+  text: { entityName: RECEIVER_NAME, answer: 'answers.data' },
+  values: PROGRESS_VALUES,
+};
+const COMMAND_FIELDS: ListFields = {
+  text: { source: 'source', data: 'messages.data', answer: 'answers.data' },
+  values: { ...PROGRESS_VALUES, received_at: 'received_at' },
+};
+
+const filterOn = (fields: ListFields): string =>
+  `(@status IS NULL OR ${OUTCOME} = @status) AND (@search IS NULL OR ${searchTest(fields, '@search')})`;
+
 function progressJson(fields: object, row: ProgressRow, texts: Record<string, string> = {}): string {
   const progress = {
     status: row.outcome,
@@ -126,7 +143,10 @@ export class Commands {
   }
 
   /** A `DeliveryReport` as JSON text. Its counts and its page are of one moment. */
-  report({ seq, received_at, account_id: accountId }: Sent, { page, limit, status }: DeliveryQuery): string {
+  report(
+    { seq, received_at, account_id: accountId }: Sent,
+    { page, limit, status, search, sort }: DeliveryQuery,
+  ): string {
     const now = this.#clock();
     const counts = Object.fromEntries(STATUSES.map((name) => [name, 0])) as Record<Status, number>;
     const counting = `SELECT ${OUTCOME} AS outcome, count(*) AS count FROM ${DELIVERIES}
@@ -134,12 +154,13 @@ export class Commands {
     for (const { outcome, count } of this.#store.all<{ outcome: Status; count: number }>(counting, { seq, now })) {
       counts[outcome] = count;
     }
+    const from = `${DELIVERIES} LEFT JOIN entities ON entities.no = entity_no
+                  WHERE message_seq = @seq AND ${filterOn(RECEIVER_FIELDS)}`;
+    const parameters = { seq, now, accountId, status: status ?? null, search: search || null };
     const rows = this.#store.all<ProgressRow & { entityId: string | null; entityName: string | null }>(
-      `SELECT ${PROGRESS}, entities.id AS entityId, coalesce(entities.name,
-         (SELECT name FROM former_entity_names WHERE account_id = @accountId AND no = entity_no)) AS entityName
-       FROM ${DELIVERIES} LEFT JOIN entities ON entities.no = entity_no
-       WHERE message_seq = @seq AND (@status IS NULL OR outcome = @status) ORDER BY entity_no LIMIT @limit OFFSET @skip`,
-      { seq, now, accountId, status: status ?? null, limit, skip: (page - 1) * limit },
+      `SELECT ${PROGRESS}, entities.id AS entityId, ${RECEIVER_NAME} AS entityName FROM ${from}
+       ORDER BY ${orderOf(RECEIVER_FIELDS, sort, 'entity_no')} LIMIT @limit OFFSET @skip`,
+      { ...parameters, limit, skip: (page - 1) * limit },
     );
     const recipients = Object.values(counts).reduce((sum, count) => sum + count);
     const summary = {
@@ -147,7 +168,11 @@ export class Commands {
       recipients,
       status: STATUSES.find((name) => counts[name] > 0) ?? null,
       counts,
-      ...{ page, limit, total: status ? counts[status] : recipients },
+      ...{
+        page,
+        limit,
+        total: status || search ? this.#store.count(`SELECT count(*) FROM ${from}`, parameters) : recipients,
+      },
     };
     const deliveries = rows.map((row) => progressJson({ entityId: row.entityId, entityName: row.entityName }, row));
     const answer = (recipients === 1 && rows[0]?.answer) || 'null';
@@ -155,13 +180,20 @@ export class Commands {
   }
 
   /** What was sent to an entity, newest first, each as JSON text. */
-  async sentTo({ no }: EntityRow, { page, limit, status }: DeliveryQuery): Promise<Page<string>> {
+  async sentTo({ no }: EntityRow, { page, limit, status, search, sort }: DeliveryQuery): Promise<Page<string>> {
     const from = `${DELIVERIES} CROSS JOIN messages ON seq = message_seq
-                  WHERE entity_no = @no AND type = 'publish' AND (@status IS NULL OR ${OUTCOME} = @status)`;
-    const parameters = { no, now: this.#clock(), status: status ?? null, limit, skip: (page - 1) * limit };
+                  WHERE entity_no = @no AND type = 'publish' AND ${filterOn(COMMAND_FIELDS)}`;
+    const parameters = {
+      no,
+      now: this.#clock(),
+      status: status ?? null,
+      search: search || null,
+      limit,
+      skip: (page - 1) * limit,
+    };
     const rows = await this.#store.read<ProgressRow & MessageRow>(
       `SELECT seq, account_id, source, received_at, messages.data, ${PROGRESS} FROM ${from}
-       ORDER BY message_seq DESC LIMIT @limit OFFSET @skip`,
+       ORDER BY ${orderOf(COMMAND_FIELDS, sort, 'message_seq DESC')} LIMIT @limit OFFSET @skip`,
       parameters,
     );
     const [counted] = await this.#store.read<{ total: number }>(`SELECT count(*) AS total FROM ${from}`, parameters);

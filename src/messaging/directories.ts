@@ -1,4 +1,5 @@
 // Folders for entities. They nest, and mean nothing to routing.
+
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
@@ -6,6 +7,7 @@ import type { Actor } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 
 const MAX_DIRECTORIES = 5000;
@@ -35,6 +37,11 @@ type Row = Omit<Directory, 'createdAt'> & { createdAt: number };
 
 const directoryOf = (row: Row): Directory => ({ ...row, createdAt: toIso(row.createdAt) });
 
+const LIST_FIELDS: ListFields = {
+  text: { name: 'name' },
+  values: { entityCount: 'entityCount', createdAt: 'created_at' },
+};
+
 export class Directories {
   readonly #store: Store;
   readonly #audit: AuditLog;
@@ -55,7 +62,11 @@ export class Directories {
 
   list(accountId: string, query: PageQuery): Promise<Page<Directory>> {
     const where = { 'account_id = ?': accountId };
-    return this.#store.page({ columns: COLUMNS, from: 'directories', where, orderBy: 'name, id' }, query, directoryOf);
+    return this.#store.page(
+      { columns: COLUMNS, from: 'directories', where, fields: LIST_FIELDS, orderBy: 'name, id' },
+      query,
+      directoryOf,
+    );
   }
 
   create(actor: Actor, { name, parentId = null }: DirectoryInput): Promise<Directory> {

@@ -1,4 +1,5 @@
 // The register of devices.
+
 import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
@@ -9,6 +10,7 @@ import type { Clock } from '../base/clock.js';
 import { toIso, toIsoOrNull } from '../base/clock.js';
 import { conflict, invalid, notFound, Refusal } from '../base/errors.js';
 import { describeIssues, type Page } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AlarmMonitor } from './alarms/alarm-monitor.js';
 import { type Directories, SUBTREE } from './directories.js';
@@ -70,6 +72,17 @@ function candidatesOf({ entities, start, ...input }: BulkInput): unknown[] {
   return Array.from({ length: data.count }, (_, index) => ({ name: `${data.prefix}-${start + index}` }));
 }
 
+const LIST_FIELDS: ListFields = {
+  text: { name: 'name' },
+  values: {
+    tags: 'sort_key(tags)',
+    service: 'sort_key(service)',
+    directory: 'sort_key((SELECT name FROM directories WHERE id = directory_id))',
+    lastSeenAt: 'last_seen_at',
+    createdAt: 'created_at',
+  },
+};
+
 export class Entities {
   readonly #parts: EntityParts;
   readonly #store: Store;
@@ -87,14 +100,13 @@ export class Entities {
     const isUnfiled = query.directoryId === 'none';
     const where = {
       'account_id = ?': accountId,
-      'instr(lower(name), lower(?))': query.search || undefined,
       '? IN (SELECT value FROM json_each(tags))': query.tag,
       'service_id = ?': query.serviceId,
       'directory_id IS ?': isUnfiled ? null : undefined,
       [`directory_id IN (${SUBTREE})`]: isUnfiled ? undefined : query.directoryId,
       ...(query.status && this.#parts.presence.condition(query.status)),
     };
-    const request = { columns: COLUMNS, from: FROM, where, orderBy: 'name' };
+    const request = { columns: COLUMNS, from: FROM, where, fields: LIST_FIELDS, orderBy: 'name' };
     return this.#store.page(request, query, (row: Row) => this.#shape(row));
   }
 

@@ -1,4 +1,5 @@
 // A fan-out is a named set of tags and entities: a publish with one of the tags reaches each of the entities.
+
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
@@ -6,6 +7,7 @@ import type { Actor } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, notFound } from '../base/errors.js';
 import { nameSchema, type Page, type PageQuery, repeated } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { EntityLookup } from './entity-lookup.js';
 import { MAX_MESSAGE_TAGS, tagSchema } from './incoming.js';
@@ -58,6 +60,11 @@ const fanoutOf = ({ id, name, tags, entities, createdAt }: Row): Fanout => ({
   createdAt: toIso(createdAt),
 });
 
+const LIST_FIELDS: ListFields = {
+  text: { name: 'name', tags: '(SELECT group_concat(tag) FROM fanout_tags WHERE fanout_id = fanouts.id)' },
+  values: { createdAt: 'created_at' },
+};
+
 export class Fanouts {
   readonly #store: Store;
   readonly #audit: AuditLog;
@@ -108,7 +115,13 @@ export class Fanouts {
   }
 
   list(accountId: string, query: PageQuery): Promise<Page<Fanout>> {
-    const request = { columns: COLUMNS, from: 'fanouts', where: { 'account_id = ?': accountId }, orderBy: 'name' };
+    const request = {
+      columns: COLUMNS,
+      from: 'fanouts',
+      where: { 'account_id = ?': accountId },
+      fields: LIST_FIELDS,
+      orderBy: 'name',
+    };
     return this.#store.page(request, query, fanoutOf);
   }
 

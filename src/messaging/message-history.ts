@@ -1,10 +1,12 @@
 // Stored messages, newest first by arrival: a device's clock decides nothing about order.
+
 import { z } from 'zod';
 import type { Principal } from '../accounts/principal.js';
 import type { Clock } from '../base/clock.js';
 import { notFound } from '../base/errors.js';
 import { KB, MB } from '../base/units.js';
-import { repeated } from '../base/validation.js';
+import { repeated, searchSchema } from '../base/validation.js';
+import { searchIn } from '../store/listing.js';
 import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 import type { EntityLookup } from './entity-lookup.js';
@@ -30,10 +32,12 @@ export const messageQuerySchema = z.object({
     .transform((limit) => Math.min(limit, MAX_HISTORY_LIMIT))
     .describe(`Capped at ${MAX_HISTORY_LIMIT}.`),
   offset: z.coerce.number().int().min(0).default(0).describe("The last page's `next_cursor`."),
+  sort: z.enum(['received_at', '-received_at']).optional().describe('Default: the latter, newest first.'),
 });
 
 export const messageSearchSchema = z.strictObject({
   ...messageQuerySchema.shape,
+  search: searchSchema,
   from: fromSchema,
   to: toSchema,
   time_field: z
@@ -49,7 +53,7 @@ type MessageFilters = Omit<MessageSearch, 'limit' | 'offset'>;
 
 /** The filters of a search, in a query. */
 export const messageFilterSchema = z.object({
-  ...messageSearchSchema.pick({ entity_name: true, from: true, to: true, time_field: true }).shape,
+  ...messageSearchSchema.pick({ entity_name: true, search: true, from: true, to: true, time_field: true }).shape,
   tags: repeated(z.string().max(2 * KB), MAX_MESSAGE_TAGS)
     // A tag may hold a comma itself, so the whole text counts too.
     .transform((texts) => texts.flatMap((text) => [text, ...text.split(',').map((tag) => tag.trim())]).filter(Boolean))
@@ -75,6 +79,7 @@ interface Selection {
   readonly filters: Readonly<Record<string, unknown>>;
   readonly least?: number;
   readonly before?: number;
+  readonly sort?: MessageSearch['sort'];
 }
 
 /** Selects the numbers of messages in order. Both halves of the union come sorted from an index, so SQLite merges them. */
@@ -85,11 +90,12 @@ function selectSeqs({
   filters,
   least,
   before,
+  sort,
 }: Selection): [sql: string, ...parameters: unknown[]] {
   const owner = entityNo === undefined ? { 'account_id = ?': accountId } : { 'source_no = ?': entityNo };
   const sent = whereClause({ ...owner, 'type = ?': type, 'seq >= ?': least, 'seq < ?': before, ...filters });
   const selectSent = `SELECT seq FROM messages WHERE ${sent.where}`;
-  const order = 'ORDER BY 1 DESC LIMIT ? OFFSET ?';
+  const order = `ORDER BY 1 ${sort === 'received_at' ? 'ASC' : 'DESC'} LIMIT ? OFFSET ?`;
   if (entityNo === undefined) return [`${selectSent} ${order}`, ...sent.parameters];
   const received = whereClause({
     'entity_no = ?': entityNo,
@@ -102,7 +108,7 @@ function selectSeqs({
   return [`${selectSent} UNION ${selectReceived} ${order}`, ...sent.parameters, ...received.parameters];
 }
 
-function filtersOf({ from, to, time_field, tags, validation_status }: MessageFilters): Record<string, unknown> {
+function filtersOf({ from, to, time_field, tags, validation_status, search }: MessageFilters): Record<string, unknown> {
   const time = time_field === 'received_at' ? 'received_at' : 'sent_at';
   const hasTag = 'EXISTS (SELECT 1 FROM json_each(tags) WHERE value IN (SELECT value FROM json_each(?)))';
   return {
@@ -110,6 +116,7 @@ function filtersOf({ from, to, time_field, tags, validation_status }: MessageFil
     [`${time} <= ?`]: to,
     'validation = ?': validation_status ?? undefined,
     [hasTag]: tags?.length ? JSON.stringify(tags) : undefined,
+    ...searchIn({ text: { source: 'source', dest: 'dest', tags: 'tags', data: 'data' } }, search),
   };
 }
 
@@ -125,9 +132,9 @@ export class MessageHistory {
   }
 
   async search(accountId: string, search: MessageSearch, type: MessageType = 'publish'): Promise<MessagePage> {
-    const { entity_name, limit, offset } = search;
+    const { entity_name, limit, offset, sort } = search;
     const filters = filtersOf(search);
-    const query = selectSeqs({ accountId, entityNo: this.#numberOf(accountId, entity_name), type, filters });
+    const query = selectSeqs({ accountId, entityNo: this.#numberOf(accountId, entity_name), type, filters, sort });
     const isQuick = offset <= MAX_QUICK_OFFSET && Object.values(filters).every((value) => value === undefined);
     const found = isQuick
       ? this.#store.all<{ seq: number }>(...query, limit + 1, offset)
@@ -188,8 +195,9 @@ export class MessageHistory {
   }
 
   #load(accountId: string, found: readonly { seq: number }[], maxChars: number): MessageRow[] {
-    const sql = `SELECT * FROM messages NOT INDEXED WHERE seq IN (SELECT value FROM json_each(?)) AND account_id = ?
-                 ORDER BY seq DESC`;
+    // The cross join keeps their order.
+    const sql =
+      'SELECT messages.* FROM json_each(?) CROSS JOIN messages NOT INDEXED ON seq = value WHERE account_id = ?';
     const seqs = JSON.stringify(found.map(({ seq }) => seq));
     return this.#store.allUpTo<MessageRow>(maxChars, (row) => row.data.length, sql, seqs, accountId);
   }

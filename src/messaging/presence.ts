@@ -1,9 +1,11 @@
 // Which entities are online, and the heartbeats that they have sent.
+
 import { z } from 'zod';
 import { type Clock, toIso, toIsoOrNull } from '../base/clock.js';
 import { jsonWith } from '../base/json-text.js';
 import { SECOND_MS } from '../base/units.js';
 import { type Page, pageQuerySchema } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Outbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { Alerts } from './alerts.js';
@@ -47,6 +49,8 @@ function heartbeatJson({ seq, received_at, given_timestamp, data }: HeartbeatRow
     { data },
   );
 }
+
+const LIST_FIELDS: ListFields = { text: { data: 'data' }, values: { receivedAt: 'received_at' } };
 
 export class Presence {
   readonly #parts: PresenceParts;
@@ -121,7 +125,11 @@ export class Presence {
   /** Newest first, each as JSON text. */
   heartbeats({ no }: EntityRow, query: z.infer<typeof heartbeatQuerySchema>): Promise<Page<string>> {
     const where = { 'entity_no = ?': no, 'received_at >= ?': query.from, 'received_at < ?': query.to };
-    return this.#parts.store.page({ from: 'heartbeats', where, orderBy: 'seq DESC' }, query, heartbeatJson);
+    return this.#parts.store.page(
+      { from: 'heartbeats', where, fields: LIST_FIELDS, orderBy: 'seq DESC' },
+      query,
+      heartbeatJson,
+    );
   }
 
   /** Raises one alert and one event for each entity that has fallen silent. */

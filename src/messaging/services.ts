@@ -1,4 +1,5 @@
 // A service is a named list of actions, against which its entities' publishes are validated.
+
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
@@ -8,6 +9,7 @@ import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
 import { KB, MB } from '../base/units.js';
 import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import { type Action, actionsSchema } from './rules.js';
 
@@ -33,6 +35,11 @@ const serviceOf = (row: Row): Service => ({
   actions: JSON.parse(row.actions) as Action[],
   createdAt: toIso(row.createdAt),
 });
+
+const LIST_FIELDS: ListFields = {
+  text: { name: 'name' },
+  values: { entityCount: 'entityCount', createdAt: 'created_at' },
+};
 
 export class Services {
   readonly #store: Store;
@@ -71,7 +78,13 @@ export class Services {
   }
 
   list(accountId: string, query: PageQuery): Promise<Page<Service>> {
-    const request = { columns: COLUMNS, from: 'services', where: { 'account_id = ?': accountId }, orderBy: 'name' };
+    const request = {
+      columns: COLUMNS,
+      from: 'services',
+      where: { 'account_id = ?': accountId },
+      fields: LIST_FIELDS,
+      orderBy: 'name',
+    };
     return this.#store.page(request, query, serviceOf);
   }
 

@@ -4,6 +4,7 @@ import type { Actor } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { notFound } from '../base/errors.js';
 import type { Page, PageQuery } from '../base/validation.js';
+import type { ListFields } from '../store/listing.js';
 import type { Queries } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 
@@ -44,6 +45,8 @@ const SELECT_ONE = 'SELECT * FROM allowed_hashes WHERE account_id = ? AND hash =
 export const isHashAllowed = (queries: Queries, accountId: string, hash: string): boolean =>
   queries.get(SELECT_ONE, accountId, hash) !== undefined;
 
+const LIST_FIELDS: ListFields = { text: { reason: 'reason', hash: 'hash' }, values: { createdAt: 'created_at' } };
+
 /** Content that an account vouches for, wherever in a scan it turns up. */
 export class AllowedHashes {
   readonly #store: Store;
@@ -64,7 +67,7 @@ export class AllowedHashes {
 
   list(accountId: string, query: PageQuery): Promise<Page<AllowedHash>> {
     return this.#store.page(
-      { from: 'allowed_hashes', where: { 'account_id = ?': accountId }, orderBy: 'rowid DESC' },
+      { from: 'allowed_hashes', where: { 'account_id = ?': accountId }, fields: LIST_FIELDS, orderBy: 'rowid DESC' },
       query,
       viewOf,
     );

@@ -3,6 +3,7 @@ import { toIso } from '../base/clock.js';
 import type { ScanReport } from '../base/scan-report.js';
 import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
 import { ACTIONS, THREAT_LEVELS } from '../scoring/verdict.js';
+import { type ListFields, rankOf } from '../store/listing.js';
 import type { Prunable } from '../store/prune.js';
 import type { Store } from '../store/store.js';
 import { type ScanResult, scanResultSchema } from './result-schema.js';
@@ -143,6 +144,17 @@ export function setDestination(store: Store, scanId: string, destination: string
   store.run(rewind, scanId);
 }
 
+const LIST_FIELDS: ListFields = {
+  text: { filename: 'name', primaryThreat: 'primary_threat', origin: 'origin', address: 'coalesce(address, source)' },
+  values: {
+    threatLevel: rankOf('threat_level', THREAT_LEVELS),
+    recommendedAction: rankOf('action', ACTIONS),
+    safetyScore: 'score',
+    fileSize: 'size',
+    createdAt: 'created_at',
+  },
+};
+
 export class History {
   readonly index: SearchIndex;
   readonly #store: Store;
@@ -192,8 +204,15 @@ export class History {
       'created_at < ?': query.to,
       [`${seq} IN (SELECT value FROM json_each(?))`]: matches?.seqs,
     };
-    const request = { columns: SUMMARY_COLUMNS, from: 'scans', where, orderBy: 'created_at DESC, seq DESC' };
-    return this.#store.page(request, query, summaryOf);
+    const request = {
+      columns: SUMMARY_COLUMNS,
+      from: 'scans',
+      where,
+      fields: LIST_FIELDS,
+      orderBy: 'created_at DESC, seq DESC',
+    };
+    // The index has done the search.
+    return this.#store.page(request, { ...query, search: undefined }, summaryOf);
   }
 
   /** Those of monitor mode do not count. */

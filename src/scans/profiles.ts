@@ -6,6 +6,7 @@ import { conflict, invalid, notFound } from '../base/errors.js';
 import type { Page } from '../base/validation.js';
 import type { EngineStatus } from '../engines/loader.js';
 import { optionProblem } from '../engines/options.js';
+import type { ListFields } from '../store/listing.js';
 import type { SecretBox } from '../store/secret-box.js';
 import type { Store } from '../store/store.js';
 import { PRESETS } from './presets.js';
@@ -109,6 +110,18 @@ function checkAgainstEngines(changes: ProfileChanges, engines: readonly EngineSt
   }
 }
 
+const LIST_FIELDS: ListFields = {
+  text: {
+    name: `coalesce(settings ->> 'name', '${DEFAULT_SETTINGS.name}')`,
+    mode: "coalesce(settings ->> 'mode', 'enforce')",
+  },
+  values: {
+    onIncomplete: "coalesce(settings ->> 'onIncomplete', 'review')",
+    mutedRules: "coalesce(json_array_length(settings, '$.mutedRules'), 0)",
+    createdAt: 'created_at',
+  },
+};
+
 export class Profiles {
   readonly #parts: ProfilesParts;
   readonly #store: Store;
@@ -153,7 +166,7 @@ export class Profiles {
 
   list(accountId: string, query: ProfileQuery): Promise<Page<ProfileView>> {
     const where = { 'account_id = ?': accountId, "coalesce(settings ->> 'mode', 'enforce') = ?": query.mode };
-    const request = { from: 'profiles', where, orderBy: 'rowid' };
+    const request = { from: 'profiles', where, fields: LIST_FIELDS, orderBy: 'rowid' };
     return this.#store.page(request, query, (row: ProfileRow) => this.#viewOf(row));
   }
 

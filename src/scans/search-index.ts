@@ -4,6 +4,7 @@
 // A term is the start of the account's id, a letter for its kind, and a value:
 //   n  three characters of the name, from each position     r  the request id
 //   s  the file's SHA-256                                   h  any other hash, of the file or a member
+import { folded } from '../base/text-order.js';
 import { storageFaultOf } from '../store/storage-faults.js';
 import type { Store } from '../store/store.js';
 import { lastPartId, type Part, sliceAfter } from './scan-files.js';
@@ -13,17 +14,6 @@ const ACCOUNT_CHARS = 6;
 /** Shorter hex is more likely part of a name, and would find members at random. */
 const MIN_HASH_CHARS = 8;
 const PRIVATE_USE = 0xe000;
-
-/** Letter case and Unicode form do not count. By way of capitals, so that ß is ss. */
-const folded = (text: string): string =>
-  text
-    .normalize('NFKC')
-    .toLowerCase()
-    .toUpperCase()
-    .toLowerCase()
-    .replaceAll('ς', 'σ')
-    .replaceAll('i\u0307', 'i')
-    .normalize();
 
 /** The tokenizer would split at other ASCII characters, or change their case. */
 const escaped = (text: string): string =>

@@ -1,4 +1,5 @@
 // Each delivery is queued in its scan's commit and attempted once. The queue and the log are the same table.
+
 import { hash, randomUUID } from 'node:crypto';
 import PQueue from 'p-queue';
 import { z } from 'zod';
@@ -8,6 +9,7 @@ import type { Logger } from '../base/log.js';
 import { SECOND_MS } from '../base/units.js';
 import type { Page, PageQuery } from '../base/validation.js';
 import type { OutboundClient } from '../outbound/client.js';
+import type { ListFields } from '../store/listing.js';
 import { outlastStorageFaults } from '../store/storage-faults.js';
 import type { Store } from '../store/store.js';
 import { failedExamination } from './examiner.js';
@@ -56,6 +58,11 @@ const notSent = (error: string): Outcome => ({ status: 'dropped', httpStatus: nu
 const CUT_OFF: Outcome = {
   ...notSent('The server ended during the attempt; it may or may not have arrived.'),
   status: 'failed',
+};
+
+const LIST_FIELDS: ListFields = {
+  text: { status: 'status', scanId: 'scan_id', error: 'coalesce(error, http_status)' },
+  values: { durationMs: 'duration_ms', createdAt: 'created_at' },
 };
 
 export class Webhooks {
@@ -115,6 +122,7 @@ export class Webhooks {
       columns,
       from: 'webhook_deliveries',
       where: { 'profile_id = ?': profileId },
+      fields: LIST_FIELDS,
       orderBy: 'seq DESC',
     };
     type Row = Omit<Delivery, 'createdAt'> & { createdAt: number };

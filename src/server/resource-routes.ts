@@ -1,7 +1,9 @@
 // The five routes that nearly every kind of record has.
+
 import { z } from 'zod';
 import type { Principal } from '../accounts/principal.js';
-import { type Page, type PageQuery, pageQuerySchema } from '../base/validation.js';
+import { parseSort, searchAndSort } from '../base/text-order.js';
+import { assertSortable, type Page, type PageQuery, pageQuerySchema } from '../base/validation.js';
 import { type Access, type Route, route } from './route.js';
 
 type Shared = Pick<
@@ -48,7 +50,10 @@ export const pageAs = (plural: string, { items, ...position }: Page<unknown>): o
 });
 
 /** For a short list that is held whole. */
-export function pageOf<Item>(all: readonly Item[], { page, limit }: PageQuery): Page<Item> {
+export function pageOf<Item extends object>(items: readonly Item[], query: PageQuery): Page<Item> {
+  const { page, limit, sort } = query;
+  if (sort && items.length > 0) assertSortable(parseSort(sort).field, [...new Set(items.flatMap(Object.keys))]);
+  const all = searchAndSort(items, query);
   return { items: all.slice((page - 1) * limit, page * limit), page, limit, total: all.length };
 }
 

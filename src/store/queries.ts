@@ -1,4 +1,5 @@
 import type Database from 'better-sqlite3';
+import { folded, sortKey } from '../base/text-order.js';
 
 /** Positional values, or one object of named ones. */
 export type Parameters = readonly unknown[];
@@ -10,6 +11,10 @@ export class Queries {
 
   constructor(db: Database.Database) {
     this.db = db;
+    // SQLite's own lower() and NOCASE know only ASCII.
+    for (const [name, convert] of Object.entries({ folded, sort_key: sortKey })) {
+      db.function(name, { deterministic: true }, (text) => (typeof text === 'string' ? convert(text) : text));
+    }
   }
 
   get<Row>(sql: string, ...parameters: Parameters): Row | undefined {

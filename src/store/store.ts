@@ -1,4 +1,5 @@
 // The one writing connection. Writes of one event-loop turn share a commit, and nobody is answered before it.
+
 import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
@@ -7,6 +8,7 @@ import { unavailable } from '../base/errors.js';
 import { builtPath } from '../base/package.js';
 import { MB } from '../base/units.js';
 import type { Page, PageQuery } from '../base/validation.js';
+import { type ListFields, orderOf, searchIn } from './listing.js';
 import { dueMigrations, migrate, type Schema } from './migrations.js';
 import { type Parameters, Queries, whereClause } from './queries.js';
 import type { ReadTask } from './reader-thread.js';
@@ -28,6 +30,8 @@ export interface PageRequest {
   readonly from: string;
   /** As `whereClause` takes them. */
   readonly where: Readonly<Record<string, unknown>>;
+  readonly fields: ListFields;
+  /** Unless the query sorts. */
   readonly orderBy: string;
 }
 
@@ -135,11 +139,12 @@ export class Store extends Queries {
   /** One page of rows and the count of all, from the reader thread. */
   async page<Row, Item>(
     request: PageRequest,
-    { page, limit }: PageQuery,
+    { page, limit, search, sort }: PageQuery,
     shape: (row: Row) => Item,
   ): Promise<Page<Item>> {
-    const { where, parameters } = whereClause(request.where);
-    const select = `SELECT ${request.columns ?? '*'} FROM ${request.from} WHERE ${where} ORDER BY ${request.orderBy}`;
+    const { where, parameters } = whereClause({ ...request.where, ...searchIn(request.fields, search) });
+    const order = orderOf(request.fields, sort, request.orderBy);
+    const select = `SELECT ${request.columns ?? '*'} FROM ${request.from} WHERE ${where} ORDER BY ${order}`;
     const [rows, counted] = await Promise.all([
       this.read<Row>(`${select} LIMIT ? OFFSET ?`, ...parameters, limit, (page - 1) * limit),
       this.read<{ total: number }>(`SELECT count(*) AS total FROM ${request.from} WHERE ${where}`, ...parameters),

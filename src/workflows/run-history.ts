@@ -1,9 +1,11 @@
 // Runs as the API shows them.
+
 import { z } from 'zod';
 import { toIso, toIsoOrNull } from '../base/clock.js';
 import { notFound } from '../base/errors.js';
 import { MB } from '../base/units.js';
-import { instantSchema, type Page, pageQuerySchema } from '../base/validation.js';
+import { instantSchema, type Page, pageQuerySchema, searchSchema } from '../base/validation.js';
+import { type ListFields, searchIn } from '../store/listing.js';
 import { whereClause } from '../store/queries.js';
 import type { Store } from '../store/store.js';
 import { RUN_STATUSES, type RunRecord, STEP_COLUMNS, STEP_STATUSES, type StepRecord, TRIGGERS } from './run-records.js';
@@ -71,6 +73,7 @@ export const runSchema = runSummarySchema
 export type RunView = z.infer<typeof runSchema>;
 
 export const runFilterSchema = z.strictObject({
+  search: searchSchema,
   workflowId: z.string().optional(),
   status: z.enum(RUN_STATUSES).optional(),
   trigger: z.enum(TRIGGERS).optional(),
@@ -80,6 +83,18 @@ export const runFilterSchema = z.strictObject({
 
 export const runQuerySchema = pageQuerySchema.extend(runFilterSchema.shape);
 
+const LIST_FIELDS: ListFields = {
+  text: {
+    workflowName:
+      '(SELECT name FROM workflow_versions WHERE workflow_id = runs.workflow_id AND version = runs.version)',
+    runId: 'id',
+    status: 'status',
+    trigger: 'trigger',
+    error: 'error',
+  },
+  values: { duration: 'finished_at - started_at', createdAt: 'created_at' },
+};
+
 export const conditionsOf = (accountId: string, filter: z.infer<typeof runFilterSchema>): Record<string, unknown> => ({
   // The plus keeps SQLite from choosing the account's index over the workflow's narrower one.
   [filter.workflowId === undefined ? 'account_id = ?' : '+account_id = ?']: accountId,
@@ -88,6 +103,7 @@ export const conditionsOf = (accountId: string, filter: z.infer<typeof runFilter
   'trigger = ?': filter.trigger,
   'created_at >= ?': filter.from,
   'created_at < ?': filter.to,
+  ...searchIn(LIST_FIELDS, filter.search),
 });
 
 type Times = 'retryAt' | 'createdAt' | 'startedAt' | 'finishedAt';
@@ -155,7 +171,11 @@ export class RunHistory {
 
   list(accountId: string, query: z.infer<typeof runQuerySchema>): Promise<Page<RunSummary>> {
     const where = conditionsOf(accountId, query);
-    return this.#store.page({ columns: SUMMARY_COLUMNS, from: 'runs', where, orderBy: 'seq DESC' }, query, summaryOf);
+    return this.#store.page(
+      { columns: SUMMARY_COLUMNS, from: 'runs', where, fields: LIST_FIELDS, orderBy: 'seq DESC' },
+      query,
+      summaryOf,
+    );
   }
 
   #assertOwn(accountId: string, runId: string): void {

@@ -1,11 +1,14 @@
 // An account's alarm rules. A change takes effect on raised alarms in the same commit.
+
 import { randomUUID } from 'node:crypto';
 import type { AuditLog } from '../../accounts/audit.js';
 import type { Actor } from '../../accounts/principal.js';
 import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, invalid, notFound } from '../../base/errors.js';
 import type { Page, PageQuery } from '../../base/validation.js';
+import type { ListFields } from '../../store/listing.js';
 import type { Store } from '../../store/store.js';
+import { SEVERITY_RANK } from '../alerts.js';
 import type { EntityLookup } from '../entity-lookup.js';
 import type { AlarmMonitor } from './alarm-monitor.js';
 import type { AlarmRule, AlarmRuleChanges, AlarmRuleInput } from './alarm-schema.js';
@@ -41,6 +44,11 @@ function ruleOf({ accountId: _accountId, entityNo: _entityNo, ...row }: RuleRow)
   return { ...row, enabled: Boolean(row.enabled), createdAt: toIso(row.createdAt) };
 }
 
+const LIST_FIELDS: ListFields = {
+  text: { name: 'name', field: 'field', target: 'coalesce(tag, (SELECT name FROM entities WHERE no = entity_no))' },
+  values: { hysteresis: 'hysteresis', severity: SEVERITY_RANK, createdAt: 'created_at' },
+};
+
 export class AlarmRules {
   readonly #parts: AlarmRuleParts;
 
@@ -54,7 +62,7 @@ export class AlarmRules {
 
   list(accountId: string, query: PageQuery): Promise<Page<AlarmRule>> {
     const request = { columns: RULE_COLUMNS, from: 'alarm_rules', where: { 'account_id = ?': accountId } };
-    return this.#parts.store.page({ ...request, orderBy: 'name, id' }, query, ruleOf);
+    return this.#parts.store.page({ ...request, fields: LIST_FIELDS, orderBy: 'name, id' }, query, ruleOf);
   }
 
   create(actor: Actor, input: AlarmRuleInput): Promise<AlarmRule> {

@@ -1,12 +1,15 @@
 // The record of alarms. Raising or clearing one also sees to its alert and its event.
+
 import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import { type Clock, toIso, toIsoOrNull } from '../../base/clock.js';
 import { notFound } from '../../base/errors.js';
 import type { Page } from '../../base/validation.js';
+import type { ListFields } from '../../store/listing.js';
 import type { Outbox } from '../../store/outbox.js';
 import type { Store } from '../../store/store.js';
 import type { Alerts } from '../alerts.js';
+import { SEVERITY_RANK } from '../alerts.js';
 import type { EntityLookup } from '../entity-lookup.js';
 import { ALARM_CLEARED, ALARM_RAISED, type AlarmEvent, type ClearReason } from '../events.js';
 import type { Alarm, alarmQuerySchema } from './alarm-schema.js';
@@ -50,6 +53,11 @@ const alarmOf = (row: Row): Alarm => ({
   clearedAt: toIsoOrNull(row.clearedAt),
 });
 
+const LIST_FIELDS: ListFields = {
+  text: { entityName: 'entity_name', ruleName: 'rule_name', message: 'message', reason: 'reason' },
+  values: { status: 'cleared_at IS NOT NULL', severity: SEVERITY_RANK, raisedAt: 'raised_at', clearedAt: 'cleared_at' },
+};
+
 export class Alarms {
   readonly #parts: AlarmParts;
 
@@ -72,7 +80,13 @@ export class Alarms {
       'rule_id = ?': query.ruleId,
       'entity_id = ?': query.entityId,
     };
-    const request = { columns: COLUMNS, from: 'alarms', where, orderBy: 'cleared_at IS NULL DESC, seq DESC' };
+    const request = {
+      columns: COLUMNS,
+      from: 'alarms',
+      where,
+      fields: LIST_FIELDS,
+      orderBy: 'cleared_at IS NULL DESC, seq DESC',
+    };
     return this.#parts.store.page(request, query, alarmOf);
   }
 

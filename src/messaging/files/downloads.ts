@@ -1,9 +1,11 @@
 // What a receiver does with a file that waits for it, and how far each receiver has come.
+
 import { z } from 'zod';
 import type { Principal } from '../../accounts/principal.js';
 import { type Clock, toIsoOrNull } from '../../base/clock.js';
 import { notFound } from '../../base/errors.js';
 import type { Page, PageQuery } from '../../base/validation.js';
+import type { ListFields } from '../../store/listing.js';
 import type { ByteRange } from '../../store/sealed-files.js';
 import { outlastStorageFaults } from '../../store/storage-faults.js';
 import type { Store } from '../../store/store.js';
@@ -85,6 +87,8 @@ function statusOf(file: FileRow, row: RecipientRow, isSending: boolean): Recipie
   return parseProgress(row.progress).broken ? 'interrupted' : 'downloading';
 }
 
+const LIST_FIELDS: ListFields = { text: { entityName: 'name' }, values: { delivered_at: 'downloaded_at' } };
+
 export class Downloads {
   readonly #parts: DownloadParts;
   /** Downloads that have ended and are not yet committed. The device's next request must see them. */
@@ -138,6 +142,7 @@ export class Downloads {
       columns: 'no, id, name, downloaded_at, progress',
       from: 'file_recipients JOIN entities ON no = entity_no',
       where: { 'file_seq = ?': file.seq },
+      fields: LIST_FIELDS,
       orderBy: 'downloaded_at IS NOT NULL, name',
     };
     return this.#parts.store.page(request, query, (row: RecipientRow) => {

@@ -9,6 +9,7 @@ import type { Tally } from '../../base/tally.js';
 import { DAY_MS } from '../../base/units.js';
 import { type Page, type PageQuery, pageQuerySchema } from '../../base/validation.js';
 import { ORIGINS, setDestination } from '../../scans/history.js';
+import type { ListFields } from '../../store/listing.js';
 import type { Store } from '../../store/store.js';
 import type { EntityLookup } from '../entity-lookup.js';
 
@@ -81,6 +82,18 @@ const COLUMNS = `files.*, (SELECT count(*) FROM file_recipients WHERE file_seq =
 const IS_UNWANTED = `kind = 'transfer' AND status = 'available'
   AND NOT EXISTS (SELECT 1 FROM file_recipients WHERE file_seq = seq AND downloaded_at IS NULL)`;
 
+const LIST_FIELDS: ListFields = {
+  text: {
+    filename: 'name',
+    source: 'source',
+    dest: 'dest',
+    status: 'status',
+    reason: 'reason',
+    threat_level: 'threat_level',
+  },
+  values: { size: 'size', created_at: 'created_at', expires_at: 'expires_at' },
+};
+
 export class FileRecords {
   readonly #store: Store;
   readonly #entityLookup: EntityLookup;
@@ -109,7 +122,7 @@ export class FileRecords {
 
   /** Newest first. `where` is as `whereClause` takes it. */
   page(where: Readonly<Record<string, unknown>>, query: PageQuery): Promise<Page<FileView>> {
-    const request = { columns: COLUMNS, from: 'files', where, orderBy: 'seq DESC' };
+    const request = { columns: COLUMNS, from: 'files', where, fields: LIST_FIELDS, orderBy: 'seq DESC' };
     return this.#store.page(request, query, (row: FileRow) => this.viewOf(row));
   }
 

@@ -1,4 +1,5 @@
 // An account's workflows, and their versions.
+
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { AuditLog } from '../../accounts/audit.js';
@@ -7,6 +8,7 @@ import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, notFound } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import type { Page, PageQuery } from '../../base/validation.js';
+import type { ListFields } from '../../store/listing.js';
 import type { Store } from '../../store/store.js';
 import { isRecord } from '../json-value.js';
 import type { Definition, Program, Workflow, WorkflowSummary } from '../model/definition.js';
@@ -63,6 +65,11 @@ function assertProfilesAllowed(principal: Principal, nodes: Definition['nodes'])
     if (Array.isArray(config.nodes)) assertProfilesAllowed(principal, config.nodes);
   }
 }
+
+const LIST_FIELDS: ListFields = {
+  text: { name: 'name', description: 'description', tags: 'tags' },
+  values: { enabled: 'enabled', nodeCount: 'node_count', createdAt: 'created_at', updatedAt: 'updated_at' },
+};
 
 export class WorkflowCatalogue {
   readonly #store: Store;
@@ -150,7 +157,11 @@ export class WorkflowCatalogue {
 
   list(accountId: string, query: PageQuery): Promise<Page<WorkflowSummary>> {
     const where = { 'account_id = ?': accountId };
-    return this.#store.page({ columns: COLUMNS, from: 'workflows', where, orderBy: 'name, rowid' }, query, summaryOf);
+    return this.#store.page(
+      { columns: COLUMNS, from: 'workflows', where, fields: LIST_FIELDS, orderBy: 'name, rowid' },
+      query,
+      summaryOf,
+    );
   }
 
   create(principal: Principal, body: unknown): Promise<Workflow> {

@@ -1,4 +1,5 @@
 // The named records that workflows use. Each kind is a JSON body and a few rules, so they share one table.
+
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../../accounts/audit.js';
@@ -6,6 +7,7 @@ import type { Account, Actor, Principal } from '../../accounts/principal.js';
 import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, notFound, Refusal } from '../../base/errors.js';
 import { describeIssues, type Page, type PageQuery } from '../../base/validation.js';
+import type { ListFields } from '../../store/listing.js';
 import type { Store } from '../../store/store.js';
 import type { Reference } from '../model/references.js';
 import { unprocessable } from '../refusals.js';
@@ -61,6 +63,15 @@ const resourceOf = <Body>(row: Row): Resource<Body> => ({
   updatedAt: toIso(row.updated_at),
 });
 
+const LIST_FIELDS: ListFields = {
+  text: {
+    name: 'name',
+    description: "body ->> 'description'",
+    type: "coalesce(body ->> 'type', body ->> '$.event.type')",
+  },
+  values: { createdAt: 'created_at', updatedAt: 'updated_at' },
+};
+
 export class Resources<Body extends { readonly name: string }> {
   readonly #parts: ResourceParts;
   readonly #kind: ResourceKind<Body>;
@@ -105,7 +116,13 @@ export class Resources<Body extends { readonly name: string }> {
 
   list(accountId: string, query: PageQuery & { workflowId?: string }): Promise<Page<Resource<Body>>> {
     const where = { 'account_id = ?': accountId, 'kind = ?': this.#kind.kind, 'workflow_id = ?': query.workflowId };
-    const request = { columns: COLUMNS, from: 'workflow_resources', where, orderBy: 'name, rowid' };
+    const request = {
+      columns: COLUMNS,
+      from: 'workflow_resources',
+      where,
+      fields: LIST_FIELDS,
+      orderBy: 'name, rowid',
+    };
     return this.#parts.store.page(request, query, resourceOf<Body>);
   }
 

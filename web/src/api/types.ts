@@ -1,4 +1,4 @@
-// The API's answers, typed by the schemas that the server answers with. None of the server's code is bundled.
+// The API's answers, typed by the schemas that the server answers with. Only the types are imported.
 import type { z } from 'zod';
 import type { Permission } from '../../../src/accounts/permissions';
 import type { dataUsageSchema } from '../../../src/messaging/data-usage';

@@ -1,4 +1,4 @@
-// A list's filters and page live in the address, so that Back and a shared link both work.
+// A list's filters, order and page live in the address, so that Back and a shared link both work.
 import { type ReactNode, useEffect, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import type { QueryValues } from '../api/client';
@@ -96,6 +96,8 @@ export function FilterBar({ filters }: { filters: readonly Filter[] }): ReactNod
     </div>
   );
 }
+
+export const SEARCH_FILTER: Filter = { name: 'search', label: 'Search' };
 
 export const DAY_FILTERS: readonly Filter[] = [
   { name: 'from', label: 'From', day: 'start' },

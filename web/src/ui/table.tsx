@@ -1,5 +1,6 @@
-import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight, ChevronsUpDown } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { parseSort } from '../../../src/base/text-order';
 import { Button } from './button';
 import { Untrusted } from './text';
 
@@ -9,6 +10,8 @@ export interface Column<Row> {
   cell(row: Row): ReactNode;
   /** `actions` has no visible title. `minor` is left out on a narrow screen. */
   readonly look?: 'number' | 'actions' | 'minor' | 'nowrap';
+  /** The field that a click on the title sorts by. With `-` in front, the first click descends. */
+  readonly sort?: string;
 }
 
 const contentOf = (cell: ReactNode): ReactNode => (typeof cell === 'string' ? <Untrusted text={cell} /> : cell);
@@ -18,23 +21,53 @@ function keyOf(row: unknown, index: number): string {
   return String(id ?? runId ?? `${index} ${name}`);
 }
 
-interface TableProps<Row> {
+interface Sorting {
+  /** As the API takes it. */
+  readonly sort: string | undefined;
+  onSort(sort: string): void;
+}
+
+function Heading<Row>({ column, sort = '', onSort }: Sorting & { column: Column<Row> }): ReactNode {
+  const { title, look } = column;
+  if (!column.sort) {
+    return (
+      <th scope="col" className={look}>
+        <span className={look === 'actions' ? 'visually-hidden' : undefined}>{title}</span>
+      </th>
+    );
+  }
+  const { field, isDescending } = parseSort(sort);
+  const isSorted = field === parseSort(column.sort).field;
+  const [direction, Arrow, reversed] = isDescending
+    ? (['descending', ArrowDown, field] as const)
+    : (['ascending', ArrowUp, `-${field}`] as const);
+  // The third click goes back to the list's own order.
+  const next = isSorted ? (sort === column.sort ? reversed : '') : column.sort;
+  const Icon = isSorted ? Arrow : ChevronsUpDown;
+  return (
+    <th scope="col" className={look} aria-sort={isSorted ? direction : undefined}>
+      <button type="button" className="sort" aria-label={`Sort by ${title}`} onClick={() => onSort(next)}>
+        {title} <Icon size={12} aria-hidden />
+      </button>
+    </th>
+  );
+}
+
+interface TableProps<Row> extends Sorting {
   readonly label: string;
   readonly columns: readonly Column<Row>[];
   readonly rows: readonly Row[];
 }
 
-export function Table<Row>({ label, columns, rows }: TableProps<Row>): ReactNode {
+export function Table<Row>({ label, columns, rows, ...sorting }: TableProps<Row>): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
     <div className="table-scroll" tabIndex={0}>
       <table aria-label={label}>
         <thead>
           <tr>
-            {columns.map(({ title, look }) => (
-              <th key={title} scope="col" className={look}>
-                <span className={look === 'actions' ? 'visually-hidden' : undefined}>{title}</span>
-              </th>
+            {columns.map((column) => (
+              <Heading key={column.title} column={column} {...sorting} />
             ))}
           </tr>
         </thead>

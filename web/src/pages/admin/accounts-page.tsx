@@ -61,6 +61,7 @@ function Accounts(): ReactNode {
       columns={[
         {
           title: 'Name',
+          sort: 'name',
           cell: ({ id, name, test }) => (
             <>
               <Untrusted text={name} /> {id === own.id && <Badge tone="info">Yours</Badge>}{' '}
@@ -68,9 +69,9 @@ function Accounts(): ReactNode {
             </>
           ),
         },
-        { title: 'Plan', cell: ({ plan }) => plan },
+        { title: 'Plan', sort: 'plan', cell: ({ plan }) => plan },
         { title: 'ID', look: 'minor', cell: ({ id }) => <code>{id}</code> },
-        { title: 'Created', cell: ({ createdAt }) => <Time value={createdAt} /> },
+        { title: 'Created', sort: '-createdAt', cell: ({ createdAt }) => <Time value={createdAt} /> },
       ]}
       rowActions={({ id, name }, showKey) => (
         <>
@@ -131,12 +132,27 @@ function Plans(): ReactNode {
         />
       }
       columns={[
-        { title: 'Plan', cell: ({ name }) => name },
-        { title: 'Scans a month', look: 'number', cell: ({ maxScans }) => formatCount(maxScans) },
-        { title: 'File size', look: 'number', cell: ({ maxFileSizeMb }) => `${maxFileSizeMb} MB` },
-        { title: 'Devices', look: 'number', cell: ({ maxEntities }) => formatLimit(maxEntities) },
-        { title: 'Workflows', look: 'number', cell: ({ maxWorkflows }) => formatLimit(maxWorkflows) },
-        { title: 'Runs a month', look: 'number', cell: ({ monthlyRuns }) => formatLimit(monthlyRuns) },
+        { title: 'Plan', sort: 'name', cell: ({ name }) => name },
+        { title: 'Scans a month', sort: '-maxScans', look: 'number', cell: ({ maxScans }) => formatCount(maxScans) },
+        {
+          title: 'File size',
+          sort: '-maxFileSizeMb',
+          look: 'number',
+          cell: ({ maxFileSizeMb }) => `${maxFileSizeMb} MB`,
+        },
+        { title: 'Devices', sort: 'maxEntities', look: 'number', cell: ({ maxEntities }) => formatLimit(maxEntities) },
+        {
+          title: 'Workflows',
+          sort: 'maxWorkflows',
+          look: 'number',
+          cell: ({ maxWorkflows }) => formatLimit(maxWorkflows),
+        },
+        {
+          title: 'Runs a month',
+          sort: 'monthlyRuns',
+          look: 'number',
+          cell: ({ monthlyRuns }) => formatLimit(monthlyRuns),
+        },
       ]}
     />
   );

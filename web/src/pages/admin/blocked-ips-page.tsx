@@ -56,10 +56,14 @@ export function BlockedIpsPage(): ReactNode {
         deleteWarning="It can call the API again."
         empty={['No address is blocked', null]}
         columns={[
-          { title: 'Address', cell: ({ ip }) => <code>{ip}</code> },
-          { title: 'Reason', cell: ({ reason }) => reason ?? NONE },
-          { title: 'How', cell: ({ automatic }) => (automatic ? 'Automatic' : 'By hand') },
-          { title: 'Ends', cell: ({ expiresAt }) => (expiresAt ? <Time value={expiresAt} /> : 'Never') },
+          { title: 'Address', sort: 'ip', cell: ({ ip }) => <code>{ip}</code> },
+          { title: 'Reason', sort: 'reason', cell: ({ reason }) => reason ?? NONE },
+          { title: 'How', sort: 'automatic', cell: ({ automatic }) => (automatic ? 'Automatic' : 'By hand') },
+          {
+            title: 'Ends',
+            sort: 'expiresAt',
+            cell: ({ expiresAt }) => (expiresAt ? <Time value={expiresAt} /> : 'Never'),
+          },
         ]}
       />
       <Card title="Automatic blocking">

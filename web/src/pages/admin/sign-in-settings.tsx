@@ -45,13 +45,14 @@ const REQUIRE_TOTP: FieldSpec = {
 const COLUMNS: Column<ProviderView>[] = [
   {
     title: 'Name',
+    sort: 'name',
     cell: ({ name, enabled }) => (
       <>
         <Untrusted text={name} /> {!enabled && <Badge>Off</Badge>}
       </>
     ),
   },
-  { title: 'Type', cell: ({ type }) => PROVIDER_TYPES[type] },
+  { title: 'Type', sort: 'type', cell: ({ type }) => PROVIDER_TYPES[type] },
   { title: 'Address', cell: (row) => <Untrusted text={row.type === 'oidc' ? row.issuer : row.url} /> },
   { title: 'Redirect URI', cell: (row) => (row.type === 'oidc' ? <Untrusted text={row.redirectUri} /> : NONE) },
 ];

@@ -83,6 +83,7 @@ function Users(): ReactNode {
       columns={[
         {
           title: 'Email',
+          sort: 'email',
           cell: ({ email, operator, disabled }) => (
             <>
               <Untrusted text={email} /> {operator && <Badge tone="info">Operator</Badge>}{' '}
@@ -90,9 +91,9 @@ function Users(): ReactNode {
             </>
           ),
         },
-        { title: 'Role', cell: (listed) => listed.role ?? NONE },
+        { title: 'Role', sort: 'role', cell: (listed) => listed.role ?? NONE },
         { title: 'Signs in with', cell: methodOf },
-        { title: 'Added', cell: ({ createdAt }) => <Time value={createdAt} /> },
+        { title: 'Added', sort: '-createdAt', cell: ({ createdAt }) => <Time value={createdAt} /> },
       ]}
     />
   );
@@ -124,8 +125,8 @@ function Roles(): ReactNode {
       isFixed={({ builtIn }) => builtIn}
       empty={['No roles', null]}
       columns={[
-        { title: 'Name', look: 'nowrap', cell: ({ name }) => name },
-        { title: 'Kind', look: 'nowrap', cell: ({ builtIn }) => (builtIn ? 'Built in' : 'Custom') },
+        { title: 'Name', sort: 'name', look: 'nowrap', cell: ({ name }) => name },
+        { title: 'Kind', sort: 'builtIn', look: 'nowrap', cell: ({ builtIn }) => (builtIn ? 'Built in' : 'Custom') },
         { title: 'Permissions', cell: (role) => <Tags values={role.permissions} max={Infinity} /> },
       ]}
     />

@@ -49,28 +49,43 @@ const RULE_FIELDS: FieldSpec[] = [
 ];
 
 const RULE_COLUMNS: Column<AlarmRule>[] = [
-  { title: 'Name', cell: ({ name }) => name },
+  { title: 'Name', sort: 'name', cell: ({ name }) => name },
   {
     title: 'Watches',
+    sort: 'target',
     cell: ({ tag, entityId, entity }) => (tag ? <Tags values={[tag]} /> : <DeviceLink id={entityId} name={entity} />),
   },
   {
     title: 'Raised when',
+    sort: 'field',
     cell: ({ field, operator, threshold, durationSeconds }) =>
       `${field} is ${OPERATORS[operator]} ${threshold}${durationSeconds > 0 ? ` for ${formatCount(durationSeconds)} s` : ''}`,
   },
-  { title: 'Hysteresis', look: 'number', cell: ({ hysteresis }) => hysteresis || NONE },
-  { title: 'Severity', cell: ({ severity, enabled }) => <Status value={enabled ? severity : 'disabled'} /> },
+  { title: 'Hysteresis', sort: '-hysteresis', look: 'number', cell: ({ hysteresis }) => hysteresis || NONE },
+  {
+    title: 'Severity',
+    sort: '-severity',
+    cell: ({ severity, enabled }) => <Status value={enabled ? severity : 'disabled'} />,
+  },
 ];
 
 const ALARM_COLUMNS: Column<Alarm>[] = [
-  { title: 'Status', cell: ({ status }) => <Status value={status} /> },
-  { title: 'Severity', look: 'minor', cell: ({ severity }) => <Status value={severity} /> },
-  { title: 'Device', cell: ({ entityId, entityName }) => <DeviceLink id={entityId} name={entityName} /> },
-  { title: 'Alarm', cell: ({ message }) => message },
-  { title: 'Raised', cell: ({ raisedAt }) => <Time value={raisedAt} /> },
-  { title: 'Cleared', cell: ({ clearedAt }) => <Time value={clearedAt} /> },
-  { title: 'Why', look: 'minor', cell: ({ reason }) => (reason ? humanise(reason.replace('entity', 'device')) : NONE) },
+  { title: 'Status', sort: 'status', cell: ({ status }) => <Status value={status} /> },
+  { title: 'Severity', sort: '-severity', look: 'minor', cell: ({ severity }) => <Status value={severity} /> },
+  {
+    title: 'Device',
+    sort: 'entityName',
+    cell: ({ entityId, entityName }) => <DeviceLink id={entityId} name={entityName} />,
+  },
+  { title: 'Alarm', sort: 'message', cell: ({ message }) => message },
+  { title: 'Raised', sort: '-raisedAt', cell: ({ raisedAt }) => <Time value={raisedAt} /> },
+  { title: 'Cleared', sort: '-clearedAt', cell: ({ clearedAt }) => <Time value={clearedAt} /> },
+  {
+    title: 'Why',
+    sort: 'reason',
+    look: 'minor',
+    cell: ({ reason }) => (reason ? humanise(reason.replace('entity', 'device')) : NONE),
+  },
 ];
 
 /** For the top of a device's page. */

@@ -21,15 +21,20 @@ type Delivery = DeliveryReport['deliveries'][number];
 const STATUSES: Command['status'][] = ['queued', 'delivered', 'answered', 'expired', 'dropped'];
 
 const PROGRESS_COLUMNS: Column<Command | Delivery>[] = [
-  { title: 'Status', cell: ({ status }) => <Status value={status} /> },
-  { title: 'Delivered', look: 'minor', cell: ({ delivered_at }) => <Time value={delivered_at} /> },
-  { title: 'Answered', look: 'minor', cell: ({ answered_at }) => <Time value={answered_at} /> },
+  { title: 'Status', sort: 'status', cell: ({ status }) => <Status value={status} /> },
+  {
+    title: 'Delivered',
+    sort: '-delivered_at',
+    look: 'minor',
+    cell: ({ delivered_at }) => <Time value={delivered_at} />,
+  },
+  { title: 'Answered', sort: '-answered_at', look: 'minor', cell: ({ answered_at }) => <Time value={answered_at} /> },
   { title: 'Answer', cell: ({ answered_at, answer }) => (answered_at ? <JsonPreview value={answer} /> : NONE) },
 ];
 
 const COMMAND_COLUMNS: Column<Command>[] = [
-  { title: 'Sent', cell: ({ received_at }) => <Time value={received_at} /> },
-  { title: 'From', look: 'minor', cell: ({ source }) => nameInPath(source) },
+  { title: 'Sent', sort: '-received_at', cell: ({ received_at }) => <Time value={received_at} /> },
+  { title: 'From', sort: 'source', look: 'minor', cell: ({ source }) => nameInPath(source) },
   { title: 'Data', cell: ({ data }) => <JsonPreview value={data} /> },
   ...PROGRESS_COLUMNS,
 ];
@@ -37,6 +42,7 @@ const COMMAND_COLUMNS: Column<Command>[] = [
 const DELIVERY_COLUMNS: Column<Delivery>[] = [
   {
     title: 'Device',
+    sort: 'entityName',
     cell: ({ entityId, entityName }) =>
       entityId ? <DeviceLink id={entityId} name={entityName} /> : (entityName ?? NONE),
   },

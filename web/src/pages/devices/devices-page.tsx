@@ -44,12 +44,12 @@ function Devices(): ReactNode {
         },
       ]}
       columns={[
-        { title: 'Name', cell: ({ id, name }) => <DeviceLink id={id} name={name} /> },
+        { title: 'Name', sort: 'name', cell: ({ id, name }) => <DeviceLink id={id} name={name} /> },
         { title: 'Status', cell: ({ status }) => <Status value={status} /> },
-        { title: 'Directory', cell: ({ directoryId }) => labelOf(directories, directoryId) ?? NONE },
-        { title: 'Tags', cell: ({ tags }) => <Tags values={tags} /> },
-        { title: 'Service', look: 'minor', cell: ({ service }) => service ?? NONE },
-        { title: 'Last seen', cell: ({ lastSeenAt }) => <Time value={lastSeenAt} /> },
+        { title: 'Directory', sort: 'directory', cell: ({ directoryId }) => labelOf(directories, directoryId) ?? NONE },
+        { title: 'Tags', sort: 'tags', cell: ({ tags }) => <Tags values={tags} /> },
+        { title: 'Service', sort: 'service', look: 'minor', cell: ({ service }) => service ?? NONE },
+        { title: 'Last seen', sort: '-lastSeenAt', cell: ({ lastSeenAt }) => <Time value={lastSeenAt} /> },
       ]}
       rowActions={({ id, name }, showKey) => (
         <ConfirmButton

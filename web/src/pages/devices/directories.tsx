@@ -41,14 +41,15 @@ export function Directories(): ReactNode {
       columns={[
         {
           title: 'Directory',
+          sort: 'name',
           cell: ({ id, name }) => (
             <Link href={`/devices?directoryId=${id}`}>
               <Untrusted text={labelOf(choices, id) ?? name} />
             </Link>
           ),
         },
-        { title: 'Devices', look: 'number', cell: ({ entityCount }) => entityCount },
-        { title: 'Created', cell: ({ createdAt }) => <Time value={createdAt} /> },
+        { title: 'Devices', sort: '-entityCount', look: 'number', cell: ({ entityCount }) => entityCount },
+        { title: 'Created', sort: '-createdAt', cell: ({ createdAt }) => <Time value={createdAt} /> },
       ]}
     />
   );

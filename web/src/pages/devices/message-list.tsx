@@ -17,7 +17,7 @@ export function nameInPath(resourcePath: string): string {
 }
 
 const COLUMNS: Column<Message>[] = [
-  { title: 'Received', cell: (message) => <Time value={message.received_at} /> },
+  { title: 'Received', sort: '-received_at', cell: (message) => <Time value={message.received_at} /> },
   { title: 'From', cell: ({ source }) => nameInPath(source) },
   { title: 'To', cell: ({ dest }) => (dest ? nameInPath(dest) : NONE) },
   { title: 'Tags', look: 'minor', cell: ({ tags }) => <Tags values={tags} /> },
@@ -33,8 +33,13 @@ const COLUMNS: Column<Message>[] = [
 /** Messages are paged by cursor, so going back means remembering the cursors passed. */
 export function MessageList({ path, query }: { path: string; query?: QueryValues }): ReactNode {
   const [cursors, setCursors] = useState<number[]>([]);
+  const [sort, setSort] = useState('-received_at');
+  const reverse = (next: string): void => {
+    setSort(next || '-received_at');
+    setCursors([]);
+  };
   const page = useApi<{ messages: Message[]; next_cursor: number | null }>(
-    withQuery(path, { ...query, limit: PAGE_SIZE, offset: cursors.at(-1) }),
+    withQuery(path, { ...query, sort, limit: PAGE_SIZE, offset: cursors.at(-1) }),
     { keepPrevious: true, refreshMs: LIVE_MS },
   );
   return (
@@ -42,7 +47,7 @@ export function MessageList({ path, query }: { path: string; query?: QueryValues
       {({ messages, next_cursor: next }) => (
         <>
           {messages.length > 0 ? (
-            <Table label="Messages" columns={COLUMNS} rows={messages} />
+            <Table label="Messages" columns={COLUMNS} rows={messages} sort={sort} onSort={reverse} />
           ) : (
             <Empty title="No messages" />
           )}

@@ -4,7 +4,7 @@ import { useLocation } from 'wouter';
 import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { ExportLinks } from '../../ui/export-links';
-import { DAY_FILTERS, type Filter, FilterBar, queryOf, useAddress } from '../../ui/filters';
+import { DAY_FILTERS, type Filter, FilterBar, queryOf, SEARCH_FILTER, useAddress } from '../../ui/filters';
 import { counted } from '../../ui/format';
 import type { FieldSpec, Values } from '../../ui/forms/field-spec';
 import { FormButton } from '../../ui/forms/form-dialog';
@@ -14,6 +14,7 @@ import { MessageList } from './message-list';
 import { TagsControl } from './tags-control';
 
 const FILTERS: Filter[] = [
+  SEARCH_FILTER,
   { name: 'entity_name', label: "A device's whole name" },
   { name: 'tags', label: 'Tags, with commas' },
   ...DAY_FILTERS,

@@ -70,9 +70,9 @@ export function Services(): ReactNode {
         'A service checks what its devices publish. A message that fails is still delivered, and raises an alert.',
       ]}
       columns={[
-        { title: 'Name', cell: ({ name }) => name },
+        { title: 'Name', sort: 'name', cell: ({ name }) => name },
         { title: 'Checks', cell: ({ actions }) => <Tags values={actions.map(({ name }) => name)} /> },
-        { title: 'Devices', look: 'number', cell: ({ entityCount }) => entityCount },
+        { title: 'Devices', sort: '-entityCount', look: 'number', cell: ({ entityCount }) => entityCount },
       ]}
     />
   );
@@ -96,8 +96,8 @@ export function Fanouts(): ReactNode {
       editFields={FANOUT_FIELDS}
       empty={['No fan-outs', 'A fan-out passes a tagged publish on to a set of devices.']}
       columns={[
-        { title: 'Name', cell: ({ name }) => name },
-        { title: 'Tags', cell: ({ tags }) => <Tags values={tags} /> },
+        { title: 'Name', sort: 'name', cell: ({ name }) => name },
+        { title: 'Tags', sort: 'tags', cell: ({ tags }) => <Tags values={tags} /> },
         { title: 'Devices', cell: ({ entities }) => <Tags values={entities} /> },
       ]}
     />

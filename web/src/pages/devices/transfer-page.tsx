@@ -18,7 +18,11 @@ export const finishedOf = ({ downloads, recipients }: FileView): string =>
   `${formatCount(downloads)} of ${formatCount(recipients)}`;
 
 const columnsFor = ({ size }: FileView): Column<Recipient>[] => [
-  { title: 'Device', cell: ({ entityId, entityName }) => <DeviceLink id={entityId} name={entityName} /> },
+  {
+    title: 'Device',
+    sort: 'entityName',
+    cell: ({ entityId, entityName }) => <DeviceLink id={entityId} name={entityName} />,
+  },
   { title: 'Status', cell: ({ status }) => <Status value={status} /> },
   {
     title: 'Progress',
@@ -28,7 +32,7 @@ const columnsFor = ({ size }: FileView): Column<Recipient>[] => [
       </span>
     ),
   },
-  { title: 'Finished', cell: ({ delivered_at }) => <Time value={delivered_at} /> },
+  { title: 'Finished', sort: '-delivered_at', cell: ({ delivered_at }) => <Time value={delivered_at} /> },
 ];
 
 export function TransferPage(): ReactNode {

@@ -19,10 +19,10 @@ import { finishedOf } from './transfer-page';
 const STATUSES: FileView['status'][] = ['pending', 'available', 'held', 'delivered', 'expired', 'deleted'];
 
 const TRANSFER_COLUMNS = fileColumnsWith(
-  { title: 'Status', cell: ({ status }) => <Status value={status} /> },
+  { title: 'Status', sort: 'status', cell: ({ status }) => <Status value={status} /> },
   { title: 'Finished', look: 'nowrap', cell: (file) => <Link href={`/transfers/${file.id}`}>{finishedOf(file)}</Link> },
-  { title: 'Size', look: 'number', cell: ({ size }) => formatBytes(size) },
-  { title: 'Sent', cell: ({ created_at }) => <Time value={created_at} /> },
+  { title: 'Size', sort: '-size', look: 'number', cell: ({ size }) => formatBytes(size) },
+  { title: 'Sent', sort: '-created_at', cell: ({ created_at }) => <Time value={created_at} /> },
 );
 
 function FileControl({ onChange }: ControlProps): ReactNode {

@@ -6,7 +6,7 @@ import { LIVE_MS } from '../../api/queries';
 import type { Alert } from '../../api/types';
 import { Status } from '../../ui/badge';
 import { ActionButton } from '../../ui/button';
-import { type Filter, queryOf, useAddress } from '../../ui/filters';
+import { type Filter, queryOf, SEARCH_FILTER, useAddress } from '../../ui/filters';
 import { humanise } from '../../ui/format';
 import { Page } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
@@ -30,6 +30,7 @@ const TYPES: Alert['type'][] = [
 ];
 
 const FILTERS: Filter[] = [
+  SEARCH_FILTER,
   { name: 'status', label: 'Status', choices: ['open', 'acknowledged', 'cleared'] },
   { name: 'type', label: 'Type', choices: TYPES.map((value) => ({ value, label: humanise(value) })) },
 ];
@@ -49,9 +50,14 @@ function WorkflowDetails({ details: { workflowId: _workflowId, ...own } }: Pick<
 }
 
 const COLUMNS: Column<Alert>[] = [
-  { title: 'Severity', cell: ({ severity, clearedAt }) => <Status value={clearedAt ? 'cleared' : severity} /> },
+  {
+    title: 'Severity',
+    sort: '-severity',
+    cell: ({ severity, clearedAt }) => <Status value={clearedAt ? 'cleared' : severity} />,
+  },
   {
     title: 'Alert',
+    sort: 'message',
     cell: ({ type, message, details, details: { scanId } }) => (
       <>
         <Untrusted text={message} />{' '}
@@ -62,13 +68,15 @@ const COLUMNS: Column<Alert>[] = [
   },
   {
     title: 'Device',
+    sort: 'entityName',
     look: 'minor',
     cell: ({ entityId, entityName }) => <DeviceLink id={entityId} name={entityName} />,
   },
-  { title: 'Times', look: 'number', cell: ({ count }) => count },
-  { title: 'Last', cell: ({ lastAt }) => <Time value={lastAt} /> },
+  { title: 'Times', sort: '-count', look: 'number', cell: ({ count }) => count },
+  { title: 'Last', sort: '-lastAt', cell: ({ lastAt }) => <Time value={lastAt} /> },
   {
     title: 'Acknowledged',
+    sort: '-acknowledgedAt',
     cell: ({ acknowledgedAt, acknowledgedBy }) => acknowledgedBy ?? <Time value={acknowledgedAt} />,
   },
 ];

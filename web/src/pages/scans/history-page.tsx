@@ -32,16 +32,18 @@ const FILTERS: Filter[] = [
 const COLUMNS: Column<ScanSummary>[] = [
   {
     title: 'Name',
+    sort: 'filename',
     cell: (scan) => (
       <Link href={`/history/${scan.scanId}`}>
         <Untrusted text={displayName(scan.filename, scan.scanType)} />
       </Link>
     ),
   },
-  { title: 'Verdict', cell: (scan) => <Status value={scan.threatLevel} /> },
-  { title: 'Score', look: 'number', cell: (scan) => scan.safetyScore },
+  { title: 'Verdict', sort: '-threatLevel', cell: (scan) => <Status value={scan.threatLevel} /> },
+  { title: 'Score', sort: 'safetyScore', look: 'number', cell: (scan) => scan.safetyScore },
   {
     title: 'Action',
+    sort: '-recommendedAction',
     look: 'nowrap',
     cell: (scan) => (
       <>
@@ -49,11 +51,20 @@ const COLUMNS: Column<ScanSummary>[] = [
       </>
     ),
   },
-  { title: 'Main finding', cell: (scan) => (scan.threatLevel === 'Clean' ? NONE : scan.primaryThreat) },
-  { title: 'Origin', look: 'minor', cell: (scan) => `${ORIGINS[scan.origin]} · ${scan.scanType}` },
-  { title: 'From', look: 'minor', cell: (scan) => <Untrusted text={scan.address ?? scan.source ?? ''} /> },
-  { title: 'Size', look: 'number', cell: (scan) => formatBytes(scan.fileSize) },
-  { title: 'When', cell: (scan) => <Time value={scan.createdAt} /> },
+  {
+    title: 'Main finding',
+    sort: 'primaryThreat',
+    cell: (scan) => (scan.threatLevel === 'Clean' ? NONE : scan.primaryThreat),
+  },
+  { title: 'Origin', sort: 'origin', look: 'minor', cell: (scan) => `${ORIGINS[scan.origin]} · ${scan.scanType}` },
+  {
+    title: 'From',
+    sort: 'address',
+    look: 'minor',
+    cell: (scan) => <Untrusted text={scan.address ?? scan.source ?? ''} />,
+  },
+  { title: 'Size', sort: '-fileSize', look: 'number', cell: (scan) => formatBytes(scan.fileSize) },
+  { title: 'When', sort: '-createdAt', cell: (scan) => <Time value={scan.createdAt} /> },
 ];
 
 export function HistoryPage(): ReactNode {

@@ -15,9 +15,13 @@ const KINDS: { value: FileView['kind']; label: string }[] = [
 ];
 
 const COLUMNS = fileColumnsWith(
-  { title: 'Why it is held', cell: ({ reason }) => (reason ? <Untrusted text={reason} /> : NONE) },
+  { title: 'Why it is held', sort: 'reason', cell: ({ reason }) => (reason ? <Untrusted text={reason} /> : NONE) },
   { title: 'Came by', look: 'minor', cell: ({ origin }) => ORIGINS[origin] },
-  { title: 'Expires', cell: ({ expires_at }) => (expires_at ? <Time value={expires_at} /> : 'Never') },
+  {
+    title: 'Expires',
+    sort: 'expires_at',
+    cell: ({ expires_at }) => (expires_at ? <Time value={expires_at} /> : 'Never'),
+  },
 );
 
 export function HeldFiles(): ReactNode {

@@ -1,4 +1,5 @@
 // Imported rules, feeds, advisories and models, and the report of an import.
+
 import { Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useCaller } from '../../api/caller';
@@ -9,8 +10,9 @@ import { DropZone, UploadProgress } from '../../ui/drop-zone';
 import { counted, formatCount } from '../../ui/format';
 import { ConfirmButton } from '../../ui/forms/form-dialog';
 import { Card } from '../../ui/layout';
+import { WholeTable } from '../../ui/paged-list';
 import { Empty, Loaded, Notice } from '../../ui/states';
-import { type Column, Table } from '../../ui/table';
+import type { Column } from '../../ui/table';
 import { CodeBlock, Time } from '../../ui/text';
 import { useUploads } from '../../ui/use-uploads';
 
@@ -29,13 +31,13 @@ function Skipped({ set: { skipped = {} } }: { set: ContentSet }): ReactNode {
 }
 
 const COLUMNS: Column<ContentSet>[] = [
-  { title: 'Name', cell: ({ name }) => name },
-  { title: 'Kind', cell: ({ kind }) => kind },
-  { title: 'Engine', cell: ({ engine }) => engine },
-  { title: 'Entries', look: 'number', cell: ({ entries }) => formatCount(entries) },
+  { title: 'Name', sort: 'name', cell: ({ name }) => name },
+  { title: 'Kind', sort: 'kind', cell: ({ kind }) => kind },
+  { title: 'Engine', sort: 'engine', cell: ({ engine }) => engine },
+  { title: 'Entries', sort: '-entries', look: 'number', cell: ({ entries }) => formatCount(entries) },
   { title: 'Skipped', cell: (set) => <Skipped set={set} /> },
-  { title: 'Signed by', cell: ({ signedBy }) => signedBy?.slice(0, 16) ?? 'Unsigned' },
-  { title: 'Imported', cell: ({ importedAt }) => <Time value={importedAt} /> },
+  { title: 'Signed by', sort: 'signedBy', cell: ({ signedBy }) => signedBy?.slice(0, 16) ?? 'Unsigned' },
+  { title: 'Imported', sort: '-importedAt', cell: ({ importedAt }) => <Time value={importedAt} /> },
 ];
 const ACTIONS: Column<ContentSet> = {
   title: 'Actions',
@@ -143,7 +145,11 @@ export function ContentSets(): ReactNode {
         <Loaded query={query}>
           {({ content }) =>
             content.length > 0 ? (
-              <Table label="Imported content" rows={content} columns={operator ? [...COLUMNS, ACTIONS] : COLUMNS} />
+              <WholeTable
+                label="Imported content"
+                rows={content}
+                columns={operator ? [...COLUMNS, ACTIONS] : COLUMNS}
+              />
             ) : (
               <Empty title="Nothing is imported">Scans use only the starter rules.</Empty>
             )

@@ -9,8 +9,9 @@ import { ActionButton } from '../../ui/button';
 import { changedValues, type Values } from '../../ui/forms/field-spec';
 import { ConfirmButton, FormButton } from '../../ui/forms/form-dialog';
 import { Card, Page, Tabs } from '../../ui/layout';
+import { WholeTable } from '../../ui/paged-list';
 import { Loaded } from '../../ui/states';
-import { type Column, Table } from '../../ui/table';
+import type { Column } from '../../ui/table';
 import { NONE } from '../../ui/text';
 import { ContentSets } from './content-sets';
 import { optionFields } from './engine-options';
@@ -58,13 +59,13 @@ function EngineActions({ engine }: { engine: Engine }): ReactNode {
 }
 
 const COLUMNS: Column<Engine>[] = [
-  { title: 'Engine', look: 'nowrap', cell: ({ name }) => <strong>{name}</strong> },
-  { title: 'State', cell: ({ state }) => <Status value={state} /> },
+  { title: 'Engine', sort: 'name', look: 'nowrap', cell: ({ name }) => <strong>{name}</strong> },
+  { title: 'State', sort: 'state', cell: ({ state }) => <Status value={state} /> },
   {
     title: 'What it does',
     cell: ({ error, description }) => (error ? <p className="field-error">{error}</p> : (description ?? NONE)),
   },
-  { title: 'Version', look: 'nowrap', cell: ({ version }) => version ?? NONE },
+  { title: 'Version', sort: 'version', look: 'nowrap', cell: ({ version }) => version ?? NONE },
 ];
 const ACTIONS: Column<Engine> = {
   title: 'Actions',
@@ -86,7 +87,9 @@ function Engines(): ReactNode {
   return (
     <Card flush title="Engines" actions={operator && reload}>
       <Loaded query={query}>
-        {({ engines }) => <Table label="Engines" rows={engines} columns={operator ? [...COLUMNS, ACTIONS] : COLUMNS} />}
+        {({ engines }) => (
+          <WholeTable label="Engines" rows={engines} columns={operator ? [...COLUMNS, ACTIONS] : COLUMNS} />
+        )}
       </Loaded>
     </Card>
   );

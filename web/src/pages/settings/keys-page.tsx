@@ -29,6 +29,7 @@ export function KeysPage(): ReactNode {
   const columns: Column<Key>[] = [
     {
       title: 'Name',
+      sort: 'name',
       cell: ({ name, operator, entityId }) => (
         <>
           <Untrusted text={name} /> {operator && <Badge tone="info">Operator</Badge>}{' '}
@@ -37,7 +38,7 @@ export function KeysPage(): ReactNode {
       ),
     },
     { title: 'Key', look: 'nowrap', cell: ({ hint }) => <code>••••{hint}</code> },
-    { title: 'Role', cell: ({ role }) => role },
+    { title: 'Role', sort: 'role', cell: ({ role }) => role },
     {
       title: 'Profile',
       cell: ({ profileId, profileLocked }) => (
@@ -46,8 +47,8 @@ export function KeysPage(): ReactNode {
         </>
       ),
     },
-    { title: 'Created', look: 'minor', cell: ({ createdAt }) => <Time value={createdAt} /> },
-    { title: 'Rotated', cell: ({ rotatedAt }) => <Time value={rotatedAt} /> },
+    { title: 'Created', sort: '-createdAt', look: 'minor', cell: ({ createdAt }) => <Time value={createdAt} /> },
+    { title: 'Rotated', sort: '-rotatedAt', cell: ({ rotatedAt }) => <Time value={rotatedAt} /> },
   ];
   return (
     <Page title="API keys" lead="Programs send a key as a bearer token. Its role says what it may do.">

@@ -15,6 +15,7 @@ import { MODE_FIELD } from './mode-field';
 const COLUMNS: Column<ProfileView>[] = [
   {
     title: 'Name',
+    sort: 'name',
     cell: ({ id, name, isDefault }) => (
       <>
         <Link href={`/profiles/${id}`}>
@@ -24,14 +25,18 @@ const COLUMNS: Column<ProfileView>[] = [
       </>
     ),
   },
-  { title: 'Mode', cell: ({ mode }) => (mode === 'monitor' ? <Badge tone="warn">Monitor only</Badge> : 'Enforce') },
+  {
+    title: 'Mode',
+    sort: 'mode',
+    cell: ({ mode }) => (mode === 'monitor' ? <Badge tone="warn">Monitor only</Badge> : 'Enforce'),
+  },
   {
     title: 'Allowed types',
     cell: ({ allowedTypes }) => (allowedTypes.length > 0 ? <Tags values={allowedTypes} /> : 'All'),
   },
   { title: 'Denied types', cell: ({ deniedTypes }) => (deniedTypes.length > 0 ? <Tags values={deniedTypes} /> : NONE) },
-  { title: 'If incomplete', cell: ({ onIncomplete }) => humanise(onIncomplete) },
-  { title: 'Muted rules', look: 'number', cell: ({ mutedRules }) => mutedRules.length },
+  { title: 'If incomplete', sort: 'onIncomplete', cell: ({ onIncomplete }) => humanise(onIncomplete) },
+  { title: 'Muted rules', sort: '-mutedRules', look: 'number', cell: ({ mutedRules }) => mutedRules.length },
   { title: 'Webhook', cell: ({ webhook }) => webhook?.url ?? NONE },
 ];
 
@@ -85,8 +90,8 @@ function AllowedHashes(): ReactNode {
       empty={['No allowed hashes', 'Content that you vouch for passes in every profile, also inside an archive.']}
       columns={[
         { title: 'SHA-256', cell: ({ hash }) => <code>{hash}</code> },
-        { title: 'Reason', cell: ({ reason }) => reason ?? NONE },
-        { title: 'Added', cell: ({ createdAt }) => <Time value={createdAt} /> },
+        { title: 'Reason', sort: 'reason', cell: ({ reason }) => reason ?? NONE },
+        { title: 'Added', sort: '-createdAt', cell: ({ createdAt }) => <Time value={createdAt} /> },
       ]}
     />
   );

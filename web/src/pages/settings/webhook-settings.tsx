@@ -17,18 +17,19 @@ import type { Column } from '../../ui/table';
 import { NONE, Time } from '../../ui/text';
 
 const COLUMNS: Column<Delivery>[] = [
-  { title: 'Status', cell: ({ status }) => <Status value={status} /> },
+  { title: 'Status', sort: 'status', cell: ({ status }) => <Status value={status} /> },
   {
     title: 'Scan',
     cell: ({ scanId }) => (scanId ? <Link href={`/history/${scanId}`}>{scanId.slice(0, 8)}</Link> : 'Test'),
   },
-  { title: 'Answer', cell: ({ httpStatus, error }) => error ?? httpStatus ?? NONE },
+  { title: 'Answer', sort: 'error', cell: ({ httpStatus, error }) => error ?? httpStatus ?? NONE },
   {
     title: 'Took',
+    sort: '-durationMs',
     look: 'number',
     cell: ({ durationMs }) => (durationMs === null ? NONE : formatDuration(durationMs)),
   },
-  { title: 'When', cell: ({ createdAt }) => <Time value={createdAt} /> },
+  { title: 'When', sort: '-createdAt', cell: ({ createdAt }) => <Time value={createdAt} /> },
 ];
 
 function fieldsFor(webhook: ProfileView['webhook']): FieldSpec[] {

@@ -61,7 +61,11 @@ function Functions(): ReactNode {
       createFields={FUNCTION_FIELDS}
       editFields={FUNCTION_FIELDS}
       empty={['No functions', 'A function is a Python snippet that several nodes can share.']}
-      columns={[NAME_COLUMN, { title: 'Description', cell: ({ description }) => description || NONE }, CHANGED_COLUMN]}
+      columns={[
+        NAME_COLUMN,
+        { title: 'Description', sort: 'description', cell: ({ description }) => description || NONE },
+        CHANGED_COLUMN,
+      ]}
     />
   );
 }

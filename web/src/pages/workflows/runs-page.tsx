@@ -6,7 +6,7 @@ import { call } from '../../api/client';
 import { LIVE_MS, useAll } from '../../api/queries';
 import type { RunSummary, WorkflowSummary } from '../../api/types';
 import { Status } from '../../ui/badge';
-import { DAY_FILTERS, type Filter, queryOf, useAddress } from '../../ui/filters';
+import { DAY_FILTERS, type Filter, queryOf, SEARCH_FILTER, useAddress } from '../../ui/filters';
 import { counted, formatDuration } from '../../ui/format';
 import { choicesById, givenValues } from '../../ui/forms/field-spec';
 import { ConfirmButton, FormButton } from '../../ui/forms/form-dialog';
@@ -32,17 +32,18 @@ export function timeTaken({ startedAt, finishedAt }: Pick<RunSummary, 'startedAt
 const COLUMNS: Column<RunSummary>[] = [
   {
     title: 'Workflow',
+    sort: 'workflowName',
     cell: ({ runId, workflowName }) => (
       <Link href={`/runs/${runId}`}>
         <Untrusted text={workflowName} />
       </Link>
     ),
   },
-  { title: 'Status', cell: ({ status }) => <Status value={status} /> },
-  { title: 'Trigger', look: 'nowrap', cell: ({ trigger }) => trigger },
-  { title: 'Error', look: 'minor', cell: ({ error }) => error ?? NONE },
-  { title: 'Took', look: 'number', cell: (run) => timeTaken(run) ?? NONE },
-  { title: 'When', cell: ({ createdAt }) => <Time value={createdAt} /> },
+  { title: 'Status', sort: 'status', cell: ({ status }) => <Status value={status} /> },
+  { title: 'Trigger', sort: 'trigger', look: 'nowrap', cell: ({ trigger }) => trigger },
+  { title: 'Error', sort: 'error', look: 'minor', cell: ({ error }) => error ?? NONE },
+  { title: 'Took', sort: '-duration', look: 'number', cell: (run) => timeTaken(run) ?? NONE },
+  { title: 'When', sort: '-createdAt', cell: ({ createdAt }) => <Time value={createdAt} /> },
 ];
 
 /** Each acts on what the list's filters match, on every page. */
@@ -79,6 +80,7 @@ function ListActions({ filters }: { filters: readonly Filter[] }): ReactNode {
 
 export function RunsPage(): ReactNode {
   const filters: Filter[] = [
+    SEARCH_FILTER,
     {
       name: 'workflowId',
       label: 'Workflow',

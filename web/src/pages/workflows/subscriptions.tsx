@@ -102,8 +102,8 @@ export function Subscriptions(): ReactNode {
         'A subscription runs a workflow on a message, a state change, a verdict or a schedule.',
       ]}
       columns={[
-        { title: 'Name', cell: (row) => <Name {...row} /> },
-        { title: 'Event', look: 'nowrap', cell: (row) => humanise(row.event.type) },
+        { title: 'Name', sort: 'name', cell: (row) => <Name {...row} /> },
+        { title: 'Event', sort: 'type', look: 'nowrap', cell: (row) => humanise(row.event.type) },
         { title: 'Filter', cell: ({ event: { type: _type, ...filter } }) => <JsonPreview value={filter} /> },
         {
           title: 'Workflow',

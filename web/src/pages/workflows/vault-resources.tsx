@@ -32,7 +32,11 @@ export function Vault(): ReactNode {
       createFields={[NAME_FIELD, DESCRIPTION_FIELD, value]}
       editFields={[NAME_FIELD, DESCRIPTION_FIELD, { ...value, required: false, hint: 'Empty keeps the value.' }]}
       empty={['The vault is empty', 'It holds the tokens and passwords that connections use.']}
-      columns={[NAME_COLUMN, { title: 'Description', cell: ({ description }) => description || NONE }, CHANGED_COLUMN]}
+      columns={[
+        NAME_COLUMN,
+        { title: 'Description', sort: 'description', cell: ({ description }) => description || NONE },
+        CHANGED_COLUMN,
+      ]}
     />
   );
 }
@@ -59,7 +63,7 @@ export function Connectors(): ReactNode {
       create={(values) => call('POST', '/api/connectors', { config: {}, ...values })}
       columns={[
         NAME_COLUMN,
-        { title: 'Type', look: 'nowrap', cell: ({ type }) => <Badge>{type}</Badge> },
+        { title: 'Type', sort: 'type', look: 'nowrap', cell: ({ type }) => <Badge>{type}</Badge> },
         { title: 'Settings', cell: ({ config }) => <JsonPreview value={config} /> },
         CHANGED_COLUMN,
       ]}

@@ -27,6 +27,7 @@ const IMPORT_FIELDS: FieldSpec[] = [
 const COLUMNS: Column<WorkflowSummary>[] = [
   {
     title: 'Name',
+    sort: 'name',
     cell: ({ id, name }) => (
       <Link href={`/workflows/${id}`}>
         <Untrusted text={name} />
@@ -35,13 +36,14 @@ const COLUMNS: Column<WorkflowSummary>[] = [
   },
   {
     title: 'State',
+    sort: 'enabled',
     look: 'nowrap',
     cell: ({ enabled }) => <Badge tone={enabled ? 'good' : 'neutral'}>{enabled ? 'Enabled' : 'Disabled'}</Badge>,
   },
-  { title: 'Description', look: 'minor', cell: ({ description }) => description || NONE },
+  { title: 'Description', sort: 'description', look: 'minor', cell: ({ description }) => description || NONE },
   { title: 'Runs on tags', cell: ({ exposed, tags }) => <Tags values={exposed ? tags : []} /> },
-  { title: 'Nodes', look: 'number', cell: ({ nodeCount }) => nodeCount },
-  { title: 'Changed', cell: ({ updatedAt }) => <Time value={updatedAt} /> },
+  { title: 'Nodes', sort: '-nodeCount', look: 'number', cell: ({ nodeCount }) => nodeCount },
+  { title: 'Changed', sort: '-updatedAt', cell: ({ updatedAt }) => <Time value={updatedAt} /> },
 ];
 
 export function WorkflowsPage(): ReactNode {
