@@ -7,6 +7,7 @@ import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
+import { changesBetween } from './audit-changes.js';
 import { hashOf, type IssuedKey, type Keys } from './keys.js';
 import { hashPassword, randomPassword } from './passwords.js';
 import { DEVICE_PERMISSIONS } from './permissions.js';
@@ -199,10 +200,11 @@ export class Accounts {
 
   update(operator: Principal, id: string, changes: z.infer<typeof accountChangesSchema>): Promise<AccountView> {
     return this.#store.write(() => {
-      const account = { ...this.get(id), ...changes };
+      const before = this.get(id);
+      const account = { ...before, ...changes };
       const sql = 'UPDATE accounts SET name = ?, plan = ?, is_test = ? WHERE id = ?';
       this.#store.run(sql, account.name, this.#planNamed(account.plan), Number(account.test), id);
-      this.#parts.audit.record(operator, 'update', 'account', account, changes);
+      this.#parts.audit.record(operator, 'update', 'account', account, changesBetween(before, this.get(id)));
       return this.get(id);
     });
   }
@@ -216,8 +218,9 @@ export class Accounts {
     return this.#store.write(() => {
       this.#parts.roles.grantable(principal, 'admin');
       const { id, name } = principal.account;
+      const details = changesBetween(this.signInPolicy(id), policy);
       this.#store.run('UPDATE accounts SET requires_totp = ? WHERE id = ?', Number(policy.requireTotp), id);
-      this.#parts.audit.record(principal, 'update', 'sign_in_policy', { id, name }, policy);
+      this.#parts.audit.record(principal, 'update', 'sign_in_policy', { id, name }, details);
       return policy;
     });
   }

@@ -17,7 +17,11 @@ export const auditEntrySchema = z
     resourceName: z.string().nullable(),
     userEmail: z.string().nullable(),
     timestamp: z.string(),
-    details: z.record(z.string(), z.unknown()),
+    details: z
+      .record(z.string(), z.unknown())
+      .describe(
+        '`keyName` is the key that acted. `changes` has each changed field as `{from, to}`, or as `{hidden: true}`.',
+      ),
   })
   .meta({ id: 'AuditEntry' });
 export type AuditEntry = z.infer<typeof auditEntrySchema>;
@@ -93,7 +97,7 @@ export class AuditLog {
     this.#listener = listener;
   }
 
-  /** Inside the write that it describes. `details` must hold no secret. */
+  /** Inside the write that it describes. `details` must hold no secret; for an edit, they come from `changesBetween`. */
   record(
     { account, key, user }: Actor,
     action: string,

@@ -7,6 +7,7 @@ import { instantSchema, type Page, type PageQuery } from '../base/validation.js'
 import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
+import { changesBetween } from './audit-changes.js';
 import type { Permission } from './permissions.js';
 import { type Account, type Actor, type Principal, requireFeature } from './principal.js';
 
@@ -148,8 +149,9 @@ export class BlockedIps {
       this.#assertAllowed(actor, changes);
       const { reason = row.reason, expiresAt = row.expires_at } = changes;
       this.#store.run('UPDATE blocked_ips SET reason = ?, expires_at = ? WHERE id = ?', reason, expiresAt, id);
-      this.#changed(actor, 'update', row, { reason, expiresAt: toIsoOrNull(expiresAt) });
-      return this.get(actor.account.id, id);
+      const after = this.get(actor.account.id, id);
+      this.#changed(actor, 'update', row, changesBetween(viewOf(row), after));
+      return after;
     });
   }
 
@@ -171,9 +173,10 @@ export class BlockedIps {
 
   setAutoBlock(actor: Actor, changes: Partial<AutoBlock>): Promise<AutoBlock> {
     return this.#store.write(() => {
-      const settings = { ...this.autoBlock(actor.account.id), ...changes };
+      const before = this.autoBlock(actor.account.id);
+      const settings = { ...before, ...changes };
       this.#store.run('UPDATE accounts SET auto_block = ? WHERE id = ?', JSON.stringify(settings), actor.account.id);
-      this.#audit.record(actor, 'update', 'auto_block', {}, settings);
+      this.#audit.record(actor, 'update', 'auto_block', {}, changesBetween(before, settings));
       return settings;
     });
   }

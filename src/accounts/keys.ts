@@ -6,6 +6,7 @@ import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
+import { changesBetween } from './audit-changes.js';
 import { writeKeepingAdmin } from './last-admin.js';
 import { type Actor, chosenProfileId, type Principal, requireOperator } from './principal.js';
 import type { Roles } from './roles.js';
@@ -194,13 +195,15 @@ export class Keys {
       const row = this.#manageable(principal, id);
       const role = this.#roles.grantable(principal, changes.role ?? row.role).id;
       if (row.is_operator && role !== 'admin') throw invalid("An operator's key must have the role admin.");
-      const { name, profileLocked, ...changed } = { ...this.#shape(row), ...changes };
+      const before = this.#shape(row);
+      const { name, profileLocked, ...changed } = { ...before, ...changes };
       const profileId = this.#profiles.idOf(row.account_id, changed.profileId ?? undefined);
       assertWithinLock(principal, profileId, profileLocked);
       const sql = 'UPDATE api_keys SET name = ?, role = ?, profile_id = ?, is_profile_locked = ? WHERE id = ?';
       this.#store.run(sql, name, role, profileId, Number(profileLocked), id);
-      this.#audit.record(principal, 'update', 'api_key', { id, name }, changes);
-      return this.get(row.account_id, id);
+      const after = this.get(row.account_id, id);
+      this.#audit.record(principal, 'update', 'api_key', after, changesBetween(before, after));
+      return after;
     });
   }
 

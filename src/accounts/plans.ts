@@ -1,6 +1,7 @@
 import { conflict, invalid, notFound } from '../base/errors.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
+import { changesBetween } from './audit-changes.js';
 import { APPLIANCE, BUILT_IN_PLANS, type Plan, type PlanLimits } from './plan-limits.js';
 import type { Actor } from './principal.js';
 
@@ -42,10 +43,11 @@ export class Plans {
       throw invalid("A plan's name is up to 64 lower-case letters, digits, hyphens and underscores.");
     }
     await this.#store.write(() => {
-      const action = this.#load(name) ? 'update' : 'create';
+      const before = this.#load(name);
       const edits = JSON.stringify({ ...this.#editsOf(name), ...limits });
       this.#store.run('INSERT OR REPLACE INTO plans VALUES (?, ?)', name, edits);
-      this.#audit.record(actor, action, 'plan', { id: name, name }, limits);
+      const details = before ? changesBetween(before, { ...before, ...limits }) : limits;
+      this.#audit.record(actor, before ? 'update' : 'create', 'plan', { id: name, name }, details);
       this.#store.afterCommit(() => this.#cache.delete(name));
     });
     return this.get(name);

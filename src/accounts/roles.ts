@@ -4,6 +4,7 @@ import { conflict, forbidden, invalid, notFound } from '../base/errors.js';
 import { nameSchema } from '../base/validation.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
+import { changesBetween } from './audit-changes.js';
 import { writeKeepingAdmin } from './last-admin.js';
 import { BUILT_IN_ROLES, PERMISSIONS, type Permission } from './permissions.js';
 import type { Principal } from './principal.js';
@@ -109,13 +110,14 @@ export class Roles {
 
   update(principal: Principal, id: string, changes: Partial<RoleInput>): Promise<Role> {
     return writeKeepingAdmin(this.#store, principal, () => {
-      const role = { ...this.#editable(principal, id), ...changes };
+      const before = this.#editable(principal, id);
+      const role = { ...before, ...changes };
       this.#assertHeld(principal, role.permissions);
       const namesake = this.find(principal.account.id, role.name);
       if (namesake && namesake.id !== role.id) throw conflict(`A role named "${role.name}" exists already.`);
       const permissions = JSON.stringify([...new Set(role.permissions)]);
       this.#store.run('UPDATE roles SET name = ?, permissions = ? WHERE id = ?', role.name, permissions, role.id);
-      this.#audit.record(principal, 'update', 'role', role, changes);
+      this.#audit.record(principal, 'update', 'role', role, changesBetween(before, role));
       return this.get(principal.account.id, role.id);
     });
   }

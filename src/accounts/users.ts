@@ -6,6 +6,7 @@ import { nameSchema, type Page, type PageQuery } from '../base/validation.js';
 import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
+import { changesBetween } from './audit-changes.js';
 import { writeKeepingAdmin } from './last-admin.js';
 import { hashPassword } from './passwords.js';
 import { type Actor, type Principal, requireOperator } from './principal.js';
@@ -120,6 +121,7 @@ export class Users {
       if (row.provider_id && Object.keys(changes).some((field) => field !== 'disabled')) {
         throw conflict("This user's name, password and role come from their identity provider.");
       }
+      const before = this.#shape(row);
       const email = changes.email ?? row.email;
       if (email !== row.email) this.#assertEmailFree(email);
       const role = changes.role ? this.#roles.grantable(principal, changes.role).id : row.role;
@@ -128,14 +130,10 @@ export class Users {
       const sql = 'UPDATE users SET email = ?, password_hash = ?, role = ?, is_disabled = ? WHERE id = ?';
       this.#store.run(sql, email, newHash ?? row.password_hash, role, Number(changes.disabled ?? row.is_disabled), id);
       if (changes.disabled) this.#store.run('DELETE FROM sessions WHERE user_id = ?', id);
-      this.#audit.record(
-        principal,
-        'update',
-        'user',
-        { id, name: email },
-        { changed: Object.keys(changes), role: changes.role, disabled: changes.disabled },
-      );
-      return this.get(row.account_id, id);
+      const after = this.get(row.account_id, id);
+      const details = changesBetween(before, after, { secrets: { password: newHash } });
+      this.#audit.record(principal, 'update', 'user', { id, name: email }, details);
+      return after;
     });
   }
 

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
+import { changesBetween } from '../accounts/audit-changes.js';
 import type { Actor } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
@@ -85,10 +86,17 @@ export class Directories {
 
   update(actor: Actor, id: string, changes: Partial<DirectoryInput>): Promise<Directory> {
     return this.#store.write(() => {
-      const { name, parentId = null } = { ...this.get(actor.account.id, id), ...changes };
+      const before = this.get(actor.account.id, id);
+      const { name, parentId = null } = { ...before, ...changes };
       this.#assertPlace(actor.account.id, id, name, parentId);
       this.#store.run('UPDATE directories SET name = ?, parent_id = ? WHERE id = ?', name, parentId, id);
-      this.#audit.record(actor, 'update', 'directory', { id, name }, changes);
+      this.#audit.record(
+        actor,
+        'update',
+        'directory',
+        { id, name },
+        changesBetween(before, { ...before, name, parentId }),
+      );
       return this.get(actor.account.id, id);
     });
   }

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
+import { changesBetween } from '../accounts/audit-changes.js';
 import type { IssuedKey, Keys } from '../accounts/keys.js';
 import type { Account, Principal } from '../accounts/principal.js';
 import type { Roles } from '../accounts/roles.js';
@@ -136,7 +137,8 @@ export class Entities {
     return this.#store.write(() => {
       const { audit, keys } = this.#parts;
       const row = this.#row(principal.account.id, id);
-      const entity = { ...this.#shape(row), service: row.service_id, ...changes };
+      const before = this.#shape(row);
+      const entity = { ...before, service: row.service_id, ...changes };
       const { name, directoryId, offlineAfterSeconds } = entity;
       const { serviceId, roleId } = this.#linksOf(principal, { ...entity, role: changes.role });
       if (name !== row.name) {
@@ -149,8 +151,9 @@ export class Entities {
       this.#parts.alarmMonitor.entityRetagged(row.no, entity.tags);
       this.#storeDetails(row.no, entity);
       keys.updateOfEntity(id, name, roleId);
-      audit.record(principal, 'update', 'entity', entity, { changed: Object.keys(changes), role: changes.role });
-      return this.get(row.account_id, id);
+      const after = this.get(row.account_id, id);
+      audit.record(principal, 'update', 'entity', after, changesBetween(before, after));
+      return after;
     });
   }
 

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
+import { changesBetween } from '../accounts/audit-changes.js';
 import type { Actor } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, notFound } from '../base/errors.js';
@@ -134,16 +135,17 @@ export class Fanouts {
       const id = randomUUID();
       this.#assertNameFree(accountId, input.name, id);
       this.#store.run('INSERT INTO fanouts VALUES (?, ?, ?, ?)', id, accountId, input.name, this.#clock());
-      return this.#fill(actor, 'create', id, input);
+      return this.#fill(actor, id, input);
     });
   }
 
   update(actor: Actor, id: string, changes: FanoutChanges): Promise<Fanout> {
     return this.#store.write(() => {
-      const { name } = { ...this.get(actor.account.id, id), ...changes };
+      const before = this.get(actor.account.id, id);
+      const { name } = { ...before, ...changes };
       this.#assertNameFree(actor.account.id, name, id);
       this.#store.run('UPDATE fanouts SET name = ? WHERE id = ?', name, id);
-      return this.#fill(actor, 'update', id, changes);
+      return this.#fill(actor, id, changes, before);
     });
   }
 
@@ -154,7 +156,7 @@ export class Fanouts {
     });
   }
 
-  #fill(actor: Actor, action: string, id: string, { tags, entities }: FanoutChanges): Fanout {
+  #fill(actor: Actor, id: string, { tags, entities }: FanoutChanges, before?: Fanout): Fanout {
     const accountId = actor.account.id;
     if (tags) this.#store.run('DELETE FROM fanout_tags WHERE fanout_id = ?', id);
     for (const tag of new Set(tags)) this.#store.run('INSERT INTO fanout_tags VALUES (?, ?, ?)', id, accountId, tag);
@@ -164,7 +166,7 @@ export class Fanouts {
       this.#store.run('INSERT OR IGNORE INTO fanout_members VALUES (?, ?)', id, no);
     }
     const fanout = this.get(accountId, id);
-    this.#audit.record(actor, action, 'fanout', fanout, { tags: fanout.tags, entities: fanout.entities.length });
+    this.#audit.record(actor, before ? 'update' : 'create', 'fanout', fanout, changesBetween(before ?? {}, fanout));
     return fanout;
   }
 

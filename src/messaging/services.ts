@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
+import { changesBetween } from '../accounts/audit-changes.js';
 import type { Actor } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
@@ -105,10 +106,17 @@ export class Services {
 
   update(actor: Actor, id: string, changes: Partial<ServiceInput>): Promise<Service> {
     return this.#store.write(() => {
-      const { name, actions } = { ...this.get(actor.account.id, id), ...changes };
+      const before = this.get(actor.account.id, id);
+      const { name, actions } = { ...before, ...changes };
       this.#assertNameFree(actor.account.id, name, id);
       this.#store.run('UPDATE services SET name = ?, actions = ? WHERE id = ?', name, JSON.stringify(actions), id);
-      this.#audit.record(actor, 'update', 'service', { id, name }, { changed: Object.keys(changes) });
+      this.#audit.record(
+        actor,
+        'update',
+        'service',
+        { id, name },
+        changesBetween(before, { ...before, name, actions }),
+      );
       return this.get(actor.account.id, id);
     });
   }

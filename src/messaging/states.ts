@@ -53,12 +53,19 @@ export class States {
   }
 
   /** For the direct routes: no message and no event. `data` is compact JSON. Resolves to the table. */
-  set(entity: EntityRow, plan: Plan, write: StateWrite, alsoWrite?: () => void): Promise<string> {
+  set(
+    entity: EntityRow,
+    plan: Plan,
+    write: StateWrite,
+    alsoWrite?: (before: string, after: string) => void,
+  ): Promise<string> {
     if (!isObjectText(write.data)) throw invalid('The request body must be a JSON object.');
     measureData(write.data, plan);
     return this.#store.write(() => {
-      alsoWrite?.();
-      return this.apply(entity, write).state;
+      const before = alsoWrite ? this.read(entity) : '';
+      const { state } = this.apply(entity, write);
+      alsoWrite?.(before, state);
+      return state;
     });
   }
 

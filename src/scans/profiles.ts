@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { AuditLog } from '../accounts/audit.js';
+import { changesBetween } from '../accounts/audit-changes.js';
 import { type Principal, requireFeature } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { conflict, invalid, notFound } from '../base/errors.js';
@@ -224,6 +225,7 @@ export class Profiles {
     }
     return this.#store.write(() => {
       const row = this.#row(principal.account.id, locate());
+      const before = this.#viewOf(row);
       const settings = { ...settingsOf(row), ...given };
       let sealed = webhookChanges === null ? null : row.sealed_webhook;
       if (webhookChanges) {
@@ -232,13 +234,18 @@ export class Profiles {
       const sql = 'UPDATE profiles SET settings = ?, sealed_webhook = ?, updated_at = ? WHERE id = ?';
       this.#store.run(sql, JSON.stringify(settings), sealed, this.#parts.clock(), row.id);
       if (archivePasswords) this.#savePasswords(row, archivePasswords);
-      const webhook = webhookChanges && Object.keys(webhookChanges);
+      const after = this.get(row.account_id, row.id);
+      const secrets = {
+        'webhook.credential': webhookChanges?.credential,
+        'webhook.headers': webhookChanges?.headers,
+        archivePasswords,
+      };
       const audit = (what: string, details?: object): void =>
         this.#parts.audit.record(principal, what, 'profile', { id: row.id, name: settings.name }, details);
-      audit(action, { ...given, webhook, archivePasswordCount: archivePasswords?.length });
+      audit(action, changesBetween(before, after, { freeText: /^engineOptions\./, secrets }));
       // The switch has an entry of its own, so that the log can be filtered for it.
       if (settings.mode !== settingsOf(row).mode) audit(settings.mode);
-      return this.get(row.account_id, row.id);
+      return after;
     });
   }
 

@@ -1,4 +1,5 @@
 // An account's identity providers.
+
 import { randomUUID } from 'node:crypto';
 import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, invalid, notFound } from '../../base/errors.js';
@@ -6,6 +7,7 @@ import { describeIssues } from '../../base/validation.js';
 import type { SecretBox } from '../../store/secret-box.js';
 import type { Store } from '../../store/store.js';
 import type { AuditLog } from '../audit.js';
+import { changesBetween } from '../audit-changes.js';
 import { writeKeepingAdmin } from '../last-admin.js';
 import type { Principal } from '../principal.js';
 import type { Roles } from '../roles.js';
@@ -99,16 +101,17 @@ export class IdentityProviders {
       if (hasMoved && secretOf(after) && changes[secretField] === undefined) {
         throw invalid(`${secretField}: must be typed again, since it would go to another address or account`);
       }
+      const earlier = this.get(accountId, id);
       const view = this.#save(principal, id, after);
       if (hasMoved || !after.enabled) {
         this.#store.run('DELETE FROM sessions WHERE user_id IN (SELECT id FROM users WHERE provider_id = ?)', id);
       }
       this.#parts.providerUsers.remap(this.#open(this.#row(accountId, id)));
-      const { clientSecret: _secret, bindPassword: _password, ca: _ca, ...shown } = changes;
-      this.#parts.audit.record(principal, 'update', 'identity_provider', view, {
-        ...shown,
-        changed: Object.keys(changes),
+      const details = changesBetween(earlier, view, {
+        freeText: /^ca$/,
+        secrets: { [secretField]: changes[secretField] },
       });
+      this.#parts.audit.record(principal, 'update', 'identity_provider', view, details);
       return view;
     });
   }

@@ -1,8 +1,10 @@
 // The users that providers vouch for. They are found by subject and never by name, and their groups give their role.
+
 import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../base/clock.js';
 import type { Store } from '../../store/store.js';
 import type { AuditLog } from '../audit.js';
+import { changesBetween } from '../audit-changes.js';
 import type { Roles } from '../roles.js';
 import { NO_ROLE, type UserRow } from '../users.js';
 import { roleFor } from './groups.js';
@@ -43,7 +45,7 @@ export class ProviderUsers {
     const email = this.#freeName(provider, user.id, name);
     if (email === user.email) return user;
     this.#store.run('UPDATE users SET email = ? WHERE id = ?', email, user.id);
-    this.#record(provider, 'update', { id: user.id, email }, { changed: ['email'], previousEmail: user.email });
+    this.#record(provider, 'update', { id: user.id, email }, changesBetween({ email: user.email }, { email }));
     return { ...user, email };
   }
 
@@ -85,8 +87,8 @@ export class ProviderUsers {
     if (role === user.role) return;
     this.#store.run('UPDATE users SET role = ? WHERE id = ?', role, user.id);
     if (role === NO_ROLE) this.#store.run('DELETE FROM sessions WHERE user_id = ?', user.id);
-    const [previousRole, name] = [user.role, role].map((id) => this.#roles.nameOf(provider.accountId, id));
-    this.#record(provider, 'update', user, { changed: ['role'], role: name, previousRole });
+    const [from, to] = [user.role, role].map((id) => this.#roles.nameOf(provider.accountId, id));
+    this.#record(provider, 'update', user, changesBetween({ role: from }, { role: to }));
   }
 
   #record(provider: Provider, action: string, { id, email }: Pick<UserRow, 'id' | 'email'>, details: object): void {

@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import type { AuditLog } from '../../accounts/audit.js';
+import { changesBetween } from '../../accounts/audit-changes.js';
 import type { Actor } from '../../accounts/principal.js';
 import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, invalid, notFound } from '../../base/errors.js';
@@ -71,7 +72,7 @@ export class AlarmRules {
       if (store.count('SELECT count(*) FROM alarm_rules WHERE account_id = ?', actor.account.id) >= MAX_RULES) {
         throw conflict(`An account has at most ${MAX_RULES} alarm rules.`);
       }
-      return ruleOf(this.#save(actor, 'create', { ...DEFAULTS, ...input, id: randomUUID() }));
+      return ruleOf(this.#save(actor, { ...DEFAULTS, ...input, id: randomUUID() }));
     });
   }
 
@@ -79,7 +80,7 @@ export class AlarmRules {
     return this.#parts.store.write(() => {
       const before = this.#row(actor.account.id, id);
       const target = changes.entity || changes.tag ? { entity: null, tag: null } : {};
-      const after = this.#save(actor, 'update', { ...ruleOf(before), ...target, ...changes });
+      const after = this.#save(actor, { ...ruleOf(before), ...target, ...changes }, ruleOf(before));
       this.#parts.alarmMonitor.ruleChanged(before, after);
       return ruleOf(after);
     });
@@ -95,7 +96,7 @@ export class AlarmRules {
     });
   }
 
-  #save(actor: Actor, action: string, rule: Settings): RuleRow {
+  #save(actor: Actor, rule: Settings, before?: AlarmRule): RuleRow {
     const { store, audit, entityLookup, clock } = this.#parts;
     const accountId = actor.account.id;
     const { id, name, field, operator, threshold, durationSeconds, hysteresis, entity, tag, severity, enabled } = rule;
@@ -114,9 +115,9 @@ export class AlarmRules {
        ON CONFLICT (id) DO UPDATE SET (${columns}) = (${slots})`,
       ...[id, accountId, clock(), ...values, ...values],
     );
-    const details = { field, operator, threshold, durationSeconds, hysteresis, entity, tag, severity, enabled };
-    audit.record(actor, action, 'alarm_rule', rule, details);
-    return this.#row(accountId, id);
+    const row = this.#row(accountId, id);
+    audit.record(actor, before ? 'update' : 'create', 'alarm_rule', rule, changesBetween(before ?? {}, ruleOf(row)));
+    return row;
   }
 
   #row(accountId: string, id: string): RuleRow {

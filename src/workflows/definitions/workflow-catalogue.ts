@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { AuditLog } from '../../accounts/audit.js';
+import { changesBetween } from '../../accounts/audit-changes.js';
 import { chosenProfileId, type Principal } from '../../accounts/principal.js';
 import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, notFound } from '../../base/errors.js';
@@ -70,6 +71,13 @@ const LIST_FIELDS: ListFields = {
   text: { name: 'name', description: 'description', tags: 'tags' },
   values: { enabled: 'enabled', nodeCount: 'node_count', createdAt: 'created_at', updatedAt: 'updated_at' },
 };
+
+/** Nodes go by id, so that removing one does not seem to change all after it. Where they lie on the canvas is left out. */
+const auditedOf = ({ nodes, edges, ...settings }: Workflow): object => ({
+  ...settings,
+  nodes: Object.fromEntries(nodes.map(({ id, position: _position, ...node }) => [id, node])),
+  edges: edges.map(({ from, to, when }) => `${from} → ${to}${when === undefined ? '' : ` (${when})`}`),
+});
 
 export class WorkflowCatalogue {
   readonly #store: Store;
@@ -202,9 +210,10 @@ export class WorkflowCatalogue {
     if (isRenamed) this.#assertNameUnused(accountId, before);
     assertProfilesAllowed(principal, checked.definition.nodes);
     this.#save(accountId, id, version, checked);
-    const details = { version, enabled: definition.enabled };
+    const after = this.get(accountId, id);
+    const details = changesBetween(auditedOf(before), auditedOf(after), { freeText: /^nodes\..*\.config\./ });
     this.#audit.record(principal, auditAction, 'workflow', { id, name: definition.name }, details);
-    return this.get(accountId, id);
+    return after;
   }
 
   /** Its subscriptions go with it. Its runs go on, and stay until they are pruned. */

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../../accounts/audit.js';
+import { changesBetween } from '../../accounts/audit-changes.js';
 import type { Account, Actor, Principal } from '../../accounts/principal.js';
 import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, notFound, Refusal } from '../../base/errors.js';
@@ -71,6 +72,9 @@ const LIST_FIELDS: ListFields = {
   },
   values: { createdAt: 'created_at', updatedAt: 'updated_at' },
 };
+
+/** A configuration's values, a function's code and a schedule's input. */
+const FREE_TEXT = /^(?:values|code|event\.input)\b/;
 
 export class Resources<Body extends { readonly name: string }> {
   readonly #parts: ResourceParts;
@@ -147,7 +151,9 @@ export class Resources<Body extends { readonly name: string }> {
   change(principal: Principal, id: string, changes: object): Resource<Body> {
     const { id: _id, createdAt: _created, updatedAt: _updated, ...before } = this.get(principal.account.id, id);
     const saved = this.#save(principal.account, id, { ...before, ...changes }, before as unknown as Body);
-    return this.#record(principal, 'update', saved, { changed: Object.keys(changes) });
+    // A secret's value is the one field that is taken and never shown.
+    const secrets = { value: (changes as { value?: unknown }).value };
+    return this.#record(principal, 'update', saved, changesBetween(before, saved, { freeText: FREE_TEXT, secrets }));
   }
 
   delete(principal: Principal, id: string): Promise<void> {

@@ -8,7 +8,12 @@ import type { analyticsSchema } from '../../../src/scans/analytics';
 import type { pendingScanSchema } from '../../../src/scans/deferred';
 import type { usageSchema } from '../../../src/scans/quota';
 import type { callerSchema } from '../../../src/server/routes/account';
-import type { contentSetSchema, engineSchema, importOutcomeSchema } from '../../../src/server/routes/engines';
+import type {
+  contentListSchema,
+  contentSetSchema,
+  engineSchema,
+  importOutcomeSchema,
+} from '../../../src/server/routes/engines';
 import type { signInChoicesSchema } from '../../../src/server/routes/identity-providers';
 import type { nodeTypeSchema } from '../../../src/workflows/nodes/index';
 import type { configurationSchema } from '../../../src/workflows/resources/configurations';
@@ -22,6 +27,7 @@ import type { workflowUsageSchema } from '../../../src/workflows/usage';
 
 export type { AccountView, SignInPolicy } from '../../../src/accounts/accounts';
 export type { AuditEntry } from '../../../src/accounts/audit';
+export type { Change } from '../../../src/accounts/audit-changes';
 export type { AutoBlock, BlockedIp } from '../../../src/accounts/blocked-ips';
 export type { IssuedKey, Key } from '../../../src/accounts/keys';
 export type { Feature, Plan } from '../../../src/accounts/plan-limits';
@@ -60,6 +66,7 @@ export type { Permission };
 
 export type Analytics = z.infer<typeof analyticsSchema>;
 export type Caller = z.infer<typeof callerSchema>;
+export type ContentList = z.infer<typeof contentListSchema>;
 export type ContentSet = z.infer<typeof contentSetSchema>;
 export type DataUsage = z.infer<typeof dataUsageSchema>;
 export type Engine = z.infer<typeof engineSchema>;

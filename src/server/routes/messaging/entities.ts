@@ -1,4 +1,5 @@
 // The register of devices, and what the account can see and do on one of them.
+import { changesBetween } from '../../../accounts/audit-changes.js';
 import type { Appliance } from '../../../app/appliance.js';
 import { jsonWith } from '../../../base/json-text.js';
 import { MB } from '../../../base/units.js';
@@ -113,7 +114,14 @@ function stateRoutes({ messaging: { entityLookup, states }, audit }: Appliance):
       answer: stateAnswerSchema,
       handle: async ({ principal, id, text }) => {
         const entity = entityLookup.byId(principal.account.id, id);
-        const record = (): void => audit.record(principal, 'update', 'entity_state', entity, { type });
+        const record = (before: string, after: string): void => {
+          const changes = changesBetween(
+            { state: JSON.parse(before) },
+            { state: JSON.parse(after) },
+            { freeText: /^state/ },
+          );
+          audit.record(principal, 'update', 'entity_state', entity, { type, ...changes });
+        };
         const write = { type, data: readBoth(text).text, isByDevice: principal.entityId === entity.id };
         return stateAnswer(await states.set(entity, principal.account.plan, write, record));
       },

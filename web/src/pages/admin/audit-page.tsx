@@ -6,7 +6,8 @@ import { DAY_FILTERS, type Filter, queryOf, SEARCH_FILTER, useAddress } from '..
 import { Card, Page } from '../../ui/layout';
 import { PagedTable } from '../../ui/paged-list';
 import type { Column } from '../../ui/table';
-import { JsonPreview, NONE, Time } from '../../ui/text';
+import { NONE, Time } from '../../ui/text';
+import { AuditDetails } from './audit-details';
 
 const FILTERS: Filter[] = [
   SEARCH_FILTER,
@@ -15,19 +16,27 @@ const FILTERS: Filter[] = [
   ...DAY_FILTERS,
 ];
 
+function whoDid({ userEmail, action, details }: AuditEntry): string {
+  if (userEmail) return userEmail;
+  if (details.keyName) return `Key: ${details.keyName}`;
+  if (action === 'sign_in_failed') return `Someone at ${details.address}`;
+  if (details.provider) return `Provider: ${details.provider}`;
+  return details.issuedBy ? 'The operator' : 'The server or its command line';
+}
+
 const COLUMNS: Column<AuditEntry>[] = [
   { title: 'When', sort: '-timestamp', cell: ({ timestamp }) => <Time value={timestamp} /> },
   {
     title: 'Who',
     sort: 'who',
-    cell: ({ userEmail, details }) => userEmail ?? (details.keyName ? `Key: ${details.keyName}` : NONE),
+    cell: whoDid,
   },
   { title: 'Action', sort: 'action', look: 'nowrap', cell: ({ action }) => <Badge>{action}</Badge> },
-  { title: 'Type', sort: 'resourceType', look: 'nowrap', cell: ({ resourceType }) => resourceType },
+  { title: 'Type', sort: 'resourceType', look: 'minor', cell: ({ resourceType }) => resourceType },
   { title: 'Name', sort: 'resourceName', cell: ({ resourceName, resourceId }) => resourceName ?? resourceId ?? NONE },
   {
-    title: 'Details',
-    cell: ({ details: { keyId: _id, keyName: _name, ...details } }) => <JsonPreview value={details} />,
+    title: 'What changed',
+    cell: (entry) => <AuditDetails {...entry} />,
   },
 ];
 
