@@ -1,7 +1,9 @@
 // What an operator can do to a running server's engines and content.
+
 import { isDeepStrictEqual } from 'node:util';
 import PQueue from 'p-queue';
 import type { AuditLog } from '../accounts/audit.js';
+import { changesBetween } from '../accounts/audit-changes.js';
 import type { Actor } from '../accounts/principal.js';
 import { writeDurably } from '../base/durable-file.js';
 import { conflict, invalid, messageOf, notFound, Refusal } from '../base/errors.js';
@@ -84,7 +86,8 @@ export class EngineAdmin {
         if (!isDeepStrictEqual(planFrom(reread()).settings[name], merged)) {
           throw conflict(`A flag, a variable or disabledEngines sets ${name}, and wins over this change.`);
         }
-        const details = { enabled: changes.enabled, options: changes.options && Object.keys(changes.options) };
+        const enabled = status.state === 'ready' || status.state === 'failed';
+        const details = changesBetween({ enabled, ...own }, { enabled, ...merged }, { freeText: /^options\./ });
         const loaded = await this.reload(actor, 'update', 'engine', name, details);
         const after = loaded.find((engine) => engine.name === name) ?? status;
         if (after.state !== 'failed' || status.state === 'failed') return after;
@@ -124,11 +127,18 @@ export class EngineAdmin {
     });
   }
 
-  rollBack(actor: Actor): Promise<Rollback> {
+  /** With `generation`, only if the content is still what the caller saw. */
+  rollBack(actor: Actor, generation?: number): Promise<Rollback> {
     return this.#changes.add(async () => {
       const before = this.catalogue.current();
+      if ((generation ?? before.generation) !== before.generation) {
+        throw conflict('The content has changed meanwhile, so a rollback would undo something else. Look again.');
+      }
       const rollback = await runRollback(this.#parts.reread());
-      await this.#adopt(before, actor, 'rollback', namesOf([...rollback.restored, ...rollback.removed]));
+      await this.#adopt(before, actor, 'rollback', namesOf([...rollback.restored, ...rollback.removed]), {
+        restored: namesOf(rollback.restored),
+        removed: namesOf(rollback.removed),
+      });
       return rollback;
     });
   }

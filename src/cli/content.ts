@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { conflict } from '../base/errors.js';
+import type { Rollback } from '../content/rollback.js';
 import { newCommand, printable, printTable, settingsOf } from './command.js';
 import { onServer } from './console.js';
 import { contentBundleCommand } from './content-bundle.js';
@@ -33,15 +35,30 @@ async function remove(name: string, { kind }: { kind?: string }, command: Comman
   for (const set of removed) console.log(printable(`Removed ${set.name} (${set.kind})`));
 }
 
-async function rollback({ json }: { json?: boolean }, command: Command): Promise<void> {
+function printRollback({ removed, restored }: Rollback, removing: string, restoring: string): void {
+  for (const [verb, sets] of Object.entries({ [removing]: removed, [restoring]: restored })) {
+    for (const set of sets) console.log(printable(`  ${verb} ${set.name} (${set.kind}, imported ${set.importedAt})`));
+  }
+}
+
+async function previewRollback(dataDir: string, json: boolean | undefined): Promise<void> {
+  const { ContentCatalogue } = await import('../content/content-catalogue.js');
+  const { NOTHING_TO_ROLL_BACK, nextRollback } = await import('../content/rollback.js');
+  const next = nextRollback(new ContentCatalogue(dataDir));
+  if (!next) throw conflict(NOTHING_TO_ROLL_BACK);
+  if (json) return console.log(JSON.stringify(next));
+  console.log('Nothing was changed. A rollback would:');
+  printRollback(next, 'remove', 'restore');
+}
+
+async function rollback({ json, dryRun }: { json?: boolean; dryRun?: boolean }, command: Command): Promise<void> {
   const settings = settingsOf(command);
+  if (dryRun) return previewRollback(settings.dataDir, json);
   const served = await onServer(settings, 'rollback', null);
   const outcome = served ?? (await (await import('../app/content-jobs.js')).runRollback(settings));
   if (json) return console.log(JSON.stringify(outcome));
   console.log('Rolled back the last change of content.');
-  for (const [verb, sets] of Object.entries({ removed: outcome.removed, restored: outcome.restored })) {
-    for (const set of sets) console.log(printable(`  ${verb} ${set.name} (${set.kind}, imported ${set.importedAt})`));
-  }
+  printRollback(outcome, 'removed', 'restored');
   if (served) console.log('The running server is using it.');
 }
 
@@ -57,6 +74,7 @@ export function contentCommand(): Command {
     )
     .addCommand(
       newCommand('rollback', 'Undo the last import or removal; again to go further back')
+        .option('--dry-run', 'only show what it would remove and restore')
         .option('--json', 'print JSON')
         .action(rollback),
     )

@@ -93,6 +93,13 @@ export const scanResultSchema = z
     mode: z.literal('monitor').optional().describe('The profile only monitors, so the action is always Allow.'),
     safetyScore: safetyScoreSchema,
     findings: z.array(findingSchema),
+    mutedFindings: z.array(findingSchema).optional().describe('Of rules that the profile mutes. They do not count.'),
+    textScan: z
+      .enum(['read', 'off', 'none'])
+      .optional()
+      .describe(
+        "Whether a file's text was checked for injections and sensitive data. `off`: the profile's `scanText` is off. `none`: no engine found text to read.",
+      ),
     incomplete: z
       .array(
         z.object({

@@ -130,6 +130,12 @@ function verdictOn(examination: Examination, submission: Described, policy: Scan
   return judge({ ...examination, gaps: [...gaps, gap] }, strict);
 }
 
+function textScanOf(examination: Examination, { scanText }: ScanPolicy): ScanResult['textScan'] {
+  if (!scanText) return 'off';
+  // Only the engines that read text have a section.
+  return 'error' in examination || Object.keys(examination.sections).length === 0 ? 'none' : 'read';
+}
+
 export function redactedTextOf(examination: Examination): string | undefined {
   const redacted = 'error' in examination ? undefined : examination.redacted;
   return redacted && 'text' in redacted ? redacted.text : undefined;
@@ -148,7 +154,7 @@ export function resultOf(
   identity: ScanIdentity,
 ): ScanResult {
   const { name, scanType } = submission;
-  const { safetyScore, findings, gaps, denied = [], error } = verdictOn(examination, submission, policy);
+  const { safetyScore, findings, muted = [], gaps, denied = [], error } = verdictOn(examination, submission, policy);
   const result: ScanResult = {
     scanId: identity.scanId,
     requestId: identity.requestId,
@@ -159,6 +165,8 @@ export function resultOf(
     fileType: examination.type.id,
     safetyScore,
     findings: [...findings.map(shapeFinding), ...denied.map(findingOfDenied)],
+    mutedFindings: muted.length > 0 ? muted.map(shapeFinding) : undefined,
+    textScan: scanType === 'file' ? textScanOf(examination, policy) : undefined,
     incomplete:
       gaps.length > 0
         ? gaps.map(({ path, reason, failed }) => ({ path, reason, ...(failed && { failed }) }))

@@ -26,11 +26,18 @@ export function describeGaps(gaps: readonly Gap[]): string {
 
 function formatCoverage(report: ScanReport, minimal: readonly Place[]): { coverage: Coverage; note?: string } {
   if (minimal.some((place) => place.path === '')) {
-    return { coverage: 'minimal', note: `Only rules and threat feeds apply to ${report.type.id} files.` };
+    return {
+      coverage: 'minimal',
+      note: `Files of type ${report.type.id} are only checked against rules and threat feeds.`,
+    };
   }
-  if (minimal[0]) return { coverage: 'partial', note: `Only rules and threat feeds apply to ${minimal[0].path}.` };
+  if (minimal[0])
+    return { coverage: 'partial', note: `${minimal[0].path} was only checked against rules and threat feeds.` };
   if (!FULL_COVERAGE_TYPES.includes(report.type.id)) {
-    return { coverage: 'partial', note: 'Full coverage exists only for PE and ELF programs.' };
+    return {
+      coverage: 'partial',
+      note: 'Coverage is partial because some checks are only for Windows and Linux programs.',
+    };
   }
   const missing = FULL_COVERAGE_NEEDS.filter(([technique]) => !report.techniques.includes(technique));
   if (missing.length === 0) return { coverage: 'full' };

@@ -46,6 +46,8 @@ export interface Verdict {
   readonly safetyScore: SafetyScore;
   /** Those that the profile shows, worst first. */
   readonly findings: readonly ReportedFinding[];
+  /** Those that would have counted, had the profile not muted their rule. */
+  readonly muted?: readonly ReportedFinding[];
   readonly gaps: readonly Gap[];
   readonly denied?: readonly DeniedItem[];
   /** Why the level is Rejected or Error. */
@@ -117,11 +119,11 @@ function vulnerabilitiesIn(findings: readonly ReportedFinding[]): Vulnerability[
   return distinct.size > 0 ? [...distinct.values()] : undefined;
 }
 
-/** Drops what the account has muted, and whatever lies in content that it or an engine vouches for. */
+/** Sets aside what the account has muted, and drops whatever lies in content that it or an engine vouches for. */
 function applyExceptions(
   report: ScanReport,
   policy: ScoringPolicy,
-): Pick<ScanReport, 'findings' | 'gaps' | 'minimal' | 'notes' | 'denied'> {
+): Pick<ScanReport, 'findings' | 'gaps' | 'minimal' | 'notes' | 'denied'> & { muted: ReportedFinding[] } {
   const trusted = new Set(report.trusted);
   const notes = new Set(report.notes);
   const isNotAllowed = ({ lineage }: Place): boolean => {
@@ -130,10 +132,11 @@ function applyExceptions(
     return !isAllowed;
   };
   const counts = (place: Place): boolean => isNotAllowed(place) && !place.lineage.some((hash) => trusted.has(hash));
-  const muted = new Set(policy.mutedRules);
-  const findings = report.findings.filter(
-    (finding) => !muted.has(finding.rule) && !muted.has(`${finding.engine}:${finding.rule}`) && counts(finding),
-  );
+  const mutedRules = new Set(policy.mutedRules);
+  const isMuted = ({ engine, rule }: ReportedFinding): boolean =>
+    mutedRules.has(rule) || mutedRules.has(`${engine}:${rule}`);
+  const remaining = report.findings.filter(counts);
+  const [findings, muted] = [remaining.filter((finding) => !isMuted(finding)), remaining.filter(isMuted)];
   // An engine vouches against malware. Only the account can make an exception to its denied types.
   const denied = report.denied?.filter(isNotAllowed);
   const gaps = report.gaps.filter((gap) => gap.failed || (denied ? isNotAllowed(gap) : counts(gap)));
@@ -141,7 +144,7 @@ function applyExceptions(
     gaps.push({ path: '', lineage: [report.sha256], reason: 'no engine ran', failed: true });
   }
   const minimal = report.minimal.filter((place) => place.path === '' || counts(place));
-  return { findings, gaps, minimal, denied, notes: [...notes] };
+  return { findings, muted, gaps, minimal, denied, notes: [...notes] };
 }
 
 export const describeDenied = ({ type }: DeniedItem): string =>
@@ -159,7 +162,7 @@ function withDenied(verdict: Verdict, denied: readonly DeniedItem[]): Verdict {
 }
 
 export function judge(report: ScanReport, policy: ScoringPolicy = {}): Verdict {
-  const { gaps, minimal, notes, denied, findings: counted } = applyExceptions(report, policy);
+  const { gaps, minimal, notes, denied, muted, findings: counted } = applyExceptions(report, policy);
   const findings = counted.toSorted((a, b) => scoreAlone(a) - scoreAlone(b));
   const isHidden = (finding: ReportedFinding): boolean => policy.hiddenEngines?.includes(finding.engine) ?? false;
   const shown = findings.filter((finding) => !isHidden(finding));
@@ -188,6 +191,7 @@ export function judge(report: ScanReport, policy: ScoringPolicy = {}): Verdict {
       cveFindings: vulnerabilitiesIn(shown),
     },
     findings: shown,
+    muted: muted.filter((finding) => !isHidden(finding)),
     gaps,
     error: threatLevel === 'Rejected' ? `The scan profile blocks incomplete scans. ${describeGaps(gaps)}` : undefined,
   };

@@ -4,6 +4,7 @@ import { engineSettingsSchema } from '../../app/settings.js';
 import { invalid } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import { nameSchema } from '../../base/validation.js';
+import { nextRollback, type Rollback } from '../../content/rollback.js';
 import { SECTIONS, TECHNIQUES } from '../../plugin/index.js';
 import { fileSchema, type Route, route } from '../route.js';
 import { withUpload } from '../upload.js';
@@ -65,6 +66,20 @@ const viewOf = <Entry extends { readonly origin?: string }>({
   ...set
 }: Entry): Omit<Entry, 'origin'> => set;
 
+const rollbackSchema = z.object({ restored: z.array(contentSetSchema), removed: z.array(contentSetSchema) });
+
+export const contentListSchema = z.object({
+  generation: z.int(),
+  canRollBack: z.boolean(),
+  rollback: rollbackSchema.optional().describe('What a rollback would do.'),
+  content: z.array(contentSetSchema),
+});
+
+const rollbackViewOf = ({ restored, removed }: Rollback): z.infer<typeof rollbackSchema> => ({
+  restored: restored.map(viewOf),
+  removed: removed.map(viewOf),
+});
+
 export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
   const reading = { method: 'get', tag: 'Engines and content', access: 'engine:Read' } as const;
   const changing = { tag: reading.tag, access: 'operator' } as const;
@@ -105,11 +120,16 @@ export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
       ...reading,
       path: '/api/content',
       summary: 'List imported rules, feeds, advisories and models',
-      answer: z.object({ generation: z.int(), canRollBack: z.boolean(), content: z.array(contentSetSchema) }),
+      answer: contentListSchema,
       handle: () => {
         const current = engineAdmin.catalogue.current();
-        const canRollBack = engineAdmin.catalogue.before(current) !== undefined;
-        return { generation: current.generation, canRollBack, content: current.sets.map(viewOf) };
+        const next = nextRollback(engineAdmin.catalogue, current);
+        return {
+          generation: current.generation,
+          canRollBack: next !== undefined,
+          rollback: next && rollbackViewOf(next),
+          content: current.sets.map(viewOf),
+        };
       },
     }),
     route({
@@ -145,11 +165,15 @@ export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
       method: 'post',
       path: '/api/content/rollback',
       summary: 'Undo the last import or removal of content',
-      answer: z.object({ restored: z.array(contentSetSchema), removed: z.array(contentSetSchema) }),
-      handle: async ({ principal }) => {
-        const { restored, removed } = await engineAdmin.rollBack(principal);
-        return { restored: restored.map(viewOf), removed: removed.map(viewOf) };
-      },
+      query: z.object({
+        generation: z.coerce
+          .number()
+          .int()
+          .optional()
+          .describe('From the list. If the content has changed since, 409.'),
+      }),
+      answer: rollbackSchema,
+      handle: async ({ principal, query }) => rollbackViewOf(await engineAdmin.rollBack(principal, query.generation)),
     }),
     route({
       ...changing,

@@ -14,11 +14,14 @@ const STALE_AFTER_MS = 30 * 24 * 60 * 60 * 1000;
 function EngineRows({ engines }: { engines: readonly Engine[] }): ReactNode {
   const failed = engines.filter(({ state }) => state === 'failed');
   const ready = engines.filter(({ state }) => state === 'ready');
+  const off = engines.filter(({ state }) => state === 'disabled');
   return (
     <ul className="list">
       <li>
         <span className="grow">{`${ready.length} of ${counted(engines.length, 'engine')} running`}</span>
-        <Status value={failed.length > 0 ? 'failed' : 'ready'} />
+        {off.length > 0 && <Badge tone="warn">{`${off.length} switched off`}</Badge>}
+        {failed.length > 0 && <Status value="failed" />}
+        {failed.length + off.length === 0 && <Status value="ready" />}
       </li>
       {failed.map(({ name, error }) => (
         <li key={name}>

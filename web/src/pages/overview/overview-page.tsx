@@ -14,6 +14,7 @@ import { type Allowance, AllowanceTile, AllowanceWarning } from './allowances';
 import { FirstSteps } from './first-steps';
 import { EngineHealth, OpenAlerts } from './health';
 import { MonitorWarning } from './monitor-warning';
+import { ProtectionWarnings } from './protection-warning';
 import { SyslogWarning } from './syslog-warning';
 
 /** Slow, since on some plans these reads count against the scan API's rate limit. */
@@ -144,6 +145,7 @@ export function OverviewPage(): ReactNode {
       {allowances.map((allowance) => (
         <AllowanceWarning key={allowance.label} allowance={allowance} />
       ))}
+      <ProtectionWarnings />
       <MonitorWarning />
       <SyslogWarning />
       <FirstSteps />

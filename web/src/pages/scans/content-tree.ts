@@ -3,9 +3,11 @@ import type { ResultFinding, ScanResult } from '../../api/types';
 
 const SEPARATOR = '!/';
 
+export type ShownFinding = ResultFinding & { readonly wasMuted?: true };
+
 export interface ContentNode {
   readonly name: string;
-  readonly findings: ResultFinding[];
+  readonly findings: ShownFinding[];
   /** Why it could not be examined. */
   readonly gaps: Set<string>;
   readonly children: Map<string, ContentNode>;
@@ -23,9 +25,10 @@ function nodeAt(root: ContentNode, path: string): ContentNode {
   return node;
 }
 
-export function contentTree(name: string, { findings, incomplete = [] }: ScanResult): ContentNode {
+export function contentTree(name: string, { findings, mutedFindings = [], incomplete = [] }: ScanResult): ContentNode {
   const root = newNode(name);
   for (const finding of findings) nodeAt(root, finding.path).findings.push(finding);
+  for (const finding of mutedFindings) nodeAt(root, finding.path).findings.push({ ...finding, wasMuted: true });
   for (const { path, reason } of incomplete) nodeAt(root, path).gaps.add(reason);
   return root;
 }

@@ -7,12 +7,26 @@ import { useAll } from '../../api/queries';
 import type { AllowedHash, ProfileView, ResultFinding } from '../../api/types';
 import { ActionButton } from '../../ui/button';
 
-function MuteButton({ rule, profile }: { rule: string; profile: ProfileView }): ReactNode {
-  const isMuted = profile.mutedRules.includes(rule);
+/** A profile mutes a rule by either. */
+const namesOf = ({ engine, rule }: ResultFinding): [string, string] => [`${engine}:${rule}`, rule];
+
+export const mutes = (profile: ProfileView | undefined, finding: ResultFinding): boolean =>
+  namesOf(finding).some((name) => profile?.mutedRules.includes(name));
+
+/** Without `profileId`, the scan used the default profile. */
+export function useProfile(profileId: string | undefined): ProfileView | undefined {
+  const profiles = useAll<ProfileView>(useCan()('profile:Read') && '/api/profiles', 'profiles');
+  return profiles.find(({ id, isDefault }) => (profileId ? id === profileId : isDefault));
+}
+
+function MuteButton({ finding, profile }: { finding: ResultFinding; profile: ProfileView }): ReactNode {
+  const names = namesOf(finding);
+  const [rule] = names;
+  const isMuted = mutes(profile, finding);
   const toggle = async (): Promise<void> => {
     const path = `/api/profiles/${profile.id}`;
     // Read anew, or a rule that somebody muted meanwhile would be lost.
-    const others = (await call<ProfileView>('GET', path)).mutedRules.filter((muted) => muted !== rule);
+    const others = (await call<ProfileView>('GET', path)).mutedRules.filter((muted) => !names.includes(muted));
     await call('PATCH', path, { mutedRules: isMuted ? others : [...others, rule] });
   };
   return (
@@ -50,16 +64,12 @@ function AllowButton({ hash, rule }: { hash: string; rule: string }): ReactNode 
   );
 }
 
-/** Without `profileId`, the scan used the default profile. */
-export function FalseAlarmActions({ finding, profileId }: { finding: ResultFinding; profileId?: string }): ReactNode {
-  const canWrite = useCan()('profile:Write');
-  const profiles = useAll<ProfileView>(canWrite && '/api/profiles', 'profiles');
-  const profile = profiles.find(({ id, isDefault }) => (profileId ? id === profileId : isDefault));
-  if (!canWrite) return null;
-  const rule = `${finding.engine}:${finding.rule}`;
+export function FalseAlarmActions({ finding, profile }: { finding: ResultFinding; profile?: ProfileView }): ReactNode {
+  if (!useCan()('profile:Write')) return null;
+  const [rule] = namesOf(finding);
   return (
     <span className="row">
-      {profile && finding.category !== 'policy' && <MuteButton rule={rule} profile={profile} />}
+      {profile && finding.category !== 'policy' && <MuteButton finding={finding} profile={profile} />}
       {finding.hash && <AllowButton hash={finding.hash} rule={rule} />}
     </span>
   );

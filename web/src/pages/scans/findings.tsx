@@ -1,18 +1,18 @@
 import { File, FolderArchive } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { ResultFinding } from '../../api/types';
-import { Status, toneOf } from '../../ui/badge';
+import { Badge, Status, toneOf } from '../../ui/badge';
 import { Button } from '../../ui/button';
 import { humanise } from '../../ui/format';
 import { Json, Untrusted } from '../../ui/text';
-import type { ContentNode } from './content-tree';
+import type { ContentNode, ShownFinding } from './content-tree';
 import { Excerpt } from './excerpt';
-import { FalseAlarmActions } from './false-alarm';
+import { FalseAlarmActions, mutes, useProfile } from './false-alarm';
 
 const SHOWN_AT_FIRST = 20;
 
-function Finding({ finding, profileId }: { finding: ResultFinding; profileId?: string }): ReactNode {
-  const { severity, rule, description, engine, category, basis, author, start, details } = finding;
+function Finding({ finding, profileId }: { finding: ShownFinding; profileId?: string }): ReactNode {
+  const { severity, rule, description, engine, category, basis, author, start, details, wasMuted } = finding;
+  const profile = useProfile(profileId);
   const origin = [
     engine,
     humanise(category),
@@ -21,15 +21,16 @@ function Finding({ finding, profileId }: { finding: ResultFinding; profileId?: s
     author && `rule by ${author}`,
   ];
   return (
-    <div className={`finding stack tight ${toneOf(severity)}`}>
+    <div className={`finding stack tight ${wasMuted ? 'neutral is-muted' : toneOf(severity)}`}>
       <div className="row spread">
         <span className="row">
-          <Status value={severity} />
+          {wasMuted ? <Badge>Muted: did not count</Badge> : <Status value={severity} />}
+          {!wasMuted && mutes(profile, finding) && <Badge>Muted since this scan</Badge>}
           <strong>
             <Untrusted text={rule} />
           </strong>
         </span>
-        <FalseAlarmActions finding={finding} profileId={profileId} />
+        <FalseAlarmActions finding={finding} profile={profile} />
       </div>
       <p>
         <Untrusted text={description} />

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useCaller, useCan } from '../../api/caller';
 import { ApiError, call, upload } from '../../api/client';
 import { useAll } from '../../api/queries';
@@ -63,24 +63,41 @@ function resultOfRefusal(error: unknown): ScanResult {
   throw error;
 }
 
-function QueueItem({ item, isShown, onShow }: { item: Upload<Outcome>; isShown: boolean; onShow(): void }): ReactNode {
+/** A file's name and verdict, with its report beneath while it is open. */
+function Result({ item, isOpen, onToggle }: { item: Upload<Outcome>; isOpen: boolean; onToggle(): void }): ReactNode {
   const { name, sent, answer, error } = item;
   return (
-    <li>
-      <span className="grow">
-        <Untrusted text={name} />
-        {error && (
-          <p className="field-error" role="alert">
-            {error}
-          </p>
-        )}
-      </span>
-      {!answer && !error && <UploadProgress sent={sent} working="Scanning…" />}
-      {answer && <Status value={answer.result.safetyScore.threatLevel} />}
-      {answer && <MonitorMark {...answer.result.safetyScore} />}
-      {answer && (
-        <Button variant="small" label={isShown ? 'Shown below' : 'Show result'} disabled={isShown} onClick={onShow} />
-      )}
+    <li className="stack">
+      <Card>
+        <div className="row spread">
+          <div className="grow">
+            <h2>
+              <Untrusted text={name} />
+            </h2>
+            {error && (
+              <p className="field-error" role="alert">
+                {error}
+              </p>
+            )}
+            {answer && !isOpen && (
+              <p className="hint">
+                <Untrusted text={answer.result.safetyScore.threatSummary} />
+              </p>
+            )}
+          </div>
+          {!answer && !error && <UploadProgress sent={sent} working="Scanning…" />}
+          {answer && (
+            <>
+              <span role="status" className="row">
+                <Status value={answer.result.safetyScore.threatLevel} />
+                <MonitorMark {...answer.result.safetyScore} />
+              </span>
+              <Button variant="small" label={isOpen ? 'Hide result' : 'Show result'} onClick={onToggle} />
+            </>
+          )}
+        </div>
+      </Card>
+      {answer && isOpen && <ScanReport {...answer} />}
     </li>
   );
 }
@@ -91,7 +108,12 @@ export function ScanPage(): ReactNode {
   const [profileId, setProfileId] = useState('');
   const [uploads, start] = useUploads<Outcome>();
   const [shownId, setShownId] = useState<number>();
-  const shown = uploads.find(({ id }) => id === shownId)?.answer;
+  const results = useRef<HTMLUListElement>(null);
+  // The results lie below the forms. The page grows when the newest arrives, so it scrolls then too.
+  const newest = uploads[0]?.answer ?? uploads[0]?.id;
+  useEffect(() => {
+    if (newest) results.current?.scrollIntoView();
+  }, [newest]);
 
   const scanFile = (file: File): number =>
     start(file.name, async (onProgress) => {
@@ -125,7 +147,10 @@ export function ScanPage(): ReactNode {
           <DropZone
             label="Drop files here, or choose them"
             hint={`Up to ${maxFileSizeMb} MB each. Archives and documents are opened.`}
-            onFiles={(files) => setShownId(files.map(scanFile)[0])}
+            onFiles={(files) => {
+              const ids = files.map(scanFile);
+              setShownId(ids.length === 1 ? ids[0] : undefined);
+            }}
           />
         </Card>
         <Card title="Text">
@@ -133,15 +158,17 @@ export function ScanPage(): ReactNode {
         </Card>
       </div>
       {uploads.length > 0 && (
-        <Card flush>
-          <ul className="list" aria-label="Scans of this visit" aria-live="polite">
-            {uploads.map((item) => (
-              <QueueItem key={item.id} item={item} isShown={item.id === shownId} onShow={() => setShownId(item.id)} />
-            ))}
-          </ul>
-        </Card>
+        <ul ref={results} className="stack tight scan-results" aria-label="Scans of this visit">
+          {uploads.map((item) => (
+            <Result
+              key={item.id}
+              item={item}
+              isOpen={item.id === shownId}
+              onToggle={() => setShownId(item.id === shownId ? undefined : item.id)}
+            />
+          ))}
+        </ul>
       )}
-      {shown && <ScanReport key={shownId} {...shown} />}
     </Page>
   );
 }

@@ -2,17 +2,17 @@ import type { CSSProperties, ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { CompleteScan, ScanAnswer, ScanResult } from '../../api/types';
 import { Status, Tags, toneOf } from '../../ui/badge';
-import { formatBytes, formatDuration, formatTime } from '../../ui/format';
+import { formatBytes, formatDuration, formatTime, humanise } from '../../ui/format';
 import { Card, Facts } from '../../ui/layout';
 import { Empty, Notice } from '../../ui/states';
 import { CodeBlock, Json, Untrusted } from '../../ui/text';
 import { contentTree } from './content-tree';
+import { Coverage } from './coverage';
 import { ContentBranch } from './findings';
 import { ADVICE, displayName, ORIGINS } from './verdicts';
 
 function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): ReactNode {
-  const { score, threatLevel, recommendedAction, actionIfEnforced, threatSummary, coverage, coverageNote } =
-    safetyScore;
+  const { score, threatLevel, recommendedAction, actionIfEnforced, threatSummary } = safetyScore;
   return (
     <Card>
       <div className="verdict">
@@ -26,7 +26,7 @@ function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): Re
           </p>
           <div className="row">
             <Status value={threatLevel} />
-            <span className="muted">{`${safetyScore.confidence} confidence · ${coverage} coverage`}</span>
+            <span className="muted">{`${safetyScore.confidence} confidence`}</span>
           </div>
         </div>
       </div>
@@ -34,11 +34,6 @@ function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): Re
         <Notice tone={actionIfEnforced === 'Allow' ? 'neutral' : 'warn'}>
           <strong>Monitor mode:</strong>{' '}
           {`if enforced, the action would have been ${actionIfEnforced} (${ADVICE[actionIfEnforced].toLowerCase()}).`}
-        </Notice>
-      )}
-      {coverageNote && (
-        <Notice tone="neutral">
-          <strong>Coverage:</strong> <Untrusted text={coverageNote} />
         </Notice>
       )}
     </Card>
@@ -63,7 +58,7 @@ function ListedLater({
 }
 
 function Details({ result, record }: { result: ScanResult; record?: CompleteScan }): ReactNode {
-  const { enginesUsed, suppressedEngines, confidenceReason } = result.safetyScore;
+  const { enginesUsed, coverage, suppressedEngines, confidenceReason } = result.safetyScore;
   return (
     <Card title="Details">
       <Facts
@@ -79,6 +74,7 @@ function Details({ result, record }: { result: ScanResult; record?: CompleteScan
           'Came from': record?.source && <Untrusted text={record.source} />,
           'Went to': record?.destination && <Untrusted text={record.destination} />,
           Confidence: <Untrusted text={confidenceReason} />,
+          Coverage: humanise(coverage),
           Engines: <Tags values={enginesUsed} max={Infinity} />,
           'Findings hidden': suppressedEngines && <Tags values={suppressedEngines} />,
           'Request ID': <code>{result.requestId}</code>,
@@ -100,7 +96,7 @@ interface ScanReportProps {
 }
 
 export function ScanReport({ result, record, profileId = record?.profileId }: ScanReportProps): ReactNode {
-  const hasFindings = result.findings.length > 0 || result.incomplete !== undefined;
+  const hasFindings = result.findings.length > 0 || Boolean(result.incomplete ?? result.mutedFindings);
   return (
     <div className="main-and-side top">
       <div className="stack">
@@ -124,7 +120,10 @@ export function ScanReport({ result, record, profileId = record?.profileId }: Sc
           )}
         </Card>
       </div>
-      <Details result={result} record={record} />
+      <div className="stack">
+        <Coverage result={result} />
+        <Details result={result} record={record} />
+      </div>
     </div>
   );
 }

@@ -5,15 +5,15 @@ import { type ReactNode, useState } from 'react';
 import { useCaller } from '../../api/caller';
 import { call, upload } from '../../api/client';
 import { useApi } from '../../api/queries';
-import type { ContentSet, ImportOutcome } from '../../api/types';
+import type { ContentList, ContentSet, ImportOutcome } from '../../api/types';
 import { DropZone, UploadProgress } from '../../ui/drop-zone';
-import { counted, formatCount } from '../../ui/format';
+import { counted, formatCount, formatTime } from '../../ui/format';
 import { ConfirmButton } from '../../ui/forms/form-dialog';
 import { Card } from '../../ui/layout';
 import { WholeTable } from '../../ui/paged-list';
 import { Empty, Loaded, Notice } from '../../ui/states';
 import type { Column } from '../../ui/table';
-import { CodeBlock, Time } from '../../ui/text';
+import { CodeBlock, Time, Untrusted } from '../../ui/text';
 import { useUploads } from '../../ui/use-uploads';
 
 const skippedLines = (skipped: ContentSet['skipped'] = {}): string[] =>
@@ -130,14 +130,33 @@ function Importer(): ReactNode {
   );
 }
 
-export function ContentSets(): ReactNode {
-  const { operator } = useCaller();
-  const query = useApi<{ content: ContentSet[]; canRollBack: boolean }>('/api/content');
-  const rollBack = operator && query.data?.canRollBack && (
-    <ConfirmButton icon={Undo2} label="Roll back" verb="Roll back" action={() => call('POST', '/api/content/rollback')}>
-      Scans will use the content as it was before the last import or removal.
+function RollBackButton({ generation, rollback }: ContentList): ReactNode {
+  if (!rollback) return null;
+  const linesOf = (verb: string, sets: readonly ContentSet[]): ReactNode =>
+    sets.map(({ id, name, kind, entries, importedAt }) => (
+      <span key={id} className="line">
+        <strong>{verb}</strong> <Untrusted text={name} />
+        <span className="line hint">{`${kind} · ${formatCount(entries)} ${entries === 1 ? 'entry' : 'entries'} · imported ${formatTime(importedAt)}`}</span>
+      </span>
+    ));
+  return (
+    <ConfirmButton
+      icon={Undo2}
+      label="Roll back"
+      verb="Roll back"
+      action={() => call('POST', `/api/content/rollback?generation=${generation}`)}
+    >
+      This undoes the last import or removal, for every account.
+      {linesOf('Removes', rollback.removed)}
+      {linesOf('Brings back', rollback.restored)}
     </ConfirmButton>
   );
+}
+
+export function ContentSets(): ReactNode {
+  const { operator } = useCaller();
+  const query = useApi<ContentList>('/api/content');
+  const rollBack = operator && query.data && <RollBackButton {...query.data} />;
   return (
     <>
       {operator && <Importer />}
