@@ -13,6 +13,9 @@ const withoutValue = (error: string): string => error.replace(/(unknown option '
 
 const appended = (value: string, earlier?: string): string => (earlier ? `${earlier},${value}` : value);
 
+/** For a flag that may be repeated. */
+export const collected = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 export function newCommand(name: string, description: string): Command {
   return new Command(name)
     .description(description)

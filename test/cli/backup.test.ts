@@ -7,6 +7,7 @@ import Database from 'better-sqlite3';
 import fc from 'fast-check';
 import { afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { createBackup } from '../../src/app/backup/create.js';
+import { UNENCRYPTED } from '../../src/app/backup/encryption.js';
 import { ArchiveDigest, DIGEST_NAME, MANIFEST_NAME } from '../../src/app/backup/format.js';
 import { restoreBackup } from '../../src/app/backup/restore.js';
 import { Tree } from '../../src/app/backup/tree.js';
@@ -25,7 +26,8 @@ import { temporaryFolder, writeFiles } from '../support/temporary.js';
 import { chain, ended, holdingReceiver, LOOPBACK, request, start, transform } from '../support/workflows.js';
 
 const newPath = (name = 'backup') => join(temporaryFolder(), name);
-const backUp = (dataDir: string, file = newPath()) => createBackup(placesFrom({ dataDir }, {}), file).then(() => file);
+const backUp = (dataDir: string, file = newPath()) =>
+  createBackup(placesFrom({ dataDir }, {}), file, { encrypt: UNENCRYPTED }).then(() => file);
 const filesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .sort()
@@ -56,7 +58,8 @@ it('restores a working site from a backup of a running server', async () => {
   await scanLatch.entered();
 
   const file = newPath();
-  expect(await commandIn(dataDir)('backup', file)).toMatchObject({ code: 0, stderr: '' });
+  const passphrase = { SALLYPORT_BACKUP_PASSPHRASE: 'correct horse' };
+  expect(await commandIn(dataDir, passphrase)('backup', file)).toMatchObject({ code: 0, stderr: '' });
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(await commandIn(dataDir)('restore', '--replace', file)).toMatchObject(refusedFor('a server is using'));
   hook.open();
@@ -64,8 +67,8 @@ it('restores a working site from a backup of a running server', async () => {
   scanLatch.open();
 
   const target = newPath('restored');
-  expect((await commandIn(target)('restore', '--check', file)).stdout).toContain('can be restored');
-  expect((await commandIn(target)('restore', file)).code).toBe(0);
+  expect((await commandIn(target, passphrase)('restore', '--check', file)).stdout).toContain('can be restored');
+  expect((await commandIn(target, passphrase)('restore', file)).code).toBe(0);
   const modes = readdirSync(target, { recursive: true }).map((name) => statSync(join(target, String(name))).mode);
   expect(modes.filter((mode) => mode & 0o077)).toEqual([]);
   expect(readFileSync(join(target, 'trusted-keys/notes.txt'), 'utf8')).toBe('kept');
@@ -274,8 +277,10 @@ describe('with the server stopped', () => {
     symlinkSync('earlier', join(folder, 'latest'));
     await expect(backUp(dataDir, join(folder, 'latest'))).rejects.toThrow('is a link');
     await expect(backUp(dataDir, folder)).rejects.toThrow('is a folder');
-    expect(await commandIn(dataDir)('backup', `${folder}/new/`)).toMatchObject(refusedFor('names a folder'));
-    expect(await commandIn(dataDir)('backup', '-')).toMatchObject(refusedFor('standard output'));
+    expect(await commandIn(dataDir)('backup', '--unencrypted', `${folder}/new/`)).toMatchObject(
+      refusedFor('names a folder'),
+    );
+    expect(await commandIn(dataDir)('backup', '--unencrypted', '-')).toMatchObject(refusedFor('standard output'));
     expect(readdirSync(folder)).toEqual(['earlier', 'latest']);
   });
 

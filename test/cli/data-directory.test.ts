@@ -151,7 +151,10 @@ it("refuses another database's key, in the server and in a backup, and changes n
   const served = await runCommand(['serve', '--port', '0', '--data-dir', dataDir], { env });
   expect([served.code, served.stderr]).toEqual(refusal);
   expect(contents()).toEqual(before);
-  const saved = await runCommand(['backup', join(temporaryFolder(), 'backup'), '--data-dir', dataDir], { env });
+  const saved = await runCommand(
+    ['backup', '--unencrypted', join(temporaryFolder(), 'backup'), '--data-dir', dataDir],
+    { env },
+  );
   expect([saved.code, saved.stderr]).toEqual(refusal);
 
   writeFiles(dataDir, { 'encryption.key': ownKey });

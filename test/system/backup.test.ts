@@ -40,7 +40,7 @@ it('backs up a busy server with all that it had acknowledged, and every file tha
       const file = join(temporaryFolder(), 'backup');
       const target = temporaryFolder();
       const acknowledged = published;
-      expect(await commandIn(dataDir)('backup', file)).toMatchObject({ code: 0, stderr: '' });
+      expect(await commandIn(dataDir)('backup', '--unencrypted', file)).toMatchObject({ code: 0, stderr: '' });
       expect((await commandIn(target)('restore', file)).code).toBe(0);
       const copy = new Database(join(target, 'sallyport.db'));
       const column = (sql: string) => copy.prepare(sql).pluck().all();
@@ -69,10 +69,10 @@ it('leaves nothing behind when the disk has no room', async () => {
       encoding: 'utf8',
     });
   const full = { status: 2, stderr: expect.stringMatching(/disk.* is full/) };
-  expect(cramped(2_000_000, 'backup', file, '--data-dir', dataDir)).toMatchObject(full);
+  expect(cramped(2_000_000, 'backup', '--unencrypted', file, '--data-dir', dataDir)).toMatchObject(full);
   expect(readdirSync(folder)).toEqual([]);
 
-  await commandIn(dataDir)('backup', file);
+  await commandIn(dataDir)('backup', '--unencrypted', file);
   expect(execFileSync('tar', ['-xzOf', file, 'data/encryption.key'])).toEqual(
     readFileSync(join(dataDir, 'encryption.key')),
   );

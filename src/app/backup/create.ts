@@ -1,18 +1,21 @@
 // Makes a backup from a separate process. A running server postpones its deletions meanwhile.
 import { existsSync } from 'node:fs';
-import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rm, stat, statfs, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { holdForBackup } from '../../base/backup-hold.js';
 import { codeOf, invalid, messageOf } from '../../base/errors.js';
 import { assertReplaceable, isDiskFull, isInside, writeOutput } from '../../base/output-file.js';
+import { handOver } from '../../base/ownership.js';
 import { VERSION } from '../../base/package.js';
 import { fileMember, type Member, packMembers, textMember } from '../../base/packed-files.js';
+import { MB } from '../../base/units.js';
 import { ContentCatalogue } from '../../content/content-catalogue.js';
 import { STORED_FILES } from '../../messaging/files/file-contents.js';
 import { PENDING_FILES } from '../../scans/deferred.js';
 import { openEncryptionKey } from '../encryption-key.js';
 import type { Places } from '../settings.js';
 import { copyDatabase, openCopy } from './database.js';
+import type { Encryption } from './encryption.js';
 import {
   ArchiveDigest,
   BACKUP_FORMAT,
@@ -22,8 +25,26 @@ import {
   isBackupFile,
   MANIFEST_NAME,
 } from './format.js';
-import { assertNotHalfRestored, CONFIG, DATABASE, FIXTURES, SNAPSHOTTED, TRANSIENTS } from './layout.js';
+import {
+  assertNotHalfRestored,
+  BACKUP_SCRATCH,
+  CONFIG,
+  DATABASE,
+  FIXTURES,
+  SNAPSHOTTED,
+  TRANSIENTS,
+} from './layout.js';
 import { Tree } from './tree.js';
+
+/** What the copy of the database leaves free for the server. */
+const SPARE_BYTES = 64 * MB;
+
+export interface BackupOptions {
+  readonly encrypt: Encryption;
+  /** A folder for the copy of the database, in place of the data directory. */
+  readonly scratch?: string;
+  readonly signal?: AbortSignal;
+}
 
 export interface BackupReport extends BackupManifest {
   readonly bytes: number;
@@ -61,9 +82,27 @@ async function* archiveOf(manifest: BackupManifest, data: AsyncIterable<Member>)
   yield textMember(DIGEST_NAME, digest.finish());
 }
 
-async function writeBackup(places: Places, output: string, signal?: AbortSignal): Promise<BackupReport> {
-  // Beside the output, so that a backup to another disk takes no room from the server.
-  const scratch = await mkdtemp(`${output}.tmp-`);
+async function assertRoomForCopy(dataDir: string, folder: string): Promise<void> {
+  const [{ size }, { bavail, bsize }] = await Promise.all([stat(join(dataDir, DATABASE)), statfs(folder)]);
+  if (size + SPARE_BYTES <= bavail * bsize) return;
+  const needed = Math.ceil((size + SPARE_BYTES) / MB);
+  throw invalid(`the copy of the database needs ${needed} MB free in ${folder}; make room, or give --scratch`);
+}
+
+/** One that a killed backup left in the data directory is replaced. */
+async function makeScratch(dataDir: string, elsewhere: string | undefined): Promise<string> {
+  const own = join(dataDir, BACKUP_SCRATCH);
+  await rm(own, { recursive: true, force: true });
+  await assertRoomForCopy(dataDir, elsewhere ?? dataDir);
+  if (elsewhere) return mkdtemp(join(elsewhere, 'sallyport-backup-'));
+  await mkdir(own, { mode: 0o700 });
+  handOver(own, dataDir);
+  return own;
+}
+
+async function writeBackup(places: Places, output: string, options: BackupOptions): Promise<BackupReport> {
+  const { encrypt, signal } = options;
+  const scratch = await makeScratch(places.dataDir, options.scratch);
   try {
     const manifest = { format: BACKUP_FORMAT, release: VERSION, createdAt: new Date().toISOString() };
     const copyPath = join(scratch, DATABASE);
@@ -71,7 +110,7 @@ async function writeBackup(places: Places, output: string, signal?: AbortSignal)
     const tree = new Tree(places.dataDir, scratch);
     const members = archiveOf(manifest, dataMembers(places, tree, copyPath));
     const bytes = await writeOutput(output, 0o600, (draft) =>
-      packMembers(members, (packed) => writeFile(draft, packed), signal),
+      packMembers(members, (packed) => writeFile(draft, encrypt(packed)), signal),
     );
     return { ...manifest, bytes, missing: tree.missing };
   } finally {
@@ -80,7 +119,7 @@ async function writeBackup(places: Places, output: string, signal?: AbortSignal)
 }
 
 /** `output` is an absolute path. It appears only when the backup is whole. */
-export async function createBackup(places: Places, output: string, signal?: AbortSignal): Promise<BackupReport> {
+export async function createBackup(places: Places, output: string, options: BackupOptions): Promise<BackupReport> {
   const { dataDir, configPath } = places;
   if (configPath !== join(dataDir, CONFIG) && !existsSync(configPath))
     throw invalid(`The config file ${configPath} does not exist.`);
@@ -92,10 +131,11 @@ export async function createBackup(places: Places, output: string, signal?: Abor
   const release = holdForBackup(dataDir);
   try {
     await openEncryptionKey(dataDir);
-    return await writeBackup(places, output, signal);
+    return await writeBackup(places, output, options);
   } catch (error) {
-    let problem = messageOf(signal?.reason ?? error).replace(/\.$/, '');
-    if (isDiskFull(error)) problem = `the disk of ${dirname(output)} is full`;
+    let problem = messageOf(options.signal?.reason ?? error).replace(/\.$/, '');
+    const fullFolder = codeOf(error) === 'SQLITE_FULL' ? (options.scratch ?? dataDir) : dirname(output);
+    if (isDiskFull(error)) problem = `the disk of ${fullFolder} is full`;
     else if (codeOf(error)?.startsWith('SQLITE_')) problem = `its database cannot be copied (${problem})`;
     throw new Error(`Cannot back up ${dataDir}: ${problem}. Nothing was written.`, { cause: error });
   } finally {

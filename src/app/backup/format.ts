@@ -1,10 +1,14 @@
-// A backup is a gzipped tar: the manifest, the data directory under `data/`, and last a digest of all that came before.
+// A backup is a gzipped tar, usually inside an age file: the manifest, the data directory under `data/`, and last a
+// digest of all that came before.
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
 import { VERSION } from '../../base/package.js';
 import { type Member, readMembers } from '../../base/packed-files.js';
+import { KB } from '../../base/units.js';
+import { isAgeFile } from './encryption.js';
 
 export const BACKUP_FORMAT = 1;
 export const MANIFEST_NAME = 'sallyport-backup.json';
@@ -56,8 +60,9 @@ export class ArchiveDigest {
   }
 }
 
-/** Whether it begins as one. */
+/** Whether it begins as one. What an age file holds cannot be told without its key. */
 export async function isBackupFile(path: string): Promise<boolean> {
+  if (isAgeFile(await buffer(createReadStream(path, { end: KB })))) return true;
   try {
     for await (const { name } of readMembers(createReadStream(path))) return name === MANIFEST_NAME;
   } catch {

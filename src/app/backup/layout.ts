@@ -12,8 +12,20 @@ export const INCOMING = 'restore.new';
 /** Where a restore puts what it replaces. While this exists, the directory may be a mixture of the two. */
 export const OUTGOING = 'restore.old';
 
+/** Where a backup copies the database: here, since the copy is not encrypted. */
+export const BACKUP_SCRATCH = 'backup.tmp';
+
 /** They belong to the directory or to a worker, and not to the data: never backed up, restored or replaced. */
-export const FIXTURES = ['lock', BACKUP_LOCK, BACKUP_MARKER, INCOMING, OUTGOING, 'lost+found', 'workers'];
+export const FIXTURES = [
+  'lock',
+  BACKUP_LOCK,
+  BACKUP_MARKER,
+  BACKUP_SCRATCH,
+  INCOMING,
+  OUTGOING,
+  'lost+found',
+  'workers',
+];
 
 /** Never backed up, and gone after a restore. Previews are rendered again on demand. */
 export const TRANSIENTS = [

@@ -23,9 +23,15 @@ import { isDiskFull } from '../../base/output-file.js';
 import { handOver } from '../../base/ownership.js';
 import { isServed } from '../control.js';
 import { assertNoStrangeFolders } from '../data-directory.js';
+import type { BackupKeys } from './encryption.js';
 import type { BackupManifest } from './format.js';
 import { clearIncoming, INCOMING, OURS, OUTGOING } from './layout.js';
 import { assertBackupExists, unpackBackup } from './unpack.js';
+
+export interface RestoreOptions extends BackupKeys {
+  readonly replace?: boolean;
+  readonly signal?: AbortSignal;
+}
 
 /** Each lock, and who would be holding it. */
 const LOCKS = { lock: 'a server', [BACKUP_LOCK]: 'a backup', 'content/lock': 'an import' };
@@ -103,8 +109,9 @@ function takeLocks(dataDir: string, unlocks: (() => void)[]): void {
 export async function restoreBackup(
   file: string,
   dataDir: string,
-  { replace = false, signal }: { readonly replace?: boolean; readonly signal?: AbortSignal } = {},
+  options: RestoreOptions = {},
 ): Promise<BackupManifest> {
+  const { replace, signal } = options;
   assertBackupExists(file);
   assertNoStrangeFolders(dataDir);
   const madeFolder = mkdirSync(dataDir, { recursive: true, mode: 0o700 });
@@ -121,7 +128,7 @@ export async function restoreBackup(
     clearIncoming(dataDir);
     mkdirSync(incoming, { mode: 0o700 });
     for (const made of [...newLocks, incoming]) handOver(made, dataDir);
-    manifest = await unpackBackup(file, incoming, signal);
+    manifest = await unpackBackup(file, incoming, options);
     const names = readdirSync(incoming);
     if (!replace) assertVacant(dataDir, [...OURS, ...names]);
     assertSpared(file, dataDir, names);
@@ -150,12 +157,12 @@ export async function restoreBackup(
   }
 }
 
-/** Does all that a restore does to check a backup, in a temporary folder. */
-export async function checkBackup(file: string, signal?: AbortSignal): Promise<BackupManifest> {
+/** Checks a backup as a restore does, in a temporary folder. */
+export async function checkBackup(file: string, options: RestoreOptions = {}): Promise<BackupManifest> {
   assertBackupExists(file);
   const folder = await mkdtemp(join(tmpdir(), 'sallyport-restore-'));
   try {
-    return await unpackBackup(file, folder, signal);
+    return await unpackBackup(file, folder, { ...options, isTrial: true });
   } catch (error) {
     throw new Error(`${file} did not pass the check in ${tmpdir()}: ${messageOf(error)}.`, { cause: error });
   } finally {

@@ -3,6 +3,7 @@ import { createReadStream, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { finished } from 'node:stream/promises';
 import { codeOf, invalid, messageOf, Refusal } from '../../base/errors.js';
 import { isDiskFull } from '../../base/output-file.js';
 import { CHUNK_BYTES, type Member, readMembers, Unpacker } from '../../base/packed-files.js';
@@ -10,6 +11,7 @@ import { KB } from '../../base/units.js';
 import { ContentCatalogue, NewerContent } from '../../content/content-catalogue.js';
 import { SecretBox } from '../../store/secret-box.js';
 import { openCopy } from './database.js';
+import { type BackupKeys, decrypted } from './encryption.js';
 import {
   ArchiveDigest,
   type BackupManifest,
@@ -25,6 +27,19 @@ const MAX_MEMBERS = 50_000_000;
 const NOT_A_BACKUP = 'it is not a Sallyport backup';
 const CUT_SHORT = 'it is cut short';
 
+export interface UnpackOptions extends BackupKeys {
+  /** Writes only what the checks read. Every other file, the key among them, is verified and left empty. */
+  readonly isTrial?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+const CHECKED_FILES = [DATABASE, 'content/current.json'];
+
+async function emptied(member: Member): Promise<Member> {
+  await finished(Readable.from(member.content).resume());
+  return { ...member, content: [] };
+}
+
 function textOf({ name, size, content }: Member): Promise<string> {
   if (size > MAX_TEXT_BYTES) throw invalid(`its ${name} is too large`);
   return text(Readable.from(content));
@@ -37,13 +52,14 @@ function withinData(member: Member): Member {
   throw invalid(`it has an entry with an unsafe path, ${JSON.stringify(member.name)}`);
 }
 
-async function unpackMembers(file: string, folder: string, signal?: AbortSignal): Promise<BackupManifest> {
+async function unpackMembers(file: string, folder: string, options: UnpackOptions): Promise<BackupManifest> {
+  const packed = decrypted(createReadStream(file, { highWaterMark: CHUNK_BYTES }), options);
   const digest = new ArchiveDigest();
   const unpacker = new Unpacker(folder);
   let manifest: BackupManifest | undefined;
   let isWhole = false;
   let count = 0;
-  for await (const member of readMembers(createReadStream(file, { highWaterMark: CHUNK_BYTES }), signal)) {
+  for await (const member of readMembers(packed, options.signal)) {
     if (++count > MAX_MEMBERS) throw invalid(`it has more than ${MAX_MEMBERS} entries`);
     if (isWhole) throw invalid('it is damaged: entries follow its checksum');
     if (!manifest) {
@@ -53,7 +69,8 @@ async function unpackMembers(file: string, folder: string, signal?: AbortSignal)
       isWhole = (await textOf(member)) === digest.finish();
       if (!isWhole) throw invalid('it is damaged: its content does not match its checksum');
     } else {
-      await unpacker.write(withinData(digest.pass(member)));
+      const data = withinData(digest.pass(member));
+      await unpacker.write(options.isTrial && !CHECKED_FILES.includes(data.name) ? await emptied(data) : data);
     }
   }
   if (!manifest || !isWhole) throw invalid(manifest ? CUT_SHORT : NOT_A_BACKUP);
@@ -61,11 +78,11 @@ async function unpackMembers(file: string, folder: string, signal?: AbortSignal)
   return manifest;
 }
 
-async function checkData(folder: string): Promise<void> {
+async function checkData(folder: string, { isTrial }: UnpackOptions): Promise<void> {
   for (const name of [DATABASE, ENCRYPTION_KEY])
     if (!existsSync(join(folder, name))) throw invalid(`it has no ${name}`);
   openCopy(join(folder, DATABASE)).close();
-  await SecretBox.open(folder, false);
+  if (!isTrial) await SecretBox.open(folder, false);
   new ContentCatalogue(folder).current();
 }
 
@@ -74,6 +91,7 @@ function problemWith(error: unknown): string {
   if (isDiskFull(error)) return 'the disk is full';
   if (error instanceof NewerContent) return 'its content was written by a newer release of Sallyport';
   if (codeOf(error) === 'Z_BUF_ERROR') return CUT_SHORT;
+  if (messageOf(error) === 'invalid tag') return 'it is cut short or damaged';
   if (messageOf(error) === 'incorrect header check') return NOT_A_BACKUP;
   const problem = messageOf(error).replace(/\.$/, '');
   const isOurs = error instanceof Refusal || (error as NodeJS.ErrnoException).syscall !== undefined;
@@ -86,10 +104,11 @@ export function assertBackupExists(file: string): void {
 }
 
 /** After a failure, the caller removes `folder`. */
-export async function unpackBackup(file: string, folder: string, signal?: AbortSignal): Promise<BackupManifest> {
+export async function unpackBackup(file: string, folder: string, options: UnpackOptions): Promise<BackupManifest> {
+  const { signal } = options;
   try {
-    const manifest = await unpackMembers(file, folder, signal);
-    await checkData(folder);
+    const manifest = await unpackMembers(file, folder, options);
+    await checkData(folder, options);
     signal?.throwIfAborted();
     return manifest;
   } catch (error) {
