@@ -69,6 +69,7 @@ it('marks a finding as muted, at once and in later scans', async () => {
   await see('Muted since this scan');
   await choose('again.com', EICAR);
   await see('Muted: did not count');
+  await see('1 muted finding did not count.');
   await see('Unmute rule');
 });
 
@@ -109,8 +110,13 @@ it('warns on the overview of each protection that is off', async () => {
 
 it('shows in the audit log who changed what, from what', async () => {
   await server.admin.patch(await defaultProfile(), { name: 'Gate', archivePasswords: ['open sesame'] });
+  const key = await server.admin.create('/api/keys', { name: 'Kiosk' });
+  await server.admin.patch(`/api/keys/${key.id}`, {
+    profileId: (await server.admin.create('/api/profiles', { name: 'Strict' })).id,
+  });
   await visit(page, '/audit');
-  const row = await page.getByRole('row').nth(1).innerText();
+  await see('Gate → Strict');
+  const row = await page.getByRole('row', { name: /update profile Gate/ }).innerText();
   for (const words of ['Key: Operator', 'Name: Default → Gate', 'Archive passwords: changed (not shown)'])
     expect(row).toContain(words);
 });

@@ -1,19 +1,30 @@
 import type { ReactNode } from 'react';
+import { type Access, useCan } from '../../api/caller';
+import { useAll } from '../../api/queries';
 import type { AuditEntry, Change } from '../../api/types';
 import { counted, humanise } from '../../ui/format';
 import { JsonPreview, NONE, Untrusted } from '../../ui/text';
 
 const SHOWN_AT_FIRST = 4;
 
+/** Fields that hold another record's id, and the collection that has its name. */
+const REFERENCES = new Map<string, [plural: string, access: Access]>([
+  ['profileId', ['profiles', 'profile:Read']],
+  ['directoryId', ['directories', 'entity:Read']],
+  ['parentId', ['directories', 'entity:Read']],
+  ['connectorId', ['connectors', 'vault:Read']],
+  ['workflowId', ['workflows', 'workflow:Read']],
+]);
+
 function wordsFor(value: unknown): string {
   if (typeof value === 'boolean') return value ? 'on' : 'off';
   return [value].flat().join(', ') || 'none';
 }
 
-function describe(change: Change): string {
+function describe(change: Change, nameOf: (id: unknown) => unknown): string {
   if ('hidden' in change) return 'changed (not shown)';
   const { from, to } = change;
-  if (!Array.isArray(from) || !Array.isArray(to)) return `${wordsFor(from)} → ${wordsFor(to)}`;
+  if (!Array.isArray(from) || !Array.isArray(to)) return `${wordsFor(nameOf(from))} → ${wordsFor(nameOf(to))}`;
   const lists = {
     added: to.filter((item) => !from.includes(item)),
     removed: from.filter((item) => !to.includes(item)),
@@ -22,16 +33,27 @@ function describe(change: Change): string {
   return parts.map(([verb, items]) => `${verb} ${wordsFor(items)}`).join('; ') || 'reordered';
 }
 
+function ChangeLine({ path, change }: { path: string; change: Change }): ReactNode {
+  const can = useCan();
+  const [plural = '', access] = REFERENCES.get(path) ?? [];
+  const records = useAll<{ id: string; name: string }>(plural !== '' && can(access) && `/api/${plural}`, plural);
+  const nameOf = (value: unknown): unknown => records.find(({ id }) => id === value)?.name ?? value;
+  const label = (plural ? path.replace(/Id$/, '') : path).replace(/^\w+/, humanise).replaceAll('.', ' › ');
+  return (
+    <li>
+      <span className="muted">
+        <Untrusted text={`${label}:`} />
+      </span>{' '}
+      <Untrusted text={describe(change, nameOf)} />
+    </li>
+  );
+}
+
 function ChangeList({ changes }: { changes: readonly [string, Change][] }): ReactNode {
   return (
     <ul className="changes">
       {changes.map(([path, change]) => (
-        <li key={path}>
-          <span className="muted">
-            <Untrusted text={`${path.replace(/^\w+/, humanise).replaceAll('.', ' › ')}:`} />
-          </span>{' '}
-          <Untrusted text={describe(change)} />
-        </li>
+        <ChangeLine key={path} path={path} change={change} />
       ))}
     </ul>
   );

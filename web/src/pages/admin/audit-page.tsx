@@ -32,7 +32,7 @@ const COLUMNS: Column<AuditEntry>[] = [
     cell: whoDid,
   },
   { title: 'Action', sort: 'action', look: 'nowrap', cell: ({ action }) => <Badge>{action}</Badge> },
-  { title: 'Type', sort: 'resourceType', look: 'minor', cell: ({ resourceType }) => resourceType },
+  { title: 'Type', sort: 'resourceType', look: 'nowrap', cell: ({ resourceType }) => resourceType },
   { title: 'Name', sort: 'resourceName', cell: ({ resourceName, resourceId }) => resourceName ?? resourceId ?? NONE },
   {
     title: 'What changed',

@@ -13,7 +13,7 @@ import { Untrusted } from '../../ui/text';
 import { type Upload, useUploads } from '../../ui/use-uploads';
 import { MonitorMark } from './monitor-mark';
 import { ScanReport } from './scan-report';
-import { displayName } from './verdicts';
+import { displayName, summaryOf } from './verdicts';
 
 const MB = 1024 * 1024;
 
@@ -66,8 +66,12 @@ function resultOfRefusal(error: unknown): ScanResult {
 /** A file's name and verdict, with its report beneath while it is open. */
 function Result({ item, isOpen, onToggle }: { item: Upload<Outcome>; isOpen: boolean; onToggle(): void }): ReactNode {
   const { name, sent, answer, error } = item;
+  const element = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (isOpen && answer) element.current?.scrollIntoView();
+  }, [isOpen, answer]);
   return (
-    <li className="stack">
+    <li ref={element} className="stack">
       <Card>
         <div className="row spread">
           <div className="grow">
@@ -81,7 +85,7 @@ function Result({ item, isOpen, onToggle }: { item: Upload<Outcome>; isOpen: boo
             )}
             {answer && !isOpen && (
               <p className="hint">
-                <Untrusted text={answer.result.safetyScore.threatSummary} />
+                <Untrusted text={summaryOf(answer.result)} />
               </p>
             )}
           </div>
@@ -109,11 +113,10 @@ export function ScanPage(): ReactNode {
   const [uploads, start] = useUploads<Outcome>();
   const [shownId, setShownId] = useState<number>();
   const results = useRef<HTMLUListElement>(null);
-  // The results lie below the forms. The page grows when the newest arrives, so it scrolls then too.
-  const newest = uploads[0]?.answer ?? uploads[0]?.id;
+  // The results lie below the forms.
   useEffect(() => {
-    if (newest) results.current?.scrollIntoView();
-  }, [newest]);
+    if (uploads.length > 0) results.current?.scrollIntoView();
+  }, [uploads.length]);
 
   const scanFile = (file: File): number =>
     start(file.name, async (onProgress) => {

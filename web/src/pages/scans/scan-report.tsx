@@ -9,10 +9,11 @@ import { CodeBlock, Json, Untrusted } from '../../ui/text';
 import { contentTree } from './content-tree';
 import { Coverage } from './coverage';
 import { ContentBranch } from './findings';
-import { ADVICE, displayName, ORIGINS } from './verdicts';
+import { ADVICE, displayName, ORIGINS, summaryOf } from './verdicts';
 
-function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): ReactNode {
-  const { score, threatLevel, recommendedAction, actionIfEnforced, threatSummary } = safetyScore;
+function Verdict({ result }: { result: ScanResult }): ReactNode {
+  const { safetyScore } = result;
+  const { score, threatLevel, recommendedAction, actionIfEnforced } = safetyScore;
   return (
     <Card>
       <div className="verdict">
@@ -22,7 +23,7 @@ function Verdict({ result: { safetyScore, error } }: { result: ScanResult }): Re
         <div className="stack tight">
           <h2>{`${recommendedAction}: ${actionIfEnforced ? 'the profile only monitors' : ADVICE[recommendedAction].toLowerCase()}`}</h2>
           <p>
-            <Untrusted text={error ?? threatSummary} />
+            <Untrusted text={summaryOf(result)} />
           </p>
           <div className="row">
             <Status value={threatLevel} />

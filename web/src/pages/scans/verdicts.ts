@@ -1,4 +1,5 @@
-import type { ScanSummary, ThreatLevel } from '../../api/types';
+import type { ScanResult, ScanSummary, ThreatLevel } from '../../api/types';
+import { counted } from '../../ui/format';
 
 export const THREAT_LEVELS: readonly ThreatLevel[] = [
   'Clean',
@@ -29,3 +30,10 @@ export const ORIGINS: Readonly<Record<ScanSummary['origin'], string>> = {
 };
 
 export const displayName = (name: string, scanType: string): string => name || `Unnamed ${scanType}`;
+
+export function summaryOf({ error, safetyScore, findings, mutedFindings }: ScanResult): string {
+  const summary = error ?? safetyScore.threatSummary;
+  if (!mutedFindings) return summary;
+  const muted = `${counted(mutedFindings.length, 'muted finding')} did not count.`;
+  return safetyScore.threatLevel === 'Clean' && findings.length === 0 ? muted : `${summary} ${muted}`;
+}
