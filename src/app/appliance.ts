@@ -39,11 +39,13 @@ import { retentionOf } from './retention.js';
 import { createCluster, createPool } from './scanner.js';
 import { SCHEMAS } from './schemas.js';
 import type { Settings } from './settings.js';
+import { watchForStaleContent } from './stale-content.js';
 import { type HistoryUpkeep, wireHistory } from './wire-history.js';
 import { type Messaging, wireMessaging } from './wire-messaging.js';
 import { type QuarantineWiring, wireQuarantine } from './wire-quarantine.js';
 import { type SignIn, wireSignIn } from './wire-sign-in.js';
 import { type Syslog, wireSyslog } from './wire-syslog.js';
+import { wireWebhookLosses } from './wire-webhook-losses.js';
 import { type Workflows, wireWorkflows } from './wire-workflows.js';
 
 export interface Dependencies {
@@ -98,6 +100,7 @@ export interface Appliance extends Foundation, AccountParts, ScanParts, HistoryU
   readonly workflows: Workflows;
   readonly syslog: Syslog;
   readonly retention: Periodic;
+  readonly staleContent: Periodic;
   /** Takes up the work that the last process left. A command that only reads or edits records does not call it. */
   resume(): void;
   close(): Promise<void>;
@@ -122,7 +125,7 @@ function wireScans(parts: Foundation & AccountParts): ScanParts {
   const { store, pool, audit, clock, settings } = parts;
   const quota = new Quota(store, clock);
   const history = new History(store);
-  const webhooks = new Webhooks({ ...parts, history });
+  const webhooks = new Webhooks({ ...parts, history, limit: settings.webhookQueueLimit });
   const examiner = new Examiner(pool, parts.dispatcher, new Culprits(store), settings.cacheMb);
   const recorder = new Recorder({ ...parts, history, quota, webhooks });
   const scanner = new Scanner({ ...parts, quota, examiner, recorder });
@@ -179,6 +182,8 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
   const workflows = wireWorkflows(parts, messaging);
   const syslog = wireSyslog(parts, messaging.alerts);
   const { indexing, lookingBack } = wireHistory(parts, messaging.alerts);
+  const staleContent = watchForStaleContent(parts, messaging.alerts);
+  wireWebhookLosses(parts, messaging.alerts);
   addGauges({ ...parts, ...quarantine });
   const retention = retentionOf({ ...parts, workflows });
   return {
@@ -191,6 +196,7 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
     indexing,
     lookingBack,
     retention,
+    staleContent,
     resume(): void {
       syslog.start();
       parts.cluster?.start((onWorkers) => {
@@ -201,11 +207,11 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
       parts.webhooks.resume();
       parts.deferred.resume();
       messaging.resume();
-      for (const task of [retention, indexing, lookingBack, signIn.sessionChecks]) task.start(0);
+      for (const task of [retention, staleContent, indexing, lookingBack, signIn.sessionChecks]) task.start(0);
     },
     async close(): Promise<void> {
       parts.outbox.stop();
-      for (const task of [retention, indexing, lookingBack, signIn.sessionChecks]) task.stop();
+      for (const task of [retention, staleContent, indexing, lookingBack, signIn.sessionChecks]) task.stop();
       await workflows.stop();
       await quarantine.dropFolder?.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.

@@ -7,6 +7,7 @@ import { outboxSchema } from '../store/outbox.js';
 import { keyCheckSchema } from '../store/secret-box.js';
 import { syslogSchema } from '../syslog/queue.js';
 import { workflowsSchema } from '../workflows/schema.js';
+import { staleContentSchema } from './stale-content.js';
 
 export const SCHEMAS = [
   accountsSchema,
@@ -18,4 +19,5 @@ export const SCHEMAS = [
   keyCheckSchema,
   syslogSchema,
   dropFolderSchema,
+  staleContentSchema,
 ];

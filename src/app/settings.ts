@@ -163,6 +163,7 @@ export const SERVER_SETTINGS = {
   reservedThreads: whole(0, 64).default(1).describe('further threads, for small scans while large ones hold the rest'),
   queueLimit: whole(0, 1_000_000).default(1000).describe('scans that may wait for a thread'),
   deferredLimit: whole(1, 10_000_000).default(10_000).describe('deferred scans that an account may have pending'),
+  webhookQueueLimit: whole(1, 10_000_000).default(100_000).describe('webhook deliveries that may wait for a profile'),
   cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),
   outboundAllow: ranges.default([]).describe('loopback or link-local ranges that outbound requests may reach'),
   outboundCa: z.string().optional().describe('PEM file of further authorities that outbound requests trust'),
@@ -170,6 +171,9 @@ export const SERVER_SETTINGS = {
     .union([z.boolean(), z.stringbool()], 'must be true or false')
     .default(false)
     .describe('import only bundles that a trusted key has signed'),
+  contentMaxAgeDays: whole(0, 36_600)
+    .optional()
+    .describe('days without an import after which content is stale; 0 is never (default: 7 or 30, by kind)'),
   region: z
     .string()
     .regex(/^[\w.-]{1,64}$/, 'must be up to 64 letters, digits, dots, hyphens and underscores')

@@ -5,7 +5,7 @@ import { messageOf } from '../base/errors.js';
 import { createLogger } from '../base/log.js';
 import { DAY_MS } from '../base/units.js';
 import { ContentCatalogue } from '../content/content-catalogue.js';
-import { latestImports } from '../content/freshness.js';
+import { latestImports, staleKinds } from '../content/freshness.js';
 import { isFailed } from '../engines/loader.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { jobFor, resultOf, type Submission } from '../scans/result.js';
@@ -16,14 +16,6 @@ import { type Finding, failed, ok, problemsOr, type Site, warning } from './find
 const EICAR = ['X5O!P%@AP[4\\PZX54(P^)7CC)7}$EICAR', 'STANDARD', 'ANTIVIRUS', 'TEST', 'FILE!$H+H*'].join('-');
 const HARMLESS = 'The meeting has moved to Tuesday at ten.\n';
 const IMPORT = 'Import it: see docs/content.md.';
-
-/** Models and allow-lists do not go stale. */
-const MAX_AGE_DAYS: Readonly<Record<string, number>> = {
-  'clamav-signatures': 7,
-  'threat-feed': 7,
-  'yara-rules': 30,
-  'osv-advisories': 30,
-};
 
 async function scanText(pool: ScanPool, text: string): Promise<ScanResult> {
   const bytes = Buffer.from(text);
@@ -82,11 +74,12 @@ export function checkContent({ settings }: Site, now = Date.now()): Finding[] {
   const catalogue = new ContentCatalogue(settings.dataDir);
   const { sets } = catalogue.current();
   const latest = latestImports(sets);
+  const stale = staleKinds(sets, now, settings.contentMaxAgeDays).map(({ kind }) => kind);
   const findings = [...latest].map(([kind, time]) => {
     const days = Math.floor((now - time) / DAY_MS);
     if (days < -1) return warning(`${kind} was imported in the future.`, "Set this machine's clock.");
     const age = `${kind} was last imported ${days < 1 ? 'less than a day' : `${days} ${days === 1 ? 'day' : 'days'}`} ago.`;
-    return days > (MAX_AGE_DAYS[kind] ?? Infinity) ? warning(age, 'Import a newer release of it.') : ok(age);
+    return stale.includes(kind) ? warning(age, 'Import a newer release of it.') : ok(age);
   });
   for (const { id, name } of sets) {
     if (existsSync(catalogue.directoryOf(id))) continue;

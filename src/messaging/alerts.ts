@@ -18,6 +18,8 @@ const ALERT_TYPES = [
   'file_held',
   'file_not_held',
   'allowed_file_listed',
+  'content_stale',
+  'webhook_lost',
   'syslog_overflow',
   'quarantine_full',
   'drop_folder',
@@ -42,7 +44,7 @@ export const alertSchema = z
     lastAt: z.string(),
     acknowledgedAt: z.string().nullable(),
     acknowledgedBy: z.string().nullable(),
-    clearedAt: z.string().nullable().describe('When its alarm cleared.'),
+    clearedAt: z.string().nullable().describe('When its cause was over, as when an alarm clears.'),
   })
   .meta({ id: 'Alert' });
 export type Alert = z.infer<typeof alertSchema>;

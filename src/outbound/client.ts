@@ -1,6 +1,7 @@
 // The one HTTP client for requests that users configure.
 import { readFileSync } from 'node:fs';
 import { unescape as unescapeUrl } from 'node:querystring';
+import type { Readable } from 'node:stream';
 import { rootCertificates } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { invalid, messageOf } from '../base/errors.js';
@@ -33,7 +34,12 @@ export interface OutboundRequest {
   readonly secretInUrl?: string;
   /** The longest silence while waiting for, or reading, the answer. */
   readonly readTimeoutMs?: number;
+  /** Awaited once there is a connection, before the first byte. With it, a failure before that byte is a `NotSent`. */
+  readonly beforeSending?: () => Promise<void>;
 }
+
+/** No byte of the request left, other than to a server that redirected it. */
+export class NotSent extends Error {}
 
 /** The caller must read or `dump` the body. */
 export type OutboundResponse = Dispatcher.ResponseData;
@@ -108,7 +114,7 @@ export class OutboundClient {
   async send(first: OutboundRequest): Promise<OutboundResponse> {
     let current = first;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await this.#sendOnce(current);
+      const response = await (current.beforeSending ? this.#sendWatched(current) : this.#sendOnce(current));
       const next = redirected(current, response);
       if (!next) return response;
       await response.body.dump();
@@ -121,14 +127,26 @@ export class OutboundClient {
     return this.#agent.destroy();
   }
 
-  #sendOnce({
-    url,
-    method = 'GET',
-    headers = {},
-    body,
-    signal,
-    readTimeoutMs,
-  }: OutboundRequest): Promise<OutboundResponse> {
+  /** undici asks an iterable body for its first chunk only on a connection, and writes the headers with that chunk. */
+  async #sendWatched({ body = '', beforeSending, ...rest }: OutboundRequest): Promise<OutboundResponse> {
+    let hasBegun = false;
+    async function* chunks(): AsyncGenerator<string | Uint8Array> {
+      await beforeSending?.();
+      hasBegun = true;
+      yield body;
+    }
+    try {
+      const headers = { ...rest.headers, 'content-length': String(Buffer.byteLength(body)) };
+      return await this.#sendOnce({ ...rest, headers }, chunks());
+    } catch (cause) {
+      throw hasBegun ? cause : new NotSent(messageOf(cause), { cause });
+    }
+  }
+
+  #sendOnce(
+    { url, method = 'GET', headers = {}, body, signal, readTimeoutMs }: OutboundRequest,
+    chunks?: AsyncIterable<string | Uint8Array>,
+  ): Promise<OutboundResponse> {
     const target = new URL(url);
     if (target.protocol !== 'http:' && target.protocol !== 'https:')
       throw new Error('only http and https can be called');
@@ -138,7 +156,8 @@ export class OutboundClient {
       dispatcher: this.#agent,
       method,
       headers: { 'user-agent': `Sallyport/${VERSION}`, ...Object.fromEntries(lowerCased) },
-      body,
+      // Its types leave out the iterables that its manual lists.
+      body: (chunks as Readable | undefined) ?? body,
       signal,
       headersTimeout: readTimeoutMs,
       bodyTimeout: readTimeoutMs,

@@ -97,11 +97,12 @@ const authTypeSchema = z.preprocess((value) => {
 }, z.enum(AUTH_TYPES));
 
 const webhookShape = {
-  url: httpUrlSchema,
+  url: httpUrlSchema.describe('As it was read, with `***` in it, it keeps the saved URL.'),
   authType: authTypeSchema,
   credential: headerValueSchema.describe("The token, or the custom header's value. It also signs each delivery."),
   headerName: headerNameSchema.describe('For the auth type Custom Header.'),
   headers: headersSchema,
+  retryFailures: z.boolean().describe('Also retries a delivery that may have arrived, so it can come twice.'),
 };
 
 const webhookInputSchema = z.strictObject(webhookShape).partial();
@@ -158,11 +159,12 @@ export const profileSchema = z
     archivePasswordCount: z.int(),
     webhook: z
       .object({
-        url: z.string(),
+        url: z.string().describe('`***` stands for each part that may be a token.'),
         authType: z.enum(AUTH_TYPES),
         hasCredential: z.boolean(),
         headerName: z.string().optional(),
         headerNames: z.array(z.string()),
+        retryFailures: z.boolean().optional(),
       })
       .nullable(),
     createdAt: z.string(),

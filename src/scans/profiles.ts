@@ -21,6 +21,7 @@ import {
   type Webhook,
   type WebhookInput,
 } from './profile-schema.js';
+import { maskedUrl, unmaskedUrl } from './webhook-url.js';
 
 const MAX_PROFILES = 1000;
 
@@ -66,7 +67,8 @@ export function archivePasswordsOf(row: ProfileRow, secrets: SecretBox): string[
 
 /** Secrets cannot be read back, so they outlast an edit; but they never follow the URL to another server. */
 function mergeWebhook(current: Webhook | undefined, changes: WebhookInput): Webhook {
-  const { url, ...rest } = { ...current, ...changes };
+  const rest = { ...current, ...changes };
+  const url = changes.url === undefined ? current?.url : unmaskedUrl(changes.url, current?.url);
   if (url === undefined) throw invalid('webhook.url: is required');
   const hasMoved = current !== undefined && new URL(current.url).origin !== new URL(url).origin;
   const authType = rest.authType ?? (rest.credential ? (rest.headerName ? 'Custom Header' : 'Bearer Token') : 'None');
@@ -236,6 +238,8 @@ export class Profiles {
       if (archivePasswords) this.#savePasswords(row, archivePasswords);
       const after = this.get(row.account_id, row.id);
       const secrets = {
+        // A new token may not show in the masked URL.
+        'webhook.url': webhookChanges?.url === before.webhook?.url ? undefined : webhookChanges?.url,
         'webhook.credential': webhookChanges?.credential,
         'webhook.headers': webhookChanges?.headers,
         archivePasswords,
@@ -277,11 +281,12 @@ export class Profiles {
       archivePasswordCount: archivePasswordsOf(row, this.#parts.secrets)?.length ?? 0,
       webhook: webhook
         ? {
-            url: webhook.url,
+            url: maskedUrl(webhook.url),
             authType: webhook.authType,
             hasCredential: Boolean(webhook.credential),
             headerName: webhook.headerName,
             headerNames: Object.keys(webhook.headers ?? {}),
+            retryFailures: webhook.retryFailures,
           }
         : null,
       createdAt: toIso(row.created_at),

@@ -51,7 +51,7 @@ export class Recorder {
     history.insert(ticket, result, Number(isCharged), hashes);
     this.#listener?.(ticket, result);
     if (isCharged) quota.charge(account.id);
-    if (profile.hasWebhook && account.plan.webhooks) webhooks.enqueue(ticket);
+    if (profile.hasWebhook && account.plan.webhooks) webhooks.enqueue(ticket, result);
     if (threatLevel === 'Malicious' && !result.mode && ticket.address)
       this.#blockRepeatOffender(account, ticket.address);
     const { origin, profileId } = ticket;

@@ -116,5 +116,31 @@ export const scansSchema: Schema = {
      ) STRICT;
      CREATE INDEX look_back_matches_by_hash ON look_back_matches (account_id, sha256);
      CREATE INDEX unraised_look_back_matches ON look_back_matches (account_id, sha256) WHERE is_raised = 0;`,
+    `ALTER TABLE webhook_deliveries ADD COLUMN is_allow INTEGER NOT NULL DEFAULT 0;
+     ALTER TABLE webhook_deliveries ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
+     ALTER TABLE webhook_deliveries ADD COLUMN failed_attempts TEXT NOT NULL DEFAULT '[]';
+     ALTER TABLE webhook_deliveries ADD COLUMN next_attempt_at INTEGER NOT NULL DEFAULT 0;
+     UPDATE webhook_deliveries SET attempts = 1 WHERE status IN ('delivered', 'failed');
+     UPDATE webhook_deliveries SET next_attempt_at = created_at,
+       is_allow = EXISTS (SELECT 1 FROM scans WHERE id = scan_id AND action = 'Allow') WHERE status = 'queued';
+     DROP INDEX queued_webhook_deliveries;
+     CREATE INDEX due_webhook_deliveries ON webhook_deliveries (profile_id, next_attempt_at) WHERE status = 'queued';
+     CREATE INDEX droppable_webhook_deliveries ON webhook_deliveries (profile_id, is_allow DESC) WHERE status = 'queued';
+     CREATE INDEX finished_webhook_deliveries ON webhook_deliveries (profile_id) WHERE status NOT IN ('queued', 'sending');
+
+     -- Counting a long queue would slow every scan.
+     CREATE TABLE webhook_queues (
+       profile_id TEXT PRIMARY KEY REFERENCES profiles ON DELETE CASCADE,
+       length INTEGER NOT NULL
+     ) STRICT, WITHOUT ROWID;
+     INSERT INTO webhook_queues
+       SELECT profile_id, count(*) FROM webhook_deliveries WHERE status IN ('queued', 'sending') GROUP BY profile_id;
+     CREATE TRIGGER webhook_queued AFTER INSERT ON webhook_deliveries WHEN new.status IN ('queued', 'sending') BEGIN
+       INSERT INTO webhook_queues VALUES (new.profile_id, 1) ON CONFLICT DO UPDATE SET length = length + 1;
+     END;
+     CREATE TRIGGER webhook_finished AFTER UPDATE OF status ON webhook_deliveries
+     WHEN old.status IN ('queued', 'sending') AND new.status NOT IN ('queued', 'sending') BEGIN
+       UPDATE webhook_queues SET length = length - 1 WHERE profile_id = new.profile_id;
+     END;`,
   ],
 };

@@ -1,47 +1,35 @@
-// Each delivery is queued in its scan's commit and attempted once. The queue and the log are the same table.
-
+// Delivers each scan's webhook from the queue. One that the receiver cannot have taken is tried again; one that it may
+// have taken is not, unless the profile asks for that.
 import { hash, randomUUID } from 'node:crypto';
-import PQueue from 'p-queue';
-import { z } from 'zod';
-import { type Clock, toIso } from '../base/clock.js';
-import { codeOf, conflict, messageOf } from '../base/errors.js';
+import type { Clock } from '../base/clock.js';
+import { conflict, messageOf, notFound } from '../base/errors.js';
 import type { Logger } from '../base/log.js';
-import { SECOND_MS } from '../base/units.js';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../base/units.js';
 import type { Page, PageQuery } from '../base/validation.js';
 import type { OutboundClient } from '../outbound/client.js';
-import type { ListFields } from '../store/listing.js';
 import { outlastStorageFaults } from '../store/storage-faults.js';
 import type { Store } from '../store/store.js';
 import { failedExamination } from './examiner.js';
 import type { History, ScanTicket } from './history.js';
 import type { Profiles } from './profiles.js';
 import { resultOf } from './result.js';
-import { webhookBody, webhookHeaders } from './webhook-request.js';
+import type { ScanResult } from './result-schema.js';
+import { type Delivery, type Waiting, WebhookQueue } from './webhook-queue.js';
+import { type Attempt, postWebhook, webhookBody } from './webhook-request.js';
 
-const TIMEOUT_MS = 10 * SECOND_MS;
-export const MAX_QUEUED_PER_PROFILE = 1000;
 const CONCURRENCY_PER_PROFILE = 8;
-/** Entries of the delivery log that a profile keeps. */
-const LOG_LENGTH = 5000;
-const TRIM_EVERY = 100;
-const RETRY_WRITE_MS = 2 * SECOND_MS;
+const FIRST_BACKOFF_MS = SECOND_MS;
+const MAX_BACKOFF_MS = MINUTE_MS;
+const MAX_RETRY_AFTER_MS = 5 * MINUTE_MS;
+const RETRY_FOR_MS = DAY_MS;
+/** After this many failures in a row a receiver counts as down, and gets one attempt a second however many wait. */
+const FAILURES_WHEN_DOWN = 8;
 
-export const deliverySchema = z
-  .object({
-    scanId: z.string().nullable().describe('Null for a test delivery.'),
-    requestId: z.string(),
-    status: z.enum(['queued', 'sending', 'delivered', 'failed', 'dropped']),
-    httpStatus: z.int().nullable(),
-    error: z.string().nullable(),
-    durationMs: z.int().nullable(),
-    createdAt: z.string(),
-  })
-  .meta({ id: 'WebhookDelivery' });
-export type Delivery = z.infer<typeof deliverySchema>;
-type Outcome = Pick<Delivery, 'status' | 'httpStatus' | 'error' | 'durationMs'>;
+export const LOSS_REASONS = ['failed', 'expired', 'queue_full'] as const;
 
-interface Queued extends Pick<ScanTicket, 'accountId' | 'profileId' | 'scanId'> {
-  readonly seq: number;
+export interface LostWebhook extends Pick<Waiting, 'accountId' | 'profileId' | 'scanId'> {
+  readonly reason: (typeof LOSS_REASONS)[number];
+  readonly error: string;
 }
 
 export interface WebhooksParts {
@@ -51,179 +39,190 @@ export interface WebhooksParts {
   readonly outbound: OutboundClient;
   readonly clock: Clock;
   readonly log: Logger;
+  /** Deliveries that may wait for one profile. */
+  readonly limit: number;
 }
 
-const notSent = (error: string): Outcome => ({ status: 'dropped', httpStatus: null, error, durationMs: null });
+/** What is in memory for a profile with waiting deliveries. Each has its own, so that a slow one delays no other. */
+interface Receiver {
+  readonly inFlight: Map<number, Promise<void>>;
+  failuresInRow: number;
+  pausedUntil: number;
+  timer?: NodeJS.Timeout;
+}
 
-const CUT_OFF: Outcome = {
-  ...notSent('The server ended during the attempt; it may or may not have arrived.'),
-  status: 'failed',
+const CUT_OFF: Attempt = {
+  httpStatus: null,
+  error: 'The server ended during the attempt; it may or may not have arrived.',
+  durationMs: null,
+  mayHaveArrived: true,
 };
 
-const LIST_FIELDS: ListFields = {
-  text: { status: 'status', scanId: 'scan_id', error: 'coalesce(error, http_status)' },
-  values: { durationMs: 'duration_ms', createdAt: 'created_at' },
-};
+const retryAfterOf = ({ retryAfterMs = 0 }: Attempt): number => Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
 
 export class Webhooks {
   readonly #parts: WebhooksParts;
-  /** One a profile, so that a slow receiver holds up only its own deliveries. */
-  readonly #queues = new Map<string, PQueue>();
-  readonly #insertsSinceTrim = new Map<string, number>();
+  readonly #queue: WebhookQueue;
+  readonly #receivers = new Map<string, Receiver>();
+  #listener: ((lost: LostWebhook) => void) | undefined;
   #isStopped = false;
 
   constructor(parts: WebhooksParts) {
     this.#parts = parts;
+    this.#queue = new WebhookQueue(parts.store, parts.clock);
   }
 
-  /** A delivery that was cut off may have arrived, so it is not sent again. */
+  /** `listener` runs inside the write. */
+  onLoss(listener: (lost: LostWebhook) => void): void {
+    this.#listener = listener;
+  }
+
   resume(): void {
-    const { store } = this.#parts;
-    const queued = store.all<Queued>(
-      `SELECT seq, account_id AS accountId, profile_id AS profileId, scan_id AS scanId
-       FROM webhook_deliveries JOIN profiles ON profiles.id = profile_id WHERE status = 'queued' ORDER BY seq`,
-    );
-    for (const delivery of queued) this.#schedule(delivery);
-    const cutOff = store.all<Queued>("SELECT seq, scan_id AS scanId FROM webhook_deliveries WHERE status = 'sending'");
     // The start does not wait for these writes, since the disk may be full.
-    for (const delivery of cutOff)
-      this.#record(delivery, CUT_OFF).catch((error: unknown) => this.#logUnrecorded(delivery, error));
+    for (const delivery of this.#queue.beingSent()) this.#run(delivery, () => this.#record(delivery, CUT_OFF));
+    for (const profileId of this.#queue.busyProfiles()) this.#sendDue(profileId);
   }
 
   /** Inside the write that records the scan. */
-  enqueue({ accountId, profileId, scanId, requestId }: ScanTicket): void {
-    const { store } = this.#parts;
-    const sql = "SELECT count(*) FROM webhook_deliveries WHERE profile_id = ? AND status = 'queued'";
-    const isFull = store.count(sql, profileId) >= MAX_QUEUED_PER_PROFILE;
-    const outcome: Outcome = isFull
-      ? notSent(`${MAX_QUEUED_PER_PROFILE} deliveries were already waiting for this receiver.`)
-      : { status: 'queued', httpStatus: null, error: null, durationMs: null };
-    const seq = this.#insert(profileId, { scanId, requestId, ...outcome });
-    if (seq !== undefined && !isFull) store.afterCommit(() => this.#schedule({ seq, accountId, profileId, scanId }));
+  enqueue({ profileId, scanId, requestId }: ScanTicket, { safetyScore }: ScanResult): void {
+    const { store, limit } = this.#parts;
+    const isAllow = (safetyScore.actionIfEnforced ?? safetyScore.recommendedAction) === 'Allow';
+    if (!this.#queue.add({ profileId, scanId, requestId, isAllow })) return;
+    const dropped = this.#queue.lengthOf(profileId) > limit && this.#queue.leastNeeded(profileId);
+    if (dropped) this.#lose(dropped, 'queue_full', `${limit} deliveries were already waiting for this receiver.`);
+    store.afterCommit(() => this.#wake(profileId, 0));
   }
 
-  /** Sends a made-up result, marked `test`, and waits for the receiver. */
+  /** Sends a made-up result, marked `test`, once, and waits for the receiver. */
   async sendTest(profileId: string, requestId: string): Promise<Delivery> {
     const { store, profiles, clock } = this.#parts;
-    if (!profiles.webhookOf(profileId)) throw conflict('This profile has no webhook.');
+    const webhook = profiles.webhookOf(profileId);
+    if (!webhook) throw conflict('This profile has no webhook.');
     const examination = failedExamination({ sha256: hash('sha256', ''), size: 0 }, 'This is a test delivery.');
     const identity = { scanId: randomUUID(), requestId, startedAt: clock(), endedAt: clock() };
     const result = resultOf(examination, { name: 'webhook-test', scanType: 'file' }, {}, identity);
-    const outcome = await this.#send(profileId, webhookBody(result, { test: true }), requestId);
-    const delivery = { scanId: null, requestId, ...outcome };
-    await store.write(() => this.#insert(profileId, delivery));
-    return { ...delivery, createdAt: toIso(clock()) };
+    const attempt = await postWebhook(this.#parts, webhook, webhookBody(result, { test: true }), requestId);
+    return store.write(() => {
+      const delivery = this.#queue.add({ profileId, scanId: null, requestId, isAllow: true });
+      if (!delivery) throw notFound('Profile');
+      this.#queue.noteAttempt(delivery, attempt);
+      this.#queue.finish(delivery, attempt.error ? 'failed' : 'delivered', attempt.error);
+      return this.#queue.get(delivery);
+    });
   }
 
   list(profileId: string, query: PageQuery): Promise<Page<Delivery>> {
-    const columns = `scan_id AS scanId, request_id AS requestId, status, http_status AS httpStatus, error,
-                     duration_ms AS durationMs, created_at AS createdAt`;
-    const request = {
-      columns,
-      from: 'webhook_deliveries',
-      where: { 'profile_id = ?': profileId },
-      fields: LIST_FIELDS,
-      orderBy: 'seq DESC',
-    };
-    type Row = Omit<Delivery, 'createdAt'> & { createdAt: number };
-    return this.#parts.store.page(request, query, (row: Row) => ({ ...row, createdAt: toIso(row.createdAt) }));
+    return this.#queue.list(profileId, query);
   }
 
   /** Lets attempts in flight end. What is still queued is sent after the next start. */
   async stop(): Promise<void> {
     this.#isStopped = true;
-    for (const queue of this.#queues.values()) queue.clear();
-    await Promise.all([...this.#queues.values()].map((queue) => queue.onIdle()));
+    await Promise.all([...this.#receivers.values()].flatMap(({ inFlight }) => [...inFlight.values()]));
   }
 
-  /** Returns undefined when the profile has been deleted since the scan began. */
-  #insert(profileId: string, delivery: Omit<Delivery, 'createdAt'>): number | undefined {
-    const { store, clock } = this.#parts;
-    const { changes, lastInsertRowid } = store.run(
-      `INSERT INTO webhook_deliveries SELECT NULL, id, @scanId, @requestId, @status, @httpStatus, @error, @durationMs, @now
-       FROM profiles WHERE id = @profileId`,
-      { ...delivery, profileId, now: clock() },
-    );
-    const inserts = ((this.#insertsSinceTrim.get(profileId) ?? 0) + 1) % TRIM_EVERY;
-    this.#insertsSinceTrim.set(profileId, inserts);
-    if (inserts === 0) {
-      store.run(
-        `DELETE FROM webhook_deliveries WHERE profile_id = @profileId AND status NOT IN ('queued', 'sending') AND seq <=
-         (SELECT seq FROM webhook_deliveries WHERE profile_id = @profileId ORDER BY seq DESC LIMIT 1 OFFSET ${LOG_LENGTH})`,
-        { profileId },
-      );
-    }
-    return changes > 0 ? Number(lastInsertRowid) : undefined;
+  #receiverOf(profileId: string): Receiver {
+    const receiver = this.#receivers.get(profileId) ?? { inFlight: new Map(), failuresInRow: 0, pausedUntil: 0 };
+    this.#receivers.set(profileId, receiver);
+    return receiver;
   }
 
-  #schedule(delivery: Queued): void {
+  /** At the latest in a second, since the clock may be set meanwhile. */
+  #wake(profileId: string, afterMs: number): void {
+    const receiver = this.#receiverOf(profileId);
+    clearTimeout(receiver.timer);
+    if (afterMs === 0) queueMicrotask(() => this.#sendDue(profileId));
+    else receiver.timer = setTimeout(() => this.#sendDue(profileId), Math.min(afterMs, SECOND_MS)).unref();
+  }
+
+  /** A time further off than any wait was chosen before the clock was set back. */
+  #msUntil(time: number): number {
+    const ms = time - this.#parts.clock();
+    return ms > MAX_RETRY_AFTER_MS ? 0 : Math.max(0, ms);
+  }
+
+  #sendDue(profileId: string): void {
     if (this.#isStopped) return;
-    let queue = this.#queues.get(delivery.profileId);
-    if (!queue) {
-      queue = new PQueue({ concurrency: CONCURRENCY_PER_PROFILE });
-      queue.on('idle', () => this.#queues.delete(delivery.profileId));
-      this.#queues.set(delivery.profileId, queue);
+    const { inFlight, failuresInRow, pausedUntil } = this.#receiverOf(profileId);
+    const concurrency = failuresInRow < FAILURES_WHEN_DOWN ? CONCURRENCY_PER_PROFILE : 1;
+    if (inFlight.size >= concurrency) return;
+    const waiting = this.#queue.next(profileId, concurrency).filter(({ seq }) => !inFlight.has(seq));
+    for (const delivery of waiting.slice(0, concurrency - inFlight.size)) {
+      const waitMs = Math.max(this.#msUntil(pausedUntil), this.#msUntil(delivery.nextAttemptAt));
+      if (waitMs > 0) {
+        this.#wake(profileId, waitMs);
+        return;
+      }
+      this.#run(delivery, () => this.#attempt(delivery));
     }
-    queue
-      .add(() => this.#attempt(delivery))
-      .catch((error: unknown) => {
-        this.#logUnrecorded(delivery, error);
-        setTimeout(() => this.#schedule(delivery), RETRY_WRITE_MS).unref();
-      });
+    if (inFlight.size === 0) this.#receivers.delete(profileId);
   }
 
-  async #attempt({ seq, accountId, profileId, scanId }: Queued): Promise<void> {
-    const { store, history, log } = this.#parts;
-    const claim =
-      "UPDATE webhook_deliveries SET status = 'sending' WHERE seq = ? AND scan_id = ? AND status = 'queued'";
-    if ((await store.write(() => store.run(claim, seq, scanId))).changes === 0) return;
-    const result = history.find(accountId, scanId)?.result;
-    const outcome = result
-      ? await this.#send(profileId, webhookBody(result), result.requestId)
-      : notSent('The scan has been deleted.');
-    if (outcome.error) log.warn({ requestId: result?.requestId, profileId, reason: outcome.error }, 'a webhook failed');
-    await this.#record({ seq, scanId }, outcome);
-  }
-
-  async #record({ seq, scanId }: Pick<Queued, 'seq' | 'scanId'>, outcome: Outcome): Promise<void> {
-    const { store } = this.#parts;
-    const sql = `UPDATE webhook_deliveries SET status = @status, http_status = @httpStatus, error = @error,
-                 duration_ms = @durationMs WHERE seq = @seq AND scan_id = @scanId`;
-    const write = (): Promise<unknown> => store.write(() => store.run(sql, { ...outcome, seq, scanId }));
-    await outlastStorageFaults(write, () => !this.#isStopped);
-  }
-
-  #logUnrecorded({ scanId }: Queued, error: unknown): void {
-    this.#parts.log.error({ scanId, reason: messageOf(error) }, 'a webhook could not be recorded');
-  }
-
-  async #send(profileId: string, body: Buffer, requestId: string): Promise<Outcome> {
-    const { profiles, outbound, clock } = this.#parts;
-    const webhook = profiles.webhookOf(profileId);
-    if (!webhook) return notSent('The webhook was removed from the profile.');
-    const startedAt = clock();
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const ended = (httpStatus: number | null, error: string | null): Outcome => {
-      return { status: error ? 'failed' : 'delivered', httpStatus, error, durationMs: clock() - startedAt };
+  #run({ seq, profileId, scanId }: Waiting, work: () => Promise<void>): void {
+    const { clock, log } = this.#parts;
+    const receiver = this.#receiverOf(profileId);
+    const running = work().catch((error: unknown) => {
+      log.error({ scanId, reason: messageOf(error) }, 'a webhook could not be recorded');
+      receiver.pausedUntil = clock() + FIRST_BACKOFF_MS;
+    });
+    const after = (): void => {
+      receiver.inFlight.delete(seq);
+      this.#wake(profileId, 0);
     };
-    try {
-      const headers = webhookHeaders(webhook, body, requestId);
-      const response = await outbound.send({
-        url: webhook.url,
-        method: 'POST',
-        headers,
-        body,
-        signal,
-        keepMethod: true,
-      });
-      const { statusCode } = response;
-      await response.body.dump().catch(() => {});
-      return ended(statusCode, statusCode >= 200 && statusCode < 300 ? null : `The receiver answered ${statusCode}.`);
-    } catch (error) {
-      return ended(
-        null,
-        signal.aborted ? `No answer within ${TIMEOUT_MS / SECOND_MS} s.` : messageOf(error) || String(codeOf(error)),
-      );
-    }
+    receiver.inFlight.set(seq, running.then(after));
+  }
+
+  async #attempt(delivery: Waiting): Promise<void> {
+    const { store, history, profiles, log } = this.#parts;
+    const { accountId, profileId, scanId } = delivery;
+    const webhook = profiles.webhookOf(profileId);
+    if (!webhook)
+      return this.#write(() => this.#queue.finish(delivery, 'dropped', 'The webhook was removed from the profile.'));
+    const result = history.find(accountId, scanId)?.result;
+    if (!result) return this.#write(() => this.#lose(delivery, 'expired', 'The scan has been deleted.'));
+
+    // Only once there is a connection, so that a crash while the receiver is down loses nothing.
+    let marking: Promise<boolean> | undefined;
+    const beforeSending = async (): Promise<void> => {
+      marking ??= store.write(() => this.#queue.markSending(delivery));
+      if (!(await marking)) throw new Error('It is no longer queued.');
+    };
+    const attempt = await postWebhook(this.#parts, webhook, webhookBody(result), result.requestId, beforeSending);
+    await marking?.catch(() => {});
+    if (attempt.error && delivery.attempts === 0)
+      log.warn({ requestId: result.requestId, profileId, reason: attempt.error }, 'a webhook failed');
+    await this.#record(delivery, attempt);
+  }
+
+  async #record(delivery: Waiting, attempt: Attempt): Promise<void> {
+    const { profiles, clock } = this.#parts;
+    const { error, mayHaveArrived } = attempt;
+    const isRetried = error !== null && (!mayHaveArrived || profiles.webhookOf(delivery.profileId)?.retryFailures);
+    const receiver = this.#receiverOf(delivery.profileId);
+    receiver.failuresInRow = isRetried ? receiver.failuresInRow + 1 : 0;
+    const pauseMs = Math.max(receiver.failuresInRow < FAILURES_WHEN_DOWN ? 0 : FIRST_BACKOFF_MS, retryAfterOf(attempt));
+    if (pauseMs > this.#msUntil(receiver.pausedUntil)) receiver.pausedUntil = clock() + pauseMs;
+
+    const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** delivery.attempts, MAX_BACKOFF_MS);
+    await this.#write(() => {
+      if (!this.#queue.noteAttempt(delivery, attempt, clock() + Math.max(backoffMs, retryAfterOf(attempt)))) return;
+      if (error === null) this.#queue.finish(delivery, 'delivered', null);
+      else if (!isRetried) this.#lose(delivery, 'failed', error);
+      else if (clock() - delivery.createdAt >= RETRY_FOR_MS)
+        this.#lose(delivery, 'expired', `Given up after a day. ${error}`);
+    });
+  }
+
+  #lose(delivery: Waiting, reason: LostWebhook['reason'], error: string): void {
+    const { accountId, profileId, scanId } = delivery;
+    if (this.#queue.finish(delivery, reason === 'failed' ? 'failed' : 'dropped', error))
+      this.#listener?.({ accountId, profileId, scanId, reason, error });
+  }
+
+  async #write(work: () => unknown): Promise<void> {
+    await outlastStorageFaults(
+      () => this.#parts.store.write(work),
+      () => !this.#isStopped,
+    );
   }
 }

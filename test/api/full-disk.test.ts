@@ -111,7 +111,8 @@ it("records a webhook's outcome once there is room, and does not send it again",
 
 it('starts without room to record the webhooks that a crash cut off', async () => {
   const { profileId } = await server.admin.withProfile({});
-  const insert = "INSERT INTO webhook_deliveries VALUES (NULL, ?, 'scan', 'request', 'sending', NULL, NULL, NULL, 0)";
+  const insert = `INSERT INTO webhook_deliveries (profile_id, scan_id, request_id, status, created_at)
+                  VALUES (?, 'scan', 'request', 'sending', 0)`;
   await store.write(() => store.run(insert, profileId));
   const failing = failCommits(1, (sql) => sql.includes('UPDATE webhook_deliveries'));
   await Promise.all([failing, server.appliance.webhooks.resume()]);

@@ -3,7 +3,6 @@ import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { verify } from '@octokit/webhooks-methods';
 import { beforeAll, expect, it } from 'vitest';
-import { MAX_QUEUED_PER_PROFILE } from '../../src/scans/webhooks.js';
 import { type Client, eventually } from '../support/client.js';
 import { finding, puppetDataDir } from '../support/puppet.js';
 import { receiver } from '../support/receiver.js';
@@ -106,9 +105,7 @@ it('does not call loopback unless the operator lists it', async () => {
   const { admin } = await testServer({ engines: [], dataDir: puppetDataDir() });
   const client = await admin.withProfile({ webhook: { url } });
   await client.scan('hello');
-  expect(await settled(client)).toMatchObject([
-    { status: 'failed', error: expect.stringContaining('SALLYPORT_OUTBOUND_ALLOW') },
-  ]);
+  expect(await eventually(async () => (await deliveries(client))[0].error)).toContain('SALLYPORT_OUTBOUND_ALLOW');
   expect(received).toEqual([]);
 });
 
@@ -134,6 +131,31 @@ it('never shows or stores a secret in the clear, keeps it through an edit, and d
 });
 
 it.each([
+  ['/services/T0/B0/tOk3n', '/services/***/***/***'],
+  ['/api/webhooks/token/', '/api/webhooks/***/'],
+  ['/hook?code=token&site=north', '/hook?***'],
+  ['/?token', '/?***'],
+  ['/hook;token', '/***'],
+])('treats a token in the URL %s as a credential, and keeps it when the URL is sent back', async (secret, masked) => {
+  const { url, nth } = await receiver((response) => response.writeHead(500).end());
+  const client = await server.admin.withProfile({ webhook: { url: url + secret } });
+  const path = `/api/profiles/${client.profileId}`;
+  const read = (await client.get(path)).body.webhook.url;
+  expect(read).toBe(url + masked);
+  expect((await client.patch(path, { webhook: { url: read } })).status).toBe(200);
+  for (const edited of [`${read}/more`, `https://elsewhere.test${masked}`])
+    expect((await client.patch(path, { webhook: { url: edited } })).text).toContain('give the whole URL');
+  await client.scan('hello');
+  expect((await nth(0)).path).toBe(secret);
+  await settled(client);
+
+  const places = [path, '/api/profiles', `${path}/deliveries`, '/api/audit-log', '/api/alerts'];
+  const shown = await Promise.all(places.map(async (place) => (await client.get(place)).text));
+  const stored = ['sallyport.db', 'sallyport.db-wal'].map((name) => readFileSync(join(server.dataDir, name), 'latin1'));
+  expect([...shown, ...stored, ...server.logs].filter((text) => text.includes(secret))).toEqual([]);
+});
+
+it.each([
   { url: 'file:///etc/passwd' },
   { url: 'https://user:password@receiver.test/' },
   { url: 'https://receiver.test/', headers: { 'X-A': 'one\r\nX-B: two' } },
@@ -142,25 +164,6 @@ it.each([
   { authType: 'None' },
 ])('refuses the settings %j', async (webhook) => {
   expect((await server.admin.post('/api/profiles', { name: 'Bad', webhook })).status).toBe(400);
-});
-
-it("bounds a profile's queue, and logs what it drops", async () => {
-  const { url } = await receiver();
-  const client = await server.admin.withProfile({ webhook: { url } });
-  const { store, webhooks, accounts } = server.appliance;
-  const ticket = {
-    accountId: accounts.operatorAccountId()!,
-    profileId: client.profileId,
-    requestId: 'r',
-    origin: 'api',
-    createdAt: 0,
-  } as const;
-  await store.write(() => {
-    for (let n = 0; n <= MAX_QUEUED_PER_PROFILE; n++) webhooks.enqueue({ ...ticket, scanId: `scan-${n}` });
-  });
-  const [last, previous] = await deliveries(client, '?limit=2');
-  expect(last).toMatchObject({ status: 'dropped', error: expect.stringContaining('already waiting') });
-  expect(String(previous.error)).not.toContain('already waiting');
 });
 
 it('after kill -9 sends what was queued, and does not repeat what was in flight', async () => {

@@ -15,6 +15,7 @@ export interface Received {
 /** An HTTP server on loopback that records what it is sent. */
 export async function receiver(
   answer: (response: ServerResponse, request: Received) => unknown = (response) => response.end(),
+  { host = '127.0.0.1', port: wanted = 0 } = {},
 ) {
   const received: Received[] = [];
   const server = createServer(async (request, response) => {
@@ -27,8 +28,8 @@ export async function receiver(
     received.push(entry);
     answer(response, entry);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(wanted, host), 'listening');
   atEnd(() => server.close().closeAllConnections());
   const { port } = server.address() as AddressInfo;
-  return { port, url: `http://127.0.0.1:${port}`, received, nth: (index: number) => eventually(() => received[index]) };
+  return { port, url: `http://${host}:${port}`, received, nth: (index: number) => eventually(() => received[index]) };
 }

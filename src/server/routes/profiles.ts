@@ -11,7 +11,7 @@ import {
   profileQuerySchema,
   profileSchema,
 } from '../../scans/profile-schema.js';
-import { deliverySchema } from '../../scans/webhooks.js';
+import { deliverySchema } from '../../scans/webhook-queue.js';
 import { pageAs, pageSchema, resourceRoutes } from '../resource-routes.js';
 import { type Route, route } from '../route.js';
 
@@ -48,7 +48,7 @@ export function profileRoutes({ profiles, webhooks, allowedHashes }: Appliance):
       method: 'get',
       path: '/api/profiles/:id/deliveries',
       tag,
-      summary: "List a profile's webhook attempts and drops, newest first",
+      summary: "List a profile's webhook deliveries and their attempts, newest first",
       access: access.read,
       query: pageQuerySchema,
       answer: pageSchema('deliveries', deliverySchema),

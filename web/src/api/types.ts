@@ -51,7 +51,7 @@ export type { AllowedHash } from '../../../src/scans/allowed-hashes';
 export type { CompleteScan, ScanSummary } from '../../../src/scans/history';
 export type { PresetView, ProfileView } from '../../../src/scans/profile-schema';
 export type { ResultFinding, ScanAnswer, ScanResult } from '../../../src/scans/result-schema';
-export type { Delivery } from '../../../src/scans/webhooks';
+export type { Delivery } from '../../../src/scans/webhook-queue';
 export type { ThreatLevel } from '../../../src/scoring/verdict';
 export type { SyslogStatus } from '../../../src/syslog/status';
 export type {

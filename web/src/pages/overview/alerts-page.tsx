@@ -23,6 +23,8 @@ const TYPES: Alert['type'][] = [
   'quarantine_full',
   'drop_folder',
   'allowed_file_listed',
+  'content_stale',
+  'webhook_lost',
   'syslog_overflow',
   'data_limit',
   'message_refused',

@@ -23,6 +23,7 @@ const COLUMNS: Column<Delivery>[] = [
     cell: ({ scanId }) => (scanId ? <Link href={`/history/${scanId}`}>{scanId.slice(0, 8)}</Link> : 'Test'),
   },
   { title: 'Answer', sort: 'error', cell: ({ httpStatus, error }) => error ?? httpStatus ?? NONE },
+  { title: 'Attempts', sort: '-attempts', look: 'number', cell: ({ attempts }) => attempts },
   {
     title: 'Took',
     sort: '-durationMs',
@@ -35,7 +36,12 @@ const COLUMNS: Column<Delivery>[] = [
 function fieldsFor(webhook: ProfileView['webhook']): FieldSpec[] {
   const saved = webhook?.headerNames.join(', ');
   return [
-    { name: 'url', label: 'URL', required: true, hint: 'Every finished scan is posted here, once.' },
+    {
+      name: 'url',
+      label: 'URL',
+      required: true,
+      hint: 'Every finished scan is posted here. *** hides what may be a token: leave it to keep the URL, or give a whole new one.',
+    },
     {
       name: 'authType',
       label: 'Authentication',
@@ -62,6 +68,12 @@ function fieldsFor(webhook: ProfileView['webhook']): FieldSpec[] {
       rows: 2,
       placeholder: '{ "X-Site": "plant-2" }',
       hint: saved ? `Saved: ${saved}. Leave this empty to keep them, or give {} to remove them.` : undefined,
+    },
+    {
+      name: 'retryFailures',
+      label: 'Retry every failure',
+      kind: 'checkbox',
+      hint: 'A receiver that is down or busy is always tried again. With this, one may get a scan twice.',
     },
   ];
 }
