@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
-import { chromium, type Page } from 'playwright-core';
+import { chromium, firefox, type Page } from 'playwright-core';
 import { atEnd } from './temporary.js';
 
 /** Only catches a hang. */
@@ -19,18 +19,42 @@ const AXE_SOURCE = readFileSync(createRequire(import.meta.url).resolve('axe-core
 export const DESKTOP = { width: 1360, height: 850 };
 export const TABLET = { width: 768, height: 1024 };
 
-function chromiumPath() {
+export const BROWSERS = ['chromium', 'firefox'] as const;
+
+function pathOf(program: string) {
   const found = process.env
     .PATH!.split(delimiter)
-    .map((folder) => join(folder, 'chromium'))
+    .map((folder) => join(folder, program))
     .find(existsSync);
-  if (!found) throw new Error('chromium is not on PATH.');
+  if (!found) throw new Error(`${program} is not on PATH.`);
   return found;
 }
 
-/** A page on `origin`. `faults` gathers requests that would leave it, policy violations and uncaught errors. */
-export async function openBrowser(origin: string, ...otherOrigins: string[]) {
-  const browser = await chromium.launch({ executablePath: chromiumPath(), args: QUIET_FLAGS });
+/** The system's own Firefox, over WebDriver BiDi. With no name lookups, it cannot call home. */
+async function launchFirefox() {
+  const browser = await firefox.launch({
+    channel: 'moz-firefox',
+    executablePath: pathOf('firefox-esr'),
+    firefoxUserPrefs: { 'network.dns.disabled': true, 'ui.prefersReducedMotion': 1 },
+  });
+  // Playwright sets the colour scheme of every new context, with a command that Firefox ESR does not have yet.
+  const session = (browser as any)._connection.toImpl(browser)._browserSession;
+  const send = session.send.bind(session);
+  session.send = async (method: string, ...rest: unknown[]) =>
+    method === 'emulation.setMediaFeaturesOverride' ? {} : send(method, ...rest);
+  return browser;
+}
+
+export const openBrowser = (origin: string, ...otherOrigins: string[]) => openIn('chromium', origin, ...otherOrigins);
+
+/**
+ * A page on `origin`. `faults` gathers requests that would leave it, policy violations and uncaught errors.
+ * `questions.asked` gathers what `confirm` has asked, which gets `questions.answer`.
+ */
+export async function openIn(name: (typeof BROWSERS)[number], origin: string, ...otherOrigins: string[]) {
+  const browser = await (name === 'firefox'
+    ? launchFirefox()
+    : chromium.launch({ executablePath: pathOf('chromium'), args: QUIET_FLAGS }));
   atEnd(() => browser.close());
   const context = await browser.newContext({
     baseURL: origin,
@@ -51,14 +75,21 @@ export async function openBrowser(origin: string, ...otherOrigins: string[]) {
   await context.addInitScript(
     "addEventListener('securitypolicyviolation', (event) => reportViolation([event.violatedDirective, event.blockedURI].join(' ')))",
   );
-  const page = await context.newPage();
-  page.on('pageerror', (error) => faults.push(`uncaught: ${error.message}`));
-  page.on('dialog', (dialog) => {
-    if (dialog.type() !== 'confirm' && dialog.type() !== 'beforeunload')
-      faults.push(`a script ran: ${dialog.message()}`);
-    return dialog.accept();
+  // Over BiDi, `fill` assigns the value in the page, and React takes what it has seen assigned for no change.
+  if (name === 'firefox')
+    await context.addInitScript(
+      "addEventListener('input', ({ isTrusted, target }) => isTrusted || target._valueTracker?.setValue(NaN), true)",
+    );
+  const questions = { asked: [] as string[], answer: true };
+  context.on('page', (opened) => {
+    opened.on('pageerror', (error) => faults.push(`uncaught: ${error.message}`));
+    opened.on('dialog', (dialog) => {
+      if (dialog.type() === 'confirm') questions.asked.push(dialog.message());
+      else if (dialog.type() !== 'beforeunload') faults.push(`a script ran: ${dialog.message()}`);
+      return dialog.type() === 'confirm' && !questions.answer ? dialog.dismiss() : dialog.accept();
+    });
   });
-  return { page, faults };
+  return { page: await context.newPage(), faults, questions };
 }
 
 export async function signIn(page: Page, { email, password }: { email: string; password: string }) {
@@ -81,7 +112,11 @@ export function handsOn(page: () => Page) {
     choose: (name: string, buffer: Buffer) =>
       page().locator('input[type=file]').setInputFiles({ name, buffer, mimeType: 'application/octet-stream' }),
     async fill(values: Record<string, string>) {
-      for (const [label, value] of Object.entries(values)) await field(label).fill(value);
+      for (const [label, value] of Object.entries(values)) {
+        // Over BiDi, `fill` adds to a number that is there.
+        if ((await field(label).getAttribute('type')) === 'number') await field(label).clear();
+        await field(label).fill(value);
+      }
     },
   };
 }
@@ -92,7 +127,7 @@ export async function visit(page: Page, path: string) {
   await page.locator('body:has(h1):not(:has(.loading))').waitFor();
 }
 
-/** What axe finds on the page as it is, in both themes. */
+/** What axe finds on the page as it is, in both themes. Chromium only. */
 export async function accessibilityFaults(page: Page) {
   await page.evaluate(`window.axe || (() => { ${AXE_SOURCE}\n })(); undefined`);
   const faults: string[] = [];
