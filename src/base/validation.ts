@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { invalid } from './errors.js';
+import { inWords } from './issue-words.js';
 
 const MAX_ISSUES_NAMED = 5;
 
@@ -7,10 +8,7 @@ const MAX_ISSUES_NAMED = 5;
 export function describeIssues(error: z.ZodError): string {
   return error.issues
     .slice(0, MAX_ISSUES_NAMED)
-    .map(({ path, message }) => {
-      const problem = message.replace(/^Invalid input: expected \w+, received undefined$/, 'is required');
-      return path.length > 0 ? `${z.core.toDotPath(path)}: ${problem}` : problem;
-    })
+    .map((issue) => (issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${inWords(issue)}` : inWords(issue)))
     .join('; ');
 }
 

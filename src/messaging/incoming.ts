@@ -112,7 +112,7 @@ export function checkIncoming(value: unknown, text: string, plan: Plan, now: num
   }
   if (given?.msg_type === 'heartbeat') assertHeartbeat(given.data);
   const { data: message, error } = outgoingSchema.safeParse(value);
-  if (error) throw invalid(describeIssues(error).replace(/expected nonoptional, received undefined/, 'is required'));
+  if (error) throw invalid(describeIssues(error));
   const data = membersOf(text).get('data');
   if (data === undefined) throw invalid('data: is required');
   const { msg_type: type, context } = message;

@@ -1,5 +1,6 @@
 // A workflow as users write it.
 import { z } from 'zod';
+import { inWords } from '../../base/issue-words.js';
 import { nameSchema } from '../../base/validation.js';
 
 const nodeId = z.string().regex(/^[\p{L}\p{N}_-]{1,64}$/u, 'must be up to 64 letters, digits, hyphens and underscores');
@@ -102,7 +103,8 @@ export function problemAt(nodeId: string | undefined, field: string | undefined,
 
 /** Each issue as a problem of the innermost node on its path, or else of `owner`. */
 export function problemsOf(error: z.ZodError, value: unknown, owner?: string, prefix: string[] = []): Problem[] {
-  return error.issues.map(({ path, message }) => {
+  return error.issues.map((issue) => {
+    const { path } = issue;
     let place: { nodeId?: string; path: PropertyKey[] } = { nodeId: owner, path: [...prefix, ...path] };
     let current = value;
     for (const [at, key] of path.entries()) {
@@ -111,7 +113,6 @@ export function problemsOf(error: z.ZodError, value: unknown, owner?: string, pr
       if (path[at - 1] === 'nodes' && typeof id === 'string')
         place = { nodeId: id.slice(0, 64), path: path.slice(at + 1) };
     }
-    const text = message.replace(/^Invalid input: expected \w+, received undefined$/, 'is required');
-    return problemAt(place.nodeId, z.core.toDotPath(place.path), text);
+    return problemAt(place.nodeId, z.core.toDotPath(place.path), inWords(issue));
   });
 }
