@@ -105,7 +105,7 @@ const webhookShape = {
   retryFailures: z.boolean().describe('Also retries a delivery that may have arrived, so it can come twice.'),
 };
 
-const webhookInputSchema = z.strictObject(webhookShape).partial();
+export const webhookInputSchema = z.strictObject(webhookShape).partial();
 export type WebhookInput = z.infer<typeof webhookInputSchema>;
 export type Webhook = WebhookInput & Required<Pick<WebhookInput, 'url' | 'authType'>>;
 

@@ -66,17 +66,18 @@ export function archivePasswordsOf(row: ProfileRow, secrets: SecretBox): string[
 }
 
 /** Secrets cannot be read back, so they outlast an edit; but they never follow the URL to another server. */
-function mergeWebhook(current: Webhook | undefined, changes: WebhookInput): Webhook {
+function mergeWebhook(current: Webhook | undefined, changes: WebhookInput, boundTo: 'origin' | 'href'): Webhook {
   const rest = { ...current, ...changes };
   const url = changes.url === undefined ? current?.url : unmaskedUrl(changes.url, current?.url);
   if (url === undefined) throw invalid('webhook.url: is required');
-  const hasMoved = current !== undefined && new URL(current.url).origin !== new URL(url).origin;
+  const hasMoved = current !== undefined && new URL(current.url)[boundTo] !== new URL(url)[boundTo];
   const authType = rest.authType ?? (rest.credential ? (rest.headerName ? 'Custom Header' : 'Bearer Token') : 'None');
   const webhook = { ...rest, url, authType, credential: authType === 'None' ? undefined : rest.credential };
   const keepsCredential = webhook.credential && changes.credential === undefined;
   const keepsHeaders = Object.keys(webhook.headers ?? {}).length > 0 && changes.headers === undefined;
   if (hasMoved && (keepsCredential || keepsHeaders)) {
-    throw invalid('webhook: to move it to another server, give its credential and headers again');
+    const field = keepsCredential ? 'credential' : 'headers';
+    throw invalid(`webhook.${field}: for another address, give its credential and headers again`);
   }
   if (authType === 'Custom Header' && webhook.credential && !webhook.headerName) {
     throw invalid('webhook.headerName: is required for the auth type Custom Header');
@@ -163,6 +164,13 @@ export class Profiles {
     return row && this.#unseal(row);
   }
 
+  /** The webhook as `changes` would leave it. A test leaves no audit entry, so it takes no saved secret to another URL. */
+  webhookToTest(profileId: string, changes: WebhookInput = {}): Webhook {
+    const saved = this.webhookOf(profileId);
+    if (!saved && changes.url === undefined) throw conflict('This profile has no webhook.');
+    return mergeWebhook(saved, changes, 'href');
+  }
+
   get(accountId: string, id: string): ProfileView {
     return this.#viewOf(this.#row(accountId, id));
   }
@@ -231,7 +239,7 @@ export class Profiles {
       const settings = { ...settingsOf(row), ...given };
       let sealed = webhookChanges === null ? null : row.sealed_webhook;
       if (webhookChanges) {
-        sealed = this.#parts.secrets.seal(JSON.stringify(mergeWebhook(this.#unseal(row), webhookChanges)), row.id);
+        sealed = this.#parts.secrets.seal(JSON.stringify(mergeWebhook(this.#unseal(row), webhookChanges, 'origin')), row.id);
       }
       const sql = 'UPDATE profiles SET settings = ?, sealed_webhook = ?, updated_at = ? WHERE id = ?';
       this.#store.run(sql, JSON.stringify(settings), sealed, this.#parts.clock(), row.id);

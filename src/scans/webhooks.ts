@@ -2,7 +2,7 @@
 // have taken is not, unless the profile asks for that.
 import { hash, randomUUID } from 'node:crypto';
 import type { Clock } from '../base/clock.js';
-import { conflict, messageOf, notFound } from '../base/errors.js';
+import { messageOf, notFound } from '../base/errors.js';
 import type { Logger } from '../base/log.js';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../base/units.js';
 import type { Page, PageQuery } from '../base/validation.js';
@@ -11,6 +11,7 @@ import { outlastStorageFaults } from '../store/storage-faults.js';
 import type { Store } from '../store/store.js';
 import { failedExamination } from './examiner.js';
 import type { History, ScanTicket } from './history.js';
+import type { WebhookInput } from './profile-schema.js';
 import type { Profiles } from './profiles.js';
 import { resultOf } from './result.js';
 import type { ScanResult } from './result-schema.js';
@@ -94,10 +95,9 @@ export class Webhooks {
   }
 
   /** Sends a made-up result, marked `test`, once, and waits for the receiver. */
-  async sendTest(profileId: string, requestId: string): Promise<Delivery> {
+  async sendTest(profileId: string, requestId: string, changes?: WebhookInput): Promise<Delivery> {
     const { store, profiles, clock } = this.#parts;
-    const webhook = profiles.webhookOf(profileId);
-    if (!webhook) throw conflict('This profile has no webhook.');
+    const webhook = profiles.webhookToTest(profileId, changes);
     const examination = failedExamination({ sha256: hash('sha256', ''), size: 0 }, 'This is a test delivery.');
     const identity = { scanId: randomUUID(), requestId, startedAt: clock(), endedAt: clock() };
     const result = resultOf(examination, { name: 'webhook-test', scanType: 'file' }, {}, identity);

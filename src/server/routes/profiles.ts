@@ -10,12 +10,17 @@ import {
   profileInputSchema,
   profileQuerySchema,
   profileSchema,
+  webhookInputSchema,
 } from '../../scans/profile-schema.js';
 import { deliverySchema } from '../../scans/webhook-queue.js';
 import { pageAs, pageSchema, resourceRoutes } from '../resource-routes.js';
 import { type Route, route } from '../route.js';
 
 const TEST_DELIVERIES_PER_MINUTE = 30;
+
+const testSchema = z.object({
+  webhook: webhookInputSchema.optional().describe('Changes to try, which are not saved.'),
+});
 
 export function profileRoutes({ profiles, webhooks, allowedHashes }: Appliance): Route[] {
   const tag = 'Profiles';
@@ -70,8 +75,10 @@ export function profileRoutes({ profiles, webhooks, allowedHashes }: Appliance):
           what: 'test deliveries a minute',
         },
       ],
+      body: testSchema.optional(),
       answer: deliverySchema,
-      handle: ({ principal, id, requestId }) => webhooks.sendTest(profiles.idOf(principal.account.id, id), requestId),
+      handle: ({ principal, id, requestId, body }) =>
+        webhooks.sendTest(profiles.idOf(principal.account.id, id), requestId, body?.webhook),
     }),
     ...resourceRoutes({
       path: '/api/allowed-hashes',
