@@ -9,6 +9,7 @@ import { describeIssues } from '../base/validation.js';
 import { sendJson } from './answers.js';
 import { authenticate, bearerTokenOf } from './authenticate.js';
 import { type BodyReader, DEFAULT_MAX_BODY_BYTES, parseJson } from './body.js';
+import { handleTagged } from './entity-tags.js';
 import type { Site, TrustedProxies } from './forwarded.js';
 import { type Call, Reply, type Route } from './route.js';
 
@@ -67,7 +68,7 @@ export function dispatch(
   bodies: BodyReader,
   route: Route,
 ): RequestHandler {
-  const { parseBody = parseJson, maxBodyBytes = DEFAULT_MAX_BODY_BYTES, status = 200 } = route;
+  const { parseBody = parseJson, maxBodyBytes = DEFAULT_MAX_BODY_BYTES, status = 200, record } = route;
   return async (request: Request, response: Response): Promise<void> => {
     const address = proxies.callerOf(request);
     const site = (): Site => proxies.siteOf(request);
@@ -90,7 +91,7 @@ export function dispatch(
       site,
       request,
     });
-    const answer = await route.handle(call);
+    const answer = await (record ? handleTagged(appliance.store, route, record, call) : route.handle(call));
     if (response.headersSent) return;
     if (answer instanceof Reply) sendJson(response, answer.status, answer.body);
     else sendJson(response, status, answer);

@@ -3,11 +3,19 @@ import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 import { VERSION } from '../base/package.js';
 import { errorSchema } from './answers.js';
+import { takesIfMatch } from './entity-tags.js';
 import type { Route } from './route.js';
 
 type JsonSchema = { readonly [keyword: string]: unknown };
 
 const JSON_TYPE = 'application/json';
+const ETAG = { description: 'Changes when the record is edited.', schema: { type: 'string' } };
+const IF_MATCH = {
+  name: 'If-Match',
+  in: 'header',
+  description: 'The `ETag` that was read. If the record has been edited since, the answer is 412 and nothing changes.',
+  schema: { type: 'string' },
+};
 
 /** Converts schemas, and gathers those that have an id as components. */
 class Components {
@@ -30,7 +38,8 @@ class Components {
   }
 }
 
-function parametersOf({ path, query }: Route, components: Components): object[] {
+function parametersOf(route: Route, components: Components): object[] {
+  const { path, query } = route;
   const inPath = [...path.matchAll(/:(\w+)/g)].map(([, name]) => ({
     name,
     in: 'path',
@@ -44,7 +53,8 @@ function parametersOf({ path, query }: Route, components: Components): object[] 
   const inQuery = Object.entries(properties).map(([name, { description, ...schema }]) => {
     return { name, in: 'query', required: required.includes(name), description, schema };
   });
-  return [...inPath, ...inQuery, { $ref: '#/components/parameters/RequestId' }];
+  const headers = takesIfMatch(route) ? ['IfMatch', 'RequestId'] : ['RequestId'];
+  return [...inPath, ...inQuery, ...headers.map((name) => ({ $ref: `#/components/parameters/${name}` }))];
 }
 
 function requestBodyOf({ body, textBody, form }: Route, components: Components): object | undefined {
@@ -54,7 +64,8 @@ function requestBodyOf({ body, textBody, form }: Route, components: Components):
   return { required: !schema.safeParse(undefined).success, content };
 }
 
-function responsesOf({ status = 200, answer, produces, otherAnswers = {} }: Route, components: Components): object {
+function responsesOf(route: Route, components: Components): object {
+  const { status = 200, answer, produces, otherAnswers = {}, record } = route;
   const json = (schema: z.ZodType): object => ({ [JSON_TYPE]: { schema: components.convert(schema, 'output') } });
   const usual = answer ? json(answer) : produces && Object.fromEntries(produces.map((type) => [type, {}]));
   const others = Object.entries(otherAnswers).map(([code, schema]) => [
@@ -62,7 +73,8 @@ function responsesOf({ status = 200, answer, produces, otherAnswers = {} }: Rout
     { description: STATUS_CODES[code], content: json(schema) },
   ]);
   return {
-    [status]: { description: STATUS_CODES[status], content: usual },
+    [status]: { description: STATUS_CODES[status], content: usual, headers: record && answer && { ETag: ETAG } },
+    412: takesIfMatch(route) ? { description: 'The record has changed.', content: json(errorSchema) } : undefined,
     ...Object.fromEntries(others),
     default: { description: 'The request was refused or failed.', content: json(errorSchema) },
   };
@@ -116,7 +128,7 @@ export function openApiDocument(routes: readonly Route[]): object {
     paths,
     components: {
       schemas: components.schemas,
-      parameters: { RequestId: requestId },
+      parameters: { RequestId: requestId, IfMatch: IF_MATCH },
       securitySchemes: { apiKey: { type: 'http', scheme: 'bearer' } },
     },
   };

@@ -11,7 +11,7 @@ type Shared = Pick<
   'feature' | 'admit' | 'rateLimits' | 'maxBodyBytes' | 'refuseLargeBody' | 'parseBody' | 'refuseBody'
 >;
 
-export interface Resource<View, Input, Changes, Query> {
+export interface Resource<View extends object, Input, Changes, Query> {
   /** The collection's path. */
   readonly path: string;
   readonly tag: string;
@@ -21,6 +21,8 @@ export interface Resource<View, Input, Changes, Query> {
   readonly plural: string;
   readonly access: { readonly read: Access; readonly write: Access };
   readonly view: z.ZodType<View>;
+  /** Fields that change with nobody editing, and so leave the `ETag` as it is. */
+  readonly live?: readonly (keyof View & string)[];
   /** Applies to all five routes. */
   readonly always?: Shared;
   /** Applies to those that write. */
@@ -57,12 +59,13 @@ export function pageOf<Item extends object>(items: readonly Item[], query: PageQ
   return { items: all.slice((page - 1) * limit, page * limit), page, limit, total: all.length };
 }
 
-export function resourceRoutes<View, Input, Changes, Query = PageQuery>(
+export function resourceRoutes<View extends object, Input, Changes, Query = PageQuery>(
   resource: Resource<View, Input, Changes, Query>,
 ): Route[] {
   const { path, tag, noun, plural, view, create, update } = resource;
+  const record = { read: resource.get, live: resource.live };
   const reading = { tag, access: resource.access.read, ...resource.always };
-  const writing = { tag, access: resource.access.write, ...resource.always, ...resource.writes };
+  const writing = { tag, access: resource.access.write, record, ...resource.always, ...resource.writes };
   const one = `${path}/:id`;
   const routes = [
     route({
@@ -78,6 +81,7 @@ export function resourceRoutes<View, Input, Changes, Query = PageQuery>(
       ...reading,
       method: 'get',
       path: one,
+      record,
       summary: `Read ${noun}`,
       answer: view,
       handle: ({ principal, id }) => resource.get(principal, id),

@@ -51,6 +51,14 @@ export class RawJson {
   }
 }
 
+/** The one record that a route reads or changes. */
+export interface TaggedRecord {
+  /** As its GET route answers. */
+  read(principal: Principal, id: string): object;
+  /** Fields that change with nobody editing, such as a device's status. They are no part of the tag. */
+  readonly live?: readonly string[];
+}
+
 type Returned<Answer> = NoInfer<Answer> | Reply | RawJson;
 
 export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
@@ -68,6 +76,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   readonly rateLimits?: (principal: Principal) => readonly RateLimit[];
   /** Runs before the body is read, to refuse early what would be refused anyway. */
   readonly admit?: (principal: Principal) => void;
+  /** Gives the answer an `ETag`, and makes a change or deletion heed `If-Match`. */
+  readonly record?: TaggedRecord;
   readonly query?: z.ZodType<Query>;
   /** The JSON body. */
   readonly body?: z.ZodType<Body>;

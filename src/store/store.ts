@@ -1,5 +1,6 @@
 // The one writing connection. Writes of one event-loop turn share a commit, and nobody is answered before it.
 
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
@@ -19,6 +20,7 @@ const WAL_KEPT_BYTES = 32 * MB;
 const READER_THREAD = builtPath('store/reader-thread.js');
 
 interface Write {
+  readonly check: (() => void) | undefined;
   readonly work: () => unknown;
   readonly resolve: (result: never) => void;
   readonly reject: (error: unknown) => void;
@@ -65,6 +67,9 @@ export class Store extends Queries {
   #reader: Piscina | undefined;
   /** The last of the reads and checkpoints, which take turns. */
   #lastTurn: Promise<unknown> = Promise.resolve();
+  /** The check of each `onCondition` call that has not written yet. */
+  readonly #condition = new AsyncLocalStorage<{ check?: () => void }>();
+  #conditionCount = 0;
   #watchCount = 0;
   #isClosed = false;
 
@@ -75,9 +80,26 @@ export class Store extends Queries {
   /** Runs `work`, which must be synchronous, all or nothing, and resolves once it is on disk. */
   write<Result>(work: () => Result): Promise<Result> {
     if (this.#isClosed) return Promise.reject(unavailable('shutting_down', 'The server is shutting down.'));
+    const condition = this.#condition.getStore();
+    const check = condition?.check;
+    if (condition) condition.check = undefined;
     return new Promise((resolve, reject) => {
-      if (this.#pending.push({ work, resolve, reject }) === 1) setImmediate(() => this.#commit());
+      if (this.#pending.push({ check, work, resolve, reject }) === 1) setImmediate(() => this.#commit());
     });
+  }
+
+  /** Runs `task` unless `check` throws. It runs again inside the task's first write, so nothing can come between. */
+  async onCondition<Result>(check: () => void, task: () => Promise<Result>): Promise<Result> {
+    check();
+    const condition: { check?: () => void } = { check };
+    this.#conditionCount++;
+    try {
+      return await this.#condition.run(condition, task);
+    } finally {
+      condition.check = undefined;
+      // While it is enabled, every promise of the process costs more.
+      if (--this.#conditionCount === 0) this.#condition.disable();
+    }
   }
 
   /** Inside `write`: runs `effect` if, and just after, the work is committed. For wake-ups and state held in memory. */
@@ -202,11 +224,12 @@ export class Store extends Queries {
   }
 
   /** Runs one write in its own savepoint, and returns how to answer its caller. */
-  #apply({ work, resolve, reject }: Write): () => void {
+  #apply({ check, work, resolve, reject }: Write): () => void {
     const earlierEffects = this.#effects.length;
     const earlierUndos = this.#undos.length;
     this.run('SAVEPOINT write');
     try {
+      check?.();
       const result = work();
       this.run('RELEASE write');
       return () => resolve(result as never);

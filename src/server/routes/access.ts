@@ -12,7 +12,7 @@ import { userChangesSchema, userInputSchema, userSchema } from '../../accounts/u
 import type { Appliance } from '../../app/appliance.js';
 import { MINUTE_MS } from '../../base/units.js';
 import { pageOf, resourceRoutes } from '../resource-routes.js';
-import { type Route, route } from '../route.js';
+import { type Route, route, type TaggedRecord } from '../route.js';
 
 /** Each may hash a password, which is slow on purpose. */
 const USER_WRITES_PER_MINUTE = 120;
@@ -50,7 +50,8 @@ function keyRoutes({ keys }: Appliance): Route[] {
 
 function peopleRoutes({ roles, users, accounts }: Appliance): Route[] {
   const tag = 'Users and roles';
-  const policy = { path: '/api/account/sign-in-policy', tag, answer: signInPolicySchema };
+  const record: TaggedRecord = { read: ({ account }) => accounts.signInPolicy(account.id) };
+  const policy = { path: '/api/account/sign-in-policy', tag, answer: signInPolicySchema, record };
   return [
     ...resourceRoutes({
       path: '/api/roles',
@@ -121,7 +122,14 @@ function peopleRoutes({ roles, users, accounts }: Appliance): Route[] {
 
 function blockedIpRoutes({ blockedIps }: Appliance): Route[] {
   const tag = 'Blocked IPs';
-  const autoBlock = { path: '/api/account/auto-block', tag, feature: 'blockedIps', answer: autoBlockSchema } as const;
+  const record: TaggedRecord = { read: ({ account }) => blockedIps.autoBlock(account.id) };
+  const autoBlock = {
+    path: '/api/account/auto-block',
+    tag,
+    feature: 'blockedIps',
+    answer: autoBlockSchema,
+    record,
+  } as const;
   return [
     ...resourceRoutes({
       path: '/api/blocked-ips',

@@ -15,7 +15,7 @@ import {
 import { messageQuerySchema, storedTypeSchema } from '../../../messaging/message-history.js';
 import { heartbeatQuerySchema, heartbeatViewSchema } from '../../../messaging/presence.js';
 import { pageSchema, resourceRoutes } from '../../resource-routes.js';
-import { RawJson, type Route, route } from '../../route.js';
+import { RawJson, type Route, route, type TaggedRecord } from '../../route.js';
 import { readBoth, STATE_WRITES, stateAnswer, stateAnswerSchema, stateSchema } from './device-access.js';
 import { messagePageAnswer, messagePageSchema } from './history.js';
 import { MAX_MESSAGE_BODY_BYTES } from './publish.js';
@@ -44,6 +44,7 @@ function registerRoutes({ messaging: { entities } }: Appliance): Route[] {
       plural: 'entities',
       access: { read: 'entity:Read', write: 'entity:Write' },
       view: entitySchema,
+      live: ['status', 'online', 'lastSeenAt'],
       listQuery: entityQuerySchema,
       list: ({ account }, query) => entities.list(account.id, query),
       get: ({ account }, id) => entities.get(account.id, id),
@@ -67,15 +68,22 @@ function registerRoutes({ messaging: { entities } }: Appliance): Route[] {
   ];
 }
 
-function inspectionRoutes({ messaging: { entityLookup, states, history, presence } }: Appliance): Route[] {
+const stateRecord = ({ messaging: { entityLookup, states } }: Appliance): TaggedRecord => ({
+  read: ({ account }, id) => stateAnswer(states.read(entityLookup.byId(account.id, id))),
+});
+
+function inspectionRoutes(appliance: Appliance): Route[] {
+  const { entityLookup, history, presence } = appliance.messaging;
+  const record = stateRecord(appliance);
   const reading = { method: 'get', tag, access: 'message:Read' } as const;
   return [
     route({
       ...reading,
       path: '/api/entities/:id/status-table',
       summary: "Read an entity's state table",
+      record,
       answer: stateAnswerSchema,
-      handle: ({ principal, id }) => stateAnswer(states.read(entityLookup.byId(principal.account.id, id))),
+      handle: ({ principal, id }) => record.read(principal, id) as RawJson,
     }),
     route({
       ...reading,
@@ -102,7 +110,11 @@ function inspectionRoutes({ messaging: { entityLookup, states, history, presence
   ];
 }
 
-function stateRoutes({ messaging: { entityLookup, states }, audit }: Appliance): Route[] {
+function stateRoutes(appliance: Appliance): Route[] {
+  const {
+    messaging: { entityLookup, states },
+    audit,
+  } = appliance;
   const writing = { tag, access: 'message:Write', maxBodyBytes: MAX_MESSAGE_BODY_BYTES } as const;
   return STATE_WRITES.map(({ method, type, verb }) =>
     route({
@@ -110,6 +122,7 @@ function stateRoutes({ messaging: { entityLookup, states }, audit }: Appliance):
       method,
       path: '/api/entities/:id/status-table',
       summary: `${verb} an entity's state table, without triggering workflows`,
+      record: stateRecord(appliance),
       textBody: stateSchema,
       answer: stateAnswerSchema,
       handle: async ({ principal, id, text }) => {

@@ -10,7 +10,7 @@ import { transferFieldsSchema } from '../../../messaging/files/transfers.js';
 import { askedRange, sendAttachment, sendRanges } from '../../download.js';
 import { keepListening, wasCutOff } from '../../receipt.js';
 import { pageAs, pageSchema } from '../../resource-routes.js';
-import { type Call, fileSchema, flagSchema, type Route, route } from '../../route.js';
+import { type Call, fileSchema, flagSchema, type Route, route, type TaggedRecord } from '../../route.js';
 import { withUpload } from '../../upload.js';
 import { forDevices, refuseHead } from './device-access.js';
 
@@ -113,9 +113,12 @@ function deviceRoutes({ messaging: { transfers, downloads, entityLookup } }: App
   ];
 }
 
-function galleryRoutes({
-  messaging: { fileRecords, fileContents, clips, downloads, entityLookup },
-}: Appliance): Route[] {
+const fileRecord = ({ messaging: { fileRecords, clips } }: Appliance): TaggedRecord => ({
+  read: (principal, id) => fileRecords.viewOf(clips.visible(principal, id)),
+});
+
+function galleryRoutes(appliance: Appliance): Route[] {
+  const { fileRecords, fileContents, clips, downloads, entityLookup } = appliance.messaging;
   const viewing = {
     method: 'get',
     tag,
@@ -155,6 +158,7 @@ function galleryRoutes({
     route({
       ...viewing,
       path: '/api/files/:id',
+      record: fileRecord(appliance),
       summary: `Read a file's record. ${who}`,
       answer: fileViewSchema,
       handle: ({ principal, id }) => fileRecords.viewOf(clips.visible(principal, id)),
@@ -185,7 +189,8 @@ function galleryRoutes({
   ];
 }
 
-function quarantineRoutes({ quarantine }: Appliance): Route[] {
+function quarantineRoutes(appliance: Appliance): Route[] {
+  const { quarantine } = appliance;
   const acting = { method: 'post', tag, access: 'file:Write', body: z.strictObject({ reason: reasonSchema }) } as const;
   return [
     route({
@@ -214,6 +219,7 @@ function quarantineRoutes({ quarantine }: Appliance): Route[] {
       ...acting,
       method: 'delete',
       path: '/api/files/:id',
+      record: fileRecord(appliance),
       summary: "Delete a file's content; a held one needs a reason, in the query or the body",
       query: z.object({ reason: reasonSchema.optional() }),
       body: acting.body.partial().optional(),

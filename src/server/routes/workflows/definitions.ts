@@ -13,12 +13,16 @@ import { workflowFileSchema } from '../../../workflows/portability.js';
 import { validationSchema, warningsSchema } from '../../../workflows/review.js';
 import { workflowUsageSchema } from '../../../workflows/usage.js';
 import { pageAs, pageSchema } from '../../resource-routes.js';
-import { Reply, type Route, route } from '../../route.js';
+import { Reply, type Route, route, type TaggedRecord } from '../../route.js';
 import { bodyOfAtMost, parseWorkflowJson, TAG, WRITES } from './shared.js';
 
 const importedSchema = workflowSchema.extend({ warnings: warningsSchema });
 const reading = { tag: TAG, method: 'get', access: 'workflow:Read' } as const;
 const writing = { tag: TAG, access: 'workflow:Write', ...WRITES } as const;
+
+const recordIn = (catalogue: Appliance['workflows']['catalogue']): TaggedRecord => ({
+  read: ({ account }, id) => catalogue.get(account.id, id),
+});
 
 /** These paths come before /api/workflows/:id, which would match them. */
 function collectionRoutes({ workflows: { catalogue, portability, review, usage } }: Appliance): Route[] {
@@ -36,6 +40,7 @@ function collectionRoutes({ workflows: { catalogue, portability, review, usage }
       method: 'post',
       path: '/api/workflows',
       summary: 'Create a workflow',
+      record: recordIn(catalogue),
       textBody: definitionSchema,
       status: 201,
       answer: workflowSchema,
@@ -85,10 +90,12 @@ function collectionRoutes({ workflows: { catalogue, portability, review, usage }
 
 function itemRoutes({ workflows: { catalogue, portability } }: Appliance): Route[] {
   const path = '/api/workflows/:id';
+  const record = recordIn(catalogue);
   return [
     route({
       ...reading,
       path,
+      record,
       summary: 'Read a workflow',
       answer: workflowSchema,
       handle: ({ principal, id }) => catalogue.get(principal.account.id, id),
@@ -98,6 +105,7 @@ function itemRoutes({ workflows: { catalogue, portability } }: Appliance): Route
         ...writing,
         method,
         path,
+        record,
         summary: 'Change a workflow; fields left out keep their values',
         textBody: definitionChangesSchema,
         answer: workflowSchema,
@@ -108,6 +116,7 @@ function itemRoutes({ workflows: { catalogue, portability } }: Appliance): Route
       ...writing,
       method: 'delete',
       path,
+      record,
       summary: 'Delete a workflow and its subscriptions; its runs stay',
       status: 204,
       handle: ({ principal, id }) => catalogue.delete(principal, id),

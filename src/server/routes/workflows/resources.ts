@@ -23,7 +23,7 @@ interface Description {
   readonly input: z.ZodObject | z.ZodDiscriminatedUnion;
   /** Default: any of the input's fields. */
   readonly changes?: z.ZodObject;
-  readonly view: z.ZodType;
+  readonly view: z.ZodType<object>;
   readonly listQuery?: typeof pageQuerySchema;
 }
 

@@ -15,7 +15,7 @@ import {
 import { pruneSchema } from '../../../workflows/run-pruner.js';
 import { isOver, RUN_STATUSES } from '../../../workflows/run-records.js';
 import { pageAs, pageSchema } from '../../resource-routes.js';
-import { flagSchema, Reply, type Route, route } from '../../route.js';
+import { flagSchema, Reply, type Route, route, type TaggedRecord } from '../../route.js';
 import { bodyOfAtMost, parseWorkflowJson, TAG } from './shared.js';
 
 const acceptedSchema = z.object({ runId: z.string(), status: z.enum(RUN_STATUSES) });
@@ -61,6 +61,7 @@ export function startRunRoute({ workflows: { control, history } }: Appliance): R
 export function runRoutes({ workflows: { control, history, pruner }, store, clock }: Appliance): Route[] {
   const reading = { tag: TAG, method: 'get', access: 'workflow:Read' } as const;
   const path = '/api/runs/:runId';
+  const record: TaggedRecord = { read: ({ account }, id) => history.get(account.id, id), live: ['steps'] };
   return [
     route({
       ...reading,
@@ -83,6 +84,7 @@ export function runRoutes({ workflows: { control, history, pruner }, store, cloc
     route({
       ...reading,
       path,
+      record,
       summary: 'Read a run and its steps',
       answer: runSchema,
       handle: ({ principal, id }) => history.get(principal.account.id, id),
@@ -153,6 +155,7 @@ export function runRoutes({ workflows: { control, history, pruner }, store, cloc
       tag: TAG,
       method: 'delete',
       path,
+      record,
       summary: 'Delete a run that has ended',
       access: 'workflow:Write',
       status: 204,
