@@ -183,6 +183,7 @@ it("sets a profile's webhook, with a mistake shown at its field, and logs a test
   await field('Authentication').selectOption('Bearer Token');
   await fill({ URL: hook.url, Credential: 'token-for-the-test' });
   await press('Save');
+  await see('Webhook saved');
   await press('Send a test');
   await page.getByRole('cell', { name: 'Delivered' }).waitFor();
   expect((await hook.nth(0)).headers.authorization).toBe('Bearer token-for-the-test');

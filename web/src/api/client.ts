@@ -41,15 +41,23 @@ function errorOf(path: string, status: number, text: string): ApiError {
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-/** To call as an API key, or as a session that the page has not taken on. */
-interface Credentials {
+interface CallOptions {
+  /** To call as an API key. */
   readonly apiKey?: string;
+  /** To call as a session that the page has not taken on. */
   readonly csrfToken?: string;
+  readonly ifMatch?: string;
 }
 
-export async function request(method: Method, path: string, body?: unknown, as: Credentials = {}): Promise<Response> {
-  const headers = new Headers({ 'Content-Type': 'application/json', 'X-CSRF-Token': as.csrfToken ?? csrfToken });
-  if (as.apiKey) headers.set('Authorization', `Bearer ${as.apiKey}`);
+export async function request(
+  method: Method,
+  path: string,
+  body?: unknown,
+  options: CallOptions = {},
+): Promise<Response> {
+  const headers = new Headers({ 'Content-Type': 'application/json', 'X-CSRF-Token': options.csrfToken ?? csrfToken });
+  if (options.apiKey) headers.set('Authorization', `Bearer ${options.apiKey}`);
+  if (options.ifMatch) headers.set('If-Match', options.ifMatch);
   const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
     throw unreachable();
   });

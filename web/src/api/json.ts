@@ -24,3 +24,5 @@ export function isJson(text: string): boolean {
     return false;
   }
 }
+
+export const isSameJson = (one: unknown, other: unknown): boolean => JSON.stringify(one) === JSON.stringify(other);

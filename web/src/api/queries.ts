@@ -7,7 +7,9 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
+import { useRef } from 'react';
 import { call, withQuery } from './client';
+import { useIsBehindDialog } from './open-dialogs';
 
 /** For what changes by itself. A hidden tab does not poll. */
 export const LIVE_MS = 10_000;
@@ -29,16 +31,20 @@ export interface ReadOptions<Answer> {
   readonly keepPrevious?: boolean;
 }
 
-/** Reads nothing while `path` is false. */
+/** Reads nothing while `path` is false. Behind a dialog, it goes on giving the answer that it had. */
 export function useApi<Answer>(path: string | false, options: ReadOptions<Answer> = {}): UseQueryResult<Answer> {
   const { refreshMs, keepPrevious } = options;
-  return useQuery<Answer>({
+  const query = useQuery<Answer>({
     queryKey: [path],
     queryFn: () => call<Answer>('GET', path as string),
     enabled: path !== false,
     refetchInterval: ({ state }) => (typeof refreshMs === 'function' ? refreshMs(state.data) : refreshMs),
     placeholderData: keepPrevious ? (previous) => previous : undefined,
   });
+  const shown = useRef({ path, data: query.data });
+  const isHeld = useIsBehindDialog() && shown.current.path === path && shown.current.data !== undefined;
+  if (!isHeld) shown.current = { path, data: query.data };
+  return isHeld ? ({ ...query, data: shown.current.data } as UseQueryResult<Answer>) : query;
 }
 
 async function readAll<Item>(path: string, plural: string): Promise<Item[]> {

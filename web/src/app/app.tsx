@@ -3,9 +3,9 @@ import { type ReactNode, useEffect } from 'react';
 import { CallerContext } from '../api/caller';
 import { SESSION_PATH, SESSION_REFUSED } from '../api/client';
 import { Loaded, Loading } from '../ui/states';
-import { otherTabs, readCaller } from './session';
+import { otherTabs, readSession } from './session';
 import { Shell } from './shell';
-import { SignIn } from './sign-in';
+import { SignIn, SignInAgain } from './sign-in';
 import { EnrolmentGate } from './two-factor';
 
 function Reloading(): ReactNode {
@@ -18,7 +18,7 @@ function Reloading(): ReactNode {
 }
 
 export function App(): ReactNode {
-  const session = useQuery({ queryKey: [SESSION_PATH], queryFn: readCaller });
+  const session = useQuery({ queryKey: [SESSION_PATH], queryFn: readSession });
   const { refetch } = session;
   useEffect(() => {
     const recheck = (): void => void refetch({ cancelRefetch: false });
@@ -31,10 +31,11 @@ export function App(): ReactNode {
   if (session.data === null) return <SignIn />;
   if (session.data === 'replaced') return <Reloading />;
   return (
-    <CallerContext value={session.data}>
+    <CallerContext value={session.data.caller}>
       <EnrolmentGate>
         <Shell />
       </EnrolmentGate>
+      {session.data.hasEnded && <SignInAgain />}
     </CallerContext>
   );
 }

@@ -3,6 +3,7 @@ import { ApiError, call, SESSION_PATH, withQuery } from '../api/client';
 import { useApi } from '../api/queries';
 import type { SignInChoices } from '../api/types';
 import { Button } from '../ui/button';
+import { Modal } from '../ui/dialog';
 import type { FieldSpec, Values } from '../ui/forms/field-spec';
 import { Form } from '../ui/forms/form';
 import { Notice } from '../ui/states';
@@ -12,6 +13,7 @@ import { CODE_FIELD, PASSWORD_FIELD } from './two-factor';
 
 type Provider = SignInChoices['providers'][number];
 
+const TITLE_ID = 'sign-in-title';
 const EMAIL_FIELD: FieldSpec = { name: 'email', label: 'Email', required: true, autoComplete: 'username' };
 const USERNAME_FIELD: FieldSpec = { ...EMAIL_FIELD, name: 'username', label: 'User name' };
 
@@ -40,10 +42,10 @@ function LocalForm(): ReactNode {
   }, [needsCode]);
   // Not required, since the address may yet be changed to that of a user who has no app.
   const code = needsCode ? [{ ...CODE_FIELD, required: false }] : [];
-  return <Form fields={[EMAIL_FIELD, PASSWORD_FIELD, ...code]} submitLabel="Sign in" onSubmit={signIn} />;
+  return <Form isQuery fields={[EMAIL_FIELD, PASSWORD_FIELD, ...code]} submitLabel="Sign in" onSubmit={signIn} />;
 }
 
-export function SignIn(): ReactNode {
+export function SignIn({ children }: { children?: ReactNode }): ReactNode {
   const choices = useApi<SignInChoices>(withQuery(`${SESSION_PATH}/providers`, { account: accountToSignInTo() }));
   const [directory, setDirectory] = useState<Provider>();
   const [failure, setFailure] = useState(failureInAddress);
@@ -61,10 +63,12 @@ export function SignIn(): ReactNode {
       <title>Sign in · Sallyport</title>
       <div className="card">
         <img src="/logo.svg" alt="" width={44} height={44} />
-        <h1>{directory ? `Sign in with ${visible(directory.name)}` : 'Sign in to Sallyport'}</h1>
+        <h1 id={TITLE_ID}>{directory ? `Sign in with ${visible(directory.name)}` : 'Sign in to Sallyport'}</h1>
+        {children}
         {failure && <Notice tone="bad">{failure}</Notice>}
         {directory ? (
           <Form
+            isQuery
             key={directory.id}
             fields={[USERNAME_FIELD, PASSWORD_FIELD]}
             submitLabel="Sign in"
@@ -87,5 +91,18 @@ export function SignIn(): ReactNode {
         <code>sallyport reset-password</code> on the server.
       </p>
     </main>
+  );
+}
+
+/** Covers a page with unsaved work, whose session has ended. */
+export function SignInAgain(): ReactNode {
+  return (
+    <Modal className="cover" titleId={TITLE_ID}>
+      <SignIn>
+        <Notice tone="warn">
+          Your session has ended. Sign in again, here or in another tab, to go on with your unsaved work.
+        </Notice>
+      </SignIn>
+    </Modal>
   );
 }

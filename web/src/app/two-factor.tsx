@@ -10,6 +10,7 @@ import { Dialog } from '../ui/dialog';
 import { saveFile } from '../ui/download';
 import type { FieldSpec, Values } from '../ui/forms/field-spec';
 import { Form } from '../ui/forms/form';
+import { SecretActions } from '../ui/secret-dialog';
 import { Notice } from '../ui/states';
 import { CodeBlock } from '../ui/text';
 import { toast } from '../ui/toasts';
@@ -59,17 +60,25 @@ function QrCode({ text }: { text: string }): ReactNode {
 
 function RecoveryCodeList({ recoveryCodes, onDone }: RecoveryCodes & { onDone(): void }): ReactNode {
   const text = recoveryCodes.join('\n');
-  const save = (): void => saveFile('sallyport-recovery-codes.txt', new Blob([`${text}\n`]));
+  const [isSaved, setSaved] = useState(false);
+  const save = (): void => {
+    saveFile('sallyport-recovery-codes.txt', new Blob([`${text}\n`]));
+    setSaved(true);
+  };
   return (
     <>
       <Notice tone="warn">
         Keep these recovery codes apart from your phone. Each lets you in once without it. They cannot be shown again.
       </Notice>
       <CodeBlock text={text} />
-      <div className="form-actions">
-        <Button icon={Download} label="Download" onClick={save} />
-        <Button variant="primary" label="I have saved them" onClick={onDone} />
-      </div>
+      <SecretActions
+        icon={Download}
+        label="Download"
+        doneLabel="I have saved them"
+        isKept={isSaved}
+        onKeep={save}
+        onDone={onDone}
+      />
     </>
   );
 }
@@ -131,9 +140,8 @@ export function TwoFactorButton(): ReactNode {
   return (
     <>
       <Button iconOnly icon={ShieldCheck} label="Two-factor sign-in" onClick={() => setOpen(true)} />
-      {/* Codes that were closed by accident are there when it is opened again. */}
       {isOpen && (
-        <Dialog title="Two-factor sign-in" onClose={close}>
+        <Dialog title="Two-factor sign-in" onClose={codes ? undefined : close}>
           {codes ? <RecoveryCodeList {...codes} onDone={forget} /> : <Steps onDone={finish} />}
         </Dialog>
       )}

@@ -5,6 +5,7 @@ import { call, SESSION_PATH, setCsrfToken } from '../api/client';
 import { ActionButton, Button } from '../ui/button';
 import type { FieldSpec, Values } from '../ui/forms/field-spec';
 import { FormButton } from '../ui/forms/form-dialog';
+import { signOut } from './session';
 import { applyTheme, savedTheme, THEMES, type Theme } from './theme';
 import { TwoFactorButton } from './two-factor';
 
@@ -61,7 +62,7 @@ export function UserMenu(): ReactNode {
           />
         </>
       )}
-      <ActionButton iconOnly icon={LogOut} label="Sign out" action={() => call('DELETE', SESSION_PATH)} />
+      <ActionButton iconOnly icon={LogOut} label="Sign out" action={signOut} />
     </div>
   );
 }

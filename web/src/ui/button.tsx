@@ -1,6 +1,6 @@
 import type { LucideIcon } from 'lucide-react';
-import type { ComponentProps, ReactNode } from 'react';
-import { useChange } from '../api/queries';
+import type { ComponentProps, MouseEvent, ReactNode } from 'react';
+import { useSingleChange } from './once';
 import { toast } from './toasts';
 
 export interface ButtonLook {
@@ -12,16 +12,25 @@ export interface ButtonLook {
   readonly disabled?: boolean;
 }
 
+interface ButtonProps extends ButtonLook, Omit<ComponentProps<'button'>, 'disabled'> {
+  /** Takes a double click for one. */
+  readonly once?: boolean;
+}
+
 export function Button({
   label,
   icon: Icon,
   iconOnly,
   variant = 'plain',
+  once,
+  onClick,
   ...rest
-}: ButtonLook & ComponentProps<'button'>): ReactNode {
+}: ButtonProps): ReactNode {
+  const click = (event: MouseEvent<HTMLButtonElement>): void =>
+    once && event.detail > 1 ? event.preventDefault() : onClick?.(event);
   const name = iconOnly ? { 'aria-label': label, title: label } : {};
   return (
-    <button type="button" className={`button ${iconOnly ? 'icon' : variant}`} {...name} {...rest}>
+    <button type="button" className={`button ${iconOnly ? 'icon' : variant}`} onClick={click} {...name} {...rest}>
       {Icon && <Icon size={15} aria-hidden />}
       {!iconOnly && label}
     </button>
@@ -36,11 +45,11 @@ export interface Action {
 
 export function ActionButton({ action, done, ...look }: ButtonLook & Action): ReactNode {
   // Announced here and not in the mutation's callbacks, since success often removes the button.
-  const change = useChange(() =>
+  const change = useSingleChange(() =>
     action().then(
       () => done && toast(done),
       (error: Error) => toast(error.message, 'bad'),
     ),
   );
-  return <Button {...look} aria-busy={change.isPending} onClick={() => change.isPending || change.mutate()} />;
+  return <Button once {...look} aria-busy={change.isPending} onClick={() => change.start()} />;
 }

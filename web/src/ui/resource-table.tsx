@@ -4,8 +4,9 @@ import { type ReactNode, useState } from 'react';
 import { type Access, useCan } from '../api/caller';
 import { call } from '../api/client';
 import { humanise } from './format';
-import { changedValues, type FieldSpec, givenValues, type Values } from './forms/field-spec';
+import { type FieldSpec, givenValues, type Values } from './forms/field-spec';
 import { ConfirmButton, FormButton } from './forms/form-dialog';
+import { editing } from './forms/record-form';
 import { Card } from './layout';
 import { type Collection, PagedTable } from './paged-list';
 import { type Issued, SecretDialog } from './secret-dialog';
@@ -59,10 +60,8 @@ export function ResourceTable<Row extends { id?: string; name?: string }>(props:
             icon={Pencil}
             label={`Edit ${name}`}
             wide={wide}
-            fields={editFields}
-            initial={row}
             done="Saved"
-            onSubmit={(values) => call('PATCH', address, changedValues(values, row))}
+            {...editing(address, row, editFields)}
           />
         )}
         {props.canDelete?.(row) !== false && (

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { useCan } from '../../api/caller';
-import { call } from '../../api/client';
 import { useApi } from '../../api/queries';
 import type { AutoBlock, BlockedIp } from '../../api/types';
 import type { FieldSpec } from '../../ui/forms/field-spec';
 import { Form } from '../../ui/forms/form';
+import { editing } from '../../ui/forms/record-form';
 import { Card, Page } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
 import { Loaded } from '../../ui/states';
@@ -70,11 +70,9 @@ export function BlockedIpsPage(): ReactNode {
         <Loaded query={autoBlock}>
           {(initial) => (
             <Form
-              fields={AUTO_BLOCK_FIELDS}
-              initial={initial}
               readOnly={!canWrite}
               done="Saved"
-              onSubmit={(values) => call('PUT', AUTO_BLOCK_PATH, values)}
+              {...editing(AUTO_BLOCK_PATH, initial, AUTO_BLOCK_FIELDS, { method: 'PUT' })}
             />
           )}
         </Loaded>

@@ -9,6 +9,7 @@ import { Button } from '../../ui/button';
 import { Dialog } from '../../ui/dialog';
 import type { FieldSpec, Values } from '../../ui/forms/field-spec';
 import { Form } from '../../ui/forms/form';
+import { editing } from '../../ui/forms/record-form';
 import { Card } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
 import { Loaded, Notice } from '../../ui/states';
@@ -66,7 +67,7 @@ function TestForm({ id, type }: ProviderView): ReactNode {
   return (
     <>
       <p>This tries the saved settings. The audit log has the reason for each sign-in that fails.</p>
-      <Form fields={type === 'ldap' ? [USERNAME] : []} submitLabel="Test" onSubmit={test} />
+      <Form isQuery fields={type === 'ldap' ? [USERNAME] : []} submitLabel="Test" onSubmit={test} />
       {outcome && <Notice tone={outcome.ok ? 'good' : 'bad'}>{visible(outcome.message)}</Notice>}
       {outcome?.groups && <CodeBlock text={outcome.groups.join('\n') || 'No groups'} />}
     </>
@@ -117,11 +118,9 @@ export function SignInSettings(): ReactNode {
         <Loaded query={policy}>
           {(saved) => (
             <Form
-              fields={[REQUIRE_TOTP]}
-              initial={saved}
               readOnly={!canWrite}
               done="Saved"
-              onSubmit={(values) => call('PUT', POLICY_PATH, values)}
+              {...editing(POLICY_PATH, saved, [REQUIRE_TOTP], { method: 'PUT', bodyOf: (_changes, values) => values })}
             />
           )}
         </Loaded>

@@ -3,12 +3,12 @@ import { Download, Layers } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { call } from '../../api/client';
 import type { BulkResult } from '../../api/types';
-import { Button } from '../../ui/button';
 import { Dialog } from '../../ui/dialog';
 import { saveFile } from '../../ui/download';
 import { counted } from '../../ui/format';
 import { type FieldSpec, givenValues, type Values } from '../../ui/forms/field-spec';
 import { FormButton } from '../../ui/forms/form-dialog';
+import { SecretActions } from '../../ui/secret-dialog';
 import { Notice } from '../../ui/states';
 import { CodeBlock } from '../../ui/text';
 import { useDeviceFields } from './device-fields';
@@ -32,22 +32,27 @@ function saveKeys({ results }: BulkResult): void {
 }
 
 function Outcome({ outcome, onClose }: { outcome: BulkResult; onClose(): void }): ReactNode {
+  const [isSaved, setSaved] = useState(false);
+  const save = (): void => {
+    saveKeys(outcome);
+    setSaved(true);
+  };
   const failures = outcome.results
     .filter(({ status }) => status === 'failed')
     .map(({ name, detail }) => `${name}: ${detail}`);
   return (
-    <Dialog title={`${counted(outcome.created, 'device')} registered`} onClose={onClose}>
+    <Dialog
+      title={`${counted(outcome.created, 'device')} registered`}
+      onClose={outcome.created > 0 ? undefined : onClose}
+    >
       {outcome.created > 0 && (
         <Notice tone="warn">Download the keys now. They are not stored, so they cannot be shown again.</Notice>
       )}
       {failures.length > 0 && <Notice tone="bad">{counted(failures.length, 'device')} could not be registered:</Notice>}
       {failures.length > 0 && <CodeBlock text={failures.join('\n')} />}
-      <div className="form-actions">
-        <Button label="Done" onClick={onClose} />
-        {outcome.created > 0 && (
-          <Button variant="primary" icon={Download} label="Download keys" onClick={() => saveKeys(outcome)} />
-        )}
-      </div>
+      {outcome.created > 0 && (
+        <SecretActions icon={Download} label="Download keys" isKept={isSaved} onKeep={save} onDone={onClose} />
+      )}
     </Dialog>
   );
 }

@@ -2,7 +2,6 @@ import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useParams } from 'wouter';
 import { useCan } from '../../api/caller';
-import { call } from '../../api/client';
 import { LIVE_MS, useApi } from '../../api/queries';
 import type { Entity } from '../../api/types';
 import { Status, Tags } from '../../ui/badge';
@@ -11,6 +10,7 @@ import { type Filter, FilterBar, queryOf, useAddress } from '../../ui/filters';
 import type { FieldSpec } from '../../ui/forms/field-spec';
 import { Form } from '../../ui/forms/form';
 import { FormButton } from '../../ui/forms/form-dialog';
+import { editing } from '../../ui/forms/record-form';
 import { Card, Facts, Page } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { Json, JsonPreview, Time, visible } from '../../ui/text';
@@ -66,9 +66,10 @@ function State({ path }: { path: string }): ReactNode {
       iconOnly
       icon={Pencil}
       label="Replace the state"
-      fields={STATE_FIELDS}
-      initial={query.data}
-      onSubmit={({ statusTable }) => call('PUT', path, statusTable)}
+      {...editing(path, query.data, STATE_FIELDS, {
+        method: 'PUT',
+        bodyOf: (_changes, { statusTable }) => statusTable,
+      })}
     />
   );
   return (

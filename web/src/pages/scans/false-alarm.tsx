@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
 import { useAll } from '../../api/queries';
+import { changeRecord } from '../../api/records';
 import type { AllowedHash, ProfileView, ResultFinding } from '../../api/types';
 import { ActionButton } from '../../ui/button';
 
@@ -23,12 +24,11 @@ function MuteButton({ finding, profile }: { finding: ResultFinding; profile: Pro
   const names = namesOf(finding);
   const [rule] = names;
   const isMuted = mutes(profile, finding);
-  const toggle = async (): Promise<void> => {
-    const path = `/api/profiles/${profile.id}`;
-    // Read anew, or a rule that somebody muted meanwhile would be lost.
-    const others = (await call<ProfileView>('GET', path)).mutedRules.filter((muted) => !names.includes(muted));
-    await call('PATCH', path, { mutedRules: isMuted ? others : [...others, rule] });
-  };
+  const toggle = (): Promise<unknown> =>
+    changeRecord<ProfileView>('PATCH', `/api/profiles/${profile.id}`, ({ mutedRules }) => {
+      const others = mutedRules.filter((muted) => !names.includes(muted));
+      return { mutedRules: isMuted ? others : [...others, rule] };
+    });
   return (
     <ActionButton
       variant="small"

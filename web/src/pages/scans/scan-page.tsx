@@ -157,7 +157,7 @@ export function ScanPage(): ReactNode {
           />
         </Card>
         <Card title="Text">
-          <Form fields={PAYLOAD_FIELDS} submitLabel="Scan payload" onSubmit={scanPayload} />
+          <Form isQuery fields={PAYLOAD_FIELDS} submitLabel="Scan payload" onSubmit={scanPayload} />
         </Card>
       </div>
       {uploads.length > 0 && (

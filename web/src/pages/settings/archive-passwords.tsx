@@ -6,6 +6,7 @@ import type { ProfileView } from '../../api/types';
 import type { FieldSpec } from '../../ui/forms/field-spec';
 import { Form } from '../../ui/forms/form';
 import { ConfirmButton } from '../../ui/forms/form-dialog';
+import { editing } from '../../ui/forms/record-form';
 import { Card } from '../../ui/layout';
 
 function fieldFor(count: number): FieldSpec {
@@ -20,25 +21,25 @@ function fieldFor(count: number): FieldSpec {
 }
 
 export function ArchivePasswords({ profile }: { profile: ProfileView }): ReactNode {
-  const { id, archivePasswordCount, updatedAt } = profile;
+  const { id, archivePasswordCount } = profile;
   const canWrite = useCan()('profile:Write');
-  const save = (archivePasswords: string[]): Promise<void> =>
-    call('PATCH', `/api/profiles/${id}`, { archivePasswords });
+  const path = `/api/profiles/${id}`;
+  const edit = editing(path, profile, [fieldFor(archivePasswordCount)], {
+    bodyOf: ({ archivePasswords }) => ({ archivePasswords: String(archivePasswords).split(/\r?\n/).filter(Boolean) }),
+  });
   const actions = archivePasswordCount > 0 && canWrite && (
-    <ConfirmButton icon={Trash2} label="Remove passwords" verb="Remove" action={() => save([])}>
+    <ConfirmButton
+      icon={Trash2}
+      label="Remove passwords"
+      verb="Remove"
+      action={() => call('PATCH', path, { archivePasswords: [] })}
+    >
       Archives that need them will no longer be opened.
     </ConfirmButton>
   );
   return (
     <Card title="Archive passwords" actions={actions}>
-      <Form
-        key={updatedAt}
-        fields={[fieldFor(archivePasswordCount)]}
-        initial={{}}
-        readOnly={!canWrite}
-        onSubmit={({ archivePasswords }) => save(String(archivePasswords).split(/\r?\n/).filter(Boolean))}
-        done="Passwords saved"
-      />
+      <Form {...edit} readOnly={!canWrite} done="Passwords saved" />
     </Card>
   );
 }

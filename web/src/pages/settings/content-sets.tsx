@@ -105,6 +105,8 @@ function Importer(): ReactNode {
   const importFiles = (files: File[]): void => {
     const fields = { kind: isAllowList ? 'allow-list' : undefined };
     for (const file of files) start(file.name, (onProgress) => upload('/api/content', file, fields, onProgress));
+    // Left ticked, it would turn the next list of malware into an allow-list.
+    setAllowList(false);
   };
   return (
     <>

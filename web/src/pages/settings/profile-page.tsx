@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'wouter';
 import { useCan } from '../../api/caller';
-import { call } from '../../api/client';
 import { useApi } from '../../api/queries';
 import type { Engine, ProfileView } from '../../api/types';
-import { changedValues, type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
+import { type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
 import { Form } from '../../ui/forms/form';
 import { groupOf } from '../../ui/forms/groups';
+import { editing } from '../../ui/forms/record-form';
 import { Card, Page, Tabs } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { ArchivePasswords } from './archive-passwords';
@@ -111,11 +111,9 @@ function ProfileForm({ profile, fields }: { profile: ProfileView; fields: readon
   return (
     <Card>
       <Form
-        fields={fields}
-        initial={profile}
         readOnly={!useCan()('profile:Write')}
         done="Profile saved"
-        onSubmit={(values) => call('PATCH', `/api/profiles/${profile.id}`, changedValues(values, profile))}
+        {...editing(`/api/profiles/${profile.id}`, profile, fields)}
       />
     </Card>
   );
@@ -124,9 +122,7 @@ function ProfileForm({ profile, fields }: { profile: ProfileView; fields: readon
 function EngineSettings({ profile }: { profile: ProfileView }): ReactNode {
   const query = useApi<{ engines: Engine[] }>('/api/engines');
   const fields = engineFields(query.data?.engines ?? []);
-  return (
-    <Loaded query={query}>{() => <ProfileForm key={profile.updatedAt} profile={profile} fields={fields} />}</Loaded>
-  );
+  return <Loaded query={query}>{() => <ProfileForm profile={profile} fields={fields} />}</Loaded>;
 }
 
 export function ProfilePage(): ReactNode {
@@ -139,7 +135,7 @@ export function ProfilePage(): ReactNode {
             tabs={[
               {
                 label: 'Policy',
-                content: <ProfileForm key={profile.updatedAt} profile={profile} fields={POLICY_FIELDS} />,
+                content: <ProfileForm profile={profile} fields={POLICY_FIELDS} />,
               },
               { label: 'Engines', access: 'engine:Read', content: <EngineSettings profile={profile} /> },
               { label: 'Archive passwords', content: <ArchivePasswords profile={profile} /> },

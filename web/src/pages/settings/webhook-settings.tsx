@@ -1,4 +1,4 @@
-import { Send, Trash2 } from 'lucide-react';
+import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useCan } from '../../api/caller';
@@ -6,11 +6,11 @@ import { call } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 import type { Delivery, ProfileView } from '../../api/types';
 import { Status } from '../../ui/badge';
-import { ActionButton } from '../../ui/button';
 import { formatDuration } from '../../ui/format';
-import type { FieldSpec } from '../../ui/forms/field-spec';
+import type { FieldSpec, Values } from '../../ui/forms/field-spec';
 import { Form } from '../../ui/forms/form';
 import { ConfirmButton } from '../../ui/forms/form-dialog';
+import { editing } from '../../ui/forms/record-form';
 import { Card } from '../../ui/layout';
 import { PagedTable } from '../../ui/paged-list';
 import type { Column } from '../../ui/table';
@@ -78,39 +78,42 @@ function fieldsFor(webhook: ProfileView['webhook']): FieldSpec[] {
   ];
 }
 
-export function WebhookSettings({ profile: { id, webhook, updatedAt } }: { profile: ProfileView }): ReactNode {
-  const path = `/api/profiles/${id}`;
+/** The server names a field of this form as `webhook.url`. */
+function withOwnNames(error: Error): never {
+  error.message = error.message.replaceAll('webhook.', '');
+  throw error;
+}
+
+export function WebhookSettings({ profile }: { profile: ProfileView }): ReactNode {
+  const path = `/api/profiles/${profile.id}`;
   const canWrite = useCan()('profile:Write');
-  const sendTest = async (): Promise<void> => {
-    const { status, error, httpStatus } = await call<Delivery>('POST', `${path}/test-webhook`);
+  const edit = editing(path, profile, fieldsFor(profile.webhook), {
+    valuesOf: ({ webhook, updatedAt }) => ({ authType: 'None', ...webhook, updatedAt }),
+    bodyOf: (_changes, webhook) => ({ webhook }),
+  });
+  const sendTest = async (webhook: Values): Promise<void> => {
+    const sending = call<Delivery>('POST', `${path}/test-webhook`, { webhook });
+    const { status, error, httpStatus } = await sending.catch(withOwnNames);
     if (status !== 'delivered') throw new Error(`The test delivery failed: ${error ?? httpStatus}`);
   };
-  const actions = webhook && canWrite && (
-    <>
-      <ActionButton icon={Send} label="Send a test" action={sendTest} done="The test was delivered" />
-      <ConfirmButton
-        icon={Trash2}
-        label="Remove webhook"
-        verb="Remove"
-        action={() => call('PATCH', path, { webhook: null })}
-      >
-        Scans will no longer be posted, and the credential is erased.
-      </ConfirmButton>
-    </>
+  const remove = profile.webhook && canWrite && (
+    <ConfirmButton
+      icon={Trash2}
+      label="Remove webhook"
+      verb="Remove"
+      action={() => call('PATCH', path, { webhook: null })}
+    >
+      Scans will no longer be posted, and the credential is erased.
+    </ConfirmButton>
   );
-  const save = (values: unknown): Promise<void> =>
-    call('PATCH', path, { webhook: values }).catch((error: Error) => {
-      throw new Error(error.message.replaceAll('webhook.', ''));
-    });
   return (
     <>
-      <Card title="Webhook" actions={actions}>
+      <Card title="Webhook" actions={remove}>
         <Form
-          key={updatedAt}
-          fields={fieldsFor(webhook)}
-          initial={webhook ?? { authType: 'None' }}
+          {...edit}
+          onSubmit={(values, base) => edit.onSubmit(values, base).catch(withOwnNames)}
+          trial={{ label: 'Send a test', run: sendTest, done: 'The test was delivered' }}
           readOnly={!canWrite}
-          onSubmit={save}
           done="Webhook saved"
         />
       </Card>

@@ -3,26 +3,42 @@ import { type ReactNode, useRef, useState } from 'react';
 import { Link, useLocation, useParams } from 'wouter';
 import { useCan } from '../../api/caller';
 import { call } from '../../api/client';
-import { queryClient, useApi } from '../../api/queries';
+import { useApi } from '../../api/queries';
+import { Conflict } from '../../api/records';
 import type { NodeDefinition, NodeType, Validation, Workflow } from '../../api/types';
 import { ActionButton, Button } from '../../ui/button';
 import { counted } from '../../ui/format';
+import { ConflictNotice } from '../../ui/forms/conflict-notice';
 import type { FieldSpec, Values } from '../../ui/forms/field-spec';
 import { ConfirmButton, FormButton } from '../../ui/forms/form-dialog';
 import { Page } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
+import { toast } from '../../ui/toasts';
+import { mayLeave } from '../../ui/unsaved';
 import { AddNode } from './add-node';
 import { arranged, placeAfter } from './arrange';
 import { Canvas, LeaveLoop, type NodeLook, type Place } from './canvas';
 import { bodyOf, changeNode, connect, type Edit, editAt, freeId, graphAt, idsIn } from './graph';
 import { NodeForm } from './node-form';
+import { UndoButtons } from './undo-buttons';
 import { useDraft } from './use-draft';
 import { useValidation } from './use-validation';
-import { WorkflowSettings } from './workflow-settings';
+import { SETTINGS_FIELDS, WorkflowSettings } from './workflow-settings';
 
 const INPUT_FIELDS: FieldSpec[] = [
   { name: 'input', label: 'Input, as JSON', kind: 'json', rows: 8, placeholder: '{}' },
 ];
+
+const COMPARED_FIELDS: FieldSpec[] = [...SETTINGS_FIELDS, { name: 'graph', label: 'The graph' }];
+
+/** Nodes and edges are saved together, so a conflict treats them as one field. */
+const compared = (workflow: Workflow): Values => ({
+  ...workflow,
+  graph: { nodes: workflow.nodes, edges: workflow.edges },
+});
+
+/** The text field that is being typed in, if any. */
+const typing = (): Element | undefined => document.querySelector('textarea:focus, input:focus') ?? undefined;
 
 function lookOf(node: NodeDefinition, { problems, warnings }: Validation): NodeLook {
   const ids = [node.id, ...idsIn(bodyOf(node))];
@@ -38,19 +54,27 @@ function Editor({ saved, types }: { saved: Workflow; types: readonly NodeType[] 
   const can = useCan();
   const readOnly = !can('workflow:Write');
   const [, navigate] = useLocation();
-  const draft = useDraft(saved.id, saved);
+  const draft = useDraft(path, saved);
   const validation = useValidation(draft.value);
-  const [place, setPlace] = useState<Place>({ loops: [] });
+  const [chosen, setPlace] = useState<Place>({ loops: [] });
+  // An undo may have taken away the loop that was open.
+  const place: Place = chosen.loops.every((id) => idsIn(draft.value).includes(id)) ? chosen : { loops: [] };
+  const [conflict, setConflict] = useState<Conflict>();
   const [discards, setDiscards] = useState(0);
   const inspector = useRef<HTMLDivElement>(null);
 
   const graph = arranged(graphAt(draft.value, place.loops));
   const node = graph.nodes.find(({ id }) => id === place.selectedId);
   const type = types.find((known) => known.type === node?.type);
-  const select = (selectedId: string | undefined): void => setPlace({ ...place, selectedId });
-  const edit = (change: Edit): void =>
+  // Text that is not valid JSON is in no draft, and goes with its field.
+  const go = (to: Place): void => {
+    if (mayLeave(inspector.current)) setPlace(to);
+  };
+  const select = (selectedId: string | undefined): void => go({ ...place, selectedId });
+  const edit = (change: Edit, gesture: unknown = typing()): void =>
     draft.change(
       (workflow) => ({ ...workflow, ...editAt(workflow, place.loops, (inner) => change(arranged(inner))) }) as Workflow,
+      gesture,
     );
 
   const add = (added: NodeType): void => {
@@ -65,29 +89,40 @@ function Editor({ saved, types }: { saved: Workflow; types: readonly NodeType[] 
     select(id);
   };
 
-  const save = async (): Promise<void> => {
+  const save = async (over?: Workflow): Promise<void> => {
     // Such a field still holds its last good value, which would be saved in place of what the user sees.
-    if (inspector.current?.querySelector('textarea:invalid:not(:placeholder-shown)'))
-      throw new Error('A field of this node is not valid JSON.');
-    if (!draft.isChanged) return;
-    queryClient.setQueryData([path], await call<Workflow>('PUT', path, draft.value));
-    draft.discard();
+    const controls = inspector.current?.querySelectorAll<HTMLInputElement>('input, textarea') ?? [];
+    const broken = [...controls].find(({ validity }) => validity.customError || validity.badInput);
+    if (broken) {
+      broken.focus();
+      throw new Error(`Nothing was saved. Correct ${broken.labels?.[0]?.textContent ?? 'the marked field'} first.`);
+    }
+    try {
+      await draft.save(over);
+      setConflict(undefined);
+    } catch (error) {
+      if (error instanceof Conflict) setConflict(error);
+      throw error;
+    }
   };
 
   const run = async ({ input = {} }: Values): Promise<void> => {
-    await save();
+    // A conflict is settled in the editor, not in this dialog.
+    await save().catch(({ message }: Error) => Promise.reject(new Error(message)));
     navigate(`/runs/${(await call<{ runId: string }>('POST', `${path}/run`, input)).runId}`);
   };
 
   const discard = async (): Promise<void> => {
     draft.discard();
+    setConflict(undefined);
     setPlace({ loops: [] });
     setDiscards(discards + 1);
   };
 
   const actions = (
     <>
-      <LeaveLoop place={place} onChange={setPlace} />
+      <LeaveLoop place={place} onChange={go} />
+      {!readOnly && <UndoButtons undo={draft.undo} redo={draft.redo} />}
       {node && <Button label="Workflow settings" onClick={() => select(undefined)} />}
       {!readOnly && <AddNode types={types} onAdd={add} />}
       {draft.isChanged && (
@@ -95,7 +130,7 @@ function Editor({ saved, types }: { saved: Workflow; types: readonly NodeType[] 
           The workflow goes back to how it is saved.
         </ConfirmButton>
       )}
-      {!readOnly && <ActionButton icon={Save} label="Save" action={save} done="Workflow saved" />}
+      {!readOnly && <ActionButton icon={Save} label="Save" action={() => save()} done="Workflow saved" />}
       {can('workflow:Run') && (
         <FormButton
           variant="primary"
@@ -120,6 +155,16 @@ function Editor({ saved, types }: { saved: Workflow; types: readonly NodeType[] 
   );
   return (
     <Page title={saved.name} lead={lead} parent={{ href: '/workflows', label: 'Workflows' }} actions={actions}>
+      {conflict && draft.isChanged && (
+        <ConflictNotice
+          fields={COMPARED_FIELDS}
+          theirs={compared(conflict.theirs as Workflow)}
+          base={compared(draft.base)}
+          mine={compared(draft.value)}
+          saveMine={() => save(conflict.theirs as Workflow).then(() => toast('Workflow saved'))}
+          onTakeTheirs={discard}
+        />
+      )}
       <div className="workbench" key={`${discards} ${place.loops}`}>
         <Canvas
           graph={graph}
@@ -129,7 +174,7 @@ function Editor({ saved, types }: { saved: Workflow; types: readonly NodeType[] 
           onMove={
             readOnly
               ? undefined
-              : (id, position) => edit((current) => changeNode(current, id, (moved) => ({ ...moved, position })))
+              : (id, position) => edit((current) => changeNode(current, id, (moved) => ({ ...moved, position })), id)
           }
           onConnect={readOnly ? undefined : (from, to) => edit((current) => connect(current, from, to, types))}
         />
@@ -141,14 +186,14 @@ function Editor({ saved, types }: { saved: Workflow; types: readonly NodeType[] 
               takenIds={idsIn(draft.value)}
               onSelect={select}
               problems={[...validation.problems, ...validation.warnings].filter(({ nodeId }) => nodeId === node.id)}
-              onEnterLoop={() => setPlace({ loops: [...place.loops, node.id] })}
+              onEnterLoop={() => go({ loops: [...place.loops, node.id] })}
             />
           ) : (
             <WorkflowSettings
               values={draft.value}
               validation={validation}
               readOnly={readOnly}
-              onChange={(values) => draft.change(() => values as Workflow)}
+              onChange={(values) => draft.change(() => values as Workflow, typing())}
             />
           )}
         </div>
@@ -162,7 +207,9 @@ export function EditorPage(): ReactNode {
   const types = useApi<{ nodeTypes: NodeType[] }>('/api/workflows/node-types');
   return (
     <Loaded query={workflow}>
-      {(saved) => <Loaded query={types}>{({ nodeTypes }) => <Editor saved={saved} types={nodeTypes} />}</Loaded>}
+      {(saved) => (
+        <Loaded query={types}>{({ nodeTypes }) => <Editor key={saved.id} saved={saved} types={nodeTypes} />}</Loaded>
+      )}
     </Loaded>
   );
 }

@@ -4,8 +4,9 @@ import type { EdgeDefinition, NodeDefinition, NodeType, Problem } from '../../ap
 import { Button } from '../../ui/button';
 import { counted } from '../../ui/format';
 import type { FieldSpec, Values } from '../../ui/forms/field-spec';
-import { Field, Fields, problemsOf } from '../../ui/forms/fields';
+import { Field, Fields } from '../../ui/forms/fields';
 import { FormButton } from '../../ui/forms/form-dialog';
+import { problemsOf } from '../../ui/forms/problems';
 import { Card } from '../../ui/layout';
 import { Notice } from '../../ui/states';
 import { bodyOf, changeNode, type Edit, type Graph, isLoop, removeNode, renameNode } from './graph';
@@ -29,7 +30,10 @@ interface NodeFormProps {
 
 /** `Node "a", config.url: is required` becomes `url: is required`, as a form expects it. */
 const withoutPlace = ({ message }: Problem): string =>
-  message.replace(/^Node "[^"]*"[,:] (config\.)?/, '').replaceAll('; ', ', ');
+  message
+    .replace(/^Node "[^"]*"[,:] (config\.)?/, '')
+    .replace('retry.max_attempts', 'attempts')
+    .replaceAll('; ', ', ');
 
 export function NodeForm({
   node,
@@ -44,7 +48,8 @@ export function NodeForm({
 }: NodeFormProps): ReactNode {
   const { id } = node;
   const configFields = useConfigFields(type);
-  const byField = problemsOf(problems.length > 0 ? problems.map(withoutPlace).join('; ') : undefined, configFields);
+  const message = problems.length > 0 ? problems.map(withoutPlace).join('; ') : undefined;
+  const byField = problemsOf(message, [...configFields, ...GENERAL_FIELDS], node.config);
   const change = (changes: Partial<NodeDefinition>): void =>
     edit((current) => changeNode(current, id, (old) => ({ ...old, ...changes })));
 
@@ -111,6 +116,7 @@ export function NodeForm({
         <Fields
           fields={GENERAL_FIELDS}
           values={{ name: node.name, timeoutMs: node.timeoutMs, attempts: node.retry?.max_attempts }}
+          problems={byField}
           onChange={changeGeneral}
         />
       </fieldset>

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
-import type { Validation } from '../../api/types';
-import { type FieldSpec, NAME_FIELD, type Values } from '../../ui/forms/field-spec';
+import type { Problem, Validation } from '../../api/types';
+import { type FieldSpec, NAME_FIELD, shownFields, type Values } from '../../ui/forms/field-spec';
 import { Fields } from '../../ui/forms/fields';
+import { problemsOf } from '../../ui/forms/problems';
 import { Card } from '../../ui/layout';
 import { Notice } from '../../ui/states';
 import { SubscriptionsOf } from './subscriptions';
 
-const FIELDS: FieldSpec[] = [
+export const SETTINGS_FIELDS: FieldSpec[] = [
   NAME_FIELD,
   { name: 'description', label: 'Description', blank: '' },
   { name: 'enabled', label: 'Enabled', kind: 'checkbox' },
@@ -41,8 +42,12 @@ export function WorkflowSettings({
   readOnly,
   onChange,
 }: SettingsProps): ReactNode {
-  const errors = new Set(problems.map(({ message }) => message));
-  const cautions = new Set([...warnings.map(({ message }) => message), ...notices]);
+  const isAtField = ({ nodeId, field = '' }: Problem): boolean =>
+    !nodeId && shownFields(SETTINGS_FIELDS, values).some(({ name }) => name === field.split(/\W/)[0]);
+  const messagesOf = (some: readonly Problem[]): string[] => some.map(({ message }) => message);
+  const byField = problemsOf(messagesOf(problems.filter(isAtField)).join('; '), SETTINGS_FIELDS, values);
+  const errors = new Set(messagesOf(problems.filter((problem) => !isAtField(problem))));
+  const cautions = new Set([...messagesOf(warnings), ...notices]);
   return (
     <Card title="Workflow">
       {[...errors].map((text) => (
@@ -56,7 +61,7 @@ export function WorkflowSettings({
         </Notice>
       ))}
       <fieldset disabled={readOnly}>
-        <Fields fields={FIELDS} values={values} onChange={onChange} />
+        <Fields fields={SETTINGS_FIELDS} values={values} problems={byField} onChange={onChange} />
       </fieldset>
       <SubscriptionsOf workflowId={String(values.id)} />
       <p className="hint">

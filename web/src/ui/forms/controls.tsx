@@ -1,5 +1,6 @@
-import { type ChangeEvent, type ReactNode, useState } from 'react';
-import { isJson, parseJson, prettyJson } from '../../api/json';
+import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
+import { isJson, isSameJson, parseJson, prettyJson } from '../../api/json';
+import { useUnsaved } from '../unsaved';
 import { type ControlProps, choiceOf } from './field-spec';
 
 export interface Labelling {
@@ -23,13 +24,22 @@ function localTime(value: unknown): string {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
-/** What opens like an object is meant as JSON, so its mistakes are reported. */
-function parseValue(text: string): unknown {
-  return /^\s*\{\s*"/.test(text) || isJson(text) ? parseJson(text) : text;
+/** What opens like an object or a list is meant as JSON, so its mistakes are reported. `{{` opens an expression. */
+const OPENS_AS_JSON = /^\s*(\{(?!\{)|\[\s*($|["[]|\{(?!\{)|-?[\d.]+\s*(,|$)))/;
+
+const isMeantAsJson = (text: string): boolean => OPENS_AS_JSON.test(text) || isJson(text);
+
+function parseTyped(text: string, advice = ''): unknown {
+  if (isJson(text)) return parseJson(text);
+  // Each browser words its own message differently, and none for people.
+  throw new Error(`This is not valid JSON. Check its quotes, commas and brackets.${advice}`);
 }
 
+const parseValue = (text: string): unknown =>
+  isMeantAsJson(text) ? parseTyped(text, ' If it is text, put it in double quotes.') : text;
+
 const formatValue = (value: unknown): string =>
-  typeof value === 'string' && !isJson(value) ? value : prettyJson(value);
+  typeof value === 'string' && !isMeantAsJson(value) ? value : prettyJson(value);
 
 const CODECS: Readonly<Record<string, Codec>> = {
   text: { ...asIs, type: 'text' },
@@ -37,7 +47,7 @@ const CODECS: Readonly<Record<string, Codec>> = {
   code: asIs,
   number: { type: 'number', format: String, parse: Number },
   time: { type: 'datetime-local', format: localTime, parse: (text) => new Date(text).toISOString() },
-  json: { format: prettyJson, parse: parseJson },
+  json: { format: prettyJson, parse: parseTyped },
   value: { format: formatValue, parse: parseValue },
   list: {
     type: 'text',
@@ -54,23 +64,41 @@ const CODECS: Readonly<Record<string, Codec>> = {
 export function TypedControl({ spec, value, onChange, ...labelling }: ControlProps & Labelling): ReactNode {
   const { kind = 'text', required, placeholder, rows = 4 } = spec;
   const { type, format, parse } = CODECS[kind] as Codec;
-  const [text, setText] = useState(() => (value === undefined || value === null ? '' : format(value)));
-  const [problem, setProblem] = useState('');
+  const control = useRef<HTMLInputElement & HTMLTextAreaElement>(null);
+  const untyped = { text: value === undefined || value === null ? '' : format(value), value, problem: '' };
+  const [typed, setTyped] = useState(untyped);
+  const [given, setGiven] = useState(value);
+  if (!isSameJson(value, given)) {
+    setGiven(value);
+    // Such as by an undo, or by what somebody else has saved.
+    if (!isSameJson(value, typed.value)) setTyped(untyped);
+  }
+  const { text, problem } = typed;
+  useLayoutEffect(() => control.current?.setCustomValidity(problem), [problem]);
+  useUnsaved(control, problem !== '');
 
-  const edit = ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>): void => {
-    setText(target.value);
+  const edit = (edited: string): void => {
     try {
-      onChange(target.value === '' && kind !== 'list' ? spec.blank : parse(target.value));
-      target.setCustomValidity('');
-      setProblem('');
+      const isBlank = (kind === 'json' ? edited.trim() : edited) === '' && kind !== 'list';
+      const parsed = isBlank ? spec.blank : parse(edited);
+      setTyped({ text: edited, value: parsed, problem: '' });
+      onChange(parsed);
     } catch (error) {
-      target.setCustomValidity((error as Error).message);
-      setProblem((error as Error).message);
+      setTyped({ text: edited, value, problem: (error as Error).message });
     }
   };
 
-  const autoComplete = spec.autoComplete ?? (kind === 'password' ? 'new-password' : 'off');
-  const shared = { ...labelling, required, placeholder, autoComplete, value: text, onChange: edit, spellCheck: false };
+  const shared = {
+    ...labelling,
+    ...(problem && { 'aria-invalid': true }),
+    ref: control,
+    required,
+    placeholder,
+    autoComplete: spec.autoComplete ?? (kind === 'password' ? 'new-password' : 'off'),
+    spellCheck: false,
+    value: text,
+    onChange: ({ target }: { target: { value: string } }) => edit(target.value),
+  };
   return (
     <>
       {type ? (

@@ -1,5 +1,6 @@
 // A form is data: a list of fields over an object of values.
 import type { ReactNode } from 'react';
+import { isSameJson } from '../../api/json';
 
 export type Values = Readonly<Record<string, unknown>>;
 
@@ -11,6 +12,8 @@ export interface Choice {
 export interface ControlProps {
   readonly spec: FieldSpec;
   readonly value: unknown;
+  /** Those of its parts. */
+  readonly problems?: Readonly<Record<string, string>>;
   onChange(value: unknown): void;
 }
 
@@ -43,7 +46,7 @@ export interface FieldSpec {
   /** How a checkbox looks until it has a value. */
   readonly tickedByDefault?: boolean;
   readonly rows?: number;
-  /** The value of the field once it has been emptied. Default: undefined, which leaves it out of the request. */
+  /** The value of the field once it has been emptied. Default: it is left out of a new record, and cleared in a saved one. */
   readonly blank?: unknown;
   /** For a field that decides which others there are: when it changes, only these keep their values. */
   readonly keepsOnly?: readonly string[];
@@ -59,10 +62,14 @@ export const choicesById = (records: readonly { id: string; name: string }[]): C
 export const givenValues = (values: Values): Values =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined && value !== null));
 
+export const shownFields = (fields: readonly FieldSpec[], values: Values): FieldSpec[] =>
+  fields.filter(({ shownIf }) => shownIf?.(values) ?? true);
+
 /** Only these are sent, so that an edit neither undoes someone else's nor fills the audit log. */
 export const changedValues = (values: Values, before: Values): Values =>
-  Object.fromEntries(
-    Object.entries(values).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])),
-  );
+  Object.fromEntries(Object.entries(values).filter(([name, value]) => !isSameJson(value, before[name])));
+
+export const isEdited = (values: Values, before: Values): boolean =>
+  Object.keys(changedValues(values, before)).length > 0;
 
 export const NAME_FIELD: FieldSpec = { name: 'name', label: 'Name', required: true };

@@ -1,21 +1,9 @@
 import { type ReactNode, useId } from 'react';
 import { ChoicesControl, SelectControl, TypedControl } from './controls';
-import type { ControlProps, FieldSpec, Values } from './field-spec';
+import { type ControlProps, type FieldSpec, shownFields, type Values } from './field-spec';
+import { type Problems, problemsWithin } from './problems';
 
-export type Problems = Readonly<Record<string, string>>;
-
-/** Sorts the server's "field: problem; field.part: problem" by field. What names none of them goes under ''. */
-export function problemsOf(message: string | undefined, fields: readonly FieldSpec[]): Problems {
-  const problems: Record<string, string> = {};
-  for (const part of message?.split('; ') ?? []) {
-    const [, name = '', inner = '', problem = ''] = /^(\w+)\.?(\S*): (.*)$/s.exec(part) ?? [];
-    const [key, text] = fields.some((field) => field.name === name) ? [name, `${inner} ${problem}`.trim()] : ['', part];
-    problems[key] = problems[key] ? `${problems[key]}; ${text}` : text.charAt(0).toUpperCase() + text.slice(1);
-  }
-  return problems;
-}
-
-export function Field({ problem, ...props }: ControlProps & { problem?: string }): ReactNode {
+export function Field({ problem, problems, ...props }: ControlProps & { problem?: string }): ReactNode {
   const { spec, value, onChange } = props;
   const id = useId();
   const labelling = { id, 'aria-describedby': `${id}-notes`, 'aria-invalid': Boolean(problem) };
@@ -35,7 +23,7 @@ export function Field({ problem, ...props }: ControlProps & { problem?: string }
     return (
       <fieldset className="field">
         <legend>{spec.label}</legend>
-        <Group {...props} />
+        <Group {...props} problems={problems} />
         {notes}
       </fieldset>
     );
@@ -73,11 +61,11 @@ interface FieldsProps {
   onChange(values: Values): void;
 }
 
-export const shownFields = (fields: readonly FieldSpec[], values: Values): FieldSpec[] =>
-  fields.filter(({ shownIf }) => shownIf?.(values) ?? true);
-
 function keptValues({ keepsOnly }: FieldSpec, values: Values): Values {
-  return keepsOnly ? Object.fromEntries(keepsOnly.map((name) => [name, values[name]])) : values;
+  if (!keepsOnly) return values;
+  return Object.fromEntries(
+    Object.keys(values).map((name) => [name, keepsOnly.includes(name) ? values[name] : undefined]),
+  );
 }
 
 export function Fields({ fields, values, problems = {}, onChange }: FieldsProps): ReactNode {
@@ -89,6 +77,7 @@ export function Fields({ fields, values, problems = {}, onChange }: FieldsProps)
           spec={spec}
           value={values[spec.name]}
           problem={problems[spec.name]}
+          problems={problemsWithin(problems, spec.name)}
           onChange={(value) => onChange({ ...keptValues(spec, values), [spec.name]: value })}
         />
       ))}

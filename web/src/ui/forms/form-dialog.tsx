@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { type Action, Button, type ButtonLook } from '../button';
 import { Dialog } from '../dialog';
-import type { Values } from './field-spec';
 import { Form, type FormProps } from './form';
 
 type FormButtonProps = ButtonLook & FormProps & { title?: string; wide?: boolean; children?: ReactNode };
@@ -11,14 +10,13 @@ export function FormButton(props: FormButtonProps): ReactNode {
   const { label, icon, iconOnly, variant, disabled, title = label, wide, children, ...form } = props;
   const [isOpen, setOpen] = useState(false);
   const close = (): void => setOpen(false);
-  const submit = (values: Values): Promise<void> => form.onSubmit(values).then(close);
   return (
     <>
       <Button {...{ label, icon, iconOnly, variant, disabled }} onClick={() => setOpen(true)} />
       {isOpen && (
         <Dialog title={title} wide={wide} onClose={close}>
           {children && <p>{children}</p>}
-          <Form {...form} onSubmit={submit} onCancel={close} />
+          <Form {...form} onClose={close} />
         </Dialog>
       )}
     </>

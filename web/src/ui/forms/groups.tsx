@@ -4,16 +4,17 @@ import { type ReactNode, useState } from 'react';
 import { Button } from '../button';
 import type { ControlProps, FieldSpec, Values } from './field-spec';
 import { Fields } from './fields';
+import { problemsWithin } from './problems';
 
-function GroupControl({ spec, value, onChange }: ControlProps): ReactNode {
+function GroupControl({ spec, value, problems, onChange }: ControlProps): ReactNode {
   return (
     <div className="group">
-      <Fields fields={spec.parts ?? []} values={(value ?? {}) as Values} onChange={onChange} />
+      <Fields fields={spec.parts ?? []} values={(value ?? {}) as Values} problems={problems} onChange={onChange} />
     </div>
   );
 }
 
-function ListControl({ spec: { parts = [], itemNoun }, value, onChange }: ControlProps): ReactNode {
+function ListControl({ spec: { parts = [], itemNoun }, value, problems, onChange }: ControlProps): ReactNode {
   const items = (value ?? []) as Values[];
   // Controls keep their own text, so they are made anew when a removal shifts the items.
   const [removals, setRemovals] = useState(0);
@@ -25,7 +26,12 @@ function ListControl({ spec: { parts = [], itemNoun }, value, onChange }: Contro
     <div className="stack tight">
       {[...items.entries()].map(([position, item]) => (
         <div key={`${removals} ${position}`} className="group removable">
-          <Fields fields={parts} values={item} onChange={(changed) => onChange(items.with(position, changed))} />
+          <Fields
+            fields={parts}
+            values={item}
+            problems={problemsWithin(problems, position)}
+            onChange={(changed) => onChange(items.with(position, changed))}
+          />
           <Button
             iconOnly
             icon={Trash2}
