@@ -239,7 +239,10 @@ export class Profiles {
       const settings = { ...settingsOf(row), ...given };
       let sealed = webhookChanges === null ? null : row.sealed_webhook;
       if (webhookChanges) {
-        sealed = this.#parts.secrets.seal(JSON.stringify(mergeWebhook(this.#unseal(row), webhookChanges, 'origin')), row.id);
+        sealed = this.#parts.secrets.seal(
+          JSON.stringify(mergeWebhook(this.#unseal(row), webhookChanges, 'origin')),
+          row.id,
+        );
       }
       const sql = 'UPDATE profiles SET settings = ?, sealed_webhook = ?, updated_at = ? WHERE id = ?';
       this.#store.run(sql, JSON.stringify(settings), sealed, this.#parts.clock(), row.id);

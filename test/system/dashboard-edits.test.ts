@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Page } from 'playwright-core';
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
-import { BROWSERS, handsOn, openIn, signIn, visit } from '../support/browser.js';
+import { accessibilityFaults, BROWSERS, handsOn, openIn, signIn, visit } from '../support/browser.js';
 import { type Client, eventually } from '../support/client.js';
 import { newDevice } from '../support/fleet.js';
 import { testServer } from '../support/server.js';
@@ -41,6 +41,8 @@ describe.each(BROWSERS)('%s', (browser) => {
   /** As when the user comes back to the tab. */
   const refresh = () => page.evaluate("document.dispatchEvent(new Event('visibilitychange', { bubbles: true }))");
 
+  const checkAccessibility = async () => browser === 'chromium' && faults.push(...(await accessibilityFaults(page)));
+
   async function isAsked(leave: () => Promise<unknown>, answer = false) {
     questions.answer = answer;
     await leave();
@@ -76,10 +78,26 @@ describe.each(BROWSERS)('%s', (browser) => {
     await admin.patch(path, { tags: ['theirs'], metadata: { serial: 7 } });
     await press('Save');
     await see('Tags is now “theirs”. Saving yours replaces it.');
+    await checkAccessibility();
     expect([await field('Tags').inputValue(), (await read(path)).tags]).toEqual(['mine', ['theirs']]);
     await press('Save mine');
     await closed();
     expect(await read(path)).toMatchObject({ tags: ['mine'], metadata: { serial: 7 }, offlineAfterSeconds: null });
+  });
+
+  it('replaces the state of a device that goes on writing it', async () => {
+    const device = await newDevice(admin, 'gauge');
+    const report = (level: number) => device.batch([{ msg_type: 'state_new', data: { level } }]);
+    await open(`/api/entities/${device.entity.id}`);
+    await press('Replace the state');
+    await fill({ 'State, as JSON': '{"level": 0}' });
+    await report(1);
+    await press('Save');
+    await see('is now “{"level":1}”');
+    await report(2);
+    await press('Save mine');
+    await closed();
+    expect(await read(`/api/entities/${device.entity.id}/status-table`)).toEqual({ statusTable: { level: 0 } });
   });
 
   it('keeps a dialog whose row leaves the list, and asks before it closes on an edit', async () => {
@@ -139,6 +157,7 @@ describe.each(BROWSERS)('%s', (browser) => {
     await page.context().clearCookies();
     await press('Create');
     await see('Your session has ended');
+    await checkAccessibility();
     await fill({ Email: server.firstLogin!.email, Password: server.firstLogin!.password });
     await press('Sign in');
     await page.getByText('Your session has ended').waitFor({ state: 'detached' });
@@ -159,6 +178,7 @@ describe.each(BROWSERS)('%s', (browser) => {
     await admin.patch(path, { description: 'Theirs' });
     await press('Save');
     await see('Description is now “Theirs”. Saving yours keeps it.');
+    await checkAccessibility();
     expect((await read(path)).nodes[0].config.expression).toBe('2');
     await press('Save mine');
     await see('Version 3 · Its runs');
@@ -245,13 +265,14 @@ describe.each(BROWSERS)('%s', (browser) => {
     const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
     const path = await make('profiles', { name: 'Hooked', webhook: { url: `${url}/old`, credential: 'saved' } });
     await open(path, '?tab=webhook');
+    const saved = await read(path);
     await fill({ URL: `${url}/new` });
     await press('Send a test');
     expect(await problemAt('Credential')).toMatch(/^For another address/);
     await fill({ Credential: 'typed' });
     await press('Send a test');
     await see('The test was delivered');
-    expect([received, (await read(path)).webhook.url]).toEqual([[['/new', 'Bearer typed']], `${url}/old`]);
+    expect([received, await read(path)]).toEqual([[['/new', 'Bearer typed']], saved]);
     await press('Save');
     await shows('Credential', '');
   });

@@ -111,7 +111,7 @@ export function WebhookSettings({ profile }: { profile: ProfileView }): ReactNod
       <Card title="Webhook" actions={remove}>
         <Form
           {...edit}
-          onSubmit={(values, base) => edit.onSubmit(values, base).catch(withOwnNames)}
+          onSubmit={(...given) => edit.onSubmit(...given).catch(withOwnNames)}
           trial={{ label: 'Send a test', run: sendTest, done: 'The test was delivered' }}
           readOnly={!canWrite}
           done="Webhook saved"

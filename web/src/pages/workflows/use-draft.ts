@@ -60,7 +60,7 @@ function useKeptInTab(key: string, edits: Edits | undefined): void {
   }, [key, edits]);
 }
 
-export function useDraft(path: string, saved: Workflow): Draft {
+export function useDraft(path: string, read: Workflow): Draft {
   const key = `sallyport-draft ${path}`;
   const [state, setState] = useState<State>(() => {
     const kept = sessionStorage.getItem(key);
@@ -68,6 +68,9 @@ export function useDraft(path: string, saved: Workflow): Draft {
   });
   useKeptInTab(key, state.edits);
   const lastChange = useRef<{ gesture?: unknown; at: number }>({ at: 0 });
+  // The cache tells of a save a moment later, and the fields must not show the old values meanwhile.
+  const [written, setWritten] = useState<{ answer: Workflow; replaces: Workflow }>();
+  const saved = written?.replaces === read ? written.answer : read;
   const shownIn = ({ edits }: State): Edits => edits ?? { base: saved, value: saved };
   const { base, value } = shownIn(state);
 
@@ -105,8 +108,9 @@ export function useDraft(path: string, saved: Workflow): Draft {
       return changesOf(value, base);
     });
     queryClient.setQueryData([path], answer);
+    setWritten({ answer, replaces: read });
     // The editor may have been left meanwhile.
-    sessionStorage.removeItem(key);
+    if (sessionStorage.getItem(key) === JSON.stringify(state.edits)) sessionStorage.removeItem(key);
     // What has been edited meanwhile stays.
     setState((now) => {
       const since = changesOf(now.edits?.value ?? base, value);

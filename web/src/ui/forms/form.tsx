@@ -33,7 +33,7 @@ export interface FormProps {
   /** Announced when it has succeeded. */
   readonly done?: string;
   /** Gets the values of the fields that are shown, and those it started from. Its error appears at the field it names. */
-  onSubmit(values: Values, base: Values): Promise<unknown>;
+  onSubmit(values: Values, base: Values, overrides?: boolean): Promise<unknown>;
   /** For Cancel, and once all that it shows has been sent. */
   onClose?(): void;
 }
@@ -41,6 +41,8 @@ export interface FormProps {
 interface Draft {
   readonly base: Values;
   readonly values: Values;
+  /** The user has seen a conflict, and chosen their own changes. */
+  readonly overrides?: boolean;
 }
 
 /** The changes since `from`, made to `base`. */
@@ -77,7 +79,7 @@ export function Form(props: FormProps): ReactNode {
   const save = async (sending: Draft): Promise<void> => {
     setSent(sending.values);
     try {
-      const answer = await props.onSubmit(shownOf(sending.values), sending.base);
+      const answer = await props.onSubmit(shownOf(sending.values), sending.base, sending.overrides);
       // What has been typed meanwhile stays. A dialog that has made something closes, or it would make it twice.
       const isAllSent = latest.current === sending.values;
       if (isAllSent || !isEdit) onClose?.();
@@ -111,7 +113,7 @@ export function Form(props: FormProps): ReactNode {
     if (!form.current?.reportValidity()) return;
     const merged = rebased(values, base, theirs);
     setDraft(merged);
-    change.start(merged);
+    change.start({ ...merged, overrides: true });
   };
   const giveWay = ({ theirs }: Conflict): void => {
     restart(theirs);

@@ -24,13 +24,16 @@ export function editing<Saved extends object>(
   fields: readonly FieldSpec[],
   { method, valuesOf = (saved) => saved as Values, bodyOf = (changes) => changes }: EditOptions<Saved> = {},
 ): Pick<FormProps, 'fields' | 'initial' | 'onSubmit' | 'isEdit'> {
-  const onSubmit = async (values: Values, shown: Values): Promise<Values> => {
-    const changes = Object.entries(changedValues(values, shown)).map(([name, value]) => [
+  const onSubmit = async (values: Values, shown: Values, overrides = false): Promise<Values> => {
+    const changed = changedValues(values, shown);
+    // A busy device's state would otherwise have changed again each time.
+    const watched = Object.keys(values).filter((name) => !(overrides && name in changed));
+    const changes = Object.entries(changed).map(([name, value]) => [
       name,
       value === undefined ? emptyOf(fields.find((field) => field.name === name)) : value,
     ]);
     const saved = await changeRecord<Saved>(method ?? 'PATCH', path, (current) => {
-      assertUnchanged(valuesOf(current), shown, Object.keys(values));
+      assertUnchanged(valuesOf(current), shown, watched);
       return bodyOf(Object.fromEntries(changes), values);
     });
     return valuesOf(saved);
