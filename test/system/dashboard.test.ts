@@ -211,7 +211,7 @@ it('creates a key from the keyboard, then rotates and revokes it', async () => {
   await page.keyboard.press('Enter');
   const first = await field('API key').inputValue();
   expect(await statusWith(first)).toBe(200);
-  await page.keyboard.press('Escape');
+  await press('Done');
 
   await press('Rotate Gateway');
   await press('Rotate');
