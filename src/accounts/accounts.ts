@@ -8,6 +8,7 @@ import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
 import { changesBetween } from './audit-changes.js';
+import { confirmedRoleOf, limitedTo } from './key-owners.js';
 import { hashOf, type IssuedKey, type Keys } from './keys.js';
 import { hashPassword, randomPassword } from './passwords.js';
 import { DEVICE_PERMISSIONS } from './permissions.js';
@@ -113,6 +114,15 @@ export class Accounts {
 
   /** For a connection that stays open, and so need not keep its key. */
   authenticateHash(tokenHash: string): Principal | undefined {
+    const key = this.#cachedPrincipalOf(tokenHash);
+    if (!key?.ownerId) return key;
+    // Not cached, since a confirmation runs out with no write.
+    const role = confirmedRoleOf(this.#store, key.ownerId, this.#parts.clock());
+    const ofOwner = role ? this.#parts.roles.find(key.account.id, role)?.permissions : undefined;
+    return limitedTo(key, ofOwner ?? []);
+  }
+
+  #cachedPrincipalOf(tokenHash: string): Principal | undefined {
     const cached = this.#principals.get(tokenHash);
     if (cached) return cached;
     const principal = this.#principalOf(tokenHash);
@@ -128,6 +138,7 @@ export class Accounts {
       profileId: key.profile_id ?? undefined,
       isProfileLocked: key.is_profile_locked === 1,
       entityId: key.entity_id ?? undefined,
+      ownerId: key.owner_id ?? undefined,
     };
     const permissions = key.entity_id
       ? new Set(DEVICE_PERMISSIONS.filter((permission) => grant.permissions.has(permission)))

@@ -7,6 +7,7 @@ import type { ListFields } from '../store/listing.js';
 import type { Store } from '../store/store.js';
 import type { AuditLog } from './audit.js';
 import { changesBetween } from './audit-changes.js';
+import { confirmedRoleOf, ownerIdFor } from './key-owners.js';
 import { writeKeepingAdmin } from './last-admin.js';
 import { type Actor, chosenProfileId, type Principal, requireOperator } from './principal.js';
 import type { Roles } from './roles.js';
@@ -37,6 +38,10 @@ export const keySchema = z
     profileLocked: z.boolean(),
     entityId: z.string().nullable(),
     operator: z.boolean(),
+    owner: z
+      .object({ id: z.string(), email: z.string().nullable().describe('Null once deleted.'), confirmed: z.boolean() })
+      .nullable()
+      .describe("The provider's user who made or last rotated it. While they are not confirmed, it can only scan."),
     createdAt: z.string(),
     rotatedAt: z.string().nullable(),
   })
@@ -54,6 +59,7 @@ export interface KeyRow {
   readonly profile_id: string | null;
   readonly is_profile_locked: number;
   readonly entity_id: string | null;
+  readonly owner_id: string | null;
   readonly is_operator: number;
   readonly created_at: number;
   readonly rotated_at: number | null;
@@ -65,7 +71,7 @@ export interface NewKey {
   readonly roleId: string;
   readonly profileId?: string | null;
   readonly profileLocked?: boolean;
-  /** A key that is locked to a profile passes the lock on. */
+  /** A key passes on its owner, and its lock to a profile. */
   readonly issuer?: Principal;
   readonly entityId?: string;
   readonly isOperator?: boolean;
@@ -159,8 +165,9 @@ export class Keys {
     const token = chosen ?? newToken();
     this.#store.run(
       `INSERT INTO api_keys
-         (id, account_id, name, token_hash, hint, role, profile_id, is_profile_locked, entity_id, is_operator, created_at)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+         (id, account_id, name, token_hash, hint, role, profile_id, is_profile_locked, entity_id, owner_id, is_operator,
+          created_at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       id,
       accountId,
       name,
@@ -171,6 +178,7 @@ export class Keys {
       profileId,
       Number(profileLocked),
       entityId ?? null,
+      ownerIdFor(issuer),
       Number(isOperator ?? false),
       this.#clock(),
     );
@@ -215,7 +223,7 @@ export class Keys {
   rotateInWrite(principal: Principal, id: string): IssuedKey {
     const row = this.#manageable(principal, id);
     assertWithinLock(principal, row.profile_id, row.is_profile_locked === 1);
-    return this.#replaceToken(principal, row);
+    return this.#replaceToken(principal, row, ownerIdFor(principal));
   }
 
   /** The way back in for an operator who has lost the key. Only the console reaches it. */
@@ -223,12 +231,13 @@ export class Keys {
     return this.#store.write(() => {
       const row = this.#store.get<KeyRow>('SELECT * FROM api_keys WHERE is_operator ORDER BY rowid');
       if (!row) throw conflict('This data directory has no operator yet. Run `sallyport serve` first.');
-      return this.#replaceToken({ account: { id: row.account_id } }, row);
+      return this.#replaceToken({ account: { id: row.account_id } }, row, null);
     });
   }
 
+  /** Even an account's last admin key, which may have leaked: the operator can issue another. */
   revoke(principal: Principal, id: string): Promise<void> {
-    return writeKeepingAdmin(this.#store, principal, () => {
+    return this.#store.write(() => {
       const row = this.#manageable(principal, id);
       if (row.is_operator && this.#store.count('SELECT count(*) FROM api_keys WHERE is_operator') === 1) {
         throw conflict("The operator's last key cannot be revoked. Rotate it instead.");
@@ -238,10 +247,10 @@ export class Keys {
     });
   }
 
-  #replaceToken(actor: Actor, row: KeyRow): IssuedKey {
+  #replaceToken(actor: Actor, row: KeyRow, ownerId: string | null): IssuedKey {
     const token = newToken();
-    const sql = 'UPDATE api_keys SET token_hash = ?, hint = ?, rotated_at = ? WHERE id = ?';
-    this.#store.run(sql, hashOf(token), token.slice(-HINT_CHARS), this.#clock(), row.id);
+    const sql = 'UPDATE api_keys SET token_hash = ?, hint = ?, rotated_at = ?, owner_id = ? WHERE id = ?';
+    this.#store.run(sql, hashOf(token), token.slice(-HINT_CHARS), this.#clock(), ownerId, row.id);
     this.#audit.record(actor, 'rotate', 'api_key', row);
     return { ...this.get(row.account_id, row.id), apiKey: token };
   }
@@ -260,6 +269,11 @@ export class Keys {
     return row;
   }
 
+  #owner(id: string): Key['owner'] {
+    const email = this.#store.get<{ email: string }>('SELECT email FROM users WHERE id = ?', id)?.email ?? null;
+    return { id, email, confirmed: confirmedRoleOf(this.#store, id, this.#clock()) !== undefined };
+  }
+
   #shape(row: KeyRow): Key {
     return {
       id: row.id,
@@ -270,6 +284,7 @@ export class Keys {
       profileLocked: row.is_profile_locked === 1,
       entityId: row.entity_id,
       operator: row.is_operator === 1,
+      owner: row.owner_id === null ? null : this.#owner(row.owner_id),
       createdAt: toIso(row.created_at),
       rotatedAt: toIsoOrNull(row.rotated_at),
     };

@@ -11,7 +11,7 @@ const USERS = `SELECT role FROM users WHERE account_id = @id AND NOT is_disabled
   AND (provider_id IS NULL OR (SELECT settings ->> 'enabled' FROM identity_providers WHERE id = provider_id))`;
 /** They are the way in when a provider is down. */
 const LOCAL_USERS = `${USERS} AND provider_id IS NULL`;
-const KEYS = 'SELECT role FROM api_keys WHERE account_id = @id AND entity_id IS NULL';
+const KEYS = 'SELECT role FROM api_keys WHERE account_id = @id AND entity_id IS NULL AND owner_id IS NULL';
 
 /** For each group of holders and each of `KEPT`, whether one of them holds it. */
 function coverage(store: Store, { account: { id }, key }: Principal): boolean[] {

@@ -39,13 +39,19 @@ export interface Principal extends Actor {
   readonly isProfileLocked?: boolean;
   /** Set when the key belongs to a device. */
   readonly entityId?: string;
+  /** The provider's user who owns the key. */
+  readonly ownerId?: string;
+  /** What the key's role grants and its owner does not hold now. */
+  readonly withheld?: ReadonlySet<Permission>;
 }
 
 export function requirePermission(principal: Principal, permission: Permission): void {
   if (principal.permissions.has(permission)) return;
-  throw new Refusal(403, 'forbidden', `The role "${principal.role}" lacks the permission ${permission}.`, {
-    fields: { permission },
-  });
+  const message = principal.withheld?.has(permission)
+    ? `The identity provider no longer confirms that this key's owner has the permission ${permission}. ` +
+      'They must sign in again, or a local user must rotate the key.'
+    : `The role "${principal.role}" lacks the permission ${permission}.`;
+  throw new Refusal(403, 'forbidden', message, { fields: { permission } });
 }
 
 export function requireOperator(principal: Principal): void {
@@ -53,10 +59,14 @@ export function requireOperator(principal: Principal): void {
 }
 
 /** The profile that the caller names, or else the key's. Wherever a caller can name one, it must pass through here. */
-export function chosenProfileId({ profileId, isProfileLocked }: Principal, named?: string | null): string | undefined {
+export function chosenProfileId(
+  { profileId, isProfileLocked }: Principal,
+  named?: string | null,
+  why = 'cannot choose another',
+): string | undefined {
   const chosen = named?.trim() || profileId;
   if (!isProfileLocked || chosen === profileId) return chosen;
-  throw new Refusal(403, 'profile_locked', 'This key is locked to its profile, and cannot choose another.');
+  throw new Refusal(403, 'profile_locked', `This key is locked to its profile, and ${why}.`);
 }
 
 export function requireFeature({ plan }: Account, feature: Feature): void {

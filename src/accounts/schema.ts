@@ -107,5 +107,9 @@ export const accountsSchema: Schema = {
 
      ALTER TABLE sessions ADD COLUMN confirmed_at INTEGER NOT NULL DEFAULT 0;
      ALTER TABLE sessions ADD COLUMN sealed_credential BLOB;`,
+
+    // No foreign key: a key whose owner is deleted must stay limited.
+    `ALTER TABLE api_keys ADD COLUMN owner_id TEXT;
+     CREATE INDEX api_keys_by_owner ON api_keys (owner_id) WHERE owner_id IS NOT NULL;`,
   ],
 };

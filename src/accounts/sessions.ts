@@ -1,22 +1,17 @@
 // Who is signed in to the dashboard. A session is a random token, of which only the hash is kept.
 import { randomBytes } from 'node:crypto';
 import type { Clock } from '../base/clock.js';
-import { HOUR_MS, MINUTE_MS } from '../base/units.js';
+import { HOUR_MS } from '../base/units.js';
 import type { Store } from '../store/store.js';
 import type { Accounts } from './accounts.js';
 import type { AuditLog } from './audit.js';
 import { hashOf } from './keys.js';
 import type { Actor, Principal } from './principal.js';
+import { CLOSED, IS_KEPT_FOR_KEYS, IS_OPEN, USER_SESSIONS } from './session-queries.js';
 import { recoveryHashesOf, type UserRow } from './users.js';
 
 export const SESSION_LIFETIME_MS = 12 * HOUR_MS;
 const MAX_SESSIONS_PER_USER = 20;
-
-/** The sessions that are open at `@now`. A provider's user needs it to have confirmed them lately. */
-export const OPEN_SESSIONS = `sessions JOIN users ON users.id = user_id
-  LEFT JOIN identity_providers AS provider ON provider.id = provider_id
-  WHERE expires_at > @now
-    AND (provider_id IS NULL OR confirmed_at + (provider.settings ->> 'revocationMinutes') * ${MINUTE_MS} > @now)`;
 
 export interface SessionsParts {
   readonly store: Store;
@@ -41,7 +36,8 @@ export class Sessions {
 
   authenticate(token: string): Principal | undefined {
     const { accounts, clock } = this.#parts;
-    const sql = `SELECT users.*, provider.settings ->> 'name' AS provider FROM ${OPEN_SESSIONS} AND token_hash = @hash`;
+    const sql = `SELECT users.*, provider.settings ->> 'name' AS provider FROM ${USER_SESSIONS}
+                 WHERE token_hash = @hash AND ${IS_OPEN}`;
     const row = this.#store.get<UserRow & { provider: string | null }>(sql, { hash: hashOf(token), now: clock() });
     const grant = row && accounts.grantOf(row);
     if (!grant) return undefined;
@@ -60,7 +56,7 @@ export class Sessions {
       ...[hashOf(token), userId, now + SESSION_LIFETIME_MS, now, sealedCredential ?? null],
     );
     this.#store.run(
-      `DELETE FROM sessions WHERE expires_at <= ? OR rowid IN
+      `DELETE FROM sessions WHERE (expires_at <= ? AND NOT (${IS_KEPT_FOR_KEYS})) OR rowid IN
          (SELECT rowid FROM sessions WHERE user_id = ? ORDER BY rowid DESC LIMIT -1 OFFSET ${MAX_SESSIONS_PER_USER})`,
       now,
       userId,
@@ -68,9 +64,15 @@ export class Sessions {
     return token;
   }
 
+  /** Inside a write. */
+  close(tokenHash: string): void {
+    this.#store.run(`DELETE FROM sessions WHERE token_hash = ? AND NOT (${IS_KEPT_FOR_KEYS})`, tokenHash);
+    this.#store.run('UPDATE sessions SET expires_at = ? WHERE token_hash = ?', CLOSED, tokenHash);
+  }
+
   signOut(principal: Principal, token: string): Promise<void> {
     return this.#store.write(() => {
-      this.#store.run('DELETE FROM sessions WHERE token_hash = ?', hashOf(token));
+      this.close(hashOf(token));
       this.#parts.audit.record(principal, 'sign_out', 'user', { id: principal.user?.id, name: principal.user?.email });
     });
   }

@@ -186,6 +186,7 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
   wireWebhookLosses(parts, messaging.alerts);
   addGauges({ ...parts, ...quarantine });
   const retention = retentionOf({ ...parts, workflows });
+  const upkeep = [retention, staleContent, indexing, lookingBack, signIn.sessionChecks, signIn.health.periodic];
   return {
     ...parts,
     ...quarantine,
@@ -207,11 +208,11 @@ export async function openAppliance(dependencies: Dependencies): Promise<Applian
       parts.webhooks.resume();
       parts.deferred.resume();
       messaging.resume();
-      for (const task of [retention, staleContent, indexing, lookingBack, signIn.sessionChecks]) task.start(0);
+      for (const task of upkeep) task.start(0);
     },
     async close(): Promise<void> {
       parts.outbox.stop();
-      for (const task of [retention, staleContent, indexing, lookingBack, signIn.sessionChecks]) task.stop();
+      for (const task of upkeep) task.stop();
       await workflows.stop();
       await quarantine.dropFolder?.stop();
       // Deferred scans that the pool cuts off stay queued for the next start.

@@ -16,6 +16,7 @@ export const CONSOLE_COMMANDS = {
   distrust: (appliance: Appliance, key: string) => appliance.engineAdmin.distrust(consoleOf(appliance), key),
   resetKey: (appliance: Appliance, _input: null) => appliance.keys.resetOperatorKey(),
   resetPassword: (appliance: Appliance, email: string | null) => appliance.signIn.local.resetPassword(email),
+  checkProviders: (appliance: Appliance, _input: null) => appliance.signIn.health.check(),
 };
 
 export type ConsoleCommand = keyof typeof CONSOLE_COMMANDS;

@@ -1,6 +1,6 @@
 import type { Accounts } from '../accounts/accounts.js';
 import type { AuditLog } from '../accounts/audit.js';
-import type { Keys } from '../accounts/keys.js';
+import type { Keys, ProfileDirectory } from '../accounts/keys.js';
 import type { Roles } from '../accounts/roles.js';
 import type { Clock } from '../base/clock.js';
 import type { Logger } from '../base/log.js';
@@ -55,6 +55,7 @@ interface MessagingNeeds {
   readonly audit: AuditLog;
   readonly accounts: Accounts;
   readonly keys: Keys;
+  readonly profiles: ProfileDirectory;
   readonly roles: Roles;
   readonly metrics: Tally;
   readonly clock: Clock;

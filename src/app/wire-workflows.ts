@@ -99,7 +99,7 @@ function wireServices(needs: WorkflowNeeds & ResourceParts, messaging: Messaging
 
 export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workflows {
   const { settings, store, outbox, limiter, audit, accounts, clock, log } = needs;
-  const catalogue = new WorkflowCatalogue(store, audit, clock);
+  const catalogue = new WorkflowCatalogue(store, audit, needs.profiles, clock);
   const resourceParts = { ...needs, assertUnreferenced: catalogue.assertUnreferenced.bind(catalogue) };
   const services = wireServices(resourceParts, messaging);
   const engine: EngineParts = {

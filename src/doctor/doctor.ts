@@ -32,6 +32,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   'drop-folder': { needs: 'modules', run: async (site) => (await import('./drop-folder.js')).checkDropFolder(site) },
   certificate: { needs: 'modules', run: async (site) => (await import('./network.js')).checkCertificate(site) },
   syslog: { needs: 'modules', run: async (site) => (await import('./syslog.js')).checkSyslog(site) },
+  'sign-in': { needs: 'modules', run: async (site) => (await import('./sign-in.js')).checkSignIn(site) },
   outbound: { needs: 'settings', run: async (site) => (await import('./outbound.js')).checkOutbound(site) },
 };
 

@@ -28,7 +28,9 @@ function authorise(appliance: Appliance, route: Route, principal: Principal, add
     appliance.blockedIps.assertNotBlocked(principal.account, address);
   }
   if (route.access === 'operator') requireOperator(principal);
-  else if (route.access !== 'authenticated' && route.access !== 'public') requirePermission(principal, route.access);
+  else if (route.access !== 'authenticated' && route.access !== 'public') {
+    if (!(route.outlivesKeyOwner && principal.withheld?.has(route.access))) requirePermission(principal, route.access);
+  }
   if (route.feature) requireFeature(principal.account, route.feature);
   if (route.rateLimits) appliance.limiter.take(...route.rateLimits(principal));
   route.admit?.(principal);

@@ -68,6 +68,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   readonly tag: string;
   readonly summary: string;
   readonly access: Access;
+  /** A key goes on calling it after its owner has lost the permission. */
+  readonly outlivesKeyOwner?: boolean;
   /** Whether a bearer token that is no key opens this route. The call then has no principal. */
   readonly acceptsToken?: (token: string) => boolean;
   /** A header that may carry the key in place of `Authorization`. */

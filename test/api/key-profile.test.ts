@@ -40,7 +40,7 @@ it('gives a locked key no way round through keys, devices or workflows', async (
   const scan = { id: 'scan', type: 'scan', config: { content: 'Hello', profileId: lax } };
   const workflow = await key.create('/api/workflows', {
     name: 'Own',
-    nodes: [{ ...scan, config: { content: 'Hello', profileId: strict } }],
+    nodes: [{ ...scan, config: { content: 'Hello', profileId: 'Strict' } }],
   });
   const loop = { id: 'each', type: 'forEach', config: { items: 'input', nodes: [scan] } };
   const attempts = [
@@ -51,12 +51,27 @@ it('gives a locked key no way round through keys, devices or workflows', async (
     await key.post(`/api/keys/${free.id}/rotate`),
     await key.post('/api/workflows', { name: 'Loop', nodes: [loop] }),
     await key.patch(`/api/workflows/${workflow.id}`, { nodes: [scan] }),
+    await key.patch(`/api/workflows/${workflow.id}`, { nodes: [{ ...scan, config: { content: 'Hello' } }] }),
   ];
   expect(attempts.map(({ status }) => status)).toEqual(attempts.map(() => 403));
   const inherited = { profileId: strict, profileLocked: true };
   expect(await key.create('/api/keys', { name: 'New' })).toMatchObject(inherited);
   const { apiKeyId } = await key.create('/api/entities', { name: 'sensor' });
   expect((await admin.get(`/api/keys/${apiKeyId}`)).body).toMatchObject(inherited);
+});
+
+it('lets a locked key send a file only if its profile is the one that scans transfers', async () => {
+  const key = await lockedKey('admin');
+  await admin.create('/api/entities', { name: 'receiver' });
+  const send = () => {
+    const form = new FormData();
+    form.set('dest', 'receiver');
+    form.set('file', new Blob(['Hello']), 'hello.txt');
+    return key.post('/api/files', form);
+  };
+  expect((await send()).body.code).toBe('profile_locked');
+  await admin.patch(`/api/keys/${key.id}`, { profileId: null });
+  expect((await send()).status).toBe(202);
 });
 
 it('links a key to the default profile again', async () => {

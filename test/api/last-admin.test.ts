@@ -39,10 +39,11 @@ it.each([[PERMISSIONS], [['user:Write', 'role:Write']]])(
   },
 );
 
-it('lets an admin key remove the last user, and then not itself', async () => {
+it('lets an admin key remove the last user, and revoke itself but not demote itself', async () => {
   const account = await operator.newAccount();
   expect((await account.delete((await newUser(account)).path)).status).toBe(204);
   const own = `/api/keys/${(await account.get('/api/account')).body.key.id}`;
   expect((await account.patch(own, { role: 'scanner' })).body.code).toBe('last_admin');
-  expect((await account.delete(own)).body.code).toBe('last_admin');
+  expect((await account.delete(own)).status).toBe(204);
+  expect((await account.get('/api/account')).status).toBe(401);
 });

@@ -17,7 +17,7 @@ const SIGNING_KEY = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateK
  */
 export async function startOidcProvider(
   admin: Client,
-  { settings = {}, claimsInIdToken = false, tls = undefined as ServerOptions | undefined } = {},
+  { settings = {}, claimsInIdToken = false, needsConsent = false, tls = undefined as ServerOptions | undefined } = {},
 ) {
   const people = new Map<string, object>();
   const state = { visitor: '', isDown: false };
@@ -32,7 +32,6 @@ export async function startOidcProvider(
     clientId: 'sallyport',
     clientSecret: CLIENT_SECRET,
     dashboardUrl: admin.url,
-    promptConsent: true,
     mappings: [
       { group: 'Admins', role: 'admin' },
       { group: 'Staff', role: 'viewer' },
@@ -48,6 +47,8 @@ export async function startOidcProvider(
     features: { devInteractions: { enabled: false }, userinfo: { enabled: !claimsInIdToken } },
     pkce: { required: () => true },
     rotateRefreshToken: true,
+    // By default it gives a refresh token only after `prompt=consent`.
+    ...(!needsConsent && { issueRefreshToken: () => true, expiresWithSession: () => false }),
     findAccount: (_context: unknown, sub: string) =>
       people.has(sub) ? { accountId: sub, claims: () => ({ sub, ...people.get(sub) }) } : undefined,
   });
@@ -68,20 +69,25 @@ export async function startOidcProvider(
 
   /** Goes as far as the provider's redirect back, and returns that. */
   async function authorize(visitor: Visitor, sub: string, returnTo?: string) {
-    let { url } = (await visitor.send('POST', `/api/session/oidc/${id}`, { returnTo })).body;
-    const atProvider = new Visitor({ url: issuer });
     state.visitor = sub;
+    return visit((await visitor.send('POST', `/api/session/oidc/${id}`, { returnTo })).body.url);
+  }
+
+  async function visit(url: string) {
+    const atProvider = new Visitor({ url: issuer });
     while (!url.startsWith(redirectUri)) {
       url = (await atProvider.send('GET', url)).headers.get('location') ?? `${url}?agreed`;
     }
-    return url as string;
+    return url;
   }
 
   async function signIn(sub: string, returnTo?: string) {
     const visitor = new Visitor(admin);
-    const { headers } = await visitor.send('GET', await authorize(visitor, sub, returnTo));
+    const comeBack = async (url: string) => (await visitor.send('GET', url)).headers.get('location')!;
+    let landing = await comeBack(await authorize(visitor, sub, returnTo));
+    if (landing.startsWith(issuer)) landing = await comeBack(await visit(landing));
     await visitor.send('GET', '/api/session');
-    return Object.assign(visitor, { landing: headers.get('location') });
+    return Object.assign(visitor, { landing });
   }
 
   return { id: id as string, path: `/api/identity-providers/${id}`, issuer, people, state, authorize, signIn };

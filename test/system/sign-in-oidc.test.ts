@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, it } from 'vitest';
+import { BUILT_IN_ROLES, PERMISSIONS } from '../../src/accounts/permissions.js';
 import { MINUTE_MS } from '../../src/base/units.js';
+import type { Site } from '../../src/doctor/finding.js';
+import { checkSignIn } from '../../src/doctor/sign-in.js';
 import { newPair } from '../support/certificates.js';
 import { CLIENT_SECRET, startOidcProvider } from '../support/oidc-provider.js';
 import { testServer } from '../support/server.js';
@@ -25,7 +28,7 @@ function after(minutes: number) {
 }
 
 it('signs in with groups from userinfo, follows a change of group, and ends the session of a removed user', async () => {
-  const { people, signIn, lastEntry } = await site();
+  const { people, signIn, lastEntry } = await site({ needsConsent: true });
   const kim = await signIn('kim', '/history?page=2');
   expect([kim.landing, await kim.role()]).toEqual(['/history?page=2', 'admin']);
   expect((await kim.send('GET', '/api/accounts')).status).toBe(403);
@@ -76,12 +79,72 @@ it('outlasts a short outage and not a long one, while a local admin still gets i
 });
 
 it('ends a session without a refresh token at the stated time', async () => {
-  const { signIn } = await site({ settings: { scopes: 'email groups', revocationMinutes: 30 } });
+  const { signIn } = await site({ needsConsent: true, settings: { scopes: 'email groups', revocationMinutes: 30 } });
   const kim = await signIn('kim');
   await after(29);
   expect(await kim.role()).toBe('admin');
   server.advance(MINUTE_MS);
   expect(await kim.role()).toBeUndefined();
+});
+
+it("limits a user's keys to what the provider confirms, while gateways and devices go on", async () => {
+  const { admin, people, state, signIn } = await site();
+  const kim = await signIn('kim');
+  const make = async (path: string, body: object) => (await kim.send('POST', path, body)).body;
+  const made = await make('/api/keys', { name: 'Script', role: 'admin' });
+  const script = admin.as(made.apiKey);
+  const gateway = admin.as((await make('/api/keys', { name: 'Gateway' })).apiKey);
+  const device = admin.as((await make('/api/entities', { name: 'sensor' })).apiKey);
+  const child = admin.as((await script.create('/api/keys', { name: 'Child', role: 'admin' })).apiKey);
+  const older = await admin.create('/api/keys', { name: 'Older', role: 'admin' });
+  const rotated = admin.as((await make(`/api/keys/${older.id}/rotate`, {})).apiKey);
+  const held = () =>
+    Promise.all([script, child, rotated].map(async (key) => (await key.get('/api/account')).body.permissions));
+  const expectAll = async (permissions: readonly string[]) =>
+    expect((await held()).map((list) => new Set(list))).toEqual(Array(3).fill(new Set(permissions)));
+
+  await kim.send('DELETE', '/api/session');
+  for (const minutes of [6, 6, 13 * 60]) await after(minutes);
+  await expectAll(PERMISSIONS);
+  state.isDown = true;
+  await after(16);
+  await expectAll(['scan:Write']);
+  state.isDown = false;
+  await after(1);
+  await expectAll(PERMISSIONS);
+  const again = await signIn('kim');
+  await after(16);
+  expect(await again.role()).toBeUndefined();
+  await expectAll(PERMISSIONS);
+  people.set('kim', { groups: ['Staff'] });
+  await after(6);
+  await expectAll([...BUILT_IN_ROLES.viewer!, 'scan:Write']);
+  people.delete('kim');
+  await after(6);
+  await expectAll(['scan:Write']);
+
+  expect((await gateway.get('/api/account/history')).body.message).toContain('no longer confirms');
+  const { scanId } = (await gateway.scan('Hello', { query: 'defer=true' })).body;
+  expect((await gateway.get(`/api/scan/${scanId}`)).status).toBe(200);
+  expect((await device.get('/api/account')).body.permissions).toContain('entity:WriteMessages');
+  const { owner } = (await admin.get(`/api/keys/${made.id}`)).body;
+  expect(owner).toMatchObject({ email: expect.stringContaining('kim@'), confirmed: false });
+  await admin.delete(`/api/users/${owner.id}`);
+  await expectAll(['scan:Write']);
+  const taken = (await admin.post(`/api/keys/${made.id}/rotate`)).body;
+  expect([taken.owner, (await admin.as(taken.apiKey).get('/api/users')).status]).toEqual([null, 200]);
+});
+
+it('tells doctor and the metrics of a provider that is down', async () => {
+  const { admin, dataDir } = await testServer({ settings: { outboundAllow: ['127.0.0.1/32'] } });
+  const { state } = await startOidcProvider(admin);
+  const site = { settings: { dataDir }, server: {} } as Site;
+  expect(await checkSignIn(site)).toMatchObject([{ status: 'ok' }]);
+  state.isDown = true;
+  expect(await checkSignIn(site)).toMatchObject([
+    { status: 'warning', message: expect.stringMatching(/Company.*503/) },
+  ]);
+  expect((await admin.get('/metrics')).text).toContain('sallyport_identity_providers_down 1');
 });
 
 it('knows a user by subject, so that an address takes over nobody', async () => {

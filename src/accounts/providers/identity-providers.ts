@@ -62,6 +62,12 @@ export class IdentityProviders {
     return provider?.enabled ? provider : undefined;
   }
 
+  /** Of all accounts. */
+  allEnabled(): Provider[] {
+    const sql = "SELECT * FROM identity_providers WHERE settings ->> 'enabled' ORDER BY rowid";
+    return this.#store.all<ProviderRow>(sql).map((row) => this.#open(row));
+  }
+
   list(accountId: string): ProviderView[] {
     const sql = 'SELECT * FROM identity_providers WHERE account_id = ? ORDER BY rowid';
     return this.#store.all<ProviderRow>(sql, accountId).map((row) => this.#shape(row));

@@ -83,9 +83,16 @@ export class Oidc {
     this.#outbound = outbound;
   }
 
-  /** Where to send the browser. */
-  async begin(provider: OidcProvider): Promise<{ url: string; checks: Checks }> {
+  /**
+   * Where to send the browser. The standard lets a provider ignore `offline_access` without `prompt=consent`, but with it
+   * Entra ID turns away users who may not consent. So the prompt is for a second try, if the first gave no refresh token.
+   */
+  async begin(
+    provider: OidcProvider,
+    asksConsent: boolean,
+  ): Promise<{ url: string; checks: Checks; mayRetry: boolean }> {
     const config = await this.#configOf(provider);
+    const scope = scopeOf(provider, config);
     const checks = {
       expectedState: client.randomState(),
       expectedNonce: client.randomNonce(),
@@ -93,15 +100,15 @@ export class Oidc {
     };
     const url = client.buildAuthorizationUrl(config, {
       redirect_uri: redirectUriOf(provider),
-      scope: scopeOf(provider, config),
+      scope,
       state: checks.expectedState,
       nonce: checks.expectedNonce,
       code_challenge: await client.calculatePKCECodeChallenge(checks.pkceCodeVerifier),
       code_challenge_method: 'S256',
-      ...(provider.promptConsent && { prompt: 'consent' }),
+      ...(asksConsent && { prompt: 'consent' }),
     });
     if (!isProtected(url)) throw new Error(`${url.origin} does not use HTTPS`);
-    return { url: url.href, checks };
+    return { url: url.href, checks, mayRetry: !asksConsent && scope.split(' ').includes('offline_access') };
   }
 
   /** `answer` is the query with which the browser came back. */

@@ -20,7 +20,7 @@ import type { IdentityProviders } from './identity-providers.js';
 import { type Ldap, plainUsername } from './ldap.js';
 import type { Checks, Oidc } from './oidc.js';
 import { type ProviderUsers, printableName } from './provider-users.js';
-import { type Provider, recipientOf } from './settings.js';
+import { type OidcProvider, type Provider, recipientOf } from './settings.js';
 
 /** How long a user may take at the provider. */
 export const OIDC_PATIENCE_MS = 15 * MINUTE_MS;
@@ -46,7 +46,14 @@ export type TestOutcome = z.infer<typeof testOutcomeSchema>;
 interface Pending {
   readonly checks: Checks;
   readonly returnTo: string;
+  readonly mayRetry: boolean;
   readonly expiresAt: number;
+}
+
+/** The browser goes to `url`, and must come back with `pending`. */
+interface Departure {
+  readonly url: string;
+  readonly pending: string;
 }
 
 export interface ProviderSignInParts {
@@ -103,33 +110,30 @@ export class ProviderSignIn {
     return this.#admit(provider, identity, address);
   }
 
-  /** The browser goes to `url`, and must come back with `pending`. */
   async beginOidc(
     id: string,
     { returnTo, origin }: { returnTo: string; origin: string | undefined },
     address: string,
-  ): Promise<{ url: string; pending: string }> {
-    const { oidc, secrets, clock } = this.#parts;
+  ): Promise<Departure> {
     const provider = this.#provider(id, 'oidc', address);
     // Its cookie would not come back to another host.
     if (origin && origin !== provider.dashboardUrl) {
       throw invalid(`To sign in with ${provider.name}, open Sallyport at ${provider.dashboardUrl}.`);
     }
-    const { url, checks } = await this.#ask(provider, address, () => oidc.begin(provider));
-    const pending: Pending = { checks, returnTo, expiresAt: clock() + OIDC_PATIENCE_MS };
-    return { url, pending: secrets.seal(JSON.stringify(pending), ownerOf('checks', provider)).toString('base64url') };
+    return this.#depart(provider, returnTo, address, false);
   }
 
   async finishOidc(
     id: string,
     { answer, pending = '' }: { answer: URLSearchParams; pending: string | undefined },
     address: string,
-  ): Promise<{ token: string; returnTo: string }> {
+  ): Promise<{ token: string; url: string } | Departure> {
     const provider = this.#provider(id, 'oidc', address);
-    const { checks, returnTo, expiresAt } = this.#unseal(provider, pending);
+    const { checks, returnTo, mayRetry, expiresAt } = this.#unseal(provider, pending);
     if (expiresAt <= this.#parts.clock() || answer.get('state') !== checks.expectedState) throw expired();
     const identity = await this.#ask(provider, address, () => this.#parts.oidc.finish(provider, answer, checks));
-    return { token: await this.#admit(provider, identity, address), returnTo };
+    if (mayRetry && !identity.credential) return this.#depart(provider, returnTo, address, true);
+    return { token: await this.#admit(provider, identity, address), url: returnTo };
   }
 
   /** Works on a provider that is not enabled too, and opens no session. */
@@ -159,6 +163,13 @@ export class ProviderSignIn {
       what,
     });
     return provider as Extract<Provider, { type: Type }>;
+  }
+
+  async #depart(provider: OidcProvider, returnTo: string, address: string, asksConsent: boolean): Promise<Departure> {
+    const { oidc, secrets, clock } = this.#parts;
+    const { url, ...begun } = await this.#ask(provider, address, () => oidc.begin(provider, asksConsent));
+    const pending: Pending = { ...begun, returnTo, expiresAt: clock() + OIDC_PATIENCE_MS };
+    return { url, pending: secrets.seal(JSON.stringify(pending), ownerOf('checks', provider)).toString('base64url') };
   }
 
   #unseal(provider: Provider, pending: string): Pending {

@@ -1,9 +1,9 @@
-// Asks providers, in the background, whether the users who are signed in still may be. No request waits for this: a
-// session that is not confirmed in time simply stops being open.
+// Asks providers, in the background, whether the users who are signed in, or own keys, still have access. No request
+// waits for this: a session that is not confirmed in time simply stops being open.
 import PQueue from 'p-queue';
 import { Periodic } from '../../base/periodic.js';
-import { MINUTE_MS, SECOND_MS } from '../../base/units.js';
-import { OPEN_SESSIONS } from '../sessions.js';
+import { SECOND_MS } from '../../base/units.js';
+import { CLOSED, IS_KEPT_FOR_KEYS, IS_OPEN, REVOCATION_MS, USER_SESSIONS } from '../session-queries.js';
 import { Denied, type Identity } from './identity.js';
 import { ownerOf, type ProviderSignInParts, reasonOf } from './provider-sign-in.js';
 import type { Provider } from './settings.js';
@@ -13,12 +13,13 @@ const INTERVAL_MS = 30 * SECOND_MS;
 const DUE_AFTER = 1 / 3;
 const CHECKS_AT_ONCE = 4;
 
-const DUE_SESSIONS = `${OPEN_SESSIONS} AND sealed_credential IS NOT NULL
-  AND confirmed_at + (provider.settings ->> 'revocationMinutes') * ${MINUTE_MS * DUE_AFTER} <= @now`;
+const DUE_SESSIONS = `${USER_SESSIONS} WHERE sealed_credential IS NOT NULL
+  AND confirmed_at + ${REVOCATION_MS} * ${DUE_AFTER} <= @now AND (${IS_OPEN} OR ${IS_KEPT_FOR_KEYS})`;
 
 interface SessionRow {
   readonly token_hash: string;
   readonly user_id: string;
+  readonly expires_at: number;
   readonly account_id: string;
   readonly email: string;
   readonly provider_id: string;
@@ -75,11 +76,15 @@ export class SessionChecks {
 
   /** They are closed already. This erases their tokens, and tells the audit log. */
   async #endLapsed(): Promise<void> {
-    const { store, clock } = this.#parts;
-    const sql = `SELECT * FROM sessions JOIN users ON id = user_id
-                 WHERE provider_id IS NOT NULL AND token_hash NOT IN (SELECT token_hash FROM ${OPEN_SESSIONS})`;
+    const { store, sessions, clock } = this.#parts;
+    const sql = `SELECT sessions.*, users.* FROM ${USER_SESSIONS} WHERE provider_id IS NOT NULL AND NOT (${IS_OPEN})
+                 AND NOT (expires_at = ${CLOSED} AND ${IS_KEPT_FOR_KEYS})`;
     for (const session of store.all<SessionRow>(sql, { now: clock() })) {
-      await store.write(() => this.#end(session, 'It ran out, or the provider did not confirm it in time.'));
+      await store.write(() => {
+        sessions.close(session.token_hash);
+        if (session.expires_at === CLOSED) return;
+        this.#recordEnd(session, 'It ran out, or the provider did not confirm it in time.');
+      });
     }
   }
 
@@ -100,7 +105,10 @@ export class SessionChecks {
       });
     } catch (error) {
       if (!(error instanceof Denied)) throw error;
-      await store.write(() => this.#end(session, reasonOf(error)));
+      await store.write(() => {
+        const { changes } = store.run('DELETE FROM sessions WHERE token_hash = ?', hash);
+        if (changes > 0) this.#recordEnd(session, reasonOf(error));
+      });
     }
   }
 
@@ -115,9 +123,7 @@ export class SessionChecks {
     return oidc.refresh(provider, { subject, credential }, keep);
   }
 
-  #end({ token_hash: hash, account_id: accountId, user_id: id, email }: SessionRow, reason: string): void {
-    const { store, audit } = this.#parts;
-    if (store.run('DELETE FROM sessions WHERE token_hash = ?', hash).changes === 0) return;
-    audit.record({ account: { id: accountId } }, 'end_session', 'user', { id, name: email }, { reason });
+  #recordEnd({ account_id: accountId, user_id: id, email }: SessionRow, reason: string): void {
+    this.#parts.audit.record({ account: { id: accountId } }, 'end_session', 'user', { id, name: email }, { reason });
   }
 }

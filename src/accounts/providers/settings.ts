@@ -85,7 +85,6 @@ const oidcFields = {
   scopes: lineSchema
     .nullable()
     .describe('Null for those of profile, email, groups and offline_access that are offered.'),
-  promptConsent: z.boolean().describe('Some providers give a refresh token only with prompt=consent.'),
   groupsClaim: lineSchema.describe('A name, or a path with dots such as realm_access.roles.'),
 };
 
@@ -118,7 +117,6 @@ const oidcInputSchema = z.strictObject({
   clientSecret: secretSchema.default(null),
   clientAuthentication: oidcFields.clientAuthentication.default('client_secret_basic'),
   scopes: oidcFields.scopes.default(null),
-  promptConsent: oidcFields.promptConsent.default(false),
   groupsClaim: oidcFields.groupsClaim.default('groups'),
 });
 

@@ -2,7 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../../accounts/audit.js';
-import type { Principal } from '../../accounts/principal.js';
+import type { ProfileDirectory } from '../../accounts/keys.js';
+import { chosenProfileId, type Principal } from '../../accounts/principal.js';
 import type { Clock } from '../../base/clock.js';
 import { invalid, notFound, unavailable } from '../../base/errors.js';
 import { describeIssues, type Page, type PageQuery } from '../../base/validation.js';
@@ -36,6 +37,7 @@ export interface FileUpload extends Spooled {
 export interface TransferParts {
   readonly store: Store;
   readonly audit: AuditLog;
+  readonly profiles: ProfileDirectory;
   readonly entityLookup: EntityLookup;
   readonly fanouts: Fanouts;
   readonly records: FileRecords;
@@ -54,8 +56,9 @@ export class Transfers {
 
   /** Resolves once the file and its place in the queue are on disk. */
   async submit(principal: Principal, upload: FileUpload, requestId: string, address?: string): Promise<FileView> {
-    const { store, audit, entityLookup, records, contents, scans, clock } = this.#parts;
+    const { store, audit, profiles, entityLookup, records, contents, scans, clock } = this.#parts;
     const accountId = principal.account.id;
+    chosenProfileId(principal, profiles.idOf(accountId), "a transfer is scanned with the account's default profile");
     const { data: fields, error } = transferFieldsSchema.safeParse(upload.fields);
     if (error) throw invalid(describeIssues(error));
     const sender = principal.entityId ? entityLookup.caller(principal) : undefined;

@@ -130,9 +130,10 @@ function signInRoutes({ signIn: { identityProviders, viaProvider }, accounts, lo
         const isSecure = usesHttps(id);
         const pending = takePendingCookie(call, isSecure);
         try {
-          const { token, returnTo } = await viaProvider.finishOidc(id, { answer, pending }, address);
-          setSessionCookie(call, token, isSecure);
-          response.location(returnTo);
+          const next = await viaProvider.finishOidc(id, { answer, pending }, address);
+          if ('token' in next) setSessionCookie(call, next.token, isSecure);
+          else setPendingCookie(call, next.pending, isSecure);
+          response.location(next.url);
         } catch (error) {
           // Only a code, so that no link can put its own words on the sign-in page.
           response.location(`/?signInError=${refusalOf(error, requestId, log).code}`);

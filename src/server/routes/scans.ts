@@ -147,7 +147,8 @@ function readingRoutes({ deferred, history, quota }: Appliance): Route[] {
       },
     });
   return [
-    scanAt('/api/scan/:scanId', 'Poll a scan'),
+    // A gateway needs it to finish a deferred scan.
+    { ...scanAt('/api/scan/:scanId', 'Poll a scan'), outlivesKeyOwner: true },
     scanAt('/api/account/history/:scan_id', 'Read an earlier scan'),
     route({
       ...reading,

@@ -9,6 +9,7 @@ import { type Clock, toIso } from '../../base/clock.js';
 import { conflict, notFound } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import type { Page, PageQuery } from '../../base/validation.js';
+import type { Profiles } from '../../scans/profiles.js';
 import type { ListFields } from '../../store/listing.js';
 import type { Store } from '../../store/store.js';
 import { isRecord } from '../json-value.js';
@@ -59,14 +60,6 @@ const summaryOf = (row: Row): WorkflowSummary => ({
 
 const programTextOf = ({ nodes, edges, timeoutMs }: Program): string => JSON.stringify({ nodes, edges, timeoutMs });
 
-/** A scan node is one more way for a key to name a profile. */
-function assertProfilesAllowed(principal: Principal, nodes: Definition['nodes']): void {
-  for (const { type, config = {} } of nodes) {
-    if (type === 'scan') chosenProfileId(principal, config.profileId as string | undefined);
-    if (Array.isArray(config.nodes)) assertProfilesAllowed(principal, config.nodes);
-  }
-}
-
 const LIST_FIELDS: ListFields = {
   text: { name: 'name', description: 'description', tags: 'tags' },
   values: { enabled: 'enabled', nodeCount: 'node_count', createdAt: 'created_at', updatedAt: 'updated_at' },
@@ -82,12 +75,14 @@ const auditedOf = ({ nodes, edges, ...settings }: Workflow): object => ({
 export class WorkflowCatalogue {
   readonly #store: Store;
   readonly #audit: AuditLog;
+  readonly #profiles: Profiles;
   readonly #clock: Clock;
   readonly #compiled = new LRUCache<string, Compiled>({ maxSize: CACHE_CHARS });
 
-  constructor(store: Store, audit: AuditLog, clock: Clock) {
+  constructor(store: Store, audit: AuditLog, profiles: Profiles, clock: Clock) {
     this.#store = store;
     this.#audit = audit;
+    this.#profiles = profiles;
     this.#clock = clock;
   }
 
@@ -182,7 +177,7 @@ export class WorkflowCatalogue {
     const { id: accountId, plan } = principal.account;
     const count = this.#store.count('SELECT count(*) FROM workflows WHERE account_id = ?', accountId);
     assertUnderPlanLimit('Workflow', count, plan.maxWorkflows, plan);
-    assertProfilesAllowed(principal, checked.definition.nodes);
+    this.#assertProfilesAllowed(principal, checked.definition.nodes);
     this.#save(accountId, id, 1, checked);
     this.#audit.record(principal, auditAction, 'workflow', { id, name: checked.definition.name });
     return this.get(accountId, id);
@@ -208,7 +203,7 @@ export class WorkflowCatalogue {
     const isRenamed = definition.name !== before.name;
     const version = before.version + Number(isRenamed || programTextOf(definition) !== programTextOf(before));
     if (isRenamed) this.#assertNameUnused(accountId, before);
-    assertProfilesAllowed(principal, checked.definition.nodes);
+    this.#assertProfilesAllowed(principal, checked.definition.nodes);
     this.#save(accountId, id, version, checked);
     const after = this.get(accountId, id);
     const details = changesBetween(auditedOf(before), auditedOf(after), { freeText: /^nodes\..*\.config\./ });
@@ -256,6 +251,18 @@ export class WorkflowCatalogue {
     const row = this.#store.get<{ program: string }>(sql, workflowId, version);
     if (!row) throw notFound('Version');
     return row.program;
+  }
+
+  /** A scan node is one more way for a key to choose a profile, also by naming none. */
+  #assertProfilesAllowed(principal: Principal, nodes: Definition['nodes']): void {
+    const accountId = principal.account.id;
+    for (const { type, config = {} } of nodes) {
+      if (Array.isArray(config.nodes)) this.#assertProfilesAllowed(principal, config.nodes);
+      if (type !== 'scan') continue;
+      const named = (config.profileId as string | undefined) || this.#profiles.idOf(accountId);
+      const [match] = this.#profiles.matching(accountId, named);
+      chosenProfileId(principal, match?.id ?? named, 'each scan node must name that profile');
+    }
   }
 
   #save(accountId: string, id: string, version: number, { definition, compiled }: Checked): void {

@@ -38,12 +38,6 @@ const OIDC_FIELDS: FieldSpec[] = [
     blank: null,
     hint: 'Empty asks for profile, email, groups and offline_access, if offered.',
   },
-  {
-    name: 'promptConsent',
-    label: 'Ask for consent',
-    kind: 'checkbox',
-    hint: 'Some providers give a refresh token only then.',
-  },
 ];
 
 const LDAP_FIELDS: FieldSpec[] = [

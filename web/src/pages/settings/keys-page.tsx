@@ -47,6 +47,18 @@ export function KeysPage(): ReactNode {
         </>
       ),
     },
+    {
+      title: 'Owner',
+      cell: ({ owner }) =>
+        owner ? (
+          <>
+            <Untrusted text={owner.email ?? 'A deleted user'} />{' '}
+            {!owner.confirmed && <Badge tone="warn">Not confirmed</Badge>}
+          </>
+        ) : (
+          NONE
+        ),
+    },
     { title: 'Created', sort: '-createdAt', look: 'minor', cell: ({ createdAt }) => <Time value={createdAt} /> },
     { title: 'Rotated', sort: '-rotatedAt', cell: ({ rotatedAt }) => <Time value={rotatedAt} /> },
   ];
