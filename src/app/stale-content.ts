@@ -41,7 +41,7 @@ export function watchForStaleContent(needs: StaleContentNeeds, alerts: Alerts): 
     if (!operator || over.length + unreported.length === 0) return;
     await store.write(() => {
       for (const { kind, alertId } of over) {
-        alerts.clear(alertId);
+        alerts.clear(alertId, `Content is no longer stale: ${kind}.`);
         store.run('DELETE FROM stale_content WHERE kind = ?', kind);
       }
       for (const { kind, importedAt, maxAgeDays } of unreported) {

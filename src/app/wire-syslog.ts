@@ -7,7 +7,7 @@ import type { Alerts } from '../messaging/alerts.js';
 import type { Recorder } from '../scans/recorder.js';
 import type { Store } from '../store/store.js';
 import { parseSyslogAddress } from '../syslog/address.js';
-import { alertEvent, auditEvent, scanEvent } from '../syslog/events.js';
+import { alertEvent, auditEvent, clearedEvent, scanEvent } from '../syslog/events.js';
 import { Forwarder } from '../syslog/forwarder.js';
 import { SyslogQueue } from '../syslog/queue.js';
 import type { SyslogStatus } from '../syslog/status.js';
@@ -50,6 +50,7 @@ export function wireSyslog(needs: SyslogNeeds, alerts: Alerts): Syslog {
   recorder.onRecord((ticket, result) => queue.add(() => scanEvent(ticket, result, clock())));
   audit.onRecord((accountId, entry) => queue.add(() => auditEvent(accountId, entry)));
   alerts.onRaise((accountId, id) => queue.add(() => alertEvent(accountId, alerts.get(accountId, id))));
+  alerts.onClear((accountId, id, text) => queue.add(() => clearedEvent(accountId, alerts.get(accountId, id), text)));
   queue.on('dropped', (count, isFirst) => {
     dropped += count;
     const operator = isFirst && accounts.operatorAccountId();

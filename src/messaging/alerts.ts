@@ -124,6 +124,7 @@ export class Alerts {
   readonly #audit: AuditLog;
   readonly #clock: Clock;
   #listener: ((accountId: string, id: string) => void) | undefined;
+  #clearListener: ((accountId: string, id: string, message: string) => void) | undefined;
 
   constructor(store: Store, audit: AuditLog, clock: Clock) {
     this.#store = store;
@@ -134,6 +135,11 @@ export class Alerts {
   /** `listener` runs inside the write, also when an alert counts up. */
   onRaise(listener: (accountId: string, id: string) => void): void {
     this.#listener = listener;
+  }
+
+  /** `listener` runs inside the write. */
+  onClear(listener: (accountId: string, id: string, message: string) => void): void {
+    this.#clearListener = listener;
   }
 
   /** Inside a write. Returns the alert's id. */
@@ -162,8 +168,10 @@ export class Alerts {
   }
 
   /** Inside a write: what it told of is over. */
-  clear(id: string): void {
-    this.#store.run('UPDATE alerts SET cleared_at = ? WHERE id = ?', this.#clock(), id);
+  clear(id: string, message: string): void {
+    const sql = 'UPDATE alerts SET cleared_at = ? WHERE id = ? RETURNING account_id AS accountId';
+    const [row] = this.#store.all<{ accountId: string }>(sql, this.#clock(), id);
+    if (row) this.#clearListener?.(row.accountId, id, message);
   }
 
   get(accountId: string, id: string): Alert {

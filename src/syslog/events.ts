@@ -75,6 +75,12 @@ export function alertEvent(accountId: string, alert: Alert): SyslogEvent {
   };
 }
 
+/** It has the id of the alert that it ends. */
+export function clearedEvent(accountId: string, alert: Alert, message: string): SyslogEvent {
+  const change = { event: `alert.${alert.type}_cleared`, time: String(alert.clearedAt), severity: 'info' } as const;
+  return { ...alertEvent(accountId, alert), ...change, message: textOf(message) };
+}
+
 export function auditEvent(accountId: string, entry: AuditEntry): SyslogEvent {
   const details = JSON.stringify(entry.details);
   return {

@@ -1,4 +1,4 @@
-// Sends the queue to the receiver, a batch to a connection. A batch that is not confirmed is sent again.
+// Sends the queue to the receiver, on a connection that stays open. A batch that has not arrived is sent again.
 import { once } from 'node:events';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../base/clock.js';
@@ -8,13 +8,11 @@ import { SECOND_MS } from '../base/units.js';
 import { overflowEvent } from './events.js';
 import { lineOf, type SyslogFormat } from './format.js';
 import type { SyslogQueue } from './queue.js';
-import type { Transport } from './transports.js';
+import type { Connection, Transport } from './transports.js';
 
-const EVENTS_A_WRITE = 50;
-/** A batch is what an outage may have to repeat. It ends at the first of these three. */
-const MAX_BATCH_EVENTS = 10_000;
-const MAX_BATCH_MS = 10 * SECOND_MS;
-const IDLE_MS = 1500;
+const EVENTS_A_TURN = 50;
+/** A batch is what a crash may have to repeat. */
+const MAX_BATCH_EVENTS = 2000;
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 5 * SECOND_MS;
 const STOP_TIMEOUT_MS = 2 * SECOND_MS;
@@ -35,6 +33,7 @@ export class Forwarder {
   readonly #stopping = new AbortController();
   #connection: AbortController | undefined;
   #running: Promise<void> | undefined;
+  #retryMs = FIRST_RETRY_MS;
 
   constructor(parts: ForwarderParts) {
     this.#parts = parts;
@@ -53,63 +52,67 @@ export class Forwarder {
   }
 
   async #run(): Promise<void> {
-    const { queue, clock, log } = this.#parts;
+    const { queue, log } = this.#parts;
     const { signal } = this.#stopping;
-    for (let retryMs = FIRST_RETRY_MS; !signal.aborted; ) {
+    while (!signal.aborted) {
       try {
         if (queue.isEmpty) await this.#nextEvent();
-        if (queue.isEmpty) continue;
-        const count = await this.#sendBatch();
-        await queue.removeTaken((dropped) => overflowEvent(dropped, clock()));
-        this.sent += count;
-        if (this.problem) log.info('the syslog receiver takes events again');
-        this.problem = undefined;
-        retryMs = FIRST_RETRY_MS;
+        if (!queue.isEmpty) await this.#sendOnOneConnection();
       } catch (error) {
         queue.putBack();
         const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
         if (reason !== this.problem) log.warn({ reason }, 'syslog events stay queued');
         this.problem = reason;
-        await sleep(retryMs, undefined, { signal }).catch(() => {});
-        retryMs = Math.min(retryMs * 2, MAX_RETRY_MS);
+        await sleep(this.#retryMs, undefined, { signal }).catch(() => {});
+        this.#retryMs = Math.min(this.#retryMs * 2, MAX_RETRY_MS);
       }
     }
   }
 
-  async #sendBatch(): Promise<number> {
-    const { queue, transport, format } = this.#parts;
+  async #sendOnOneConnection(): Promise<void> {
+    const { queue, transport } = this.#parts;
     this.#connection = new AbortController();
+    const { signal } = this.#connection;
+    let connection: Connection | undefined;
     try {
-      const connection = await transport.open(this.#connection.signal);
-      const endAt = performance.now() + MAX_BATCH_MS;
-      let count = 0;
-      while (count < MAX_BATCH_EVENTS && performance.now() < endAt) {
-        const events = queue.take(EVENTS_A_WRITE);
-        count += events.length;
-        if (events.length === 0 && !(await this.#nextEvent(IDLE_MS))) break;
-        if (events.length === 0) continue;
-        await connection.send(events.map((event) => lineOf(event, format, transport.maxLineBytes)));
-        // A write may end without a turn of the event loop, and requests must pass.
-        await setImmediate();
-      }
-      await connection.confirm();
-      return count;
+      connection = await transport.open(signal);
+      do {
+        await this.#sendBatch(connection);
+        if (queue.isEmpty) await this.#nextEvent(connection.closed);
+      } while (!connection.closed.aborted && !queue.isEmpty);
     } finally {
+      const isBroken = connection?.fault !== undefined && !signal.aborted;
       this.#connection.abort();
+      if (isBroken) await queue.repeatRecent();
+      else queue.forgetRecent();
     }
   }
 
-  /** False if the time runs out or the server stops first. */
-  async #nextEvent(timeoutMs?: number): Promise<boolean> {
-    const stopping = this.#stopping.signal;
-    if (stopping.aborted) return false;
+  async #sendBatch(connection: Connection): Promise<void> {
+    const { queue, transport, format, clock, log } = this.#parts;
+    const lines: string[] = [];
+    while (lines.length < MAX_BATCH_EVENTS) {
+      const events = queue.take(EVENTS_A_TURN);
+      if (events.length === 0) break;
+      lines.push(...events.map((event) => lineOf(event, format, transport.maxLineBytes)));
+      await setImmediate();
+    }
+    await connection.send(lines);
+    await queue.removeTaken((dropped) => overflowEvent(dropped, clock()));
+    this.sent += lines.length;
+    if (this.problem) log.info('the syslog receiver takes events again');
+    this.problem = undefined;
+    this.#retryMs = FIRST_RETRY_MS;
+  }
+
+  /** Or until the server stops, or `closed` aborts. */
+  async #nextEvent(closed?: AbortSignal): Promise<void> {
+    const signals = [this.#stopping.signal, ...(closed ? [closed] : [])];
+    if (signals.some(({ aborted }) => aborted)) return;
     const waiting = new AbortController();
-    const giveUp = (): void => waiting.abort();
-    const timer = timeoutMs && setTimeout(giveUp, timeoutMs);
-    stopping.addEventListener('abort', giveUp);
-    await once(this.#parts.queue, 'added', { signal: waiting.signal }).catch(() => {});
-    clearTimeout(timer);
-    stopping.removeEventListener('abort', giveUp);
-    return !waiting.signal.aborted;
+    const { signal } = waiting;
+    for (const it of signals) it.addEventListener('abort', () => waiting.abort(), { signal });
+    await once(this.#parts.queue, 'added', { signal }).catch(() => {});
+    waiting.abort();
   }
 }

@@ -1,8 +1,15 @@
 // Events wait in a table, written in the commit that caused them, until the receiver has them.
 import { EventEmitter } from 'node:events';
+import { MINUTE_MS } from '../base/units.js';
 import type { Schema } from '../store/migrations.js';
 import type { Store } from '../store/store.js';
 import type { SyslogEvent } from './events.js';
+
+/** What a receiver that hangs may have left unread in its socket's buffer. */
+const RECENT_MS = MINUTE_MS;
+const MAX_RECENT_EVENTS = 10_000;
+/** Repeated events go in front, so `seq` may be negative. */
+const NONE = Number.MIN_SAFE_INTEGER;
 
 export const syslogSchema: Schema = {
   area: 'syslog',
@@ -18,7 +25,10 @@ export class SyslogQueue extends EventEmitter<{ added: []; dropped: [count: numb
   /** Zero is off. The last server's is stored, so that a command which runs while it is stopped queues events too. */
   #limit: number;
   /** Events up to this one are on their way. */
-  #taken = 0;
+  #taken = NONE;
+  /** The events that were last removed, oldest first. */
+  #recent: { readonly event: string; readonly at: number }[] = [];
+  #repeated = new Set<string>();
 
   constructor(store: Store) {
     super();
@@ -71,14 +81,38 @@ export class SyslogQueue extends EventEmitter<{ added: []; dropped: [count: numb
   }
 
   putBack(): void {
-    this.#taken = 0;
+    this.#taken = NONE;
+  }
+
+  /** Queues the events of the last minute again. Only once, or a firewall that resets idle connections would loop them. */
+  async repeatRecent(): Promise<void> {
+    const events = this.#stillRecent().flatMap(({ event }) => (this.#repeated.has(event) ? [] : event));
+    this.forgetRecent();
+    if (events.length === 0) return;
+    this.#repeated = new Set([...this.#repeated, ...events].slice(-MAX_RECENT_EVENTS));
+    const sql = 'INSERT INTO syslog_events VALUES ((SELECT min(seq) - 1 FROM syslog_events), ?)';
+    await this.#store.write(() => {
+      for (const event of events.toReversed()) this.#store.run(sql, event);
+    });
+  }
+
+  forgetRecent(): void {
+    this.#recent = [];
+  }
+
+  #stillRecent(): { event: string; at: number }[] {
+    const since = performance.now() - RECENT_MS;
+    return this.#recent.slice(-MAX_RECENT_EVENTS).filter(({ at }) => at > since);
   }
 
   /** `lossEventOf` makes the event that tells of those which were dropped meanwhile. */
   removeTaken(lossEventOf: (count: number) => SyslogEvent): Promise<void> {
     return this.#store.write(() => {
-      this.#store.run('DELETE FROM syslog_events WHERE seq <= ?', this.#taken);
-      this.#taken = 0;
+      const sql = 'DELETE FROM syslog_events WHERE seq <= ? RETURNING event';
+      const at = performance.now();
+      const removed = this.#store.all<{ event: string }>(sql, this.#taken).map(({ event }) => ({ event, at }));
+      this.#recent = [...this.#stillRecent(), ...removed];
+      this.#taken = NONE;
       const { dropped } = this;
       if (dropped === 0) return;
       this.#store.run('UPDATE syslog_state SET dropped = 0');

@@ -9,12 +9,16 @@ import { connect as connectTls, createSecureContext, type SecureContext } from '
 import { invalid, messageOf } from '../base/errors.js';
 import { SECOND_MS } from '../base/units.js';
 import type { SyslogAddress } from './address.js';
+import { unacknowledgedBytes } from './send-queue.js';
 
-const SILENCE_TIMEOUT_MS = 15 * SECOND_MS;
+const SILENCE_TIMEOUT_MS = 30 * SECOND_MS;
+/** Keeps a firewall from forgetting an idle connection, and shows a receiver that has gone. */
+const KEEP_ALIVE_MS = 60 * SECOND_MS;
 /** With four round trips, the time in which a live receiver reacts. */
 const REACTION_MS = 250;
 /** Between bursts of datagrams, which a receiver drops when its buffer is full. */
 const UDP_PAUSE_MS = 10;
+const UDP_BURST = 50;
 
 export interface TransportSettings {
   readonly syslogFraming?: 'newline' | 'octet-counting';
@@ -24,9 +28,12 @@ export interface TransportSettings {
 }
 
 export interface Connection {
+  /** Resolves once the lines have arrived, as far as the protocol can tell. */
   send(lines: readonly string[]): Promise<void>;
-  /** Resolves if the receiver has read all that was sent, as far as the protocol can tell. */
-  confirm(): Promise<void>;
+  /** Aborts when no more can be sent. */
+  readonly closed: AbortSignal;
+  /** Set if it broke instead of closing, so that what has arrived may not have been read. */
+  readonly fault?: Error;
 }
 
 export interface Transport {
@@ -50,10 +57,13 @@ function udpTransport({ host, port }: SyslogAddress): Transport {
         });
       return {
         async send(lines): Promise<void> {
-          await Promise.all(lines.map(sendOne));
-          await sleep(UDP_PAUSE_MS);
+          for (let at = 0; at < lines.length; at += UDP_BURST) {
+            await Promise.all(lines.slice(at, at + UDP_BURST).map(sendOne));
+            await sleep(UDP_PAUSE_MS, undefined, { signal });
+          }
         },
-        confirm: async () => {},
+        // It serves for one batch, so that the name is looked up again.
+        closed: AbortSignal.abort(),
       };
     },
   };
@@ -73,62 +83,80 @@ function secureContextOf({ syslogCa, syslogCert, syslogKey }: TransportSettings)
 }
 
 /**
- * Syslog has no acknowledgement, and a write to a dead connection succeeds. But a receiver closes its side when it has
- * read up to the end of ours, so that counts as one. A close before ours does not, and neither does a late one, which
- * may be that of a receiver that hung and was killed.
+ * Syslog has no acknowledgement, and a write to a dead connection succeeds. So TCP's own has to do, and the way in which
+ * the connection ends: a receiver that closes it with data unread resets it.
  */
-class StreamTransport implements Transport {
-  /** Below the 8 KB of RFC 5425, and the 8,096 bytes of rsyslog. */
-  readonly maxLineBytes = 8000;
-  readonly #dial: () => Socket;
-  readonly #readyEvent: string;
+class StreamConnection implements Connection {
+  fault: Error | undefined;
+  readonly #socket: Socket;
   readonly #frame: (line: string) => string;
-  /** A receiver that was slow to close last time is given twice as long. */
-  #lastCloseMs = 0;
+  readonly #closing = new AbortController();
+  readonly closed = this.#closing.signal;
+  #reactionMs = REACTION_MS;
+  #hasDelivered = false;
 
-  constructor({ protocol, host, port }: SyslogAddress, settings: TransportSettings) {
-    const isTls = protocol === 'tls';
-    const isCounted = settings.syslogFraming ? settings.syslogFraming === 'octet-counting' : isTls;
-    const servername = isIP(host) ? undefined : host;
-    this.#frame = (line) => (isCounted ? `${Buffer.byteLength(line)} ${line}` : `${line}\n`);
-    this.#readyEvent = isTls ? 'secureConnect' : 'connect';
-    this.#dial = () =>
-      isTls
-        ? connectTls({ host, port, servername, secureContext: secureContextOf(settings) })
-        : connect({ host, port });
-  }
-
-  async open(signal: AbortSignal): Promise<Connection> {
-    const startedAt = performance.now();
-    const socket = this.#dial().setNoDelay().resume();
-    signal.addEventListener('abort', () => socket.destroy(new Error('the server is stopping')));
-    socket.setTimeout(SILENCE_TIMEOUT_MS, () => {
-      const problem = socket.writableFinished ? 'did not close the connection after reading' : 'does not respond';
-      socket.destroy(new Error(`the receiver ${problem}`));
+  constructor(socket: Socket, frame: (line: string) => string) {
+    this.#socket = socket;
+    this.#frame = frame;
+    socket.once('end', () => this.#closing.abort(new Error('the receiver closed the connection')));
+    socket.on('error', (error) => {
+      if (!this.closed.aborted) this.fault = error;
+      this.#closing.abort(error);
     });
-    const ended = new Promise<void>((resolve, reject) => socket.once('end', resolve).on('error', reject));
-    const broken = ended.then(() => Promise.reject(new Error('the receiver closed the connection')));
-    const whileOpen = (work: Promise<unknown>): Promise<unknown> => Promise.race([broken, work]);
-    await whileOpen(once(socket, this.#readyEvent));
-    const reactionMs = REACTION_MS + 4 * (performance.now() - startedAt);
-    let sentAt = 0;
-    return {
-      send: async (lines) => {
-        await whileOpen(new Promise((resolve) => socket.write(lines.map(this.#frame).join(''), resolve)));
-        sentAt = performance.now();
-      },
-      confirm: async () => {
-        // A close that crossed the last write has arrived by then.
-        await whileOpen(sleep(Math.max(0, sentAt + reactionMs - performance.now())));
-        const allowedMs = reactionMs + 2 * this.#lastCloseMs;
-        const endedAt = performance.now();
-        socket.end();
-        await ended;
-        this.#lastCloseMs = performance.now() - endedAt;
-        if (this.#lastCloseMs > allowedMs) throw new Error('the receiver was late to close the connection');
-      },
-    };
   }
+
+  async ready(event: string): Promise<void> {
+    const [socket, startedAt] = [this.#socket, performance.now()];
+    socket.setTimeout(SILENCE_TIMEOUT_MS, () => this.#giveUp());
+    await once(socket, event, { signal: this.closed }).catch(() => this.closed.throwIfAborted());
+    socket.setTimeout(0).setNoDelay().setKeepAlive(true, KEEP_ALIVE_MS).resume();
+    this.#reactionMs += 4 * (performance.now() - startedAt);
+  }
+
+  async send(lines: readonly string[]): Promise<void> {
+    const socket = this.#socket;
+    socket.write(lines.map(this.#frame).join(''));
+    for (let left = -1, movedAt = 0; left !== 0; ) {
+      await sleep(this.#reactionMs);
+      const buffered = socket.writableLength;
+      const unacknowledged = await unacknowledgedBytes(socket);
+      // A proxy with nobody behind it, or a receiver that refuses our certificate, reads and then closes at once.
+      if (socket.destroyed || !this.#hasDelivered || unacknowledged !== 0) this.closed.throwIfAborted();
+      const now = buffered + (unacknowledged ?? 0);
+      if (now !== left) [left, movedAt] = [now, performance.now()];
+      else if (performance.now() - movedAt > SILENCE_TIMEOUT_MS) this.#giveUp();
+    }
+    this.#hasDelivered = true;
+  }
+
+  #giveUp(): void {
+    this.#socket.destroy(new Error('the receiver does not respond'));
+  }
+}
+
+function streamTransport({ protocol, host, port }: SyslogAddress, settings: TransportSettings): Transport {
+  const isTls = protocol === 'tls';
+  const isCounted = settings.syslogFraming ? settings.syslogFraming === 'octet-counting' : isTls;
+  const frame = (line: string): string => (isCounted ? `${Buffer.byteLength(line)} ${line}` : `${line}\n`);
+  // Our side stays open after the receiver's close, to learn whether a write crossed it.
+  const options = { host, port, allowHalfOpen: true };
+  return {
+    // Below the 8 KB of RFC 5425, and the 8,096 bytes of rsyslog.
+    maxLineBytes: 8000,
+    async open(signal): Promise<Connection> {
+      const socket = isTls
+        ? connectTls({
+            ...options,
+            servername: isIP(host) ? undefined : host,
+            secureContext: secureContextOf(settings),
+          })
+        : connect(options);
+      signal.addEventListener('abort', () => socket.destroy(new Error('the server is stopping')));
+      const connection = new StreamConnection(socket, frame);
+      await connection.ready(isTls ? 'secureConnect' : 'connect');
+      return connection;
+    },
+  };
 }
 
 /** Throws when the settings do not fit the address, or name files that cannot be used. */
@@ -137,5 +165,5 @@ export function transportTo(address: SyslogAddress, settings: TransportSettings)
   else if (settings.syslogCa || settings.syslogCert || settings.syslogKey) {
     throw invalid('syslogCa, syslogCert and syslogKey need a syslog address that starts with tls://.');
   }
-  return address.protocol === 'udp' ? udpTransport(address) : new StreamTransport(address, settings);
+  return address.protocol === 'udp' ? udpTransport(address) : streamTransport(address, settings);
 }

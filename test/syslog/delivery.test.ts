@@ -4,12 +4,18 @@ import { createInterface } from 'node:readline';
 import { expect, it } from 'vitest';
 import { eventually } from '../support/client.js';
 import { EICAR } from '../support/eicar.js';
+import { newDevice, publish } from '../support/fleet.js';
 import { runCommand, serverProcess, testServer } from '../support/server.js';
 import { atEnd } from '../support/temporary.js';
 
-/** While it has a `fault`, that gets each connection instead. */
+/** It never closes a connection. While it has a `fault`, that gets each connection instead. */
 async function receiver() {
-  const state = { events: [] as any[], faults: 0, fault: undefined as ((socket: Socket) => void) | undefined };
+  const state = {
+    events: [] as any[],
+    sockets: [] as Socket[],
+    faults: 0,
+    fault: undefined as ((socket: Socket) => void) | undefined,
+  };
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     socket.on('error', () => {});
     atEnd(() => socket.destroy());
@@ -17,9 +23,10 @@ async function receiver() {
       state.faults++;
       return state.fault(socket);
     }
+    state.sockets.push(socket);
     createInterface({ input: socket })
       .on('line', (line) => state.events.push(JSON.parse(line.slice(line.indexOf('{')))))
-      .on('close', () => socket.end());
+      .on('error', () => {});
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   atEnd(() => void server.close());
@@ -64,7 +71,7 @@ it("sends every account's stops, alerts and audit entries, and nothing that is h
 it.each<[string, (socket: Socket) => void]>([
   ['resets the connection', (socket) => socket.once('data', () => socket.resetAndDestroy())],
   ['closes it as the events arrive', (socket) => socket.resume().end()],
-  ['hangs and is then killed', (socket) => socket.resume().once('end', () => setTimeout(hangUp, 2000, socket))],
+  ['hangs and is then killed', (socket) => setTimeout(() => socket.resetAndDestroy(), 2000)],
 ])('sends events again when the receiver %s', async (_how, fault) => {
   const siem = await receiver();
   siem.fault = (socket) => {
@@ -75,6 +82,46 @@ it.each<[string, (socket: Socket) => void]>([
   const { id } = await admin.create('/api/profiles', { name: 'First' });
   expect(await siem.got('resourceId', id)).toMatchObject({ event: 'audit.create', resourceName: 'First' });
   expect(siem.faults).toBe(1);
+});
+
+it('sends each event once on one connection, also across a restart of either side', async () => {
+  const siem = await receiver();
+  const options = { settings: siem.settings, engines: [] };
+  let server = await testServer(options);
+  const send = async (name: string) => {
+    await server.admin.create('/api/profiles', { name });
+    await siem.got('resourceName', name);
+  };
+  const drained = () => eventually(() => server.appliance.syslog.status()?.queued === 0);
+  for (const name of ['p1', 'p2']) await send(name).then(drained);
+  await send('p3');
+  expect(siem.sockets).toHaveLength(1);
+  siem.sockets[0]?.destroy();
+  await send('p4');
+  await server.stop();
+  server = await testServer({ ...options, dataDir: server.dataDir });
+  await send('p5').then(drained);
+  const names = () => siem.events.map(({ resourceName }) => resourceName).filter((name) => /^p\d/.test(name));
+  expect(names()).toEqual(['p1', 'p2', 'p3', 'p4', 'p5']);
+
+  // A reset may mean that events were not read, but they are repeated only once.
+  for (const name of ['p6', 'p7']) {
+    siem.sockets.at(-1)?.resetAndDestroy();
+    await send(name).then(drained);
+  }
+  expect(names().filter((name) => name === 'p5')).toHaveLength(2);
+});
+
+it('tells of an alarm and of its clearing', async () => {
+  const siem = await receiver();
+  const { admin } = await testServer({ settings: siem.settings, engines: [] });
+  const device = await newDevice(admin, 'pump');
+  await admin.create('/api/alarm-rules', { name: 'Too hot', entity: 'pump', field: 'temp', threshold: 80 });
+  await device.message(publish({ temp: 90 }));
+  const { id } = await siem.got('event', 'alert.alarm');
+  await device.message(publish({ temp: 70 }));
+  const message = 'Too hot has cleared on pump: temp is 70.';
+  expect(await siem.got('event', 'alert.alarm_cleared')).toMatchObject({ id, severity: 'info', message });
 });
 
 it('keeps events through a kill, with those of a command that ran meanwhile', async () => {

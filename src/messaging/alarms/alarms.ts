@@ -112,9 +112,9 @@ export class Alarms {
     const { store, alerts, clock } = this.#parts;
     const entity = this.#subject(entityNo);
     store.run('UPDATE alarms SET cleared_at = ?, reason = ? WHERE id = ?', clock(), reason, id);
-    alerts.clear(this.get(rule.accountId, id).alertId);
     const why = reason === 'recovered' ? `${rule.field} is ${value}` : WHY_CLEARED[reason];
     const message = `${rule.name} has cleared on ${entity.name}: ${why}.`;
+    alerts.clear(this.get(rule.accountId, id).alertId, message);
     this.#announce(ALARM_CLEARED, id, rule, entity, { value, message });
   }
 
