@@ -22,7 +22,7 @@ import { Journal, type Move } from './journal.js';
 import { LateWrites } from './late-writes.js';
 import { createLayout, mendLayout } from './layout.js';
 import { Mover, type MoverNeeds, type Owner, releaseOf } from './mover.js';
-import { displayed, workingName } from './names.js';
+import { displayed, splitPath, workingName } from './names.js';
 import { describeProblem } from './problems.js';
 import type { ReportEntry, Versions } from './report.js';
 
@@ -90,7 +90,7 @@ export class DropFolder implements DropOutlet {
     this.#arrivals = new Arrivals(share, clock, settings.dropSettleMs);
     this.#journal = new Journal(store, share.path);
     this.#batches = new Batches(store, share, clock);
-    this.#lateWrites = new LateWrites(share, clock, settings.dropSettleMs);
+    this.#lateWrites = new LateWrites({ store, share, journal: this.#journal, clock, settleMs: settings.dropSettleMs });
     const [journal, batches, lateWrites] = [this.#journal, this.#batches, this.#lateWrites];
     this.#mover = new Mover({ ...parts, share, signal, journal, batches, lateWrites });
     this.#polling = new Periodic('drop folder', Math.min(POLL_MS, settings.dropSettleMs), log, () => this.#poll());
@@ -108,7 +108,10 @@ export class DropFolder implements DropOutlet {
     await createLayout(this.#share, settings.dataDir).catch((error: unknown) => {
       throw invalid(`The drop folder ${this.#share.path} cannot be used: ${describeProblem(error)}.`);
     });
-    for (const move of this.#journal.moves()) this.#track(move);
+    for (const move of this.#journal.moves()) {
+      if (move.takenAt === undefined) this.#track(move);
+      else this.#lateWrites.watch(move);
+    }
   }
 
   start(): void {
@@ -120,7 +123,7 @@ export class DropFolder implements DropOutlet {
     this.#polling.stop();
     this.#queue.clear();
     this.#stopping.abort();
-    await this.#briefly(this.#queue.onIdle().then(() => this.#lateWrites.close()));
+    await this.#briefly(this.#queue.onIdle());
   }
 
   status(): DropFolderStatus {
@@ -164,8 +167,9 @@ export class DropFolder implements DropOutlet {
       void this.#advanceDue();
       if (performance.now() >= this.#nextListingAt) await this.#list();
       await this.#takeDue();
-      await this.#lateWrites.poll((path) => {
-        const advice = 'It is taken again, whole; the first copy is incomplete. Raise dropSettleMs';
+      await this.#lateWrites.poll((path, isWithdrawn) => {
+        const first = isWithdrawn ? 'its first part has been removed from out/' : 'the first copy is incomplete';
+        const advice = `It is taken again, whole; ${first}. Raise dropSettleMs`;
         return this.#warn(path, `The dropped file ${displayed(path)} was written to after it was taken. ${advice}.`);
       });
       const quietMs = this.#arrivals.isSettling ? 2 * settings.dropSettleMs : 0;
@@ -197,7 +201,9 @@ export class DropFolder implements DropOutlet {
 
   #isBusy(path: string): boolean {
     if (this.#taken.has(path) || this.#moves.has(path)) return true;
-    return path.includes(workingName('')) && [...this.#moves.values()].some(({ move }) => path.endsWith(move.id));
+    const [, id] = splitPath(path).name.split(workingName(''));
+    if (id === undefined) return false;
+    return this.#lateWrites.isWatching(id) || [...this.#moves.values()].some(({ move }) => move.id === id);
   }
 
   async #take(arrival: Arrival): Promise<void> {

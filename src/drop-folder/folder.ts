@@ -31,7 +31,6 @@ export interface OpenFile {
   stat(): Promise<BigIntStats>;
   /** The first `size` bytes, so that a file that keeps growing is not read for ever. */
   chunks(size: number): AsyncGenerator<Buffer>;
-  close(): Promise<void>;
 }
 
 export class Share {
@@ -53,16 +52,12 @@ export class Share {
     });
   }
 
-  /** Even after a stop. */
-  close(handle: fs.FileHandle): Promise<void> {
-    return this.#calls.add(() => handle.close());
-  }
-
+  /** Closes it even after a stop. */
   async holding<Result>(handle: fs.FileHandle, work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();
     } finally {
-      await this.close(handle);
+      await this.#calls.add(() => handle.close());
     }
   }
 
@@ -116,14 +111,14 @@ export class Folder {
   }
 
   /** `freeBytes` is infinite on a share that does not say. */
-  async disk(): Promise<{ type: number; freeBytes: number }> {
+  async disk(): Promise<{ freeBytes: number }> {
     const disk = await this.#share.call(() => fs.statfs(this.#at('.'))).catch(unless(UNSUPPORTED));
-    return { type: (disk?.type ?? 0) >>> 0, freeBytes: disk?.blocks ? disk.bavail * disk.bsize : Infinity };
+    return { freeBytes: disk?.blocks ? disk.bavail * disk.bsize : Infinity };
   }
 
   /** With this folder's permissions, since the server's umask would shut everyone else out. */
-  async makeFolder(name: string): Promise<void> {
-    const mode = await this.#mode(FOLDER_MODE_BITS);
+  async makeFolder(name: string, modeBits = FOLDER_MODE_BITS): Promise<void> {
+    const mode = await this.#mode(modeBits);
     const isNew = await this.#share.call(() => fs.mkdir(this.#at(name)).then(() => true, unless(['EEXIST'])));
     if (!isNew) return;
     await this.within([name], (made) => this.#share.call(() => made.#handle.chmod(mode).catch(unless(UNSUPPORTED))));
@@ -131,7 +126,7 @@ export class Folder {
   }
 
   /** A FIFO that has taken the file's place does not block the call. */
-  async openFile(name: string): Promise<OpenFile> {
+  async reading<Result>(name: string, work: (file: OpenFile) => Promise<Result>): Promise<Result> {
     const share = this.#share;
     const handle = await share.call(() => fs.open(this.#at(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY));
     async function* chunks(size: number): AsyncGenerator<Buffer> {
@@ -143,12 +138,7 @@ export class Folder {
         yield chunk.subarray(0, bytesRead);
       }
     }
-    return { chunks, stat: () => share.call(() => handle.stat({ bigint: true })), close: () => share.close(handle) };
-  }
-
-  async reading<Result>(name: string, work: (file: OpenFile) => Promise<Result>): Promise<Result> {
-    const file = await this.openFile(name);
-    return work(file).finally(file.close);
+    return share.holding(handle, () => work({ chunks, stat: () => share.call(() => handle.stat({ bigint: true })) }));
   }
 
   /** Resolves once the file and its name are on disk. Nobody else can read it before it is whole, and none can run it. */
@@ -202,8 +192,8 @@ export class Folder {
     }
   }
 
-  rename(from: string, to: string): Promise<void> {
-    return this.#share.call(() => fs.rename(this.#at(from), this.#at(to)));
+  rename(from: string, to: string, into: Folder = this): Promise<void> {
+    return this.#share.call(() => fs.rename(this.#at(from), into.#at(to)));
   }
 
   remove(name: string): Promise<void> {

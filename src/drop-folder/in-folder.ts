@@ -2,8 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
 import { type Folder, GONE, type OpenFile, type Share, unless } from './folder.js';
-import type { LateWrites } from './late-writes.js';
-import { IN } from './layout.js';
+import { IN, withinTaken } from './layout.js';
 import { splitPath, workingName } from './names.js';
 
 /** The file is gone, or is another. That is no fault: what lies there now is a new arrival. */
@@ -48,13 +47,22 @@ async function unchangedIn(folder: Folder, name: string, original: Original): Pr
   return stats;
 }
 
+/** For a file that has been renamed, which moves its change time. */
+export async function isUnchanged(
+  folder: Folder,
+  name: string,
+  stats: BigIntStats,
+  original: Original,
+): Promise<boolean> {
+  if (original.stamp.startsWith(`${coreOf(stats)} `)) return true;
+  return (await unchangedIn(folder, name, original).catch(unlessChanged)) !== undefined;
+}
+
 export class InFolder {
   readonly #share: Share;
-  readonly #lateWrites: LateWrites;
 
-  constructor(share: Share, lateWrites: LateWrites) {
+  constructor(share: Share) {
     this.#share = share;
-    this.#lateWrites = lateWrites;
   }
 
   /** Throws `Changed` unless the file has this stamp both before and after `read`. */
@@ -82,21 +90,42 @@ export class InFolder {
     await this.#beside(original.path, (folder, name) => unchangedIn(folder, name, original));
   }
 
-  /** It is renamed and then looked at again, because a new file may take its name between a look and a removal. */
-  async remove(original: Original): Promise<void> {
+  /**
+   * It is renamed and then looked at again, because a new file may take its name between a look and a removal.
+   * With `isKept` it is only put aside: in the folder for that, or else where it is, as on another file system.
+   */
+  async remove(original: Original, isKept: boolean): Promise<void> {
     const aside = workingName(original.id);
-    const removing = this.#beside(original.path, async (folder, name) => {
+    await this.ifBeside(original.path, async (folder, name) => {
       // A crash may have left it there.
       const wasAside = (await folder.stat(aside)) !== undefined;
       const before = await unchangedIn(folder, wasAside ? aside : name, original).catch(unlessChanged);
       if (!wasAside && !before) return;
       if (!wasAside) await folder.rename(name, aside);
       const after = await folder.stat(aside);
-      const isSame = before && after && coreOf(before) === coreOf(after);
-      await (isSame ? this.#lateWrites.remove(folder, aside, original.path, after) : folder.moveToFree(aside, name));
+      if (!before || !after || coreOf(before) !== coreOf(after)) await folder.moveToFree(aside, name);
+      // Under another hard link, nothing that is written to it is lost.
+      else if (!isKept || after.nlink > 1n) await folder.remove(aside);
+      else await withinTaken(this.#share, async (taken) => taken && folder.rename(aside, aside, taken)).catch(() => {});
       await folder.sync();
     });
-    await removing.catch(unlessChanged);
+  }
+
+  /** Gives a file that lies aside in `from` its name again. Its writer is not disturbed. */
+  putBack({ id, path }: Original, from: Folder): Promise<void> {
+    const { folders, name } = splitPath(path);
+    const aside = workingName(id);
+    return this.#share.within(IN, (top) =>
+      top.withinMade(folders, async (folder) => {
+        await from.rename(aside, aside, folder);
+        await folder.moveToFree(aside, name);
+      }),
+    );
+  }
+
+  /** Works in the folder of `path`, unless that has gone. */
+  ifBeside<Result>(path: string, work: (folder: Folder, name: string) => Promise<Result>): Promise<Result | undefined> {
+    return this.#beside(path, work).catch(unlessChanged);
   }
 
   #reading<Result>(path: string, work: (file: OpenFile) => Promise<Result>): Promise<Result> {

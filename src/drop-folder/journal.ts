@@ -1,5 +1,5 @@
 // How far each scanned file has come, so that a restart neither loses it nor delivers it twice.
-//   scanned -> settled (it is in out/ or the quarantine) -> no row (it has left in/, and is in a report)
+//   scanned -> settled (it is in out/ or the quarantine) -> taken (it has left in/, and is in a report) -> no row
 import type { Schema } from '../store/migrations.js';
 import type { Store } from '../store/store.js';
 import type { Original } from './in-folder.js';
@@ -36,6 +36,8 @@ export interface Move extends Original {
   entry: ScannedEntry;
   staged?: Staged;
   isSettled?: boolean;
+  /** Since then it lies aside, in case its writer goes on. */
+  takenAt?: number;
   /** The problem that has been reported. */
   problem?: string;
 }
@@ -50,7 +52,8 @@ export class Journal {
   }
 
   moves(): Move[] {
-    const rows = this.#store.all<{ move: string }>('SELECT move FROM drop_moves WHERE folder = ?', this.#folder);
+    const sql = 'SELECT move FROM drop_moves WHERE folder = ? ORDER BY rowid';
+    const rows = this.#store.all<{ move: string }>(sql, this.#folder);
     return rows.map(({ move }) => JSON.parse(move) as Move);
   }
 

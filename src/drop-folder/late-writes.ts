@@ -1,105 +1,91 @@
-// A copy by a program that we cannot see may pause for longer than we wait. It would then go on writing to a file that
-// has no name any more. So the files that were removed last stay open for a while, and one that changes is put back.
-import { randomUUID } from 'node:crypto';
-import type { BigIntStats } from 'node:fs';
+// A copy from another machine, or by a user whose programs we cannot see, may pause for longer than we wait. Deleting
+// its file would lose the rest. So a taken file is only put aside, where its writer can go on, and is deleted later.
 import type { Clock } from '../base/clock.js';
-import { MINUTE_MS } from '../base/units.js';
-import type { Folder, OpenFile, Share } from './folder.js';
-import { IN } from './layout.js';
-import { splitPath, workingName } from './names.js';
+import { HOUR_MS } from '../base/units.js';
+import type { Store } from '../store/store.js';
+import type { Folder, Share } from './folder.js';
+import { InFolder, isUnchanged } from './in-folder.js';
+import type { Journal, Move } from './journal.js';
+import { IN, withinTaken } from './layout.js';
+import { workingName } from './names.js';
+import { OutFolder } from './out-folder.js';
 
-const WATCH_MS = 10 * MINUTE_MS;
-const MAX_FILES = 128;
-/** ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlay. A share does not keep a removed file so, and a stick must unmount. */
-const LOCAL_DISKS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994, 0x794c7630];
+const KEEP_MS = HOUR_MS;
+const MAX_FILES = 10_000;
+/** The share rests for this many times as long as it took to look at them all. */
+const PAUSE_FACTOR = 10;
 
-interface Watched {
-  readonly path: string;
-  readonly file: OpenFile;
-  stats: BigIntStats;
-  changedAt: number;
-  hasChanged: boolean;
+interface LateWritesParts {
+  readonly store: Store;
+  readonly share: Share;
+  readonly journal: Journal;
+  readonly clock: Clock;
+  readonly settleMs: number;
 }
 
+/** `isWithdrawn` if the incomplete copy was still in out/. */
+type PutBackListener = (path: string, isWithdrawn: boolean) => Promise<void>;
+
 export class LateWrites {
-  readonly #share: Share;
-  readonly #clock: Clock;
-  readonly #settleMs: number;
-  readonly #watched = new Set<Watched>();
-  #allowedBytes = 0;
+  readonly #parts: LateWritesParts;
+  readonly #in: InFolder;
+  readonly #out: OutFolder;
+  /** By id, oldest first. */
+  readonly #watched = new Map<string, Move>();
+  #nextLookAt = 0;
 
-  constructor(share: Share, clock: Clock, settleMs: number) {
-    this.#share = share;
-    this.#clock = clock;
-    this.#settleMs = settleMs;
+  constructor(parts: LateWritesParts) {
+    this.#parts = parts;
+    this.#in = new InFolder(parts.share);
+    this.#out = new OutFolder(parts.share);
   }
 
-  /** Removes `name`, which lay at `path` and was taken as `stats` show it. */
-  async remove(folder: Folder, name: string, path: string, stats: BigIntStats): Promise<void> {
-    const { type, freeBytes } = await folder.disk();
-    if (!LOCAL_DISKS.includes(type) || stats.nlink > 1n) return folder.remove(name);
-    const file = await folder.openFile(name);
-    await folder.remove(name).catch(async (error: unknown) => {
-      await file.close();
-      throw error;
-    });
-    this.#watched.add({ path, file, stats, changedAt: this.#clock(), hasChanged: false });
-    this.#allowedBytes = freeBytes / 2;
-    await this.#trim();
+  watch(move: Move): void {
+    this.#watched.set(move.id, move);
   }
 
-  /** Tells `onPutBack` of each file that was written to and has settled again. */
-  async poll(onPutBack: (path: string) => Promise<void>): Promise<void> {
-    if (this.#watched.size === 0) return;
-    this.#allowedBytes = (await this.#share.within(IN, (top) => top.disk())).freeBytes / 2;
-    await this.#trim();
-    for (const watched of [...this.#watched]) {
-      const stats = await watched.file.stat().catch(() => undefined);
-      if (!stats || !this.#watched.has(watched)) continue;
-      const quietMs = this.#clock() - watched.changedAt;
-      if (stats.size !== watched.stats.size || stats.mtimeNs !== watched.stats.mtimeNs) {
-        Object.assign(watched, { stats, changedAt: this.#clock(), hasChanged: true });
-      } else if (watched.hasChanged && quietMs >= this.#settleMs) {
-        await this.#putBack(watched);
-        watched.hasChanged = false;
-        await onPutBack(watched.path);
-      } else if (!watched.hasChanged && quietMs >= WATCH_MS) {
-        await this.#release(watched);
+  isWatching(id: string): boolean {
+    return this.#watched.has(id);
+  }
+
+  async poll(onPutBack: PutBackListener): Promise<void> {
+    const { store, share, journal, clock, settleMs } = this.#parts;
+    const startedAt = performance.now();
+    if (this.#watched.size === 0 || startedAt < this.#nextLookAt) return;
+    const moves = [...this.#watched.values()];
+    const { freeBytes } = await share.within(IN, (top) => top.disk());
+    // They may take up as much of the disk as is left free.
+    let surplusBytes = (moves.reduce((sum, { size }) => sum + size, 0) - freeBytes) / 2;
+    const ended: Move[] = [];
+    await withinTaken(share, async (taken) => {
+      for (const [index, move] of moves.entries()) {
+        const isOver =
+          surplusBytes > 0 || moves.length - index > MAX_FILES || clock() - Number(move.takenAt) >= KEEP_MS;
+        if (isOver) surplusBytes -= move.size;
+        // One that cannot be read or moved just now is looked at again.
+        if (await this.#look(move, taken, isOver, onPutBack).catch(() => false)) ended.push(move);
       }
-    }
+    });
+    if (ended.length > 0) await store.write(() => ended.map((move) => journal.delete(move)));
+    for (const { id } of ended) this.#watched.delete(id);
+    this.#nextLookAt = performance.now() + Math.max(settleMs, PAUSE_FACTOR * (performance.now() - startedAt));
   }
 
-  async close(): Promise<void> {
-    for (const watched of [...this.#watched]) await this.#release(watched);
-  }
-
-  /** An open file keeps its blocks, so these get a share of the free space. A paused copy is among the latest. */
-  async #trim(): Promise<void> {
-    const idle = [...this.#watched].filter(({ hasChanged }) => !hasChanged);
-    let [count, bytes] = [0, 0];
-    const surplus = idle
-      .sort((a, b) => Number(b.stats.mtimeNs - a.stats.mtimeNs))
-      .filter(({ stats: { size } }) => {
-        if (count >= MAX_FILES || bytes + Number(size) > this.#allowedBytes) return true;
-        count++;
-        bytes += Number(size);
-        return false;
-      });
-    await Promise.all(surplus.map((watched) => this.#release(watched)));
-  }
-
-  async #release(watched: Watched): Promise<void> {
-    if (this.#watched.delete(watched)) await watched.file.close();
-  }
-
-  #putBack({ path, file, stats }: Watched): Promise<void> {
-    const { folders, name } = splitPath(path);
-    const draft = workingName(randomUUID());
-    return this.#share.within(IN, (top) =>
-      top.withinMade(folders, async (folder) => {
-        await folder.write(draft, file.chunks(Number(stats.size)));
-        await folder.moveToFree(draft, name);
-      }),
-    );
+  /** True once the file is no longer aside. */
+  async #look(move: Move, taken: Folder | undefined, isOver: boolean, onPutBack: PutBackListener): Promise<boolean> {
+    const aside = workingName(move.id);
+    const lookIn = async (folder: Folder): Promise<boolean | undefined> => {
+      const stats = await folder.stat(aside);
+      if (!stats) return undefined;
+      if (await isUnchanged(folder, aside, stats, move)) {
+        if (isOver) await folder.remove(aside);
+        return isOver;
+      }
+      const isWithdrawn = move.staged !== undefined && (await this.#out.withdraw({ ...move, path: move.staged.path }));
+      await this.#in.putBack(move, folder);
+      await onPutBack(move.path, isWithdrawn);
+      return true;
+    };
+    return (taken && (await lookIn(taken))) ?? (await this.#in.ifBeside(move.path, lookIn)) ?? true;
   }
 }

@@ -1,12 +1,23 @@
-// The three folders of a drop folder.
+// The folders of a drop folder.
 import { chmod, mkdir, realpath } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import type { Share } from './folder.js';
+import { type Folder, GONE, type Share, unless } from './folder.js';
 
 export const IN = 'in';
 export const OUT = 'out';
 export const REPORTS = 'reports';
 export const FOLDERS = [IN, OUT, REPORTS];
+const TAKEN = '.sallyport-taken';
+const PRIVATE = 0o700;
+
+/** Where taken files lie aside. `work` gets no folder if the server may not make one. */
+export function withinTaken<Result>(share: Share, work: (taken?: Folder) => Promise<Result>): Promise<Result> {
+  return share.open(async (root) => {
+    const canOpen = (): Promise<unknown> => root.within([TAKEN], async () => true).catch(unless([...GONE, 'EACCES']));
+    const isUsable = (await canOpen()) ?? (await root.makeFolder(TAKEN, PRIVATE).then(canOpen, () => false));
+    return isUsable ? root.within([TAKEN], work) : work();
+  });
+}
 
 /**
  * Makes those that are missing, and throws if one is not a folder. When all are missing, the share has probably gone

@@ -2,6 +2,7 @@
 // journalled, so a move can be taken up again wherever it broke off.
 import { randomUUID } from 'node:crypto';
 import type { Account } from '../accounts/principal.js';
+import type { Clock } from '../base/clock.js';
 import { MB } from '../base/units.js';
 import type { Alerts } from '../messaging/alerts.js';
 import type { FileContents } from '../messaging/files/file-contents.js';
@@ -41,6 +42,7 @@ interface MoverParts extends MoverNeeds {
   readonly journal: Journal;
   readonly batches: Batches;
   readonly lateWrites: LateWrites;
+  readonly clock: Clock;
   readonly signal: AbortSignal;
 }
 
@@ -67,7 +69,7 @@ export class Mover {
 
   constructor(parts: MoverParts) {
     this.#parts = parts;
-    this.#in = new InFolder(parts.share, parts.lateWrites);
+    this.#in = new InFolder(parts.share);
     this.#out = new OutFolder(parts.share);
   }
 
@@ -102,7 +104,7 @@ export class Mover {
 
   /** Resolves when the move is over. After a rejection it can be tried again. */
   async advance(move: Move, copy?: Spooled): Promise<void> {
-    const { store, journal, batches } = this.#parts;
+    const { store, journal, batches, lateWrites, clock } = this.#parts;
     const supply: Supply = async (write) => {
       await (copy ? write(chunksOf(copy.source)) : this.#in.reread(move, write));
       // What was scanned may have been the first part of a copy that has since gone on.
@@ -118,12 +120,16 @@ export class Mover {
       if (!(error instanceof Changed)) throw error;
       return store.write(() => journal.delete(move));
     }
-    if (!move.isReleased) await this.#in.remove(move);
+    // Malware does not stay on the share, and no more of it would change the verdict.
+    const isKept = !move.isReleased && !(move.entry.outcome === 'held' && move.entry.threatLevel === 'Malicious');
+    if (!move.isReleased) await this.#in.remove(move, isKept);
     await store.write(() => {
-      journal.delete(move);
+      if (isKept) journal.save(move, { takenAt: clock() });
+      else journal.delete(move);
       // A file that could not be removed at first has been reported already.
       if (!move.problem) batches.add(move.entry, move.versions);
     });
+    if (isKept) lateWrites.watch(move);
   }
 
   #release(move: Move): Promise<void> {

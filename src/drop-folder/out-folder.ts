@@ -2,6 +2,7 @@
 // So after a crash, a journalled draft that still has no other name is yet to be delivered, and any other has been.
 import type { Supply } from '../quarantine/intake.js';
 import { type Folder, GONE, type Share, unless } from './folder.js';
+import { isUnchanged, type Original } from './in-folder.js';
 import { OUT } from './layout.js';
 import { splitPath, workingName } from './names.js';
 
@@ -43,6 +44,21 @@ export class OutFolder {
 
   constructor(share: Share) {
     this.#share = share;
+  }
+
+  /** Removes a delivered file, unless it has been collected or changed. */
+  async withdraw(delivered: Original): Promise<boolean> {
+    const { folders, name } = splitPath(delivered.path);
+    const removing = this.#share.within(OUT, (out) =>
+      out.within(folders, async (folder) => {
+        const stats = await folder.stat(name);
+        if (!stats || !(await isUnchanged(folder, name, stats, { ...delivered, stamp: '' }))) return false;
+        await folder.remove(name);
+        return true;
+      }),
+    );
+    // Whatever keeps it there must not keep the whole file from following.
+    return removing.catch(() => false);
   }
 
   /** Resolves to the path that the file got. */

@@ -112,17 +112,49 @@ it('waits for a copy that pauses, and for a temporary name', async () => {
   await reported(root, 'c/', 5);
 });
 
-it('takes a file again when a writer that it cannot see goes on after a long pause', async () => {
-  fs.mkdirSync(join(inDir, 'late'));
-  // The server does not look among its own process's files.
-  const fd = fs.openSync(join(inDir, 'late/log.txt'), 'w');
+/** The server does not look among its own process's files, so to it this writer is on another machine. */
+async function pausedCopy(dropFolder: string, path: string) {
+  writeFiles(join(dropFolder, 'in'), { [path]: '' });
+  const fd = fs.openSync(join(dropFolder, 'in', path), 'w');
   fs.writeSync(fd, 'first');
-  await reported(root, 'late/', 1);
-  fs.writeSync(fd, 'second');
-  fs.closeSync(fd);
-  await reported(root, 'late/', 2);
-  expect(delivered('late')).toEqual({ 'log.txt': 'first', 'log (2).txt': 'firstsecond' });
-  expect((await admin.get('/api/alerts?type=drop_folder')).text).toContain('late/log.txt');
+  await reported(dropFolder, path, 1);
+  return async () => {
+    fs.writeSync(fd, 'second');
+    fs.closeSync(fd);
+    await reported(dropFolder, path, 2);
+  };
+}
+
+it.each(['one file system', 'another file system'])(
+  'replaces the first part of a paused copy, on %s',
+  async (where) => {
+    const rename = Folder.prototype.rename;
+    vi.spyOn(Folder.prototype, 'rename').mockImplementation(async function (this: Folder, from, to, into) {
+      if (where.startsWith('another') && into && !(await into.names()).includes(from)) throw failing('EXDEV');
+      return rename.call(this, from, to, into);
+    });
+    const finish = await pausedCopy(root, `${where}/log.txt`);
+    server.advance(30 * MINUTE_MS);
+    await sleep(200);
+    await finish();
+    expect(delivered(where)).toEqual({ 'log.txt': 'firstsecond' });
+    expect((await admin.get('/api/alerts?type=drop_folder')).text).toContain(`${where}/log.txt`);
+    server.advance(60 * MINUTE_MS);
+    const aside = () =>
+      [join(inDir, where), join(root, '.sallyport-taken')].flatMap((folder) => fs.readdirSync(folder));
+    await eventually(() => aside().length === 0);
+  },
+);
+
+it('loses none of a copy that pauses across a restart, and leaves what the receiver has put in its place', async () => {
+  const settings = { dropFolder: temporaryFolder(), dropSettleMs: 50 };
+  const first = await testServer({ settings });
+  const finish = await pausedCopy(settings.dropFolder, 'log.txt');
+  await first.stop();
+  writeFiles(settings.dropFolder, { 'out/log.txt': 'Their' });
+  await testServer({ settings, dataDir: first.dataDir });
+  await finish();
+  expect(filesIn(join(settings.dropFolder, 'out'))).toEqual({ 'log.txt': 'Their', 'log (2).txt': 'firstsecond' });
 });
 
 it.each([
@@ -142,7 +174,7 @@ it.each([
 
 it('scans and delivers once when a file cannot be removed, or the disk is full', async () => {
   const rename = vi.spyOn(Folder.prototype, 'rename').mockRejectedValue(failing('EROFS'));
-  const room = vi.spyOn(Folder.prototype, 'disk').mockResolvedValue({ type: 0, freeBytes: 0 });
+  const room = vi.spyOn(Folder.prototype, 'disk').mockResolvedValue({ freeBytes: 0 });
   drop({ 'e/stuck': 'Stuck' });
   expect(await reported(root, 'e/', 1)).toMatchObject([{ outcome: 'left', problem: expect.stringContaining('full') }]);
   expect(delivered('e')).toEqual({});
