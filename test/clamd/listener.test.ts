@@ -103,7 +103,7 @@ describe("another account's profile", () => {
     expect(await server.scan('text')).toBe('stream: Sallyport.Rejected.FileType FOUND\0');
   });
 
-  it('answers errors for a blocked address, a spent quota and a deleted profile', async () => {
+  it('answers errors for a blocked address, a spent quota, and keeps its profile from being deleted', async () => {
     const { id } = await tenant.create('/api/blocked-ips', { ip: '127.0.0.1' });
     expect(await server.scan('text')).toBe('stream: This account has blocked the address 127.0.0.1. ERROR\0');
     await tenant.delete(`/api/blocked-ips/${id}`);
@@ -114,8 +114,7 @@ describe("another account's profile", () => {
     );
     await server.admin.put('/api/plans/small', { maxScans: 100 });
 
-    await tenant.delete(profilePath);
-    expect(await server.scan('text')).toBe('stream: Profile not found ERROR\0');
+    expect(await tenant.delete(profilePath)).toMatchObject({ status: 409, text: expect.stringContaining('clamd') });
   });
 });
 

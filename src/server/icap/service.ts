@@ -108,7 +108,7 @@ export class IcapService {
       const { account, profileId } = this.#entrance.caller(undefined);
       return { ...this.#appliance.profiles.resolve(account.id, profileId), archivePasswords: undefined };
     } catch {
-      // The profile has been deleted. The answer that says so needs a tag too.
+      // The account has been deleted. The answer that says so needs a tag too.
       return undefined;
     }
   }

@@ -23,6 +23,7 @@ export class Entrance {
     } catch (error) {
       throw invalid(`Bad setting ${origin}Profile: ${messageOf(error)}`);
     }
+    if (this.#profile) appliance.profiles.pin(this.#profile.id, `The ${origin === 'icap' ? 'ICAP' : origin} listener`);
   }
 
   caller(address: string | undefined): ScanCaller {
