@@ -32,6 +32,7 @@ export interface EngineStatus {
   readonly technique?: Technique;
   readonly section?: Section;
   readonly options?: AnyOptionSpecs;
+  readonly scansHashes?: boolean;
 }
 
 export const isFailed = ({ state }: Pick<EngineStatus, 'state'>): boolean => state === 'failed';
@@ -73,7 +74,8 @@ export async function importEngine(source: EngineSource): Promise<Engine> {
 export function statusOf(source: EngineSource, state: EngineStatus['state'], engine?: Engine): EngineStatus {
   if (!engine) return { name: source.label, state, builtIn: source.builtIn };
   const { name, version, description, technique, section, options = {} } = engine;
-  return { name, state, builtIn: source.builtIn, version, description, technique, section, options };
+  const scansHashes = engine.scanHashes !== undefined;
+  return { name, state, builtIn: source.builtIn, version, description, technique, section, options, scansHashes };
 }
 
 export function failureOf(source: EngineSource, error: unknown, engine?: Engine): EngineStatus {

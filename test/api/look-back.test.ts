@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { DAY_MS, MINUTE_MS } from '../../src/base/units.js';
 import { zip } from '../support/archives.js';
 import { hashLine } from '../support/clamav.js';
@@ -111,6 +111,17 @@ it('notices a held file once it is released', async () => {
   await admin.post(`/api/files/${id}/release`, { reason: 'a mistake' });
   await lookBack();
   expect(await alertsOf(admin)).toMatchObject([{ details: { destination: 'entity:pump' } }]);
+});
+
+it('goes through history again for a list of hashes, but not for other content', async () => {
+  const { admin, appliance, list } = await site({ engines: ['threat-feeds', 'signatures'] });
+  await admin.scan(BAD);
+  await list(digest('sha256', 'unseen'));
+  const scans = vi.spyOn(appliance.pool, 'scan');
+  await list('rule unrelated { strings: $a = "nothing like it" condition: $a }', 'site.yar');
+  expect(scans).not.toHaveBeenCalled();
+  await list(md5);
+  expect(await alertsOf(admin)).toHaveLength(1);
 });
 
 it('notices a scan that was still running during the import', async () => {

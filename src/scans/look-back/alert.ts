@@ -44,9 +44,8 @@ function scanOf({ scanId, name, origin, address, source, destination, createdAt 
 function messageOf(latest: Row, { path, threat, description, isDefinite }: Listing, count: number): string {
   const { scanId, name, origin, address, source, destination, createdAt } = latest;
   const file = `${path ? `${short(path, 100)} in ` : ''}${short(name || 'an unnamed file', 100)}`;
-  const from = [source && short(withoutUrlSecrets(source)), address && (source ? `(client ${address})` : address)]
-    .filter(Boolean)
-    .join(' ');
+  const client = address && address !== source && address !== destination ? ` (client ${address})` : '';
+  const from = source ? short(withoutUrlSecrets(source)) + client : (address ?? '');
   const listedAs = threat
     ? `${short(threat, 80)} (${short(description ?? '', 100)})`
     : isDefinite

@@ -1,7 +1,9 @@
-// Goes through history whenever the engines' content has changed, however it did, and looks every hash up again. It
+// Goes through history whenever the lists of hashes have changed, however they did, and looks every hash up again. It
 // then follows new scans, since one that began under the old content may be recorded late. Its place is stored with
 // each slice's matches, so a restart resumes it.
+import { hash } from 'node:crypto';
 import { type Clock, toIso } from '../../base/clock.js';
+import { VERSION } from '../../base/package.js';
 import { MINUTE_MS, SECOND_MS } from '../../base/units.js';
 import type { ScanPool } from '../../engines/pool/pool.js';
 import type { Store } from '../../store/store.js';
@@ -46,10 +48,14 @@ export class LookBack {
     this.#dueAt = this.#parts.clock() + FOLLOW_INTERVAL_MS;
   }
 
-  /** Empty while nothing is imported or loaded. */
+  /** Names what a look-up depends on, so other content starts no pass. Empty while no list is imported or loaded. */
   #content(): string {
-    const { plan, fingerprint, engines = [] } = this.#parts.pool;
-    return plan?.content.length ? `${fingerprint} ${engines.filter(({ state }) => state === 'ready').length}` : '';
+    const { plan, engines = [] } = this.#parts.pool;
+    const lists = engines.flatMap(({ name, version, state, scansHashes }) => {
+      const sets = plan?.content.filter(({ engine }) => engine === name) ?? [];
+      return state === 'ready' && scansHashes && sets.length > 0 ? { version, sets, ...plan?.settings[name] } : [];
+    });
+    return lists.length > 0 ? hash('sha256', JSON.stringify([VERSION, lists])) : '';
   }
 
   /** A pass is finished before the next begins, so that frequent imports cannot keep it from the newest scans. */

@@ -22,6 +22,7 @@ export const engineSchema = z
     technique: z.enum(TECHNIQUES).optional(),
     section: z.enum(SECTIONS).optional(),
     options: z.record(z.string(), z.unknown()).optional().describe('What each option is, with its default.'),
+    scansHashes: z.boolean().optional().describe('Whether it can judge a file by its hashes alone.'),
   })
   .meta({ id: 'Engine' });
 const enginesSchema = z.object({ engines: z.array(engineSchema).readonly() });
