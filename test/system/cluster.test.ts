@@ -102,6 +102,12 @@ it('keeps the hashes of the members that a worker found', async () => {
   expect([typeof body.worker, scans]).toMatchObject(['string', [{ scanId: body.scanId }]]);
 });
 
+it("applies a profile's denied types on a worker", async () => {
+  const { body } = await (await admin.withProfile({ deniedTypes: ['sh'] })).scan(gzipSync('#!/bin/sh\n'));
+  expect(body).toMatchObject({ code: 'type_not_allowed', findings: [{ rule: 'denied-type' }] });
+  expect((await admin.get(`/api/scan/${body.scanId}`)).body.result.worker).toBeDefined();
+});
+
 it("applies a profile's options on a worker", async () => {
   const caller = await admin.withProfile({ engineOptions: { puppet: { level: 7 } }, disabledEngines: ['archives'] });
   const { body } = await caller.scan('!option');
