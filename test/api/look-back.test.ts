@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
+import { IcapClient, requestOf } from '../../bench/icap/client.js';
 import { DAY_MS, MINUTE_MS } from '../../src/base/units.js';
 import { zip } from '../support/archives.js';
 import { hashLine } from '../support/clamav.js';
@@ -99,6 +100,17 @@ it("keeps a URL's query out of the alert's message, which goes to syslog", async
   await appliance.scanner.scan({ account, requestId: 'r', origin: 'icap', source, destination: '10.0.0.7' }, file);
   await list(sha1);
   expect((await alertsOf(admin))[0].message).toContain('from https://files.example/a.txt, and went to 10.0.0.7.');
+});
+
+it("notices a Review that a listener's settings passed", async () => {
+  const { admin, list, icap } = await site({ settings: { icapPort: 0, icapReview: 'allow' } });
+  const client = new IcapClient(Number(icap.addresses[0]?.split(':')[1]));
+  const exchange = { icap: { Allow: 204 }, http: { 'Content-Encoding': 'unknown' }, body: Buffer.from(BAD) };
+  expect((await client.send(requestOf(exchange))).status).toBe(204);
+  client.socket.destroy();
+  expect((await admin.get('/api/account/history')).body.scans).toMatchObject([{ threatLevel: 'Suspicious' }]);
+  await list(md5);
+  expect(await alertsOf(admin)).toMatchObject([{ details: { origin: 'icap', destination: '127.0.0.1' } }]);
 });
 
 it('notices a held file once it is released', async () => {

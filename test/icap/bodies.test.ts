@@ -130,6 +130,14 @@ describe('a form', () => {
     expect([first.filename, first.fileHash === second.fileHash]).toEqual(['form', false]);
   });
 
+  it('leaves its files in the quarantine, but not its passwords', async () => {
+    await server.setProfile({ quarantineUploads: true });
+    expect(await post(`password=hunter2&${'a=b&'.repeat(60_000)}`, URL_ENCODED)).toBe(INCOMPLETE);
+    expect(await post(form(field('hunter2'), file('a.com', EICAR)))).toBe(NAME);
+    expect((await server.admin.get('/api/files?status=held')).body.files).toMatchObject([{ filename: 'a.com' }]);
+    await server.setProfile({ quarantineUploads: false });
+  });
+
   it("has the profile's types tested on its files, and not on its fields", async () => {
     await server.setProfile({ allowedTypes: ['zip'] });
     expect(await post(form(field('A title'), file('a.zip', zip({ 'a.txt': NOTE }))))).toBe(204);

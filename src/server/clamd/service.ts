@@ -147,9 +147,9 @@ export class ClamdService {
   }
 
   async #scan(caller: ScanCaller, file: Spooled, subject: string, peer: Peer, name = STREAM): Promise<string> {
-    const { scanner, spool, settings } = this.#appliance;
+    const { spool, settings } = this.#appliance;
     try {
-      const result = await scanner.scan(caller, { ...file, name, scanType: 'file' }, { signal: peer.gone });
+      const result = await this.#entrance.scan(caller, { ...file, name, scanType: 'file' }, { signal: peer.gone });
       return scanReply(result, settings.clamdReview, subject);
     } finally {
       await spool.discard(file);

@@ -7,6 +7,8 @@ import { decodeBase64, decodeHexEscapes } from '../../formats/mail/transfer-enco
 import { fileNameOf } from './http-message.js';
 
 export const MAX_PIECES = 1000;
+/** The name under which a form's short fields are scanned together. */
+export const SHORT_FIELDS = 'form';
 const MAX_FIELDS = 100_000;
 /** A shorter text is not scanned by itself, since it may be a password, whose hash history would then hold. */
 const MIN_LONE_FIELD_BYTES = 64;
@@ -54,7 +56,7 @@ export class Pieces {
     if (this.#shortFields.length === 0) return this.#pieces;
     // The last line is a salt, or a password could be guessed from the hash in history.
     const lines = [...this.#shortFields.map((field) => field.toString('latin1')), randomUUID()];
-    return [...this.#pieces, { name: 'form', bytes: Buffer.from(lines.join('\n'), 'latin1'), isText: true }];
+    return [...this.#pieces, { name: SHORT_FIELDS, bytes: Buffer.from(lines.join('\n'), 'latin1'), isText: true }];
   }
 }
 

@@ -15,6 +15,7 @@ import { Entrance } from '../keyless/entrance.js';
 import type { Peer } from '../keyless/peer.js';
 import { hasFailed, threatNameOf } from '../keyless/threat-name.js';
 import type { Body } from './body.js';
+import { SHORT_FIELDS } from './forms.js';
 import { type HttpMessage, httpMessageOf } from './http-message.js';
 import type { Opened, OpenRequest } from './open-body.js';
 import type { Stop } from './responses.js';
@@ -176,7 +177,9 @@ export class IcapService {
   ): Promise<Stop | undefined> {
     let stop: Stop | undefined;
     for (const file of files) {
-      const result = await this.#appliance.scanner.scan(caller, file, { signal });
+      // They may hold a password, so the quarantine does not keep them.
+      const holdsItself = file.isText && file.name === SHORT_FIELDS;
+      const result = await this.#entrance.scan(caller, file, { signal, holdsItself });
       if (result.safetyScore.recommendedAction === 'Block') return this.#stopFor(result);
       stop ??= this.#stopFor(result);
     }

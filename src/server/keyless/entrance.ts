@@ -2,10 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import type { Appliance } from '../../app/appliance.js';
 import { invalid, messageOf, Refusal, unavailable } from '../../base/errors.js';
+import { setDestination } from '../../scans/history.js';
 import type { ProfileRow } from '../../scans/profiles.js';
-import type { ScanCaller } from '../../scans/scanner.js';
+import type { HashedSubmission } from '../../scans/result.js';
+import type { ScanResult } from '../../scans/result-schema.js';
+import type { RunOptions, ScanCaller } from '../../scans/scanner.js';
 import { findProfile } from '../../scans/stored-policy.js';
 import { refusalOf } from '../answers.js';
+import { hasFailed } from './threat-name.js';
 
 export class Entrance {
   readonly #appliance: Appliance;
@@ -40,6 +44,17 @@ export class Entrance {
     if (address) blockedIps.assertNotBlocked(account, address);
     quota.assertLeft(account);
     dispatcher.assertRoom();
+  }
+
+  /** A Review that the listener's settings pass has gone through. History says so, and the look-back then covers it. */
+  scan(caller: ScanCaller, file: HashedSubmission, options: RunOptions): Promise<ScanResult> {
+    const { scanner, store, settings } = this.#appliance;
+    const passesReview = this.#origin === 'icap' ? settings.icapReview === 'allow' : settings.clamdReview === 'ok';
+    const alsoWrite = (result: ScanResult): void => {
+      if (!passesReview || result.safetyScore.recommendedAction !== 'Review' || hasFailed(result)) return;
+      setDestination(store, result.scanId, caller.destination ?? caller.address ?? 'a local client');
+    };
+    return scanner.scan(caller, file, { ...options, alsoWrite });
   }
 
   /** What a client may be told of an error. */
