@@ -6,6 +6,7 @@ await runSuites({
   'scan-command': () => import('./scan-command.js'),
   'scan-sizes': () => import('./scan-sizes.js'),
   'scan-latency': () => import('./scan-latency.js'),
+  fairness: () => import('./fairness.js'),
   clamav: () => import('./clamav.js'),
   icap: () => import('./icap.js'),
   payloads: () => import('./payloads.js'),

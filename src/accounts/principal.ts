@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { forbidden, Refusal } from '../base/errors.js';
+import type { Owner } from '../base/fairness/owner.js';
 import type { Permission } from './permissions.js';
 import type { Feature, Plan } from './plan-limits.js';
 
@@ -17,6 +18,8 @@ export interface Actor {
   readonly key?: { readonly id: string; readonly name: string };
   readonly user?: { readonly id: string; readonly email: string };
 }
+
+export const ownerOf = ({ account, key, user }: Actor): Owner => ({ account: account.id, key: (key ?? user)?.id });
 
 export const signedInUserSchema = z.object({
   id: z.string(),

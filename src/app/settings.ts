@@ -161,7 +161,7 @@ export const SERVER_SETTINGS = {
     .default(5000)
     .describe('time for which a dropped file must be unchanged'),
   reservedThreads: whole(0, 64).default(1).describe('further threads, for small scans while large ones hold the rest'),
-  queueLimit: whole(0, 1_000_000).default(1000).describe('scans that may wait for a thread'),
+  queueLimit: whole(0, 1_000_000).default(1000).describe('scans that one key may have waiting for a thread'),
   deferredLimit: whole(1, 10_000_000).default(10_000).describe('deferred scans that an account may have pending'),
   webhookQueueLimit: whole(1, 10_000_000).default(100_000).describe('webhook deliveries that may wait for a profile'),
   cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),

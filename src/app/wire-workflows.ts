@@ -16,7 +16,7 @@ import { Admission } from '../workflows/admission.js';
 import { AwsClients } from '../workflows/connectors/aws-clients.js';
 import { WorkflowCatalogue } from '../workflows/definitions/workflow-catalogue.js';
 import { LiveRuns } from '../workflows/engine/live-runs.js';
-import { Pacer } from '../workflows/engine/pacer.js';
+import { StepPacer } from '../workflows/engine/pacer.js';
 import type { EngineParts } from '../workflows/engine/parts.js';
 import { Scheduler } from '../workflows/engine/scheduler.js';
 import { Timers } from '../workflows/engine/timers.js';
@@ -114,7 +114,7 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
     usage: new Usage(store, clock),
     live: new LiveRuns(),
     slots: new Slots(settings.workflowSlots, Math.ceil(settings.workflowSlots * ACCOUNT_SHARE)),
-    pacer: new Pacer(),
+    pacer: new StepPacer(),
     timers: new Timers(clock),
     sandbox: new Sandbox(),
   };

@@ -100,3 +100,7 @@ export function unexaminedReport(content: Pick<ScanReport, 'sha256' | 'size' | '
     work: { items: 0, unpackedBytes: 0, engineMs: {} },
   };
 }
+
+/** About how long the scan held its thread. */
+export const threadMsOf = ({ work }: ScanReport): number =>
+  Object.values(work.engineMs).reduce((sum, ms) => sum + ms, 1);

@@ -24,7 +24,12 @@ export interface ScanJob {
   readonly engineOptions?: Readonly<Record<string, OptionValues>>;
   /** The caller's own deadline, in epoch milliseconds. */
   readonly answerBy?: number;
+  /** Set by the supervisor. The scan passes those that wait in the host, and may have a reserved thread. */
+  readonly priority?: Priority;
 }
+
+/** Whether the scan's whole account has no thread, or only its key. */
+export type Priority = 'account' | 'key';
 
 export interface Budgets {
   readonly maxDepth: number;
@@ -63,6 +68,16 @@ export function timeAllowedMs(budgets: Budgets, size: number): number {
 const LARGE_FILE_BYTES = MB;
 const LARGE_TEXT_BYTES = 64 * KB;
 
-export function isLarge({ size, request }: ScanJob): boolean {
-  return size > (request.scanText ? LARGE_TEXT_BYTES : LARGE_FILE_BYTES);
-}
+const LARGE_SCAN_MS = 50;
+/** As multiples of a large scan's least size. A reserved thread must soon be free again. */
+const MAX_PRIORITY_SIZE: Readonly<Record<Priority, number>> = { account: 16, key: 2 };
+
+const relativeSize = ({ size, request }: ScanJob): number =>
+  size / (request.scanText ? LARGE_TEXT_BYTES : LARGE_FILE_BYTES);
+
+export const isLarge = (job: ScanJob): boolean => relativeSize(job) > 1;
+
+export const estimatedMs = (job: ScanJob): number => 1 + relativeSize(job) * LARGE_SCAN_MS;
+
+export const fitsPriority = (job: ScanJob, priority: Priority): boolean =>
+  relativeSize(job) <= MAX_PRIORITY_SIZE[priority];

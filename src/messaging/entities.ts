@@ -5,7 +5,7 @@ import type { z } from 'zod';
 import type { AuditLog } from '../accounts/audit.js';
 import { changesBetween } from '../accounts/audit-changes.js';
 import type { IssuedKey, Keys } from '../accounts/keys.js';
-import type { Account, Principal } from '../accounts/principal.js';
+import { type Account, ownerOf, type Principal } from '../accounts/principal.js';
 import type { Roles } from '../accounts/roles.js';
 import type { Clock } from '../base/clock.js';
 import { toIso, toIsoOrNull } from '../base/clock.js';
@@ -130,7 +130,7 @@ export class Entities {
       const created = results.filter(({ status }) => status === 'created').length;
       this.#parts.audit.record(principal, 'bulk_create', 'entity', {}, { requested: candidates.length, created });
       return { results, created };
-    });
+    }, ownerOf(principal));
   }
 
   update(principal: Principal, id: string, changes: EntityChanges): Promise<Entity> {

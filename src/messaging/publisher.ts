@@ -1,6 +1,6 @@
 // Publishes messages. One commit holds the message, its deliveries, its effect on state, its usage and its events.
 
-import type { Account, Principal } from '../accounts/principal.js';
+import { type Account, ownerOf, type Principal } from '../accounts/principal.js';
 import { type Clock, toIso } from '../base/clock.js';
 import { invalid, Refusal, tooLarge } from '../base/errors.js';
 import { isObjectText, jsonWith, membersOf, objectOf } from '../base/json-text.js';
@@ -104,7 +104,7 @@ export class Publisher {
 
   /** Resolves once the message is on disk. */
   publish(device: Principal, message: Incoming): Promise<Accepted> {
-    return this.#parts.store.write(() => this.acceptOne(this.#senderOf(device), message));
+    return this.#parts.store.write(() => this.acceptOne(this.#senderOf(device), message), ownerOf(device));
   }
 
   /** Applies the messages in order. One that is refused, here or before, does not stop the others. */
@@ -122,7 +122,7 @@ export class Publisher {
       const count = outcomes.filter((outcome) => !(outcome instanceof Refusal)).length;
       if (count > 0) this.#end(intake, count);
       return outcomes;
-    });
+    }, ownerOf(device));
   }
 
   /** Inside a write. */

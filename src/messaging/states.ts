@@ -1,7 +1,9 @@
 // Each entity's table of keys and values, kept as JSON text.
+
 import type { Plan } from '../accounts/plan-limits.js';
 import type { Clock } from '../base/clock.js';
 import { invalid, tooLarge } from '../base/errors.js';
+import type { Owner } from '../base/fairness/owner.js';
 import { isObjectText, jsonWith, membersOf, objectOf } from '../base/json-text.js';
 import { KB } from '../base/units.js';
 import type { Outbox } from '../store/outbox.js';
@@ -56,7 +58,7 @@ export class States {
   set(
     entity: EntityRow,
     plan: Plan,
-    write: StateWrite,
+    write: StateWrite & { readonly owner?: Owner },
     alsoWrite?: (before: string, after: string) => void,
   ): Promise<string> {
     if (!isObjectText(write.data)) throw invalid('The request body must be a JSON object.');
@@ -66,7 +68,7 @@ export class States {
       const { state } = this.apply(entity, write);
       alsoWrite?.(before, state);
       return state;
-    });
+    }, write.owner);
   }
 
   /** Inside a write. It throws before it writes. */

@@ -1,7 +1,7 @@
 // What an authorised user can do with a held file, be it a transfer, a dropped file or an upload.
 // Each action leaves its reason in the audit log.
 import type { AuditLog } from '../accounts/audit.js';
-import type { Actor } from '../accounts/principal.js';
+import { type Actor, ownerOf } from '../accounts/principal.js';
 import { conflict, invalid } from '../base/errors.js';
 import type { Receiver } from '../messaging/files/downloads.js';
 import type { FileContents } from '../messaging/files/file-contents.js';
@@ -46,7 +46,7 @@ export class Quarantine {
     const { store, records, scans } = this.#parts;
     return store.write(() => {
       records.setStatus(this.#actOnHeld(actor, 'rescan', id, reason), 'pending');
-      store.afterCommit(() => scans.enqueue(actor.account.id, id));
+      store.afterCommit(() => scans.enqueue(ownerOf(actor), id));
       return records.viewOf(records.get(actor.account.id, id));
     });
   }

@@ -7,6 +7,8 @@ import type { Accounts } from '../accounts/accounts.js';
 import { Deletions } from '../base/backup-hold.js';
 import { toIso } from '../base/clock.js';
 import { messageOf, unavailable } from '../base/errors.js';
+import { FairRunner } from '../base/fairness/fair-runner.js';
+import type { Owner } from '../base/fairness/owner.js';
 import type { Logger } from '../base/log.js';
 import { MB, SECOND_MS } from '../base/units.js';
 import type { Spool, Spooled } from '../store/spool.js';
@@ -14,7 +16,7 @@ import type { Store } from '../store/store.js';
 import { Attempts } from './attempts.js';
 import type { ScanTicket } from './history.js';
 import type { Quota } from './quota.js';
-import type { ScanCaller, Scanner } from './scanner.js';
+import { ownerOfScan, type ScanCaller, type Scanner } from './scanner.js';
 
 /** A larger upload is deferred unless the caller asks to wait. */
 export const AUTO_DEFER_BYTES = 25 * MB;
@@ -77,15 +79,12 @@ export class DeferredScans {
   readonly #folder: string;
   readonly #deletions: Deletions;
   readonly #attempts: Attempts;
-  /** The ids that wait, by account. Accounts take turns, so that one's backlog does not hold up another's file. */
-  readonly #waiting = new Map<string, string[]>();
-  readonly #running = new Set<Promise<void>>();
-  #concurrency: number;
+  readonly #runner: FairRunner;
   #isStopped = false;
 
   constructor(parts: DeferredParts) {
     this.#parts = parts;
-    this.#concurrency = parts.concurrency;
+    this.#runner = new FairRunner(parts.concurrency, 1);
     this.#attempts = new Attempts(parts.store, parts.scanner, 'pending_scans');
     this.#folder = join(parts.dataDir, PENDING_FILES.folder);
     this.#deletions = new Deletions(parts.dataDir);
@@ -99,7 +98,7 @@ export class DeferredScans {
     for (const name of readdirSync(this.#folder)) if (!known.has(name)) void this.#discard(name);
     for (const row of rows) {
       this.#parts.quota.hold(row.account_id);
-      this.#enqueue(row.account_id, row.id);
+      this.#enqueue({ account: row.account_id }, row.id);
     }
   }
 
@@ -130,7 +129,7 @@ export class DeferredScans {
       await rm(this.#pathOf(scanId), { force: true });
       throw error;
     }
-    this.#enqueue(accountId, scanId);
+    this.#enqueue(ownerOfScan(caller), scanId);
     return ticket;
   }
 
@@ -152,52 +151,35 @@ export class DeferredScans {
   }
 
   setConcurrency(concurrency: number): void {
-    this.#concurrency = concurrency;
-    for (let free = concurrency - this.#running.size; free > 0; free--) this.#startNext();
+    this.#runner.setConcurrency(concurrency);
   }
 
   /** Starts no more scans, and resolves when the running ones have ended or been cut off. */
   async stop(): Promise<void> {
     this.#isStopped = true;
-    await Promise.all(this.#running);
+    await this.#runner.idle();
   }
 
   #pathOf(scanId: string): string {
     return join(this.#folder, scanId);
   }
 
-  #enqueue(accountId: string, scanId: string): void {
-    const ids = this.#waiting.get(accountId) ?? [];
-    ids.push(scanId);
-    this.#waiting.set(accountId, ids);
-    this.#startNext();
+  #enqueue(owner: Owner, scanId: string): void {
+    void this.#runner.run(owner, () => this.#finish(owner, scanId));
   }
 
-  #startNext(): void {
-    const [next] = this.#waiting;
-    if (!next || this.#isStopped || this.#running.size >= this.#concurrency) return;
-    const [accountId, ids] = next;
-    const scanId = ids.shift() as string;
-    this.#waiting.delete(accountId);
-    if (ids.length > 0) this.#waiting.set(accountId, ids);
-    const running = this.#finish(accountId, scanId).finally(() => {
-      this.#running.delete(running);
-      this.#startNext();
-    });
-    this.#running.add(running);
-  }
-
-  async #finish(accountId: string, scanId: string): Promise<void> {
+  async #finish(owner: Owner, scanId: string): Promise<void> {
+    if (this.#isStopped) return;
     const { quota, log } = this.#parts;
     try {
-      await this.#scan(scanId);
+      await this.#scan(owner, scanId);
     } catch (error) {
       if (this.#isStopped) return;
       log.error({ scanId, reason: messageOf(error) }, 'a deferred scan will be tried again');
-      setTimeout(() => this.#enqueue(accountId, scanId), RETRY_MS).unref();
+      setTimeout(() => this.#enqueue(owner, scanId), RETRY_MS).unref();
       return;
     }
-    quota.release(accountId);
+    quota.release(owner.account);
     await this.#discard(scanId);
   }
 
@@ -206,7 +188,7 @@ export class DeferredScans {
     return this.#deletions.remove(this.#pathOf(scanId)).catch(() => {});
   }
 
-  async #scan(scanId: string): Promise<void> {
+  async #scan(owner: Owner, scanId: string): Promise<void> {
     const { store, accounts, scanner } = this.#parts;
     const row = store.get<Row>('SELECT * FROM pending_scans WHERE id = ?', scanId);
     const account = row && accounts.find(row.account_id);
@@ -218,7 +200,12 @@ export class DeferredScans {
         account,
         ticketOf(row),
         { scanType: 'file', source: { path }, ...file },
-        { bypassLimit: true, failWith, alsoWrite: () => store.run('DELETE FROM pending_scans WHERE id = ?', scanId) },
+        {
+          owner,
+          bypassLimit: true,
+          failWith,
+          alsoWrite: () => store.run('DELETE FROM pending_scans WHERE id = ?', scanId),
+        },
       );
     const giveUp = (why: string): Promise<unknown> => run(`The scan could not run: ${why}`);
     const scan = (): Promise<unknown> =>

@@ -1,6 +1,7 @@
 // Gets the engines' report on a job: from the cache, from the pool or a worker, or the reason why there is none.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import type { Owner } from '../base/fairness/owner.js';
 import { type ScanReport, unexaminedReport } from '../base/scan-report.js';
 import { MB } from '../base/units.js';
 import type { ScanJob } from '../engines/job.js';
@@ -18,6 +19,8 @@ const UNKNOWN_TYPE = { id: 'unknown', mime: 'application/octet-stream', extensio
 export type HashedJob = ScanJob & { readonly sha256: string };
 
 export interface ExamineOptions {
+  /** Default: the account, with no key. */
+  readonly owner?: Owner;
   /** Withdraws the scan while it is still waiting for a thread. */
   readonly signal?: AbortSignal;
   readonly bypassLimit?: boolean;
@@ -82,7 +85,8 @@ export class Examiner {
     }
   }
 
-  async #scan(accountId: string, job: HashedJob, { signal, bypassLimit }: ExamineOptions): Promise<Examination> {
+  async #scan(accountId: string, job: HashedJob, options: ExamineOptions): Promise<Examination> {
+    const { owner = { account: accountId }, signal, bypassLimit } = options;
     const beforeRun = (): void => {
       signal?.throwIfAborted();
       const reason = this.#culprits.errorOf(accountId, job, this.#pool.fingerprint);
@@ -90,7 +94,7 @@ export class Examiner {
     };
     try {
       beforeRun();
-      return await this.#dispatcher.scan(job, { beforeRun, bypassLimit });
+      return await this.#dispatcher.scan(job, { owner, beforeRun, bypassLimit });
     } catch (error) {
       if (!(error instanceof ScanFailure)) throw error;
       // Engines that were loaded meanwhile may be the mended ones.

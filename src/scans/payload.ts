@@ -57,7 +57,7 @@ export function contextOf(context: PayloadRequest['context']): HashedSubmission[
   return typeof context === 'string' || Array.isArray(context) ? context : [context];
 }
 
-export function submissionOfPayload(request: PayloadRequest): HashedSubmission {
+export function submissionOfPayload(request: PayloadRequest, arrivedAt = Date.now()): HashedSubmission {
   const isText = request.encoding !== 'base64';
   const bytes = isText ? Buffer.from(request.payload) : decodeBase64(request.payload);
   if (bytes.length > MAX_PAYLOAD_BYTES) throw tooLarge(`The payload is larger than ${MAX_PAYLOAD_BYTES / MB} MB.`);
@@ -71,6 +71,6 @@ export function submissionOfPayload(request: PayloadRequest): HashedSubmission {
     kind: request.kind ?? undefined,
     context: contextOf(request.context),
     redact: request.redact ?? undefined,
-    answerBy: request.timeoutMs ? Date.now() + request.timeoutMs : undefined,
+    answerBy: request.timeoutMs ? arrivedAt + request.timeoutMs : undefined,
   };
 }

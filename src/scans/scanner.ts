@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Account } from '../accounts/principal.js';
 import type { Clock } from '../base/clock.js';
+import type { Owner } from '../base/fairness/owner.js';
 import type { Tally } from '../base/tally.js';
 import { NOT_FOR_REDACTION } from '../engines/redaction/redactor.js';
 import type { Store } from '../store/store.js';
@@ -20,7 +21,14 @@ export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'a
   readonly account: Account;
   /** Default: the account's default profile. */
   readonly profileId?: string;
+  /** The key or user that asks. Without one, the entrance takes its turns as one key. */
+  readonly keyId?: string;
 }
+
+export const ownerOfScan = ({ account, keyId, origin }: ScanCaller): Owner => ({
+  account: account.id,
+  key: keyId ?? origin,
+});
 
 export interface RunOptions extends ExamineOptions {
   /** Runs in the scan's own commit, for a caller whose record must not part from the scan's. */
@@ -86,19 +94,20 @@ export class Scanner {
   async scan(caller: ScanCaller, submission: HashedSubmission, options: RunOptions = {}): Promise<ScanAnswer> {
     const ticket = this.admit(caller);
     try {
-      return await this.run(caller.account, ticket, submission, options);
+      return await this.run(caller.account, ticket, submission, { ...options, owner: ownerOfScan(caller) });
     } finally {
       this.#parts.quota.release(ticket.accountId);
     }
   }
 
   /** Redacts a text whose parts have been scanned, so nothing is recorded or charged. Undefined if it cannot. */
-  async redact({ account, profileId }: ScanCaller, text: string, signal: AbortSignal): Promise<string | undefined> {
+  async redact(caller: ScanCaller, text: string, signal: AbortSignal): Promise<string | undefined> {
+    const { account, profileId } = caller;
     const profile = this.#parts.profiles.resolve(account.id, profileId);
     const submission = submissionOfPayload({ payload: text, redact: true });
     const disabledEngines = [...profile.disabledEngines, ...NOT_FOR_REDACTION];
     const job = { ...jobFor(submission, { ...profile, disabledEngines }), sha256: submission.sha256 };
-    return redactedTextOf(await this.#parts.examiner.examine(account.id, job, { signal }));
+    return redactedTextOf(await this.#parts.examiner.examine(account.id, job, { signal, owner: ownerOfScan(caller) }));
   }
 
   /** The rest of a scan that has been admitted. When `signal` aborts, nothing is recorded or charged. */
@@ -126,7 +135,7 @@ export class Scanner {
     // Payloads are never kept, and of an oversized file there is only the start.
     const isWhole = submission.scanType === 'file' && !submission.oversized;
     const keeper = profile.quarantineUploads && isStopped && isWhole && !options.holdsItself && this.keeper;
-    await (keeper ? keeper(ticket, submission, result, record) : store.write(record));
+    await (keeper ? keeper(ticket, submission, result, record) : store.write(record, options.owner));
     metrics.scanRecorded(ticket.origin, result.safetyScore, result.scanTimeMs);
     return answerOf(result, examination);
   }

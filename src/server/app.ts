@@ -9,6 +9,7 @@ import { BodyReader } from './body.js';
 import { serveDashboard } from './dashboard.js';
 import { dispatch } from './dispatch.js';
 import { TrustedProxies } from './forwarded.js';
+import { RequestPacer } from './request-pacer.js';
 import type { Route } from './route.js';
 import { allRoutes } from './routes/index.js';
 
@@ -77,10 +78,12 @@ export function createApp(appliance: Appliance): Express {
   const routes = allRoutes(appliance);
   const bodies = new BodyReader();
   const proxies = new TrustedProxies(appliance.settings.trustedProxies);
-  for (const route of routes) app[route.method](route.path, dispatch(appliance, proxies, bodies, route));
+  const pacer = new RequestPacer();
+  for (const route of routes) app[route.method](route.path, dispatch({ appliance, proxies, bodies, pacer }, route));
   app.use(serveDashboard());
   app.use(refuseUnknown(routes));
-  app.use((error: unknown, request: Request, response: Response, _next: NextFunction) => {
+  app.use(async (error: unknown, request: Request, response: Response, _next: NextFunction) => {
+    await pacer.refuse(response.locals.principal as Principal | undefined);
     sendError(response, error, response.locals.requestId as string, appliance.log);
     drain(request);
   });

@@ -1,19 +1,18 @@
 // Reads JSON bodies, within limits of size, depth and of memory across all requests.
-import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Readable, Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
 import { invalid, messageOf, Refusal, tooLarge, unavailable } from '../base/errors.js';
+import { Holdings } from '../base/fairness/holdings.js';
+import type { Owner } from '../base/fairness/owner.js';
 import { measureJson } from '../base/json-shape.js';
 import { KB, MB } from '../base/units.js';
-import { decodeText, markedCharset } from '../formats/encoding.js';
+import { BodyBytes, SMALL_BODY_BYTES } from './body-bytes.js';
 
 export const DEFAULT_MAX_BODY_BYTES = MB;
 export const MAX_JSON_DEPTH = 64;
 export const MAX_JSON_VALUES = 1_000_000;
 const MAX_BUFFERED_BYTES = 256 * MB;
-/** Bodies up to this size are never refused for want of memory, so large ones cannot crowd out ordinary calls. */
-const SMALL_BODY_BYTES = 64 * KB;
 
 export const bodyCutShort = (): Refusal => invalid('The request body ended early.');
 
@@ -57,71 +56,89 @@ export function parseJson(text: string, maxDepth?: number): unknown {
   }
 }
 
-function decode(bytes: Buffer): string {
-  // Windows tools save JSON as UTF-16, with a byte order mark.
-  if (isUtf8(bytes) || markedCharset(bytes)?.startsWith('utf-16')) return decodeText(bytes);
-  throw invalid('The request body is not valid UTF-8.');
+interface Intake {
+  readonly maxBytes: number;
+  readonly oversized: () => Refusal;
+  /** Throws unless the body may be this large. */
+  readonly reserve: (bytes: number) => void;
+}
+
+function collect(
+  source: Readable,
+  { maxBytes, oversized, reserve }: Intake,
+  broken: () => Refusal,
+): Promise<BodyBytes> {
+  const body = new BodyBytes(maxBytes);
+  return new Promise((resolve, reject) => {
+    const refuse = (error: unknown): void => {
+      source.off('data', take);
+      body.discard();
+      reject(error);
+    };
+    const take = (chunk: Buffer): void => {
+      try {
+        if (body.size + chunk.length > maxBytes) throw oversized();
+        reserve(body.size + chunk.length);
+        body.append(chunk);
+      } catch (error) {
+        refuse(error);
+      }
+    };
+    source
+      .on('data', take)
+      .once('end', () => resolve(body))
+      .once('error', () => (source.readableEnded ? undefined : refuse(broken())));
+  });
 }
 
 export class BodyReader {
-  #bufferedBytes = 0;
+  readonly #held = new Holdings();
 
   /** The content type is not looked at, so that a bare `curl -d` works. `maxBytes` bounds the inflated size too. */
-  async text(
+  async read(
+    owner: Owner,
     request: IncomingMessage,
     response: ServerResponse,
     maxBytes: number,
     oversized = (): Refusal => tooLarge(`The request body is larger than ${Math.ceil(maxBytes / KB)} KB.`),
-  ): Promise<string> {
+  ): Promise<BodyBytes> {
     const encoding = encodingOf(request);
     const decompressor = decompressorFor(encoding, response);
-    if (Number(request.headers['content-length']) > maxBytes) throw oversized();
-    const bytes = await this.#collect(request, response, maxBytes, oversized, bodyCutShort);
-    if (!decompressor || bytes.length === 0) return decode(bytes);
-    // Only once it has all arrived, so that a slow client holds no decompressor's memory.
-    const inflating = decompressor().end(bytes);
-    const damaged = (): Refusal => invalid(`The request body is not valid ${encoding}.`);
+    const declaredBytes = Number(request.headers['content-length'] ?? 0);
+    if (declaredBytes > maxBytes) throw oversized();
+    const intake = { maxBytes, oversized, reserve: this.#reservationFor(owner, response) };
+    intake.reserve(declaredBytes);
+    const body = await collect(request, intake, bodyCutShort);
+    if (!decompressor || body.size === 0) return body;
+    // Only once it has all arrived, so that a slow client holds no decompressor's memory. It gets a copy, since it
+    // may still be reading on another thread when it is refused.
+    const inflating = decompressor().end(Buffer.from(body.view()));
+    body.discard();
     try {
-      return decode(await this.#collect(inflating, response, maxBytes, oversized, damaged));
+      return await collect(inflating, intake, () => invalid(`The request body is not valid ${encoding}.`));
     } finally {
       inflating.destroy();
     }
   }
 
-  async #collect(
-    source: Readable,
-    response: ServerResponse,
-    maxBytes: number,
-    oversized: () => Refusal,
-    broken: () => Refusal,
-  ): Promise<Buffer> {
-    const chunks: Buffer[] = [];
-    let size = 0;
+  /** A body counts until it is answered. Small ones do not, so that large ones cannot crowd out ordinary calls. */
+  #reservationFor(owner: Owner, response: ServerResponse): Intake['reserve'] {
     let counted = 0;
-    await new Promise<void>((resolve, reject) => {
-      const refuse = (refusal: Refusal): void => {
-        source.off('data', take);
-        reject(refusal);
-      };
-      const take = (chunk: Buffer): void => {
-        chunks.push(chunk);
-        size += chunk.length;
-        if (size > maxBytes) refuse(oversized());
-        // After its `close`, nothing would give the counted bytes back.
-        else if (response.closed) refuse(bodyCutShort());
-        else if (size > SMALL_BODY_BYTES) count();
-      };
-      const count = (): void => {
-        if (counted === 0) response.once('close', () => (this.#bufferedBytes -= counted));
-        this.#bufferedBytes += size - counted;
-        counted = size;
-        if (this.#bufferedBytes > MAX_BUFFERED_BYTES) refuse(unavailable('busy', 'Too many large requests are open.'));
-      };
-      source
-        .on('data', take)
-        .once('end', resolve)
-        .once('error', () => reject(broken()));
-    });
-    return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+    const count = (bytes: number): void => {
+      this.#held.add(owner, bytes - counted);
+      counted = bytes;
+    };
+    return (bytes) => {
+      if (bytes <= Math.max(counted, SMALL_BODY_BYTES)) return;
+      // After its `close`, nothing would give the counted bytes back.
+      if (response.closed) throw bodyCutShort();
+      if (!this.#held.hasRoom(owner, MAX_BUFFERED_BYTES)) {
+        // At once, or all the bodies that grow beside this one would be refused with it.
+        count(0);
+        throw unavailable('busy', 'Too many large requests are open.');
+      }
+      if (counted === 0) response.once('close', () => count(0));
+      count(bytes);
+    };
   }
 }

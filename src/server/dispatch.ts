@@ -2,16 +2,23 @@
 import type { Request, RequestHandler, Response } from 'express';
 import type { z } from 'zod';
 import { BLOCKED_PERMISSIONS } from '../accounts/blocked-ips.js';
-import { type Principal, requireFeature, requireOperator, requirePermission } from '../accounts/principal.js';
+import { ownerOf, type Principal, requireFeature, requireOperator, requirePermission } from '../accounts/principal.js';
 import type { Appliance } from '../app/appliance.js';
 import { invalid } from '../base/errors.js';
+import { NOBODY } from '../base/fairness/owner.js';
+import { MB } from '../base/units.js';
 import { describeIssues } from '../base/validation.js';
 import { sendJson } from './answers.js';
 import { authenticate, bearerTokenOf } from './authenticate.js';
-import { type BodyReader, DEFAULT_MAX_BODY_BYTES, parseJson } from './body.js';
+import { type BodyReader, bodyCutShort, DEFAULT_MAX_BODY_BYTES, parseJson } from './body.js';
+import type { BodyBytes } from './body-bytes.js';
 import { handleTagged } from './entity-tags.js';
 import type { Site, TrustedProxies } from './forwarded.js';
+import type { RequestPacer } from './request-pacer.js';
 import { type Call, Reply, type Route } from './route.js';
+
+/** About 10 ms of parsing. */
+const LARGE_BODY_BYTES = MB;
 
 export function check<Value>(
   schema: z.ZodType<Value>,
@@ -64,13 +71,31 @@ class WithSignal {
   }
 }
 
-export function dispatch(
-  appliance: Appliance,
-  proxies: TrustedProxies,
-  bodies: BodyReader,
-  route: Route,
-): RequestHandler {
-  const { parseBody = parseJson, maxBodyBytes = DEFAULT_MAX_BODY_BYTES, status = 200, record } = route;
+/** What all routes share. */
+export interface DispatchParts {
+  readonly appliance: Appliance;
+  readonly proxies: TrustedProxies;
+  readonly bodies: BodyReader;
+  readonly pacer: RequestPacer;
+}
+
+type Unparsed = Omit<Call, 'body' | 'text'>;
+
+/** Not async, since a function that waits keeps its variables, and with them the body in all its forms. */
+function handle({ store }: Appliance, route: Route, unparsed: Unparsed, bytes: BodyBytes | undefined): unknown {
+  const { parseBody = parseJson, record } = route;
+  const text = bytes?.takeText() ?? '';
+  const call = Object.assign(unparsed, {
+    text,
+    body: route.body && check(route.body, parseBody(text), route.refuseBody),
+  });
+  const isLookup = call.principal && (route.isLookup ?? route.method === 'get');
+  const run = (): unknown => (record ? handleTagged(store, route, record, call) : route.handle(call));
+  return isLookup ? store.readingFor(ownerOf(call.principal), run) : run();
+}
+
+export function dispatch({ appliance, proxies, bodies, pacer }: DispatchParts, route: Route): RequestHandler {
+  const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, status = 200 } = route;
   return async (request: Request, response: Response): Promise<void> => {
     const address = proxies.callerOf(request);
     const site = (): Site => proxies.siteOf(request);
@@ -78,22 +103,32 @@ export function dispatch(
     const principal = isOpen ? undefined : authenticate(appliance, request, site, route.keyHeader);
     response.locals.principal = principal;
     if (principal) authorise(appliance, route, principal, address);
+    const owner = principal ? ownerOf(principal) : NOBODY;
     const query = route.query && check(route.query, request.query);
-    const text =
-      route.body || route.textBody ? await bodies.text(request, response, maxBodyBytes, route.refuseLargeBody) : '';
-    const body = route.body && check(route.body, parseBody(text), route.refuseBody);
-    const call: Call = Object.assign(new WithSignal(response), {
-      principal: principal as Principal,
-      id: String(request.params.id ?? Object.values(request.params)[0] ?? ''),
-      query,
-      body,
-      text,
-      requestId: response.locals.requestId as string,
-      address,
-      site,
-      request,
-    });
-    const answer = await (record ? handleTagged(appliance.store, route, record, call) : route.handle(call));
+    const bytes =
+      (route.body || route.textBody) &&
+      (await bodies.read(owner, request, response, maxBodyBytes, route.refuseLargeBody));
+    const handleLarge = bytes && bytes.size > LARGE_BODY_BYTES ? route.handleLarge : undefined;
+    const turn = pacer.admit(owner, handleLarge ? 0 : (bytes?.size ?? 0));
+    if (turn) {
+      await turn;
+      // A handler would wait for ever on a stream that has already failed.
+      if (!bytes && request.destroyed) throw bodyCutShort();
+    }
+    // No variable holds the call, which is about to hold the body.
+    const begin = (): Unparsed =>
+      Object.assign(new WithSignal(response), {
+        principal: principal as Principal,
+        id: String(request.params.id ?? Object.values(request.params)[0] ?? ''),
+        query,
+        requestId: response.locals.requestId as string,
+        address,
+        site,
+        request,
+      });
+    const answer = await (bytes && handleLarge
+      ? handleLarge(begin(), bytes)
+      : handle(appliance, route, begin(), bytes));
     if (response.headersSent) return;
     if (answer instanceof Reply) sendJson(response, answer.status, answer.body);
     else sendJson(response, status, answer);

@@ -7,6 +7,7 @@ import type { Feature } from '../accounts/plan-limits.js';
 import type { Principal } from '../accounts/principal.js';
 import type { RateLimit } from '../accounts/rate-limiter.js';
 import type { Refusal } from '../base/errors.js';
+import type { BodyBytes } from './body-bytes.js';
 import type { Site } from './forwarded.js';
 
 /** A permission, or: nobody need be signed in, anybody who is, or only the operator. */
@@ -80,6 +81,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   readonly admit?: (principal: Principal) => void;
   /** Gives the answer an `ETag`, and makes a change or deletion heed `If-Match`. */
   readonly record?: TaggedRecord;
+  /** Whether it may use the reader threads, where it takes its caller's turns. Default: true for GET. */
+  readonly isLookup?: boolean;
   readonly query?: z.ZodType<Query>;
   /** The JSON body. */
   readonly body?: z.ZodType<Body>;
@@ -101,6 +104,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   readonly produces?: readonly string[];
   readonly otherAnswers?: Readonly<Record<number, z.ZodType>>;
   handle(call: Call<Query, Body>): Returned<Answer> | Promise<Returned<Answer>>;
+  /** In place of `handle`, for a body that would take too long to parse on the server's thread. */
+  handleLarge?(call: Omit<Call<Query>, 'body' | 'text'>, body: BodyBytes): Promise<Returned<Answer>>;
 }
 
 /** Returns `definition` unchanged; it exists so that the handler's types are inferred from the schemas. */

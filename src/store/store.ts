@@ -1,25 +1,28 @@
 // The one writing connection. Writes of one event-loop turn share a commit, and nobody is answered before it.
+// When they are too many for one, their owners take turns.
 
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { Piscina } from 'piscina';
+import { AsyncScope } from '../base/async-scope.js';
 import { unavailable } from '../base/errors.js';
-import { builtPath } from '../base/package.js';
+import { FairQueue } from '../base/fairness/fair-queue.js';
+import { NOBODY, type Owner } from '../base/fairness/owner.js';
+import { TimeSlice } from '../base/fairness/time-slice.js';
 import { MB } from '../base/units.js';
 import type { Page, PageQuery } from '../base/validation.js';
 import { type ListFields, orderOf, searchIn } from './listing.js';
 import { dueMigrations, migrate, type Schema } from './migrations.js';
 import { type Parameters, Queries, whereClause } from './queries.js';
 import type { ReadTask } from './reader-thread.js';
+import { READER_THREAD, Readers } from './readers.js';
 
 export const databasePath = (dataDir: string): string => join(dataDir, 'sallyport.db');
 
 const WAL_KEPT_BYTES = 32 * MB;
-const READER_THREAD = builtPath('store/reader-thread.js');
 
 interface Write {
+  readonly owner: Owner;
   readonly check: (() => void) | undefined;
   readonly work: () => unknown;
   readonly resolve: (result: never) => void;
@@ -61,15 +64,17 @@ function open(path: string, schemas: readonly Schema[]): Database.Database {
 }
 
 export class Store extends Queries {
-  #pending: Write[] = [];
+  /** Writes with no owner may depend on each other, so they keep their order, and none waits for a later commit. */
+  readonly #ownerless: Write[] = [];
+  readonly #owned = new FairQueue<Write>();
+  readonly #slice = new TimeSlice();
+  #isCommitDue = false;
   #effects: (() => void)[] = [];
   #undos: (() => void)[] = [];
-  #reader: Piscina | undefined;
-  /** The last of the reads and checkpoints, which take turns. */
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #readers = new Readers(this.db.name);
+  readonly #readingFor = new AsyncScope<Owner>();
   /** The check of each `onCondition` call that has not written yet. */
-  readonly #condition = new AsyncLocalStorage<{ check?: () => void }>();
-  #conditionCount = 0;
+  readonly #condition = new AsyncScope<{ check?: () => void }>();
   #watchCount = 0;
   #isClosed = false;
 
@@ -77,14 +82,19 @@ export class Store extends Queries {
     super(open(databasePath(dataDir), schemas));
   }
 
-  /** Runs `work`, which must be synchronous, all or nothing, and resolves once it is on disk. */
-  write<Result>(work: () => Result): Promise<Result> {
+  /**
+   * Runs `work`, which must be synchronous, all or nothing, and resolves once it is on disk. Name the `owner` of a write
+   * that callers can send in bulk. It then waits for its turn, and later writes of others may pass it.
+   */
+  write<Result>(work: () => Result, owner = NOBODY): Promise<Result> {
     if (this.#isClosed) return Promise.reject(unavailable('shutting_down', 'The server is shutting down.'));
-    const condition = this.#condition.getStore();
+    const condition = this.#condition.value;
     const check = condition?.check;
     if (condition) condition.check = undefined;
     return new Promise((resolve, reject) => {
-      if (this.#pending.push({ check, work, resolve, reject }) === 1) setImmediate(() => this.#commit());
+      (owner === NOBODY ? this.#ownerless : this.#owned).push({ owner, check, work, resolve, reject });
+      if (owner !== NOBODY) this.#slice.noteWorkOf(owner);
+      this.#commitSoon();
     });
   }
 
@@ -92,13 +102,10 @@ export class Store extends Queries {
   async onCondition<Result>(check: () => void, task: () => Promise<Result>): Promise<Result> {
     check();
     const condition: { check?: () => void } = { check };
-    this.#conditionCount++;
     try {
       return await this.#condition.run(condition, task);
     } finally {
       condition.check = undefined;
-      // While it is enabled, every promise of the process costs more.
-      if (--this.#conditionCount === 0) this.#condition.disable();
     }
   }
 
@@ -130,6 +137,11 @@ export class Store extends Queries {
     }
   }
 
+  /** The long reads of `task` take the owner's turns. All others share those of one account. */
+  readingFor<Result>(owner: Owner, task: () => Result | Promise<Result>): Promise<Result> {
+    return this.#readingFor.run(owner, task);
+  }
+
   /** A read that may take long, on another thread. It sees all that has been committed. */
   read<Row>(sql: string, ...parameters: Parameters): Promise<Row[]> {
     return this.readWith(READER_THREAD, 'default', { sql, parameters } satisfies ReadTask);
@@ -138,24 +150,15 @@ export class Store extends Queries {
   /** As `read`, for work on the rows too: calls an export of a built module, which reads through the thread's `queries`. */
   readWith<Result>(filename: string, name: string, task: unknown): Promise<Result> {
     if (this.#isClosed) return Promise.reject(unavailable('shutting_down', 'The server is shutting down.'));
-    this.#reader ??= new Piscina({
-      filename: READER_THREAD,
-      workerData: { path: this.db.name },
-      minThreads: 1,
-      maxThreads: 1,
-      execArgv: [],
-    });
-    const reader = this.#reader;
-    return this.#inTurn(() => {
+    return this.#readers.run(this.#readingFor.value ?? NOBODY, filename, name, task, () => {
       // The log starts over only when no reader is in it, so reads that follow each other would let it grow for ever.
-      if (this.#logBytes() > WAL_KEPT_BYTES) this.#foldLog();
-      return reader.run(task, { filename, name }) as Promise<Result>;
+      if (this.#logBytes() > WAL_KEPT_BYTES) void this.checkpoint();
     });
   }
 
   /** Folds the log into the file, which is also when a file with fewer pages gets shorter. */
   checkpoint(): Promise<void> {
-    return this.#inTurn(() => this.#foldLog());
+    return this.#readers.pauseFor(() => this.#foldLog());
   }
 
   /** One page of rows and the count of all, from the reader thread. */
@@ -177,17 +180,9 @@ export class Store extends Queries {
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    this.#commit();
-    await this.#lastTurn;
-    await this.#reader?.run(undefined, { name: 'close' });
-    await this.#reader?.destroy();
+    while (this.#hasWrites()) this.#commit();
+    await this.#readers.close();
     this.db.close();
-  }
-
-  #inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
-    const turn = this.#lastTurn.then(work);
-    this.#lastTurn = turn.catch(() => {});
-    return turn;
   }
 
   #logBytes(): number {
@@ -202,17 +197,32 @@ export class Store extends Queries {
     }
   }
 
+  #hasWrites(): boolean {
+    return this.#ownerless.length + this.#owned.size > 0;
+  }
+
+  #commitSoon(): void {
+    if (this.#isCommitDue) return;
+    this.#isCommitDue = true;
+    setImmediate(() => {
+      this.#isCommitDue = false;
+      if (this.#hasWrites()) this.#commit();
+      if (this.#hasWrites()) this.#commitSoon();
+    });
+  }
+
   #commit(): void {
-    const group = this.#pending;
-    this.#pending = [];
-    if (group.length === 0) return;
+    const group = this.#ownerless.splice(0);
     let answers: (() => void)[];
     try {
       this.run('BEGIN IMMEDIATE');
       answers = group.map((write) => this.#apply(write));
+      this.#applyOwned(group, answers);
       this.run('COMMIT');
     } catch (error) {
       this.#effects = [];
+      // Those that wait would meet the same fault.
+      while (this.#owned.size > 0) group.push(this.#owned.take() as Write);
       for (const { reject } of group) reject(error);
       if (this.db.inTransaction) this.run('ROLLBACK');
       this.#undoFrom(0);
@@ -221,6 +231,21 @@ export class Store extends Queries {
     this.#undos = [];
     for (const answer of answers) answer();
     for (const effect of this.#effects.splice(0)) effect();
+  }
+
+  /** Adds to the commit for one slice of time, and at least one write. */
+  #applyOwned(group: Write[], answers: (() => void)[]): void {
+    let time = performance.now();
+    const deadline = time + this.#slice.ms;
+    // What these writes ask for in turn belongs to the next commit.
+    for (let left = this.#owned.size; left > 0 && time < deadline; left--) {
+      const write = this.#owned.take() as Write;
+      const startedAt = time;
+      group.push(write);
+      answers.push(this.#apply(write));
+      time = performance.now();
+      this.#owned.charge(write.owner, time - startedAt);
+    }
   }
 
   /** Runs one write in its own savepoint, and returns how to answer its caller. */

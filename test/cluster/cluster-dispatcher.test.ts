@@ -5,15 +5,17 @@ import { ClusterDispatcher } from '../../src/cluster/server/cluster-dispatcher.j
 import type { Offered } from '../../src/cluster/server/offers.js';
 import type { ScanJob } from '../../src/engines/job.js';
 
+const REPORT = { work: { engineMs: {} } };
+
 /** One thread on the server and one on a worker. No scan ends until the test says so. */
 function site() {
   const here = new Map<string, () => void>();
   const there = new Map<string, Offered>();
   const pool = {
     threads: 1,
-    load: 0,
     assertRoom: () => {},
-    scan: ({ name }: ScanJob) => new Promise<any>((resolve) => here.set(name, () => resolve(here.delete(name)))),
+    scan: ({ name }: ScanJob) =>
+      new Promise<any>((resolve) => here.set(name, () => resolve(here.delete(name) && REPORT))),
   };
   const offers = {
     get count() {
@@ -29,8 +31,9 @@ function site() {
   );
   const submit = (name: string, beforeRun?: () => void) => {
     const size = name.startsWith('large') ? 100 * MB : 100;
+    const owner = { account: name.endsWith('of B') ? 'b' : 'a' };
     const request = { scanType: 'file', scanText: false } as const;
-    return dispatcher.scan({ name, size, sha256: '', source: { path: name }, request }, { beforeRun });
+    return dispatcher.scan({ name, size, sha256: '', source: { path: name }, request }, { owner, beforeRun });
   };
   const endThere = (name: string, report?: object) => {
     const offered = there.get(name)!;
@@ -46,7 +49,7 @@ it('fills the workers, then the server, then the queue behind the workers', asyn
   const { submit, places, endThere, here } = site();
   for (const name of 'abcde') void submit(name);
   expect(places()).toEqual({ there: ['a', 'c'], here: ['b'] });
-  await endThere('a', {});
+  await endThere('a', REPORT);
   here.get('b')!();
   await nextTurn();
   expect(places()).toEqual({ there: ['c', 'd'], here: ['e'] });
@@ -56,8 +59,16 @@ it('lets a small file past a backlog of large ones, which still get their turn o
   const { submit, places, endThere } = site();
   for (const name of ['large1', 'large2', 'large3', 'a', 'b']) void submit(name);
   expect(places()).toEqual({ there: ['large1'], here: ['large2', 'a'] });
-  await endThere('large1', {});
+  await endThere('large1', REPORT);
   expect(places().there).toEqual(['large3', 'b']);
+});
+
+it("gives another account's small file to the server's reserve, and its large one the next free thread", async () => {
+  const { submit, places, endThere } = site();
+  for (const name of ['large1', 'large2', 'large3', 'large4', 'large of B', 'a', 'b', 'c of B']) void submit(name);
+  expect(places()).toEqual({ there: ['large1'], here: ['large2', 'a', 'c of B'] });
+  await endThere('large1', { work: { engineMs: { slow: 60_000 } } });
+  expect(places().there[0]).toBe('large of B');
 });
 
 it('hands all to the pool when the last worker goes, but for what was withdrawn', async () => {

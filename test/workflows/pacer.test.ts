@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { Pacer, STEP_UNITS } from '../../src/workflows/engine/pacer.js';
+import { STEP_UNITS, StepPacer } from '../../src/workflows/engine/pacer.js';
 
 it("lets an account's step pass the thousands that another has waiting", async () => {
-  const pacer = new Pacer();
+  const pacer = new StepPacer();
   const order: string[] = [];
   const step = async (accountId: string) => {
     const waiting = pacer.spend(accountId, STEP_UNITS);

@@ -1,10 +1,13 @@
 // Decides where each file is scanned. Files wait here, and not on the broker or in the pool, so that each goes to
 // whichever thread is free first.
 
-import type { ScanReport } from '../../base/scan-report.js';
-import { isLarge, type ScanJob } from '../../engines/job.js';
+import { FairQueue } from '../../base/fairness/fair-queue.js';
+import { Holdings } from '../../base/fairness/holdings.js';
+import { NOBODY, type Owner } from '../../base/fairness/owner.js';
+import { type ScanReport, threadMsOf } from '../../base/scan-report.js';
+import { estimatedMs, fitsPriority, isLarge, type ScanJob } from '../../engines/job.js';
 import type { ScanOptions, ScanPool } from '../../engines/pool/pool.js';
-import { assertQueueRoom, memoryOf } from '../../engines/pool/queue-room.js';
+import { QueueRoom } from '../../engines/pool/queue-room.js';
 import type { Offered, Offers } from './offers.js';
 
 /** A small file waits on the broker behind each running scan, so that no thread idles for a round trip to the server. */
@@ -18,6 +21,7 @@ export interface Crew {
 }
 
 interface Waiting {
+  readonly owner: Owner;
   readonly job: Offered['job'];
   readonly options: ScanOptions;
   readonly arrival: number;
@@ -27,12 +31,12 @@ interface Waiting {
 
 /** Small and large files wait apart, so that a backlog of large ones does not hold up the rest. */
 interface Lane {
-  readonly waiting: Waiting[];
+  readonly waiting: FairQueue<Waiting>;
   /** Scans in the server's own pool. */
-  here: number;
+  readonly here: Holdings;
 }
 
-type Pool = Pick<ScanPool, 'scan' | 'threads' | 'load' | 'assertRoom'>;
+type Pool = Pick<ScanPool, 'scan' | 'threads' | 'assertRoom'>;
 
 /** Payloads must not be retained, a deadline means nothing on another machine's clock, and hashes are no work. */
 const mayTravel = (job: ScanJob): job is Offered['job'] =>
@@ -42,10 +46,10 @@ export class ClusterDispatcher {
   readonly #pool: Pool;
   readonly #queueLimit: number;
   readonly #crew: () => Crew | undefined;
-  readonly #small: Lane = { waiting: [], here: 0 };
-  readonly #large: Lane = { waiting: [], here: 0 };
+  readonly #small: Lane = { waiting: new FairQueue(), here: new Holdings() };
+  readonly #large: Lane = { waiting: new FairQueue(), here: new Holdings() };
+  readonly #room = new QueueRoom();
   #arrivals = 0;
-  #waitingBytes = 0;
 
   constructor(pool: Pool, queueLimit: number, crew: () => Crew | undefined) {
     this.#pool = pool;
@@ -54,33 +58,33 @@ export class ClusterDispatcher {
   }
 
   get waiting(): number {
-    return this.#small.waiting.length + this.#large.waiting.length;
+    return this.#small.waiting.size + this.#large.waiting.size;
   }
 
   get here(): number {
-    return this.#small.here + this.#large.here;
+    return this.#small.here.total + this.#large.here.total;
   }
 
   /** As for the pool, `queueLimit` scans may wait beyond those that have a thread, wherever that is. */
-  assertRoom(): void {
+  assertRoom(owner: Owner): void {
     const crew = this.#crew();
-    if (!crew) {
-      this.#pool.assertRoom();
-      return;
-    }
-    const load = this.waiting + this.#pool.load + crew.offers.count;
-    const room = this.#pool.threads + crew.threads + this.#queueLimit;
-    assertQueueRoom(load, room, this.#waitingBytes);
+    if (crew) this.#room.assert(owner, this.#pool.threads + crew.threads + this.#queueLimit);
+    else this.#pool.assertRoom(owner);
   }
 
   async scan(job: ScanJob, options: ScanOptions = {}): Promise<ScanReport> {
-    if (!mayTravel(job)) return this.#pool.scan(job, options);
-    if (!options.bypassLimit) this.assertRoom();
-    return new Promise((resolve, reject) => {
-      this.#laneOf(job).waiting.push({ job, options, resolve, reject, arrival: this.#arrivals++ });
-      this.#waitingBytes += memoryOf(job);
-      this.place();
-    });
+    const { owner = NOBODY } = options;
+    if (mayTravel(job) && !options.bypassLimit) this.assertRoom(owner);
+    const leave = this.#room.occupy(owner, job);
+    try {
+      if (!mayTravel(job)) return await this.#pool.scan(job, options);
+      return await new Promise((resolve, reject) => {
+        this.#laneOf(job).waiting.push({ owner, job, options, resolve, reject, arrival: this.#arrivals++ });
+        this.place();
+      });
+    } finally {
+      leave();
+    }
   }
 
   /** Starts all that can start. Call it whenever the crew may have changed. */
@@ -91,16 +95,21 @@ export class ClusterDispatcher {
 
   /** Workers come first, since the server's threads also have the payloads to scan. */
   #placeOne(crew: Crew | undefined): boolean {
-    const heads = [this.#small, this.#large].flatMap(({ waiting }) => waiting[0] ?? []);
-    heads.sort((a, b) => a.arrival - b.arrival);
-    if (!crew) return heads[0] !== undefined && this.#scanHere(this.#take(heads[0]));
+    if (!crew) {
+      const next = this.#next();
+      return next !== undefined && this.#scanHere(this.#take(next));
+    }
     const { offers, threads } = crew;
-    const hasRoomHere = (job: ScanJob): boolean => this.#laneOf(job).here < this.#pool.threads;
+    const hasRoomHere = (job: ScanJob): boolean => this.#laneOf(job).here.total < this.#pool.threads;
     const travelling =
-      offers.count < threads * OFFERS_PER_THREAD ? heads.find(({ job }) => offers.accepts(job)) : undefined;
+      offers.count < threads * OFFERS_PER_THREAD ? this.#next(({ job }) => offers.accepts(job)) : undefined;
     if (travelling && offers.count < threads) return this.#offer(this.#take(travelling), crew);
     if (offers.takeBack(hasRoomHere)) return true;
-    const staying = heads.find(({ job }) => hasRoomHere(job));
+    // The pool has a reserve for an account whose files would otherwise wait for another's to end.
+    const staying = this.#next(
+      ({ owner, job }) =>
+        hasRoomHere(job) || (this.#laneOf(job).here.ofAccount(owner) === 0 && fitsPriority(job, 'account')),
+    );
     if (staying) return this.#scanHere(this.#take(staying));
     if (!travelling || isLarge(travelling.job)) return false;
     return this.#offer(this.#take(travelling), crew);
@@ -110,9 +119,16 @@ export class ClusterDispatcher {
     return isLarge(job) ? this.#large : this.#small;
   }
 
+  /** Of the two whose turn it is in their lanes, the one that came first. */
+  #next(accepts?: (scan: Waiting) => boolean): Waiting | undefined {
+    const heads = [this.#small, this.#large].flatMap(({ waiting }) => waiting.peek(accepts) ?? []);
+    return heads.sort((a, b) => a.arrival - b.arrival)[0];
+  }
+
   #take(head: Waiting): Waiting {
-    this.#laneOf(head.job).waiting.shift();
-    this.#waitingBytes -= memoryOf(head.job);
+    const { waiting } = this.#laneOf(head.job);
+    waiting.take((scan) => scan === head);
+    waiting.charge(head.owner, estimatedMs(head.job));
     return head;
   }
 
@@ -127,10 +143,15 @@ export class ClusterDispatcher {
     }
   }
 
+  #finish({ owner, job, resolve }: Waiting, report: ScanReport): void {
+    this.#laneOf(job).waiting.charge(owner, threadMsOf(report) - estimatedMs(job));
+    resolve(report);
+  }
+
   #offer(scan: Waiting, { offers, manifest }: Crew): true {
     const isWanted = (): boolean => this.#isWanted(scan);
     const end = (report?: ScanReport): void => {
-      if (report) scan.resolve(report);
+      if (report) this.#finish(scan, report);
       else this.#scanHere(scan);
       queueMicrotask(() => this.place());
     };
@@ -141,12 +162,12 @@ export class ClusterDispatcher {
   #scanHere(scan: Waiting): true {
     if (!this.#isWanted(scan)) return true;
     const lane = this.#laneOf(scan.job);
-    lane.here++;
+    lane.here.add(scan.owner, 1);
     void this.#pool
       .scan(scan.job, { ...scan.options, bypassLimit: true })
-      .then(scan.resolve, scan.reject)
+      .then((report) => this.#finish(scan, report), scan.reject)
       .finally(() => {
-        lane.here--;
+        lane.here.add(scan.owner, -1);
         this.place();
       });
     return true;

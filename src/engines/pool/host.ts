@@ -57,7 +57,7 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
   }, MEMORY_CHECK_INTERVAL_MS);
   const watch = traceLoading();
   const { engines, absent } = await prepareEngines(await importEngines(setup.plan, watch), watch);
-  const slots = setup.threads + setup.reservedThreads;
+  const slots = setup.threads + setup.reservedThreads + 1;
   const workerData: ThreadData = {
     setup,
     absent,
@@ -75,7 +75,8 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
   const lost = notReady.filter((status) => !absent.some(({ name }) => name === status.name));
   const ready = engines.filter(({ engine }) => !lost.some(({ name }) => name === engine.name));
   send({ type: 'ready', engines: [...ready.map((it) => statusOf(it.source, 'ready', it.engine)), ...absent, ...lost] });
-  const threads = { regular: regular.pool, reserved: reserved?.pool };
+  const startSpare = async (): Promise<Piscina> => (await startThreads(1, workerData)).pool;
+  const threads = { regular: regular.pool, reserved: reserved?.pool, startSpare };
   return new ThreadDispatcher(threads, workerData, (outcomes) => send({ type: 'outcomes', outcomes }), dieWithThread);
 }
 

@@ -1,38 +1,107 @@
-// The supervisor's queue. Small scans and large ones wait apart, so that neither kind can starve the other.
-import PQueue from 'p-queue';
-import { isLarge, type ScanJob } from '../job.js';
+// The supervisor's queue. Small scans and large ones wait apart, so that neither kind can starve the other. In each
+// lane, owners take turns by the time that their scans take.
+import { FairQueue } from '../../base/fairness/fair-queue.js';
+import { Holdings } from '../../base/fairness/holdings.js';
+import type { Owner } from '../../base/fairness/owner.js';
+import { type ScanReport, threadMsOf } from '../../base/scan-report.js';
+import { estimatedMs, fitsPriority, isLarge, type Priority, type ScanJob } from '../job.js';
 import type { HostSetup } from './protocol.js';
 
 /** The host holds a few tasks beyond its threads, so that none idles while this process is busy. */
 const TASKS_PER_THREAD = 3;
 
-export class Lanes {
-  readonly #small: PQueue;
-  readonly #large: PQueue;
-  readonly #setup: Pick<HostSetup, 'threads' | 'reservedThreads'>;
+type Setup = Pick<HostSetup, 'threads' | 'reservedThreads' | 'batchSize'>;
 
-  constructor(setup: Pick<HostSetup, 'threads' | 'reservedThreads' | 'batchSize'>) {
+interface Waiting {
+  readonly owner: Owner;
+  readonly job: ScanJob;
+  /** Resolves to the report, if there is one. */
+  readonly run: (job: ScanJob) => Promise<ScanReport | undefined>;
+}
+
+interface Lane {
+  readonly waiting: FairQueue<Waiting>;
+  /** Scans in the host, but for those with priority. */
+  sent: number;
+}
+
+export class Lanes {
+  readonly #small: Lane = { waiting: new FairQueue(), sent: 0 };
+  readonly #large: Lane = { waiting: new FairQueue(), sent: 0 };
+  readonly #sent = new Holdings();
+  readonly #sentWithPriority = new Holdings();
+  readonly #setup: Setup;
+
+  constructor(setup: Setup) {
     this.#setup = setup;
-    this.#small = new PQueue({
-      concurrency: setup.threads * TASKS_PER_THREAD * setup.batchSize + setup.reservedThreads,
-    });
-    this.#large = new PQueue({ concurrency: setup.threads });
-    this.#small.on('active', () => this.#share()).on('next', () => this.#share());
   }
 
   /** Scans that are waiting or running. */
   get load(): number {
-    return this.#small.size + this.#small.pending + this.#large.size + this.#large.pending;
+    return this.#small.waiting.size + this.#large.waiting.size + this.#sent.total + this.#sentWithPriority.total;
   }
 
-  add<Result>(job: ScanJob, run: () => Promise<Result>): Promise<Result> {
-    return (isLarge(job) ? this.#large : this.#small).add(run);
+  /** `run` gets the job as the host should. */
+  add<Result extends object>(owner: Owner, job: ScanJob, run: (job: ScanJob) => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const settle = async (given: ScanJob): Promise<ScanReport | undefined> => {
+        try {
+          const result = await run(given);
+          resolve(result);
+          return 'work' in result ? (result as unknown as ScanReport) : undefined;
+        } catch (error) {
+          reject(error);
+          return undefined;
+        }
+      };
+      (isLarge(job) ? this.#large : this.#small).waiting.push({ owner, job, run: settle });
+      this.#sendAll();
+    });
+  }
+
+  #sendAll(): void {
+    while (this.#sendOne(this.#small) || this.#sendOne(this.#large));
+  }
+
+  #sendOne(lane: Lane): boolean {
+    const urgent = this.#mayGivePriority() ? lane.waiting.take((it) => this.#priorityOf(it) !== undefined) : undefined;
+    const scan = urgent ?? (lane.sent < this.#limitOf(lane) ? lane.waiting.take() : undefined);
+    if (scan) void this.#send(lane, scan, urgent && this.#priorityOf(urgent));
+    return scan !== undefined;
   }
 
   /** Large scans may take every thread, but only half while small ones are more than the reserve can serve. */
-  #share(): void {
+  #limitOf(lane: Lane): number {
+    const { threads, reservedThreads, batchSize } = this.#setup;
+    if (lane === this.#small) return threads * TASKS_PER_THREAD * batchSize + reservedThreads;
+    return this.#small.sent > 2 * reservedThreads ? Math.ceil(threads / 2) : threads;
+  }
+
+  #mayGivePriority(): boolean {
     const { threads, reservedThreads } = this.#setup;
-    const share = this.#small.pending > 2 * reservedThreads ? Math.ceil(threads / 2) : threads;
-    if (share !== this.#large.concurrency) this.#large.concurrency = share;
+    return reservedThreads > 0 && this.#sent.total >= threads && this.#sentWithPriority.total <= reservedThreads;
+  }
+
+  /** For an owner who has nothing on the threads that others fill. One place is always left to another account. */
+  #priorityOf({ owner, job }: Waiting): Priority | undefined {
+    if (this.#sent.ofKey(owner) > 0) return undefined;
+    const priority = this.#sent.ofAccount(owner) > 0 ? 'key' : 'account';
+    const taken = priority === 'key' ? this.#sentWithPriority.total : this.#sentWithPriority.ofAccount(owner);
+    return taken < this.#setup.reservedThreads && fitsPriority(job, priority) ? priority : undefined;
+  }
+
+  async #send(lane: Lane, { owner, job, run }: Waiting, priority: Priority | undefined): Promise<void> {
+    const count = (change: number): void => {
+      (priority ? this.#sentWithPriority : this.#sent).add(owner, change);
+      if (!priority) lane.sent += change;
+    };
+    const sentAt = performance.now();
+    count(1);
+    // The estimate stands in while the scan runs, or one owner would get every thread that comes free meanwhile.
+    lane.waiting.charge(owner, estimatedMs(job));
+    const report = await run(priority ? { ...job, priority } : job);
+    lane.waiting.charge(owner, (report ? threadMsOf(report) : performance.now() - sentAt) - estimatedMs(job));
+    count(-1);
+    this.#sendAll();
   }
 }

@@ -1,13 +1,14 @@
 // The supervisor: queues scans, keeps a scan host running, and replaces it after a crash, a hang or a reload.
 import PQueue from 'p-queue';
 import { conflict, messageOf, unavailable } from '../../base/errors.js';
+import { NOBODY, type Owner } from '../../base/fairness/owner.js';
 import type { Logger } from '../../base/log.js';
 import type { ScanReport } from '../../base/scan-report.js';
 import type { ScanJob } from '../job.js';
 import { type EnginePlan, type EngineStatus, isFailed } from '../loader.js';
 import { HostLauncher, type HostOptions, type ReadyHost } from './host-launcher.js';
 import { Lanes } from './lanes.js';
-import { assertQueueRoom, memoryOf } from './queue-room.js';
+import { QueueRoom } from './queue-room.js';
 import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
 import { SideHost } from './side-host.js';
 
@@ -20,6 +21,7 @@ export interface PoolOptions extends HostOptions {
 }
 
 export interface ScanOptions {
+  readonly owner?: Owner;
   /** Called just before each attempt. Throwing withdraws the scan. */
   readonly beforeRun?: () => void;
   /** For callers that bound their own work and must not be refused. */
@@ -31,13 +33,13 @@ export class ScanPool {
   readonly #launcher: HostLauncher;
   readonly #sideHost: SideHost;
   readonly #queue: Lanes;
+  readonly #room = new QueueRoom();
   /** One host is started at a time. */
   readonly #launches = new PQueue({ concurrency: 1 });
   /** The host that takes new scans, or the one that last did. */
   #latest: ReadyHost | undefined;
   #isServing = false;
   #starting: Promise<ReadyHost> | undefined;
-  #queuedBytes = 0;
   #hostsLost = 0;
   #isClosed = false;
 
@@ -95,22 +97,21 @@ export class ScanPool {
   }
 
   /** Throws the 503 that `scan` would, so that a caller can refuse an upload before reading it. */
-  assertRoom(): void {
-    assertQueueRoom(this.load, this.threads + this.#options.queueLimit, this.#queuedBytes);
+  assertRoom(owner: Owner): void {
+    this.#room.assert(owner, this.threads + this.#options.queueLimit);
   }
 
   /** Rejects with a ScanFailure when there is no report to give. */
-  async scan(job: ScanJob, { beforeRun, bypassLimit }: ScanOptions = {}): Promise<ScanReport> {
-    if (!bypassLimit) this.assertRoom();
-    const bytes = memoryOf(job);
-    this.#queuedBytes += bytes;
+  async scan(job: ScanJob, { owner = NOBODY, beforeRun, bypassLimit }: ScanOptions = {}): Promise<ScanReport> {
+    if (!bypassLimit) this.assertRoom(owner);
+    const leave = this.#room.occupy(owner, job);
     try {
-      const outcome = await this.#queue.add(job, () => this.#scanInMainHost(job, beforeRun));
+      const outcome = await this.#queue.add(owner, job, (given) => this.#scanInMainHost(given, beforeRun));
       return 'suspectUnder' in outcome ? await this.#sideHost.scan(job, outcome.suspectUnder, beforeRun) : outcome;
     } catch (error) {
       throw this.#isClosed ? unavailable('shutting_down', 'The scanner is shutting down.') : error;
     } finally {
-      this.#queuedBytes -= bytes;
+      leave();
     }
   }
 

@@ -13,16 +13,20 @@ import {
 const CHECK_INTERVAL_MS = 50;
 /** Size only hints at cost. A small scan that has run this long, such as one of a dense archive, counts as large. */
 const LONG_SCAN_MS = 100;
+/** The spare thread costs time and memory to load, so it starts only once the reserve has been held this long. */
+const SPARE_AFTER_MS = 500;
 
 interface Task {
   readonly scans: readonly NumberedJob[];
-  readonly isReserved: boolean;
+  readonly pool: Piscina;
   readonly isLarge: boolean;
 }
 
 export interface Threads {
   readonly regular: Piscina;
   readonly reserved: Piscina | undefined;
+  /** One more thread, for an account that finds even the reserve held by others. */
+  readonly startSpare: () => Promise<Piscina>;
 }
 
 /** Scans wait here and not in Piscina, so that a deadline starts when a thread takes the scan. */
@@ -31,10 +35,12 @@ export class ThreadDispatcher {
   readonly #data: ThreadData;
   readonly #answer: (outcomes: readonly Outcome[]) => void;
   readonly #fail: (error: unknown) => void;
+  readonly #urgent: NumberedJob[] = [];
   readonly #small: NumberedJob[] = [];
   readonly #large: NumberedJob[] = [];
   /** By slot. */
   readonly #tasks = new Map<number, Task>();
+  #spare: Piscina | 'loading' | undefined;
   #isStuck = false;
 
   constructor(
@@ -51,36 +57,67 @@ export class ThreadDispatcher {
   }
 
   add(scans: readonly NumberedJob[]): void {
-    for (const scan of scans) (isLarge(scan.job) ? this.#large : this.#small).push(scan);
+    for (const scan of scans) {
+      (scan.job.priority ? this.#urgent : isLarge(scan.job) ? this.#large : this.#small).push(scan);
+    }
     this.#dispatch();
   }
 
   #dispatch(): void {
-    const waiting = this.#small.length + this.#large.length;
-    if (waiting === 0) return;
+    const queues = [this.#urgent, this.#small, this.#large];
     if (this.#isStuck) {
-      this.#answer([...this.#small.splice(0), ...this.#large.splice(0)].map(({ id }) => ({ type: 'returned', id })));
+      const returned = queues.flatMap((queue) => queue.splice(0));
+      if (returned.length > 0) this.#answer(returned.map(({ id }) => ({ type: 'returned', id })));
       return;
     }
-    const { threads, reservedThreads, batchSize } = this.#data.setup;
-    const regular = [...this.#tasks].filter(([, task]) => !task.isReserved);
-    const isLong = ([slot, task]: [number, Task]): boolean =>
-      task.isLarge || now() - (this.#data.startedAt[slot] as number) > LONG_SCAN_MS;
-    if (regular.length < threads && this.#large.length > 0) {
-      // The supervisor rations large scans, so those that have come this far go first.
-      this.#start({ scans: this.#large.splice(0, 1), isLarge: true, isReserved: false });
-    } else if (regular.length < threads) {
-      const count = Math.min(batchSize, Math.ceil(waiting / threads));
-      this.#start({ scans: this.#small.splice(0, count), isLarge: false, isReserved: false });
-    } else if (this.#small.length > 0 && this.#tasks.size < threads + reservedThreads && regular.every(isLong)) {
-      this.#start({ scans: this.#small.splice(0, 1), isLarge: false, isReserved: true });
-    } else {
-      return;
-    }
-    this.#dispatch();
+    while (
+      queues.some(({ length }) => length > 0) &&
+      (this.#fillRegular() || this.#fillReserve() || this.#fillSpare())
+    );
   }
 
-  #start(task: Task): void {
+  #tasksOn(pool: Piscina): { isLarge: boolean; ranMs: number }[] {
+    const { startedAt } = this.#data;
+    return [...this.#tasks]
+      .filter(([, task]) => task.pool === pool)
+      .map(([slot, { isLarge }]) => ({ isLarge, ranMs: now() - (startedAt[slot] as number) }));
+  }
+
+  #fillRegular(): boolean {
+    const { threads, batchSize } = this.#data.setup;
+    const { regular } = this.#threads;
+    if (this.#tasksOn(regular).length >= threads) return false;
+    // The supervisor rations large scans, so those that have come this far go before the small ones.
+    const first = this.#urgent.shift() ?? this.#large.shift();
+    const count = Math.min(batchSize, Math.ceil(this.#small.length / threads));
+    return this.#start(regular, first ? [first] : this.#small.splice(0, count));
+  }
+
+  #fillReserve(): boolean {
+    const { regular, reserved } = this.#threads;
+    if (!reserved || this.#tasksOn(reserved).length >= this.#data.setup.reservedThreads) return false;
+    const areAllLong = this.#tasksOn(regular).every(({ isLarge, ranMs }) => isLarge || ranMs > LONG_SCAN_MS);
+    const scan = this.#urgent.shift() ?? (areAllLong ? this.#small.shift() : undefined);
+    return scan !== undefined && this.#start(reserved, [scan]);
+  }
+
+  #fillSpare(): boolean {
+    const { reserved, startSpare } = this.#threads;
+    const index = this.#urgent.findIndex(({ job }) => job.priority === 'account');
+    if (!reserved || index < 0 || this.#spare === 'loading') return false;
+    if (this.#spare) {
+      return this.#tasksOn(this.#spare).length === 0 && this.#start(this.#spare, this.#urgent.splice(index, 1));
+    }
+    if (this.#tasksOn(reserved).some(({ ranMs }) => ranMs < SPARE_AFTER_MS)) return false;
+    this.#spare = 'loading';
+    startSpare().then((pool) => {
+      this.#spare = pool;
+    }, this.#fail);
+    return false;
+  }
+
+  #start(pool: Piscina, scans: readonly NumberedJob[]): true {
+    const task: Task = { pool, scans, isLarge: scans.some(({ job }) => isLarge(job)) };
     const { running, place, startedAt } = this.#data;
     let slot = 0;
     while (this.#tasks.has(slot)) slot++;
@@ -96,13 +133,13 @@ export class ThreadDispatcher {
       transferList.push(bytes.buffer);
       return { ...job, source: { bytes } };
     });
-    const pool = (task.isReserved && this.#threads.reserved) || this.#threads.regular;
     pool.run({ jobs, slot } satisfies ThreadTask, { transferList }).then((answers: ThreadAnswer[]) => {
       if (this.#tasks.get(slot) !== task) return;
       this.#tasks.delete(slot);
       this.#dispatch();
       this.#answer(task.scans.map(({ id }, index) => ({ ...(answers[index] as ThreadAnswer), id })));
     }, this.#fail);
+    return true;
   }
 
   #check(): void {

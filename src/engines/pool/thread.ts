@@ -1,18 +1,15 @@
 // A Piscina thread: sets every engine up once, then walks one scan at a time.
 import { readFileSync } from 'node:fs';
-import { getPriority, setPriority } from 'node:os';
 import { parentPort } from 'node:worker_threads';
 import { workerData } from 'piscina';
 import { messageOf } from '../../base/errors.js';
+import { giveWay } from '../../base/give-way.js';
 import { asBuffer } from '../child-content.js';
 import type { ScanJob } from '../job.js';
 import { type EngineSet, importEngines, setUpEngines } from '../loader.js';
 import { lookUp } from '../look-up.js';
 import { walk } from '../walk.js';
 import { now, type ThreadAnswer, type ThreadData, type ThreadTask, trace, traceLoading } from './protocol.js';
-
-/** A tenth of a contested core. Less would let the machine's other programs push scans past their deadlines. */
-const NICENESS = 10;
 
 const { setup, prepared, absent, running, place, startedAt, yields } = workerData as ThreadData;
 const indexByName = new Map(prepared.map(({ name }, index) => [name, index]));
@@ -55,15 +52,6 @@ async function scanAll(set: EngineSet, { jobs, slot }: ThreadTask): Promise<Thre
     answers.push(await scan(set, job, slot));
   }
   return answers;
-}
-
-/** On Linux a priority belongs to the calling thread alone. */
-function giveWay(): void {
-  try {
-    setPriority(Math.min(getPriority() + NICENESS, 19));
-  } catch {
-    // A sandbox may forbid the call, which costs only latency.
-  }
 }
 
 export default load().then((set) => {

@@ -1,7 +1,9 @@
 // Takes each pending file to a verdict. The queue is the table, so a restart resumes it.
-import PQueue from 'p-queue';
+
 import type { Accounts } from '../../accounts/accounts.js';
 import { codeOf, messageOf, Refusal } from '../../base/errors.js';
+import { FairRunner } from '../../base/fairness/fair-runner.js';
+import type { Owner } from '../../base/fairness/owner.js';
 import type { Logger } from '../../base/log.js';
 import { MB, SECOND_MS } from '../../base/units.js';
 import { Attempts } from '../../scans/attempts.js';
@@ -47,50 +49,42 @@ export function alertOn(
 
 export class FileScans {
   readonly #parts: FileScanParts;
-  readonly #queue: PQueue;
+  readonly #runner: FairRunner;
   readonly #attempts: Attempts;
-  readonly #backlogs = new Map<string, number>();
   #isStopped = false;
 
   constructor(parts: FileScanParts) {
     this.#parts = parts;
     this.#attempts = new Attempts(parts.store, parts.scanner, 'files');
-    this.#queue = new PQueue({ concurrency: parts.concurrency });
+    this.#runner = new FairRunner(parts.concurrency, 1);
   }
 
   setConcurrency(concurrency: number): void {
-    this.#queue.concurrency = concurrency;
+    this.#runner.setConcurrency(concurrency);
   }
 
   resume(): void {
     const sql = "SELECT id, account_id FROM files WHERE status = 'pending' ORDER BY seq";
-    for (const { id, account_id } of this.#parts.store.all<FileRow>(sql)) this.enqueue(account_id, id);
+    for (const { id, account_id } of this.#parts.store.all<FileRow>(sql)) this.enqueue({ account: account_id }, id);
   }
 
-  /** An account's backlog lowers its priority, so that it does not hold up another's file. */
-  enqueue(accountId: string, id: string): void {
-    if (this.#isStopped) return;
-    const backlog = this.#backlogs.get(accountId) ?? 0;
-    this.#backlogs.set(accountId, backlog + 1);
-    const finish = async (): Promise<void> => {
+  enqueue(owner: Owner, id: string): void {
+    void this.#runner.run(owner, async () => {
+      if (this.#isStopped) return;
       try {
         await this.#parts.contents.use(id, () => this.#attempt(id));
       } catch (error) {
         if (this.#isStopped) return;
         this.#parts.log.error({ transferId: id, reason: messageOf(error) }, 'a transfer will be scanned again');
-        setTimeout(() => this.enqueue(accountId, id), RETRY_MS).unref();
-      } finally {
-        this.#backlogs.set(accountId, (this.#backlogs.get(accountId) ?? 1) - 1);
+        setTimeout(() => this.enqueue(owner, id), RETRY_MS).unref();
       }
-    };
-    void this.#queue.add(finish, { priority: -backlog });
+    });
   }
 
   /** Starts no more scans, and resolves when the running ones have ended or been cut off. */
   stop(): Promise<void> {
     this.#isStopped = true;
-    this.#queue.clear();
-    return this.#queue.onIdle();
+    return this.#runner.idle();
   }
 
   async #attempt(id: string): Promise<void> {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { AuditLog } from '../../accounts/audit.js';
 import type { ProfileDirectory } from '../../accounts/keys.js';
-import { chosenProfileId, type Principal } from '../../accounts/principal.js';
+import { chosenProfileId, ownerOf, type Principal } from '../../accounts/principal.js';
 import type { Clock } from '../../base/clock.js';
 import { invalid, notFound, unavailable } from '../../base/errors.js';
 import { describeIssues, type Page, type PageQuery } from '../../base/validation.js';
@@ -82,7 +82,7 @@ export class Transfers {
       );
       for (const no of members) store.run('INSERT INTO file_recipients VALUES (?, ?, NULL, NULL)', seq, no);
       if (!sender) audit.record(principal, 'send', 'file', { id, name: upload.name }, { dest, sha256: upload.sha256 });
-      store.afterCommit(() => scans.enqueue(accountId, id));
+      store.afterCommit(() => scans.enqueue(ownerOf(principal), id));
       return records.viewOf(records.get(accountId, id));
     };
     return contents.use(id, async () => {

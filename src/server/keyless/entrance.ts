@@ -6,7 +6,7 @@ import { setDestination } from '../../scans/history.js';
 import type { ProfileRow } from '../../scans/profiles.js';
 import type { HashedSubmission } from '../../scans/result.js';
 import type { ScanResult } from '../../scans/result-schema.js';
-import type { RunOptions, ScanCaller } from '../../scans/scanner.js';
+import { ownerOfScan, type RunOptions, type ScanCaller } from '../../scans/scanner.js';
 import { findProfile } from '../../scans/stored-policy.js';
 import { refusalOf } from '../answers.js';
 import { hasFailed } from './threat-name.js';
@@ -39,11 +39,12 @@ export class Entrance {
   }
 
   /** Refuses before any content is spooled. */
-  assertWelcome({ account, address }: ScanCaller): void {
+  assertWelcome(caller: ScanCaller): void {
+    const { account, address } = caller;
     const { blockedIps, quota, dispatcher } = this.#appliance;
     if (address) blockedIps.assertNotBlocked(account, address);
     quota.assertLeft(account);
-    dispatcher.assertRoom();
+    dispatcher.assertRoom(ownerOfScan(caller));
   }
 
   /** A Review that the listener's settings pass has gone through. History says so, and the look-back then covers it. */

@@ -33,18 +33,21 @@ export class Commits {
     while (waiting.size > 0) {
       const served: Participant[] = [];
       try {
-        await store.write(() => {
-          const batch = messaging.publisher.openBatch();
-          const deadline = performance.now() + MAX_WRITE_MS;
-          // One that asks again meanwhile waits for the next write.
-          for (const participant of [...waiting]) {
-            waiting.delete(participant);
-            served.push(participant);
-            participant.work(batch, deadline);
-            if (performance.now() >= deadline) break;
-          }
-          batch.end();
-        });
+        await store.write(
+          () => {
+            const batch = messaging.publisher.openBatch();
+            const deadline = performance.now() + MAX_WRITE_MS;
+            // One that asks again meanwhile waits for the next write.
+            for (const participant of [...waiting]) {
+              waiting.delete(participant);
+              served.push(participant);
+              participant.work(batch, deadline);
+              if (performance.now() >= deadline) break;
+            }
+            batch.end();
+          },
+          { account: accountId },
+        );
       } catch (error) {
         // A write that never began has served nobody, and must not be tried for ever.
         for (const participant of served.length > 0 ? served : [...waiting]) {

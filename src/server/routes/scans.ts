@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { chosenProfileId, type Principal, requireFeature } from '../../accounts/principal.js';
+import { chosenProfileId, ownerOf, type Principal, requireFeature } from '../../accounts/principal.js';
 import type { RateLimit } from '../../accounts/rate-limiter.js';
 import type { Appliance } from '../../app/appliance.js';
 import { invalid, notFound, Refusal } from '../../base/errors.js';
@@ -23,6 +23,7 @@ import type { HashedSubmission } from '../../scans/result.js';
 import { type ScanAnswer, scanAnswerSchema, scanResultSchema } from '../../scans/result-schema.js';
 import type { ScanCaller } from '../../scans/scanner.js';
 import { check } from '../dispatch.js';
+import { PayloadParser } from '../payload-parser.js';
 import { pageAs, pageSchema } from '../resource-routes.js';
 import { type Call, fileSchema, flagSchema, Reply, type Route, route } from '../route.js';
 import { withUpload } from '../upload.js';
@@ -56,11 +57,12 @@ export const SCAN_WRITING = {
 } as const;
 
 export function callerOf(
-  { principal, requestId, address }: Call,
+  { principal, requestId, address }: Pick<Call, 'principal' | 'requestId' | 'address'>,
   { profile_id: profileId, origin }: { profile_id?: string | null; origin?: ScanCaller['origin'] | null },
 ): ScanCaller {
   return {
     account: principal.account,
+    keyId: ownerOf(principal).key,
     profileId: chosenProfileId(principal, profileId),
     requestId,
     address,
@@ -69,6 +71,7 @@ export function callerOf(
 }
 
 function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, spool }: Appliance): Route[] {
+  const parser = new PayloadParser();
   const scanNow = async (
     caller: ScanCaller,
     submission: HashedSubmission,
@@ -100,7 +103,8 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
         if (query.defer) requireFeature(principal.account, 'deferredScans');
         if (query.defer && query.wait) throw invalid('Give either defer=true or wait=true.');
         const isDeferred = (size: number): boolean => query.defer || (!query.wait && size > AUTO_DEFER_BYTES);
-        if (!isDeferred(Number(request.headers['content-length'] ?? Infinity))) dispatcher.assertRoom();
+        const declaredBytes = Number(request.headers['content-length'] ?? Infinity);
+        if (!isDeferred(declaredBytes)) dispatcher.assertRoom(ownerOf(principal));
         return withUpload(request, spool, principal.account.plan.maxFileSizeMb * MB, async ({ fields, ...file }) => {
           const caller = callerOf(call, check(uploadFieldsSchema, fields));
           if (!isDeferred(file.size)) return scanNow(caller, { ...file, scanType: 'file' }, signal);
@@ -115,14 +119,18 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
       ...SCAN_WRITING,
       path: '/api/scan/payload',
       summary: 'Scan text or base64, and keep none of it',
-      admit: ({ account }) => {
-        quota.assertLeft(account);
-        pool.assertRoom();
+      admit: (principal) => {
+        quota.assertLeft(principal.account);
+        pool.assertRoom(ownerOf(principal));
       },
       body: payloadRequestSchema,
       maxBodyBytes: MAX_PAYLOAD_BODY_BYTES,
       answer: scanAnswerSchema,
       handle: (call) => scanNow(callerOf(call, call.body), submissionOfPayload(call.body), call.signal),
+      handleLarge: async (call, body) => {
+        const parsed = await parser.parse(ownerOf(call.principal), body, call.signal);
+        return scanNow(callerOf(call, parsed), parsed.submission, call.signal);
+      },
     }),
   ];
 }
@@ -139,6 +147,7 @@ function readingRoutes({ deferred, history, quota }: Appliance): Route[] {
       ...reading,
       path,
       summary,
+      isLookup: false,
       answer: z.union([completeScanSchema, pendingScanSchema]),
       handle: ({ principal: { account }, id }) => {
         const scan = history.find(account.id, id) ?? deferred.find(account.id, id);

@@ -10,7 +10,7 @@ import type { RunRecords } from '../run-records.js';
 import type { Slots } from '../slots.js';
 import type { Usage } from '../usage.js';
 import type { LiveRuns } from './live-runs.js';
-import type { Pacer } from './pacer.js';
+import type { StepPacer } from './pacer.js';
 import type { Timers } from './timers.js';
 
 /** What all runs share. */
@@ -26,7 +26,7 @@ export interface EngineParts {
   readonly live: LiveRuns;
   /** A step holds one while it works, and none while it waits. */
   readonly slots: Slots;
-  readonly pacer: Pacer;
+  readonly pacer: StepPacer;
   readonly timers: Timers;
   readonly sandbox: Sandbox;
   readonly services: NodeServices;

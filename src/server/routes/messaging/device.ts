@@ -1,6 +1,6 @@
 // A device's own inbox and state.
 import { z } from 'zod';
-import { requirePermission } from '../../../accounts/principal.js';
+import { ownerOf, requirePermission } from '../../../accounts/principal.js';
 import type { Appliance } from '../../../app/appliance.js';
 import { checkQuerySchema, MAX_CHECK_LIMIT } from '../../../messaging/inboxes.js';
 import { messageSchema } from '../../../messaging/stored-message.js';
@@ -26,6 +26,7 @@ export function inboxRoutes(appliance: Appliance): Route[] {
       method: 'get',
       path: '/api/entities/check_messages',
       summary: 'Take the oldest messages from the inbox',
+      isLookup: false,
       query: checkQuerySchema.extend({
         ack: flagSchema.describe('Lease the messages: they come again unless they are acknowledged.'),
       }),
@@ -66,6 +67,7 @@ export function stateRoutes({ messaging: { entityLookup, states } }: Appliance):
       ...forDevices('entity:CheckMessages'),
       method: 'get',
       summary: 'Read the state table',
+      isLookup: false,
       handle: ({ principal }) => stateAnswer(states.read(entityLookup.caller(principal))),
     }),
     ...STATE_WRITES.map(({ method, type, verb }) =>
@@ -82,6 +84,7 @@ export function stateRoutes({ messaging: { entityLookup, states } }: Appliance):
               type,
               data: readBoth(text).text,
               isByDevice: true,
+              owner: ownerOf(principal),
             }),
           ),
       }),

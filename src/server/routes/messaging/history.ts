@@ -35,6 +35,7 @@ export function historyRoutes({ messaging: { history, dataUsage } }: Appliance):
       method: 'post',
       path: '/api/entities/messages/search',
       summary: "Search the account's publishes by time, entity and tags",
+      isLookup: true,
       body: messageSearchSchema.prefault({}),
       maxBodyBytes: MAX_SMALL_BODY_BYTES,
       answer: messagePageSchema,
