@@ -77,9 +77,9 @@ it('sorts and searches a list over all its pages', async () => {
   await server.admin.create('/api/entities/bulk', { prefix: 'pump', count: 30 });
   await server.admin.create('/api/entities', { name: 'Älteste' });
   await visit(page, '/devices');
-  await press('Sort by Name');
+  await press('Name');
   await firstCell('Älteste');
-  await press('Sort by Name');
+  await press('Name');
   await firstCell('pump-30');
   await field('Search by name').fill('äLT');
   await firstCell('Älteste');

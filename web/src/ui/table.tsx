@@ -46,7 +46,7 @@ function Heading<Row>({ column, sort = '', onSort }: Sorting & { column: Column<
   const Icon = isSorted ? Arrow : ChevronsUpDown;
   return (
     <th scope="col" className={look} aria-sort={isSorted ? direction : undefined}>
-      <button type="button" className="sort" aria-label={`Sort by ${title}`} onClick={() => onSort(next)}>
+      <button type="button" className="sort" onClick={() => onSort(next)}>
         {title} <Icon size={12} aria-hidden />
       </button>
     </th>
