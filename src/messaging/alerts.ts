@@ -69,6 +69,11 @@ export interface NewAlert {
   readonly details: object;
 }
 
+type Cause = Pick<NewAlert, 'type' | 'entity' | 'subject'>;
+
+const repeatKeyOf = ({ type, entity, subject }: Cause): string =>
+  hash('sha256', JSON.stringify([type, entity?.id, subject]), 'base64url');
+
 export const IS_OPEN_ALERT = 'acknowledged_at IS NULL AND cleared_at IS NULL';
 const STATUS_TESTS = {
   open: IS_OPEN_ALERT,
@@ -155,7 +160,7 @@ export class Alerts {
                  SET count = count + 1, message = excluded.message, details = excluded.details, last_at = excluded.last_at,
                      severity = excluded.severity, cleared_at = NULL
                  RETURNING id`;
-    const repeatKey = hash('sha256', JSON.stringify([type, entity?.id, subject]), 'base64url');
+    const repeatKey = repeatKeyOf({ type, entity, subject });
     const now = this.#clock();
     const rows = this.#store.all<{ id: string }>(
       sql,
@@ -172,6 +177,12 @@ export class Alerts {
     const sql = 'UPDATE alerts SET cleared_at = ? WHERE id = ? RETURNING account_id AS accountId';
     const [row] = this.#store.all<{ accountId: string }>(sql, this.#clock(), id);
     if (row) this.#clearListener?.(row.accountId, id, message);
+  }
+
+  /** As `clear`, for the open alert of a cause, if there is one. */
+  clearOpen(accountId: string, cause: Cause): void {
+    const sql = `UPDATE alerts SET cleared_at = ? WHERE account_id = ? AND repeat_key = ? AND ${IS_OPEN_ALERT}`;
+    this.#store.run(sql, this.#clock(), accountId, repeatKeyOf(cause));
   }
 
   get(accountId: string, id: string): Alert {

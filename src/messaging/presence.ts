@@ -150,10 +150,11 @@ export class Presence {
   }
 
   #reportOnline(no: number, now: number): void {
-    const { store, outbox, entityLookup } = this.#parts;
+    const { store, alerts, outbox, entityLookup } = this.#parts;
     const row = store.get<EntityRow & { account_id: string }>('SELECT * FROM entities WHERE no = ?', no);
     if (!row) return;
     store.run('UPDATE entities SET last_seen_at = ?, is_watched = 1 WHERE no = ?', now, no);
+    alerts.clearOpen(row.account_id, { type: 'entity_offline', entity: row });
     outbox.emit(ENTITY_ONLINE, row.account_id, () => {
       const entity = entityLookup.refOf(row.account_id, row);
       const event: EntityOnline = { entity, onlineAt: toIso(now), lastSeenAt: toIsoOrNull(row.last_seen_at) };

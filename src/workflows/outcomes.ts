@@ -9,6 +9,16 @@ export class Suspended extends Error {}
 /** A node's failure that another attempt cannot mend. */
 export class PermanentFailure extends Error {}
 
+/** A service's refusal, with the HTTP status that it has or stands for. */
+export class RefusedAnswer extends PermanentFailure {
+  readonly status: number;
+
+  constructor(message: string, status: number) {
+    super(message);
+    this.status = status;
+  }
+}
+
 /** An expression or a snippet failed. A node's `retry` applies, but waiting for a receiver does not help. */
 export class CodeFailure extends Error {}
 

@@ -39,11 +39,13 @@ const readings = (count: number) => times(count, (index) => index);
 const reasonsOf = async (admin: Client) =>
   Object.fromEntries((await alertsOf(admin)).map(({ details, count }) => [details.reason, count]));
 
-/** Lets time pass in steps until it holds. */
+const RUNNING = "SELECT count(*) FROM runs WHERE status = 'running' AND parent_id IS NULL";
+
+/** Lets time pass in steps until it holds, but not during a request, which would time out. */
 const passTime = (server: Awaited<ReturnType<typeof workflowServer>>, stepMs: number, holds: () => unknown) =>
   eventually(async () => {
     if (await holds()) return true;
-    server.advance(stepMs);
+    if (server.appliance.store.count(RUNNING) === 0) server.advance(stepMs);
     await server.appliance.workflows.upkeep.run();
     return false;
   });
@@ -117,6 +119,60 @@ it('goes on past messages that are rejected, break an expression, or alone get a
   ]);
   expect((await reasonsOf(admin)).run_failed).toBe(3);
 });
+
+it.each([401, 403, 404])(
+  'keeps a backlog while the receiver answers %i to all, and clears its alert',
+  async (status) => {
+    const server = await workflowServer();
+    const down = Object.assign(await historian(), { statusOf: (_reading: number) => status });
+    const workflowId = await subscribe(server.admin, chain(down.post));
+    await (await device(server.admin)).publishAll(readings(5), []);
+    await passTime(server, 1000, async () => (await alertsOf(server.admin)).length > 0);
+    expect(await countRuns(server.admin, `workflowId=${workflowId}&status=failed`)).toBe(0);
+    // It comes back for the first run, since a probe that found it back would go out of turn.
+    down.statusOf = (reading) => (reading === 0 || down.accepted.length > 0 ? 200 : status);
+    await passTime(server, 30_000, () => down.accepted.length === 5);
+    expect(down.accepted).toEqual(readings(5));
+    await endedRuns(server.admin, workflowId, 5);
+    expect((await server.admin.get('/api/alerts?status=open')).body.alerts).toEqual([]);
+  },
+);
+
+it('goes on past a message that alone gets a 403 or a 404', async () => {
+  const server = await workflowServer();
+  const picky = Object.assign(await historian(), {
+    statusOf: (reading: number) => ({ 1: 403, 3: 404 })[reading] ?? 200,
+  });
+  const workflowId = await subscribe(server.admin, chain(picky.post));
+  await (await device(server.admin)).publishAll(readings(6), []);
+  await passTime(server, 1000, () => picky.accepted.length === 4);
+  const failed = (await endedRuns(server.admin, workflowId, 6)).filter(({ status }) => status === 'failed');
+  expect([picky.accepted, failed.map(({ input }) => input.data)]).toEqual([
+    [0, 2, 4, 5],
+    [1, 3],
+  ]);
+});
+
+it.each([false, true])(
+  'takes a corrected address up in a run that has started (in a sub-flow: %s)',
+  async (isNested) => {
+    const server = await workflowServer();
+    const { admin } = server;
+    const [before, old] = [await receiver(), await historian()];
+    const moved = Object.assign(await historian(), { statusOf: () => 200 });
+    const sending = (post: object) => chain(request('before', before.url), post);
+    const inner = isNested && (await define(admin, sending(old.post)));
+    const outer = await subscribe(
+      admin,
+      inner ? chain(node('call', 'flow.call', { workflowId: inner })) : sending(old.post),
+    );
+    await (await device(admin)).publishAll(readings(3), []);
+    await old.nth(0);
+    await admin.patch(`/api/workflows/${inner || outer}`, sending(moved.post));
+    await passTime(server, 1000, () => moved.accepted.length === 3);
+    expect([moved.accepted, before.received.length]).toEqual([readings(3), 3]);
+  },
+);
 
 it('gives up after its time, says what is lost, and takes it up again on request', async () => {
   const server = await workflowServer();

@@ -11,7 +11,7 @@ import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../base/errors.js';
 import { CONNECT_TIMEOUT_MS, type OutboundClient } from '../../outbound/client.js';
 import { AWS_RETRIES, CONNECTOR_READ_TIMEOUT_MS } from '../limits.js';
-import { PermanentFailure } from '../outcomes.js';
+import { PermanentFailure, RefusedAnswer } from '../outcomes.js';
 import type { OpenConnection } from '../resources/connections.js';
 import { limited } from './response-body.js';
 
@@ -134,7 +134,8 @@ export function explainAwsFailure(error: unknown): never {
   if (error instanceof PermanentFailure) throw error;
   const { name, $metadata } = error as Error & { $metadata?: { httpStatusCode?: number; attempts?: number } };
   const { httpStatusCode = 0, attempts = 1 } = $metadata ?? {};
+  const message = `${name}: ${messageOf(error)}`;
   // What the SDK did not try again, it knows to be no passing fault.
-  const Failure = httpStatusCode >= 400 && httpStatusCode < 500 && attempts === 1 ? PermanentFailure : Error;
-  throw new Failure(`${name}: ${messageOf(error)}`);
+  if (httpStatusCode < 400 || httpStatusCode >= 500 || attempts > 1) throw new Error(message);
+  throw new RefusedAnswer(message, name.startsWith('ExpiredToken') ? 401 : httpStatusCode);
 }

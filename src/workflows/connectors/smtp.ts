@@ -5,7 +5,7 @@ import { messageOf } from '../../base/errors.js';
 import { SECOND_MS } from '../../base/units.js';
 import { CONNECT_TIMEOUT_MS, type OutboundClient } from '../../outbound/client.js';
 import { CONNECTOR_READ_TIMEOUT_MS } from '../limits.js';
-import { PermanentFailure } from '../outcomes.js';
+import { RefusedAnswer } from '../outcomes.js';
 import type { OpenConnection } from '../resources/connections.js';
 
 const DEFAULT_PORTS = { starttls: 587, tls: 465, none: 25 };
@@ -66,7 +66,8 @@ export async function sendMail(
     return { messageId, accepted, rejected };
   } catch (error) {
     socket?.destroy();
-    const Failure = ((error as { responseCode?: number }).responseCode ?? 0) >= 500 ? PermanentFailure : Error;
-    throw new Failure(`The mail was not sent: ${messageOf(error)}`);
+    const { responseCode = 0, code } = error as { responseCode?: number; code?: string };
+    const message = `The mail was not sent: ${messageOf(error)}`;
+    throw responseCode >= 500 ? new RefusedAnswer(message, code === 'EAUTH' ? 401 : 400) : new Error(message);
   }
 }

@@ -60,6 +60,15 @@ const summaryOf = (row: Row): WorkflowSummary => ({
 
 const programTextOf = ({ nodes, edges, timeoutMs }: Program): string => JSON.stringify({ nodes, edges, timeoutMs });
 
+/** All that replaying a run's finished steps depends on. */
+function shapeOf({ nodes, edges = [] }: Program): unknown {
+  const loopOf = (config: Record<string, unknown>): unknown => [config.items, shapeOf(config as Program)];
+  return [
+    nodes.map(({ id, type, config }) => [id, type, type === 'forEach' && loopOf(config)]),
+    edges.map(({ from, to, when }) => [from, to, when]),
+  ];
+}
+
 const LIST_FIELDS: ListFields = {
   text: { name: 'name', description: 'description', tags: 'tags' },
   values: { enabled: 'enabled', nodeCount: 'node_count', createdAt: 'created_at', updatedAt: 'updated_at' },
@@ -137,6 +146,21 @@ export class WorkflowCatalogue {
     if (compiled.problems[0]) throw new Error(compiled.problems[0].message);
     this.#compiled.set(key, compiled, { size: text.length });
     return compiled;
+  }
+
+  /** The newest version if it has the same nodes and edges as the run's, so that finished steps still fit. */
+  versionToResume({
+    accountId,
+    workflowId,
+    version,
+  }: {
+    accountId: string;
+    workflowId: string;
+    version: number;
+  }): number {
+    const newest = this.head(accountId, workflowId)?.version ?? version;
+    const shapeAt = (one: number): string => JSON.stringify(shapeOf(this.version(accountId, workflowId, one)));
+    return newest === version || shapeAt(newest) === shapeAt(version) ? newest : version;
   }
 
   /** The exposed workflows that are enabled, oldest first. */

@@ -4,15 +4,14 @@ import type { Account } from '../../accounts/principal.js';
 import { messageOf, Refusal } from '../../base/errors.js';
 import { MINUTE_MS, SECOND_MS } from '../../base/units.js';
 import type { Admission } from '../admission.js';
-import { BusyAnswer, Suspended } from '../outcomes.js';
+import { Suspended } from '../outcomes.js';
 import type { RunRecord } from '../run-records.js';
 import { Stop } from '../stop.js';
 import type { EngineParts } from './parts.js';
+import { failuresBeforeProbe } from './retries.js';
 import type { Run } from './run.js';
 
 const FAULT_RETRY_MS = 5 * SECOND_MS;
-/** After about two minutes of 500s, the fault may lie with the message and not with the receiver. */
-const RETRIES_BEFORE_PROBE = 10;
 /** Probes take turns among this many of the next runs, since several messages in a row may be bad. */
 const PROBED_RUNS = 20;
 const EXPIRY_SLICE = 200;
@@ -84,17 +83,16 @@ export class OrderedQueues {
     if (typeof run === 'number') return run;
     const error = run.outage?.error;
     if (error && first.status === 'failed') await this.#expireOverdue(queue);
-    const isSuspect = error instanceof BusyAnswer && error.status === 500 && error.waitMs === 0;
-    if (isSuspect && first.status === 'queued' && first.retries >= RETRIES_BEFORE_PROBE)
-      await this.#probe(queue, first);
+    if (first.status !== 'queued') return 0;
+    const probes = first.retries - failuresBeforeProbe(error);
+    if (probes >= 0) await this.#probe(queue, first, probes);
     return 0;
   }
 
   /** Tries a later run. If that gets past the node at which `first` fails, `first` has one last try. */
-  async #probe(queue: string, first: RunRecord): Promise<void> {
+  async #probe(queue: string, first: RunRecord, earlierProbes: number): Promise<void> {
     const { store, records } = this.#parts;
-    const later =
-      this.#runAt(queue, 1 + ((first.retries - RETRIES_BEFORE_PROBE) % PROBED_RUNS)) ?? this.#runAt(queue, 1);
+    const later = this.#runAt(queue, 1 + (earlierProbes % PROBED_RUNS)) ?? this.#runAt(queue, 1);
     if (!later) return;
     await this.#execute(queue, later);
     const sql = `SELECT 1 FROM run_steps WHERE run_id = ? AND status = 'succeeded' AND node_id IN

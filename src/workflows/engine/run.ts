@@ -98,6 +98,8 @@ export class Run implements LiveRun {
     this.hold(record.input.length);
     let cancelTimeout: (() => void) | undefined;
     try {
+      // Otherwise a run that calls a wrong address would hold up its queue for a day, although that has been mended.
+      if (this.#family.root.record.retryForMs !== null) record.version = parts.catalogue.versionToResume(record);
       const { graph, timeoutMs, notices } = parts.catalogue.compiled(record.workflowId, record.version);
       this.#begin(timeoutMs);
       for (const notice of notices) this.notice(notice);

@@ -8,7 +8,7 @@ import { writeBody } from '../connectors/request-body.js';
 import { readAsField, readBody } from '../connectors/response-body.js';
 import type { Escape } from '../expressions/template.js';
 import { textOf } from '../json-value.js';
-import { BusyAnswer, PermanentFailure } from '../outcomes.js';
+import { BusyAnswer, PermanentFailure, RefusedAnswer } from '../outcomes.js';
 import {
   compileFields,
   connectionField,
@@ -46,7 +46,7 @@ function failureOf({ statusCode: status, headers }: OutboundResponse, said: stri
   }
   const ending = said ? `: ${said.slice(0, BODY_CHARS_IN_ERROR)}` : '.';
   const waitMs = retryAfterMs(headers['retry-after']?.toString(), headers.date?.toString());
-  if (status < 500 && !RETRYABLE_STATUSES.has(status)) return new PermanentFailure(answered + ending);
+  if (status < 500 && !RETRYABLE_STATUSES.has(status)) return new RefusedAnswer(answered + ending, status);
   const asked = waitMs ? `, and asked for a wait of ${Math.ceil(waitMs / SECOND_MS)} s` : '';
   return new BusyAnswer(answered + asked + ending, status, waitMs);
 }
