@@ -81,6 +81,7 @@ export async function measureSeries(server: BenchServer, dataDir: string, month:
     'SQLite over the messages': await medianMs(() => check(peer.all())),
     'default step (1,440 points)': await medianMs(ask('')),
     'a step of a minute (43,200 points)': await medianMs(ask(60)),
+    'a step of ten seconds (259,200 points)': await medianMs(ask(10)),
     'default step, once, before packing': first,
   });
   db.close();

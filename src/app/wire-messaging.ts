@@ -79,6 +79,7 @@ export interface Messaging {
   readonly dataUsage: DataUsage;
   readonly alerts: Alerts;
   readonly alarms: Alarms;
+  readonly alarmMonitor: AlarmMonitor;
   readonly alarmRules: AlarmRules;
   readonly fileRecords: FileRecords;
   readonly fileScans: FileScans;

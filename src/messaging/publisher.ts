@@ -23,6 +23,7 @@ import type { Fanouts } from './fanouts.js';
 import type { Inboxes } from './inboxes.js';
 import type { Incoming } from './incoming.js';
 import { messageIdOf } from './message-id.js';
+import { MessageWriter } from './message-writer.js';
 import type { Presence } from './presence.js';
 import { type Action, runActions } from './rules.js';
 import type { SeriesPacker } from './series/series-packer.js';
@@ -51,7 +52,7 @@ export interface Accepted {
 /** The messages of many devices of one account, in one write. They share one update of the account's usage. */
 export interface Batch {
   readonly now: number;
-  /** Stops at the first `Refusal`, and throws it. The caller marks the entity as seen. */
+  /** Throws a `Refusal`. The monthly limit takes all the messages or none. The caller marks the entity as seen. */
   accept(account: Account, entity: EntityRow, messages: readonly Incoming[]): void;
   end(): void;
 }
@@ -79,6 +80,7 @@ interface Intake {
   readonly sender: Sender;
   readonly now: number;
   readonly meter: Meter;
+  readonly writer: MessageWriter;
   readonly actions: readonly Action[] | undefined;
   readonly reachedByTag: Map<string, readonly number[]>;
   deliveries: number;
@@ -135,21 +137,22 @@ export class Publisher {
 
   /** Inside a write. */
   openBatch(): Batch {
-    const { clock, dataUsage } = this.#parts;
-    let meter: Meter | undefined;
+    const now = this.#parts.clock();
+    let intake: Intake | undefined;
     let count = 0;
-    const now = clock();
     return {
       now,
       accept: (account, entity, messages) => {
-        meter ??= dataUsage.meter(account, now);
-        const intake = this.#begin({ account, source: entityTail(entity.name), entity }, now, meter);
+        if (entity !== intake?.sender.entity) {
+          intake = this.#begin({ account, source: entityTail(entity.name), entity }, now, intake);
+        }
+        intake.deliveries = 0;
         for (const message of messages) {
-          this.#accept(intake, message);
+          this.#accept(intake, message, message === messages[0]);
           count++;
         }
       },
-      end: () => meter && this.#count(meter, count),
+      end: () => intake && this.#save(intake, count),
     };
   }
 
@@ -158,28 +161,33 @@ export class Publisher {
     return { account: device.account, source: entityTail(entity.name), entity };
   }
 
-  #begin(sender: Sender, now = this.#parts.clock(), meter = this.#parts.dataUsage.meter(sender.account, now)): Intake {
+  /** It shares the meter and the writer of an earlier intake of the same write. */
+  #begin(sender: Sender, now = this.#parts.clock(), earlier?: Intake): Intake {
+    const { store, services, dataUsage } = this.#parts;
     const serviceId = sender.entity?.service_id;
-    const actions = serviceId ? this.#parts.services.actionsOf(serviceId) : undefined;
-    return { sender, now, actions, meter, reachedByTag: new Map(), deliveries: 0 };
+    const actions = serviceId ? services.actionsOf(serviceId) : undefined;
+    const meter = earlier?.meter ?? dataUsage.meter(sender.account, now);
+    const writer = earlier?.writer ?? new MessageWriter(store, now);
+    return { sender, now, actions, meter, writer, reachedByTag: new Map(), deliveries: 0 };
   }
 
-  #end({ sender, meter, now }: Intake, count: number): void {
-    this.#count(meter, count);
-    if (sender.entity) this.#parts.presence.markSeen(sender.entity, now);
+  #end(intake: Intake, count: number): void {
+    this.#save(intake, count);
+    if (intake.sender.entity) this.#parts.presence.markSeen(intake.sender.entity, intake.now);
   }
 
-  #count(meter: Meter, count: number): void {
+  #save({ meter, writer }: Intake, count: number): void {
     const { store, metrics } = this.#parts;
+    writer.flush();
     meter.save();
     store.afterCommit(() => metrics.messagesAccepted(count));
   }
 
   /** Every refusal comes before the first write, so that a batch needs no savepoint for each message. */
-  #accept(intake: Intake, message: Incoming): Accepted {
-    const { store, entityLookup, presence, states, inboxes, answers } = this.#parts;
-    const { sender, now, meter } = intake;
-    const { account, entity, source, cause } = sender;
+  #accept(intake: Intake, message: Incoming, checksLimit = true): Accepted {
+    const { entityLookup, presence, states, inboxes, answers } = this.#parts;
+    const { sender, now, meter, writer } = intake;
+    const { account, entity, cause } = sender;
     const { type, timestamp, tags } = message;
     const { validation, actionResults } = validate(intake, message);
     const isState = type === 'state_new' || type === 'state_update';
@@ -189,7 +197,7 @@ export class Publisher {
       const id = presence.recordHeartbeat(entity, message, now);
       return { id, receivedAt: now, recipients: 0, validation, actionResults };
     }
-    if (type === 'publish') meter.assertLeft();
+    if (type === 'publish' && checksLimit) meter.assertLeft();
     const recipients = this.#recipientsOf(intake, dest, isState ? [] : tags);
     const command = entity && answers.commandOf(entity, message);
     const change =
@@ -198,21 +206,17 @@ export class Publisher {
         : undefined;
 
     const data = validation === 'failed' ? withActionResults(message.data, actionResults) : message.data;
-    const { lastInsertRowid } = store.run(
-      'INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
-      account.id,
+    const seq = writer.add(
+      sender,
       type,
-      entity?.no ?? null,
-      source,
       dest ? entityTail(dest.name) : null,
-      now,
       timestamp?.time ?? now,
       timestamp?.text ?? null,
       validation,
       tags.length > 0 ? JSON.stringify(tags) : '[]',
       data,
     );
-    const seq = Number(lastInsertRowid);
+    if (recipients.size > 0) writer.flush();
     inboxes.add(seq, recipients, message.expiresAt);
     if (entity && command) answers.record(command, entity, data, now);
     intake.deliveries += recipients.size;
@@ -220,10 +224,9 @@ export class Publisher {
     const id = messageIdOf(seq, now);
     const accepted = { id, receivedAt: now, recipients: recipients.size, validation, actionResults };
     if (type === 'publish') this.#announce(sender, message, accepted, dest, data);
-    if (entity && type === 'publish') {
+    if (entity && (type === 'publish' || isState))
       this.#parts.alarmMonitor.observe(account.id, entity.no, message, now);
-      this.#parts.seriesPacker.published(entity.no, data);
-    }
+    if (entity && type === 'publish') this.#parts.seriesPacker.published(entity.no, data);
     if (entity && change) {
       const context = { messageId: id, tags, timestamp: timestamp?.text ?? toIso(now), cause };
       states.announce(account.id, entity, change, context);

@@ -43,13 +43,14 @@ function collect(found: Map<string, number>, prefix: string, parent: object, onl
 }
 
 /**
- * The numbers in a publish's data, by field. Data that is no object is the field `value`, and a lone number also goes
- * by the message's first tag, which over MQTT is its topic. With `only`, other fields may be left out.
+ * The numbers in a publish's data, by field. Data that is no object is the field `value`. A bridge sends many sensors
+ * as one entity, so they also go by the first tag, which over MQTT is the topic. With `only`, others may be left out.
  */
 export function readingsOf(data: unknown, firstTag: string | undefined, only?: string): Map<string, number> {
   const found = new Map<string, number>();
   const isObject = typeof data === 'object' && data !== null;
-  const lone = firstTag === undefined || isObject ? { value: data } : { value: data, [firstTag]: data };
-  collect(found, '', isObject && !Array.isArray(data) ? data : lone, only);
+  collect(found, '', isObject && !Array.isArray(data) ? data : { value: data }, only);
+  // A tag such as `telemetry` tells no sensors apart, and would only double the fields.
+  if (firstTag !== undefined && (!isObject || firstTag.includes('/'))) collect(found, '', { [firstTag]: data }, only);
   return found;
 }

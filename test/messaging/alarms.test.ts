@@ -199,3 +199,34 @@ it('tells workflows when an entity is first heard from, and when it comes back',
     { lastSeenAt: expect.any(String) },
   ]);
 });
+
+it('watches the state that a device reports, and not what others write there', async () => {
+  const { admin, pump, statuses } = await plant();
+  await admin.patch(`/api/entities/${pump.entity.id}/status-table`, { motor: { temp: 99 } });
+  expect(await statuses()).toEqual([]);
+  await pump.message({ ...hot(91), msg_type: 'state_update' });
+  expect(await statuses()).toEqual(['raised']);
+  await pump.patch('/api/entities/status-table', { motor: { temp: 70 } });
+  expect(await statuses()).toEqual(['cleared']);
+});
+
+it("tells a bridge's sensors apart by their topics, in alarms and in charts", async () => {
+  const { admin, pump, statuses } = await plant({ field: 'plant/oven.temp' });
+  const from = (topic: string, temp: number) => publish({ temp }, { context: { tags: [topic] } });
+  await pump.batch([from('plant/oven', 300), from('plant/hall', 20), from('telemetry', 1)]);
+  expect(await statuses()).toEqual(['raised']);
+  const path = `/api/entities/${pump.entity.id}`;
+  expect((await admin.get(`${path}/fields`)).body.fields).toEqual(['plant/hall.temp', 'plant/oven.temp', 'temp']);
+  expect((await admin.get(`${path}/series?field=plant/hall.temp`)).body.points).toMatchObject([{ avg: 20, count: 1 }]);
+});
+
+it('clears the alert of an offline device when it is back, and opens it again', async () => {
+  const { admin, pump } = await plant();
+  const alerts = async () => (await admin.get('/api/alerts?type=entity_offline')).body.alerts;
+  await pump.message(hot(1));
+  await pass(HOUR_MS);
+  await pump.message(hot(1));
+  expect(await alerts()).toMatchObject([{ count: 1, clearedAt: expect.any(String) }]);
+  await pass(HOUR_MS);
+  expect(await alerts()).toMatchObject([{ count: 2, clearedAt: null }]);
+});

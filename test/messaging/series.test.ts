@@ -48,6 +48,15 @@ it('charts the last day by default, and a wrong clock at the time of arrival', a
   expect(found[0].time).toBe(iso(Math.floor(sent[1]! / MINUTE_MS) * MINUTE_MS));
 });
 
+it('answers a series of many pages in order', async () => {
+  const { a, points } = await fleet((await testServer({ engines: [] })).admin);
+  for (const first of times(11, (index) => (10 - index) * 1000)) {
+    await a.batch(times(1000, (index) => at(START + (first + index) * 1000, { n: first + index })));
+  }
+  const found = await points({ field: 'n', from: iso(START), to: iso(START + DAY_MS), step: 1 });
+  expect(found.map(({ avg }) => avg)).toEqual(times(11_000, (index) => index));
+});
+
 it('finds numbers however they are sent', async () => {
   const { admin, a, points } = await fleet();
   const odd = `it's "x"`;

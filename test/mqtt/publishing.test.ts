@@ -162,6 +162,37 @@ it('stops at the monthly data limit', async () => {
   expect(await client.publish(TELEMETRY, '1')).toMatchObject({ reasonCode: 0x97 });
 });
 
+it('stores a list whole although it passes the monthly limit', async () => {
+  const { admin, client } = await connected(5, { monthlyDataMb: 1 });
+  const list = JSON.stringify(Array(20).fill({ text: 'x'.repeat(60_000) }));
+  expect((await client.publish(TELEMETRY, list)).reasonCode ?? 0).toBe(0);
+  expect(await client.publish(TELEMETRY, list)).toMatchObject({ reasonCode: 0x97 });
+  expect(await publishesOf(admin)).toHaveLength(20);
+});
+
+it('makes a 3.1.1 client offer again what a limit refused, and publishes no will for that', async () => {
+  const own = await mqttServer();
+  const { admin, a } = await newFleet(own.admin, { monthlyDataMb: 0 });
+  const client = await own.connect(a, { will: { topic: ATTRIBUTES, payload: '{"gone":true}' } });
+  client.send(client.publication(TELEMETRY, '1', { dup: true }));
+  expect([await drain(client), client.socket.closed]).toEqual([[], false]);
+  own.advance(5 * 60_000);
+  expect(await client.next()).toBeUndefined();
+  expect((await admin.get(`/api/entities/${a.entity.id}/status-table`)).body.statusTable).toEqual({});
+});
+
+it('reads a ts in any unit, and leaves strings alone beside bare keys', async () => {
+  const { admin, client } = await connected();
+  const time = Math.floor(Date.now() / 1000) * 1000 - 3_600_000 + 500;
+  const uptime = 1_200_000_000;
+  for (const ts of [time / 1000, `"${time / 1000}"`, time, `${time}000`, `${time}000000`, uptime]) {
+    await client.publish(TELEMETRY, `{ts:${ts},\n values:{note:"a,b:{c:\\""}}`);
+  }
+  const stored = await publishesOf(admin);
+  expect(stored.map(({ timestamp }) => Date.parse(timestamp))).toEqual([...Array(5).fill(time), uptime]);
+  expect(stored[0].data).toEqual({ note: 'a,b:{c:"' });
+});
+
 it('follows topic aliases, and ends a connection that uses an unknown one', async () => {
   const { admin, client } = await connected(5);
   await client.publish('hall/temp', '1', { properties: { topicAlias: 7 } });

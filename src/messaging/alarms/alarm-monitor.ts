@@ -29,6 +29,8 @@ interface State {
   alarm_id: string | null;
 }
 
+type Report = Pick<Incoming, 'data'> & Partial<Pick<Incoming, 'tags' | 'timestamp'>>;
+
 const UNBREACHED = { late_since: null, breach_since: null, due_at: null, alarm_id: null };
 
 export interface AlarmMonitorParts {
@@ -46,11 +48,11 @@ export class AlarmMonitor {
     this.#parts = parts;
   }
 
-  /** Inside the write that stores a publish. */
-  observe(accountId: string, entityNo: number, { data, tags, timestamp }: Incoming, now: number): void {
+  /** Inside the write that stores a publish, or a device's own change to its state. */
+  observe(accountId: string, entityNo: number, { data, tags, timestamp }: Report, now: number): void {
     const rules = this.#parts.ruleLookup.watching(accountId, entityNo);
     if (rules.length === 0) return;
-    const readings = readingsOf(JSON.parse(data), tags[0], rules.length === 1 ? rules[0]?.field : undefined);
+    const readings = readingsOf(JSON.parse(data), tags?.[0], rules.length === 1 ? rules[0]?.field : undefined);
     const time = Math.min(now, readingTime(timestamp?.time ?? now, now));
     for (const rule of rules) {
       const value = readings.get(rule.field);

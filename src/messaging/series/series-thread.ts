@@ -5,17 +5,18 @@ import { BLOCK_WEIGHT, type Block, PUBLISHES_OF, type Readings, SELECT_PACKED_SE
 
 const MAX_FIELDS = 500;
 const BLOCKS_A_SLICE = 200;
+/** Of those, the ones with readings in the range, which the server's own thread then sums up. */
+const PARTS_A_SLICE = 20;
 /** The list of fields looks back this far. */
 const RECENT_BLOCKS = 100;
 const NO_END = Number.MAX_SAFE_INTEGER;
 
 interface Publish {
   readonly seq: number;
-  readonly sent_at: number;
-  readonly received_at: number;
-  readonly has_failed: number;
-  readonly first_tag: string | null;
-  readonly data: string;
+  readonly time: number;
+  readonly firstTag: string | undefined;
+  readonly data: unknown;
+  readonly weight: number;
 }
 
 interface StoredBlock {
@@ -43,21 +44,26 @@ export interface Slice {
 
 /** At most a block's worth. */
 function publishesOf(entityNo: number, afterSeq: number, lastSeq: number, order: 'ASC' | 'DESC' = 'ASC'): Publish[] {
-  const sql = `SELECT seq, sent_at, received_at, data, validation = 'failed' AS has_failed,
-                 iif(data GLOB '{*', NULL, tags ->> 0) AS first_tag
+  // One text a row, since the driver takes longer over six columns than parsing them does.
+  const sql = `SELECT concat('[', concat_ws(',', seq, sent_at, received_at, validation = 'failed', tags, data), ']') AS json
                FROM ${PUBLISHES_OF} AND seq > ? AND seq <= ? ORDER BY seq ${order}`;
-  return queries.allUpTo<Publish>(BLOCK_WEIGHT, ({ data }) => weightOf(data), sql, entityNo, afterSeq, lastSeq);
+  const rows = queries.allUpTo<{ json: string }>(
+    BLOCK_WEIGHT,
+    ({ json }) => weightOf(json),
+    sql,
+    entityNo,
+    afterSeq,
+    lastSeq,
+  );
+  return rows.map(({ json }) => {
+    const [seq, sentAt, receivedAt, hasFailed, tags, data] = JSON.parse(json);
+    // Validation added these; the device did not send them.
+    if (hasFailed) data.actionResults = null;
+    return { seq, time: readingTime(sentAt, receivedAt), firstTag: tags[0], data, weight: weightOf(json) };
+  });
 }
 
-const weightOfAll = (publishes: readonly Publish[]): number =>
-  publishes.reduce((sum, { data }) => sum + weightOf(data), 0);
-
-function readingsIn({ data, first_tag, has_failed }: Publish, only?: string): Map<string, number> {
-  const value = JSON.parse(data) as Record<string, unknown>;
-  // Validation added these; the device did not send them.
-  if (has_failed) value.actionResults = null;
-  return readingsOf(value, first_tag ?? undefined, only);
-}
+const weightOfAll = (publishes: readonly Publish[]): number => publishes.reduce((sum, { weight }) => sum + weight, 0);
 
 /** The entity's next block or, when its publishes do not fill one, what they weigh. */
 export function packBlock(entityNo: number): Block | number {
@@ -68,10 +74,9 @@ export function packBlock(entityNo: number): Block | number {
   const columns = new Map<string, number[]>();
   const times: number[] = [];
   let hasAllFields = true;
-  for (const publish of publishes) {
-    const time = readingTime(publish.sent_at, publish.received_at);
+  for (const { time, data, firstTag } of publishes) {
     times.push(time);
-    for (const [field, value] of readingsIn(publish)) {
+    for (const [field, value] of readingsOf(data, firstTag)) {
       const column = columns.get(field);
       if (column) column.push(time, value);
       // SQLite could not tell lone surrogates apart.
@@ -93,9 +98,8 @@ export function packBlock(entityNo: number): Block | number {
 function sliceOfMessages({ entityNo, field, from, to }: SliceRequest, afterSeq: number, lastSeq: number): Slice {
   const publishes = publishesOf(entityNo, afterSeq, lastSeq);
   const readings: number[] = [];
-  for (const publish of publishes) {
-    const time = readingTime(publish.sent_at, publish.received_at);
-    const value = time >= from && time <= to ? readingsIn(publish, field).get(field) : undefined;
+  for (const { time, data, firstTag } of publishes) {
+    const value = time >= from && time <= to ? readingsOf(data, firstTag, field).get(field) : undefined;
     if (value !== undefined) readings.push(time, value);
   }
   const reached = weightOfAll(publishes) < BLOCK_WEIGHT ? lastSeq : publishes.at(-1)?.seq;
@@ -117,7 +121,7 @@ export function readSlice(request: SliceRequest): Slice {
   const sql = 'SELECT * FROM series_blocks WHERE entity_no = ? AND last_seq > ? ORDER BY last_seq LIMIT 1';
   const parts: Readings[] = [];
   let { afterSeq } = request;
-  for (let blocks = 0; blocks < BLOCKS_A_SLICE; blocks++) {
+  for (let blocks = 0; blocks < BLOCKS_A_SLICE && parts.length < PARTS_A_SLICE; blocks++) {
     const block = queries.get<StoredBlock>(sql, request.entityNo, afterSeq);
     const found = block?.after_seq === afterSeq ? partsOfBlock(block, request) : undefined;
     if (!block || !found) {
@@ -136,7 +140,7 @@ export function listFields(entityNo: number): string[] {
   const sql = `SELECT DISTINCT field FROM series_columns WHERE last_seq IN
                  (SELECT last_seq FROM series_blocks WHERE entity_no = ? ORDER BY last_seq DESC LIMIT ${RECENT_BLOCKS})`;
   const unpacked = publishesOf(entityNo, queries.count(SELECT_PACKED_SEQ, entityNo), NO_END, 'DESC');
-  const fields = new Set(unpacked.flatMap((publish) => [...readingsIn(publish).keys()]));
+  const fields = new Set(unpacked.flatMap(({ data, firstTag }) => [...readingsOf(data, firstTag).keys()]));
   for (const { field } of queries.all<{ field: string }>(sql, entityNo)) fields.add(field);
   return [...fields].slice(0, MAX_FIELDS).sort();
 }

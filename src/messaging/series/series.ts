@@ -1,4 +1,5 @@
 // A field's readings over time, summed up step by step.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import { type Clock, toIso } from '../../base/clock.js';
 import { invalid, type Refusal } from '../../base/errors.js';
@@ -13,6 +14,7 @@ import type { Slice, SliceRequest } from './series-thread.js';
 
 /** A month of ten-second steps fits. */
 const MAX_POINTS = 300_000;
+const POINTS_A_PAGE = 10_000;
 const DEFAULT_POINTS = 1500;
 const DAY_SECONDS = DAY_MS / SECOND_MS;
 const ROUND_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200];
@@ -49,6 +51,7 @@ export interface Window {
 }
 
 interface Sums {
+  readonly index: number;
   min: number;
   max: number;
   sum: number;
@@ -76,7 +79,7 @@ function addReadings(steps: Map<number, Sums>, readings: Readings, { from, to, o
       sums.max = Math.max(sums.max, value);
       sums.sum += value;
       sums.count++;
-    } else if (steps.set(index, { min: value, max: value, sum: value, count: 1 }).size > MAX_POINTS) {
+    } else if (steps.set(index, { index, min: value, max: value, sum: value, count: 1 }).size > MAX_POINTS) {
       throw tooManyPoints();
     }
   }
@@ -113,16 +116,17 @@ export class Series {
     const rows: SeriesRow[] = [];
     for (const entity of entities) {
       for (const field of fields) {
-        const points = await this.points(entity, field, window);
-        if (rows.length + points.length > MAX_POINTS) throw tooManyPoints();
-        for (const point of points) rows.push({ entity: entity.name, field, ...point });
+        for await (const points of this.pages(entity, field, window)) {
+          if (rows.length + points.length > MAX_POINTS) throw tooManyPoints();
+          for (const point of points) rows.push({ entity: entity.name, field, ...point });
+        }
       }
     }
     return rows;
   }
 
-  /** Oldest first, without the empty steps. */
-  async points({ no }: EntityRow, field: string, window: Window): Promise<Point[]> {
+  /** Oldest first, without the empty steps. Other requests get a turn between pages. */
+  async *pages({ no }: EntityRow, field: string, window: Window): AsyncGenerator<Point[]> {
     const { from, to, origin, stepMs } = window;
     const steps = new Map<number, Sums>();
     for (let afterSeq: number | undefined = 0; afterSeq !== undefined; ) {
@@ -131,12 +135,14 @@ export class Series {
       for (const readings of slice.parts) addReadings(steps, readings, window);
       afterSeq = slice.afterSeq;
     }
-    return [...steps]
-      .sort(([one], [other]) => one - other)
-      .map(([index, { min, max, sum, count }]) => {
+    const sorted = [...steps.values()].sort((one, other) => one.index - other.index);
+    for (let at = 0; at < sorted.length; at += POINTS_A_PAGE) {
+      if (at > 0) await nextTurn();
+      yield sorted.slice(at, at + POINTS_A_PAGE).map(({ index, min, max, sum, count }) => {
         // Rounding, or a sum that overflowed, could put the mean outside the readings.
         const avg = Math.min(max, Math.max(min, sum / count));
         return { time: toIso(origin + index * stepMs), min, max, avg, count };
       });
+    }
   }
 }

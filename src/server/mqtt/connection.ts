@@ -95,6 +95,11 @@ export class Connection implements PacketSink, Participant {
       this.#resumeAt = 0;
       this.#wake();
     }
+    const session = this.#client?.session;
+    if (session?.resendAt && this.#phase === 'open' && this.#host.appliance.clock() >= session.resendAt) {
+      session.will = undefined;
+      this.#end(new Disconnection('quota_exceeded', 'The client is to send its refused messages again.'));
+    }
     if (this.#isBacklogged) this.#heardAt = now;
     const { bodyTimeoutMs } = this.#host.appliance.settings;
     const silenceMs = this.#reader.isInPacket ? Math.min(this.#silenceMs, bodyTimeoutMs) : this.#silenceMs;

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IConnectPacket, IDisconnectPacket, IPublishPacket, Packet } from 'mqtt-packet';
 import { Refusal } from '../../base/errors.js';
+import { MINUTE_MS } from '../../base/units.js';
 import type { SessionKey } from '../../messaging/mqtt-sessions.js';
 import type { Batch } from '../../messaging/publisher.js';
 import { Downlink, type DownlinkParts } from './downlink.js';
@@ -16,6 +17,7 @@ const MAX_TOPIC_ALIASES = 64;
 const NEVER_EXPIRES = 2 ** 32 - 1;
 /** A will waits in memory, and holds its connection's place. */
 const MAX_WILL_DELAY_SECONDS = 3600;
+const RESEND_AFTER_MS = 5 * MINUTE_MS;
 
 function assertTopicName(topic: string): void {
   if (!isTopicName(topic)) throw new Disconnection('topic_name_invalid', 'A topic is not empty, and has no + or #.');
@@ -46,6 +48,8 @@ export class Session {
   /** Set when a newer connection has the client id, and so owns what is stored. */
   isSuperseded = false;
   will: Publication | undefined;
+  /** When to close the connection, which is the only way to make a 3.1.1 client offer a refused message again. */
+  resendAt: number | undefined;
   readonly #parts: DownlinkParts;
   readonly #willDelaySeconds: number;
   #expirySeconds: number;
@@ -184,6 +188,8 @@ export class Session {
     } else if (refusal) {
       // MQTT 3.1.1 can refuse only by closing. Doing so again for each resend would hold up all later messages.
       if (!dup) throw new Disconnection(reasonOf(refusal), refusal.message);
+      // A permission may be granted, and a monthly limit ends.
+      if (refusal.status === 403 || refusal.status === 429) this.resendAt ??= batch.now + RESEND_AFTER_MS;
     } else if (qos === 1) {
       link.queue(pubackFor(messageId));
     } else {

@@ -78,7 +78,7 @@ function sessionLimits(principal: Principal): string {
 
 /** Inside a write. Returns the response, if the publish asks for one. Throws a `Refusal`. */
 export function applyPublish(
-  { messaging, clock }: Appliance,
+  { messaging }: Appliance,
   { principal, entity }: Device,
   { topic, payload: bytes, properties }: Publication,
   batch: Batch,
@@ -103,9 +103,9 @@ export function applyPublish(
     batch.accept(principal.account, entity, [answer]);
     return undefined;
   }
-  const messages = messagesOf(topic, payload, plan);
+  const messages = messagesOf(topic, payload, plan, batch.now);
   const seconds = properties?.messageExpiryInterval;
-  const expiring = seconds ? messages.map((one) => ({ ...one, expiresAt: clock() + seconds * SECOND_MS })) : messages;
+  const expiring = seconds ? messages.map((one) => ({ ...one, expiresAt: batch.now + seconds * SECOND_MS })) : messages;
   batch.accept(principal.account, entity, expiring);
   // One `nan` from a failed sensor hides the whole reading from alarms, so somebody must hear of it.
   if (payload.isRaw && topic === TELEMETRY) {

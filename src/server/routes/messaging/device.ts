@@ -59,7 +59,7 @@ export function inboxRoutes(appliance: Appliance): Route[] {
   ];
 }
 
-export function stateRoutes({ messaging: { entityLookup, states } }: Appliance): Route[] {
+export function stateRoutes({ messaging: { entityLookup, states, alarmMonitor }, clock }: Appliance): Route[] {
   const shared = { path: '/api/entities/status-table', answer: stateAnswerSchema };
   return [
     route({
@@ -78,15 +78,13 @@ export function stateRoutes({ messaging: { entityLookup, states } }: Appliance):
         summary: `${verb} the state table, without triggering workflows`,
         textBody: stateSchema,
         maxBodyBytes: MAX_MESSAGE_BODY_BYTES,
-        handle: async ({ principal, text }) =>
-          stateAnswer(
-            await states.set(entityLookup.caller(principal), principal.account.plan, {
-              type,
-              data: readBoth(text).text,
-              isByDevice: true,
-              owner: ownerOf(principal),
-            }),
-          ),
+        handle: async ({ principal, text }) => {
+          const { id, plan } = principal.account;
+          const entity = entityLookup.caller(principal);
+          const write = { type, data: readBoth(text).text, isByDevice: true, owner: ownerOf(principal) };
+          const observe = (): void => alarmMonitor.observe(id, entity.no, write, clock());
+          return stateAnswer(await states.set(entity, plan, write, observe));
+        },
       }),
     ),
   ];

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Appliance } from '../../../app/appliance.js';
 import { readingFieldSchema } from '../../../messaging/readings.js';
 import { pointSchema, seriesRangeSchema } from '../../../messaging/series/series.js';
-import { type Route, route } from '../../route.js';
+import { RawJson, type Route, route } from '../../route.js';
 
 export function seriesRoutes({ messaging: { entityLookup, series } }: Appliance): Route[] {
   const reading = { method: 'get', tag: 'Entities', access: 'message:Read' } as const;
@@ -13,9 +13,12 @@ export function seriesRoutes({ messaging: { entityLookup, series } }: Appliance)
       summary: "Chart a field of an entity's publishes over time",
       query: z.object({ field: readingFieldSchema, ...seriesRangeSchema.shape }),
       answer: z.object({ points: z.array(pointSchema).describe('Oldest first. Empty steps are left out.') }),
-      handle: async ({ principal, id, query }) => ({
-        points: await series.points(entityLookup.byId(principal.account.id, id), query.field, series.windowOf(query)),
-      }),
+      handle: async ({ principal, id, query }) => {
+        const pages = series.pages(entityLookup.byId(principal.account.id, id), query.field, series.windowOf(query));
+        const texts: string[] = [];
+        for await (const points of pages) texts.push(JSON.stringify(points).slice(1, -1));
+        return new RawJson(`{"points":[${texts.join(',')}]}`);
+      },
     }),
     route({
       ...reading,
