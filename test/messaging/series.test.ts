@@ -1,6 +1,7 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { isoFormatter } from '../../src/base/clock.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/base/units.js';
 import { PRUNABLE_MESSAGES } from '../../src/messaging/schema.js';
 import { fromSchema, toSchema } from '../../src/messaging/time-range.js';
@@ -127,6 +128,16 @@ describe('a time', () => {
     1709641800000,
   ])('may be written %j', (text) => {
     expect([fromSchema.parse(text), toSchema.parse(text)]).toEqual(times(2, () => Date.UTC(2024, 2, 5, 12, 30)));
+  });
+
+  it('is written as Date writes it', () => {
+    const format = isoFormatter();
+    const starts = fc.integer({ min: -1e13, max: 3e14 });
+    fc.assert(
+      fc.property(starts, fc.nat(HOUR_MS), (time, later) => {
+        expect([format(time), format(time + later)]).toEqual([iso(time), iso(time + later)]);
+      }),
+    );
   });
 
   it('is the same in every form', () => {

@@ -1,7 +1,7 @@
 // A field's readings over time, summed up step by step.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
-import { type Clock, toIso } from '../../base/clock.js';
+import { type Clock, isoFormatter } from '../../base/clock.js';
 import { invalid, type Refusal } from '../../base/errors.js';
 import { DAY_MS, SECOND_MS } from '../../base/units.js';
 import type { Store } from '../../store/store.js';
@@ -135,6 +135,7 @@ export class Series {
       for (const readings of slice.parts) addReadings(steps, readings, window);
       afterSeq = slice.afterSeq;
     }
+    const toIso = isoFormatter();
     const sorted = [...steps.values()].sort((one, other) => one.index - other.index);
     for (let at = 0; at < sorted.length; at += POINTS_A_PAGE) {
       if (at > 0) await nextTurn();
