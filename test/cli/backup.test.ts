@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import fs, { existsSync, readdirSync, readFileSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import Database from 'better-sqlite3';
@@ -18,9 +20,12 @@ import { ContentCatalogue } from '../../src/content/content-catalogue.js';
 import { type Client, eventually } from '../support/client.js';
 import { gif } from '../support/clips.js';
 import { commandIn, refusedFor, rule } from '../support/content.js';
+import { reported } from '../support/drop-folder.js';
 import { EICAR } from '../support/eicar.js';
 import { bytesOf, dataOf, fetchAs, newDevice, publish, transfer } from '../support/fleet.js';
+import { freePort } from '../support/ports.js';
 import { latch, puppetDataDir } from '../support/puppet.js';
+import { receiver } from '../support/receiver.js';
 import { testServer } from '../support/server.js';
 import { temporaryFolder, writeFiles } from '../support/temporary.js';
 import { chain, ended, holdingReceiver, LOOPBACK, request, start, transform } from '../support/workflows.js';
@@ -87,6 +92,36 @@ it('restores a working site from a backup of a running server', async () => {
     expect.arrayContaining(['puppet']),
   ]);
   await eventually(() => hook.received.some(({ headers }) => headers.authorization === 'Bearer sealed-secret'));
+});
+
+it('holds dropped and kept files in the quarantine, and what waits for syslog and for a webhook', async () => {
+  let isBusy = true;
+  const hook = await receiver((response) => response.writeHead(isBusy ? 503 : 200).end());
+  const syslogPort = await freePort();
+  const dropFolder = temporaryFolder({ 'in/dropped.txt': EICAR });
+  const settings = { ...LOOPBACK, syslog: `tcp://127.0.0.1:${syslogPort}` };
+  const { admin, dataDir, stop } = await testServer({ settings: { ...settings, dropFolder, dropSettleMs: 10 } });
+  await reported(dropFolder, '', 1);
+  const client = await admin.withProfile({ quarantineUploads: true, webhook: { url: hook.url } });
+  const { scanId } = (await client.scan(EICAR, { name: 'kept.txt' })).body;
+  const deliveries = `/api/profiles/${client.profileId}/deliveries`;
+  await eventually(async () => (await admin.get(deliveries)).body.deliveries[0].attempts);
+  await stop();
+  const target = newPath();
+  await restoreBackup(await backUp(dataDir), target);
+
+  isBusy = false;
+  let events = '';
+  const siem = createServer((socket) => socket.on('data', (text) => (events += text)).on('error', () => {}));
+  await once(siem.listen(syslogPort, '127.0.0.1').unref(), 'listening');
+  const restored = (await testServer({ dataDir: target, settings })).admin;
+  const { files } = (await restored.get('/api/files?status=held')).body;
+  expect(files).toMatchObject([{ filename: 'kept.txt' }, { filename: 'dropped.txt' }]);
+  for (const { id } of files)
+    expect((await restored.post(`/api/files/${id}/download`, { reason: 'a test' })).text).toBe(String(EICAR));
+  await eventually(async () => (await restored.get(deliveries)).body.deliveries[0].status === 'delivered');
+  await eventually(() => events.includes(scanId));
+  siem.close();
 });
 
 it('keeps the files and content that the server deletes while the backup runs', async () => {
