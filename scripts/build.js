@@ -13,14 +13,16 @@ process.chdir(ROOT);
 // The loader takes every folder of dist/plugins for an engine, so output must not outlive its source.
 for (const output of [...filesUnder('dist/src'), ...filesUnder('dist/plugins')]) {
   const source = output.slice(`dist${sep}`.length);
-  if (!existsSync(source) && !existsSync(source.replace(/\.(d\.ts|js)$/, '.ts'))) rmSync(output);
+  const hasSource = existsSync(source) || existsSync(source.replace(/\.(d\.ts|js)$/, '.ts'));
+  if (!hasSource || /^plugins.*README\.md$/.test(source)) rmSync(output);
 }
 
 const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: ['ignore', 2, 2] });
 if (status !== 0) process.exit(status ?? 1);
 
 for (const file of filesUnder('plugins')) {
-  if (file.endsWith('.ts') || file.split(sep)[2] === 'cases') continue;
+  // The package has each engine's page where the manual links to it.
+  if (file.endsWith('.ts') || file.endsWith('README.md') || file.split(sep)[2] === 'cases') continue;
   mkdirSync(dirname(join('dist', file)), { recursive: true });
   copyFileSync(file, join('dist', file));
 }

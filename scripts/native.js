@@ -8,8 +8,10 @@ import { ROOT } from './project.js';
 const OUTPUTS = ['descriptors.node'];
 
 const FLAGS = ['-O2', '-Wall', '-D_FORTIFY_SOURCE=2', '-fstack-protector-strong', '-fPIC', '-Wl,-z,relro,-z,now'];
+/** A Node that is linked to a shared libuv has its headers beside the folder of its own. */
+const INCLUDE = join(dirname(dirname(process.execPath)), 'include');
 /** Addons use only Node-API and libuv, so that one binary fits every version of Node. */
-const ADDON_FLAGS = ['-shared', `-I${join(dirname(dirname(process.execPath)), 'include/node')}`];
+const ADDON_FLAGS = ['-shared', `-I${INCLUDE}/node`, `-idirafter${INCLUDE}`];
 
 const isAddon = (output) => output.endsWith('.node');
 const sourceOf = (output) => join(ROOT, 'native', `${parse(output).name}.c`);

@@ -74,16 +74,15 @@ function sqlite(app) {
   return { ...generic('sqlite', version, 'blessing'), cpe: `cpe:2.3:a:sqlite:sqlite:${version}:*:*:*:*:*:*:*` };
 }
 
-function node(folder) {
-  const version = process.versions.node;
+function node(folder, version) {
   const cpe = `cpe:2.3:a:nodejs:node.js:${version}:*:*:*:*:*:*:*`;
   return { ...generic('node', version, 'MIT'), cpe, type: 'application', folder };
 }
 
 /** One entry for each name and version. Those with a `folder` have their own files in the bundle. */
-export function listComponents(folder) {
+export function listComponents(folder, nodeVersion) {
   const app = join(folder, 'app');
-  const all = [...dashboardPackages(app), ...npmPackages(app), sqlite(app), node(join(folder, 'runtime'))];
+  const all = [...dashboardPackages(app), ...npmPackages(app), sqlite(app), node(join(folder, 'runtime'), nodeVersion)];
   const distinct = new Map(all.map((component) => [component.purl, component]));
   return [...distinct.values()].sort((a, b) => a.name.localeCompare(b.name, 'en'));
 }

@@ -27,8 +27,7 @@ export function systemNeeds(files) {
       (name) => !BASE_LIBRARY.test(name) && !shipped.has(name),
     );
     if (foreign.length === 0) return listing;
-    const advice = path === process.execPath ? ' Use a Node from nodejs.org.' : '';
-    throw new Error(`${basename(path)} needs ${foreign.join(', ')}, which another machine may lack.${advice}`);
+    throw new Error(`${basename(path)} needs ${foreign.join(', ')}, which another machine may lack.`);
   });
   const versionsOf = (library) => captures(listings.join('\n'), new RegExp(`\\b${library}_([\\d.]+)`, 'g'));
   return { glibc: highest(versionsOf('GLIBC')), glibcxx: highest(versionsOf('GLIBCXX')) };

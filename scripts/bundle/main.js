@@ -1,4 +1,4 @@
-// `npm run bundle [-- FOLDER]`: one archive of the built product, its dependencies and the running Node. Downloads nothing.
+// `npm run bundle [-- FOLDER]`: one archive of the built product, its dependencies and a supported Node.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
@@ -8,14 +8,15 @@ import { filesUnder, ROOT, readJson } from '../project.js';
 import { listComponents } from './components.js';
 import { systemNeeds } from './elf.js';
 import { licenceNotices } from './licences.js';
+import { chooseRuntime } from './runtime.js';
 import { sbomOf } from './sbom.js';
 import { stage } from './stage.js';
 
 const sha256 = (path) => createHash('sha256').update(readFileSync(path)).digest('hex');
 const checksums = (folder, paths) => paths.map((path) => `${sha256(path)}  ${relative(folder, path)}\n`).join('');
 
-function readme({ version }, needs) {
-  return `Sallyport ${version}, with Node ${process.versions.node}
+function readme({ version }, runtime, needs) {
+  return `Sallyport ${version}, with Node ${runtime.version}
 
 Needs Linux on x64 with glibc ${needs.glibc} or later, and libgcc_s and libstdc++ (GLIBCXX_${needs.glibcxx} or later).
 It needs no Node, no compiler and no network.
@@ -29,11 +30,11 @@ THIRD-PARTY-LICENSES.txt   the terms of all that is not ours
 `;
 }
 
-function describe(folder, manifest) {
+function describe(folder, manifest, runtime) {
   const write = (name, text) => writeFileSync(join(folder, name), text);
   const needs = systemNeeds(filesUnder(folder));
-  const components = listComponents(folder);
-  write('README.txt', readme(manifest, needs));
+  const components = listComponents(folder, runtime.version);
+  write('README.txt', readme(manifest, runtime, needs));
   write('THIRD-PARTY-LICENSES.txt', licenceNotices(folder, components));
   write('sbom.cdx.json', `${JSON.stringify(sbomOf(manifest, components), null, 2)}\n`);
   copyFileSync(join(ROOT, 'LICENSE'), join(folder, 'LICENSE'));
@@ -43,12 +44,11 @@ function describe(folder, manifest) {
 
 function bundle(destination, scratch) {
   if (process.platform !== 'linux' || process.arch !== 'x64') throw new Error('A bundle is made on Linux x64.');
-  // First, so that a distribution's Node is refused before anything is copied.
-  systemNeeds([process.execPath]);
+  const runtime = chooseRuntime(scratch);
   const manifest = readJson(ROOT, 'package.json');
   const name = `${manifest.name}-${manifest.version}-linux-x64`;
-  stage(join(scratch, name), manifest);
-  const needs = describe(join(scratch, name), manifest);
+  stage(join(scratch, name), runtime);
+  const needs = describe(join(scratch, name), manifest, runtime);
 
   mkdirSync(destination, { recursive: true });
   const archive = join(destination, `${name}.tar.gz`);
@@ -58,7 +58,7 @@ function bundle(destination, scratch) {
   renameSync(`${archive}.partial`, archive);
   writeFileSync(`${archive}.sha256`, checksums(destination, [archive]));
   copyFileSync(join(scratch, name, 'sbom.cdx.json'), join(destination, `${name}.cdx.json`));
-  console.error(`It holds Node ${process.versions.node}, and needs glibc ${needs.glibc} or later.`);
+  console.error(`It holds Node ${runtime.version}, and needs glibc ${needs.glibc} or later.`);
   console.log(archive);
 }
 

@@ -1,13 +1,11 @@
 // Lays out a bundle: `app` holds what `npm pack` would, `runtime` holds Node, and `bin` joins the two.
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { ROOT, readJson } from '../project.js';
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, delimiter, dirname, join, relative } from 'node:path';
+import { filesUnder, ROOT, readJson } from '../project.js';
 
 /** npm packs these whether or not `files` names them. */
 const ALWAYS_PACKED = ['package.json', 'README.md', 'LICENSE'];
-
-/** Where the archives of nodejs.org and the packages made from them keep the licence, beneath Node's prefix. */
-const NODE_LICENCES = ['LICENSE', 'share/doc/node/LICENSE', 'share/doc/nodejs/LICENSE'];
 
 const LAUNCHER = `#!/bin/sh
 # Works through a link too. With exec, signals reach the server itself.
@@ -18,11 +16,21 @@ exec "$root/runtime/node" "$root/app/dist/src/cli/sallyport.cjs" "$@"
 
 const copy = (from, to, filter) => cpSync(from, to, { recursive: true, dereference: true, filter });
 
-function copyProduct(app, { files }) {
-  const excluded = files.filter((entry) => entry.startsWith('!')).map((entry) => join(ROOT, entry.slice(1)));
-  for (const entry of [...ALWAYS_PACKED, ...files.filter((entry) => !entry.startsWith('!'))]) {
-    copy(join(ROOT, entry), join(app, entry), (path) => !excluded.includes(path));
-  }
+/** The files that an entry of `files` names: a file, a folder, or those of one name anywhere in a folder. */
+function filesOf(entry) {
+  const [top, name] = entry.split('/**/');
+  if (statSync(join(ROOT, top)).isFile()) return [entry];
+  const files = filesUnder(join(ROOT, top)).map((file) => relative(ROOT, file));
+  return files.filter((file) => !name || basename(file) === name);
+}
+
+/** What `npm pack` takes, dependencies apart. */
+export function packedFiles() {
+  const { files } = readJson(ROOT, 'package.json');
+  const isExcluded = (file) => files.some((entry) => entry.startsWith('!') && file.startsWith(`${entry.slice(1)}/`));
+  return [...ALWAYS_PACKED, ...files.filter((entry) => !entry.startsWith('!'))]
+    .flatMap(filesOf)
+    .filter((file) => !isExcluded(file));
 }
 
 function isForLinuxX64(locked) {
@@ -45,18 +53,25 @@ function copyDependencies(app) {
   }
 }
 
-function copyNode(runtime) {
-  const prefix = dirname(dirname(process.execPath));
-  const licence = NODE_LICENCES.map((path) => join(prefix, path)).find((path) => existsSync(path));
-  if (!licence) throw new Error(`Node's LICENSE is not under ${prefix}. Use a Node from nodejs.org.`);
-  copy(process.execPath, join(runtime, 'node'));
-  copy(licence, join(runtime, 'LICENSE'));
+/** As an install of the package does, under the Node that will load it. */
+function compileFor(node, app) {
+  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH };
+  execFileSync(node, [join(app, 'scripts/postinstall.js')], { env, stdio: ['ignore', 2, 2] });
+  const build = join(app, 'dist/node_modules/better-sqlite3/build');
+  const addon = join(build, 'Release/better_sqlite3.node');
+  const compiled = readFileSync(addon);
+  rmSync(build, { recursive: true });
+  mkdirSync(dirname(addon), { recursive: true });
+  writeFileSync(addon, compiled, { mode: 0o755 });
 }
 
-export function stage(folder, manifest) {
-  copyNode(join(folder, 'runtime'));
-  copyProduct(join(folder, 'app'), manifest);
-  copyDependencies(join(folder, 'app'));
+export function stage(folder, runtime) {
+  const app = join(folder, 'app');
+  copy(runtime.path, join(folder, 'runtime/node'));
+  copy(runtime.licence, join(folder, 'runtime/LICENSE'));
+  for (const file of packedFiles()) copy(join(ROOT, file), join(app, file));
+  copyDependencies(app);
+  compileFor(runtime.path, app);
   mkdirSync(join(folder, 'bin'));
   writeFileSync(join(folder, 'bin/sallyport'), LAUNCHER, { mode: 0o755 });
 }

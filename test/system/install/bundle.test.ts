@@ -3,9 +3,10 @@ import { basename, join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { PACKAGE_ROOT, VERSION } from '../../../src/base/package.js';
 import { Client } from '../../support/client.js';
+import { deadLinks } from '../../support/links.js';
 import { ADMIN_KEY } from '../../support/server.js';
 import { temporaryFolder } from '../../support/temporary.js';
-import { expectWorkingAppliance, run, runWorkflow, serve, userEnvironment } from './installed.js';
+import { expectWorkingAppliance, QUICK_COMPILER, run, runWorkflow, serve, userEnvironment } from './installed.js';
 import { inNamespaceOf, observed, tunnelTo } from './observed-network.js';
 
 const NAME = `sallyport-${VERSION}-linux-x64`;
@@ -30,7 +31,8 @@ function dockerContext() {
 }
 
 beforeAll(async () => {
-  await run('npm', ['run', 'bundle', '--', release], { cwd: dockerContext(), env: userEnvironment() });
+  const env = { ...userEnvironment(), ...QUICK_COMPILER };
+  await run('npm', ['run', 'bundle', '--', release], { cwd: dockerContext(), env });
   await run('tar', ['-xzf', join(release, `${NAME}.tar.gz`), '-C', join(root, '..')]);
   symlinkSync('/usr/bin/readlink', join(PATH, 'readlink'));
   symlinkSync(join(root, 'bin/sallyport'), join(PATH, 'sallyport'));
@@ -60,6 +62,18 @@ describe('the archive', () => {
     );
     expect(stdout).toMatch(/^ok +modules /m);
     expect(stdout).not.toContain('FAIL');
+  });
+
+  it('carries a supported Node whichever built it, and names it', async () => {
+    const version = (await run(node, ['--print', 'process.versions.node'])).stdout.trim();
+    expect(version).toMatch(/^2[24]\./);
+    expect(read('README.txt')).toContain(`Node ${version}`);
+    expect(read('sbom.cdx.json')).toContain(`pkg:generic/node@${version}`);
+  });
+
+  it('has a manual with no dead link', () => {
+    const app = join(root, 'app');
+    expect(deadLinks(app, readdirSync(app, { recursive: true, encoding: 'utf8' }))).toEqual([]);
   });
 
   it('says which glibc it needs', () => {

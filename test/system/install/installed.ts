@@ -1,8 +1,10 @@
 // Starts and uses a Sallyport that was installed outside the checkout.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
+import { PACKAGE_ROOT } from '../../../src/base/package.js';
 import { builtInSources } from '../../../src/engines/sources.js';
 import { type Client, eventually } from '../../support/client.js';
 import { burst, frame } from '../../support/clips.js';
@@ -12,6 +14,15 @@ import { ADMIN_KEY } from '../../support/server.js';
 import { atEnd, temporaryFolder } from '../../support/temporary.js';
 
 export const run = promisify(execFile);
+
+/** These only make SQLite compile sooner. */
+export const QUICK_COMPILER = {
+  CC: 'ccache gcc',
+  CXX: 'ccache g++',
+  CFLAGS: '-O0',
+  CXXFLAGS: '-O0',
+  CCACHE_DIR: join(PACKAGE_ROOT, '.cache/ccache'),
+};
 
 /** As in a user's shell: nothing that the npm or the test runner around us has set. */
 export function userEnvironment(): NodeJS.ProcessEnv {

@@ -4,20 +4,16 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { PACKAGE_ROOT, VERSION } from '../../../src/base/package.js';
 import { Client } from '../../support/client.js';
 import { EICAR } from '../../support/eicar.js';
+import { deadLinks } from '../../support/links.js';
 import { ADMIN_KEY } from '../../support/server.js';
 import { temporaryFolder, writeFiles } from '../../support/temporary.js';
-import { expectWorkingAppliance, run, serve, userEnvironment } from './installed.js';
+import { expectWorkingAppliance, QUICK_COMPILER, run, serve, userEnvironment } from './installed.js';
 
 const INSTALL_TIMEOUT_MS = 1_500_000;
 
 const env = {
   ...userEnvironment(),
-  // These only make SQLite compile sooner.
-  CC: 'ccache gcc',
-  CXX: 'ccache g++',
-  CFLAGS: '-O0',
-  CXXFLAGS: '-O0',
-  CCACHE_DIR: join(PACKAGE_ROOT, '.cache/ccache'),
+  ...QUICK_COMPILER,
   // onnxruntime's script stops at a download that it does not know, so an install that would run it fails anywhere.
   ONNXRUNTIME_NODE_INSTALL: 'must-not-run',
   // And a build that would download Node's headers finds none.
@@ -82,6 +78,10 @@ describe('a package packed in a fresh clone', { timeout: INSTALL_TIMEOUT_MS }, (
       expect.arrayContaining([expect.stringMatching(/^(src|test|web|bench)$/)]),
     );
     expect(readdirSync(join(installed, 'models'))).not.toContain('training');
+  });
+
+  it('has a manual with no dead link', () => {
+    expect(deadLinks(installed, readdirSync(installed, { recursive: true, encoding: 'utf8' }))).toEqual([]);
   });
 
   it('scaffolds an engine whose cases pass', async () => {
