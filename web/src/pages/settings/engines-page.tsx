@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { useCaller } from '../../api/caller';
 import { call } from '../../api/client';
 import { useApi } from '../../api/queries';
+import { assertUnchanged } from '../../api/records';
 import type { Engine } from '../../api/types';
 import { Status } from '../../ui/badge';
 import { ActionButton } from '../../ui/button';
@@ -16,13 +17,22 @@ import { NONE } from '../../ui/text';
 import { ContentSets } from './content-sets';
 import { optionFields } from './engine-options';
 
+const OPTIONS_PATH = '/api/engines/options';
+
+interface SavedOptions {
+  readonly options: Record<string, Values>;
+}
+
 function EngineActions({ engine }: { engine: Engine }): ReactNode {
   const { name, state } = engine;
   const configure = (changes: object): Promise<void> =>
     call('PATCH', `/api/engines/${encodeURIComponent(name)}`, changes);
   const fields = optionFields(engine, 'operator');
-  const saved = useApi<{ options: Record<string, Values> }>('/api/engines/options').data?.options;
-  const initial = saved?.[name] ?? {};
+  const saved = useApi<SavedOptions>(OPTIONS_PATH).data?.options;
+  const save = async (options: Values, shown: Values): Promise<void> => {
+    assertUnchanged((await call<SavedOptions>('GET', OPTIONS_PATH)).options[name] ?? {}, shown, Object.keys(options));
+    await configure({ options: changedValues(options, shown) });
+  };
   return (
     <>
       {fields.length > 0 && (
@@ -31,9 +41,9 @@ function EngineActions({ engine }: { engine: Engine }): ReactNode {
           icon={SlidersHorizontal}
           label={`Options of ${name}`}
           fields={fields}
-          initial={initial}
+          initial={saved?.[name]}
           disabled={!saved}
-          onSubmit={(options) => configure({ options: changedValues(options, initial) })}
+          onSubmit={save}
           done="Options saved"
         />
       )}{' '}
