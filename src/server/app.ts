@@ -83,7 +83,7 @@ export function createApp(appliance: Appliance): Express {
   app.use(serveDashboard());
   app.use(refuseUnknown(routes));
   app.use(async (error: unknown, request: Request, response: Response, _next: NextFunction) => {
-    await pacer.refuse(response.locals.principal as Principal | undefined);
+    await pacer.refuse(response.locals.principal as Principal | undefined, error);
     sendError(response, error, response.locals.requestId as string, appliance.log);
     drain(request);
   });
