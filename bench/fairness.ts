@@ -94,5 +94,5 @@ export async function run(): Promise<void> {
   }
   const header = ['While A', "B's", 'Idle p50 ms', 'p50 ms', 'p99 ms', 'Refused', 'A served, refused'];
   if (lines.length > 0) printTable(header, lines);
-  if (isChosen('memory')) await withSite('starter', measureMemory);
+  if (isChosen('memory')) await withSite('appliance', measureMemory);
 }
