@@ -219,9 +219,11 @@ describe.each(BROWSERS)('%s', (browser) => {
     await page.getByRole('button', { name: 'Register', exact: true }).dblclick();
     await see('2 devices registered');
     for (const _ of [1, 2, 3]) await page.keyboard.press('Escape');
-    await Promise.all([page.waitForEvent('download'), page.keyboard.press('Enter')]);
+    // Playwright reports no such download from Firefox. There it shows in Done, which then asks nothing.
+    await Promise.all([browser === 'chromium' && page.waitForEvent('download'), page.keyboard.press('Enter')]);
     await press('Done');
     await closed();
+    expect(questions.asked).toEqual([]);
 
     await press('New device');
     await fill({ Name: 'single' });
