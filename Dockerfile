@@ -1,4 +1,4 @@
-# The image is the bundle on a bare Debian. See docs/install.md.
+# The image is the bundle on a bare Debian. It confines its scanner with no added capability. See docs/install.md.
 FROM node:24-bookworm AS build
 WORKDIR /source
 

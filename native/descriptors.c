@@ -1,5 +1,5 @@
-// Reads a Unix socket with recvmsg, since Node's own reads drop the file descriptors that a client passes.
-// src/server/clamd/descriptors.ts is its only caller.
+// Passes file descriptors over Unix sockets. Node sends none of a file, and its reads drop those that arrive.
+// src/server/clamd/descriptors.ts and src/engines/pool/open-files.ts call it.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -129,11 +129,64 @@ static napi_value close_receiver(napi_env env, napi_callback_info info) {
   return NULL;
 }
 
+// The most that the kernel lets one message carry.
+#define MAX_PASSED 253
+
+typedef union {
+  struct cmsghdr header;
+  char bytes[CMSG_SPACE(MAX_PASSED * sizeof(int))];
+} passed_t;
+
+// Reads the arguments (socket, descriptors), and makes a message of one byte with room for that Int32Array.
+static int *message_for(napi_env env, napi_callback_info info, int *socket, struct msghdr *message, passed_t *passed) {
+  static char byte;
+  static struct iovec data = {&byte, 1};
+  size_t count = 2, length;
+  napi_value arguments[2];
+  void *descriptors;
+  napi_get_cb_info(env, info, &count, arguments, NULL, NULL);
+  if (napi_get_value_int32(env, arguments[0], socket) != napi_ok) return NULL;
+  if (napi_get_typedarray_info(env, arguments[1], NULL, &length, &descriptors, NULL, NULL) != napi_ok) return NULL;
+  if (length > MAX_PASSED) return NULL;
+  size_t size = length * sizeof(int);
+  *passed = (passed_t){.header = {.cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+  *message = (struct msghdr){.msg_iov = &data, .msg_iovlen = 1, .msg_control = passed, .msg_controllen = CMSG_SPACE(size)};
+  return descriptors;
+}
+
+// sendAll(socket, descriptors). It never waits.
+static napi_value send_all(napi_env env, napi_callback_info info) {
+  int socket;
+  struct msghdr message;
+  passed_t passed;
+  int *descriptors = message_for(env, info, &socket, &message, &passed);
+  if (!descriptors) return fail(env, EINVAL);
+  memcpy(CMSG_DATA(&passed.header), descriptors, passed.header.cmsg_len - CMSG_LEN(0));
+  return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? fail(env, errno) : NULL;
+}
+
+// receiveAll(socket, descriptors): fills the array from one `sendAll`, as far as this process may open more files.
+static napi_value receive_all(napi_env env, napi_callback_info info) {
+  int socket;
+  struct msghdr message;
+  passed_t passed;
+  int *descriptors = message_for(env, info, &socket, &message, &passed);
+  if (!descriptors) return fail(env, EINVAL);
+  size_t wanted = passed.header.cmsg_len;
+  if (recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0) return fail(env, errno);
+  if (CMSG_FIRSTHDR(&message) && passed.header.cmsg_len <= wanted) {
+    memcpy(descriptors, CMSG_DATA(&passed.header), passed.header.cmsg_len - CMSG_LEN(0));
+  }
+  return NULL;
+}
+
 NAPI_MODULE_INIT() {
   const napi_property_descriptor functions[] = {
       {.utf8name = "open", .method = open_receiver},
       {.utf8name = "receive", .method = receive},
       {.utf8name = "close", .method = close_receiver},
+      {.utf8name = "sendAll", .method = send_all},
+      {.utf8name = "receiveAll", .method = receive_all},
   };
   napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);
   return exports;

@@ -5,7 +5,7 @@ import { dirname, join, parse } from 'node:path';
 import { ROOT } from './project.js';
 
 /** NAME.node is an addon, and a bare NAME is a program, which must exit 0 on `--version`. Either comes from NAME.c. */
-const OUTPUTS = ['descriptors.node'];
+const OUTPUTS = process.platform === 'linux' ? ['descriptors.node', 'confine', 'broker', 'broker-client.node'] : [];
 
 const FLAGS = ['-O2', '-Wall', '-D_FORTIFY_SOURCE=2', '-fstack-protector-strong', '-fPIC', '-Wl,-z,relro,-z,now'];
 /** A Node that is linked to a shared libuv has its headers beside the folder of its own. */

@@ -56,13 +56,47 @@ async function killHost(stage: Stage): Promise<void> {
   for (let kills = random.between(1, 2); kills > 0; kills--) {
     if (!(await until(() => server.scanHosts().length > 0))) throw new Error('No scan host was started.');
     const hosts = server.scanHosts();
+    if (hosts.length > 0) signalAll([random.pick(hosts)], 'SIGKILL');
+    await pause(stage, 2);
+  }
+}
+
+function signalAll(pids: readonly number[], signal: NodeJS.Signals): void {
+  for (const pid of pids) {
     try {
-      if (hosts.length > 0) process.kill(random.pick(hosts), 'SIGKILL');
+      process.kill(pid, signal);
     } catch {
-      // A side host ends by itself when it is idle.
+      // It has ended meanwhile.
+    }
+  }
+}
+
+/** Nothing wakes them: the server must end each by itself. The second round meets replacements while they start. */
+async function freezeChildren(stage: Stage): Promise<void> {
+  const { server, random } = stage;
+  await nextVerdict(stage);
+  for (let rounds = random.between(1, 2); rounds > 0; rounds--) {
+    const frozen = server.children();
+    signalAll(frozen, 'SIGSTOP');
+    if (!(await until(() => !server.children().some((pid) => frozen.includes(pid))))) {
+      throw new Error('A frozen child process was not replaced.');
     }
     await pause(stage, 2);
   }
+  await nextVerdict(stage);
+}
+
+/** As when a machine is suspended, for longer than a child alone may be stopped. No host may be lost to it. */
+async function freezeAll(stage: Stage): Promise<void> {
+  const { server, random } = stage;
+  await nextVerdict(stage);
+  const hosts = server.scanHosts();
+  const frozen = [server.pid, ...server.children()];
+  signalAll(frozen, 'SIGSTOP');
+  await sleep(random.between(4 * SECOND_MS, 6 * SECOND_MS));
+  signalAll(frozen.reverse(), 'SIGCONT');
+  await nextVerdict(stage);
+  if (!server.scanHosts().some((pid) => hosts.includes(pid))) throw new Error('A pause cost a healthy scan host.');
 }
 
 /** Full until the database feels it, and then with scraps of room, so that some writes pass and the next ones fail. */
@@ -100,6 +134,8 @@ function startOnFullDisk(signal: 'SIGKILL' | 'SIGTERM'): (stage: Stage) => Promi
 export const FAULTS = {
   'kill-server': { fillsDisk: false, inject: killServer },
   'kill-host': { fillsDisk: false, inject: killHost },
+  'freeze-children': { fillsDisk: false, inject: freezeChildren },
+  'freeze-all': { fillsDisk: false, inject: freezeAll },
   'full-disk': { fillsDisk: true, inject: fillDisk },
   'kill-on-full-disk': { fillsDisk: true, inject: startOnFullDisk('SIGKILL') },
   'stop-on-full-disk': { fillsDisk: true, inject: startOnFullDisk('SIGTERM') },

@@ -79,6 +79,11 @@ export class Server {
     life.child.kill('SIGKILL');
   }
 
+  /** The scan hosts, and the processes for expressions and clips. */
+  children(): number[] {
+    return childrenOf(this.pid).filter(commandOf);
+  }
+
   /** The main host, and any side host. */
   scanHosts(): number[] {
     return childrenOf(this.pid).filter((pid) => commandOf(pid).includes('pool/host.js'));

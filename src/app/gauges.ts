@@ -51,8 +51,9 @@ async function residentBytesOf(pid: number | undefined): Promise<Reading> {
 }
 
 function addScannerGauges({ metrics, pool, engineAdmin: { catalogue }, clock }: GaugeParts): void {
-  metrics.gauge('sallyport_ready', '1 when /readyz answers 200.', () =>
-    Number(pool.engines?.every(({ state }) => state !== 'failed') ?? false),
+  metrics.gauge('sallyport_ready', '1 when /readyz answers 200.', () => Number(pool.readiness === 'ready'));
+  metrics.gauge('sallyport_confined', '1 when the kernel confines the scanner in full.', () =>
+    Number(pool.confinement.state === 'full'),
   );
   metrics.gauge('sallyport_scan_threads', 'Scan threads.', () => pool.threads);
   metrics.gauge('sallyport_scan_queue_depth', 'Scans that are running or wait for a thread.', () => pool.load);

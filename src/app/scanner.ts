@@ -7,14 +7,17 @@ import type { Budgets } from '../engines/job.js';
 import type { EnginePlan } from '../engines/loader.js';
 import { type PoolOptions, ScanPool } from '../engines/pool/pool.js';
 import { findSources } from '../engines/sources.js';
+import { confinementOf, grantsOf } from './confinement.js';
 import type { Settings } from './settings.js';
 
-export function planFrom({ dataDir, plugins, engines, disabledEngines }: Settings): EnginePlan {
+export function planFrom(settings: Settings): EnginePlan {
+  const { dataDir, plugins, engines, disabledEngines } = settings;
   const switchedOff = disabledEngines.map((name) => [name, { enabled: false }] as const);
   return {
     sources: findSources(dataDir, plugins),
     settings: { ...engines, ...Object.fromEntries(switchedOff) },
     content: new ContentCatalogue(dataDir).located(),
+    grants: grantsOf(settings),
   };
 }
 
@@ -38,6 +41,7 @@ export function poolOf(settings: PoolSettings, log: Logger, plan: () => EnginePl
     budgets,
     memoryMb,
     heapMb,
+    confinement: confinementOf(settings),
     plan,
     log,
   });

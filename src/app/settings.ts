@@ -7,6 +7,7 @@ import { isAddressRange } from '../base/addresses.js';
 import { codeOf, invalid, messageOf } from '../base/errors.js';
 import { LOG_LEVELS } from '../base/log.js';
 import { PACKAGE_ROOT } from '../base/package.js';
+import { parseGrantedAddress } from '../base/processes/confinement.js';
 import { HOUR_MS, MB, MINUTE_MS } from '../base/units.js';
 import { describeIssues } from '../base/validation.js';
 import { parseBrokerAddress } from '../cluster/broker/address.js';
@@ -34,11 +35,29 @@ const list = (entry: z.ZodType<string>): z.ZodType<string[]> =>
 const ranges = list(z.string().refine(isAddressRange, 'must be an IP address or a CIDR range'));
 
 /** Only commas part these, since a path may hold spaces. */
-const paths = fromText((text) => text.split(',').flatMap((path) => path.trim() || []), z.array(z.string().min(1)));
+const commaList = (entry: z.ZodType<string>): z.ZodType<string[]> =>
+  fromText((text) => text.split(',').flatMap((path) => path.trim() || []), z.array(entry));
+
+const paths = commaList(z.string().min(1));
 
 const retentionDays = whole(0, 36_600);
 
 export const machineMemoryMb = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB);
+
+const trueOrFalse = z.union([z.boolean(), z.stringbool()], 'must be true or false');
+
+/** What engines may reach beside their own code, the content and the file in hand. */
+export const GRANT_SETTINGS = {
+  grantRead: paths.default([]).describe('further files and folders that engines may read or run'),
+  grantWrite: paths.default([]).describe('files and folders that engines may change'),
+  grantConnect: commaList(z.string().refine(parseGrantedAddress, "must be HOST:PORT, or a socket's absolute path"))
+    .default([])
+    .describe('HOST:PORT addresses and Unix sockets that engines may connect to'),
+  grantEnv: list(z.string().regex(/^(?!SALLYPORT_)[^=]+$/, "must be a variable's name, and none of Sallyport's own"))
+    .default([])
+    .describe('environment variables that engines get'),
+  confine: trueOrFalse.default(true).describe('false gives child processes all the rights of the server'),
+};
 
 /** What the scanner needs, with or without a server. */
 export const SCANNER_SETTINGS = {
@@ -57,6 +76,7 @@ export const SCANNER_SETTINGS = {
     .default(Math.floor(machineMemoryMb / 2))
     .describe('memory of the scan host, past which it is replaced'),
   threadHeapMb: whole(32, 1_000_000).default(2048).describe("each scan thread's JavaScript heap"),
+  ...GRANT_SETTINGS,
 };
 
 const brokerUrl = z
@@ -167,10 +187,7 @@ export const SERVER_SETTINGS = {
   cacheMb: whole(0, 100_000).default(32).describe('memory for cached findings; 0 turns the cache off'),
   outboundAllow: ranges.default([]).describe('loopback or link-local ranges that outbound requests may reach'),
   outboundCa: z.string().optional().describe('PEM file of further authorities that outbound requests trust'),
-  requireSignedContent: z
-    .union([z.boolean(), z.stringbool()], 'must be true or false')
-    .default(false)
-    .describe('import only bundles that a trusted key has signed'),
+  requireSignedContent: trueOrFalse.default(false).describe('import only bundles that a trusted key has signed'),
   contentMaxAgeDays: whole(0, 36_600)
     .optional()
     .describe('days without an import after which content is stale; 0 is never (default: 7 or 30, by kind)'),

@@ -41,6 +41,7 @@ import type { Outbox } from '../store/outbox.js';
 import type { SecretBox } from '../store/secret-box.js';
 import type { Spool } from '../store/spool.js';
 import type { Store } from '../store/store.js';
+import { confinementOf } from './confinement.js';
 import type { Settings } from './settings.js';
 
 const UPKEEP_INTERVAL_MS = 2 * SECOND_MS;
@@ -132,7 +133,7 @@ export function wireMessaging(needs: MessagingNeeds): Messaging {
   const scans = new FileScans({ ...parts, records, contents, concurrency: settings.threads });
   const fileParts = { ...parts, records, contents, scans };
   const downloads = new Downloads(fileParts);
-  const clips = new Clips(fileParts);
+  const clips = new Clips({ ...fileParts, confinement: confinementOf(settings) });
   const upkeep = new Periodic('messaging', UPKEEP_INTERVAL_MS, log, async () => {
     await alarmMonitor.raiseDue();
     await basics.presence.reportSilent();

@@ -8,6 +8,7 @@ import { ContentCache } from '../cluster/worker/content-cache.js';
 import { Worker } from '../cluster/worker/worker.js';
 import { findSources } from '../engines/sources.js';
 import { Spool } from '../store/spool.js';
+import { grantsOf } from './confinement.js';
 import { poolOf } from './scanner.js';
 import type { Settings } from './settings.js';
 
@@ -38,7 +39,8 @@ export function wireWorker(settings: Settings, reread: () => Settings, log: Logg
     cache: new ContentCache(join(folder, 'content')),
     installed: () => findSources(settings.dataDir, reread().plugins),
     // It never holds more scans than threads, so a reserve would only take memory.
-    createPool: (plan, limits) => poolOf({ ...settings, ...limits, reservedThreads: 0 }, log, () => plan),
+    createPool: (plan, limits) =>
+      poolOf({ ...settings, ...limits, reservedThreads: 0 }, log, () => ({ ...plan, grants: grantsOf(reread()) })),
   });
   return { name, worker, unlock };
 }

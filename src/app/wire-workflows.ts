@@ -40,6 +40,7 @@ import { RunLauncher } from '../workflows/triggers/run-launcher.js';
 import { fireDueSchedules } from '../workflows/triggers/schedules.js';
 import { Subscriptions } from '../workflows/triggers/subscriptions.js';
 import { Usage } from '../workflows/usage.js';
+import { confinementOf } from './confinement.js';
 import type { Settings } from './settings.js';
 import type { Messaging } from './wire-messaging.js';
 
@@ -116,7 +117,7 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
     slots: new Slots(settings.workflowSlots, Math.ceil(settings.workflowSlots * ACCOUNT_SHARE)),
     pacer: new StepPacer(),
     timers: new Timers(clock),
-    sandbox: new Sandbox(),
+    sandbox: new Sandbox(confinementOf(settings)),
   };
   const { usage } = engine;
   const admission = new Admission(usage, limiter, services.vault, clock);

@@ -1,6 +1,6 @@
 // While a backup runs, nothing that its snapshot may refer to is deleted. The backup is another process, and may start
 // or be killed at any time, so it says so with a marker file and proves that it is alive with a lock.
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { conflict } from './errors.js';
@@ -33,7 +33,12 @@ export function holdForBackup(dataDir: string): () => void {
 /** Also clears the marker of a backup that was killed. */
 export function isBackupRunning(dataDir: string): boolean {
   const marker = join(dataDir, BACKUP_MARKER);
-  if (!existsSync(marker)) return false;
+  try {
+    closeSync(openSync(marker, 'r'));
+  } catch {
+    // A confined process can see the marker but not try the lock, so it takes the marker's word.
+    return existsSync(marker);
+  }
   const unlock = tryLock(join(dataDir, BACKUP_LOCK));
   if (!unlock) return true;
   try {

@@ -30,7 +30,7 @@ const expectationSchema = z.strictObject({
 });
 type Expectation = z.infer<typeof expectationSchema>;
 
-interface CaseInput {
+export interface CaseInput {
   readonly name: string;
   readonly content: Uint8Array | string;
 }
@@ -84,8 +84,8 @@ function compare(result: ScanResult, expectation: Expectation): string[] {
   return problems;
 }
 
-async function scanCase(scanner: InProcessScanner, folder: string, expectation: Expectation): Promise<string[]> {
-  const { name, content } = await readInput(folder);
+async function scanCase(scanner: InProcessScanner, input: CaseInput, expectation: Expectation): Promise<string[]> {
+  const { name, content } = input;
   const { scanType, kind, context, ...profile } = expectation.request;
   const result =
     scanType === 'payload'
@@ -94,26 +94,42 @@ async function scanCase(scanner: InProcessScanner, folder: string, expectation: 
   return compare(result, expectation);
 }
 
-/** Throws when the engine does not load or has no cases. */
-export async function runCases(source: EngineSource, casesFolder: string): Promise<CaseOutcome[]> {
+export interface Case {
+  readonly name: string;
+  readonly folder: string;
+  /** Or why there is none. */
+  readonly input: CaseInput | string;
+}
+
+/** Runs each case's build-input.js. */
+export async function readCases(casesFolder: string): Promise<Case[]> {
+  const entries = existsSync(casesFolder) ? readdirSync(casesFolder, { withFileTypes: true }) : [];
+  const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
+  const cases: Case[] = [];
+  for (const name of names.sort()) {
+    const folder = resolve(casesFolder, name);
+    cases.push({ name, folder, input: await readInput(folder).catch(messageOf) });
+  }
+  return cases;
+}
+
+/** Throws when the engine does not load. `scratch` is a folder for what cases import. */
+export async function runCases(source: EngineSource, cases: readonly Case[], scratch?: string): Promise<CaseOutcome[]> {
   const faults = new Set<string>();
   const engine = await importWatched(source, (frames) => faults.add(frames));
   const plain = await openInProcessScanner({ engines: [source] });
-  const entries = existsSync(casesFolder) ? readdirSync(casesFolder, { withFileTypes: true }) : [];
-  const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
-  if (names.length === 0) throw new Error(`There are no cases in ${casesFolder}.`);
-
   const outcomes: CaseOutcome[] = [];
-  for (const name of names.sort()) {
-    const folder = join(casesFolder, name);
+  for (const { name, folder, input } of cases) {
     let own: InProcessScanner | undefined;
     try {
       const expectation = readExpectation(folder);
+      if (typeof input === 'string') throw new Error(input);
       const imports = [join(folder, 'content')].filter((path) => existsSync(path));
       const options = expectation.options && { [engine.name]: expectation.options };
-      if (options || imports.length > 0) own = await openInProcessScanner({ engines: [source], imports, options });
+      if (options || imports.length > 0)
+        own = await openInProcessScanner({ engines: [source], imports, options, scratch });
       faults.clear();
-      const problems = await scanCase(own ?? plain, folder, expectation);
+      const problems = await scanCase(own ?? plain, input, expectation);
       outcomes.push({ name, problems: problems.length > 0 ? [...problems, ...faults] : [] });
     } catch (error) {
       outcomes.push({ name, problems: [messageOf(error)] });

@@ -1,6 +1,7 @@
 // Tells an author where in their code an engine failed, which a scan's result leaves out.
 import { spawnSync } from 'node:child_process';
 import { messageOf } from '../base/errors.js';
+import { withMissingGrant } from '../base/processes/confinement.js';
 import { importEngine } from '../engines/loader.js';
 import { type EngineSource, entryOf } from '../engines/sources.js';
 import type { Engine } from '../plugin/index.js';
@@ -23,7 +24,9 @@ export async function importWatched(source: EngineSource, onFault: (frames: stri
   const engine = await importEngine(source).catch((error: unknown) => {
     const place =
       error instanceof SyntaxError ? syntaxErrorIn(source) : framesOf(error).filter((it) => it.includes(source.label));
-    throw new Error([`The engine ${source.label} failed to load: ${messageOf(error)}`, ...place].join('\n'));
+    throw new Error(
+      [`The engine ${source.label} failed to load: ${withMissingGrant(messageOf(error), error)}`, ...place].join('\n'),
+    );
   });
   const scan = engine.scan.bind(engine);
   const watched: Engine['scan'] = async (item, context) => {

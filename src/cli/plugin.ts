@@ -1,8 +1,9 @@
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { GRANT_SETTINGS } from '../app/settings.js';
 import { shellWord } from '../base/shell-word.js';
 import { sourceAt } from '../engines/sources.js';
-import { EXIT_ERROR, EXIT_FOUND, newCommand, printable, printTable, settingsOf } from './command.js';
+import { addSettingFlags, EXIT_ERROR, EXIT_FOUND, newCommand, printable, printTable, settingsOf } from './command.js';
 import { onServer } from './console.js';
 import { scaffold } from './plugin-scaffold.js';
 
@@ -16,15 +17,15 @@ Edit index.js, then:
   sallyport plugin reload`);
 }
 
-async function test(folder: string, flags: { cases?: string }): Promise<void> {
-  const { runCases } = await import('./plugin-cases.js');
-  const outcomes = await runCases(sourceAt(folder), flags.cases ?? join(folder, 'cases'));
+async function test(folder: string, flags: { cases?: string }, command: Command): Promise<void> {
+  const { runCasesConfined } = await import('./plugin-test.js');
+  const outcomes = await runCasesConfined(settingsOf(command), sourceAt(folder), flags.cases ?? join(folder, 'cases'));
   for (const { name, problems } of outcomes) {
     console.log(`${problems.length === 0 ? 'ok  ' : 'FAIL'} ${name}`);
     for (const problem of problems) console.log(`       ${printable(problem, '\n')}`);
   }
   const failed = outcomes.filter(({ problems }) => problems.length > 0).length;
-  // The engine may have left a timer or a socket open.
+  // A case's build-input.js may have left a timer or a socket open.
   process.stdout.write(`${outcomes.length - failed} passed, ${failed} failed\n`, () =>
     process.exit(failed > 0 ? EXIT_FOUND : 0),
   );
@@ -42,7 +43,7 @@ export function pluginCommand(): Command {
   return newCommand('plugin', 'Write, test and load engines')
     .addCommand(newCommand('new', 'Create an engine, named after its folder').argument('<folder>').action(create))
     .addCommand(
-      newCommand('test', "Run an engine's cases")
+      addSettingFlags(newCommand('test', "Run an engine's cases, confined as in a server"), GRANT_SETTINGS)
         .argument('<folder>')
         .option('--cases <folder>', 'where the cases are (default: cases, in the folder)')
         .action(test),

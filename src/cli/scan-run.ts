@@ -121,6 +121,8 @@ export async function runScan(settings: Settings, run: ScanRun): Promise<number>
   };
   try {
     const failed = files.length > 0 ? (await pool.ready()).filter(({ state }) => state === 'failed') : [];
+    const { problem } = pool.confinement;
+    if (problem && settings.confine) output.warn(problem);
     for (const { name, error } of failed) output.warn(`the engine ${name} failed to load: ${error}`);
     for (const { path, reason } of errors) onError(path, reason);
     const ahead: Promise<() => void>[] = [];

@@ -77,6 +77,8 @@ async function serve(command: Command): Promise<void> {
   if (settings.adminKey && !server.appliance.accounts.authenticate(settings.adminKey)) {
     log.warn('SALLYPORT_ADMIN_KEY is read only at the first start, and it is not a key of this data directory');
   }
+  const { problem, fix } = server.appliance.pool.confinement;
+  if (problem) log.warn({ fix }, problem);
   let isStopping = false;
   server.appliance.pool.ready().then(
     (engines) =>

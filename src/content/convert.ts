@@ -4,6 +4,7 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { syncPath } from '../base/durable-file.js';
 import { invalid, messageOf } from '../base/errors.js';
+import { withMissingGrant } from '../base/processes/confinement.js';
 import type { Importer, ImportProblem, OptionValues, SourceFile } from '../plugin/index.js';
 import type { CatalogueEntry, ContentCatalogue } from './content-catalogue.js';
 
@@ -56,7 +57,7 @@ async function convert(
     const listed = problems.slice(0, MAX_LISTED);
     return { id, ...label, engine, kind: importer.kind, entries, importedAt, problems: listed, skipped, notes };
   } catch (error) {
-    throw invalid(`${label.name} cannot be imported as ${importer.kind}: ${messageOf(error)}`);
+    throw invalid(withMissingGrant(`${label.name} cannot be imported as ${importer.kind}: ${messageOf(error)}`, error));
   }
 }
 

@@ -26,6 +26,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   key: { needs: 'database', run: async (site) => (await import('./database.js')).checkEncryptionKey(site) },
   files: { needs: 'database', run: async (site) => (await import('./database.js')).checkFiles(site) },
   content: { needs: 'modules', run: async (site) => (await import('./scanning.js')).checkContent(site) },
+  confinement: { needs: 'modules', run: async (site) => (await import('./scanning.js')).checkConfinement(site) },
   engines: { needs: 'modules', run: async (site) => (await import('./scanning.js')).checkEngines(site) },
   port: { needs: 'modules', run: async (site) => (await import('./network.js')).checkPorts(site) },
   workers: { needs: 'modules', run: async (site) => (await import('./network.js')).checkWorkers(site) },
@@ -46,6 +47,10 @@ async function findServer({ dataDir }: Settings): Promise<{ server?: ServerStatu
     const server = answer?.result as ServerStatus | undefined;
     if (!server) return { finding: ok('None is running on this data directory.') };
     const running = `Sallyport ${server.version} is running as process ${server.pid}.`;
+    if (server.readiness === 'restarting') {
+      const fix = "The server replaces it by itself. If this lasts, read the server's log.";
+      return { server, finding: failed(`${running} Its scan host does not answer, so scans wait.`, fix) };
+    }
     const restart = `Restart it, since ${VERSION} is installed.`;
     return { server, finding: server.version === VERSION ? ok(running) : warning(running, restart) };
   } catch (error) {

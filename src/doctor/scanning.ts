@@ -1,8 +1,10 @@
 // Whether scans work, and how old their content is.
 import { existsSync } from 'node:fs';
+import { confinementOf } from '../app/confinement.js';
 import { createPool } from '../app/scanner.js';
 import { messageOf } from '../base/errors.js';
 import { createLogger } from '../base/log.js';
+import { confinementStatus } from '../base/processes/confinement.js';
 import { DAY_MS } from '../base/units.js';
 import { ContentCatalogue } from '../content/content-catalogue.js';
 import { latestImports, staleKinds } from '../content/freshness.js';
@@ -68,6 +70,22 @@ export async function checkEngines({ settings, server }: Site): Promise<Finding[
   } finally {
     await pool.close();
   }
+}
+
+/** A running server may be under another filter, or have other settings, than this command. */
+export function checkConfinement({ settings, server }: Site): Finding[] {
+  const { problem, fix = '' } = server?.confinement ?? confinementStatus(confinementOf(settings));
+  const { grantRead, grantWrite, grantConnect } = settings;
+  const granted = [...grantRead, ...grantWrite, ...grantConnect].join(', ');
+  return problemsOr(
+    [
+      problem !== undefined && warning(problem, fix),
+      ...[...grantRead, ...grantWrite].map(
+        (path) => !existsSync(path) && warning(`${path} is granted, but missing.`, 'Make it, and reload the engines.'),
+      ),
+    ],
+    `The kernel confines the scanner, expressions and clips.${granted && ` Engines are granted ${granted}.`}`,
+  );
 }
 
 export function checkContent({ settings }: Site, now = Date.now()): Finding[] {

@@ -72,10 +72,12 @@ const LARGE_SCAN_MS = 50;
 /** As multiples of a large scan's least size. A reserved thread must soon be free again. */
 const MAX_PRIORITY_SIZE: Readonly<Record<Priority, number>> = { account: 16, key: 2 };
 
-const relativeSize = ({ size, request }: ScanJob): number =>
+type Sized = Pick<ScanJob, 'size' | 'request'>;
+
+const relativeSize = ({ size, request }: Sized): number =>
   size / (request.scanText ? LARGE_TEXT_BYTES : LARGE_FILE_BYTES);
 
-export const isLarge = (job: ScanJob): boolean => relativeSize(job) > 1;
+export const isLarge = (job: Sized): boolean => relativeSize(job) > 1;
 
 export const estimatedMs = (job: ScanJob): number => 1 + relativeSize(job) * LARGE_SCAN_MS;
 

@@ -2,6 +2,7 @@ import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { codeOf, messageOf } from '../base/errors.js';
 import { builtPath } from '../base/package.js';
+import { type Grants, withMissingGrant } from '../base/processes/confinement.js';
 import type { ContentSet, Engine, OptionValues, Section, Technique } from '../plugin/index.js';
 import { type AnyOptionSpecs, operatorOptions } from './options.js';
 import { type EngineSource, entryOf } from './sources.js';
@@ -17,6 +18,8 @@ export interface EnginePlan {
   readonly sources: readonly EngineSource[];
   readonly settings: Readonly<Record<string, EngineSettings>>;
   readonly content: readonly (ContentSet & { readonly engine: string })[];
+  /** What the operator lets engines reach. */
+  readonly grants?: Grants;
   /** By label: why an engine that took its process down while loading is left out. */
   readonly broken?: Readonly<Record<string, string>>;
 }
@@ -58,12 +61,15 @@ export type LoadWatcher = (label?: string) => void;
 
 let isHookRegistered = false;
 
+/** From now on, code in any folder can import `sallyport/...`. */
+export function registerResolveHook(): void {
+  if (!isHookRegistered) register(pathToFileURL(builtPath('engines/resolve-hook.js')));
+  isHookRegistered = true;
+}
+
 export async function importEngine(source: EngineSource): Promise<Engine> {
   // The hook costs a thread, and built-in engines resolve the package by its own name.
-  if (!source.builtIn && !isHookRegistered) {
-    register(pathToFileURL(builtPath('engines/resolve-hook.js')));
-    isHookRegistered = true;
-  }
+  if (!source.builtIn) registerResolveHook();
   const module = (await import(pathToFileURL(entryOf(source)).href).catch((error: unknown) => {
     if (codeOf(error) !== 'ERR_UNKNOWN_FILE_EXTENSION') throw error;
     throw new Error(`${messageOf(error)}. Compile it to JavaScript, and name the result as "main" in package.json`);
@@ -79,7 +85,7 @@ export function statusOf(source: EngineSource, state: EngineStatus['state'], eng
 }
 
 export function failureOf(source: EngineSource, error: unknown, engine?: Engine): EngineStatus {
-  return { ...statusOf(source, 'failed', engine), error: messageOf(error) };
+  return { ...statusOf(source, 'failed', engine), error: withMissingGrant(messageOf(error), error) };
 }
 
 /** Imports the plan's engines and works out their options. It never throws for an engine's fault. */

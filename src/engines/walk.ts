@@ -1,5 +1,7 @@
 // One scan: every engine over each reading of the submitted content and, depth first, over all that they find inside it.
+
 import { messageOf } from '../base/errors.js';
+import { withMissingGrant } from '../base/processes/confinement.js';
 import type { ScanReport } from '../base/scan-report.js';
 import { MB } from '../base/units.js';
 import { readContext } from '../formats/agent/read-context.js';
@@ -223,7 +225,7 @@ class Walk implements WalkAccess {
     // An error's message may quote what was being parsed, and nothing of a payload may be kept.
     const mayQuote = this.request.scanType === 'file' || error instanceof ContractError;
     const cause = mayQuote ? masked(messageOf(error)) : error instanceof Error ? error.name : 'an error';
-    this.report.gap(item, `the engine ${engine.name} failed (${cause})`, { failed: true });
+    this.report.gap(item, `the engine ${engine.name} failed (${withMissingGrant(cause, error)})`, { failed: true });
   }
 
   #handTo(run: EngineRun | undefined): void {

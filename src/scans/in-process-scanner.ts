@@ -22,6 +22,8 @@ export interface InProcessOptions {
   readonly imports?: readonly (string | { readonly path: string; readonly kind: string })[];
   readonly options?: Readonly<Record<string, OptionValues>>;
   readonly budgets?: Partial<Budgets>;
+  /** Where imports are kept. Default: the system's temporary folder. */
+  readonly scratch?: string;
 }
 
 export interface PayloadOptions extends Pick<Submission, 'kind' | 'context' | 'redact'> {
@@ -57,7 +59,9 @@ export async function openInProcessScanner(setup: InProcessOptions = {}): Promis
     ...(setup.engines ? sources : []).map(({ label }) => [label, { enabled: true }] as const),
     ...Object.entries(setup.options ?? {}).map(([name, options]) => [name, { enabled: true, options }] as const),
   ]);
-  const folder = setup.imports?.length ? await mkdtemp(join(tmpdir(), 'sallyport-content-')) : undefined;
+  const folder = setup.imports?.length
+    ? await mkdtemp(join(setup.scratch ?? tmpdir(), 'sallyport-content-'))
+    : undefined;
   const close = async (): Promise<void> => (folder ? rm(folder, { recursive: true, force: true }) : undefined);
   const catalogue = folder ? new ContentCatalogue(folder) : undefined;
   const reports: ImportOutcome[] = [];

@@ -4,9 +4,11 @@ import { resolve } from 'node:path';
 import type { Appliance } from '../app/appliance.js';
 import { connectionLimitOf } from '../app/settings.js';
 import { VERSION } from '../base/package.js';
+import type { ConfinementStatus } from '../base/processes/confinement.js';
 import type { ClusterStatus } from '../cluster/status.js';
 import type { DropFolderStatus } from '../drop-folder/drop-folder.js';
 import type { EngineStatus } from '../engines/loader.js';
+import type { Readiness } from '../engines/pool/pool.js';
 import type { SyslogStatus } from '../syslog/status.js';
 import type { Certificate } from './certificate.js';
 
@@ -16,6 +18,8 @@ export interface ServerStatus {
   readonly url: string;
   readonly host: string;
   readonly maxConnections: number;
+  readonly readiness?: Readiness;
+  readonly confinement?: ConfinementStatus;
   /** Absent while they load. */
   readonly engines?: readonly Pick<EngineStatus, 'name' | 'state' | 'error'>[];
   /** Only with a broker. */
@@ -38,6 +42,8 @@ export function statusOf(
     url,
     host,
     maxConnections: connectionLimitOf(settings),
+    readiness: pool.readiness,
+    confinement: pool.confinement,
     engines: pool.engines?.map(({ name, state, error }) => ({ name, state, error })),
     cluster: cluster?.status(),
     syslog: syslog.status(),

@@ -1,8 +1,9 @@
 // An engine, installed as a stranger's would be, that does what the scanned text tells it to.
+import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from './client.js';
-import { temporaryFolder } from './temporary.js';
+import { grantedFolders, temporaryFolder } from './temporary.js';
 
 export const PUPPET_SOURCE = `
 import { appendFileSync, existsSync } from 'node:fs';
@@ -51,9 +52,12 @@ export const puppetDataDir = (files: Record<string, string> = {}) =>
 export const finding = (category: string, severity: string, basis = 'heuristic') =>
   `!find ${JSON.stringify({ category, severity, basis })}`;
 
+const LATCHES = temporaryFolder();
+grantedFolders.push(LATCHES);
+
 /** Holds the scan of `text` on its thread until `open`. */
 export function latch() {
-  const path = join(temporaryFolder(), 'latch');
+  const path = join(LATCHES, randomUUID());
   const entries = () => (existsSync(`${path}.entered`) ? readFileSync(`${path}.entered`).length : 0);
   return {
     text: `!wait ${path}\n`,

@@ -6,7 +6,7 @@ import { builtPath } from '../../src/base/package.js';
 import { builtInSources } from '../../src/engines/sources.js';
 import { startServer } from '../../src/server/server.js';
 import { Client, eventually } from './client.js';
-import { atEnd, temporaryFolder } from './temporary.js';
+import { atEnd, grantedFolders, temporaryFolder } from './temporary.js';
 
 export const ADMIN_KEY = 'admin-key-for-tests';
 
@@ -36,6 +36,7 @@ function settingsFor({ engines, settings }: ServerOptions) {
     reservedThreads: 0,
     adminKey: ADMIN_KEY,
     disabledEngines: enginesOtherThan(engines),
+    ...(grantedFolders.length > 0 && { grantWrite: grantedFolders }),
     ...settings,
   };
 }
@@ -64,7 +65,7 @@ export async function testServer(options: ServerOptions = {}) {
 export function spawnCommand(args: string[], env: Record<string, string> = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('SALLYPORT_'));
   const child = spawn(process.execPath, [builtPath('cli/sallyport.cjs'), ...args], {
-    env: { ...Object.fromEntries(inherited), ...env },
+    env: { ...Object.fromEntries(inherited), SALLYPORT_GRANT_WRITE: grantedFolders.join(), ...env },
   });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));

@@ -26,3 +26,6 @@ export function temporaryFolder(files: Record<string, string | Uint8Array> = {})
   atEnd(() => rmSync(folder, { recursive: true, force: true }));
   return writeFiles(folder, files);
 }
+
+/** Folders that every server and command of this test file lets its engines write to. */
+export const grantedFolders: string[] = [];

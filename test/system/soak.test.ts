@@ -14,7 +14,7 @@ function soak(args: string[], env: Record<string, string>) {
   });
 }
 
-it('keeps every promise through kills and a full disk', async () => {
+it('keeps every promise through kills, freezes and a full disk', async () => {
   // With few engines a restart is quick, and the time goes to faults.
   const env = { SALLYPORT_DISABLED_ENGINES: enginesOtherThan(['signatures']).join() };
   const { code, output } = await soak(['--seed', '1', '--seconds', '30', '--pace', '2'], env);
@@ -22,6 +22,8 @@ it('keeps every promise through kills and a full disk', async () => {
   for (const sign of [
     'kill-server',
     'kill-host',
+    'freeze-children',
+    'freeze-all',
     'kill-on-full-disk',
     'stop-on-full-disk',
     '507 disk_full',

@@ -144,7 +144,7 @@ it.runIf(existsSync('/proc/self/task'))('leaves no snippet running when it is ki
   await start(admin, chain(node('spin', 'python', { code: 'while True:\n  pass' })));
   const fileOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
   const children = fileOf(`/proc/${child.pid}/task/${child.pid}/children`).trim().split(' ');
-  const sandboxes = () => children.filter((pid) => fileOf(`/proc/${pid}/cmdline`).includes('tinypool'));
+  const sandboxes = () => children.filter((pid) => fileOf(`/proc/${pid}/cmdline`).includes('sandbox-child'));
   expect(sandboxes()).toHaveLength(1);
   expect(fileOf(`/proc/${sandboxes()[0]}/environ`)).not.toContain('SALLYPORT');
   await kill();

@@ -17,11 +17,11 @@ export interface TrustedKey {
 
 export class TrustedKeys {
   readonly #dataDir: string;
-  readonly #folder: string;
+  readonly folder: string;
 
   constructor(dataDir: string) {
     this.#dataDir = dataDir;
-    this.#folder = join(dataDir, 'trusted-keys');
+    this.folder = join(dataDir, 'trusted-keys');
   }
 
   /** Throws on a file that holds no key, rather than call its signer unknown. */
@@ -45,9 +45,9 @@ export class TrustedKeys {
     if (this.#names().includes(name)) {
       throw conflict(`Another key is trusted as "${name}". Distrust it first, or give this one a --name.`);
     }
-    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await writeDurably(this.#pathOf(name), pemOf(key));
-    for (const made of [this.#folder, this.#pathOf(name)]) handOver(made, this.#dataDir);
+    for (const made of [this.folder, this.#pathOf(name)]) handOver(made, this.#dataDir);
     return { name, fingerprint };
   }
 
@@ -57,16 +57,16 @@ export class TrustedKeys {
     const key = keys.find(({ name, fingerprint }) => [name, fingerprint].includes(nameOrFingerprint));
     if (!key) throw new Refusal(404, 'not_found', `No trusted key has the name or fingerprint "${nameOrFingerprint}".`);
     for (const { name, fingerprint } of keys) if (fingerprint === key.fingerprint) await rm(this.#pathOf(name));
-    await syncPath(this.#folder);
+    await syncPath(this.folder);
     return key;
   }
 
   #names(): string[] {
-    const files = existsSync(this.#folder) ? readdirSync(this.#folder).sort() : [];
+    const files = existsSync(this.folder) ? readdirSync(this.folder).sort() : [];
     return files.filter((file) => file.endsWith(EXTENSION)).map((file) => file.slice(0, -EXTENSION.length));
   }
 
   #pathOf(name: string): string {
-    return join(this.#folder, name + EXTENSION);
+    return join(this.folder, name + EXTENSION);
   }
 }

@@ -2,15 +2,13 @@ import { createHash } from 'node:crypto';
 import { VERSION } from '../../base/package.js';
 import type { EnginePlan, EngineStatus } from '../loader.js';
 import { stampOf } from '../sources.js';
-import { HostProcess } from './host-process.js';
+import { HostProcess, type Supervision } from './host-process.js';
 import type { HostSetup } from './protocol.js';
 
 /** Deaths that no engine explains, before a launch is given up. */
 const MAX_UNEXPLAINED_DEATHS = 5;
 
-export interface HostOptions extends Omit<HostSetup, 'plan' | 'traceScans'> {
-  readonly loadTimeoutMs: number;
-}
+export interface HostOptions extends Omit<HostSetup, 'plan' | 'traceScans'>, Supervision {}
 
 export interface ReadyHost {
   readonly process: HostProcess;
@@ -68,15 +66,15 @@ export class HostLauncher {
 
   #start(setup: HostSetup): HostProcess {
     if (this.#isClosed) throw new Error('the scanner has been stopped');
-    const process = new HostProcess(setup, this.#options.loadTimeoutMs);
+    const process = new HostProcess(setup, this.#options);
     this.#alive.add(process);
     void process.ended.then(() => this.#alive.delete(process));
     return process;
   }
 
-  #fingerprintOf({ sources, settings, content }: EnginePlan): string {
+  #fingerprintOf({ sources, settings, content, grants }: EnginePlan): string {
     const { budgets, memoryMb, heapMb } = this.#options;
-    const inputs = [VERSION, stampOf(sources), settings, content, budgets, memoryMb, heapMb];
+    const inputs = [VERSION, stampOf(sources), settings, content, grants, budgets, memoryMb, heapMb];
     return createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
   }
 }

@@ -1,16 +1,19 @@
 // The supervisor's handle on one scan host.
-import { type ChildProcess, fork } from 'node:child_process';
+import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
-import { builtPath } from '../../base/package.js';
+import { CHECK_INTERVAL_MS, Child, type Ending } from '../../base/processes/child.js';
+import type { Confinement } from '../../base/processes/confinement.js';
 import type { ScanReport } from '../../base/scan-report.js';
 import { KB } from '../../base/units.js';
-import type { ScanJob } from '../job.js';
+import { grantsFor } from '../grants.js';
+import { type Budgets, type ScanJob, timeAllowedMs } from '../job.js';
 import type { EngineStatus } from '../loader.js';
+import { HostWatch } from './host-watch.js';
+import { MAX_FILES_PER_MESSAGE, sendFiles } from './open-files.js';
 import {
+  FILES_FD,
   type FromHost,
   type HostSetup,
-  type NumberedJob,
   type Outcome,
   type ToHost,
   TRACE_FD,
@@ -40,6 +43,8 @@ export interface Death {
   readonly engine: string | undefined;
   /** Killed by someone else, which may have nothing to do with what it was doing. */
   readonly fromOutside: boolean;
+  /** It stopped answering. That counts as from outside, and no content is ever blamed for it. */
+  readonly isFrozen: boolean;
 }
 
 export type HostAnswer =
@@ -49,61 +54,78 @@ export type HostAnswer =
   | { readonly type: 'returned' }
   | { readonly type: 'died'; readonly death: Death };
 
-/** Plugins get no key and no setting of ours through the environment. */
-export function pluginEnvironment(): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('SALLYPORT_'));
-  return { ...Object.fromEntries(inherited), ORT_DISABLE_TELEMETRY: '1' };
+export interface Supervision {
+  /** How long any one engine may take to load. */
+  readonly loadTimeoutMs: number;
+  readonly confinement: Confinement;
+}
+
+interface Pending {
+  readonly id: number;
+  readonly job: ScanJob;
+  readonly allowedMs: number;
+  readonly resolve: (answer: HostAnswer) => void;
+  isRerun?: boolean;
 }
 
 export class HostProcess {
   /** The engines' states, or how the host died before it had them. */
   readonly loaded: Promise<readonly EngineStatus[] | Death>;
   readonly ended: Promise<Death>;
-  readonly #child: ChildProcess;
-  readonly #answers = new Map<number, (answer: HostAnswer) => void>();
+  readonly #child: Child;
+  readonly #budgets: Budgets;
+  readonly #watch = new HostWatch();
+  readonly #pending = new Map<number, Pending>();
   readonly #loading: string[] = [];
-  readonly #unsent: NumberedJob[] = [];
-  #loadTimer: NodeJS.Timeout | undefined;
+  readonly #unsent: Pending[] = [];
+  /** Since an engine last began or ended a step. Undefined once all have loaded. */
+  #loadingMs: number | undefined = 0;
   #nextId = 0;
   #running: string | undefined;
   #cause: string | undefined;
   #death: Death | undefined;
   #isRetired = false;
 
-  /** `loadTimeoutMs` is how long any one engine may take to load. */
-  constructor(setup: HostSetup, loadTimeoutMs: number) {
-    // What plugins print goes to standard error: standard output may be carrying results.
-    this.#child = fork(builtPath('engines/pool/host.js'), {
+  constructor(setup: HostSetup, { loadTimeoutMs, confinement }: Supervision) {
+    this.#budgets = setup.budgets;
+    this.#child = new Child('engines/pool/host.js', {
+      confinement,
+      grants: grantsFor(setup.plan),
       serialization: 'advanced',
-      stdio: ['ignore', 2, 2, 'ipc', 'pipe'],
-      execArgv: V8_FLAGS,
-      env: { ...MALLOC_SETTINGS, ...pluginEnvironment() },
+      hasSockets: true,
+      nodeFlags: V8_FLAGS,
+      env: MALLOC_SETTINGS,
+      onCheck: (activity) => this.#check(activity, loadTimeoutMs),
     });
-    this.#loadTimer = setTimeout(() => this.kill(`did not load within ${loadTimeoutMs / 1000} s`), loadTimeoutMs);
-    const traces = this.#child.stdio?.[TRACE_FD] as Readable | undefined;
-    if (traces) createInterface({ input: traces }).on('line', (line) => this.#onTrace(line));
-    this.ended = new Promise((resolve) => {
-      this.#child.once('close', (code, signal) => resolve(this.#onEnd(code, signal)));
-      // A failed send is followed by `close`; a failed spawn may not be.
-      this.#child.on('error', (error) => {
-        if (this.#child.pid !== undefined) return;
-        this.#cause = `could not be started (${error.message})`;
-        resolve(this.#onEnd(null, null));
-      });
-    });
+    const traces = this.#socket(TRACE_FD);
+    if (traces)
+      createInterface({ input: traces }).on(
+        'line',
+        this.#guarded((line: string) => this.#onTrace(line)),
+      );
+    this.ended = this.#child.ended.then((ending) => this.#onEnd(ending));
     const ready = new Promise<readonly EngineStatus[]>((resolve) => {
-      this.#child.on('message', (message: FromHost) => {
-        if (message.type === 'outcomes') return this.#onOutcomes(message.outcomes);
-        this.#stopLoadTimer();
-        resolve(message.engines);
-      });
+      const onMessage = (message: FromHost): void => {
+        if (message.type === 'outcomes') {
+          this.#onOutcomes(message.outcomes);
+        } else {
+          resolve([...message.engines]);
+          this.#loadingMs = undefined;
+        }
+      };
+      this.#child.process.on('message', this.#guarded(onMessage));
     });
     this.loaded = Promise.race([ready, this.ended]);
-    this.#send({ type: 'load', setup });
+    this.#child.send({ type: 'load', setup } satisfies ToHost);
   }
 
   get inFlight(): number {
-    return this.#answers.size;
+    return this.#pending.size;
+  }
+
+  /** False well before the host is given up. */
+  get isAnswering(): boolean {
+    return !this.#watch.isSilent && !this.#child.isStopped;
   }
 
   get hasScanned(): boolean {
@@ -111,17 +133,16 @@ export class HostProcess {
   }
 
   get pid(): number | undefined {
-    return this.#child.pid;
+    return this.#child.process.pid;
   }
 
   scan(job: ScanJob): Promise<HostAnswer> {
     if (this.#death) return Promise.resolve({ type: 'returned' });
     return new Promise((resolve) => {
       const id = this.#nextId++;
-      this.#answers.set(id, resolve);
-      // The scans of one turn share a message, and with it the host's wake-up.
-      if (this.#unsent.push({ id, job }) > 1) return;
-      process.nextTick(() => this.#send({ type: 'scan', scans: this.#unsent.splice(0) }));
+      const pending = { id, job, resolve, allowedMs: timeAllowedMs(this.#budgets, job.size) };
+      this.#pending.set(id, pending);
+      this.#enqueue(pending);
     });
   }
 
@@ -133,49 +154,88 @@ export class HostProcess {
 
   kill(cause = 'was stopped'): void {
     this.#cause ??= cause;
-    this.#child.kill('SIGKILL');
+    this.#child.kill();
   }
 
-  #send(message: ToHost): void {
-    if (this.#child.connected) this.#child.send(message);
+  #socket(descriptor: number): Socket | undefined {
+    return this.#child.process.stdio?.at(descriptor) as Socket | undefined;
+  }
+
+  /** A host that has been taken over can send anything, and must not end the server with it. */
+  #guarded<Input>(take: (input: Input) => void): (input: Input) => void {
+    return (input) => {
+      try {
+        take(input);
+      } catch {
+        this.kill('sent a message that cannot be read');
+      }
+    };
+  }
+
+  /** The scans of one turn share a message, and with it the host's wake-up. */
+  #enqueue(pending: Pending): void {
+    if (this.#unsent.push(pending) > 1) return;
+    process.nextTick(() => {
+      const socket = this.#socket(FILES_FD);
+      while (this.#unsent.length > 0) {
+        const scans = sendFiles(socket, this.#unsent.splice(0, MAX_FILES_PER_MESSAGE), this.inFlight, (id, reason) =>
+          this.#settle(id, { type: 'failed', reason }),
+        );
+        this.#child.send({ type: 'scan', scans } satisfies ToHost);
+      }
+    });
   }
 
   #onOutcomes(outcomes: readonly Outcome[]): void {
     for (const outcome of outcomes) {
+      const pending = this.#pending.get(outcome.id);
+      if (pending?.job.priority) this.#watch.overtaken();
+      if (pending && outcome.wasPaused && !pending.isRerun) {
+        pending.isRerun = true;
+        this.#enqueue(pending);
+        continue;
+      }
       const isReport = outcome.type === 'report';
       this.#settle(outcome.id, isReport ? { type: 'report', report: JSON.parse(outcome.json) as ScanReport } : outcome);
     }
   }
 
   #settle(id: number, answer: HostAnswer): void {
-    this.#answers.get(id)?.(answer);
-    this.#answers.delete(id);
+    this.#pending.get(id)?.resolve(answer);
+    this.#pending.delete(id);
     if (this.#isRetired) this.retire();
   }
 
-  #stopLoadTimer(): void {
-    clearTimeout(this.#loadTimer);
-    this.#loadTimer = undefined;
+  #check(activity: 'asleep' | 'busy', loadTimeoutMs: number): void {
+    if (this.#loadingMs === undefined) {
+      if (this.#watch.isLost(activity, this.#pending)) this.#child.abandon();
+      return;
+    }
+    this.#loadingMs += CHECK_INTERVAL_MS;
+    if (this.#loadingMs > loadTimeoutMs) this.kill(`did not load within ${loadTimeoutMs / 1000} s`);
   }
 
   #onTrace(line: string): void {
     const [verb, subject] = JSON.parse(line) as [TraceVerb, string];
-    this.#loadTimer?.refresh();
-    if (verb === 'enter') this.#loading.push(subject);
+    this.#loadingMs &&= 0;
+    if (verb === 'alive') this.#watch.heard();
+    else if (verb === 'enter') this.#loading.push(subject);
     else if (verb === 'leave') this.#loading.splice(this.#loading.indexOf(subject), 1);
     else if (verb === 'run') this.#running = subject;
     else this.#cause ??= subject;
   }
 
-  #onEnd(code: number | null, signal: NodeJS.Signals | null): Death {
-    this.#stopLoadTimer();
+  #onEnd({ code, signal, error, isFrozen = false }: Ending): Death {
+    if (error) this.#cause = `could not be started (${error.message})`;
+    if (isFrozen) this.#cause = 'stopped answering';
     const death: Death = {
       cause: this.#cause ?? (signal ? `crashed with ${signal}` : `ended its process with code ${code}`),
       engine: this.#loading.at(-1) ?? this.#running,
-      fromOutside: this.#cause === undefined && signal === 'SIGKILL',
+      fromOutside: isFrozen || (this.#cause === undefined && signal === 'SIGKILL'),
+      isFrozen,
     };
     this.#death = death;
-    for (const id of this.#answers.keys()) this.#settle(id, { type: 'died', death });
+    for (const id of this.#pending.keys()) this.#settle(id, { type: 'died', death });
     return death;
   }
 }

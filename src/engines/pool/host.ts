@@ -3,10 +3,12 @@ import { Piscina } from 'piscina';
 import { codeOf } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import { type EngineStatus, importEngines, prepareEngines, statusOf } from '../loader.js';
+import { receiveFiles } from './open-files.js';
 import { type FromHost, type HostSetup, type ThreadData, type ToHost, trace, traceLoading } from './protocol.js';
 import { ThreadDispatcher } from './thread-dispatcher.js';
 
 const MEMORY_CHECK_INTERVAL_MS = 100;
+const HEARTBEAT_INTERVAL_MS = 500;
 
 function send(message: FromHost): void {
   process.send?.(message);
@@ -75,6 +77,7 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
   const lost = notReady.filter((status) => !absent.some(({ name }) => name === status.name));
   const ready = engines.filter(({ engine }) => !lost.some(({ name }) => name === engine.name));
   send({ type: 'ready', engines: [...ready.map((it) => statusOf(it.source, 'ready', it.engine)), ...absent, ...lost] });
+  setInterval(() => trace('alive', ''), HEARTBEAT_INTERVAL_MS);
   const startSpare = async (): Promise<Piscina> => (await startThreads(1, workerData)).pool;
   const threads = { regular: regular.pool, reserved: reserved?.pool, startSpare };
   return new ThreadDispatcher(threads, workerData, (outcomes) => send({ type: 'outcomes', outcomes }), dieWithThread);
@@ -82,7 +85,10 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
 
 let dispatcher: ThreadDispatcher;
 process.on('message', (message: ToHost) => {
-  if (message.type === 'scan') return dispatcher.add(message.scans);
+  if (message.type === 'scan') {
+    receiveFiles(message.scans);
+    return dispatcher.add(message.scans);
+  }
   load(message.setup).then((loaded) => {
     dispatcher = loaded;
   }, dieWithThread);

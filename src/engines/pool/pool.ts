@@ -3,7 +3,9 @@ import PQueue from 'p-queue';
 import { conflict, messageOf, unavailable } from '../../base/errors.js';
 import { NOBODY, type Owner } from '../../base/fairness/owner.js';
 import type { Logger } from '../../base/log.js';
+import { type ConfinementStatus, confinementStatus } from '../../base/processes/confinement.js';
 import type { ScanReport } from '../../base/scan-report.js';
+import { MINUTE_MS, SECOND_MS } from '../../base/units.js';
 import type { ScanJob } from '../job.js';
 import { type EnginePlan, type EngineStatus, isFailed } from '../loader.js';
 import { HostLauncher, type HostOptions, type ReadyHost } from './host-launcher.js';
@@ -11,6 +13,12 @@ import { Lanes } from './lanes.js';
 import { QueueRoom } from './queue-room.js';
 import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
 import { SideHost } from './side-host.js';
+
+const MAX_RESTART_DELAY_MS = MINUTE_MS;
+
+/** `degraded` lacks an engine. `restarting` has no host that answers, and scans wait for the next one. */
+export const READINESS = ['ready', 'loading', 'degraded', 'restarting'] as const;
+export type Readiness = (typeof READINESS)[number];
 
 export interface PoolOptions extends HostOptions {
   /** How many scans may wait for a thread. */
@@ -41,10 +49,12 @@ export class ScanPool {
   #isServing = false;
   #starting: Promise<ReadyHost> | undefined;
   #hostsLost = 0;
+  #restartDelayMs = 0;
+  #restartTimer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
   constructor(options: PoolOptions) {
-    const { threads, reservedThreads, batchSize, budgets, memoryMb, heapMb, loadTimeoutMs } = options;
+    const { threads, reservedThreads, batchSize, budgets, memoryMb, heapMb, loadTimeoutMs, confinement } = options;
     this.#options = options;
     this.#launcher = new HostLauncher({
       threads,
@@ -54,6 +64,7 @@ export class ScanPool {
       memoryMb,
       heapMb,
       loadTimeoutMs,
+      confinement,
     });
     this.#sideHost = new SideHost(this.#launcher);
     this.#queue = new Lanes(options);
@@ -62,6 +73,16 @@ export class ScanPool {
   /** Undefined until the first host has loaded. */
   get engines(): readonly EngineStatus[] | undefined {
     return this.#latest?.engines;
+  }
+
+  get readiness(): Readiness {
+    if (!this.#latest) return this.#restartTimer ? 'restarting' : 'loading';
+    if (!this.#isServing || !this.#latest.process.isAnswering) return 'restarting';
+    return this.#latest.engines.some(isFailed) ? 'degraded' : 'ready';
+  }
+
+  get confinement(): ConfinementStatus {
+    return confinementStatus(this.#options.confinement);
   }
 
   get fingerprint(): string | undefined {
@@ -137,6 +158,7 @@ export class ScanPool {
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#isServing = false;
+    clearTimeout(this.#restartTimer);
     await this.#launcher.close();
   }
 
@@ -163,6 +185,10 @@ export class ScanPool {
         // After a crash the plan stays as it was: only a reload brings in new settings or content.
         return this.#adopt(await this.#launcher.launch(this.#latest?.plan ?? this.#options.plan(), 'main'));
       })
+      .catch((error: unknown) => {
+        this.#restartLater();
+        throw error;
+      })
       .finally(() => {
         this.#starting = undefined;
       });
@@ -182,15 +208,26 @@ export class ScanPool {
 
   #replace(host: ReadyHost, cause: string): void {
     if (host !== this.#latest || !this.#isServing) return;
-    const { log } = this.#options;
-    log.warn({ cause }, 'replacing the scan host');
+    this.#options.log.warn({ cause }, 'replacing the scan host');
     this.#hostsLost++;
     this.#isServing = false;
     host.process.retire();
-    // An engine that ends its host unprovoked would keep a core busy with restarts, so the next scan starts that one.
-    if (!host.process.hasScanned) return;
-    this.#host().catch((error: unknown) => {
-      if (!this.#isClosed) log.error({ reason: messageOf(error) }, 'the scan host did not start');
-    });
+    if (host.process.hasScanned) this.#restartDelayMs = 0;
+    this.#restartLater();
+  }
+
+  /**
+   * Ever later, or an engine that ends its host unprovoked would keep a core busy. A scan starts one at once, but none
+   * may come: a load balancer sends nothing to a server that is not ready.
+   */
+  #restartLater(): void {
+    if (this.#isClosed) return;
+    const restart = (): void =>
+      void this.#host().catch((error: unknown) => {
+        if (!this.#isClosed) this.#options.log.error({ reason: messageOf(error) }, 'the scan host did not start');
+      });
+    clearTimeout(this.#restartTimer);
+    this.#restartTimer = setTimeout(restart, this.#restartDelayMs).unref();
+    this.#restartDelayMs = Math.min(2 * this.#restartDelayMs + SECOND_MS, MAX_RESTART_DELAY_MS);
   }
 }

@@ -19,9 +19,14 @@ export interface HostSetup {
   readonly traceScans?: boolean;
 }
 
+/** The host gets an open file in place of a path. */
+export interface HostJob extends Omit<ScanJob, 'source'> {
+  readonly source: { descriptor: number } | { readonly bytes: Uint8Array };
+}
+
 export interface NumberedJob {
   readonly id: number;
-  readonly job: ScanJob;
+  readonly job: HostJob;
 }
 
 export type ToHost = { type: 'load'; setup: HostSetup } | { type: 'scan'; scans: readonly NumberedJob[] };
@@ -33,7 +38,11 @@ export type ThreadAnswer =
   /** The scan could not start, through no fault of an engine. */
   | { readonly type: 'failed'; readonly reason: string };
 
-export type Outcome = { readonly id: number } & (
+export type Outcome = {
+  readonly id: number;
+  /** Its time ran out while the whole host did not run, so the answer may be for want of time alone. */
+  readonly wasPaused?: boolean;
+} & (
   | ThreadAnswer
   /** Its thread is stuck for good. */
   | { readonly type: 'overdue'; readonly engine: string | undefined }
@@ -59,7 +68,7 @@ export interface ThreadData {
 }
 
 export interface ThreadTask {
-  readonly jobs: readonly ScanJob[];
+  readonly jobs: readonly HostJob[];
   readonly slot: number;
 }
 
@@ -67,9 +76,13 @@ export interface ThreadTask {
 export const now = (): number => Number(process.hrtime.bigint()) / 1e6;
 
 export const TRACE_FD = 4;
+export const FILES_FD = 5;
 
-/** `enter` and `leave` bracket an engine's loading, `run` names the engine that is scanning, `die` gives a cause. */
-export type TraceVerb = 'enter' | 'leave' | 'run' | 'die';
+/**
+ * `enter` and `leave` bracket an engine's loading, `run` names the engine that is scanning, `die` gives a cause, and
+ * `alive` is the heartbeat.
+ */
+export type TraceVerb = 'enter' | 'leave' | 'run' | 'die' | 'alive';
 
 /** Messages are queued and die with an aborting process; a write to a pipe has happened when it returns. */
 export function trace(verb: TraceVerb, subject: string): void {

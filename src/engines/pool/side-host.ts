@@ -9,6 +9,7 @@ import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
 
 /** A kill from outside may be an operator's, or the kernel's answer to this very scan. Repeats tell them apart. */
 const MAX_OUTSIDE_KILLS = 3;
+const MAX_FREEZES = 3;
 
 export class SideHost {
   readonly #queue = new PQueue({ concurrency: 1 });
@@ -28,7 +29,7 @@ export class SideHost {
   async #scanAlone(job: ScanJob, plan: EnginePlan, beforeRun?: () => void): Promise<ScanReport> {
     if (plan !== this.#plan) this.#drop();
     this.#plan = plan;
-    for (let outsideKills = 0; ; ) {
+    for (let outsideKills = 0, freezes = 0; ; ) {
       this.#host ??= await this.#launcher.launch(plan, 'side').catch((error: unknown) => {
         throw new ScanFailure(messageOf(error));
       });
@@ -39,7 +40,9 @@ export class SideHost {
       if (answer.type === 'failed') throw new ScanFailure(answer.reason);
       this.#drop();
       if (answer.type === 'overdue') throw blame(fingerprint, answer.engine, OVERDUE);
-      if (answer.type === 'died' && (!answer.death.fromOutside || ++outsideKills >= MAX_OUTSIDE_KILLS)) {
+      if (answer.type === 'died' && answer.death.isFrozen) {
+        if (++freezes >= MAX_FREEZES) throw new ScanFailure(`the scan host ${answer.death.cause} ${freezes} times`);
+      } else if (answer.type === 'died' && (!answer.death.fromOutside || ++outsideKills >= MAX_OUTSIDE_KILLS)) {
         throw blame(fingerprint, answer.death.engine, answer.death.cause);
       }
     }

@@ -1,6 +1,7 @@
 // Assigns scans to the scan host's threads, and abandons a thread that passes its deadline.
 import type { Piscina } from 'piscina';
 import { GRACE_MS, isLarge, timeAllowedMs } from '../job.js';
+import { closeFiles } from './open-files.js';
 import {
   type NumberedJob,
   now,
@@ -11,6 +12,8 @@ import {
 } from './protocol.js';
 
 const CHECK_INTERVAL_MS = 50;
+/** A check that comes this late means that the process was stopped, or the machine suspended. */
+const PAUSE_MS = 1000;
 /** Size only hints at cost. A small scan that has run this long, such as one of a dense archive, counts as large. */
 const LONG_SCAN_MS = 100;
 /** The spare thread costs time and memory to load, so it starts only once the reserve has been held this long. */
@@ -42,6 +45,8 @@ export class ThreadDispatcher {
   readonly #tasks = new Map<number, Task>();
   #spare: Piscina | 'loading' | undefined;
   #isStuck = false;
+  #checkedAt = now();
+  #resumedAt = -Infinity;
 
   constructor(
     threads: Threads,
@@ -118,17 +123,18 @@ export class ThreadDispatcher {
 
   #start(pool: Piscina, scans: readonly NumberedJob[]): true {
     const task: Task = { pool, scans, isLarge: scans.some(({ job }) => isLarge(job)) };
-    const { running, place, startedAt } = this.#data;
+    const { setup, running, place, startedAt } = this.#data;
     let slot = 0;
     while (this.#tasks.has(slot)) slot++;
     this.#tasks.set(slot, task);
     running[slot] = -1;
     place[slot] = 0;
-    startedAt[slot] = now();
+    const beganAt = now();
+    startedAt[slot] = beganAt;
     // Bytes arrive as a view of a whole message, all of which would be cloned for each of them.
     const transferList: ArrayBuffer[] = [];
     const jobs = task.scans.map(({ job }) => {
-      if ('path' in job.source) return job;
+      if ('descriptor' in job.source) return job;
       const bytes = new Uint8Array(job.source.bytes);
       transferList.push(bytes.buffer);
       return { ...job, source: { bytes } };
@@ -136,17 +142,33 @@ export class ThreadDispatcher {
     pool.run({ jobs, slot } satisfies ThreadTask, { transferList }).then((answers: ThreadAnswer[]) => {
       if (this.#tasks.get(slot) !== task) return;
       this.#tasks.delete(slot);
+      this.#notePause();
       this.#dispatch();
-      this.#answer(task.scans.map(({ id }, index) => ({ ...(answers[index] as ThreadAnswer), id })));
+      closeFiles(task.scans);
+      this.#answer(
+        task.scans.map(({ id, job }, index) => {
+          const wasPaused = this.#resumedAt > beganAt && now() - beganAt >= timeAllowedMs(setup.budgets, job.size);
+          return { ...(answers[index] as ThreadAnswer), id, wasPaused };
+        }),
+      );
     }, this.#fail);
     return true;
   }
 
+  #notePause(): void {
+    const time = now();
+    if (time - this.#checkedAt > PAUSE_MS) this.#resumedAt = time;
+    this.#checkedAt = time;
+  }
+
   #check(): void {
+    this.#notePause();
     const { setup, prepared, running, place, startedAt } = this.#data;
     for (const [slot, { scans }] of this.#tasks) {
       const current = scans[place[slot] as number] as NumberedJob;
-      if (now() - (startedAt[slot] as number) < timeAllowedMs(setup.budgets, current.job.size) + 2 * GRACE_MS) continue;
+      // A pause is no fault of the content's, so its time starts over.
+      const runningMs = this.#checkedAt - Math.max(startedAt[slot] as number, this.#resumedAt);
+      if (runningMs < timeAllowedMs(setup.budgets, current.job.size) + 2 * GRACE_MS) continue;
       this.#isStuck = true;
       this.#tasks.delete(slot);
       const engine = prepared[running[slot] as number]?.name;

@@ -5,11 +5,18 @@ import { workerData } from 'piscina';
 import { messageOf } from '../../base/errors.js';
 import { giveWay } from '../../base/give-way.js';
 import { asBuffer } from '../child-content.js';
-import type { ScanJob } from '../job.js';
 import { type EngineSet, importEngines, setUpEngines } from '../loader.js';
 import { lookUp } from '../look-up.js';
 import { walk } from '../walk.js';
-import { now, type ThreadAnswer, type ThreadData, type ThreadTask, trace, traceLoading } from './protocol.js';
+import {
+  type HostJob,
+  now,
+  type ThreadAnswer,
+  type ThreadData,
+  type ThreadTask,
+  trace,
+  traceLoading,
+} from './protocol.js';
 
 const { setup, prepared, absent, running, place, startedAt, yields } = workerData as ThreadData;
 const indexByName = new Map(prepared.map(({ name }, index) => [name, index]));
@@ -29,17 +36,18 @@ async function load(): Promise<EngineSet> {
   );
 }
 
-async function scan(set: EngineSet, job: ScanJob, slot: number): Promise<ThreadAnswer> {
+async function scan(set: EngineSet, { source, ...given }: HostJob, slot: number): Promise<ThreadAnswer> {
   try {
+    const bytes = 'descriptor' in source ? readFileSync(source.descriptor) : asBuffer(source.bytes);
+    const job = { ...given, source: { bytes } };
     if (job.lookUp) return { type: 'report', json: JSON.stringify(await lookUp(job.lookUp, job, set.engines)) };
-    const bytes = 'path' in job.source ? readFileSync(job.source.path) : asBuffer(job.source.bytes);
     const report = await walk(bytes, job, set, setup.budgets, (name) => {
       running[slot] = indexByName.get(name) ?? -1;
       if (setup.traceScans) trace('run', name);
     });
     return { type: 'report', json: JSON.stringify(report) };
   } catch (error) {
-    const reason = job.request.scanType === 'file' ? messageOf(error) : 'the payload could not be read';
+    const reason = given.request.scanType === 'file' ? messageOf(error) : 'the payload could not be read';
     return { type: 'failed', reason };
   }
 }

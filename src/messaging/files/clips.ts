@@ -1,13 +1,13 @@
 // The gallery. A preview is rendered when it is first asked for, and kept.
-import { fork } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import PQueue from 'p-queue';
 import type { Principal } from '../../accounts/principal.js';
 import { moveDurably } from '../../base/durable-file.js';
 import { notFound, Refusal, unavailable } from '../../base/errors.js';
-import { builtPath } from '../../base/package.js';
+import { runOnce } from '../../base/processes/child.js';
+import type { Confinement } from '../../base/processes/confinement.js';
 import { MINUTE_MS } from '../../base/units.js';
 import type { Spool } from '../../store/spool.js';
 import type { EntityLookup } from '../entity-lookup.js';
@@ -16,6 +16,7 @@ import type { FileRecords, FileRow } from './file-records.js';
 import type { RenderAnswer, RenderTask } from './render-process.js';
 
 const RENDER_TIMEOUT_MS = 10 * MINUTE_MS;
+const MAX_FREEZES = 3;
 const RENDER_HEAP_MB = 1024;
 const MAX_QUEUED_RENDERINGS = 200;
 const MAX_REMEMBERED_FAILURES = 1000;
@@ -25,27 +26,27 @@ export interface ClipParts {
   readonly entityLookup: EntityLookup;
   readonly records: FileRecords;
   readonly contents: FileContents;
+  readonly confinement: Confinement;
 }
 
-function renderInChild(task: RenderTask, signal: AbortSignal): Promise<RenderAnswer> {
-  const child = fork(builtPath('messaging/files/render-process.js'), {
-    serialization: 'advanced',
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-    execArgv: [`--max-old-space-size=${RENDER_HEAP_MB}`],
-    env: {},
-    timeout: RENDER_TIMEOUT_MS,
-    killSignal: 'SIGKILL',
-    signal,
-  });
-  return new Promise((resolve, reject) => {
-    let answer: RenderAnswer = { problem: 'it needs more time or memory than a rendering may take' };
-    child.once('message', (message: RenderAnswer) => {
-      answer = message;
-      child.kill('SIGKILL');
+async function renderInChild(task: RenderTask, confinement: Confinement, signal: AbortSignal): Promise<RenderAnswer> {
+  const { source, output } = task;
+  // Only a file that exists can be granted.
+  await writeFile(output, '', { mode: 0o600 });
+  for (let freezes = 0; freezes < MAX_FREEZES; freezes++) {
+    const outcome = await runOnce<RenderAnswer>('messaging/files/render-process.js', task, {
+      confinement,
+      grants: { read: 'path' in source ? [source.path] : [], write: [output] },
+      serialization: 'advanced',
+      nodeFlags: [`--max-old-space-size=${RENDER_HEAP_MB}`],
+      isQuiet: true,
+      timeoutMs: RENDER_TIMEOUT_MS,
+      signal,
     });
-    child.on('error', reject).once('close', () => resolve(answer));
-    child.send(task);
-  });
+    if ('answer' in outcome) return outcome.answer;
+    if (!outcome.isFrozen) return { problem: 'it needs more time or memory than a rendering may take' };
+  }
+  throw unavailable('busy', 'The process that renders clips stopped answering.', 10);
 }
 
 export class Clips {
@@ -102,14 +103,14 @@ export class Clips {
   }
 
   async #render({ id, size, clip_type, fps }: FileRow, preview: Preview, path: string): Promise<void> {
-    const { spool, contents } = this.#parts;
+    const { spool, contents, confinement } = this.#parts;
     const { signal } = this.#stopping;
     signal.throwIfAborted();
     const plain = await spool.take(contents.sealed.read(id), size);
     const output = spool.newPath();
     try {
       const task = { preview, type: clip_type ?? 'gif', fps, source: plain.source, output };
-      const { problem, code } = await renderInChild(task, signal);
+      const { problem, code } = await renderInChild(task, confinement, signal);
       if (code) throw Object.assign(new Error(problem), { code });
       if (problem === undefined) return await moveDurably(output, path);
       const failure = new Refusal(422, 'unrenderable', `The clip cannot be rendered: ${problem}.`);

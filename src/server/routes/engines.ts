@@ -27,6 +27,14 @@ export const engineSchema = z
   .meta({ id: 'Engine' });
 const enginesSchema = z.object({ engines: z.array(engineSchema).readonly() });
 
+export const confinementSchema = z
+  .object({
+    state: z.enum(['full', 'partial', 'none']),
+    problem: z.string().optional().describe('What the scanner can reach, unless the state is `full`.'),
+    fix: z.string().optional(),
+  })
+  .meta({ id: 'Confinement' });
+
 export const contentSetSchema = z
   .object({
     id: z.string(),
@@ -89,8 +97,8 @@ export function engineRoutes({ pool, engineAdmin, spool }: Appliance): Route[] {
       ...reading,
       path: '/api/engines',
       summary: 'List the engines and their states',
-      answer: enginesSchema,
-      handle: async () => ({ engines: pool.engines ?? (await pool.ready()) }),
+      answer: enginesSchema.extend({ confinement: confinementSchema }),
+      handle: async () => ({ engines: pool.engines ?? (await pool.ready()), confinement: pool.confinement }),
     }),
     route({
       ...changing,

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { Appliance } from '../../app/appliance.js';
 import { VERSION } from '../../base/package.js';
+import { READINESS } from '../../engines/pool/pool.js';
 import { Reply, type Route, route } from '../route.js';
 
 const readinessSchema = z.object({
-  status: z.enum(['ready', 'loading', 'degraded']),
+  status: z.enum(READINESS),
   failedEngines: z.array(z.object({ name: z.string(), error: z.string().optional() })),
 });
 
@@ -21,14 +22,14 @@ export function healthRoutes({ pool }: Appliance): Route[] {
     route({
       ...shared,
       path: '/readyz',
-      summary: 'Whether every enabled engine has loaded',
+      summary: 'Whether the scan host answers, with every enabled engine loaded',
       answer: readinessSchema,
       otherAnswers: { 503: readinessSchema },
       handle: () => {
         const failed = pool.engines?.filter(({ state }) => state === 'failed');
         const failedEngines = failed?.map(({ name, error }) => ({ name, error })) ?? [];
-        if (failed?.length === 0) return { status: 'ready' as const, failedEngines };
-        return new Reply(503, { status: failed ? 'degraded' : 'loading', failedEngines });
+        const answer = { status: pool.readiness, failedEngines };
+        return answer.status === 'ready' ? answer : new Reply(503, answer);
       },
     }),
   ];

@@ -1,4 +1,4 @@
-// Runs in a child process that has no environment, keys or database, and that is killed when it overstays.
+// Runs in a confined child process, which is killed when it overstays.
 import { constants, setPriority } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import jsonata from 'jsonata';
@@ -58,8 +58,13 @@ async function runJsonata(task: SandboxTask): Promise<string | undefined> {
 }
 
 /** Loads a runtime, so that this does not count against a node's time. */
-export async function prepare(language: Language): Promise<void> {
-  if (language !== 'jsonata') await import('./python.js');
+async function prepare(language: Language): Promise<{ error?: string }> {
+  try {
+    if (language !== 'jsonata') await import('./python.js');
+    return {};
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
 }
 
 async function resultOf(task: SandboxTask): Promise<string | undefined> {
@@ -83,6 +88,10 @@ async function outcomeOf(task: SandboxTask): Promise<Outcome> {
   }
 }
 
-export default async function run(task: SandboxTask): Promise<SandboxAnswer> {
+async function run(task: SandboxTask): Promise<SandboxAnswer> {
   return { ...(await outcomeOf(task)), residentBytes: process.memoryUsage.rss() };
 }
+
+process.on('message', async (message: Language | SandboxTask) => {
+  process.send?.(await (typeof message === 'string' ? prepare(message) : run(message)));
+});

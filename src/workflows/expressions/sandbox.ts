@@ -1,7 +1,7 @@
 // The child processes that run snippets, and the expressions that are not provably cheap. Each runs one task at a
-// time in a pool of its own, so that killing it harms no other task.
-import type { Tinypool } from 'tinypool';
-import { builtPath } from '../../base/package.js';
+// time, so that killing it harms no other task.
+import { CHECK_INTERVAL_MS, Child } from '../../base/processes/child.js';
+import type { Confinement } from '../../base/processes/confinement.js';
 import { MB, MINUTE_MS } from '../../base/units.js';
 import { MAX_SANDBOX_BYTES } from '../limits.js';
 import { CodeFailure } from '../outcomes.js';
@@ -14,13 +14,22 @@ import { SharedDataSender } from './shared-data.js';
 const MAX_CHILDREN = 8;
 const MAX_CHILDREN_PER_ACCOUNT = 4;
 const IDLE_MS = MINUTE_MS;
+/** A process that has just answered is not asked whether it is stopped, which would slow a loop down. */
+const JUST_NOW_MS = 20;
+const PREPARE_TIMEOUT_MS = MINUTE_MS;
+const MAX_FREEZES = 3;
 
-interface Child {
-  readonly pool: Tinypool;
+interface Runner {
+  readonly child: Child;
   readonly languages: Set<Language>;
   readonly data: SharedDataSender;
+  /** Set while it loads a runtime, which no node's timeout covers. */
+  preparingMs?: number;
+  idleSince?: number;
   idleTimer?: NodeJS.Timeout;
 }
+
+class Frozen extends Error {}
 
 export interface SandboxRequest extends Pick<SandboxTask, 'language' | 'source' | 'maxOutputBytes'> {
   readonly context: Context;
@@ -37,30 +46,27 @@ export interface SandboxCaller {
 
 export class Sandbox {
   readonly #slots = new Slots(MAX_CHILDREN, MAX_CHILDREN_PER_ACCOUNT);
-  readonly #idle = new Set<Child>();
-  readonly #ending = new Set<Promise<void>>();
+  readonly #idle = new Set<Runner>();
+  readonly #alive = new Set<Child>();
+  readonly #confinement: Confinement;
+
+  constructor(confinement: Confinement) {
+    this.#confinement = confinement;
+  }
 
   /** Resolves to JSON text. The task is made only once a process is free, since its context may be large. */
   async run(caller: SandboxCaller, request: SandboxRequest): Promise<string | undefined> {
     const { accountId, stop } = caller;
     await caller.offTheClock(Promise.resolve(this.#slots.acquire(accountId, stop)));
-    let child: Child | undefined;
-    let answer: SandboxAnswer;
+    let answer: SandboxAnswer | undefined;
     try {
-      child = await caller.offTheClock(this.#take(request.language));
-      stop.throwIfStopped();
-      const running = send(child, request).catch(() => {
-        throw new CodeFailure(
-          `The code used more than ${MAX_SANDBOX_BYTES / MB} MB of memory, or crashed its process.`,
-        );
-      });
-      answer = await stop.race<SandboxAnswer>(running);
-      // What one task leaves behind must not take the next past the memory limit.
-      if (answer.residentBytes > MAX_SANDBOX_BYTES / 2) this.#end(child);
-      else this.#park(child);
-    } catch (error) {
-      if (child) this.#end(child);
-      throw error;
+      // Code has no effects, so it can be run again.
+      for (let tries = 1; !answer; tries++) {
+        answer = await this.#runOnce(caller, request).catch((error: unknown) => {
+          if (error instanceof Frozen && tries < MAX_FREEZES) return undefined;
+          throw error;
+        });
+      }
     } finally {
       this.#slots.release(accountId);
     }
@@ -71,68 +77,94 @@ export class Sandbox {
   /** Busy processes end with their steps, so those are stopped first. */
   async close(): Promise<void> {
     await this.#slots.close();
-    for (const child of this.#idle) this.#end(child);
-    await Promise.all(this.#ending);
+    for (const runner of this.#idle) this.#end(runner);
+    await Promise.all([...this.#alive].map(({ ended }) => ended));
   }
 
-  async #take(language: Language): Promise<Child> {
-    const child = [...this.#idle].at(-1) ?? {
-      pool: await startProcess(),
-      languages: new Set<Language>(),
-      data: new SharedDataSender(),
-    };
-    this.#idle.delete(child);
-    clearTimeout(child.idleTimer);
-    if (child.languages.has(language)) return child;
+  async #runOnce(caller: SandboxCaller, request: SandboxRequest): Promise<SandboxAnswer> {
+    const runner = this.#take();
     try {
-      await child.pool.run(language, { name: 'prepare' });
+      await caller.offTheClock(prepare(runner, request.language));
+      caller.stop.throwIfStopped();
+      const answer = await caller.stop.race<SandboxAnswer>(send(runner, request));
+      // What one task leaves behind must not take the next past the memory limit.
+      if (answer.residentBytes > MAX_SANDBOX_BYTES / 2) this.#end(runner);
+      else this.#park(runner);
+      return answer;
     } catch (error) {
-      this.#end(child);
+      this.#end(runner);
       throw error;
     }
-    child.languages.add(language);
-    return child;
   }
 
-  #park(child: Child): void {
-    child.idleTimer = setTimeout(() => this.#end(child), IDLE_MS).unref();
-    this.#idle.add(child);
+  #take(): Runner {
+    const runner = [...this.#idle].at(-1);
+    if (!runner) return this.#start();
+    this.#idle.delete(runner);
+    clearTimeout(runner.idleTimer);
+    if (performance.now() - (runner.idleSince ?? 0) < JUST_NOW_MS || !runner.child.isStopped) return runner;
+    this.#end(runner);
+    return this.#take();
   }
 
-  #end(child: Child): void {
-    clearTimeout(child.idleTimer);
-    this.#idle.delete(child);
-    const ending: Promise<void> = child.pool
-      .destroy()
-      .catch(() => {})
-      .finally(() => this.#ending.delete(ending));
-    this.#ending.add(ending);
+  #start(): Runner {
+    const child: Child = new Child('workflows/expressions/sandbox-child.js', {
+      confinement: this.#confinement,
+      // Above the watchdog's limit, which ends the process without a crash report in the server's log.
+      nodeFlags: [`--max-old-space-size=${(2 * MAX_SANDBOX_BYTES) / MB}`, '--disallow-code-generation-from-strings'],
+      onCheck: () => {
+        if (runner.preparingMs === undefined) return;
+        runner.preparingMs += CHECK_INTERVAL_MS;
+        if (runner.preparingMs > PREPARE_TIMEOUT_MS) child.abandon();
+      },
+    });
+    const runner: Runner = { child, languages: new Set(), data: new SharedDataSender() };
+    this.#alive.add(child);
+    void child.ended.then(() => {
+      this.#alive.delete(child);
+      this.#end(runner);
+    });
+    return runner;
+  }
+
+  #park(runner: Runner): void {
+    runner.idleSince = performance.now();
+    runner.idleTimer = setTimeout(() => this.#end(runner), IDLE_MS).unref();
+    this.#idle.add(runner);
+  }
+
+  #end(runner: Runner): void {
+    clearTimeout(runner.idleTimer);
+    this.#idle.delete(runner);
+    runner.child.kill();
   }
 }
 
-async function send(child: Child, request: SandboxRequest): Promise<SandboxAnswer> {
+/** Throws what `onDeath` makes when the process ends by itself. */
+async function ask<Answer>(child: Child, message: Language | SandboxTask, onDeath: () => Error): Promise<Answer> {
+  const outcome = await child.ask<Answer>(message);
+  if ('answer' in outcome) return outcome.answer;
+  throw outcome.isFrozen ? new Frozen('The process that runs code stopped answering.') : (outcome.error ?? onDeath());
+}
+
+async function prepare(runner: Runner, language: Language): Promise<void> {
+  if (runner.languages.has(language)) return;
+  runner.preparingMs = 0;
+  const onDeath = (): Error => new Error('The process that runs code did not start.');
+  const { error } = await ask<{ error?: string }>(runner.child, language, onDeath);
+  if (error) throw new Error(error);
+  runner.preparingMs = undefined;
+  runner.languages.add(language);
+}
+
+async function send(runner: Runner, request: SandboxRequest): Promise<SandboxAnswer> {
   const { context, reads, ...task } = request;
-  const answer: SandboxAnswer = await child.pool.run({
-    ...task,
-    ...child.data.pack(context, reads),
-  } satisfies SandboxTask);
+  const answer = await ask<SandboxAnswer>(
+    runner.child,
+    { ...task, ...runner.data.pack(context, reads) },
+    () => new CodeFailure(`The code used more than ${MAX_SANDBOX_BYTES / MB} MB of memory, or crashed its process.`),
+  );
   if (!('lacksData' in answer)) return answer;
-  child.data.forget();
-  return send(child, request);
-}
-
-async function startProcess(): Promise<Tinypool> {
-  const { Tinypool } = await import('tinypool');
-  const pool = new Tinypool({
-    runtime: 'child_process',
-    filename: builtPath('workflows/expressions/sandbox-child.js'),
-    minThreads: 1,
-    maxThreads: 1,
-    env: {},
-    // Above the watchdog's limit, which ends the process without a crash report in the server's log.
-    execArgv: [`--max-old-space-size=${(2 * MAX_SANDBOX_BYTES) / MB}`, '--disallow-code-generation-from-strings'],
-  });
-  // A process that dies while idle is replaced by its pool.
-  pool.on('error', () => {});
-  return pool;
+  runner.data.forget();
+  return send(runner, request);
 }

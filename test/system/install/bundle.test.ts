@@ -138,7 +138,9 @@ describe('with only loopback, and no other Node', () => {
     expect(trace.attempts()).toEqual([]);
     // A thread of the scan host opens these, so the trace reached it.
     expect(trace.seen(/models\/([\w-]+)\/model\.onnx"/)).toContain('prompt-injection');
-    expect(trace.seen(/execve\("(.+?)"/)).toEqual([join(PATH, 'readlink'), join(PATH, 'sallyport'), node].sort());
+    expect(trace.seen(/execve\("(.+?)"/)).toEqual(
+      [join(PATH, 'readlink'), join(PATH, 'sallyport'), node, join(root, 'app/dist/native/confine')].sort(),
+    );
     expect(trace.seen(/"(.+?)"/).filter((path) => path.startsWith(`${PACKAGE_ROOT}/`))).toEqual([]);
     for (const family of trace.seen(/\bsocket\((AF_\w+)/))
       expect(unit).toMatch(new RegExp(`^RestrictAddressFamilies=.*${family}\\b`, 'm'));

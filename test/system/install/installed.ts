@@ -64,7 +64,8 @@ async function expectScans(admin: Client) {
   expect(injection.findings).toContainEqual(expect.objectContaining({ engine: 'prompt-injection', basis: 'model' }));
 
   expect((await admin.get('/readyz')).status).toBe(200);
-  const { engines } = (await admin.get('/api/engines')).body;
+  const { engines, confinement } = (await admin.get('/api/engines')).body;
+  expect(confinement).toEqual({ state: 'full' });
   expect(engines.map(({ name }: { name: string }) => name).sort()).toEqual(
     builtInSources()
       .map(({ label }) => label)

@@ -9,6 +9,7 @@ import type { pendingScanSchema } from '../../../src/scans/deferred';
 import type { usageSchema } from '../../../src/scans/quota';
 import type { callerSchema } from '../../../src/server/routes/account';
 import type {
+  confinementSchema,
   contentListSchema,
   contentSetSchema,
   engineSchema,
@@ -69,6 +70,7 @@ export type Caller = z.infer<typeof callerSchema>;
 export type ContentList = z.infer<typeof contentListSchema>;
 export type ContentSet = z.infer<typeof contentSetSchema>;
 export type DataUsage = z.infer<typeof dataUsageSchema>;
+export type Confinement = z.infer<typeof confinementSchema>;
 export type Engine = z.infer<typeof engineSchema>;
 export type Heartbeat = z.infer<typeof heartbeatViewSchema>;
 export type ImportOutcome = z.infer<typeof importOutcomeSchema>;

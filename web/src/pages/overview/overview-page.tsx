@@ -11,6 +11,7 @@ import { Loaded } from '../../ui/states';
 import { THREAT_LEVELS } from '../scans/verdicts';
 import { RUN_STATUSES } from '../workflows/runs-page';
 import { type Allowance, AllowanceTile, AllowanceWarning } from './allowances';
+import { ConfinementWarning } from './confinement-warning';
 import { FirstSteps } from './first-steps';
 import { EngineHealth, OpenAlerts } from './health';
 import { MonitorWarning } from './monitor-warning';
@@ -146,6 +147,7 @@ export function OverviewPage(): ReactNode {
         <AllowanceWarning key={allowance.label} allowance={allowance} />
       ))}
       <ProtectionWarnings />
+      <ConfinementWarning />
       <MonitorWarning />
       <SyslogWarning />
       <FirstSteps />
