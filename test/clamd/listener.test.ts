@@ -206,9 +206,17 @@ describe('shutting down', () => {
   });
 });
 
-it('does not pass a file that clamdscan has cut at its default length', async () => {
-  const server = await listeningServer();
-  const chunks = Array(100).fill(chunk(Buffer.alloc(MB)));
-  expect(await talk(server.address, 'zINSTREAM\0', ...chunks, chunk(''))).toBe('INSTREAM size limit exceeded. ERROR\0');
+it.each([
+  [25, 8188, 'INSTREAM size limit exceeded. ERROR\0'],
+  [100, 1020, 'INSTREAM size limit exceeded. ERROR\0'],
+  [24, 8188, OK],
+  [25, 8192, OK],
+])('refuses only what clamdscan has cut: %i MB in chunks of %i', async (mb, length, reply) => {
+  const server = await puppetServer();
+  const content = Buffer.alloc(mb * MB);
+  const chunks = Array.from({ length: Math.ceil(content.length / length) }, (_, n) =>
+    chunk(content.subarray(n * length, (n + 1) * length)),
+  );
+  expect(await talk(server.address, 'zINSTREAM\0', Buffer.concat(chunks), chunk(''))).toBe(reply);
   expect(readdirSync(join(server.dataDir, 'spool'))).toEqual([]);
 });

@@ -258,3 +258,13 @@ describe('the npm package clamscan', () => {
     oversized.destroy();
   });
 });
+
+it("does not pass a file that clamdscan cuts at Debian's StreamMaxLength", async () => {
+  const { address } = await listeningServer();
+  const folder = temporaryFolder({
+    'clamd.conf': `TCPAddr 127.0.0.1\nTCPSocket ${address.split(':')[1]}\nStreamMaxLength 25M\n`,
+    'large.bin': joined(Buffer.alloc(26 * MB), zip({ 'eicar.com': EICAR })),
+  });
+  const scanning = promisify(execFile)('clamdscan', ['-c', 'clamd.conf', '--stream', 'large.bin'], { cwd: folder });
+  await expect(scanning).rejects.toMatchObject({ code: 2 });
+});

@@ -3,7 +3,7 @@ import { close, fstat, read } from 'node:fs';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
 import type { Appliance } from '../../app/appliance.js';
-import { codeOf, invalid, tooLarge } from '../../base/errors.js';
+import { codeOf, invalid } from '../../base/errors.js';
 import { KB, MB } from '../../base/units.js';
 import type { ScanCaller } from '../../scans/scanner.js';
 import { fileTooLarge, type Spooled } from '../../store/spool.js';
@@ -12,8 +12,6 @@ import type { Peer } from '../keyless/peer.js';
 import { type Entry, Folders, locationOf } from './folders.js';
 import { cleanReply, errorReply, STREAM, scanReply, versionReply } from './replies.js';
 
-/** Unless told otherwise, clamdscan sends this much of a larger file, and ends the stream as if that were all. */
-const CLAMDSCAN_CUT_BYTES = 100 * MB;
 const MULTISCAN_FILES_AT_ONCE = 8;
 const READ_BYTES = 256 * KB;
 
@@ -70,10 +68,6 @@ export class ClamdService {
       return { answer: Promise.resolve(this.failureReply(error)) };
     }
     const file = await this.#appliance.spool.take(read(maxBytes), maxBytes);
-    if (file.size === CLAMDSCAN_CUT_BYTES) {
-      await this.#appliance.spool.discard(file);
-      throw tooLarge('The client has probably cut the file short.');
-    }
     const answer = this.#scan(caller, file, STREAM, peer);
     return { answer: answer.catch((error) => (peer.gone.aborted ? '' : this.failureReply(error))) };
   }

@@ -2,14 +2,16 @@
 //
 //   zPING\0    nPING\n    PING, ended by a newline, a zero byte or nothing
 //   zINSTREAM\0  [length: 4 bytes, big-endian][that many bytes] ...  [length 0]
-import { invalid } from '../../base/errors.js';
-import { KB } from '../../base/units.js';
+import { invalid, tooLarge } from '../../base/errors.js';
+import { KB, MB } from '../../base/units.js';
 import { fileTooLarge } from '../../store/spool.js';
 import { COMMAND_NAMES } from './commands.js';
 
 /** Room for a command that names the longest path. */
 export const MAX_COMMAND_BYTES = 8 * KB;
 const LENGTH_BYTES = 4;
+/** clamdscan ends a stream at its `StreamMaxLength` as if that were all. These are Debian's value and its own default. */
+const CLAMDSCAN_CUT_BYTES = [25 * MB, 100 * MB];
 
 export interface Command {
   readonly name: string;
@@ -35,6 +37,10 @@ function isUnfinished(text: string): boolean {
   return !COMMAND_NAMES.includes(text) && COMMAND_NAMES.some((name) => name.startsWith(text));
 }
 
+/** clamdscan is known by its chunks, which with their length fill a buffer of a power of two. */
+const isCutByClamdscan = (size: number, longestChunk: number): boolean =>
+  CLAMDSCAN_CUT_BYTES.includes(size) && Number.isInteger(Math.log2(longestChunk + LENGTH_BYTES));
+
 /** Pulls bytes only as they are needed, so a client is held back while its commands wait. */
 export class WireReader {
   readonly #receive: Receive;
@@ -59,6 +65,7 @@ export class WireReader {
   async *content(maxBytes: number): AsyncGenerator<Buffer> {
     let announced = 0;
     let leftInChunk = 0;
+    let longestChunk = 0;
     for (;;) {
       // All that a packet holds is handed on at once, so that tiny chunks do not each cost a promise and an object.
       const buffer = this.#buffer;
@@ -76,9 +83,11 @@ export class WireReader {
           at += LENGTH_BYTES;
           announced += leftInChunk;
           if (announced > maxBytes) throw fileTooLarge(maxBytes);
+          longestChunk = Math.max(longestChunk, leftInChunk);
           isEnded = leftInChunk === 0;
         }
       }
+      if (isEnded && isCutByClamdscan(announced, longestChunk)) throw tooLarge('The client has cut the file short.');
       this.#buffer = buffer.subarray(at);
       if (pieces.length > 0) yield pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
       if (isEnded) return;
