@@ -7,9 +7,9 @@ import { connect, isIP, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect as connectTls, createSecureContext, type SecureContext } from 'node:tls';
 import { invalid, messageOf } from '../base/errors.js';
+import { unacknowledgedBytes } from '../base/send-queue.js';
 import { SECOND_MS } from '../base/units.js';
 import type { SyslogAddress } from './address.js';
-import { unacknowledgedBytes } from './send-queue.js';
 
 const SILENCE_TIMEOUT_MS = 30 * SECOND_MS;
 /** Keeps a firewall from forgetting an idle connection, and shows a receiver that has gone. */

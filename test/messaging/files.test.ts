@@ -61,21 +61,26 @@ describe('a transfer', () => {
   });
 
   it.each([
-    ['keep-alive', 2500],
-    ['close', 300],
-  ])('can be repeated when a slow reader with Connection: %s breaks off after all was sent', async (mode, delayMs) => {
-    const { a, b } = await fleet();
-    const content = text(64 * KB);
-    const { id } = await transfer(a, content, { dest: 'b' });
-    const socket = connect(Number(new URL(b.url).port), '127.0.0.1').pause();
-    const headers = `Host: x\r\nConnection: ${mode}\r\nAuthorization: Bearer ${b.key}`;
-    socket.write(`GET ${FILES}/download/${id} HTTP/1.1\r\n${headers}\r\n\r\n`);
-    await eventually(async () => (await inbox(b)).length === 0);
-    await sleep(delayMs);
-    socket.resetAndDestroy();
-    await eventually(async () => (await inbox(b)).length === 1);
-    expect((await bytesOf(await download(b, id))).equals(content)).toBe(true);
-  });
+    ['keep-alive', 2500, 64 * KB],
+    // More than its kernel takes, and for longer than a link that works would need.
+    ['keep-alive', 7000, 512 * KB],
+    ['close', 300, 64 * KB],
+  ])(
+    'can be repeated when a reader with Connection: %s breaks off %i ms after all was sent',
+    async (mode, delayMs, size) => {
+      const { a, b } = await fleet();
+      const content = text(size);
+      const { id } = await transfer(a, content, { dest: 'b' });
+      const socket = connect(Number(new URL(b.url).port), '127.0.0.1').pause();
+      const headers = `Host: x\r\nConnection: ${mode}\r\nAuthorization: Bearer ${b.key}`;
+      socket.write(`GET ${FILES}/download/${id} HTTP/1.1\r\n${headers}\r\n\r\n`);
+      await eventually(async () => (await inbox(b)).length === 0);
+      await sleep(delayMs);
+      socket.resetAndDestroy();
+      await eventually(async () => (await inbox(b)).length === 1);
+      expect((await bytesOf(await download(b, id))).equals(content)).toBe(true);
+    },
+  );
 
   it('is deleted once a client that asked to close has read it', async () => {
     const { a, b } = await fleet();
