@@ -1,4 +1,6 @@
 import { on } from 'node:events';
+import { fstatSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { SCANNER_SETTINGS, SERVER_SETTINGS, type Settings } from '../app/settings.js';
@@ -32,6 +34,25 @@ function banner(
   }
   return [...lines, 'Try it:', `  curl -H "Authorization: Bearer ${key}" -F file=@/bin/ls ${url}/api/scan`, ''].join(
     '\n',
+  );
+}
+
+/** Under systemd the banner goes to the journal, which others read and which is often forwarded. */
+function privateBannerPath(): string | undefined {
+  const { JOURNAL_STREAM: journal, RUNTIME_DIRECTORY: folder } = process.env;
+  if (!journal || !folder) return undefined;
+  const { dev, ino } = fstatSync(process.stdout.fd);
+  return journal === `${dev}:${ino}` ? join(folder, 'first-login') : undefined;
+}
+
+function printBanner(server: RunningServer, settings: Settings): void {
+  const text = banner(server, settings);
+  const path = server.firstLogin && privateBannerPath();
+  if (path) writeFileSync(path, text, { mode: 0o600 });
+  console.log(
+    path
+      ? `Sallyport ${VERSION} is listening on ${server.url}\nThe first key and login are in ${path}, until it stops.`
+      : text,
   );
 }
 
@@ -72,7 +93,7 @@ async function serve(command: Command): Promise<void> {
   const start = (): Promise<RunningServer> =>
     startServer({ settings, reread: () => settingsOf(command), clock: Date.now, log });
   const server = await startWhenThereIsRoom(start, stopped, log);
-  console.log(banner(server, settings));
+  printBanner(server, settings);
   void reloadOnEach(hangUps, server);
   if (settings.adminKey && !server.appliance.accounts.authenticate(settings.adminKey)) {
     log.warn('SALLYPORT_ADMIN_KEY is read only at the first start, and it is not a key of this data directory');

@@ -1,6 +1,9 @@
-import { readdirSync, statSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { builtPath } from '../../src/base/package.js';
 import { Client, eventually } from '../support/client.js';
 import { receiver } from '../support/receiver.js';
 import { ADMIN_KEY, enginesOtherThan, runCommand, serverProcess, spawnCommand } from '../support/server.js';
@@ -69,4 +72,28 @@ it('does not print a key that it was given, and logs JSON lines with request ids
   expect(entries).toContainEqual(
     expect.objectContaining({ requestId: 'find "me"', route: '/api/account/usage', status: 200 }),
   );
+});
+
+it("keeps the first key and password out of systemd's journal", async () => {
+  const folder = temporaryFolder();
+  const [journal, login] = [join(folder, 'journal'), join(folder, 'first-login')];
+  const output = openSync(journal, 'w');
+  const { dev, ino } = statSync(journal);
+  const flags = ['--port', '0', '--data-dir', temporaryFolder(), '--disabled-engines', enginesOtherThan().join()];
+  const child = spawn(process.execPath, [builtPath('cli/main.js'), 'serve', ...flags], {
+    stdio: ['ignore', output, output],
+    env: { JOURNAL_STREAM: `${dev}:${ino}`, RUNTIME_DIRECTORY: folder },
+  });
+  const exited = once(child, 'exit');
+  closeSync(output);
+  try {
+    await eventually(() => readFileSync(journal, 'utf8').includes(login));
+    const [, url, key, password] = /on (\S+).*Admin key: +(\S+).*Password: +(\S+)/s.exec(readFileSync(login, 'utf8'))!;
+    expect((await new Client(url!, key).get('/api/account')).status).toBe(200);
+    expect(statSync(login).mode & 0o777).toBe(0o600);
+    for (const secret of [key, password]) expect(readFileSync(journal, 'utf8')).not.toContain(secret);
+  } finally {
+    child.kill();
+    await exited;
+  }
 });
