@@ -34,6 +34,8 @@ export interface SpawnedServer {
   readonly listening: Promise<string | undefined>;
   /** Once it listens, and with `--mqtt-port`. */
   mqttPort(): number;
+  /** The same, with `--icap-port`. */
+  icapPort(): number;
 }
 
 /** The log stays on, as it is by default, and goes to a file beside the data directory. */
@@ -50,7 +52,8 @@ export function spawnAppliance(dataDir: string, key: string, flags: readonly str
     banner += `${line}\n`;
   });
   const listening = Promise.race([once(lines, 'line'), exited]).then(() => /listening on (\S+)/.exec(banner)?.[1]);
-  return { child, exited, listening, mqttPort: () => Number(/mqtt:\S+:(\d+)/.exec(banner)?.[1]) };
+  const portOf = (scheme: string): number => Number(new RegExp(`${scheme}:\\S+:(\\d+)`).exec(banner)?.[1]);
+  return { child, exited, listening, mqttPort: () => portOf('mqtt'), icapPort: () => portOf('icap') };
 }
 
 /** Resolves once the engines have loaded. */

@@ -1,5 +1,6 @@
 // Requests to a server that comes and goes. Each ends as acknowledged, refused or unknown, and is never sent again.
 import type { IConnectPacket } from 'mqtt-packet';
+import { type IcapAnswer, IcapClient, type requestOf } from '../bench/icap/client.js';
 import { MqttClient } from '../bench/mqtt/client.js';
 import { messageOf } from '../src/base/errors.js';
 import type { Ledger, Outcome } from './ledger.js';
@@ -8,6 +9,9 @@ import { PATIENCE_MS, until } from './wait.js';
 
 /** In MQTT 3.1.1 and in 5. */
 const MQTT_BUSY_CODES = [3, 0x89];
+
+/** It takes its key in a header of its own. */
+export const LITELLM_PATH = '/beta/litellm_basic_guardrail_api';
 
 export interface Reply<Body> {
   readonly outcome: Outcome;
@@ -43,7 +47,7 @@ export class Client {
     try {
       const response = await fetch(`${life.url}${path}`, {
         method,
-        headers: { authorization: `Bearer ${key}` },
+        headers: path === LITELLM_PATH ? { 'x-api-key': key } : { authorization: `Bearer ${key}` },
         body: body instanceof FormData ? body : JSON.stringify(body),
         signal: AbortSignal.timeout(PATIENCE_MS),
       });
@@ -72,6 +76,19 @@ export class Client {
     else if (code && !MQTT_BUSY_CODES.includes(code)) this.#ledger.surprises.push(`A CONNECT was answered ${code}.`);
     mqtt.socket.destroy();
     return !this.#isClosed;
+  }
+
+  /** Undefined when no answer came. */
+  async overIcap(request: ReturnType<typeof requestOf>): Promise<IcapAnswer | undefined> {
+    const life = await this.#serving();
+    if (!life) return undefined;
+    const icap = new IcapClient(life.icapPort());
+    icap.socket.setTimeout(PATIENCE_MS, () => icap.socket.destroy());
+    const answer = await icap.send(request).catch(() => undefined);
+    icap.socket.destroy();
+    this.#count(answer ? `ICAP ${answer.status}` : 'no answer');
+    if (!answer && !life.isEnding) this.#ledger.surprises.push('An ICAP client got no answer from a running server.');
+    return answer;
   }
 
   /** Requests no longer wait for a server that is down. */

@@ -10,10 +10,26 @@ export interface Sent {
 }
 
 /** Its name is unique. */
-export interface SentFile extends Sent {
+export interface Content {
   readonly name: string;
   readonly sha256: string;
   readonly isMalicious: boolean;
+}
+
+export interface SentFile extends Sent, Content {}
+
+/** Content at an entrance that only says whether it may pass. One that is `refused` was stopped with no scan. */
+export interface Passage extends Content {
+  readonly origin: 'icap' | 'clamd' | 'litellm' | 'hook' | 'mcp';
+  readonly answer: 'passed' | 'stopped' | 'refused' | 'unknown';
+}
+
+export interface DropFolderContents {
+  /** The names in `in`. */
+  readonly waiting: readonly string[];
+  readonly delivered: readonly Pick<Content, 'name' | 'sha256'>[];
+  /** The paths in all reports. */
+  readonly reported: readonly string[];
 }
 
 export interface SentScan extends SentFile {
@@ -77,6 +93,13 @@ export class Ledger {
   readonly calls: Call[] = [];
   /** The scan id of each webhook that came. */
   readonly webhooks: string[] = [];
+  readonly passages: Passage[] = [];
+  readonly drops: Content[] = [];
+  /** Once the server has stopped. */
+  dropFolder: DropFolderContents = { waiting: [], delivered: [], reported: [] };
+  /** The readings that the service took, in the order of arrival. */
+  readonly forwarded: { readonly token: string; readonly idempotencyKey: string }[] = [];
+  readonly syslog: { readonly event: string; readonly id: string; readonly time: string }[] = [];
   /** What went wrong in plain sight: a 500, a crash, a server that did not recover. */
   readonly surprises: string[] = [];
 }

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../src/base/errors.js';
 import { FAULTS, type Fault } from './faults.js';
+import { runProgram } from './program.js';
 import { reportOf } from './report.js';
 import { hasOwnMounts, rerunWithOwnMounts } from './small-disk.js';
 import { fillsDisk, type SoakOptions, soak } from './soak.js';
@@ -40,6 +41,8 @@ function readOptions(): SoakOptions {
 async function main(): Promise<number> {
   const options = readOptions();
   if (fillsDisk(options) && !hasOwnMounts()) return rerunWithOwnMounts(process.argv.slice(1));
+  if ((await runProgram('clamdscan', ['--help'])).code === null)
+    throw new Error('The soak needs clamdscan. Install it.');
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(2));
   const folder = mkdtempSync(join(tmpdir(), 'sallyport-soak-'));
   console.log(`Seed ${options.seed}, ${options.seconds} s, in ${folder}`);

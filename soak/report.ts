@@ -15,6 +15,12 @@ export function* reportOf(
     );
     yield `${area.padEnd(10)} ${counts.join(', ')}`;
   }
+  for (const [origin, passages] of groupBy(ledger.passages, ({ origin }) => origin)) {
+    const counts = [...groupBy(passages, ({ answer }) => answer)].map(([answer, all]) => `${all.length} ${answer}`);
+    yield `${origin.padEnd(10)} ${counts.join(', ')}`;
+  }
+  yield `${'dropped'.padEnd(10)} ${ledger.drops.length} files, ${ledger.dropFolder.delivered.length} delivered`;
+  yield `${'received'.padEnd(10)} ${ledger.forwarded.length} forwarded readings, ${ledger.syslog.length} syslog events`;
   const byStatus = [...answers].sort().map(([answer, count]) => `${answer}: ${count}`);
   yield `${'answers'.padEnd(10)} ${byStatus.join(', ')}`;
   for (const [what, { quartersMb, peakMb, levelsOff }] of Object.entries(memory)) {

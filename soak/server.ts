@@ -6,7 +6,7 @@ import type { Ledger } from './ledger.js';
 import { until } from './wait.js';
 
 /** Steps call a receiver on loopback. The cache is small, so that it is full before memory is judged. */
-const FLAGS = ['--outbound-allow', '127.0.0.1/32', '--cache-mb', '2', '--mqtt-port', '0'];
+const FLAGS = ['--outbound-allow', '127.0.0.1/32', '--cache-mb', '2', '--mqtt-port', '0', '--icap-port', '0'];
 
 export interface Life extends SpawnedServer {
   url?: string;
@@ -27,9 +27,11 @@ export class Server {
   readonly key = randomUUID();
   readonly #dataDir: string;
   readonly #ledger: Ledger;
+  readonly #flags: readonly string[];
   #life: Life | undefined;
 
-  constructor(dataDir: string, ledger: Ledger) {
+  constructor(dataDir: string, ledger: Ledger, flags: readonly string[]) {
+    this.#flags = [...FLAGS, ...flags];
     this.#dataDir = dataDir;
     this.#ledger = ledger;
   }
@@ -45,7 +47,7 @@ export class Server {
 
   /** It does not wait for the port. */
   start(): void {
-    const life: Life = { ...spawnAppliance(this.#dataDir, this.key, FLAGS), isEnding: false };
+    const life: Life = { ...spawnAppliance(this.#dataDir, this.key, this.#flags), isEnding: false };
     this.#life = life;
     void life.listening.then((url) => {
       life.url = url;

@@ -4,6 +4,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Client } from './client.js';
+import type { Folders } from './folders.js';
+import type { Guards } from './guards.js';
 import type { Ledger } from './ledger.js';
 
 /** `plain` takes messages and files the default way, and `careful` with `ack=true`. */
@@ -11,23 +13,33 @@ export const POLLED_INBOXES = ['plain', 'careful'] as const;
 /** `subscriber` takes its messages over MQTT. */
 export const INBOXES = [...POLLED_INBOXES, 'subscriber'] as const;
 export type Inbox = (typeof INBOXES)[number];
-const DEVICES = ['sender', 'sensor', ...INBOXES] as const;
+const DEVICES = ['sender', 'sensor', 'boiler', 'valve', ...INBOXES] as const;
 
 /** A message with this tag starts a job, as does a request. */
 export const JOB_TAG = 'job';
 /** The steps of a job that call the service, in their order. */
 export const CALLING_STEPS = ['before', 'after'] as const;
 
+/** The boiler's readings have this tag. They are forwarded, and one above the threshold raises an alarm. */
+export const FORWARD_TAG = 'forward';
+export const ALARM_THRESHOLD = 80;
+
 const WEBHOOK_PATH = '/webhook';
+const FORWARD_PATH = '/forward';
+/** The service turns one forwarded reading in this many away. */
+const FORWARDS_PER_OUTAGE = 15;
 /** The service takes a moment, so that faults meet calls in flight. */
 const ANSWER_MS = 150;
 
 export interface Site {
   readonly keys: Readonly<Record<(typeof DEVICES)[number] | 'admin', string>>;
   readonly jobId: string;
+  readonly folders: Folders;
+  readonly guards: Guards;
 }
 
-export async function startService({ calls, webhooks }: Ledger): Promise<{ url: string; close(): void }> {
+export async function startService({ calls, webhooks, forwarded }: Ledger): Promise<{ url: string; close(): void }> {
+  let forwards = 0;
   // A connection that we closed just as a step reused it would fail that step.
   const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const { url = '', headers } = request;
@@ -35,8 +47,11 @@ export async function startService({ calls, webhooks }: Ledger): Promise<{ url: 
     if (body === undefined) return;
     const [, runId = '', step = ''] = url.split('/');
     const index = calls.length;
+    const idempotencyKey = String(headers['idempotency-key']);
     if (url === WEBHOOK_PATH) webhooks.push(JSON.parse(body).scanId);
-    else calls.push({ runId, step, idempotencyKey: String(headers['idempotency-key']) });
+    else if (url !== FORWARD_PATH) calls.push({ runId, step, idempotencyKey });
+    else if (++forwards % FORWARDS_PER_OUTAGE === 0) response.statusCode = 503;
+    else forwarded.push({ token: JSON.parse(body).token, idempotencyKey });
     setTimeout(() => response.setHeader('Content-Type', 'application/json').end(JSON.stringify(index)), ANSWER_MS);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -49,7 +64,11 @@ function chain(name: string, steps: Readonly<Record<string, readonly [type: stri
   return { name, nodes, edges: nodes.slice(1).map(({ id }, index) => ({ from: nodes[index]?.id, to: id })) };
 }
 
-export async function furnish(client: Client, adminKey: string, serviceUrl: string): Promise<Site> {
+export async function furnish(
+  client: Client,
+  adminKey: string,
+  serviceUrl: string,
+): Promise<Pick<Site, 'keys' | 'jobId'>> {
   const create = async (path: string, record: object): Promise<{ id: string; apiKey: string }> => {
     const { body } = await client.send<{ id: string; apiKey: string }>(adminKey, `POST /api/${path}`, record);
     if (!body) throw new Error(`The soak's ${path} could not be created.`);
@@ -79,8 +98,18 @@ export async function furnish(client: Client, adminKey: string, serviceUrl: stri
     exposed: true,
     tags: [JOB_TAG],
   });
-  const alarm = await create('workflows', chain('alarm', { raise: ['alert', { message: 'A file was blocked.' }] }));
-  const event = { type: 'scan', threatLevels: ['Malicious'] };
-  await create('subscriptions', { name: 'alarm', workflowId: alarm.id, event });
+  const subscribe = async (name: string, step: readonly [string, object], subscription: object): Promise<void> => {
+    const { id } = await create('workflows', chain(name, { [name]: step }));
+    await create('subscriptions', { name, workflowId: id, ...subscription });
+  };
+  await subscribe('blocked', ['alert', { message: 'A file was blocked.' }], {
+    event: { type: 'scan', threatLevels: ['Malicious'] },
+  });
+  await subscribe('forward', ['http.request', { url: serviceUrl + FORWARD_PATH, body: '{{ input.data }}' }], {
+    event: { type: 'message', tags: [FORWARD_TAG] },
+    retryForSeconds: 3600,
+  });
+  await subscribe('alarm', ['transform', { expression: 'input.value' }], { event: { type: 'alarm_raised' } });
+  await create('alarm-rules', { name: 'Too hot', entity: 'boiler', field: 'temp', threshold: ALARM_THRESHOLD });
   return { keys: keys as Site['keys'], jobId: job.id };
 }

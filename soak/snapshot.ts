@@ -10,6 +10,7 @@ import { databasePath } from '../src/store/store.js';
 export interface StoredScan {
   readonly id: string;
   readonly name: string;
+  readonly origin: string;
   readonly sha256: string;
   readonly threatLevel: string;
   readonly action: string;
@@ -23,6 +24,8 @@ export interface StoredMessage {
   readonly dest: string | null;
   readonly tags: string;
   readonly receivedAt: number;
+  /** The `data` of its receiver's answer. */
+  readonly answer: string | null;
 }
 
 export interface StoredTransfer {
@@ -35,10 +38,10 @@ export interface StoredTransfer {
 
 export interface StoredRun {
   readonly id: string;
-  readonly trigger: string;
+  readonly workflow: string;
   readonly status: string;
   readonly error: string | null;
-  /** From the input of a job; for a run that a scan started, the scan's id. */
+  /** From the input of a job; for a run that a scan or an alarm started, the id of that. */
   readonly token: string | null;
   readonly output: string | null;
 }
@@ -52,6 +55,10 @@ export interface Snapshot {
   readonly runs: StoredRun[];
   /** The service's answer that each calling step went on with. */
   readonly callSteps: { readonly runId: string; readonly step: string; readonly answer: number }[];
+  /** Oldest first. */
+  readonly alarms: { readonly id: string; readonly clearedAt: number | null }[];
+  readonly alertIds: string[];
+  readonly auditIds: string[];
   /** Pairs of numbers that must agree. */
   readonly tallies: { readonly what: string; readonly counted: number; readonly actual: number }[];
   readonly culprits: string[];
@@ -68,6 +75,8 @@ const UNFINISHED = {
   runs: "runs WHERE status IN ('queued', 'running')",
   steps: "run_steps WHERE status = 'running'",
   events: 'outbox',
+  'syslog events': 'syslog_events',
+  'dropped files without a report': 'drop_entries',
   webhooks: "webhook_deliveries WHERE status IN ('queued', 'sending')",
 };
 
@@ -92,14 +101,15 @@ function reading<Result>(dataDir: string, read: (db: Queries) => Result): Result
   }
 }
 
+const idsOf = (db: Queries, rows: string): string[] =>
+  db.all<{ id: string }>(`SELECT id FROM ${rows}`).map(({ id }) => id);
+
 function leftoversIn(dataDir: string, db: Queries): string[] {
   const counts = Object.entries(UNFINISHED).map(([what, rows]) => ({
     what,
     count: db.count(`SELECT count(*) FROM ${rows}`),
   }));
-  const needed = new Set(
-    db.all<{ id: string }>(`SELECT id FROM files WHERE ${HAS_CONTENT}`).map(({ id }) => `files/${id}`),
-  );
+  const needed = new Set(idsOf(db, `files WHERE ${HAS_CONTENT}`).map((id) => `files/${id}`));
   const strays = readdirSync(dataDir, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => relative(dataDir, join(entry.parentPath, entry.name)))
@@ -114,29 +124,33 @@ function leftoversIn(dataDir: string, db: Queries): string[] {
 export const leftoversOf = (dataDir: string): string[] => reading(dataDir, (db) => leftoversIn(dataDir, db));
 
 export const heldTransfersOf = (dataDir: string): string[] =>
-  reading(dataDir, (db) => db.all<{ id: string }>("SELECT id FROM files WHERE status = 'held'").map(({ id }) => id));
+  reading(dataDir, (db) => idsOf(db, "files WHERE status = 'held'"));
 
 export function snapshotOf(dataDir: string): Snapshot {
   return reading(dataDir, (db) => ({
     scans: db.all(
-      `SELECT id, name, hash AS sha256, threat_level AS threatLevel, action,
+      `SELECT id, name, origin, hash AS sha256, threat_level AS threatLevel, action,
               coalesce(result ->> 'error', result ->> 'incomplete') AS gap FROM scans`,
     ),
     messages: db
       .all<Omit<StoredMessage, 'id'> & { seq: number }>(
-        `SELECT seq, data, replace(dest, 'entity:', '') AS dest, tags, received_at AS receivedAt FROM messages
+        `SELECT seq, data, replace(dest, 'entity:', '') AS dest, tags, received_at AS receivedAt,
+                (SELECT data FROM answers WHERE message_seq = seq) AS answer FROM messages
          WHERE type = 'publish' ORDER BY seq`,
       )
       .map(({ seq, ...message }) => ({ ...message, id: messageIdOf(seq, message.receivedAt) })),
     stateValue: db.get<{ value: number }>("SELECT state ->> 'value' AS value FROM entity_states")?.value ?? null,
     transfers: db.all('SELECT id, name, sha256, status, reason FROM files'),
     runs: db.all(
-      `SELECT id, trigger, status, error, coalesce(input ->> '$.data.token', input ->> 'scanId') AS token, output
-       FROM runs`,
+      `SELECT id, (SELECT name FROM workflows WHERE workflows.id = workflow_id) AS workflow, status, error, output,
+              coalesce(input ->> '$.data.token', input ->> 'scanId', input ->> 'alarmId') AS token FROM runs`,
     ),
     callSteps: db.all(
       "SELECT run_id AS runId, node_id AS step, output ->> 'body' AS answer FROM run_steps WHERE type = 'http.request'",
     ),
+    alarms: db.all('SELECT id, cleared_at AS clearedAt FROM alarms ORDER BY seq'),
+    alertIds: idsOf(db, 'alerts'),
+    auditIds: idsOf(db, 'audit_log'),
     tallies: Object.entries(TALLIES).map(([what, [counted, actual]]) => ({
       what,
       counted: db.count(`SELECT ${counted}`),

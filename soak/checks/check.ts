@@ -1,8 +1,10 @@
 // Holds what the clients were told against what the data directory has.
 import type { Ledger } from '../ledger.js';
 import type { Snapshot } from '../snapshot.js';
+import { checkDrops, checkPassages, checkSyslog } from './entrances.js';
 import { checkScans, checkTransfers } from './files.js';
 import { checkDeliveries, checkMessages, checkState } from './messages.js';
+import { checkAlarms, checkCommands, checkForwarding } from './plant.js';
 import { checkEffects, checkRuns } from './runs.js';
 import type { Violation, Violations } from './violation.js';
 
@@ -24,6 +26,12 @@ const CHECKS = [
   checkDeliveries,
   checkRuns,
   checkEffects,
+  checkPassages,
+  checkDrops,
+  checkSyslog,
+  checkForwarding,
+  checkAlarms,
+  checkCommands,
 ];
 
 export const check = (ledger: Ledger, snapshot: Snapshot): Violation[] =>

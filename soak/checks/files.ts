@@ -1,9 +1,9 @@
-import type { Ledger, SentFile } from '../ledger.js';
+import type { Content, Ledger } from '../ledger.js';
 import type { Snapshot, StoredScan } from '../snapshot.js';
 import { exactlyOnce, groupBy, storedAsAnswered, type Violations } from './violation.js';
 
 /** A model may doubt harmless text, and that is a matter of detection. No fault may leave it unexamined or blocked. */
-function* checkVerdict({ name, sha256, isMalicious }: SentFile, scan: StoredScan): Violations {
+export function* checkVerdict({ name, sha256, isMalicious }: Content, scan: StoredScan): Violations {
   if (scan.sha256 !== sha256) yield { kind: 'changed', detail: `${name} was scanned with another hash` };
   if (scan.gap !== null || (scan.action === 'Block') !== isMalicious) {
     yield { kind: 'wrong verdict', detail: `${name} is ${scan.threatLevel}. ${scan.gap ?? ''}` };

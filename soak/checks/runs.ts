@@ -24,10 +24,10 @@ export function* checkEffects(ledger: Ledger, snapshot: Snapshot): Violations {
   const numbered = ledger.calls.map((call, index) => ({ ...call, index }));
   const callsByRun = groupBy(numbered, ({ runId }) => runId);
   const answers = new Map(snapshot.callSteps.map(({ runId, step, answer }) => [`${runId} ${step}`, answer]));
-  for (const { id, trigger, status, token, output } of snapshot.runs) {
+  for (const { id, workflow, status, token, output } of snapshot.runs) {
     const calls = callsByRun.get(id) ?? [];
     callsByRun.delete(id);
-    if (status !== 'succeeded' || (trigger !== 'http' && trigger !== 'message')) continue;
+    if (status !== 'succeeded' || workflow !== 'job') continue;
     if (output !== JSON.stringify(token)) yield { kind: 'changed', detail: `the run ${id} gave ${output}` };
     yield* exactlyOnce(`the scan by the run ${id}`, scans.get(id)?.length ?? 0);
     yield* exactlyOnce(`the message from the run ${id}`, messages.get(JSON.stringify({ ranAs: id }))?.length ?? 0);

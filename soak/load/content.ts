@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { KB } from '../../src/base/units.js';
 import { EICAR } from '../../test/support/eicar.js';
-import type { SentFile } from '../ledger.js';
+import type { Content } from '../ledger.js';
 import type { Random } from '../random.js';
 import type { Turn } from './actor.js';
 
@@ -13,7 +13,7 @@ export const prose = (random: Random, words: number): string =>
 export const sha256Of = (content: Buffer | string): string => hash('sha256', content);
 
 /** Mostly small and harmless, sometimes large enough to be spooled, and sometimes the EICAR test file. */
-export function newFile({ random, token }: Turn): Omit<SentFile, 'outcome'> & { readonly content: Buffer } {
+export function newFile({ random, token }: Turn): Content & { readonly content: Buffer } {
   const isMalicious = random.oneIn(10);
   const size = random.oneIn(6) ? random.between(257 * KB, 600 * KB) : random.between(100, 8 * KB);
   const content = isMalicious ? EICAR : Buffer.alloc(size, `${token}: ${prose(random, 40)}.\n`);

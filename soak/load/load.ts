@@ -1,8 +1,12 @@
 // All the clients at once.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Actor, Turn } from './actor.js';
+import { AGENTS } from './agents.js';
+import { DROPPER } from './drop-folder.js';
+import { GATE_CLIENTS } from './gates.js';
 import { MESSENGERS } from './messages.js';
 import { MQTT_CLIENTS } from './mqtt.js';
+import { PLANT } from './plant.js';
 import { SCANNERS } from './scans.js';
 import { COURIERS } from './transfers.js';
 
@@ -17,6 +21,10 @@ const ACTORS: readonly Actor[] = [
   ...MESSENGERS,
   ...MQTT_CLIENTS,
   ...COURIERS,
+  ...GATE_CLIENTS,
+  ...AGENTS,
+  ...PLANT,
+  DROPPER,
   { name: 'run', pauseMs: 700, act: (turn) => startJob(turn, false) },
   { name: 'awaited', pauseMs: 1500, act: (turn) => startJob(turn, true) },
 ];

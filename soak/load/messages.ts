@@ -17,9 +17,13 @@ function newMessage({ random }: Turn, token: string): Message {
   return { msg_type: 'publish', data, dest: random.pick([undefined, ...INBOXES]) };
 }
 
-async function publish({ client, ledger, site }: Turn, message: Message): Promise<void> {
+export async function publish(
+  { client, ledger, site }: Turn,
+  message: Message,
+  from: 'sender' | 'boiler' = 'sender',
+): Promise<void> {
   const route = 'POST /api/entities/message';
-  const { outcome, body } = await client.send<{ content: string }>(site.keys.sender, route, message);
+  const { outcome, body } = await client.send<{ content: string }>(site.keys[from], route, message);
   ledger.messages.push({ outcome, id: body?.content, data: JSON.stringify(message.data), dest: message.dest });
 }
 

@@ -47,9 +47,12 @@ function soundSoak() {
     transfers: [{ ...file('t1', 'parcel'), status: 'delivered', reason: null }],
     messages,
     stateValue: 1,
-    runs: [{ id: 'run', trigger: 'http', status: 'succeeded', error: null, token: 'job', output: '"job"' }],
+    runs: [{ id: 'run', workflow: 'job', status: 'succeeded', error: null, token: 'job', output: '"job"' }],
     callSteps: ['before', 'after'].map((step, index) => ({ runId: 'run', step, answer: index + 1 })),
     tallies: [{ what: 'credits', counted: 3, actual: 3 }],
+    alarms: [],
+    alertIds: [],
+    auditIds: [],
     culprits: [],
     leftovers: [],
     damage: [],
@@ -97,7 +100,11 @@ describe('the checker', () => {
       (_, store) => Object.assign(store.scans[1], { threatLevel: 'Error', gap: 'it died' }),
     ],
     ['wrong verdict: good is Clean', (ledger) => (ledger.scans[0].isMalicious = true)],
-    ['wrong verdict: good is Clean', (_, store) => (store.scans[0].action = 'Block')],
+    [
+      'wrong verdict: good is Clean',
+      (ledger, store) =>
+        ledger.syslog.push({ event: 'scan.block', id: 's1' }) && Object.assign(store.scans[0], { action: 'Block' }),
+    ],
     ['wrong verdict: a file is remembered', (_, store) => store.culprits.push('an engine crashed')],
     ['duplicated: the webhook of the scan s1', (ledger) => ledger.webhooks.push('s1')],
     ['lost: the transfer of parcel is missing', (_, store) => store.transfers.pop()],
@@ -148,6 +155,7 @@ describe('the checker', () => {
     const ledger = new Ledger();
     for (const data of ['1', '2'])
       ledger.messages.push({ outcome, data, id: (await device.message(publish(Number(data)))).body.content });
+    for (const id of snapshotOf(dataDir).auditIds) ledger.syslog.push({ event: 'audit.create', id, time: '' });
     expect(check(ledger, snapshotOf(dataDir))).toEqual([]);
 
     appliance.store.db.unsafeMode().exec(`

@@ -16,7 +16,7 @@ function soak(args: string[], env: Record<string, string>) {
 
 it('keeps every promise through kills, freezes and a full disk', async () => {
   // With few engines a restart is quick, and the time goes to faults.
-  const env = { SALLYPORT_DISABLED_ENGINES: enginesOtherThan(['signatures']).join() };
+  const env = { SALLYPORT_DISABLED_ENGINES: enginesOtherThan(['signatures', 'tool-calls']).join() };
   const { code, output } = await soak(['--seed', '1', '--seconds', '30', '--pace', '2'], env);
   expect(code, output).toBe(0);
   for (const sign of [
@@ -32,6 +32,9 @@ it('keeps every promise through kills, freezes and a full disk', async () => {
   ]) {
     expect(output).toContain(sign);
   }
+  for (const origin of ['icap', 'clamd', 'litellm', 'hook', 'mcp'])
+    expect(output).toMatch(new RegExp(`^${origin} .* passed`, 'm'));
+  expect(output).toMatch(/^dropped +[1-9].*\nreceived +[1-9]/m);
 });
 
 it('says why, and fails, where it can have no disk of its own', async () => {
