@@ -26,7 +26,10 @@ function loadRuntime(): typeof Runtime {
   // The library holds a telemetry uploader. A worker thread's environment is a private copy that native code cannot
   // see, so whoever starts threads sets this for the whole process too.
   process.env.ORT_DISABLE_TELEMETRY = '1';
-  return createRequire(import.meta.url)('onnxruntime-node');
+  const runtime = createRequire(import.meta.url)('onnxruntime-node') as typeof Runtime;
+  // Or it warns at every start that a confined process may not look for GPUs.
+  runtime.env.logLevel = 'error';
+  return runtime;
 }
 
 function toRuntimeTensor(runtime: typeof Runtime, { data, dims }: OnnxTensor): Runtime.Tensor {
