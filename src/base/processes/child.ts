@@ -106,6 +106,8 @@ export class Child {
     for (const output of [child.stdout, child.stderr]) {
       output?.setEncoding('utf8').on('data', (text: string) => console.error('%s', text.replace(/\n$/, '')));
     }
+    // A child that dies with data unread resets that socket. `close` follows.
+    for (const stream of child.stdio ?? []) stream?.on('error', () => {});
     child.once('exit', () => this.#killGroup());
     child.once('close', (code, signal) => this.#end({ code, signal }));
     // A failed send is followed by `close`; a failed spawn may not be.
