@@ -102,6 +102,8 @@ export function wireWorkflows(needs: WorkflowNeeds, messaging: Messaging): Workf
   const { settings, store, outbox, limiter, audit, accounts, clock, log } = needs;
   const catalogue = new WorkflowCatalogue(store, audit, needs.profiles, clock);
   const resourceParts = { ...needs, assertUnreferenced: catalogue.assertUnreferenced.bind(catalogue) };
+  needs.profiles.assertUnreferenced = (accountId, names): void =>
+    catalogue.assertUnreferenced(accountId, 'profile', names);
   const services = wireServices(resourceParts, messaging);
   const engine: EngineParts = {
     store,

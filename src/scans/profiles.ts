@@ -109,14 +109,16 @@ function checkAgainstEngines(changes: ProfileChanges, engines: readonly EngineSt
     const { options } = engineNamed('engineOptions', name);
     for (const [option, value] of Object.entries(values)) {
       const problem = options && optionProblem(options, option, value, 'profile');
-      if (problem) throw invalid(`engineOptions.${name}: ${problem}`);
+      if (problem) throw invalid(`engineOptions.${name}.${option}: ${problem}`);
     }
   }
 }
 
+const NAME_SQL = `coalesce(settings ->> 'name', '${DEFAULT_SETTINGS.name}')`;
+
 const LIST_FIELDS: ListFields = {
   text: {
-    name: `coalesce(settings ->> 'name', '${DEFAULT_SETTINGS.name}')`,
+    name: NAME_SQL,
     mode: "coalesce(settings ->> 'mode', 'enforce')",
   },
   values: {
@@ -130,6 +132,8 @@ export class Profiles {
   readonly #parts: ProfilesParts;
   readonly #store: Store;
   readonly #pinned = new Map<string, string>();
+  /** Set by the workflows. Throws if one refers to a profile by one of `spellings`, which are about to go. */
+  assertUnreferenced?: (accountId: string, spellings: readonly string[]) => void;
 
   constructor(parts: ProfilesParts) {
     this.#parts = parts;
@@ -147,7 +151,7 @@ export class Profiles {
 
   /** Those with that id or name. */
   matching(accountId: string, idOrName: string): { id: string; name: string }[] {
-    const sql = "SELECT id, settings ->> 'name' AS name FROM profiles WHERE account_id = ? AND ? IN (id, name)";
+    const sql = `SELECT id, ${NAME_SQL} AS name FROM profiles WHERE account_id = ? AND ? IN (id, name)`;
     return this.#store.all(sql, accountId, idOrName);
   }
 
@@ -217,6 +221,7 @@ export class Profiles {
       if (this.#store.get('SELECT 1 FROM pending_scans WHERE profile_id = ?', id)) {
         throw conflict('Deferred scans are still waiting to use this profile.');
       }
+      this.assertUnreferenced?.(row.account_id, [...this.#ownNames(row), id]);
       this.#store.run('DELETE FROM profiles WHERE id = ?', id);
       this.#parts.audit.record(principal, 'delete', 'profile', { id, name: settingsOf(row).name });
     });
@@ -237,6 +242,9 @@ export class Profiles {
       const row = this.#row(principal.account.id, locate());
       const before = this.#viewOf(row);
       const settings = { ...settingsOf(row), ...given };
+      if (action === 'update' && settings.name !== before.name) {
+        this.assertUnreferenced?.(row.account_id, this.#ownNames(row));
+      }
       let sealed = webhookChanges === null ? null : row.sealed_webhook;
       if (webhookChanges) {
         sealed = this.#parts.secrets.seal(
@@ -262,6 +270,12 @@ export class Profiles {
       if (settings.mode !== settingsOf(row).mode) audit(settings.mode);
       return after;
     });
+  }
+
+  /** A name that several share refers to none of them. */
+  #ownNames(row: ProfileRow): string[] {
+    const { name } = settingsOf(row);
+    return this.matching(row.account_id, name).length === 1 ? [name] : [];
   }
 
   #savePasswords(row: ProfileRow, passwords: readonly string[]): void {

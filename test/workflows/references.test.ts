@@ -154,6 +154,24 @@ it('refuses to delete or rename what workflows use, with their names', async () 
     expect((await client.delete(`/api/${path}`)).status).toBe(204);
 });
 
+it('keeps the profile of a scan node from being deleted or renamed', async () => {
+  const client = await newAccount();
+  const { id } = await client.create('/api/profiles', { name: 'Strict' });
+  const path = `/api/profiles/${id}`;
+  const scanWith = (profileId: string) => chain(node('a', 'scan', { content: 'text', profileId }));
+  const workflow = `/api/workflows/${await define(client, { name: 'Gate', ...scanWith('Strict') })}`;
+  const refusal = { status: 409, body: { message: 'The workflow "Gate" uses the profile "Strict".' } };
+  expect([await client.delete(path), await client.patch(path, { name: 'New' })]).toMatchObject([refusal, refusal]);
+
+  await client.patch(workflow, scanWith(id));
+  expect([(await client.patch(path, { name: 'New' })).status, (await client.delete(path)).status]).toEqual([200, 409]);
+
+  await client.patch(workflow, scanWith('Default'));
+  expect((await client.delete(path)).status).toBe(204);
+  await client.create('/api/profiles', { name: 'Another' });
+  expect((await client.post(`${workflow}/run?wait=true`, {})).body.error).toBeNull();
+});
+
 it("shows each step's input, and counts and finds steps past the first thousand", async () => {
   const each = node('each', 'forEach', {
     items: 'input.list',
