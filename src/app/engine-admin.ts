@@ -73,13 +73,15 @@ export class EngineAdmin {
       try {
         if (status.options) operatorOptions(status.options, changes.options);
       } catch (error) {
-        throw invalid(`${name}: ${messageOf(error)}`);
+        throw invalid(messageOf(error));
       }
       const { configPath } = reread();
       const before = readConfigFile(configPath);
       const engines = (before.engines ?? {}) as Record<string, EngineSettings>;
       const own = engines[name];
       const merged = { ...own, ...changes, options: { ...own?.options, ...changes.options } };
+      // Back to optional. As "switched off", it would be reported as a protection that is missing.
+      if (changes.enabled === false && status.enabledByDefault === false) delete merged.enabled;
       const save = (config: object): Promise<void> => writeDurably(configPath, `${JSON.stringify(config, null, 2)}\n`);
       await save({ ...before, engines: { ...engines, [name]: merged } });
       try {
@@ -87,7 +89,11 @@ export class EngineAdmin {
           throw conflict(`A flag, a variable or disabledEngines sets ${name}, and wins over this change.`);
         }
         const enabled = status.state === 'ready' || status.state === 'failed';
-        const details = changesBetween({ enabled, ...own }, { enabled, ...merged }, { freeText: /^options\./ });
+        const details = changesBetween(
+          { enabled, ...own },
+          { enabled, ...changes, ...merged },
+          { freeText: /^options\./ },
+        );
         const loaded = await this.reload(actor, 'update', 'engine', name, details);
         const after = loaded.find((engine) => engine.name === name) ?? status;
         if (after.state !== 'failed' || status.state === 'failed') return after;

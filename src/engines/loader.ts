@@ -26,8 +26,9 @@ export interface EnginePlan {
 
 export interface EngineStatus {
   readonly name: string;
-  /** `optional` is off by default and was not switched on; `disabled` was switched off. */
+  /** `optional` is off, as it is by default; `disabled` was switched off. */
   readonly state: 'ready' | 'failed' | 'disabled' | 'optional';
+  readonly enabledByDefault?: boolean;
   readonly builtIn: boolean;
   readonly error?: string;
   readonly version?: string;
@@ -79,9 +80,9 @@ export async function importEngine(source: EngineSource): Promise<Engine> {
 
 export function statusOf(source: EngineSource, state: EngineStatus['state'], engine?: Engine): EngineStatus {
   if (!engine) return { name: source.label, state, builtIn: source.builtIn };
-  const { name, version, description, technique, section, options = {} } = engine;
-  const scansHashes = engine.scanHashes !== undefined;
-  return { name, state, builtIn: source.builtIn, version, description, technique, section, options, scansHashes };
+  const { name, version, description, technique, section, enabledByDefault, options = {} } = engine;
+  const traits = { version, description, technique, section, enabledByDefault, options };
+  return { name, state, builtIn: source.builtIn, ...traits, scansHashes: engine.scanHashes !== undefined };
 }
 
 export function failureOf(source: EngineSource, error: unknown, engine?: Engine): EngineStatus {

@@ -35,15 +35,14 @@ export function optionProblem(
   const spec = Object.hasOwn(specs, name) ? specs[name] : undefined;
   if (!spec) return `there is no option "${name}" (options: ${Object.keys(specs).join(', ') || 'none'})`;
   if (setBy === 'profile' && !spec.perProfile) return `only the operator can set the option "${name}"`;
-  const problem = problemWith(value, spec);
-  return problem && `the option "${name}" ${problem}`;
+  return problemWith(value, spec);
 }
 
 /** The defaults, overlaid with the operator's values. Throws on one that does not fit. */
 export function operatorOptions(specs: AnyOptionSpecs, given: OptionValues = {}): OptionValues {
   for (const [name, value] of Object.entries(given)) {
     const problem = optionProblem(specs, name, value, 'operator');
-    if (problem) throw new Error(problem);
+    if (problem) throw new Error(`options.${name}: ${problem}`);
   }
   const defaults = Object.entries(specs).map(([name, spec]): [string, OptionValue] => [name, spec.default]);
   return { ...Object.fromEntries(defaults), ...given };

@@ -7,6 +7,7 @@ import { parseAddress } from '../../plugins/clamd/client.js';
 import { zip } from '../support/archives.js';
 import { listeningServer } from '../support/clamd.js';
 import { plainScanner } from '../support/scanner.js';
+import { testServer } from '../support/server.js';
 import { atEnd, temporaryFolder } from '../support/temporary.js';
 
 async function standIn(onStream: (socket: Socket) => void) {
@@ -69,6 +70,18 @@ it("sends nothing to Sallyport's own listener", async () => {
   await server.admin.patch('/api/engines/clamd', { enabled: true, options: { address: server.address } });
   expect((await server.admin.scan('A note.')).body).toMatchObject(failure('names a Sallyport listener'));
   expect((await server.admin.get('/api/account/history')).body.total).toBe(1);
+});
+
+it('is optional again once it is switched off, and no result misses it', async () => {
+  const { admin } = await testServer({ engines: ['clamd'] });
+  const configure = async (changes: object) => (await admin.patch('/api/engines/clamd', changes)).body;
+  expect((await configure({ options: { timeoutMs: 'soon' } })).message).toBe('options.timeoutMs: must be a number');
+  const address = await standIn((socket) => socket.end('stream: OK\0'));
+  expect((await configure({ enabled: true, options: { address } })).state).toBe('ready');
+  expect((await configure({ enabled: false })).state).toBe('optional');
+  expect((await admin.scan('A note.')).text).not.toContain('clamd');
+  const [entry] = (await admin.get('/api/audit-log')).body.entries;
+  expect(entry.details.changes).toEqual({ enabled: { from: true, to: false } });
 });
 
 it('reads an address, and names the option when it cannot', () => {

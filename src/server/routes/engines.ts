@@ -16,6 +16,7 @@ export const engineSchema = z
     name: z.string(),
     state: z.enum(['ready', 'failed', 'disabled', 'optional']),
     builtIn: z.boolean(),
+    enabledByDefault: z.boolean().optional().describe('False for one that the operator has to switch on.'),
     error: z.string().optional(),
     version: z.string().optional(),
     description: z.string().optional(),
