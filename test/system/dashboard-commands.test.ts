@@ -61,11 +61,17 @@ it('acknowledges only the alerts that the filter shows', async () => {
   await admin.create('/api/services', { name: 's', actions: [{ name: 'n', requiredFields: ['x'] }] });
   await admin.patch(`/api/entities/${a.entity.id}`, { service: 's' });
   await a.message(publish({}));
-  for (const [type, acknowledged] of [
-    ['file_held', 0],
-    ['validation_failed', 1],
-  ]) {
+  // With the clock stopped, the pause after typing never ends.
+  await page.clock.install();
+  for (const [type, search, acknowledged] of [
+    ['file_held', '', 0],
+    ['validation_failed', 'no such words', 0],
+    ['validation_failed', '', 1],
+  ] as const) {
+    await page.clock.resume();
     await visit(page, `/alerts?type=${type}`);
+    await page.clock.pauseAt(Number(await page.evaluate('Date.now()')) + 60_000);
+    await page.getByRole('searchbox').fill(search);
     const answer = page.waitForResponse(/alerts\/acknowledge/);
     await press('Acknowledge all');
     expect(await (await answer).json()).toEqual({ acknowledged });

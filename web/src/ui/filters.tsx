@@ -43,12 +43,13 @@ function SearchBox({ name, label }: Filter): ReactNode {
   const [search, set] = useAddress();
   const applied = search.get(name) ?? '';
   const [typed, setTyped] = useState<string>();
+  const apply = (): void => {
+    if (typed !== undefined) set(name, typed);
+    setTyped(undefined);
+  };
   useEffect(() => {
     if (typed === undefined) return undefined;
-    const timer = setTimeout(() => {
-      set(name, typed);
-      setTyped(undefined);
-    }, TYPING_PAUSE_MS);
+    const timer = setTimeout(apply, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   });
   return (
@@ -58,6 +59,8 @@ function SearchBox({ name, label }: Filter): ReactNode {
       placeholder={label}
       value={typed ?? applied}
       onChange={({ target }) => setTyped(target.value)}
+      // A bulk action or an export that is pressed during the pause must follow what is typed.
+      onBlur={apply}
     />
   );
 }
