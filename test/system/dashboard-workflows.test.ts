@@ -143,3 +143,13 @@ it("shows a failure past the first thousand steps with its input, an alert's det
   await page.getByRole('dialog').getByRole('button', { name: 'Retry' }).click();
   await see('1 run queued again');
 });
+
+it("shows a function's syntax error as it is typed", async () => {
+  await visit(page, '/resources?tab=functions');
+  await press('New function');
+  const error = page.getByRole('dialog').getByRole('alert');
+  await fill({ Python: 'x = 1\ndef (' });
+  expect(await error.innerText()).toMatch(/^SyntaxError.*line 2/);
+  await fill({ Python: 'steps["earlier"]' });
+  await error.waitFor({ state: 'detached' });
+});

@@ -4,6 +4,7 @@ import { type FieldSpec, NAME_FIELD } from '../../ui/forms/field-spec';
 import { Page, Tabs } from '../../ui/layout';
 import { ResourceTable } from '../../ui/resource-table';
 import { JsonPreview, NONE } from '../../ui/text';
+import { PythonControl } from './python-control';
 import { CHANGED_COLUMN, DESCRIPTION_FIELD, NAME_COLUMN } from './resource-columns';
 import { Subscriptions } from './subscriptions';
 import { Connections, Connectors, Vault } from './vault-resources';
@@ -43,6 +44,7 @@ const FUNCTION_FIELDS: FieldSpec[] = [
     name: 'code',
     label: 'Python',
     kind: 'code',
+    control: PythonControl,
     rows: 14,
     required: true,
     hint: 'It sees input and steps. Its last expression is the output.',

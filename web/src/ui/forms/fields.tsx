@@ -18,10 +18,11 @@ export function Field({ problem, problems, ...props }: ControlProps & { problem?
     </div>
   );
 
+  const className = spec.kind === 'json' || spec.kind === 'code' ? 'field broad' : 'field';
   const Group = spec.control ?? (spec.kind === 'choices' ? ChoicesControl : undefined);
   if (Group) {
     return (
-      <fieldset className="field">
+      <fieldset className={className}>
         <legend>{spec.label}</legend>
         <Group {...props} problems={problems} />
         {notes}
@@ -46,7 +47,7 @@ export function Field({ problem, problems, ...props }: ControlProps & { problem?
   }
   const Control = spec.choices ? SelectControl : TypedControl;
   return (
-    <div className={spec.kind === 'json' || spec.kind === 'code' ? 'field broad' : 'field'}>
+    <div className={className}>
       <label htmlFor={id}>{spec.label}</label>
       <Control {...props} {...labelling} />
       {notes}
