@@ -72,9 +72,18 @@ export function chosenProfileId(
   throw new Refusal(403, 'profile_locked', `This key is locked to its profile, and ${why}.`);
 }
 
+const FEATURE_NAMES: Readonly<Record<Feature, string>> = {
+  webhooks: 'webhooks',
+  deferredScans: 'deferred scans',
+  auditLog: 'the audit log',
+  analytics: 'analytics',
+  customRoles: 'custom roles',
+  blockedIps: 'blocking addresses',
+};
+
 export function requireFeature({ plan }: Account, feature: Feature): void {
   if (plan[feature]) return;
-  throw new Refusal(403, 'plan_required', `The ${plan.name} plan does not include ${feature}.`, {
+  throw new Refusal(403, 'plan_required', `The ${plan.name} plan does not include ${FEATURE_NAMES[feature]}.`, {
     fields: { feature, current_plan: plan.name, upgrade: true },
   });
 }

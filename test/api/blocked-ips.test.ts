@@ -33,7 +33,10 @@ it('keeps blocks on a lower plan, where they can be lifted but not added or exte
   const { id } = await admin.create(BLOCKS, { ip: '127.0.0.1' });
   await server.admin.patch(`/api/accounts/${a.entity.resourcePath.split(':')[0]}`, { plan: 'free' });
   expect((await a.message(publish(1))).body.code).toBe('ip_blocked');
-  expect((await admin.post(BLOCKS, { ip: '192.0.2.1' })).body.code).toBe('plan_required');
+  expect((await admin.post(BLOCKS, { ip: '192.0.2.1' })).body).toMatchObject({
+    code: 'plan_required',
+    message: expect.stringContaining('does not include blocking addresses'),
+  });
   expect((await admin.patch(`${BLOCKS}/${id}`, { expiresAt: null })).body.code).toBe('plan_required');
   expect((await admin.get(BLOCKS)).body.total).toBe(1);
   await admin.delete(`${BLOCKS}/${id}`);

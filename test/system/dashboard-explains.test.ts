@@ -124,6 +124,7 @@ describe.each(BROWSERS)('%s', (browser) => {
     });
     await visit(page, '/audit');
     await see('Gate → Strict');
+    await see('Role: scanner');
     const row = await page.getByRole('row', { name: /update profile Gate/ }).innerText();
     for (const words of ['Key: Operator', 'Name: Default → Gate', 'Archive passwords: changed (not shown)'])
       expect(row).toContain(words);

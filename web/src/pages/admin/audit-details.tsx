@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { type Access, useCan } from '../../api/caller';
 import { useAll } from '../../api/queries';
 import type { AuditEntry, Change } from '../../api/types';
-import { counted, humanise } from '../../ui/format';
-import { JsonPreview, NONE, Untrusted } from '../../ui/text';
+import { humanise } from '../../ui/format';
+import { NONE, Untrusted } from '../../ui/text';
 
 const SHOWN_AT_FIRST = 4;
 
@@ -18,10 +18,15 @@ const REFERENCES = new Map<string, [plural: string, access: Access]>([
 
 function wordsFor(value: unknown): string {
   if (typeof value === 'boolean') return value ? 'on' : 'off';
-  return [value].flat().join(', ') || 'none';
+  const items = [value ?? []].flat().map((item) => (typeof item === 'object' ? JSON.stringify(item) : item));
+  return items.join(', ') || 'none';
 }
 
-function describe(change: Change, nameOf: (id: unknown) => unknown): string {
+/** A change of a field, or another fact of the entry. */
+type Detail = Change | { readonly value: unknown };
+
+function describe(change: Detail, nameOf: (id: unknown) => unknown): string {
+  if ('value' in change) return wordsFor(nameOf(change.value));
   if ('hidden' in change) return 'changed (not shown)';
   const { from, to } = change;
   if (!Array.isArray(from) || !Array.isArray(to)) return `${wordsFor(nameOf(from))} → ${wordsFor(nameOf(to))}`;
@@ -33,7 +38,7 @@ function describe(change: Change, nameOf: (id: unknown) => unknown): string {
   return parts.map(([verb, items]) => `${verb} ${wordsFor(items)}`).join('; ') || 'reordered';
 }
 
-function ChangeLine({ path, change }: { path: string; change: Change }): ReactNode {
+function ChangeLine({ path, change }: { path: string; change: Detail }): ReactNode {
   const can = useCan();
   const [plural = '', access] = REFERENCES.get(path) ?? [];
   const records = useAll<{ id: string; name: string }>(plural !== '' && can(access) && `/api/${plural}`, plural);
@@ -49,7 +54,7 @@ function ChangeLine({ path, change }: { path: string; change: Change }): ReactNo
   );
 }
 
-function ChangeList({ changes }: { changes: readonly [string, Change][] }): ReactNode {
+function ChangeList({ changes }: { changes: readonly [string, Detail][] }): ReactNode {
   return (
     <ul className="changes">
       {changes.map(([path, change]) => (
@@ -61,15 +66,17 @@ function ChangeList({ changes }: { changes: readonly [string, Change][] }): Reac
 
 export function AuditDetails({ details }: AuditEntry): ReactNode {
   const { keyId: _id, keyName: _name, changes, moreChanges, ...rest } = details;
-  if (!changes) return <JsonPreview value={rest} />;
-  const all = Object.entries(changes as Record<string, Change>);
+  const facts = Object.entries(rest).filter(([, value]) => value !== null);
+  const all = changes
+    ? Object.entries(changes as Record<string, Change>)
+    : facts.map(([name, value]): [string, Detail] => [name, { value }]);
   if (all.length === 0) return NONE;
   return (
     <>
       <ChangeList changes={all.slice(0, SHOWN_AT_FIRST)} />
       {all.length > SHOWN_AT_FIRST && (
         <details>
-          <summary className="hint">{counted(all.length - SHOWN_AT_FIRST, 'more change')}</summary>
+          <summary className="hint">{`${all.length - SHOWN_AT_FIRST} more`}</summary>
           <ChangeList changes={all.slice(SHOWN_AT_FIRST)} />
           {typeof moreChanges === 'number' && <p className="hint">{`And ${moreChanges} that were not recorded.`}</p>}
         </details>

@@ -40,6 +40,7 @@ export function FileActions({ file: { id, filename, status, kind } }: { file: Fi
         label={`Scan ${filename} again`}
         submitLabel="Scan again"
         onSubmit={(body) => call('POST', `${path}/rescan`, body)}
+        done="It is being scanned again"
       >
         {kind === 'upload' ? 'It stays here, with the new verdict.' : 'It is delivered if the new verdict is Allow.'}
       </FormButton>
