@@ -248,6 +248,27 @@ describe.each(BROWSERS)('%s', (browser) => {
     expect((await device.check()).map(({ data }: any) => data.n)).toEqual([1, 2]);
   });
 
+  it('shows a problem at its field, also when the field is sent inside an object', async () => {
+    await open(await make('entities', { name: 'horn' }));
+    await fill({ 'Data, as JSON': '{}', 'Expires after (seconds)': '-1' });
+    await press('Send');
+    expect(await problemAt('Expires after (seconds)')).toBe('Must be more than 0');
+  });
+
+  it("saves a profile's lists, whether typed with commas or semicolons", async () => {
+    const path = await make('profiles', { name: 'Listed' });
+    await open(path);
+    await fill({ 'Denied types': 'exe, macros', 'Denied tools': 'shell; drop_table' });
+    await field('Keep stopped uploads in the quarantine').check();
+    await press('Save');
+    await see('Profile saved');
+    expect(await read(path)).toMatchObject({
+      deniedTypes: ['exe', 'macros'],
+      quarantineUploads: true,
+      agentPolicy: { deniedTools: ['shell', 'drop_table'] },
+    });
+  });
+
   it('takes only one upload as known good', async () => {
     await visit(page, '/engines?tab=content');
     await field('These are hashes of known good files').check();

@@ -78,12 +78,6 @@ function fieldsFor(webhook: ProfileView['webhook']): FieldSpec[] {
   ];
 }
 
-/** The server names a field of this form as `webhook.url`. */
-function withOwnNames(error: Error): never {
-  error.message = error.message.replaceAll('webhook.', '');
-  throw error;
-}
-
 export function WebhookSettings({ profile }: { profile: ProfileView }): ReactNode {
   const path = `/api/profiles/${profile.id}`;
   const canWrite = useCan()('profile:Write');
@@ -92,8 +86,7 @@ export function WebhookSettings({ profile }: { profile: ProfileView }): ReactNod
     bodyOf: (_changes, webhook) => ({ webhook }),
   });
   const sendTest = async (webhook: Values): Promise<void> => {
-    const sending = call<Delivery>('POST', `${path}/test-webhook`, { webhook });
-    const { status, error, httpStatus } = await sending.catch(withOwnNames);
+    const { status, error, httpStatus } = await call<Delivery>('POST', `${path}/test-webhook`, { webhook });
     if (status !== 'delivered') throw new Error(`The test delivery failed: ${error ?? httpStatus}`);
   };
   const remove = profile.webhook && canWrite && (
@@ -111,7 +104,6 @@ export function WebhookSettings({ profile }: { profile: ProfileView }): ReactNod
       <Card title="Webhook" actions={remove}>
         <Form
           {...edit}
-          onSubmit={(...given) => edit.onSubmit(...given).catch(withOwnNames)}
           trial={{ label: 'Send a test', run: sendTest, done: 'The test was delivered' }}
           readOnly={!canWrite}
           done="Webhook saved"

@@ -54,7 +54,7 @@ const CODECS: Readonly<Record<string, Codec>> = {
     format: (items) => [items].flat().join(', '),
     parse: (text) =>
       text
-        .split(',')
+        .split(/[,;]/)
         .map((item) => item.trim())
         .filter(Boolean),
   },

@@ -22,7 +22,9 @@ export function problemsOf(message: string | undefined, fields: readonly FieldSp
   const problems: Record<string, string> = {};
   for (const part of message?.split('; ') ?? []) {
     const [, place = '', problem = ''] = PLACED_PROBLEM.exec(part) ?? [];
-    const path = place.match(/[\w-]+/g) ?? [];
+    const steps = place.match(/[\w-]+/g) ?? [];
+    // A form may send its fields inside an object, as in `webhook.url`.
+    const path = fields.some(({ name }) => name === steps[0]) ? steps : steps.slice(1);
     const depth = depthOf(path, fields, values);
     const key = path.slice(0, depth).join('.');
     const text = depth > 0 ? [...path.slice(depth).map(stepInWords), problem].join(' ') : part;
