@@ -7,6 +7,7 @@ import type { Client } from './client.js';
 import type { Folders } from './folders.js';
 import type { Guards } from './guards.js';
 import type { Ledger } from './ledger.js';
+import { PATIENCE_MS } from './wait.js';
 
 /** `plain` takes messages and files the default way, and `careful` with `ack=true`. */
 export const POLLED_INBOXES = ['plain', 'careful'] as const;
@@ -60,7 +61,8 @@ export async function startService({ calls, webhooks, forwarded }: Ledger): Prom
 }
 
 function chain(name: string, steps: Readonly<Record<string, readonly [type: string, config: object]>>): object {
-  const nodes = Object.entries(steps).map(([id, [type, config]]) => ({ id, type, config }));
+  // On a busy machine, replacing a frozen host twice can outlast a node's default time.
+  const nodes = Object.entries(steps).map(([id, [type, config]]) => ({ id, type, config, timeoutMs: PATIENCE_MS }));
   return { name, nodes, edges: nodes.slice(1).map(({ id }, index) => ({ from: nodes[index]?.id, to: id })) };
 }
 
