@@ -10,6 +10,7 @@ const TRUE_LICENCES = {
   '@litko/yara-x-linux-x64-gnu': 'MIT AND BSD-3-Clause',
   '7z-wasm': 'LGPL-2.1-or-later AND LicenseRef-unRAR',
   'h264-mp4-encoder': 'MIT AND MPL-1.1',
+  icu: 'Unicode-3.0',
   tldts: 'MIT AND MPL-2.0',
 };
 
@@ -74,15 +75,25 @@ function sqlite(app) {
   return { ...generic('sqlite', version, 'blessing'), cpe: `cpe:2.3:a:sqlite:sqlite:${version}:*:*:*:*:*:*:*` };
 }
 
-function node(folder, version) {
-  const cpe = `cpe:2.3:a:nodejs:node.js:${version}:*:*:*:*:*:*:*`;
-  return { ...generic('node', version, 'MIT'), cpe, type: 'application', folder };
+function condaPackage(record) {
+  const { name, version, build, subdir, terms } = record;
+  const purl = `pkg:conda/${name}@${version}?build=${build}&channel=conda-forge&subdir=${subdir}`;
+  return { name, version, purl, licence: licenceOf(record), terms };
 }
 
-/** One entry for each name and version. Those with a `folder` have their own files in the bundle. */
-export function listComponents(folder, nodeVersion) {
+/** Node, and the libraries that are carried for it. */
+function runtimePackages(folder, { version, packages }) {
+  const libraries = packages.map(condaPackage);
+  const cpe = `cpe:2.3:a:nodejs:node.js:${version}:*:*:*:*:*:*:*`;
+  const dependsOn = libraries.map(({ purl }) => purl);
+  return [{ ...generic('node', version, 'MIT'), cpe, type: 'application', folder, dependsOn }, ...libraries];
+}
+
+/** One entry for each name and version. Those with files of their own in the bundle have a `folder` or `terms`. */
+export function listComponents(folder, runtime) {
   const app = join(folder, 'app');
-  const all = [...dashboardPackages(app), ...npmPackages(app), sqlite(app), node(join(folder, 'runtime'), nodeVersion)];
+  const node = runtimePackages(join(folder, 'runtime'), runtime);
+  const all = [...dashboardPackages(app), ...npmPackages(app), sqlite(app), ...node];
   const distinct = new Map(all.map((component) => [component.purl, component]));
   return [...distinct.values()].sort((a, b) => a.name.localeCompare(b.name, 'en'));
 }

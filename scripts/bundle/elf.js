@@ -17,7 +17,10 @@ function isElf(path) {
 const captures = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
 const highest = (versions) => versions.toSorted((a, b) => a.localeCompare(b, 'en', { numeric: true })).at(-1);
 
-/** The oldest glibc and libstdc++ that run these files. Throws if one needs a further library that is not among them. */
+/**
+ * The oldest glibc that runs these files, and the oldest libstdc++ unless one is among them.
+ * Throws if one needs a further library that is not among them.
+ */
 export function systemNeeds(files) {
   const binaries = files.filter(isElf);
   const shipped = new Set(binaries.map((path) => basename(path)));
@@ -30,5 +33,6 @@ export function systemNeeds(files) {
     throw new Error(`${basename(path)} needs ${foreign.join(', ')}, which another machine may lack.`);
   });
   const versionsOf = (library) => captures(listings.join('\n'), new RegExp(`\\b${library}_([\\d.]+)`, 'g'));
-  return { glibc: highest(versionsOf('GLIBC')), glibcxx: highest(versionsOf('GLIBCXX')) };
+  const glibcxx = shipped.has('libstdc++.so.6') ? undefined : highest(versionsOf('GLIBCXX'));
+  return { glibc: highest(versionsOf('GLIBC')), glibcxx };
 }

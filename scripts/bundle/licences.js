@@ -16,11 +16,14 @@ function standardText(app, name, licence) {
   return read(path);
 }
 
-function noticeOf(app, component) {
-  const { name, version, licence, author, repository, folder } = component;
-  const own = readdirSync(folder, { withFileTypes: true })
+const noticeFilesIn = (folder) =>
+  readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && NOTICE_FILE.test(entry.name))
-    .map((entry) => read(folder, entry.name));
+    .map((entry) => join(folder, entry.name));
+
+function noticeOf(app, component) {
+  const { name, version, licence, author, repository, folder, terms = noticeFilesIn(folder) } = component;
+  const own = terms.map((path) => read(path));
   const origin = [author && `By ${author}`, repository && `Source: ${repository}`].filter(Boolean).join('\n');
   const texts = own.length > 0 ? own : licence.split(' AND ').map((id) => standardText(app, name, id));
   return section(`${name} ${version} (${licence})`, [origin, ...texts].filter(Boolean).join('\n\n'));
@@ -31,7 +34,7 @@ export function licenceNotices(folder, components) {
   const cards = filesUnder(join(app, 'models')).filter((path) => path.endsWith('README.md'));
   return [
     `${read(app, 'THIRD-PARTY.md')}\n`,
-    ...components.filter((component) => component.folder).map((component) => noticeOf(app, component)),
+    ...components.filter(({ folder, terms }) => folder ?? terms).map((component) => noticeOf(app, component)),
     section("The dashboard's libraries", read(app, 'dist/web/licenses.txt')),
     section("The dashboard's typeface", read(app, 'dist/web/font-license.txt')),
     ...cards.map((path) => section("A model's card, with its base model and data", read(path))),

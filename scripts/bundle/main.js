@@ -16,9 +16,10 @@ const sha256 = (path) => createHash('sha256').update(readFileSync(path)).digest(
 const checksums = (folder, paths) => paths.map((path) => `${sha256(path)}  ${relative(folder, path)}\n`).join('');
 
 function readme({ version }, runtime, needs) {
+  const libstdcxx = needs.glibcxx ? ` and libstdc++ (GLIBCXX_${needs.glibcxx} or later)` : '';
   return `Sallyport ${version}, with Node ${runtime.version}
 
-Needs Linux on x64 with glibc ${needs.glibc} or later, and libgcc_s and libstdc++ (GLIBCXX_${needs.glibcxx} or later).
+Needs Linux on x64 with glibc ${needs.glibc} or later, and libgcc_s${libstdcxx}.
 It needs no Node, no compiler and no network.
 
   sha256sum --check --quiet SHA256SUMS
@@ -33,7 +34,7 @@ THIRD-PARTY-LICENSES.txt   the terms of all that is not ours
 function describe(folder, manifest, runtime) {
   const write = (name, text) => writeFileSync(join(folder, name), text);
   const needs = systemNeeds(filesUnder(folder));
-  const components = listComponents(folder, runtime.version);
+  const components = listComponents(folder, runtime);
   write('README.txt', readme(manifest, runtime, needs));
   write('THIRD-PARTY-LICENSES.txt', licenceNotices(folder, components));
   write('sbom.cdx.json', `${JSON.stringify(sbomOf(manifest, components), null, 2)}\n`);

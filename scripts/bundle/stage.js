@@ -1,4 +1,4 @@
-// Lays out a bundle: `app` holds what `npm pack` would, `runtime` holds Node, and `bin` joins the two.
+// Lays out a bundle: `app` holds what `npm pack` would, `runtime` and `lib` hold Node, and `bin` joins them.
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, join, relative } from 'node:path';
@@ -68,6 +68,8 @@ function compileFor(node, app) {
 export function stage(folder, runtime) {
   const app = join(folder, 'app');
   copy(runtime.path, join(folder, 'runtime/node'));
+  // Node looks for these in $ORIGIN/../lib.
+  for (const path of runtime.libraries) copy(path, join(folder, 'lib', basename(path)));
   copy(runtime.licence, join(folder, 'runtime/LICENSE'));
   for (const file of packedFiles()) copy(join(ROOT, file), join(app, file));
   copyDependencies(app);

@@ -1,5 +1,5 @@
 import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { PACKAGE_ROOT, VERSION } from '../../../src/base/package.js';
 import { Client } from '../../support/client.js';
@@ -71,6 +71,61 @@ describe('the archive', () => {
     expect(read('sbom.cdx.json')).toContain(`pkg:generic/node@${version}`);
   });
 
+  it('lists the libraries that Node loads from it, and gives their terms', async () => {
+    const report = 'JSON.stringify([process.report.getReport().sharedObjects, process.versions])';
+    const [loaded, versions] = JSON.parse((await run(node, ['--print', report], { env: {} })).stdout);
+    const carried = loaded.filter((path: string) => !/^(linux-vdso|(\/usr)?\/lib(64)?\/)/.test(path));
+    expect(carried.map((path: string) => relative(root, path)).sort()).toEqual(
+      files().filter((path) => path.startsWith('lib/')),
+    );
+
+    const has = (library: string) => files().includes(`lib/${library}`);
+    const [sbom, notices] = [read('sbom.cdx.json'), read('THIRD-PARTY-LICENSES.txt')];
+    expect(sbom.includes(`pkg:conda/openssl@${versions.openssl}?`)).toBe(has('libcrypto.so.3'));
+    expect(sbom.includes('pkg:conda/libstdcxx@')).toBe(has('libstdc++.so.6'));
+    expect(/GCC RUNTIME LIBRARY EXCEPTION.+Version 3, 29 June 2007/s.test(notices)).toBe(has('libstdc++.so.6'));
+    expect(read('README.txt').includes('GLIBCXX')).toBe(!has('libstdc++.so.6'));
+  });
+
+  it("has an OpenSSL that looks for its configuration, providers and certificates only in root's folders", async () => {
+    const script = `tls.createSecureContext(); try { crypto.setEngine('absent') } catch {}`;
+    const flags = ['--use-openssl-ca', '--openssl-legacy-provider', '--eval', script];
+    const { stderr } = await run('/usr/bin/strace', ['-f', '-s4096', '-e', 'trace=file', node, ...flags], {
+      env: {},
+    }).catch((error) => error);
+    const paths = [...stderr.matchAll(/"(\/.+?)"/g)].map(([, path]) => path);
+    expect(paths).toContain('/etc/ssl/openssl.cnf');
+    const isSafe = (path: string) => path.startsWith(root) || /^\/(etc|usr|lib|lib64|proc|sys|dev)(\/|$)/.test(path);
+    expect(paths.filter((path) => !isSafe(path) && path !== process.cwd())).toEqual([]);
+  });
+
+  it("trusts the public certificate authorities, and a site's own only when told to", async () => {
+    const cwd = temporaryFolder();
+    const request = 'req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key.pem -out cert.pem';
+    await run('openssl', request.split(' '), { cwd });
+    const script = `const [key, cert] = ['key.pem', 'cert.pem'].map((name) => fs.readFileSync(name));
+      const server = tls.createServer({ key, cert }).listen(0, '127.0.0.1', () => {
+        const to = { host: '127.0.0.1', port: server.address().port, servername: 'localhost' };
+        const end = (error) => (console.log(error?.code ?? 'trusted'), process.exit());
+        tls.connect(to, end).on('error', end);
+      });`;
+    const output = async (code: string, env = {}) => (await run(node, ['--eval', code], { cwd, env })).stdout.trim();
+    expect(await output(script)).toBe('DEPTH_ZERO_SELF_SIGNED_CERT');
+    expect(await output(script, { NODE_EXTRA_CA_CERTS: 'cert.pem' })).toBe('trusted');
+    expect(
+      await output('for (const pem of tls.getCACertificates()) console.log(new crypto.X509Certificate(pem).subject)'),
+    ).toContain('CN=ISRG Root X1');
+  });
+
+  it('is not made with neither a supported Node nor micromamba, and the error names both', async () => {
+    const old = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'20.20.2'})`;
+    const bundle = ['--import', old, join(PACKAGE_ROOT, 'scripts/bundle/main.js'), temporaryFolder()];
+    await expect(run(process.execPath, bundle, { env: { PATH } })).rejects.toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/^No bundle was made: Node 20.20.2 .*Node 24 from nodejs.org.*micromamba/),
+    });
+  });
+
   it('has a manual with no dead link', () => {
     const app = join(root, 'app');
     expect(deadLinks(app, readdirSync(app, { recursive: true, encoding: 'utf8' }))).toEqual([]);
@@ -83,9 +138,9 @@ describe('the archive', () => {
   it('holds no binary of another platform, and no development tool', () => {
     const foreign = /\.(dll|dylib|exe|bare)$|(darwin|win32|android|arm64|musl)[^/]*(\/.*)?\.(node|so[.\d]*)$/;
     expect(files().filter((path) => foreign.test(path))).toEqual([]);
-    expect(
-      Object.keys(manifest.devDependencies).filter((name) => existsSync(join(root, 'app/node_modules', name))),
-    ).toEqual([]);
+    // Some dependencies need declarations of types themselves.
+    const tools = Object.keys(manifest.devDependencies).filter((name) => !name.startsWith('@types/'));
+    expect(tools.filter((name) => existsSync(join(root, 'app/node_modules', name)))).toEqual([]);
   });
 
   it('lists every package in its SBOM, and gives the terms of each', () => {
@@ -100,7 +155,8 @@ describe('the archive', () => {
     expect(
       dependencies.flatMap(({ ref, dependsOn }: any) => [ref, ...dependsOn]).filter((ref: string) => !known.has(ref)),
     ).toEqual([]);
-    expect(components.filter(({ licenses }: any) => /\bA?GPL/.test(licenses[0].expression))).toEqual([]);
+    const isCopyleft = ({ licenses }: any) => /\bA?GPL(?!.* WITH GCC-exception)/.test(licenses[0].expression);
+    expect(components.filter(isCopyleft)).toEqual([]);
 
     const notices = read('THIRD-PARTY-LICENSES.txt');
     expect(shipped.filter((name) => !notices.includes(`\n${name} `) && !notices.includes(`## ${name} `))).toEqual([]);
