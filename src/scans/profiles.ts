@@ -265,7 +265,9 @@ export class Profiles {
       };
       const audit = (what: string, details?: object): void =>
         this.#parts.audit.record(principal, what, 'profile', { id: row.id, name: settings.name }, details);
-      audit(action, changesBetween(before, after, { freeText: /^engineOptions\./, secrets }));
+      // A new profile starts from the default settings, but never had their name.
+      const earlier = action === 'update' ? before : { ...before, name: null };
+      audit(action, changesBetween(earlier, after, { freeText: /^engineOptions\./, secrets }));
       // The switch has an entry of its own, so that the log can be filtered for it.
       if (settings.mode !== settingsOf(row).mode) audit(settings.mode);
       return after;

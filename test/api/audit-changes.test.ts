@@ -105,6 +105,13 @@ it('records edits of users, blocks, states, accounts and plans', async () => {
   expect((await operator.get('/api/audit-log/export')).text).not.toContain(SECRET);
 });
 
+it('gives a new profile no earlier name', async () => {
+  const admin = await operator.newAccount();
+  await admin.create('/api/profiles', { name: 'Mail', scanText: true });
+  const [entry] = (await admin.get('/api/audit-log?action=create')).body.entries;
+  expect(entry.details.changes).toEqual({ name: changed(null, 'Mail'), scanText: changed(false, true) });
+});
+
 it('keeps an entry small, and a login out of a URL', () => {
   const rules = Array.from({ length: 5000 }, (_, index) => `rule-${index}`);
   expect(changesBetween({ rules }, { rules: [...rules.slice(1), 'new'] }).changes).toEqual({

@@ -17,7 +17,10 @@ describe.each(BROWSERS)('%s', (browser) => {
   let questions: { asked: string[]; answer: boolean };
 
   beforeAll(async () => {
-    server = await testServer({ engines: ['threat-feeds'], settings: { outboundAllow: ['127.0.0.1/32'] } });
+    server = await testServer({
+      engines: ['threat-feeds', 'code-extraction'],
+      settings: { outboundAllow: ['127.0.0.1/32'] },
+    });
     admin = server.admin;
     ({ page, faults, questions } = await openIn(browser, server.url));
     await page.goto('/');
@@ -267,6 +270,16 @@ describe.each(BROWSERS)('%s', (browser) => {
       quarantineUploads: true,
       agentPolicy: { deniedTools: ['shell', 'drop_table'] },
     });
+  });
+
+  it("goes back to the operator's list when a profile's is emptied", async () => {
+    const engineOptions = { 'code-extraction': { trustedHosts: ['a.example'] } };
+    const path = await make('profiles', { name: 'Emptied', engineOptions });
+    await open(path, '?tab=engines');
+    await fill({ 'Trusted hosts': '' });
+    await press('Save');
+    await see('Profile saved');
+    expect((await read(path)).engineOptions['code-extraction']?.trustedHosts).toBeUndefined();
   });
 
   it('takes only one upload as known good', async () => {

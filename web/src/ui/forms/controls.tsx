@@ -79,7 +79,7 @@ export function TypedControl({ spec, value, onChange, ...labelling }: ControlPro
 
   const edit = (edited: string): void => {
     try {
-      const isBlank = (kind === 'json' ? edited.trim() : edited) === '' && kind !== 'list';
+      const isBlank = (kind === 'json' ? edited.trim() : edited) === '' && (kind !== 'list' || 'blank' in spec);
       const parsed = isBlank ? spec.blank : parse(edited);
       setTyped({ text: edited, value: parsed, problem: '' });
       onChange(parsed);
