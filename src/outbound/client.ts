@@ -34,7 +34,7 @@ export interface OutboundRequest {
   readonly secretInUrl?: string;
   /** The longest silence while waiting for, or reading, the answer. */
   readonly readTimeoutMs?: number;
-  /** Awaited once there is a connection, before the first byte. With it, a failure before that byte is a `NotSent`. */
+  /** Awaited on a new connection, before the first byte. With it, a failure before that byte is a `NotSent`. */
   readonly beforeSending?: () => Promise<void>;
 }
 
@@ -92,6 +92,8 @@ export class OutboundClient {
   /** For other protocols' TLS options. Undefined leaves Node's list in force. */
   readonly authorities: string[] | undefined;
   readonly #agent: Dispatcher;
+  /** Keeps no connection alive: a request on one that the server is just closing may or may not have arrived. */
+  readonly #singleUseAgent: Dispatcher;
 
   /** A proxy resolves names itself, out of the policy's sight, so `usesProxy` is only for the operator's own requests. */
   constructor(policy: AddressPolicy, caFile?: string, { usesProxy = false } = {}) {
@@ -109,6 +111,7 @@ export class OutboundClient {
           proxyTunnel: false,
         })
       : new Agent({ connect });
+    this.#singleUseAgent = new Agent({ connect, pipelining: 0 });
   }
 
   async send(first: OutboundRequest): Promise<OutboundResponse> {
@@ -123,8 +126,8 @@ export class OutboundClient {
     throw new Error(`more than ${MAX_REDIRECTS} redirects`);
   }
 
-  close(): Promise<void> {
-    return this.#agent.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.#agent.destroy(), this.#singleUseAgent.destroy()]);
   }
 
   /** undici asks an iterable body for its first chunk only on a connection, and writes the headers with that chunk. */
@@ -153,7 +156,7 @@ export class OutboundClient {
     this.policy.assertLiteralPermitted(target.hostname);
     const lowerCased = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
     return request(target, {
-      dispatcher: this.#agent,
+      dispatcher: chunks ? this.#singleUseAgent : this.#agent,
       method,
       headers: { 'user-agent': `Sallyport/${VERSION}`, ...Object.fromEntries(lowerCased) },
       // Its types leave out the iterables that its manual lists.

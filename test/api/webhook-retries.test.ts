@@ -66,6 +66,20 @@ it('backs off from a second while it is turned away, obeys Retry-After, and logs
   expect(new Set(received.map(({ body }) => String(body))).size).toBe(1);
 });
 
+it('loses nothing to a receiver that closes an idle connection just as it is used again', async () => {
+  const used = new WeakSet();
+  const { url } = await receiver((response) => {
+    if (used.has(response.socket!)) return response.destroy();
+    used.add(response.socket!);
+    response.end();
+  });
+  const client = await hooked(url);
+  for (let count = 0; count < 4; count++) {
+    await client.scan(MALWARE);
+    expect(await latest(client, ({ attempts }) => attempts)).toMatchObject({ status: 'delivered', attempts: 1 });
+  }
+});
+
 it('waits for a receiver that is down behind a redirect', async () => {
   const port = await freePort();
   const front = await receiver((response) => response.writeHead(307, { location: `http://127.0.0.1:${port}` }).end());
