@@ -12,11 +12,12 @@ interface BackupFlags {
 async function backup(file: string, flags: BackupFlags, command: Command): Promise<void> {
   const { recipient: recipients = [], unencrypted, scratch, json } = flags;
   const { encryptionTo, PASSPHRASE_VARIABLE, UNENCRYPTED } = await import('../app/backup/encryption.js');
-  const encrypt = unencrypted ? UNENCRYPTED : encryptionTo(recipients, process.env[PASSPHRASE_VARIABLE]);
+  const passphrase = process.env[PASSPHRASE_VARIABLE];
+  const encrypt = unencrypted ? UNENCRYPTED : encryptionTo(recipients, passphrase);
   const { createBackup } = await import('../app/backup/create.js');
   const output = (await import('../base/output-file.js')).outputPathOf(file);
   const places = placesOf(command);
-  const report = await createBackup(places, output, { encrypt, scratch, signal: interruption() });
+  const report = await createBackup(places, output, { encrypt, passphrase, scratch, signal: interruption() });
   for (const path of report.missing) console.error(printable(`sallyport: ${path} is missing, and was not backed up.`));
   if (json) return console.log(JSON.stringify(report));
   console.log(printable(`Backed up ${places.dataDir} to ${output} (${megabytes(report.bytes)}).`));

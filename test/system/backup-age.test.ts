@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Encrypter } from 'age-encryption';
 import { beforeAll, expect, it } from 'vitest';
 import { createBackup } from '../../src/app/backup/create.js';
 import { encryptionTo } from '../../src/app/backup/encryption.js';
@@ -53,10 +54,29 @@ it('refuses without a way to encrypt, names all three, and quotes no secret key'
 
 it('writes what age opens, for each recipient, and replaces an earlier one', async () => {
   const flags = ['first.key', 'second.key'].flatMap((name) => ['--recipient', recipientOf(name)]);
-  shell('cp theirs ours');
+  expect(await sallyport('backup', '--recipient', recipientOf('other.key'), at('ours'))).toMatchObject({ code: 0 });
   expect(await sallyport('backup', ...flags, at('ours'))).toMatchObject({ code: 0, stderr: '' });
   for (const name of ['first.key', 'second.key'])
     expect(shell(`age -d -i ${name} ours | tar -xzO data/encryption.key`)).toEqual(keyIn(dataDir));
+});
+
+it('replaces no other age file, and one with a passphrase only if that opens a backup', async () => {
+  shell(`echo notes | age -r ${recipientOf('first.key')} -o notes.age`);
+  const locked = async (content: Buffer) => {
+    const encrypter = new Encrypter();
+    encrypter.setPassphrase(PASSPHRASE);
+    encrypter.setScryptWorkFactor(2);
+    return Buffer.from(await encrypter.encrypt(content));
+  };
+  writeFiles(cwd, { diary: await locked(Buffer.from('notes')), earlier: await locked(readFileSync(at('plain'))) });
+  const replace = (name: string, SALLYPORT_BACKUP_PASSPHRASE = PASSPHRASE) =>
+    commandIn(dataDir, { SALLYPORT_BACKUP_PASSPHRASE })('backup', '--recipient', recipientOf('first.key'), at(name));
+  for (const [name, passphrase] of [['notes.age'], ['diary'], ['earlier', 'another']] as [string, string?][]) {
+    const before = readFileSync(at(name));
+    expect(await replace(name, passphrase)).toMatchObject({ code: 2, stderr: expect.stringContaining('not replaced') });
+    expect(readFileSync(at(name)).equals(before)).toBe(true);
+  }
+  expect(await replace('earlier')).toMatchObject({ code: 0 });
 });
 
 it('agrees with age on a passphrase, both ways', async () => {

@@ -41,6 +41,8 @@ const SPARE_BYTES = 64 * MB;
 
 export interface BackupOptions {
   readonly encrypt: Encryption;
+  /** Opens an earlier backup at the output path, to tell that it is one. */
+  readonly passphrase?: string;
   /** A folder for the copy of the database, in place of the data directory. */
   readonly scratch?: string;
   readonly signal?: AbortSignal;
@@ -126,7 +128,9 @@ export async function createBackup(places: Places, output: string, options: Back
   assertNotHalfRestored(dataDir);
   if (!existsSync(join(dataDir, DATABASE)))
     throw invalid(`${dataDir} holds no database, so there is nothing to back up.`);
-  await assertReplaceable(output, 'backup', isBackupFile);
+  await assertReplaceable(output, 'backup, or has another passphrase', (path) =>
+    isBackupFile(path, options.passphrase),
+  );
   if (isInside(output, dataDir)) throw invalid(`A backup cannot be written into the data directory, ${dataDir}.`);
   const release = holdForBackup(dataDir);
   try {

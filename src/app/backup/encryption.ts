@@ -1,6 +1,6 @@
 // Encrypts and decrypts a backup as an age file (age-encryption.org/v1), as a stream.
 import { readFileSync } from 'node:fs';
-import { Decrypter, Encrypter } from 'age-encryption';
+import { Decrypter, Encrypter, Stanza } from 'age-encryption';
 import { invalid, messageOf } from '../../base/errors.js';
 import { CHUNK_BYTES } from '../../base/packed-files.js';
 import { decodeText } from '../../formats/encoding.js';
@@ -8,6 +8,8 @@ import { decodeText } from '../../formats/encoding.js';
 export const PASSPHRASE_VARIABLE = 'SALLYPORT_BACKUP_PASSPHRASE';
 const MAGIC = 'age-encryption.org/';
 const ARMOR = '-----BEGIN AGE ENCRYPTED FILE-----';
+/** A stanza that wraps no key, which age skips. It tells a backup from other age files where no secret key is at hand. */
+const MARK = 'sallyport-backup';
 
 type Stream = AsyncIterable<Buffer>;
 export type Encryption = (plain: Stream) => Stream;
@@ -18,7 +20,9 @@ export interface BackupKeys {
   readonly identityFiles?: readonly string[];
 }
 
-export const isAgeFile = (head: Buffer): boolean => head.toString('latin1', 0, MAGIC.length) === MAGIC;
+const isAgeFile = (head: Buffer): boolean => head.toString('latin1', 0, MAGIC.length) === MAGIC;
+
+export const isMarkedAsBackup = (head: Buffer): boolean => isAgeFile(head) && head.includes(`\n-> ${MARK}\n`);
 
 /** Node has this since 20.6, and its types since 22. */
 const webStreamOf = (chunks: Stream): ReadableStream<Uint8Array> =>
@@ -33,6 +37,8 @@ export const UNENCRYPTED: Encryption = (plain) => plain;
 /** To the recipients if there are any: age does not mix them with a passphrase. */
 export function encryptionTo(recipients: readonly string[], passphrase?: string): Encryption {
   const encrypter = new Encrypter();
+  // A passphrase's stanza must be the only one.
+  if (recipients.length > 0) encrypter.addRecipient({ wrapFileKey: () => [new Stanza([MARK], new Uint8Array())] });
   for (const recipient of recipients) {
     try {
       encrypter.addRecipient(recipient.trim());

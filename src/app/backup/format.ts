@@ -8,7 +8,7 @@ import { invalid } from '../../base/errors.js';
 import { VERSION } from '../../base/package.js';
 import { type Member, readMembers } from '../../base/packed-files.js';
 import { KB } from '../../base/units.js';
-import { isAgeFile } from './encryption.js';
+import { decrypted, isMarkedAsBackup } from './encryption.js';
 
 export const BACKUP_FORMAT = 1;
 export const MANIFEST_NAME = 'sallyport-backup.json';
@@ -60,13 +60,14 @@ export class ArchiveDigest {
   }
 }
 
-/** Whether it begins as one. What an age file holds cannot be told without its key. */
-export async function isBackupFile(path: string): Promise<boolean> {
-  if (isAgeFile(await buffer(createReadStream(path, { end: KB })))) return true;
+/** Whether it begins as one. An age file must bear the mark, or open with `passphrase`. */
+export async function isBackupFile(path: string, passphrase?: string): Promise<boolean> {
+  if (isMarkedAsBackup(await buffer(createReadStream(path, { end: KB })))) return true;
   try {
-    for await (const { name } of readMembers(createReadStream(path))) return name === MANIFEST_NAME;
+    const plain = decrypted(createReadStream(path), { passphrase });
+    for await (const { name } of readMembers(plain)) return name === MANIFEST_NAME;
   } catch {
-    // Neither gzip nor tar.
+    // It does not open, or is neither gzip nor tar.
   }
   return false;
 }
