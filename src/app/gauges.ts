@@ -6,7 +6,7 @@ import { VERSION } from '../base/package.js';
 import { KB, SECOND_MS } from '../base/units.js';
 import type { Cluster } from '../cluster/server/cluster.js';
 import { workerStatusSchema } from '../cluster/status.js';
-import { latestImports } from '../content/freshness.js';
+import { latestUpdates } from '../content/freshness.js';
 import type { DropFolder } from '../drop-folder/drop-folder.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { databasePath, type Store } from '../store/store.js';
@@ -78,8 +78,8 @@ function addScannerGauges({ metrics, pool, engineAdmin: { catalogue }, clock }: 
   );
   metrics.gauge(
     'sallyport_content_age_seconds',
-    'Time since the latest import of each kind.',
-    () => [...latestImports(catalogue.current().sets)].map(([kind, time]) => [{ kind }, (clock() - time) / SECOND_MS]),
+    'Time since the latest update of each kind.',
+    () => [...latestUpdates(catalogue.current().sets)].map(([kind, time]) => [{ kind }, (clock() - time) / SECOND_MS]),
     ['kind'],
   );
 }

@@ -190,7 +190,7 @@ export const SERVER_SETTINGS = {
   requireSignedContent: trueOrFalse.default(false).describe('import only bundles that a trusted key has signed'),
   contentMaxAgeDays: whole(0, 36_600)
     .optional()
-    .describe('days without an import after which content is stale; 0 is never (default: 7 or 30, by kind)'),
+    .describe('days without an update after which content is stale; 0 is never (default: 7 or 30, by kind)'),
   region: z
     .string()
     .regex(/^[\w.-]{1,64}$/, 'must be up to 64 letters, digits, dots, hyphens and underscores')

@@ -44,9 +44,9 @@ export function watchForStaleContent(needs: StaleContentNeeds, alerts: Alerts): 
         alerts.clear(alertId, `Content is no longer stale: ${kind}.`);
         store.run('DELETE FROM stale_content WHERE kind = ?', kind);
       }
-      for (const { kind, importedAt, maxAgeDays } of unreported) {
-        const details = { kind, importedAt: toIso(importedAt), maxAgeDays };
-        const message = `Content is stale: ${kind} was last imported on ${details.importedAt.slice(0, 10)}. Import a newer release of it.`;
+      for (const { kind, updatedAt, maxAgeDays } of unreported) {
+        const details = { kind, updatedAt: toIso(updatedAt), maxAgeDays };
+        const message = `Content is stale: ${kind} was last updated on ${details.updatedAt.slice(0, 10)}. Import a newer release of it.`;
         const id = alerts.raise(operator, {
           type: 'content_stale',
           severity: 'warning',

@@ -22,6 +22,10 @@ export interface CatalogueEntry {
   /** What was left out, counted by kind. */
   readonly skipped?: Readonly<Record<string, number>>;
   readonly importedAt: string;
+  /** SHA-256 over the files that it was made from. */
+  readonly sourceHash?: string;
+  /** When those same files were first imported, if this import only repeated them. */
+  readonly unchangedSince?: string;
   /** The path that it came from. Importing that path again replaces it. */
   readonly origin?: string;
   /** The fingerprint of the key that signed its bundle. */

@@ -1,5 +1,6 @@
 // Runs the engines' importers on one path, to make content sets.
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
 import { mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { syncPath } from '../base/durable-file.js';
@@ -7,6 +8,8 @@ import { invalid, messageOf } from '../base/errors.js';
 import { withMissingGrant } from '../base/processes/confinement.js';
 import type { Importer, ImportProblem, OptionValues, SourceFile } from '../plugin/index.js';
 import type { CatalogueEntry, ContentCatalogue } from './content-catalogue.js';
+import { updatedAtOf } from './freshness.js';
+import { HEAD_BYTES } from './gather.js';
 
 export const MAX_LISTED = 1000;
 const MAX_PROBLEMS_IN_ERROR = 5;
@@ -38,6 +41,16 @@ export const describeProblem = ({ file, line, message }: ImportProblem): string 
 
 const namesOf = ({ kind, formerKind }: Importer): string[] => (formerKind ? [kind, formerKind] : [kind]);
 
+/** Names are left out, since a nightly job may put the date in them. */
+async function hashOf(files: readonly SourceFile[]): Promise<string> {
+  const hash = createHash('sha256');
+  for (const file of files) {
+    // Asking for a small member's path would write it to disk.
+    for await (const chunk of file.size <= HEAD_BYTES ? [file.head()] : createReadStream(file.path)) hash.update(chunk);
+  }
+  return hash.digest('hex');
+}
+
 async function convert(
   catalogue: ContentCatalogue,
   { engine, options, importer }: EngineImporter,
@@ -50,12 +63,14 @@ async function convert(
   const replaced = catalogue.located().find(({ name, kind }) => name === label.name && kind === importer.kind);
   const context = { options, replaces: replaced?.directory };
   try {
+    const sourceHash = await hashOf(files);
     const { entries, problems = [], skipped = {}, notes = [] } = await importer.convert(files, directory, context);
     for (const written of await readdir(directory, { recursive: true })) await syncPath(join(directory, written));
     for (const folder of [directory, dirname(directory)]) await syncPath(folder);
-    const importedAt = new Date().toISOString();
+    const same = catalogue.current().sets.find((set) => set.kind === importer.kind && set.sourceHash === sourceHash);
+    const age = { importedAt: new Date().toISOString(), sourceHash, unchangedSince: same && updatedAtOf(same) };
     const listed = problems.slice(0, MAX_LISTED);
-    return { id, ...label, engine, kind: importer.kind, entries, importedAt, problems: listed, skipped, notes };
+    return { id, ...label, engine, kind: importer.kind, entries, ...age, problems: listed, skipped, notes };
   } catch (error) {
     throw invalid(withMissingGrant(`${label.name} cannot be imported as ${importer.kind}: ${messageOf(error)}`, error));
   }

@@ -11,21 +11,24 @@ const MAX_AGE_DAYS: Readonly<Record<string, number>> = {
 
 export interface StaleKind {
   readonly kind: string;
-  readonly importedAt: number;
+  readonly updatedAt: number;
   readonly maxAgeDays: number;
 }
 
-/** For each kind of content, when a set of it was last imported. */
-export function latestImports(sets: readonly CatalogueEntry[]): Map<string, number> {
+/** Importing the same files again is no update. */
+export const updatedAtOf = (set: CatalogueEntry): string => set.unchangedSince ?? set.importedAt;
+
+/** For each kind of content, when a set of it was last updated. */
+export function latestUpdates(sets: readonly CatalogueEntry[]): Map<string, number> {
   const latest = new Map<string, number>();
-  for (const { kind, importedAt } of sets) latest.set(kind, Math.max(latest.get(kind) ?? 0, Date.parse(importedAt)));
+  for (const set of sets) latest.set(set.kind, Math.max(latest.get(set.kind) ?? 0, Date.parse(updatedAtOf(set))));
   return latest;
 }
 
 /** `givenDays` replaces each kind's own limit, and 0 is none. */
 export function staleKinds(sets: readonly CatalogueEntry[], now: number, givenDays?: number): StaleKind[] {
-  return [...latestImports(sets)].flatMap(([kind, importedAt]) => {
+  return [...latestUpdates(sets)].flatMap(([kind, updatedAt]) => {
     const maxAgeDays = MAX_AGE_DAYS[kind] && (givenDays ?? MAX_AGE_DAYS[kind]);
-    return maxAgeDays && now - importedAt > maxAgeDays * DAY_MS ? { kind, importedAt, maxAgeDays } : [];
+    return maxAgeDays && now - updatedAt > maxAgeDays * DAY_MS ? { kind, updatedAt, maxAgeDays } : [];
   });
 }

@@ -22,7 +22,7 @@ import type { SourceFile } from '../plugin/index.js';
 import { bundleRefusal, isBundle } from './bundle/format.js';
 import { readZip } from './zip-members.js';
 
-const HEAD_BYTES = 64 * KB;
+export const HEAD_BYTES = 64 * KB;
 export const MAX_IMPORT_FILES = 2_000_000;
 export const MAX_IMPORT_UNPACKED_MB = 16 * 1024;
 const MAX_ARCHIVE_DEPTH = 4;

@@ -7,7 +7,7 @@ import { createLogger } from '../base/log.js';
 import { confinementStatus } from '../base/processes/confinement.js';
 import { DAY_MS } from '../base/units.js';
 import { ContentCatalogue } from '../content/content-catalogue.js';
-import { latestImports, staleKinds } from '../content/freshness.js';
+import { latestUpdates, staleKinds } from '../content/freshness.js';
 import { isFailed } from '../engines/loader.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { jobFor, resultOf, type Submission } from '../scans/result.js';
@@ -91,12 +91,12 @@ export function checkConfinement({ settings, server }: Site): Finding[] {
 export function checkContent({ settings }: Site, now = Date.now()): Finding[] {
   const catalogue = new ContentCatalogue(settings.dataDir);
   const { sets } = catalogue.current();
-  const latest = latestImports(sets);
+  const latest = latestUpdates(sets);
   const stale = staleKinds(sets, now, settings.contentMaxAgeDays).map(({ kind }) => kind);
   const findings = [...latest].map(([kind, time]) => {
     const days = Math.floor((now - time) / DAY_MS);
     if (days < -1) return warning(`${kind} was imported in the future.`, "Set this machine's clock.");
-    const age = `${kind} was last imported ${days < 1 ? 'less than a day' : `${days} ${days === 1 ? 'day' : 'days'}`} ago.`;
+    const age = `${kind} was last updated ${days < 1 ? 'less than a day' : `${days} ${days === 1 ? 'day' : 'days'}`} ago.`;
     return stale.includes(kind) ? warning(age, 'Import a newer release of it.') : ok(age);
   });
   for (const { id, name } of sets) {

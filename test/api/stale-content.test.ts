@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
 import { DAY_MS } from '../../src/base/units.js';
+import { ContentCatalogue } from '../../src/content/content-catalogue.js';
+import { latestUpdates } from '../../src/content/freshness.js';
 import { rule } from '../support/content.js';
 import { testServer } from '../support/server.js';
 
@@ -36,6 +38,18 @@ it('raises one alert for each kind that is stale, and clears it when that is ove
   const { content } = (await later.admin.get('/api/content')).body;
   await later.admin.delete(`/api/content/${content.find(({ kind }: any) => kind === 'threat-feed').id}`);
   expect((await alertsAfter(0, later)).filter(({ clearedAt }: any) => !clearedAt)).toEqual([]);
+});
+
+it('takes an import of the same files for no update, under whatever name', async () => {
+  const { admin, dataDir } = await testServer();
+  const importing = async (content: string, name: string) => {
+    expect((await admin.upload('/api/content', content, { name })).status).toBeLessThan(300);
+    return latestUpdates(new ContentCatalogue(dataDir).current().sets).get('threat-feed')!;
+  };
+  const feed = `${'ab'.repeat(32)}\n`.repeat(2000);
+  const first = await importing(feed, 'hashes.txt');
+  expect([await importing(feed, 'hashes.txt'), await importing(feed, 'tuesday.txt')]).toEqual([first, first]);
+  expect(await importing(`${feed}${'cd'.repeat(32)}\n`, 'hashes.txt')).toBeGreaterThan(first);
 });
 
 it.each([

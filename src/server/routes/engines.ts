@@ -45,6 +45,7 @@ export const contentSetSchema = z
     entries: z.int(),
     skipped: z.record(z.string(), z.int()).optional().describe('What was left out, counted by kind.'),
     importedAt: z.string(),
+    unchangedSince: z.string().optional().describe('When the same files were first imported, if that was earlier.'),
     signedBy: z.string().optional().describe('The fingerprint of the key that signed its bundle.'),
   })
   .meta({ id: 'ContentSet' });
@@ -71,10 +72,11 @@ export const importOutcomeSchema = z.object({
     .describe('Set for a signed bundle, whose sets have names of their own.'),
 });
 
-const viewOf = <Entry extends { readonly origin?: string }>({
+const viewOf = <Entry extends { readonly origin?: string; readonly sourceHash?: string }>({
   origin: _serverPath,
+  sourceHash: _sourceHash,
   ...set
-}: Entry): Omit<Entry, 'origin'> => set;
+}: Entry): Omit<Entry, 'origin' | 'sourceHash'> => set;
 
 const rollbackSchema = z.object({ restored: z.array(contentSetSchema), removed: z.array(contentSetSchema) });
 
