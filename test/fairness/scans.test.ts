@@ -1,12 +1,14 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { KB, MB } from '../../src/base/units.js';
 import { Lanes } from '../../src/engines/pool/lanes.js';
 import { type Answer, type Client, eventually } from '../support/client.js';
 import { latch, puppetDataDir } from '../support/puppet.js';
 import { testServer } from '../support/server.js';
-import { atEnd } from '../support/temporary.js';
+import { atEnd, writeFiles } from '../support/temporary.js';
 
 const PAYLOAD = '/api/scan/payload';
 const levelOf = ({ body }: Answer) => body.safetyScore?.threatLevel ?? body.code;
@@ -70,6 +72,29 @@ it('starts a spare thread for an account that finds the reserve held too, also f
   expect(held.entries()).toBe(2);
   held.open();
   await Promise.all([waited, ...backlog.map(({ body }) => a.finished(body.scanId))]);
+});
+
+it('gives no scan to a spare thread that could not load an engine', async () => {
+  const [dataDir, held] = [puppetDataDir(), latch()];
+  const source = `import { existsSync } from 'node:fs';
+    export default { contract: 1, name: 'late', version: '1', description: 'Needs a file.', scan() {},
+      setup() { if (existsSync(new URL('gone', import.meta.url))) { console.error('late: gone'); throw new Error('gone'); } } };`;
+  writeFiles(join(dataDir, 'plugins'), { 'late.mjs': source });
+  const settings = { threads: 1, reservedThreads: 1 };
+  const { admin, appliance } = await testServer({ dataDir, engines: [], settings });
+  await appliance.pool.ready();
+  const [a, b] = [await admin.newAccount(), await admin.newAccount()];
+  writeFiles(join(dataDir, 'plugins'), { gone: '' });
+  const printed = vi.spyOn(console, 'error').mockImplementation(() => {});
+  const backlog = [1, 2].map((n) => a.scan(held.text + n));
+  await held.entered(2);
+  const waiting = b.scan('ordinary');
+  await eventually(() => printed.mock.calls.flat().includes('late: gone'));
+  printed.mockRestore();
+  // Time for the spare to take the scan, if it would.
+  await Promise.race([waiting, setTimeout(1000)]);
+  held.open();
+  expect((await Promise.all([waiting, ...backlog])).map(levelOf)).toEqual(['Clean', 'Clean', 'Clean']);
 });
 
 it('refuses only the key that fills the queue, and before its body', async () => {

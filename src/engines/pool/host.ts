@@ -78,7 +78,11 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
   const ready = engines.filter(({ engine }) => !lost.some(({ name }) => name === engine.name));
   send({ type: 'ready', engines: [...ready.map((it) => statusOf(it.source, 'ready', it.engine)), ...absent, ...lost] });
   setInterval(() => trace('alive', ''), HEARTBEAT_INTERVAL_MS);
-  const startSpare = async (): Promise<Piscina> => (await startThreads(1, workerData)).pool;
+  const startSpare = async (): Promise<Piscina | undefined> => {
+    const spare = await startThreads(1, workerData);
+    // A plugin's files or its service may have gone since the start.
+    return spare.absent.every((status) => notReady.some(({ name }) => name === status.name)) ? spare.pool : undefined;
+  };
   const threads = { regular: regular.pool, reserved: reserved?.pool, startSpare };
   return new ThreadDispatcher(threads, workerData, (outcomes) => send({ type: 'outcomes', outcomes }), dieWithThread);
 }

@@ -28,8 +28,8 @@ interface Task {
 export interface Threads {
   readonly regular: Piscina;
   readonly reserved: Piscina | undefined;
-  /** One more thread, for an account that finds even the reserve held by others. */
-  readonly startSpare: () => Promise<Piscina>;
+  /** One more thread, for an account that finds even the reserve held by others. None if it lacks an engine. */
+  readonly startSpare: () => Promise<Piscina | undefined>;
 }
 
 /** Scans wait here and not in Piscina, so that a deadline starts when a thread takes the scan. */
@@ -43,7 +43,7 @@ export class ThreadDispatcher {
   readonly #large: NumberedJob[] = [];
   /** By slot. */
   readonly #tasks = new Map<number, Task>();
-  #spare: Piscina | 'loading' | undefined;
+  #spare: Piscina | 'unavailable' | undefined;
   #isStuck = false;
   #checkedAt = now();
   #resumedAt = -Infinity;
@@ -109,14 +109,14 @@ export class ThreadDispatcher {
   #fillSpare(): boolean {
     const { reserved, startSpare } = this.#threads;
     const index = this.#urgent.findIndex(({ job }) => job.priority === 'account');
-    if (!reserved || index < 0 || this.#spare === 'loading') return false;
+    if (!reserved || index < 0 || this.#spare === 'unavailable') return false;
     if (this.#spare) {
       return this.#tasksOn(this.#spare).length === 0 && this.#start(this.#spare, this.#urgent.splice(index, 1));
     }
     if (this.#tasksOn(reserved).some(({ ranMs }) => ranMs < SPARE_AFTER_MS)) return false;
-    this.#spare = 'loading';
+    this.#spare = 'unavailable';
     startSpare().then((pool) => {
-      this.#spare = pool;
+      this.#spare = pool ?? 'unavailable';
     }, this.#fail);
     return false;
   }
