@@ -5,8 +5,11 @@ import { childrenOf } from '../../bench/appliance.js';
 import { askServer } from '../../src/app/control.js';
 import { HostWatch } from '../../src/engines/pool/host-watch.js';
 import { eventually } from '../support/client.js';
+import { attempt, PROBER_SOURCE } from '../support/prober.js';
 import { latch, PUPPET_SOURCE, puppetDataDir } from '../support/puppet.js';
+import { receiver } from '../support/receiver.js';
 import { serverProcess, testServer } from '../support/server.js';
+import { temporaryFolder, writeFiles } from '../support/temporary.js';
 import { chain, node, run } from '../support/workflows.js';
 
 const levelOf = ({ body }: { body: any }) => body.safetyScore.threatLevel;
@@ -38,6 +41,27 @@ describe.concurrent('a frozen process', () => {
     const answers = await Promise.all(texts.map((text) => admin.scan(text)));
     expect(answers.map(levelOf)).toEqual(texts.map(() => 'Clean'));
     expect(pool.hostsLost).toBe(2);
+  });
+
+  it('is replaced when it is the broker, as is a broker that died', async () => {
+    const { port, url } = await receiver();
+    const dataDir = temporaryFolder();
+    writeFiles(dataDir, { 'plugins/prober.mjs': PROBER_SOURCE });
+    const { admin, child } = await serverProcess({
+      dataDir,
+      engines: [],
+      settings: { grantConnect: [`127.0.0.1:${port}`] },
+    });
+    let broker: number | undefined;
+    for (const signal of ['SIGSTOP', 'SIGKILL']) {
+      expect(await attempt(admin, [['fetch', url]])).toEqual(['ok']);
+      const old = await childRunning('native/broker\0', child.pid!, broker);
+      process.kill(old, signal);
+      broker = old;
+      await childRunning('native/broker\0', child.pid!, old);
+      await eventually(() => commandOf(old) === '');
+    }
+    expect(await attempt(admin, [['fetch', url]])).toEqual(['ok']);
   });
 
   it('costs no engine its place when it was starting or reloading', async () => {

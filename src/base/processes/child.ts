@@ -1,6 +1,5 @@
 // Starts one of our modules in a confined process, and ends that process if it freezes.
 import { type ChildProcess, fork, type Serializable, type StdioOptions, spawn } from 'node:child_process';
-import type { Writable } from 'node:stream';
 import { builtPath, nativePath } from '../package.js';
 import { SECOND_MS } from '../units.js';
 import { type Confinement, type Grants, isConfined, parseGrantedAddress } from './confinement.js';
@@ -52,18 +51,18 @@ function environmentOf({ confinement, grants, env }: ChildOptions): NodeJS.Proce
   return { ...openSsl, ...env, ...Object.fromEntries(passed), ORT_DISABLE_TELEMETRY: '1' };
 }
 
-/** Returns the socket on which it takes questions. It ends when the last holder of that does. */
-function startBroker(addresses: readonly string[]): Writable | undefined {
+/** It takes questions on its standard input, and ends when the last holder of that does. */
+function startBroker(addresses: readonly string[]): ChildProcess | undefined {
   const granted = addresses.flatMap((address) => parseGrantedAddress(address) ?? []);
   if (granted.length === 0) return undefined;
   const words = granted.flatMap(({ name, port }) => [name, String(port)]);
   const broker = spawn(nativePath('broker'), words, { stdio: ['pipe', 'ignore', 'ignore'], env: {} });
   // The child's connections then fail, each with an error of its own.
   broker.on('error', () => {}).unref();
-  return broker.stdin ?? undefined;
+  return broker;
 }
 
-function start(module: string, options: ChildOptions): ChildProcess {
+function start(module: string, options: ChildOptions, broker: ChildProcess['stdin'] | undefined): ChildProcess {
   const { confinement, grants = {}, inputs = [], nodeFlags = [], serialization, hasSockets, isQuiet } = options;
   // A confined process does not get our own descriptor, which may be a terminal or the whole log.
   const output = isQuiet ? 'ignore' : isConfined(confinement) ? 'pipe' : 2;
@@ -74,7 +73,6 @@ function start(module: string, options: ChildOptions): ChildProcess {
 
   const readable = withoutSecrets([...ownPaths(), ...(grants.read ?? [])], confinement.secrets);
   const writable = withoutSecrets(grants.write ?? [], confinement.secrets);
-  const broker = startBroker(grants.connect ?? []);
   if (broker) stdio[BROKER_FD] = broker;
   const launch = [
     String(stdio.findLastIndex((entry) => entry !== 'ignore') + 1),
@@ -93,6 +91,7 @@ function start(module: string, options: ChildOptions): ChildProcess {
 export class Child {
   readonly process: ChildProcess;
   readonly ended: Promise<Ending>;
+  readonly #broker: ChildProcess | undefined;
   #end: (ending: Ending) => void = () => {};
   #ending: Ending | undefined;
   #onResult: ((result: { answer: unknown } | Ending) => void) | undefined;
@@ -101,7 +100,11 @@ export class Child {
 
   /** `module` is a path in `src`. */
   constructor(module: string, options: ChildOptions) {
-    const child = start(module, options);
+    const broker = isConfined(options.confinement) ? startBroker(options.grants?.connect ?? []) : undefined;
+    const child = start(module, options, broker?.stdin);
+    this.#broker = broker;
+    // Without its broker the child could never connect again.
+    broker?.once('exit', (_code, signal) => signal && this.abandon());
     this.process = child;
     for (const output of [child.stdout, child.stderr]) {
       output?.setEncoding('utf8').on('data', (text: string) => console.error('%s', text.replace(/\n$/, '')));
@@ -117,6 +120,7 @@ export class Child {
       this.#end = resolve;
     }).then((ending) => {
       clearInterval(checks);
+      broker?.kill('SIGKILL');
       this.#ending = ending;
       this.#onResult?.(ending);
       return ending;
@@ -125,7 +129,7 @@ export class Child {
   }
 
   get isStopped(): boolean {
-    return stateOf(this.process.pid).activity === 'stopped';
+    return this.#state().activity === 'stopped';
   }
 
   send(message: Serializable): void {
@@ -160,8 +164,14 @@ export class Child {
     }
   }
 
+  /** A stopped broker holds up whichever thread connects. */
+  #state(): ProcessState {
+    const broker = this.#broker && stateOf(this.#broker.pid);
+    return broker?.activity === 'stopped' ? broker : stateOf(this.process.pid);
+  }
+
   #check(onCheck: ChildOptions['onCheck']): void {
-    const { activity, cpuTime } = stateOf(this.process.pid);
+    const { activity, cpuTime } = this.#state();
     // A limiter of CPU use stops a process most of the time, and yet lets it work.
     this.#stoppedMs = activity === 'stopped' && cpuTime === this.#cpuTime ? this.#stoppedMs + CHECK_INTERVAL_MS : 0;
     this.#cpuTime = cpuTime;
