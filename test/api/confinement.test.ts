@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { loadSettings } from '../../src/app/settings.js';
 import { PACKAGE_ROOT } from '../../src/base/package.js';
+import { withMissingGrant } from '../../src/base/processes/confinement.js';
 import { ownPaths, SYSTEM_PATHS } from '../../src/base/processes/readable-paths.js';
 import { ATTEMPTS_SOURCE, attempt, type Order, outcomesIn, PROBER_SOURCE } from '../support/prober.js';
 import { enginesOtherThan, runCommand, serverProcess, testServer } from '../support/server.js';
@@ -97,6 +98,15 @@ describe('with no setting changed, an engine', () => {
     );
     expect((await admin.get('/api/engines')).body.confinement).toEqual({ state: 'full' });
   });
+});
+
+it.each([
+  ['unable to open database file', true],
+  ['A system error occurred: uv_os_get_passwd returned EACCES (permission denied)', true],
+  ['Command failed: cat: /srv/list: Permission denied', true],
+  ['Unexpected end of JSON input', false],
+])('names the grants for an error without a code: %s', (message, isNamed) => {
+  expect(withMissingGrant('failed', new Error(message)).includes('grantRead')).toBe(isNamed);
 });
 
 it('grants a path, an address or a variable, and nothing beside it', async () => {

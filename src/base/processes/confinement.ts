@@ -75,6 +75,8 @@ export function confinementStatus(confinement: Confinement): ConfinementStatus {
 }
 
 const NETWORK_CALLS = ['connect', 'getaddrinfo'];
+/** Native libraries, other programs and errors that were wrapped keep only the words. The last are SQLite's. */
+const REFUSAL = /EACCES|permission denied|unable to open database file/i;
 
 function missingGrant(error: unknown, depth = 0): string | undefined {
   if (!(error instanceof Error) || depth > 3) return undefined;
@@ -82,7 +84,11 @@ function missingGrant(error: unknown, depth = 0): string | undefined {
   if (NETWORK_CALLS.includes(syscall) && (code === 'EACCES' || (syscall === 'getaddrinfo' && code === 'EAI_AGAIN'))) {
     return 'engines are confined, and connect only to the addresses in the setting grantConnect';
   }
-  if (code !== 'EACCES') return missingGrant(cause ?? errors?.[0], depth + 1);
+  if (code !== 'EACCES') {
+    const anyGrant =
+      'engines are confined, and reach only what the settings grantRead, grantWrite and grantConnect list';
+    return missingGrant(cause ?? errors?.[0], depth + 1) ?? (REFUSAL.test(error.message) ? anyGrant : undefined);
+  }
   if (['listen', 'bind', 'send'].includes(syscall)) return 'engines are confined, and can neither listen nor use UDP';
   return 'engines are confined, and reach only the paths in the settings grantRead and grantWrite';
 }
