@@ -34,7 +34,10 @@ function EngineRows({ engines }: { engines: readonly Engine[] }): ReactNode {
 
 /** The oldest come first, since they are the ones to refresh. */
 function ContentRows({ sets }: { sets: readonly ContentSet[] }): ReactNode {
-  const oldest = sets.toSorted((a, b) => a.importedAt.localeCompare(b.importedAt)).slice(0, SHOWN_ITEMS);
+  const oldest = sets
+    .map((set) => ({ ...set, updatedAt: set.unchangedSince ?? set.importedAt }))
+    .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt))
+    .slice(0, SHOWN_ITEMS);
   return (
     <ul className="list">
       {sets.length === 0 && (
@@ -43,14 +46,14 @@ function ContentRows({ sets }: { sets: readonly ContentSet[] }): ReactNode {
           <Badge tone="warn">Starter rules</Badge>
         </li>
       )}
-      {oldest.map(({ id, name, kind, entries, importedAt }) => (
+      {oldest.map(({ id, name, kind, entries, updatedAt }) => (
         <li key={id}>
           <div className="grow">
             <Untrusted text={name} />
             <p className="hint">{`${kind} · ${formatCount(entries)} ${entries === 1 ? 'entry' : 'entries'}`}</p>
           </div>
-          <Badge tone={Date.now() - Date.parse(importedAt) > STALE_AFTER_MS ? 'warn' : 'neutral'}>
-            <Time value={importedAt} />
+          <Badge tone={Date.now() - Date.parse(updatedAt) > STALE_AFTER_MS ? 'warn' : 'neutral'}>
+            <Time value={updatedAt} />
           </Badge>
         </li>
       ))}
