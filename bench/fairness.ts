@@ -71,16 +71,14 @@ async function measureMemory({ a }: Site): Promise<void> {
   console.log(`${PAYLOADS} payloads of ${PAYLOAD_MB} MB take the server from ${from} MB to a peak of ${to} MB,`);
   console.log(`which is ${ratio} times their size, and to ${settled} MB while they wait.`);
 
-  const stopMore = await flood({ port: a.port, request, connections: 5, repeats: false });
-  await sleep(WARM_UP_MS);
-  // Only the head is sent, so an answer shows that the body was not waited for.
-  const connection = new Connection(a.port);
+  // Only heads are sent, so an answer shows that the body was not waited for. The first few fill what room is left.
+  const connections = Array.from({ length: PAYLOADS + 2 }, () => new Connection(a.port));
   const startedAt = performance.now();
   const head = request.subarray(0, request.indexOf('\r\n\r\n') + 4);
-  const { status } = await connection.send(head);
+  const { status } = await Promise.any(connections.map((connection) => connection.send(head)));
   console.log(`One more is answered ${status} in ${(performance.now() - startedAt).toFixed(1)} ms, before its body.\n`);
-  connection.close();
-  await Promise.all([stop(), stopMore()]);
+  for (const connection of connections) connection.close();
+  await stop();
 }
 
 export async function run(): Promise<void> {

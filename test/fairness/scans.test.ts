@@ -62,6 +62,20 @@ it("scans another account's and another key's payload while long scans hold ever
   expect(new Set((await Promise.all(backlog)).map(levelOf))).toEqual(new Set(['Clean']));
 });
 
+it("keeps the reserve from an account's slow small scans once another account has needed it", async () => {
+  const { a, b, held, loadIs } = await site({ threads: 1, reservedThreads: 1 });
+  const backlog = [a.scan(`${held.text}1`)];
+  await held.entered();
+  expect(levelOf(await b.scan('ordinary'))).toBe('Clean');
+  backlog.push(a.scan(`${held.text}2`));
+  await loadIs(2);
+  await setTimeout(500);
+  expect(levelOf(await b.scan('more'))).toBe('Clean');
+  expect(held.entries()).toBe(1);
+  held.open();
+  await Promise.all(backlog);
+});
+
 it('starts a spare thread for an account that finds the reserve held too, also for a deferred scan', async () => {
   const { a, b, held } = await site({ threads: 1, reservedThreads: 1 });
   const backlog = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => a.scan(held.text + n, { query: 'defer=true' })));

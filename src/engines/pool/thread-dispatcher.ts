@@ -18,6 +18,8 @@ const PAUSE_MS = 1000;
 const LONG_SCAN_MS = 100;
 /** The spare thread costs time and memory to load, so it starts only once the reserve has been held this long. */
 const SPARE_AFTER_MS = 500;
+/** An account that needed the reserve is likely to need it again. */
+const KEEP_RESERVE_MS = 60_000;
 
 interface Task {
   readonly scans: readonly NumberedJob[];
@@ -47,6 +49,7 @@ export class ThreadDispatcher {
   #isStuck = false;
   #checkedAt = now();
   #resumedAt = -Infinity;
+  #reserveKeptUntil = -Infinity;
 
   constructor(
     threads: Threads,
@@ -63,6 +66,7 @@ export class ThreadDispatcher {
 
   add(scans: readonly NumberedJob[]): void {
     for (const scan of scans) {
+      if (scan.job.priority === 'account') this.#reserveKeptUntil = now() + KEEP_RESERVE_MS;
       (scan.job.priority ? this.#urgent : isLarge(scan.job) ? this.#large : this.#small).push(scan);
     }
     this.#dispatch();
@@ -101,7 +105,10 @@ export class ThreadDispatcher {
   #fillReserve(): boolean {
     const { regular, reserved } = this.#threads;
     if (!reserved || this.#tasksOn(reserved).length >= this.#data.setup.reservedThreads) return false;
-    const areAllLong = this.#tasksOn(regular).every(({ isLarge, ranMs }) => isLarge || ranMs > LONG_SCAN_MS);
+    const tasks = this.#tasksOn(regular);
+    // Where only slow small scans hold the threads, the next is likely to be as slow, and would hold the reserve too.
+    const isKept = now() < this.#reserveKeptUntil && !tasks.some(({ isLarge }) => isLarge);
+    const areAllLong = !isKept && tasks.every(({ isLarge, ranMs }) => isLarge || ranMs > LONG_SCAN_MS);
     const scan = this.#urgent.shift() ?? (areAllLong ? this.#small.shift() : undefined);
     return scan !== undefined && this.#start(reserved, [scan]);
   }
