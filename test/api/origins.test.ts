@@ -32,7 +32,7 @@ it.each(['clamd', 'transfer', 'workflow', 'litellm', 'other'])(
       await client.scan('a', { fields: { origin } }),
     ];
     for (const { status, body } of answers) {
-      expect([status, body.message]).toEqual([400, expect.stringMatching(/^origin: .*"api"\|"mcp"\|"hook"/)]);
+      expect([status, body.message]).toEqual([400, 'origin: must be one of api, mcp, hook']);
     }
     expect((await client.get('/api/account/history')).body.total).toBe(0);
   },

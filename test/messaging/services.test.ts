@@ -79,7 +79,7 @@ describe('for workflows', () => {
     const events: any[] = [];
     server.appliance.outbox.subscribe({
       name: `test ${accountId}`,
-      wants: (_topic, id) => id === accountId,
+      wants: (topic, id) => id === accountId && topic !== 'entity.online',
       handle: ({ topic, payload }) => {
         events.push({ topic, ...JSON.parse(payload) });
         return 'done';

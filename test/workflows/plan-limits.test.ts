@@ -74,7 +74,7 @@ it('allows as many workflows and connectors as the plan says', async () => {
   const account = await admin.newAccount('free');
   const answers = await Promise.all(times(6, () => account.post('/api/workflows', SIMPLE)));
   expect(answers.filter(({ status }) => status === 201)).toHaveLength(5);
-  expectSpent(await account.post('/api/workflows/import', SIMPLE), {
+  expectSpent(await account.post('/api/workflows/import', { ...SIMPLE, name: 'New' }), {
     error: 'Workflow limit reached',
     current: 5,
     limit: 5,
