@@ -96,7 +96,8 @@ client.disconnect()
 `;
 
 it("serves ThingsBoard's Python SDK", async () => {
-  const python = pythonProgram('tb-mqtt-client', 'python', ['tb-mqtt-client==1.13.14']);
+  // The SDK would install mmh3 on its first import, and print that among the device's lines.
+  const python = pythonProgram('tb-mqtt-client', 'python', ['tb-mqtt-client==1.13.14', 'mmh3==5.3.2']);
   const { admin, a } = await newFleet(server.admin);
   const path = `/api/entities/${a.entity.id}`;
   await admin.patch(`${path}/status-table`, { target: 20 });
