@@ -28,7 +28,7 @@ export interface DropFolderContents {
   /** The names in `in`. */
   readonly waiting: readonly string[];
   readonly delivered: readonly Pick<Content, 'name' | 'sha256'>[];
-  /** The paths in all reports. */
+  /** The paths that the reports give as delivered or held. */
   readonly reported: readonly string[];
 }
 

@@ -25,7 +25,9 @@ export function contentsOf(dropFolder: string): DropFolderContents {
     delivered: namesIn('out').map((name) => ({ name, sha256: sha256Of(read('out', name)) })),
     reported: namesIn('reports')
       .filter((name) => name.endsWith('.json'))
-      .flatMap((name) => JSON.parse(String(read('reports', name))).files as { path: string }[])
+      .flatMap((name) => JSON.parse(String(read('reports', name))).files as { path: string; outcome: string }[])
+      // A file that a full disk held up is reported as left, and again once it has moved.
+      .filter(({ outcome }) => outcome !== 'left')
       .map(({ path }) => path),
   };
 }

@@ -62,8 +62,12 @@ const COLUMNS: Column<Alert>[] = [
     sort: 'message',
     cell: ({ type, message, details, details: { scanId } }) => (
       <>
-        <Untrusted text={message} />{' '}
-        {typeof scanId === 'string' && <Link href={`/history/${encodeURIComponent(scanId)}`}>Open the scan</Link>}
+        <Untrusted text={message} />
+        {typeof scanId === 'string' && (
+          <p>
+            <Link href={`/history/${encodeURIComponent(scanId)}`}>Open the scan</Link>
+          </p>
+        )}
         {type === 'workflow' && <WorkflowDetails details={details} />}
       </>
     ),
