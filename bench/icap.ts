@@ -6,7 +6,7 @@ import { startCIcap } from './icap/c-icap.js';
 import { IcapClient, requestOf } from './icap/client.js';
 import { startClamd } from './scan/clamd.js';
 import type { Contender } from './scan/contenders.js';
-import { race } from './scan/race.js';
+import { race, type Start } from './scan/race.js';
 import { type Setting, secondsSince, THREADS, withSetting } from './scan/setting.js';
 
 /** The most that both servers offer. */
@@ -35,25 +35,29 @@ function downloader(port: number, atEnd: Setting['atEnd']): Contender['prepare']
 }
 
 export const run = (): Promise<void> =>
-  withSetting(async ({ folder, signatures, samples, positive, serve, atEnd }) => {
-    let start = performance.now();
-    const port = await freePort();
-    const { pid } = await serve('--icap-port', String(port));
-    const ours = { name: 'Sallyport', pid, readySeconds: secondsSince(start), prepare: downloader(port, atEnd) };
-
-    // c-icap's other module, which links libclamav, can neither take another folder of signatures nor turn its cache off.
-    start = performance.now();
-    const socket = join(folder, 'clamd.sock');
-    const clamd = await startClamd(folder, signatures, THREADS, { LocalSocket: socket });
-    atEnd(clamd.stop);
-    const cIcap = await startCIcap(folder, [`ClamdSocket ${socket}`]);
-    atEnd(cIcap.stop);
-    const peer = {
-      name: `c-icap with ${clamd.version}`,
-      pid: cIcap.pid,
-      helperPid: clamd.pid,
-      readySeconds: secondsSince(start),
+  withSetting(async ({ signatures, samples, positive, serve }) => {
+    const ours: Start = async (_folder, atEnd) => {
+      const start = performance.now();
+      const port = await freePort();
+      const { pid, stop } = await serve('--icap-port', String(port));
+      atEnd(stop);
+      return { name: 'Sallyport', pid, readySeconds: secondsSince(start), prepare: downloader(port, atEnd) };
     };
-
-    await race([ours, { ...peer, prepare: downloader(cIcap.port, atEnd) }], samples, positive);
+    // c-icap's other module, which links libclamav, can neither take another folder of signatures nor turn its cache off.
+    const peer: Start = async (folder, atEnd) => {
+      const start = performance.now();
+      const socket = join(folder, 'clamd.sock');
+      const clamd = await startClamd(folder, signatures, THREADS, { LocalSocket: socket });
+      atEnd(clamd.stop);
+      const cIcap = await startCIcap(folder, [`ClamdSocket ${socket}`]);
+      atEnd(cIcap.stop);
+      return {
+        name: `c-icap with ${clamd.version}`,
+        pid: cIcap.pid,
+        helperPid: clamd.pid,
+        readySeconds: secondsSince(start),
+        prepare: downloader(cIcap.port, atEnd),
+      };
+    };
+    await race(ours, peer, samples, positive);
   });

@@ -12,7 +12,7 @@ import { medianBy, secondsSince, THREADS, withSetting } from './scan/setting.js'
 
 const ROUNDS = 5;
 /** The list is scanned this many times over in a run, which then lasts some seconds. */
-const REPEATS = 10;
+const REPEATS = 3;
 const BARE_ENGINES = ['signatures', 'clamav'];
 
 interface Pass {

@@ -3,7 +3,7 @@ import { printTable } from '../eval/payloads/table.js';
 import { MB } from '../src/base/units.js';
 import { openInProcessScanner } from '../src/scans/in-process-scanner.js';
 import { clamdContender, uploader } from './scan/contenders.js';
-import { race } from './scan/race.js';
+import { race, type Start } from './scan/race.js';
 import { type Sample, secondsSince, withSetting } from './scan/setting.js';
 
 async function printEngineShares(samples: readonly Sample[], imports: readonly string[]): Promise<void> {
@@ -26,13 +26,14 @@ async function printEngineShares(samples: readonly Sample[], imports: readonly s
 }
 
 export const run = (): Promise<void> =>
-  withSetting(async ({ folder, signatures, imports, samples, positive, serve, atEnd }) => {
-    const start = performance.now();
-    const server = await serve();
-    const readySeconds = secondsSince(start);
-    const ours = { name: 'Sallyport', pid: server.pid, readySeconds, prepare: uploader(server, atEnd) };
-    const peer = await clamdContender(folder, signatures, atEnd);
-
-    await race([ours, peer], samples, positive);
+  withSetting(async ({ signatures, imports, samples, positive, serve }) => {
+    const ours: Start = async (_folder, atEnd) => {
+      const start = performance.now();
+      const server = await serve();
+      atEnd(server.stop);
+      const readySeconds = secondsSince(start);
+      return { name: 'Sallyport', pid: server.pid, readySeconds, prepare: uploader(server, atEnd) };
+    };
+    await race(ours, (folder, atEnd) => clamdContender(folder, signatures, atEnd), samples, positive);
     await printEngineShares(samples, imports);
   });

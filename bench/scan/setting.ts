@@ -1,6 +1,6 @@
 // What the scanning suites share: the files, the signatures, and a data directory that holds them.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { type BenchServer, runCommand, startAppliance } from '../appliance.js';
@@ -8,7 +8,7 @@ import { rawPost } from '../connection.js';
 import { testDataPath } from '../test-data.js';
 import { ordinaryFiles } from './corpus.js';
 
-const FILES = 1000;
+const FILES = 3000;
 const BOUNDARY = 'bench-2f9c1e7a44d04b0c';
 
 export const THREADS = availableParallelism();
@@ -28,7 +28,7 @@ export interface Setting {
   readonly samples: readonly Sample[];
   /** A file that matches one of the rules. */
   readonly positive: Sample;
-  /** A server with every default engine and no cache. It is stopped at the end. */
+  /** A new server on a copy of `dataDir`, with every default engine and no cache. It is stopped at the end. */
   serve(...flags: readonly string[]): Promise<BenchServer>;
   atEnd(close: () => unknown): void;
 }
@@ -48,11 +48,13 @@ export function uploadOf({ key }: BenchServer, { name, bytes }: Sample, query = 
 export const readSample = (path: string): Sample => ({ name: basename(path), bytes: readFileSync(path) });
 
 /** Gives `work` a temporary folder, and afterwards closes all that it has handed to `atEnd`. */
-export async function withFolder(work: (folder: string, atEnd: Setting['atEnd']) => Promise<void>): Promise<void> {
+export async function withFolder<Result>(
+  work: (folder: string, atEnd: Setting['atEnd']) => Promise<Result>,
+): Promise<Result> {
   const folder = mkdtempSync(join(tmpdir(), 'sallyport-bench-'));
   const closers: (() => unknown)[] = [() => rmSync(folder, { recursive: true })];
   try {
-    await work(folder, (close) => closers.push(close));
+    return await work(folder, (close) => closers.push(close));
   } finally {
     for (const close of closers.reverse()) await close();
   }
@@ -67,7 +69,9 @@ export const withSetting = (measure: (setting: Setting) => Promise<void>): Promi
     const dataDir = join(folder, 'data');
     runCommand('import', '--data-dir', dataDir, ...imports);
     const serve = async (...flags: readonly string[]): Promise<BenchServer> => {
-      const server = await startAppliance(dataDir, '--threads', String(THREADS), '--cache-mb', '0', ...flags);
+      const copy = mkdtempSync(`${dataDir}-`);
+      cpSync(dataDir, copy, { recursive: true, verbatimSymlinks: true });
+      const server = await startAppliance(copy, '--threads', String(THREADS), '--cache-mb', '0', ...flags);
       atEnd(server.stop);
       return server;
     };
