@@ -7,6 +7,7 @@ import { buildWeb } from './build-web.js';
 import { buildNative } from './native.js';
 import { filesUnder, ROOT } from './project.js';
 import { vendorNativePackages } from './vendor.js';
+import { buildWasm } from './wasm.js';
 
 process.chdir(ROOT);
 
@@ -29,6 +30,7 @@ for (const file of filesUnder('plugins')) {
 if (existsSync('dist/src/cli/main.js')) chmodSync('dist/src/cli/main.js', 0o755);
 
 buildNative();
+await buildWasm();
 vendorNativePackages();
 await buildWeb([...filesUnder('web'), 'src/base/text-order.ts']);
 await buildCommand();
