@@ -8,7 +8,7 @@ export async function buildWasm() {
   const wabt = await loadWabt();
   mkdirSync(join(ROOT, 'dist/native'), { recursive: true });
   for (const name of readdirSync(join(ROOT, 'native')).filter((file) => file.endsWith('.wat'))) {
-    const module = wabt.parseWat(name, readFileSync(join(ROOT, 'native', name)));
+    const module = wabt.parseWat(name, readFileSync(join(ROOT, 'native', name), 'utf8'));
     module.validate();
     const { buffer } = module.toBinary({ write_debug_names: true });
     writeFileSync(join(ROOT, 'dist/native', name.replace(/wat$/, 'wasm')), buffer);

@@ -31,15 +31,13 @@ const CUES = `
   .split(/\s+/)
   .map((cue) => ({ word: cue.replace(/^\^/, '').replaceAll('␣', ' '), standsAlone: cue.startsWith('^') }));
 
-let matcher: LiteralMatcher | undefined;
+const matcher = new LiteralMatcher(CUES.map(({ word }) => word));
 
 export function passagesAroundCues(code: string): string {
-  matcher ??= new LiteralMatcher(CUES.map(({ word }) => word));
   const pieces: string[] = [];
   let from = 0;
   let until = 0;
-  // One byte a character keeps the offsets.
-  matcher.scan(Buffer.from(code, 'latin1'), (index, end) => {
+  matcher.scan(code, (index, end) => {
     const cue = CUES[index];
     if (cue?.standsAlone && /[\w.]/.test(code[end - cue.word.length - 1] ?? '')) return;
     if (end - RADIUS_CHARACTERS > until) {

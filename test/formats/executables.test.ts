@@ -124,6 +124,38 @@ describe('bytes and strings', () => {
     );
   });
 
+  it('extracts the strings that cross from one window into the next', () => {
+    const padding = fc.tuple(fc.integer({ min: 32_740, max: 32_775 }), fc.constantFrom('\0', 'x'));
+    fc.assert(
+      fc.property(padding, mixed, ([length, filler], rest) => {
+        const bytes = Buffer.concat([Buffer.alloc(length, filler), rest]);
+        const expected = lines(bytes.toString('latin1').match(/[ -\x7f]{5,}/g));
+        expect(extractStrings(createContent(bytes)).toString()).toBe(expected);
+      }),
+      { numRuns: 400 },
+    );
+  });
+
+  it('finds literals in order across windows and batches, in bytes and in a string, and stops when told', () => {
+    const literals = ['ab', 'bab', 'b-a'.repeat(9), '@['];
+    const text = `${'aB-Ab'.repeat(9000)}${'B-a'.repeat(9000)}\`{€ab`;
+    const expected = Array.from({ length: text.length + 1 }, (_, end) =>
+      literals.flatMap((literal, index) =>
+        text.slice(Math.max(0, end - literal.length), end).toLowerCase() === literal ? [end * 4 + index] : [],
+      ),
+    ).flat();
+    const matcher = new LiteralMatcher(literals);
+    for (const input of [text, Buffer.from(text, 'latin1')]) {
+      const found: number[] = [];
+      expect(matcher.scan(input, (literal, end) => found.push(end * 4 + literal))).toBe(false);
+      expect(found.map((hit) => hit >> 2)).toEqual(expected.map((hit) => hit >> 2));
+      expect(found.sort((a, b) => a - b)).toEqual(expected);
+    }
+    let calls = 0;
+    expect(matcher.scan(text, () => ++calls === 3)).toBe(true);
+    expect(calls).toBe(3);
+  });
+
   it('measures the entropy of any range', () => {
     const bytes = buildPe({ overlay: 'random' });
     const statistics = measureBytes(createContent(bytes));
@@ -140,7 +172,7 @@ describe('bytes and strings', () => {
     const word = (minLength: number, maxLength: number) =>
       fc.string({ unit: fc.constantFrom(...'abAB-'), minLength, maxLength });
     fc.assert(
-      fc.property(fc.array(word(1, 4)), word(0, 40), (literals, text) => {
+      fc.property(fc.array(word(2, 10), { maxLength: 30 }), word(0, 200), (literals, text) => {
         const found = new Set();
         new LiteralMatcher(literals).scan(Buffer.from(text), (literal, end) => found.add(`${literal}@${end}`));
         const expected = literals.flatMap((literal, index) =>

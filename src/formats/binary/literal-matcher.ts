@@ -1,69 +1,119 @@
-/** Finds many ASCII literals at once, whatever their case, in one pass (an Aho-Corasick automaton). */
+// The method and the layout of the tables are in native/literals.wat.
+import { instantiate, type WasmMemory } from './wasm.js';
+
+interface Kernel {
+  readonly memory: WasmMemory;
+  readonly hitsEnd: { readonly value: number };
+  scan(window: number, from: number, to: number, hits: number, enough: number): number;
+}
+
+const PAGE_BYTES = 65536;
+const PAIRS = 1024;
+const BUCKETS = 8;
+const MASK_BYTES = 8;
+const CHAINS = 0x4010;
+const WINDOW = CHAINS + 4 * PAIRS;
+const WINDOW_BYTES = 32 * 1024;
+const RECORD_HEADER_BYTES = 12;
+const HIT_BYTES = 8;
+/** The kernel hands over its hits once it has this many. */
+const BATCH_HITS = 512;
+
+const FIRST_HALVES = Array.from({ length: 32 }, (_, first) => first << 5);
+
+/** The pairs that may end at a literal's character. Anything may precede its first. */
+function pairsAt(literal: string, at: number): number[] {
+  const second = literal.charCodeAt(at) & 31;
+  if (at > 0) return [((literal.charCodeAt(at - 1) & 31) << 5) | second];
+  return FIRST_HALVES.map((first) => first | second);
+}
+
+function writeMasks(memory: Buffer, literals: readonly string[]): void {
+  // A bucket's shortest literal says how many pairs it tests, so those of like length go together.
+  const sorted = literals.toSorted((a, b) => a.length - b.length);
+  const bucketOf = (rank: number): number => 1 << Math.floor((rank * BUCKETS) / sorted.length);
+  const tested = Buffer.alloc(2 * MASK_BYTES).fill(0xff, MASK_BYTES);
+  sorted.forEach(({ length }, rank) => {
+    for (let back = length; back < MASK_BYTES; back++) (tested[MASK_BYTES + back] as number) &= ~bucketOf(rank);
+  });
+  memory.fill(tested, 0, PAIRS * tested.length);
+  sorted.forEach((literal, rank) => {
+    const others = ~bucketOf(rank);
+    for (let back = 0; back < Math.min(literal.length, MASK_BYTES); back++) {
+      for (const pair of pairsAt(literal, literal.length - 1 - back))
+        (memory[pair * tested.length + MASK_BYTES + back] as number) &= others;
+    }
+  });
+}
+
+const recordBytes = (literal: string): number => RECORD_HEADER_BYTES + ((literal.length + 3) & ~3);
+
+/** Returns where the records end. */
+function writeRecords(memory: Buffer, literals: readonly string[], start: number): number {
+  const words = new Int32Array(memory.buffer);
+  let record = start;
+  literals.forEach((literal, index) => {
+    const chain = CHAINS / 4 + (pairsAt(literal, literal.length - 1)[0] as number);
+    words.set([words[chain] as number, index, literal.length], record / 4);
+    words[chain] = record;
+    memory.write(literal.toLowerCase(), record + RECORD_HEADER_BYTES, 'latin1');
+    record += recordBytes(literal);
+  });
+  return record;
+}
+
+interface Tables {
+  readonly kernel: Kernel;
+  readonly memory: Buffer;
+  readonly words: Int32Array;
+  readonly hits: number;
+  /** How much of one window is repeated in the next. */
+  readonly overlap: number;
+}
+
+function buildTables(literals: readonly string[]): Tables {
+  const overlap = Math.max(0, ...literals.map(({ length }) => length - 1));
+  const records = (WINDOW + overlap + WINDOW_BYTES + 3) & ~3;
+  // The kernel pauses only between blocks, in each place of which every literal may end.
+  const hitsBytes = (BATCH_HITS + MASK_BYTES * literals.length) * HIT_BYTES;
+  const size = literals.reduce((sum, literal) => sum + recordBytes(literal), records + hitsBytes);
+  const kernel = instantiate<Kernel>('literals');
+  kernel.memory.grow(Math.floor(size / PAGE_BYTES));
+  const memory = Buffer.from(kernel.memory.buffer);
+  writeMasks(memory, literals);
+  const hits = writeRecords(memory, literals, records);
+  return { kernel, memory, words: new Int32Array(memory.buffer), hits, overlap };
+}
+
+/** Finds many ASCII literals of two characters or more at once, whatever their case, in one pass. */
 export class LiteralMatcher {
-  /** Bytes that occur in no literal share column 0. */
-  readonly #columnOfByte = new Uint8Array(256);
-  readonly #columns: number;
-  /** A row for each state. A cell is where the next state's row starts, complemented if a literal ends there. */
-  readonly #table: Int32Array;
-  /** For each state, the literals that end in it. */
-  readonly #endings: number[][] = [[]];
+  readonly #literals: readonly string[];
+  #tables: Tables | undefined;
 
   constructor(literals: readonly string[]) {
-    const lowered = literals.map((literal) => literal.toLowerCase());
-    const alphabet = [...new Set(lowered.join(''))];
-    alphabet.forEach((character, index) => {
-      this.#columnOfByte[character.charCodeAt(0)] = index + 1;
-      this.#columnOfByte[character.toUpperCase().charCodeAt(0)] = index + 1;
-    });
-    this.#columns = alphabet.length + 1;
-    const next = this.#buildTrie(lowered);
-    this.#fillFallbacks(next);
-    this.#table = next.map((state) =>
-      this.#endings[state]?.length ? ~(state * this.#columns) : state * this.#columns,
-    );
+    if (literals.some(({ length }) => length < 2)) throw new RangeError('A literal needs two characters or more.');
+    this.#literals = literals;
   }
 
-  /** Calls `found` with the literal's index and the offset just past it, in order of that offset. */
-  scan(bytes: Uint8Array, found: (literal: number, end: number) => void): void {
-    const table = this.#table;
-    const columnOfByte = this.#columnOfByte;
-    let row = 0;
-    for (let at = 0; at < bytes.length; at++) {
-      row = table[row + (columnOfByte[bytes[at] as number] as number)] as number;
-      if (row >= 0) continue;
-      row = ~row;
-      for (const literal of this.#endings[row / this.#columns] as number[]) found(literal, at + 1);
-    }
-  }
-
-  #buildTrie(literals: readonly string[]): Int32Array {
-    const next = new Int32Array((literals.join('').length + 1) * this.#columns);
-    literals.forEach((literal, index) => {
-      let state = 0;
-      for (const character of literal) {
-        const cell = state * this.#columns + (this.#columnOfByte[character.charCodeAt(0)] as number);
-        if (next[cell] === 0) next[cell] = this.#endings.push([]) - 1;
-        state = next[cell] as number;
-      }
-      this.#endings[state]?.push(index);
-    });
-    return next.subarray(0, this.#endings.length * this.#columns);
-  }
-
-  /** Where the trie has no edge, goes where the longest suffix that is in the trie would go. */
-  #fillFallbacks(next: Int32Array): void {
-    const queue = [{ state: 0, suffix: 0 }];
-    for (const { state, suffix } of queue) {
-      for (let column = 0; column < this.#columns; column++) {
-        const child = next[state * this.#columns + column] as number;
-        const fallback = state === 0 ? 0 : (next[suffix * this.#columns + column] as number);
-        if (child === 0) {
-          next[state * this.#columns + column] = fallback;
-        } else {
-          this.#endings[child]?.push(...(this.#endings[fallback] as number[]));
-          queue.push({ state: child, suffix: fallback });
+  /**
+   * Calls `found` with the literal's index and the offset just past it, in order of that offset, until it returns true;
+   * and says whether it did. `found` must not use this matcher. Of a string, each character's low byte is read.
+   */
+  scan(input: Uint8Array | string, found: (literal: number, end: number) => unknown): boolean {
+    this.#tables ??= buildTables(this.#literals);
+    const { kernel, memory, words, hits, overlap } = this.#tables;
+    for (let next = 0; next < input.length; next += WINDOW_BYTES) {
+      const start = Math.max(0, next - overlap);
+      const end = Math.min(input.length, next + WINDOW_BYTES);
+      if (typeof input === 'string') memory.write(input.slice(start, end), WINDOW, 'latin1');
+      else memory.set(end - start === input.length ? input : input.subarray(start, end), WINDOW);
+      for (let at = next - start; at < end - start; ) {
+        at = kernel.scan(WINDOW, at, end - start, hits, hits + BATCH_HITS * HIT_BYTES);
+        for (let hit = hits >> 2, last = kernel.hitsEnd.value >> 2; hit < last; hit += 2) {
+          if (found(words[hit] as number, start + (words[hit + 1] as number)) === true) return true;
         }
       }
     }
+    return false;
   }
 }

@@ -1,35 +1,40 @@
 import type { Content } from '../content.js';
+import { instantiate, type WasmMemory } from './wasm.js';
 
 const MIN_STRING_CHARACTERS = 5;
 const LINE_FEED = 0x0a;
 
 const isPrintable = (byte: number): boolean => byte >= 0x20 && byte <= 0x7f;
 
-/** In a printable byte, bit 7 is clear and bit 6 or 5 is set. */
-const areFourPrintable = (word: number): boolean =>
-  (((word | (word << 1)) & 0x40404040) | (word & 0x80808080)) === 0x40404040;
+interface Kernel {
+  readonly memory: WasmMemory;
+  extract(end: number, output: number): number;
+}
+
+const WINDOW_BYTES = 32 * 1024;
+const OUTPUT = 64 * 1024;
+/** A window repeats the end of the last, where a string may have begun. */
+const OVERLAP_BYTES = MIN_STRING_CHARACTERS - 1;
+
+let kernel: Kernel | undefined;
 
 /** The runs of five or more bytes from 0x20 to 0x7f, each followed by a line feed. */
 export function extractStrings({ bytes }: Content): Buffer {
-  const { length } = bytes;
-  const view = new DataView(bytes.buffer, bytes.byteOffset, length);
+  kernel ??= instantiate<Kernel>('strings');
+  const memory = new Uint8Array(kernel.memory.buffer);
   // Pages that are never written cost no memory.
-  const output = Buffer.allocUnsafe(length + 1);
-  const outputView = new DataView(output.buffer, output.byteOffset, output.length);
+  const output = Buffer.allocUnsafe(bytes.length + 1);
   let kept = 0;
-  // Every string holds four printable bytes at an even offset, which is rare in code and quick to test.
-  for (let at = 0; at + 4 <= length; at += 2) {
-    if (!areFourPrintable(view.getInt32(at, true))) continue;
-    let end = kept;
-    if (at > 0 && isPrintable(bytes[at - 1] as number)) output[end++] = bytes[at - 1] as number;
-    for (; at + 4 <= length && areFourPrintable(view.getInt32(at, true)); at += 4, end += 4) {
-      outputView.setInt32(end, view.getInt32(at, true), true);
-    }
-    while (at < length && isPrintable(bytes[at] as number)) output[end++] = bytes[at++] as number;
-    at &= ~1;
-    if (end - kept < MIN_STRING_CHARACTERS) continue;
-    output[end] = LINE_FEED;
-    kept = end + 1;
+  for (let start = 0; start + OVERLAP_BYTES < bytes.length; start += WINDOW_BYTES) {
+    const window = bytes.subarray(start, start + WINDOW_BYTES + OVERLAP_BYTES);
+    memory.set(window);
+    memory[window.length] = 0;
+    const goesOn = start > 0 && bytes.subarray(start - 1, start + MIN_STRING_CHARACTERS).every(isPrintable);
+    // Takes back the line feed, and what this window repeats.
+    if (goesOn) kept -= OVERLAP_BYTES + 1;
+    const strings = memory.subarray(OUTPUT, kernel.extract(window.length, OUTPUT));
+    output.set(strings, kept);
+    kept += strings.length;
   }
   return output.subarray(0, kept);
 }
