@@ -94,8 +94,8 @@ export async function furnish(
       scan: ['scan', { content: 'The report of job {{ run.id }} is ready.', name: '{{ run.id }}' }],
       notify: ['flow.call', { workflowId: notify.id, input: { runId: '{{ run.id }}' } }],
       after: call('after'),
-      // A filter takes the expression to a child process.
-      result: ['transform', { expression: '[input.data.token][$ != ""]' }],
+      // A pattern takes the expression to a child process.
+      result: ['transform', { expression: '[input.data.token][$contains(/./)]' }],
     }),
     exposed: true,
     tags: [JOB_TAG],

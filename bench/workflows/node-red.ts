@@ -1,4 +1,4 @@
-// Node-RED as the peer: installed into .cache on first use, and started on loopback with one flow.
+// Node-RED as the peer: installed into .cache on first use, and started on loopback with a flow for each expression.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { PACKAGE_ROOT } from '../../src/base/package.js';
 
 export const NODE_RED_VERSION = '4.1.18';
-export const NODE_RED_PATH = '/run';
+export const nodeRedPath = (flow: number): string => `/run/${flow}`;
 
 const INSTALL_FOLDER = join(PACKAGE_ROOT, '.cache/node-red');
 const ENTRY = join(INSTALL_FOLDER, 'node_modules/node-red/red.js');
@@ -28,19 +28,19 @@ export interface Peer {
 }
 
 /** HTTP in, one JSONata step over `payload`, and the reply. */
-function flowOf(expression: string): object[] {
+function flowOf(expression: string, flow: number): object[] {
   const rules = [{ t: 'set', p: 'payload', pt: 'msg', to: expression, tot: 'jsonata' }];
   // A node without a position would be taken for a configuration node.
-  const place = { z: 'tab', x: 0, y: 0 };
+  const place = { z: `tab${flow}`, x: 0, y: 0 };
   return [
-    { id: 'tab', type: 'tab' },
-    { id: 'in', ...place, type: 'http in', url: NODE_RED_PATH, method: 'post', wires: [['change']] },
-    { id: 'change', ...place, type: 'change', rules, wires: [['out']] },
-    { id: 'out', ...place, type: 'http response', wires: [] },
+    { id: place.z, type: 'tab' },
+    { id: `in${flow}`, ...place, type: 'http in', url: nodeRedPath(flow), method: 'post', wires: [[`change${flow}`]] },
+    { id: `change${flow}`, ...place, type: 'change', rules, wires: [[`out${flow}`]] },
+    { id: `out${flow}`, ...place, type: 'http response', wires: [] },
   ];
 }
 
-export async function startNodeRed(folder: string, expression: string): Promise<Peer> {
+export async function startNodeRed(folder: string, expressions: readonly string[]): Promise<Peer> {
   if (!existsSync(ENTRY)) {
     console.log(`Installing Node-RED ${NODE_RED_VERSION} into .cache/node-red ...`);
     mkdirSync(INSTALL_FOLDER, { recursive: true });
@@ -50,7 +50,7 @@ export async function startNodeRed(folder: string, expression: string): Promise<
     });
   }
   mkdirSync(folder);
-  writeFileSync(join(folder, 'flows.json'), JSON.stringify(flowOf(expression)));
+  writeFileSync(join(folder, 'flows.json'), JSON.stringify(expressions.flatMap(flowOf)));
   writeFileSync(join(folder, 'settings.js'), `module.exports = ${JSON.stringify(SETTINGS)};`);
   const child = spawn(process.execPath, [ENTRY, '--userDir', folder], { stdio: ['ignore', 'pipe', 'inherit'] });
   const exited = once(child, 'exit');

@@ -5,18 +5,28 @@ import type { BenchServer } from '../appliance.js';
 import { cpuMicrosecondsOf } from '../appliance.js';
 import { call, during, getAs, load, percentile, postAs, rounded } from '../messaging/load.js';
 import { defineWorkflow, transform } from './definitions.js';
-import { NODE_RED_PATH, NODE_RED_VERSION, startNodeRed } from './node-red.js';
+import { NODE_RED_VERSION, nodeRedPath, startNodeRed } from './node-red.js';
 
 const CONNECTIONS = 64;
-const ROUNDS = 5;
-const WARM_UP_ROUNDS = 2;
-const INPUT = { device: 'probe-7', celsius: 21.5 };
-const OUTPUT = { device: 'probe-7', fahrenheit: 70.7 };
+const ROUNDS = 3;
+const WARM_UP_ROUNDS = 1;
+const INPUT = {
+  device: 'probe-7',
+  celsius: 21.5,
+  readings: Array.from({ length: 10 }, (_, sensor) => ({ sensor, celsius: 17 + sensor })),
+};
 
-const conversion = (root: string): string => `{"device": ${root}.device, "fahrenheit": ${root}.celsius * 9 / 5 + 32}`;
+/** DATA is the request's body. */
+const EXPRESSIONS = {
+  arithmetic: '{"device": DATA.device, "fahrenheit": DATA.celsius * 9 / 5 + 32}',
+  filter: 'DATA.readings[celsius > 21].sensor',
+  lambda: '$map(DATA.readings, function($reading) { $reading.celsius * 9 / 5 + 32 })',
+  'regular expression, in a child process': '{"number": $match(DATA.device, /\\d+/).match}',
+};
 
 interface Contender {
   readonly name: string;
+  readonly isPeer: boolean;
   readonly server: Pick<BenchServer, 'port' | 'pid'>;
   readonly request: Buffer;
 }
@@ -46,11 +56,11 @@ async function runRound(
 }
 
 function report(tallies: ReadonlyMap<Contender, Tally>): void {
-  let peerRate: number | undefined;
-  const rows = [...tallies].map(([{ name }, { latencies: rounds, seconds, cpuMicroseconds }]) => {
+  let peerRate = 0;
+  const rows = [...tallies].map(([{ name, isPeer }, { latencies: rounds, seconds, cpuMicroseconds }]) => {
     const latencies = rounds.flat();
     const rate = latencies.length / seconds;
-    peerRate ??= rate;
+    if (isPeer) peerRate = rate;
     const row = {
       'runs/s': Math.round(rate),
       'times Node-RED': rounded(rate / peerRate),
@@ -64,25 +74,21 @@ function report(tallies: ReadonlyMap<Contender, Tally>): void {
 }
 
 export async function compareRates(server: BenchServer, folder: string, seconds: number): Promise<void> {
-  const ours = async (name: string, expression: string): Promise<Contender> => {
-    const request = postAs(
-      server.key,
-      await defineWorkflow(server, { nodes: [transform('convert', expression)] }),
-      INPUT,
-    );
-    deepStrictEqual((await call<{ output: unknown }>(server.port, request)).output, OUTPUT);
-    return { name, server, request };
-  };
-  const peer = await startNodeRed(folder, conversion('payload'));
+  const sources = Object.values(EXPRESSIONS).map((source) => source.replaceAll('DATA', 'payload'));
+  const peer = await startNodeRed(folder, sources);
   try {
-    const peerRequest = postAs('unused', NODE_RED_PATH, INPUT);
-    deepStrictEqual(await call(peer.port, peerRequest), OUTPUT);
-    const contenders = [
-      { name: `Node-RED ${NODE_RED_VERSION}, nothing stored`, server: peer, request: peerRequest },
-      await ours('Sallyport, durable', conversion('input')),
-      // A variable is enough to send an expression to a child process.
-      await ours('the same through a child process', `($reading := input; ${conversion('$reading')})`),
-    ];
+    const contenders: Contender[] = [];
+    for (const [flow, [kind, source]] of Object.entries(EXPRESSIONS).entries()) {
+      const path = await defineWorkflow(server, { nodes: [transform('step', source.replaceAll('DATA', 'input'))] });
+      const request = postAs(server.key, path, INPUT);
+      const peerRequest = postAs('unused', nodeRedPath(flow), INPUT);
+      const { output } = await call<{ output: unknown }>(server.port, request);
+      deepStrictEqual(output, await call(peer.port, peerRequest));
+      contenders.push(
+        { name: `${kind}: Node-RED ${NODE_RED_VERSION}`, isPeer: true, server: peer, request: peerRequest },
+        { name: `${kind}: Sallyport`, isPeer: false, server, request },
+      );
+    }
     const newTally = (): Tally => ({ latencies: [], seconds: 0, cpuMicroseconds: 0, answered: 1 });
     const tallies = new Map(contenders.map((contender) => [contender, newTally()]));
     for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {

@@ -109,5 +109,5 @@ function plainExpressionOf(depth: number): Text {
   );
 }
 
-/** Has no filter, variable or lambda, so that most can run inline. */
+/** Has no filter, variable or lambda, so that few fail. */
 export const plainExpression = plainExpressionOf(3);

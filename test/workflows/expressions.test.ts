@@ -3,6 +3,7 @@ import jsonata from 'jsonata';
 import { expect, it } from 'vitest';
 import { project, weigh } from '../../src/workflows/expressions/context.js';
 import { compileExpression } from '../../src/workflows/expressions/expression.js';
+import { MAX_COST, TERM_COST } from '../../src/workflows/expressions/metered-program.js';
 import { compileTemplate } from '../../src/workflows/expressions/template.js';
 import { quoteLongIntegers } from '../../src/workflows/json-value.js';
 import { Mask } from '../../src/workflows/resources/mask.js';
@@ -67,28 +68,38 @@ it('gives ($keys)() what $keys() gives', async () => {
   expect(await withWhatItReads('($keys)()')).toBe(JSON.stringify(Object.keys(CONTEXT)));
 });
 
-it.each(['$unknown(1)', '$substring(?, 1)', 'input.c.%', 'input@$v.item', 'function($v)<o-:o> { $v }()'])(
+it.each(['$substring(?, 1)', 'input.c.%', 'input@$v.item', 'function($v)<o-:o> { $v }()'])(
   'gives %s everything, and the child process',
   (source) => expect(compileExpression(source)).toMatchObject({ reads: 'all', inline: undefined }),
 );
+
+it('gives an unknown function everything', () => expect(compileExpression('$unknown(1)').reads).toBe('all'));
+
+/** Undefined when it is left to the child process. */
+async function inline(source: string, context: any = CONTEXT, pay = (_cost: number): any => undefined) {
+  const { inline: program, reads } = compileExpression(source);
+  const data = project(context, reads) as any;
+  return program?.evaluate(data, weigh(data, Infinity), pay);
+}
 
 it('runs inline only what has a bounded cost, changes no data, and gives what the child process gives', async () => {
   let inlined = 0;
   await fc.assert(
     fc.asyncProperty(fc.oneof(plainExpression, anyExpression).filter(parses), async (source) => {
-      const { inline, reads } = compileExpression(source);
-      if (!inline) return;
+      const context = structuredClone(CONTEXT);
+      let paid = 0;
+      const pay = (cost: number) => {
+        paid += cost;
+      };
+      const result = await inline(source, context, pay).catch(() => ({ json: 'error' }));
+      expect(context).toStrictEqual(CONTEXT);
+      expect(paid).toBeLessThan(1.1 * MAX_COST);
+      if (!result) return;
       inlined++;
-      const context = project(structuredClone(CONTEXT), reads);
-      const result = await inline.program.evaluate(context).catch(() => 'error');
-      expect(context).toStrictEqual(project(CONTEXT, reads));
-
       const { answer: expected, evaluations } = await outcome(source, CONTEXT);
       // Which of two errors comes first depends on timing.
-      expect(result).toStrictEqual(expected && (expected.startsWith('error') ? 'error' : JSON.parse(expected)));
-      const cost = inline.weight * weigh(context, Infinity);
-      expect(evaluations).toBeGreaterThan(0);
-      expect(Math.max(evaluations, weigh(result, Infinity))).toBeLessThanOrEqual(cost);
+      expect(result.json).toBe(expected?.startsWith('error') ? 'error' : expected);
+      if (result.json !== 'error') expect(evaluations * TERM_COST).toBeLessThanOrEqual(paid);
     }),
     moreRuns(20),
   );
@@ -106,37 +117,71 @@ it('gives an expression no more than it names', () => {
   expect(seenBy('input.c#$i^(>$).$string()')).toEqual({ input: { c: [5, 6] } });
 });
 
-it('gives null for a division by zero inline, as the child process does', async () => {
-  expect(await compileExpression('1 / 0').inline?.program.evaluate({})).toBeNull();
-});
-
 it.each([
-  'input.a * 2 + 1',
-  '{"n": [input.c[0], -1], "s": "a" & $string(steps.a)}',
-  'input.a > 1 and $exists(item) ? $now() : $sum(input.c)',
-  'input.x ?? 0',
-])('runs %s inline', (source) => {
-  expect(compileExpression(source).inline).toBeDefined();
+  ['1 / 0', null],
+  ['input.a * 2 + 1', 3],
+  ['{"n": [input.c[0], -1], "s": "a" & $string(steps.a)}', { n: [5, -1], s: 'a{"b":7}' }],
+  ['input.x ?? 0', 0],
+  ['$length($now())', 24],
+  ['input.c[$ > 5]', 6],
+  ['input.b.c[a = $$.item.a].a', 4],
+  ['input.c^(>$)', [6, 5]],
+  ['input.b.c{"sum": $sum(a)}', { sum: 7 }],
+  ['$map(input.c, function($n, $at) { $n * $at })', [0, 6]],
+  ['input.c ~> $filter(function($n) { $n > 5 }) ~> $string', '6'],
+  ['$reduce(input.c, function($sum, $n) { $sum + $n }, 100)', 111],
+  ['$sort(input.c, function($a, $b) { $a < $b })', [6, 5]],
+  ['($f := function($n) { $n = 0 ? "done" : $f($n - 1) }; $f(20))', 'done'],
+  ['$join($split($replace(steps.c, "t", "T"), "x"), "-")', 'Te-T'],
+])('runs %s inline', async (source, value) => {
+  expect(await inline(source)).toEqual({ json: JSON.stringify(value) });
 });
 
 it.each([
   '[1..9]',
   '$pad("", 9)',
-  'input.c.($$.input.c)',
-  'input.c[$ > 1]',
+  '($sum := $pad; $sum("", 9))',
+  '$map([1], function($n) { $pad("", $n) })',
+  '$reduce(["a", "b"], $substringBefore)',
+  '$contains(steps.c, steps.c)',
+  '$contains(steps.c, /a/)',
+  '$sort(input.c)',
   'input.**',
-  'input.c^($)',
-  'input.c{"k": $}',
-  '$contains(input.a, /a/)',
-  '($a := input.a & input.a; $a & $a)',
-  '$string([$string([input])])',
-  '[[input] & ""] & ""',
   '$now("[Y,99999]")',
   '$eval("1")',
-  'input.f(1)',
-  'input.a ~> $string',
-])('does not run %s inline', (source) => {
-  expect(compileExpression(source).inline).toBeUndefined();
+  'function($v) { $v }',
+  '$count($append(function($v) { $v }, 1))',
+  '($f := function($n) { $f($n + 1) }; $f(0))',
+  `($f := function() { ${'('.repeat(60)}1 + $f()${')'.repeat(60)} }; $f())`,
+  '($f := function($text) { $f($text & $text) }; $f("a"))',
+  '($f := function($v) { $f({"a": $v, "b": $v}) }; $f(1))',
+  '($f := function($v) { $f($string([$v])) }; $f(1))',
+  `input.c${'.($$.input.c)'.repeat(30)}`,
+])('leaves %s to the child process', async (source) => {
+  expect(await inline(source)).toBeUndefined();
+});
+
+it('leaves data that looks like a function to the child process', async () => {
+  expect(await inline('input.f()', { input: { f: { _jsonata_lambda: true } } })).toBeUndefined();
+});
+
+it('charges for the input that a function takes in place of an argument', async () => {
+  const context = { input: { few: Array(20).fill(1), many: Array(3000).fill(1) } };
+  expect(await inline('$filter(input.few, function($n) { $boolean($n) })', context)).toBeDefined();
+  expect(await inline('$filter(input.few, function($n) { $boolean() })', context)).toBeUndefined();
+});
+
+it('waits for its turn as it goes, and does not try again with as much data as it gave up on', async () => {
+  const { inline: program } = compileExpression('$count(list[$ > 0])');
+  let turns = 0;
+  const pay = () => new Promise<void>((next) => setImmediate(() => next(void turns++)));
+  const count = (length: number) => program!.evaluate({ list: Array(length).fill(1) }, length, pay);
+  expect(await count(100)).toEqual({ json: '100' });
+  expect(turns).toBeGreaterThan(10);
+  expect(await count(2000)).toBeUndefined();
+  turns = 0;
+  expect([await count(2000), turns]).toEqual([undefined, 0]);
+  expect(await count(3)).toEqual({ json: '3' });
 });
 
 const render = (value: unknown) =>

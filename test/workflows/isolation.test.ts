@@ -105,7 +105,7 @@ describe('code that never ends', () => {
     ],
   ])('fails its own node: %s', async (_what, runaway, error) => {
     const finished = await run(admin, {
-      nodes: [runaway, transform('rescue', '$map([1], function($n) { "rescued" })')],
+      nodes: [runaway, transform('rescue', '$map([1..1], function($n) { "rescued" })')],
       edges: [{ from: runaway.id, to: 'rescue', when: 'error' }],
     });
     expect(finished).toMatchObject({

@@ -6,6 +6,7 @@ import type { Origin } from '../../messaging/events.js';
 import { missingKeysOf } from '../expressions/configuration-guard.js';
 import { type Context, project, type Reads, weigh } from '../expressions/context.js';
 import { describeJsonataError, type Expression } from '../expressions/expression.js';
+import { MAX_VALUE_WEIGHT, type MeteredProgram } from '../expressions/metered-program.js';
 import type { SandboxCaller, SandboxRequest } from '../expressions/sandbox.js';
 import type { Template } from '../expressions/template.js';
 import { JsonValue } from '../json-value.js';
@@ -21,13 +22,10 @@ import { Scope } from './scope.js';
 import { stepInputText } from './step-input.js';
 import { callFlow } from './sub-flow.js';
 
-/** A linear expression runs in the server's process while its weight times its data's is below this. */
-const MAX_INLINE_COST = 100_000;
-const MAX_INLINE_DATA_WEIGHT = 4000;
-/** Lower, since the sandbox reads a loop's data once, and the server's process would for each item. */
-const MAX_INLINE_DATA_WEIGHT_IN_LOOP = 500;
-/** That product is a bound; this much of it makes one of the pacer's units. */
-const COST_PER_UNIT = 16;
+/** The sandbox reads a loop's data once, where the server's process would for each item. */
+const MAX_INLINE_WEIGHT_IN_LOOP = 500;
+/** This much of an expression's cost makes one of the pacer's units. */
+const COST_PER_UNIT = 8;
 
 export class Attempt implements Step, SandboxCaller {
   readonly stop: Stop;
@@ -106,21 +104,19 @@ export class Attempt implements Step, SandboxCaller {
   async #evaluate(expression: Expression, context: Context): Promise<unknown> {
     const { source, reads, inline } = expression;
     for (const text of missingKeysOf(expression, context.config)) this.notice(`${text}.`);
-    const maxWeight = this.#isInLoop ? MAX_INLINE_DATA_WEIGHT_IN_LOOP : MAX_INLINE_DATA_WEIGHT;
-    const weight = inline ? weigh(context, maxWeight) : Infinity;
-    if (!inline || weight > maxWeight || weight * inline.weight > MAX_INLINE_COST) {
-      const json = await this.#inSandbox({
-        language: 'jsonata',
-        source,
-        context,
-        reads,
-        maxOutputBytes: MAX_STEP_OUTPUT_BYTES,
-      });
-      return json === undefined ? undefined : JSON.parse(json);
-    }
-    await this.#run.parts.pacer.spend(this.accountId, inline.weight + (weight * inline.weight) / COST_PER_UNIT);
+    const done = inline && (await this.#tryInline(inline, context));
+    const request = { language: 'jsonata', source, context, reads, maxOutputBytes: MAX_STEP_OUTPUT_BYTES } as const;
+    const json = done ? done.json : await this.#inSandbox(request);
+    return json === undefined ? undefined : JSON.parse(json);
+  }
+
+  async #tryInline(program: MeteredProgram, context: Context): Promise<{ readonly json?: string } | undefined> {
+    const maxWeight = this.#isInLoop ? MAX_INLINE_WEIGHT_IN_LOOP : MAX_VALUE_WEIGHT;
+    const weight = weigh(context, maxWeight);
+    if (weight > maxWeight) return undefined;
+    const { pacer } = this.#run.parts;
     try {
-      return await inline.program.evaluate(context);
+      return await program.evaluate(context, weight, (cost) => pacer.spend(this.accountId, cost / COST_PER_UNIT));
     } catch (error) {
       throw new CodeFailure(describeJsonataError(error));
     }

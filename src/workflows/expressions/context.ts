@@ -59,9 +59,10 @@ export const weightOfText = (text: string): number => 1 + Math.floor(text.length
 /** Looking at an object's first member lists them all, so one that was found heavy is not looked at again. */
 const leastWeights = new WeakMap<object, number>();
 
-/** About one unit a value. It stops counting once past `limit`. */
+/** About one unit a value, and past any limit for what holds a function. It stops counting once past `limit`. */
 export function weigh(value: unknown, limit: number): number {
   if (typeof value === 'string') return weightOfText(value);
+  if (typeof value === 'function') return Infinity;
   let weight = 1;
   if (Array.isArray(value)) {
     for (let at = 0; at < value.length && weight <= limit; at++) weight += weigh(value[at], limit - weight);

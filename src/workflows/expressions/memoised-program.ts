@@ -6,7 +6,7 @@ import { guardConfigurations, type IsOptional, optionalConfigurationsOf } from '
 import { type Context, project } from './context.js';
 import { withDirectFilter } from './direct-filter.js';
 import { readsOfExpression } from './jsonata-reads.js';
-import { callOf, childrenOf, hasOnly, type Term, termsIn, variableOf } from './syntax.js';
+import { callOf, childrenOf, hasOnly, isFunction, type Term, termsIn, variableOf } from './syntax.js';
 
 /** Bounds the work of preparing a program, and the values that it keeps. */
 const MAX_MEMOISED_TERMS = 100;
@@ -28,11 +28,6 @@ const PARTS_IN_PLACE: Readonly<Record<string, readonly string[]>> = {
 /** An assignment outside a block sets a variable for the terms that follow, so it cannot be skipped. */
 const assigns = (term: Term): boolean =>
   term.type === 'bind' || (term.type !== 'block' && childrenOf(term).some(assigns));
-
-function isFunction(value: unknown): boolean {
-  const { _jsonata_lambda, _jsonata_function } = (value ?? {}) as Record<string, unknown>;
-  return typeof value === 'function' || _jsonata_lambda === true || _jsonata_function === true;
-}
 
 function variablesSetIn(tree: Term): Set<unknown> {
   const targets = termsIn(tree).filter(({ type }) => type === 'bind');

@@ -5,10 +5,10 @@ import jsonata from 'jsonata';
 import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
-import { isRecord } from '../json-value.js';
 import { describeJsonataError } from './expression.js';
 import { MemoisedProgram } from './memoised-program.js';
 import { type PackedContext, SharedDataReceiver } from './shared-data.js';
+import { isFunction } from './syntax.js';
 
 /** The source of `python-syntax` is a JSON list of snippets, and its result the list of their syntax errors. */
 export type Language = 'jsonata' | 'python' | 'python-syntax';
@@ -42,9 +42,7 @@ setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
 new Worker(new URL('./sandbox-watchdog.js', import.meta.url), { workerData: process.ppid }).unref();
 
 function refuseFunctions(_name: string, value: unknown): unknown {
-  if (typeof value === 'function' || (isRecord(value) && (value._jsonata_lambda || value._jsonata_function))) {
-    throw new Error('The result holds a function, which is not JSON.');
-  }
+  if (isFunction(value)) throw new Error('The result holds a function, which is not JSON.');
   return value;
 }
 

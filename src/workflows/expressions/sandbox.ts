@@ -1,4 +1,4 @@
-// The child processes that run snippets, and the expressions that are not provably cheap. Each runs one task at a
+// The child processes that run snippets, and the expressions that are not cheap. Each runs one task at a
 // time, so that killing it harms no other task.
 import { CHECK_INTERVAL_MS, Child } from '../../base/processes/child.js';
 import type { Confinement } from '../../base/processes/confinement.js';

@@ -1,4 +1,4 @@
-// JSONata's syntax tree.
+// JSONata's syntax tree, and its functions as values.
 
 /** A node of the tree. The library's own type leaves out much of it. */
 export interface Term {
@@ -31,6 +31,12 @@ export const callOf = (name: string, ...values: Term[]): Term => ({
   procedure: variableOf(name),
   arguments: values,
 });
+
+/** Of a value: a lambda, a built-in function, or the wrapper in which either is passed on. */
+export function isFunction(value: unknown): boolean {
+  const { _jsonata_lambda, _jsonata_function } = (value ?? {}) as Record<string, unknown>;
+  return typeof value === 'function' || _jsonata_lambda === true || _jsonata_function === true;
+}
 
 /** The term and all beneath it, each once, outer ones first. */
 export function termsIn(term: Term): Term[] {

@@ -96,7 +96,11 @@ export async function runWorkflow(admin: Client, nodes: { id: string; type: stri
 
 async function expectWorkflows(admin: Client) {
   const nodes = [
-    { id: 'double', type: 'transform', config: { expression: '$map(input.values, function($n) { $n * 2 })' } },
+    {
+      id: 'double',
+      type: 'transform',
+      config: { expression: '$map($distinct(input.values), function($n) { $n * 2 })' },
+    },
     { id: 'add', type: 'python', config: { code: 'sum(steps["double"])' } },
   ];
   expect(await runWorkflow(admin, nodes, { values: [1, 2, 3] })).toMatchObject({ status: 'succeeded', output: 12 });
