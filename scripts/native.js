@@ -4,10 +4,12 @@ import { mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join, parse } from 'node:path';
 import { ROOT } from './project.js';
 
+const IS_LINUX = process.platform === 'linux';
 /** NAME.node is an addon, and a bare NAME is a program, which must exit 0 on `--version`. Either comes from NAME.c. */
-const OUTPUTS = process.platform === 'linux' ? ['descriptors.node', 'confine', 'broker', 'broker-client.node'] : [];
+const OUTPUTS = ['onnx.node', ...(IS_LINUX ? ['descriptors.node', 'confine', 'broker', 'broker-client.node'] : [])];
 
-const FLAGS = ['-O2', '-Wall', '-D_FORTIFY_SOURCE=2', '-fstack-protector-strong', '-fPIC', '-Wl,-z,relro,-z,now'];
+const LINKING = IS_LINUX ? '-Wl,-z,relro,-z,now' : '-Wl,-undefined,dynamic_lookup';
+const FLAGS = ['-O2', '-Wall', '-D_FORTIFY_SOURCE=2', '-fstack-protector-strong', '-fPIC', LINKING];
 /** A Node that is linked to a shared libuv has its headers beside the folder of its own. */
 const INCLUDE = join(dirname(dirname(process.execPath)), 'include');
 /** Addons use only Node-API and libuv, so that one binary fits every version of Node. */

@@ -17,7 +17,7 @@ const INT64 = 7;
 const port = (field: number, name: string, type: number) =>
   message(field, message(1, name), message(2, message(1, integer(1, type))));
 
-function votingModel(votes: number[][], inputs: string[]): Buffer {
+export function votingModel(votes: number[][], inputs: string[]): Buffer {
   const table = Buffer.from(Float32Array.from(votes.flat()).buffer);
   const shape = [integer(1, votes.length), integer(1, votes[0].length)];
   const axes = message(5, message(1, 'axes'), integer(20, 7), integer(8, 1));
