@@ -7,6 +7,7 @@ await runSuites({
   'scan-sizes': () => import('./scan-sizes.js'),
   'scan-latency': () => import('./scan-latency.js'),
   fairness: () => import('./fairness.js'),
+  cluster: () => import('./cluster.js'),
   clamav: () => import('./clamav.js'),
   icap: () => import('./icap.js'),
   payloads: () => import('./payloads.js'),
