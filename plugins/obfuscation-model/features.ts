@@ -78,100 +78,118 @@ const GROUP_BY_HASH = new Map(
   ),
 );
 
-const WORD_KINDS = [
-  'number',
-  'hexNumber',
-  'hexName',
-  'mixed',
-  'unpronounceable',
-  'repeatedUnpronounceable',
-  'jumbledCase',
-  'fewLetters',
-  'distinct',
-] as const;
-const OTHER_FEATURES = 5;
-export const FEATURE_COUNT =
-  CLASS_COUNT + PAIRS.length + WORD_GROUPS.length + WORD_LENGTH_STEPS.length + WORD_KINDS.length + OTHER_FEATURES;
+const WORD_KINDS = 9;
+const [
+  NUMBER,
+  HEX_NUMBER,
+  HEX_NAME,
+  MIXED,
+  UNPRONOUNCEABLE,
+  REPEATED_UNPRONOUNCEABLE,
+  JUMBLED_CASE,
+  FEW_LETTERS,
+  DISTINCT,
+] = [0, 1, 2, 3, 4, 5, 6, 7, 8];
 
-class Tally {
-  characters = 0;
-  words = 0;
-  letterPairs = 0;
-  unusualLetterPairs = 0;
-  longestLine = 0;
-  readonly classes = new Uint32Array(CLASS_COUNT);
-  readonly pairs = new Uint32Array(CLASS_COUNT * CLASS_COUNT);
-  readonly groups = new Uint32Array(WORD_GROUPS.length);
-  readonly lengths = new Uint32Array(WORD_LENGTH_STEPS.length);
-  readonly kinds = Object.fromEntries(WORD_KINDS.map((kind) => [kind, 0])) as Record<
-    (typeof WORD_KINDS)[number],
-    number
-  >;
-  readonly #seen = new Set<number>();
+/** Where each run of counts starts. Up to `OTHERS`, they lie as the features do. */
+const PAIR_COUNTS = CLASS_COUNT;
+const LENGTHS = PAIR_COUNTS + PAIRS.length;
+const GROUPS = LENGTHS + WORD_LENGTH_STEPS.length;
+const KINDS = GROUPS + WORD_GROUPS.length;
+const OTHERS = KINDS + WORD_KINDS;
+const [UNUSUAL_LETTER_PAIRS, WORDS, LONGEST_LINE, LETTER_PAIRS] = [OTHERS, OTHERS + 1, OTHERS + 2, OTHERS + 3];
+export const FEATURE_COUNT = OTHERS + 5;
 
-  addWindow(text: string, start: number, end: number): void {
-    let previous = NEWLINE;
-    let wordStart = -1;
-    let lineStart = start;
-    for (let at = start; at <= end; at++) {
-      const kind = at === end ? NEWLINE : (CLASSES[text.charCodeAt(at)] ?? FOREIGN);
-      (this.classes[kind] as number)++;
-      (this.pairs[previous * CLASS_COUNT + kind] as number)++;
-      previous = kind;
-      const inWord = (kind >= LOWER && kind <= DIGIT) || kind === UNDERSCORE;
-      if (inWord && wordStart < 0) wordStart = at;
-      if (!inWord && wordStart >= 0) {
-        this.#addWord(text, wordStart, at);
-        wordStart = -1;
-      }
-      if (kind === NEWLINE) {
-        this.longestLine = Math.max(this.longestLine, at - lineStart);
-        lineStart = at;
-      }
+const HEX_NAME_START = Buffer.from('_0x').readUIntLE(0, 3);
+const NO_GROUP = WORD_GROUPS.length;
+/** A power of two, and more than twice the words that fit in the windows. */
+const WORD_SLOTS = 8192;
+
+// Allocating these costs more than counting does, so all calls share them.
+const counts = new Int32Array(FEATURE_COUNT);
+const pairCounts = new Int32Array(CLASS_COUNT * CLASS_COUNT);
+/** A hash table of the words seen: each one's hash plus one, and its group. */
+const seen = new Int32Array(WORD_SLOTS);
+const seenGroups = new Uint8Array(WORD_SLOTS);
+/** A window, and the character after it. */
+const units = new Uint16Array(WINDOWS * WINDOW_CHARACTERS + 1);
+const unitBytes = Buffer.from(units.buffer);
+
+function countWindow(length: number): void {
+  let previous = NEWLINE;
+  let wordStart = -1;
+  let lineStart = 0;
+  for (let at = 0; at <= length; at++) {
+    const unit = units[at] as number;
+    const kind = at === length ? NEWLINE : unit < 128 ? (CLASSES[unit] as number) : FOREIGN;
+    (counts[kind] as number)++;
+    (pairCounts[previous * CLASS_COUNT + kind] as number)++;
+    previous = kind;
+    if ((kind >= LOWER && kind <= DIGIT) || kind === UNDERSCORE) {
+      if (wordStart < 0) wordStart = at;
+      continue;
     }
-    this.characters += end - start;
-  }
-
-  #addWord(text: string, start: number, end: number): void {
-    const length = end - start;
-    let hash = 0;
-    let letters = 0;
-    let caseChanges = 0;
-    let digitChanges = 0;
-    let pairs = 0;
-    let unusual = 0;
-    for (let at = start, before = 0; at < end; at++) {
-      const code = text.charCodeAt(at);
-      const kind = CLASSES[code];
-      const kindBefore = CLASSES[before];
-      hash = mix(hash, code);
-      if (kind === LOWER || kind === UPPER) letters |= 1 << (code & 31);
-      if (kindBefore === LOWER && kind === UPPER) caseChanges++;
-      else if ((kindBefore === LOWER || kindBefore === UPPER) && (kind === LOWER || kind === UPPER)) {
-        pairs++;
-        unusual += 1 - (USUAL_PAIRS[(before & 31) * 32 + (code & 31)] as number);
-      } else if (at > start && (kind === DIGIT) !== (kindBefore === DIGIT)) digitChanges++;
-      before = code;
-    }
-
-    const { kinds } = this;
-    const isNew = this.#seen.size < this.#seen.add(hash).size;
-    const group = GROUP_BY_HASH.get(hash);
-    this.words++;
-    if (isNew) kinds.distinct++;
-    if (group !== undefined) (this.groups[group] as number)++;
-    (this.lengths[WORD_LENGTH_STEPS.findIndex((step) => length <= step)] as number) += length;
-    if (CLASSES[text.charCodeAt(start)] === DIGIT) kinds[text[start + 1] === 'x' ? 'hexNumber' : 'number']++;
-    else if (length >= 5 && length <= 64) {
-      this.letterPairs += pairs;
-      this.unusualLetterPairs += unusual;
-      if (text.startsWith('_0x', start)) kinds.hexName++;
-      if (digitChanges >= 2) kinds.mixed++;
-      if (caseChanges * 5 >= length && caseChanges > 1) kinds.jumbledCase++;
-      if (unusual * 2 >= pairs) kinds[isNew ? 'unpronounceable' : 'repeatedUnpronounceable']++;
-      if (hasAtMostThreeBits(letters)) kinds.fewLetters++;
+    if (wordStart >= 0) countWord(wordStart, at);
+    wordStart = -1;
+    if (kind === NEWLINE) {
+      counts[LONGEST_LINE] = Math.max(counts[LONGEST_LINE] as number, at - lineStart);
+      lineStart = at;
     }
   }
+}
+
+function countWord(start: number, end: number): void {
+  const length = end - start;
+  let hash = 0;
+  for (let at = start; at < end; at++) hash = mix(hash, units[at] as number);
+  let slot = Math.imul(hash, 0x9e3779b1) >>> 19;
+  while (seen[slot] !== 0 && seen[slot] !== hash + 1) slot = (slot + 1) % WORD_SLOTS;
+  const isNew = seen[slot] === 0;
+  if (isNew) {
+    seen[slot] = hash + 1;
+    seenGroups[slot] = GROUP_BY_HASH.get(hash) ?? NO_GROUP;
+    (counts[KINDS + DISTINCT] as number)++;
+  }
+  const group = seenGroups[slot] as number;
+  if (group !== NO_GROUP) (counts[GROUPS + group] as number)++;
+  let step = 0;
+  while (length > (WORD_LENGTH_STEPS[step] as number)) step++;
+  (counts[LENGTHS + step] as number) += length;
+  (counts[WORDS] as number)++;
+  if (CLASSES[units[start] as number] === DIGIT)
+    (counts[KINDS + (units[start + 1] === 0x78 ? HEX_NUMBER : NUMBER)] as number)++;
+  else if (length >= 5 && length <= 64) countName(start, end, isNew);
+}
+
+function countName(start: number, end: number, isNew: boolean): void {
+  let letters = 0;
+  let caseChanges = 0;
+  let digitChanges = 0;
+  let pairs = 0;
+  let unusual = 0;
+  for (let at = start, before = 0, kindBefore = FOREIGN; at < end; at++) {
+    const code = units[at] as number;
+    const kind = CLASSES[code] as number;
+    if (kind === LOWER || kind === UPPER) letters |= 1 << (code & 31);
+    if (kindBefore === LOWER && kind === UPPER) caseChanges++;
+    else if ((kindBefore === LOWER || kindBefore === UPPER) && (kind === LOWER || kind === UPPER)) {
+      pairs++;
+      unusual += 1 - (USUAL_PAIRS[(before & 31) * 32 + (code & 31)] as number);
+    } else if ((kind === DIGIT) !== (kindBefore === DIGIT)) digitChanges++;
+    before = code;
+    kindBefore = kind;
+  }
+  (counts[LETTER_PAIRS] as number) += pairs;
+  (counts[UNUSUAL_LETTER_PAIRS] as number) += unusual;
+  // Sums, since V8 throws compiled code away when it first takes a rare branch.
+  (counts[KINDS + HEX_NAME] as number) += Number(
+    ((units[start] as number) | ((units[start + 1] as number) << 8) | ((units[start + 2] as number) << 16)) ===
+      HEX_NAME_START,
+  );
+  (counts[KINDS + MIXED] as number) += Number(digitChanges >= 2);
+  (counts[KINDS + JUMBLED_CASE] as number) += Number(caseChanges >= Math.max(2, (end - start) / 5));
+  (counts[KINDS + (isNew ? UNPRONOUNCEABLE : REPEATED_UNPRONOUNCEABLE)] as number) += Number(unusual * 2 >= pairs);
+  (counts[KINDS + FEW_LETTERS] as number) += Number(hasAtMostThreeBits(letters));
 }
 
 function hasAtMostThreeBits(bits: number): boolean {
@@ -184,30 +202,38 @@ const PAIR_CELLS = PAIRS.map(([first = '', second = '']) =>
   classesOf(first).flatMap((row) => classesOf(second).map((column) => row * CLASS_COUNT + column)),
 );
 
+function count(text: string): void {
+  counts.fill(0);
+  pairCounts.fill(0);
+  seen.fill(0);
+  const isWhole = text.length <= WINDOWS * WINDOW_CHARACTERS;
+  const length = isWhole ? text.length : WINDOW_CHARACTERS;
+  for (let index = 0; index < (isWhole ? 1 : WINDOWS); index++) {
+    const start = Math.floor(((text.length - length) * index) / (WINDOWS - 1));
+    units[length] = 0;
+    unitBytes.write(text.slice(start, start + length + 1), 'utf16le');
+    countWindow(length);
+  }
+  PAIR_CELLS.forEach((cells, index) => {
+    for (const cell of cells) (counts[PAIR_COUNTS + index] as number) += pairCounts[cell] as number;
+  });
+}
+
 /** Reads at most six windows of 1,024 characters: the first, the last, and others evenly between. */
 export function extractFeatures(text: string): Float32Array {
-  const tally = new Tally();
-  if (text.length <= WINDOWS * WINDOW_CHARACTERS) tally.addWindow(text, 0, text.length);
-  else {
-    for (let index = 0; index < WINDOWS; index++) {
-      const start = Math.floor(((text.length - WINDOW_CHARACTERS) * index) / (WINDOWS - 1));
-      tally.addWindow(text, start, start + WINDOW_CHARACTERS);
-    }
-  }
-  const features = new Float32Array(FEATURE_COUNT);
-  let filled = 0;
-  const addShares = (counts: Iterable<number>, total: number): void => {
-    for (const count of counts) features[filled++] = count / Math.max(1, total);
+  count(text);
+  const characters = Math.min(text.length, WINDOWS * WINDOW_CHARACTERS);
+  const features = new Float32Array(counts);
+  const divide = (from: number, to: number, total: number): void => {
+    for (let at = from; at < to; at++) (features[at] as number) /= Math.max(1, total);
   };
-  const pairCounts = PAIR_CELLS.map((cells) => cells.reduce((sum, cell) => sum + (tally.pairs[cell] as number), 0));
-  addShares(tally.classes, tally.characters);
-  addShares(pairCounts, tally.characters);
-  addShares(tally.lengths, tally.characters);
-  addShares(tally.groups, tally.words);
-  addShares(Object.values(tally.kinds), tally.words);
-  addShares([tally.unusualLetterPairs], tally.letterPairs);
-  addShares([tally.words], tally.characters);
-  addShares([Math.min(tally.longestLine, WINDOW_CHARACTERS)], WINDOW_CHARACTERS);
-  addShares([tally.groups[0] as number, tally.groups[3] as number], 1);
+  divide(0, GROUPS, characters);
+  divide(GROUPS, OTHERS, counts[WORDS] as number);
+  divide(UNUSUAL_LETTER_PAIRS, WORDS, counts[LETTER_PAIRS] as number);
+  divide(WORDS, LONGEST_LINE, characters);
+  features[LONGEST_LINE] = Math.min((counts[LONGEST_LINE] as number) / WINDOW_CHARACTERS, 1);
+  // The last two are no shares: the words that evaluate, and those that decode.
+  features[OTHERS + 3] = counts[GROUPS] as number;
+  features[OTHERS + 4] = counts[GROUPS + 3] as number;
   return features;
 }
