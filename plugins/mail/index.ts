@@ -1,6 +1,6 @@
 import { detectType } from 'sallyport/formats';
 import { defineEngine, type Item, type ScanEnd, type ScanRequest } from 'sallyport/plugin';
-import { handOver, type Part, unpackMail } from '#formats';
+import { handOver, mayHoldEncodedFiles, type Part, unpackMail } from '#formats';
 
 const isProse = (bytes: Buffer): boolean => ['text', 'script'].includes(detectType(bytes).family);
 
@@ -28,7 +28,7 @@ export default defineEngine({
 
   scan(item, context): ScanEnd | Promise<ScanEnd> {
     const isMail = item.type.family === 'mail';
-    if (!isMail && !item.text.includes('begin') && !item.text.includes('BinHex')) return 'not-applicable';
+    if (!isMail && !mayHoldEncodedFiles(item)) return 'not-applicable';
     const parts = unpackMail(item, context);
     const handing = handOver(isMail ? partsFor(item, parts, context.request) : parts, context);
     return handing.then(() => (isMail ? undefined : 'not-applicable'));

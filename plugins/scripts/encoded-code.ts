@@ -1,7 +1,7 @@
 import { inflateBounded, likeliestText } from '#formats';
 
 const ENCODED_COMMAND = /(?<=[\s"'])[-/–]e(?:c|n[a-z]{0,12})?["',\s]{1,8}([a-z\d+/]{12}[a-z\d+/]*)/gi;
-const DECODER = /base64|b64decode|\batob\b|fromhex|unhexlify|hex2bin|\bxxd\b|["']hex["']|\bunescape\b/gi;
+export const DECODER = /base64|b64decode|\batob\b|fromhex|unhexlify|hex2bin|\bxxd\b|["']hex["']|\bunescape\b/gi;
 const RUNNER =
   /(?<![\w.])(?:eval|exec|new Function|iex|Invoke-Expression|Execute(?:Global)?|assert(?=\(\w+_decode)|execSync|system|Popen)\b|\.exec(?:Sync)?\(|\bos\.(?:system|popen)|\bsubprocess\.|scriptblock\]|document\.write|\| ?(?:sudo )?(?:\/bin\/)?(?:(?:ba|z)?sh|python3?|perl)\b|sh -c/i;
 const REACH_CHARACTERS = 300;
@@ -13,7 +13,11 @@ const SAMPLE_CHARACTERS = 48;
 /** Shorter strings are mostly names, and are not tried as compressed data. */
 const MIN_PACKED_BYTES = 24;
 
+/** Without one of these no charset yields a space or a bracket. Markup could declare one that respells them. */
+const isTelling = (byte: number): boolean => byte === 0x20 || byte === 0x28 || byte === 0x3c || byte === 0x1b;
+
 function asCode(bytes: Buffer): string | undefined {
+  if (!bytes.some(isTelling)) return undefined;
   const text = likeliestText(bytes);
   return PRINTABLE.test(text.slice(0, SAMPLE_CHARACTERS)) && /[ (]/.test(text) ? text : undefined;
 }

@@ -11,10 +11,10 @@ import {
   type Span,
 } from 'sallyport/plugin';
 import { type CodeBehaviour, findCodeBehaviours } from '#detection';
-import { FILE_TYPES, findEncodedFiles, foldStrings } from '#formats';
+import { FILE_TYPES, findEncodedFiles, foldStrings, PatternSet } from '#formats';
 import { isConcealed, severityOf } from './behaviour-severity.js';
 import { DROPPER_RULES } from './dropper-rules.js';
-import { decodesAndRuns, encodedCommands, encodedSources } from './encoded-code.js';
+import { DECODER, decodesAndRuns, encodedCommands, encodedSources } from './encoded-code.js';
 import { focusOf } from './focus.js';
 import { INTRUSION_RULES } from './intrusion-rules.js';
 import { languagesOf } from './languages.js';
@@ -36,6 +36,22 @@ const CARRIES_PROGRAM: Verdict = {
 };
 const PROGRAM_TYPES = new Set(['pe', 'elf', 'macho']);
 
+const POWERSHELL = /powershell|pwsh/i;
+const SIGNS = [...OBFUSCATION_RULES, ...DROPPER_RULES, ...INTRUSION_RULES].map(({ sign }) => sign);
+let patterns: PatternSet | undefined;
+
+/** The parts of a script that rules need to read. */
+interface Focus {
+  readonly text: string;
+  /** The patterns that are worth running on it. */
+  readonly candidates: ReadonlySet<RegExp>;
+}
+
+function withCandidates(text: string): Focus {
+  patterns ??= new PatternSet([...SIGNS, POWERSHELL, DECODER]);
+  return { text, candidates: patterns.candidatesIn(text) };
+}
+
 const spanOf = (match: RegExpExecArray): Span => ({ start: match.index, end: match.index + match[0].length });
 
 interface Script {
@@ -43,9 +59,9 @@ interface Script {
   readonly languages: string[];
   /** With its disguised strings spelled out, also those of a PowerShell command inside it. */
   readonly folded: string;
-  /** The parts that rules need to read: as written, and of the folded script. */
-  readonly writtenFocus: string;
-  readonly focus: string;
+  /** As written, and of the folded script. */
+  readonly writtenFocus: Focus;
+  readonly focus: Focus;
 }
 
 /** One script for each distinct way in which the languages spell out the text's disguised strings. */
@@ -53,18 +69,16 @@ function readScripts(text: string, languages: readonly string[]): Script[] {
   const scripts: Script[] = [];
   for (const language of languages) {
     let folded = foldStrings(text, language);
-    const holdsPowerShell = language !== 'powershell' && WINDOWS.includes(language) && /powershell|pwsh/i.test(folded);
+    const holdsPowerShell = language !== 'powershell' && WINDOWS.includes(language) && POWERSHELL.test(folded);
     if (holdsPowerShell) folded = foldStrings(folded, 'powershell');
-    const focus = focusOf(folded, language);
-    const same = scripts.find((script) => script.folded === folded && script.focus === focus);
+    const passages = focusOf(folded, language);
+    const same = scripts.find((script) => script.folded === folded && script.focus.text === passages);
     if (same) same.languages.push(language);
-    else
-      scripts.push({
-        languages: [language],
-        folded,
-        focus,
-        writtenFocus: folded === text ? focus : focusOf(text, language),
-      });
+    else {
+      const focus = withCandidates(passages);
+      const writtenFocus = folded === text ? focus : withCandidates(focusOf(text, language));
+      scripts.push({ languages: [language], folded, focus, writtenFocus });
+    }
   }
   return scripts;
 }
@@ -75,10 +89,10 @@ function isPartOfMessage({ role, origin }: Item, { scanType }: ScanRequest): boo
 }
 
 function behavioursOf(item: Item, { focus, writtenFocus }: Script, request: ScanRequest): CodeBehaviour[] {
-  if (!isPartOfMessage(item, request)) return findCodeBehaviours(focus);
-  if (focus === writtenFocus) return [];
-  const plain = new Set(findCodeBehaviours(writtenFocus).map((behaviour) => behaviour.id));
-  return findCodeBehaviours(focus).filter((behaviour) => !plain.has(behaviour.id));
+  if (!isPartOfMessage(item, request)) return findCodeBehaviours(focus.text);
+  if (focus.text === writtenFocus.text) return [];
+  const plain = new Set(findCodeBehaviours(writtenFocus.text).map((behaviour) => behaviour.id));
+  return findCodeBehaviours(focus.text).filter((behaviour) => !plain.has(behaviour.id));
 }
 
 function findingOf({ id, description, severity, evidence }: Verdict, { scanType }: ScanRequest): Finding {
@@ -102,8 +116,9 @@ function applyRules(item: Item, script: Script, reported: Set<string>, context: 
     const span = at < 0 ? undefined : { start: at, end: at + end - start };
     context.report({ ...findingOf(verdict, context.request), quote: { text, start, end }, span });
   };
-  const applyTable = (rules: readonly ScriptRule[], text: string): void => {
+  const applyTable = (rules: readonly ScriptRule[], { text, candidates }: Focus): void => {
     for (const rule of rules) {
+      if (!candidates.has(rule.sign)) continue;
       const match = rule.languages.some((language) => languages.includes(language)) ? findRule(rule, text) : undefined;
       if (match) report(rule, text, spanOf(match));
     }
@@ -112,12 +127,14 @@ function applyRules(item: Item, script: Script, reported: Set<string>, context: 
   applyTable(OBFUSCATION_RULES, writtenFocus);
   applyTable(DROPPER_RULES, focus);
   applyTable(INTRUSION_RULES, focus);
-  const concealedName = languages.map((language) => findConcealedName(writtenFocus, focus, language)).find(Boolean);
-  if (concealedName) report(CONCEALED_NAME, focus, spanOf(concealedName));
+  const concealedName = languages
+    .map((language) => findConcealedName(writtenFocus.text, focus.text, language))
+    .find(Boolean);
+  if (concealedName) report(CONCEALED_NAME, focus.text, spanOf(concealedName));
 
   for (const behaviour of behavioursOf(item, script, context.request)) {
     if (!behaviour.isInert)
-      report({ ...behaviour, severity: severityOf(behaviour, isConcealed(item)) }, focus, behaviour);
+      report({ ...behaviour, severity: severityOf(behaviour, isConcealed(item)) }, focus.text, behaviour);
   }
 }
 
@@ -128,10 +145,11 @@ const digestOf = ({ content }: Decoded): string => hash('sha256', content);
 const DECODED = { role: 'code', origin: 'decoded' } as const;
 
 function* childrenOf({ languages: [type], folded, focus }: Script, context: ScanContext): Generator<Decoded> {
-  const commands = /powershell|pwsh/i.test(focus) ? encodedCommands(folded) : [];
+  const commands = focus.candidates.has(POWERSHELL) && POWERSHELL.test(focus.text) ? encodedCommands(folded) : [];
   if (commands.length > 0) yield { name: 'decoded.ps1', content: commands.join('\n'), ...DECODED, type: 'powershell' };
 
-  const sources = decodesAndRuns(focus) ? encodedSources(folded, context.maxChildBytes) : [];
+  const decodes = focus.candidates.has(DECODER) && decodesAndRuns(focus.text);
+  const sources = decodes ? encodedSources(folded, context.maxChildBytes) : [];
   if (sources === 'too-large') context.tooLarge('decoded');
   else {
     const content = sources.filter((source) => !commands.includes(source)).join('\n');

@@ -1,6 +1,6 @@
 // Says in which languages a text is read.
 import type { Item, ScanRequest } from 'sallyport/plugin';
-import { mayBeSnippet } from '#formats';
+import { isTooLongForSnippet, mayBeSnippet } from '#formats';
 
 const LANGUAGES = ['powershell', 'batch', 'vbscript', 'shell', 'javascript', 'python', 'php'];
 /** A few commands look alike in all of these, so what the bytes propose for them says little. */
@@ -9,7 +9,11 @@ const UNCERTAIN_TYPES = new Set(['text', 'shell', 'batch', 'powershell']);
 export const isScript = ({ type }: Item): boolean => type.family === 'script';
 
 /** The type ids of the item's script readings; and every language, for a file of a few lines that could be in any. */
-export function languagesOf({ readings, role, origin, parent, text }: Item, { scanType }: ScanRequest): string[] {
+export function languagesOf(item: Item, { scanType }: ScanRequest): string[] {
+  const { readings, role, origin, parent } = item;
+  // Spares a long plain text its decoding.
+  if (role !== 'code' && !readings.some(isScript) && isTooLongForSnippet(item)) return [];
+  const { text } = item;
   const same = readings.filter((reading) => reading.type.isText && reading.text === text);
   // What a script decodes and runs is in its own language, whichever of its readings that is.
   const inherited = role === 'code' && origin === 'decoded' ? (parent?.readings ?? []) : [];

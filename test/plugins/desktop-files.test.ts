@@ -3,6 +3,7 @@ import { createContent } from 'sallyport/formats';
 import { describe, expect, it } from 'vitest';
 import { parseDesktopFiles } from '#formats';
 import { RULES } from '../../plugins/desktop-files/rules.js';
+import { readDesktopFiles } from '../../src/formats/desktop/parse-desktop-files.js';
 import { zip } from '../support/archives.js';
 import { eml } from '../support/mails.js';
 import { rulesOf } from '../support/marker.js';
@@ -299,5 +300,32 @@ it('survives truncated and mutated files', () => {
       for (const { actions } of parseDesktopFiles(createContent(bytes)).files)
         for (const { target } of actions) expect(target).not.toBe('');
     }),
+  );
+});
+
+it('finds with its cues all that it finds without them, whatever precedes a file and however it is named', () => {
+  const samples = PAIRS.flatMap(([, , found, twin]) => [found, twin]);
+  const lead = fc.constantFrom('', '\n', '\u00a0', '\ufeff', ' '.repeat(250), '; a theme\n'.repeat(600), 'a=b\n');
+  const respell = fc.constantFrom(
+    (text) => text,
+    (text) => text.toUpperCase(),
+    (text) => text.replace('[', `[${' '.repeat(64)}`),
+    (text) => text.replace(/\w/g, '$&\0'),
+  );
+  const charset = fc.constantFrom('utf8', 'latin1', 'utf16le');
+  const name = fc.constantFrom('a', 'a.txt', 'a.iqy', 'a.slk', 'a.appref-ms');
+  fc.assert(
+    fc.property(
+      lead,
+      fc.constantFrom(...samples),
+      respell,
+      charset,
+      name,
+      (before, sample, change, encoding, named) => {
+        const content = createContent(Buffer.from(before + change(String(sample)), encoding), named);
+        expect(parseDesktopFiles(content)).toEqual(readDesktopFiles(content));
+      },
+    ),
+    { numRuns: 2000 },
   );
 });

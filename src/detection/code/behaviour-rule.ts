@@ -22,7 +22,7 @@ export interface BehaviourRule {
   readonly id: string;
   readonly evidence: CodeEvidence;
   readonly description: string;
-  /** These must follow one another. Case is ignored. Gaps are given by `reach`, which keeps the search linear. */
+  /** These must follow one another. Case is ignored. The first begins with a literal, and `reach` gives the gaps. */
   readonly parts: readonly [RegExp, ...RegExp[]];
   /** Where the later parts may lie: on the same line (the default), or in the lines that follow. */
   readonly reach?: 'line' | 'nearby';
@@ -50,6 +50,7 @@ export function runsSameFile({ between, last }: MatchedCode): boolean {
 export const PIPE_TO_INTERPRETER =
   /(?<!\|)\|\s{0,8}(?:(?:sudo|env|busybox|-u \w{1,32}|-\w{1,8}|\w{1,32}=\S{0,64}) ){0,4}(?:\/usr)?(?:\/bin\/)?(?:(?:ba|z|da|k|a)?sh(?![\w.-]| \|| -n)|\$SHELL\b|(?:python[\d.]{0,4}|perl|ruby|node|php|pwsh|powershell)(?= {0,2}(?:$|-(?![\w-])|[\r\n;&"'`)])))/;
 export const EVALUATES = /(?<![\w.$])(?:exec|eval|new Function|(?:window|globalThis)\.eval|vm\.runIn\w{1,12})\s{0,4}\(/;
+export const IEX = /\b(?:iex|invoke-expression)\b/;
 export const INVOKE_EXPRESSION = /\b(?:iex|invoke-expression)\b|\[scriptblock\]::create/;
 
 /** Whether the last part lies among the arguments of the call that the first part opens. */

@@ -1,4 +1,5 @@
 import type { Content } from '../../formats/content.js';
+import { PatternSet } from '../../formats/script/pattern-set.js';
 import type { BehaviourRule, CodeEvidence } from './behaviour-rule.js';
 import { DECODE_RULES } from './decode-rules.js';
 import { DESTRUCTION_RULES } from './destruction-rules.js';
@@ -39,26 +40,28 @@ const MAX_INERT_CHECKS = 2000;
 /** A line that ends in a backslash or a pipe goes on. */
 const LINE_END = /\n(?<![\\|]\r?\n)/g;
 
-/** Every rule starts at a word or at one of these signs, which spares all other places the large pattern. */
-const POSSIBLE_START = '(?=[a-z.(<])(?:(?<![a-z])|(?![a-z]))';
+interface Start {
+  readonly pattern: RegExp;
+  readonly rules: { rule: BehaviourRule; later: RegExp[] }[];
+}
 
 interface Search {
-  readonly anyStart: RegExp;
-  readonly starts: readonly { pattern: RegExp; rules: { rule: BehaviourRule; later: RegExp[] }[] }[];
+  readonly anyStart: PatternSet;
+  readonly starts: readonly Start[];
 }
 
 function compile(): Search {
-  const bySource = new Map<string, Search['starts'][number]>();
+  const bySource = new Map<string, Start>();
   for (const rule of BEHAVIOUR_RULES) {
     const [{ source }, ...later] = rule.parts;
     const start = bySource.get(source) ?? { pattern: new RegExp(source, 'iy'), rules: [] };
     start.rules.push({ rule, later: later.map((part) => new RegExp(part.source, 'gi')) });
     bySource.set(source, start);
   }
-  return {
-    anyStart: new RegExp(`${POSSIBLE_START}(?:${[...bySource.keys()].join('|')})`, 'gi'),
-    starts: [...bySource.values()],
-  };
+  const starts = [...bySource.values()];
+  const anyStart = new PatternSet(starts.map(({ pattern }) => pattern));
+  if (anyStart.unfiltered.length > 0) throw new Error(`${anyStart.unfiltered[0]} must begin with a literal.`);
+  return { anyStart, starts };
 }
 
 let search: Search | undefined;
@@ -120,22 +123,18 @@ export function findCodeBehaviours(text: string): CodeBehaviour[] {
   search ??= compile();
   const { anyStart, starts } = search;
   const found: CodeBehaviour[] = [];
-  anyStart.lastIndex = 0;
-  let hit = anyStart.exec(text);
-  if (!hit) return found;
-  const ahead = new Lookahead(text);
-  for (; hit; hit = anyStart.exec(text)) {
-    for (const { pattern, rules } of starts) {
-      pattern.lastIndex = hit.index;
-      const first = pattern.exec(text);
-      if (!first) continue;
-      for (const { rule, later } of rules) {
-        const behaviour = follow(text, ahead, first, rule, later, found.length < MAX_INERT_CHECKS);
-        if (behaviour) found.push(behaviour);
-      }
+  let ahead: Lookahead | undefined;
+  anyStart.eachStart(text, (index, start) => {
+    const { pattern, rules } = starts[index] as Start;
+    pattern.lastIndex = start;
+    const first = pattern.exec(text);
+    if (!first) return;
+    ahead ??= new Lookahead(text);
+    for (const { rule, later } of rules) {
+      const behaviour = follow(text, ahead, first, rule, later, found.length < MAX_INERT_CHECKS);
+      if (behaviour) found.push(behaviour);
     }
-    anyStart.lastIndex = hit.index + 1;
-  }
+  });
   return found;
 }
 

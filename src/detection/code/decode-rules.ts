@@ -1,6 +1,7 @@
 import {
   type BehaviourRule,
   EVALUATES,
+  IEX,
   INVOKE_EXPRESSION,
   isStillOpen,
   PIPE_TO_INTERPRETER,
@@ -70,7 +71,7 @@ export const DECODE_RULES: readonly BehaviourRule[] = [
     id: 'powershell-evaluates-decoded-text',
     evidence,
     description: 'Evaluates decoded text in PowerShell',
-    parts: [INVOKE_EXPRESSION, /\bFromBase64String\b/],
+    parts: [IEX, /\bFromBase64String\b/],
     matches: ["ie¦x ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64¦String('MQ==')))"],
     passes: ['$bytes = [Convert]::FromBase64String($text)'],
   },

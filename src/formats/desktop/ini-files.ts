@@ -103,8 +103,12 @@ const FORMATS: readonly { extensions: readonly string[]; section: RegExp; read(e
     { extensions: ['desktop', 'directory'], section: LAUNCHER_SECTION, read: readLauncher },
   ];
 
-const TELLING_SECTION =
-  /\[[ \t]{0,64}(?:internetshortcut|\.?shell|scriptfile|theme|visualstyles|control panel|autorun|defaultinstall|(?:kde )?desktop )/i;
+export const SECTION_WORDS =
+  'internetshortcut|shell|scriptfile|theme|visualstyles|control panel|autorun|defaultinstall|desktop '.split('|');
+export const TELLING_SECTION = new RegExp(
+  String.raw`\[[ \t]{0,64}(?:\.(?=shell)|kde (?=desktop ))?(?:${SECTION_WORDS.join('|')})`,
+  'i',
+);
 
 function readEntries(text: string): { entries: Entry[]; isIni: boolean } {
   const entries: Entry[] = [];

@@ -43,11 +43,12 @@ export const readSylk: DesktopReader = (text, extension) => {
   return { format: 'slk', actions: [...actionsOf('run', commands), ...actionsOf('query', addresses)] };
 };
 
+export const RDP_ADDRESS = /full address[ \t]{0,8}:s:/i;
 const RDP_SETTING = /^([^:]{1,64}):[sib]:(.*)$/is;
 
 /** Lines of `name:type:value`. */
 export const readRemoteDesktop: DesktopReader = (text, extension) => {
-  if (!/full address[ \t]{0,8}:s:/i.test(text)) return undefined;
+  if (!RDP_ADDRESS.test(text)) return undefined;
   const lines = linesOf(text);
   const settings = lines.map((line) => RDP_SETTING.exec(line)).filter((setting) => setting !== null);
   if (extension !== 'rdp' && settings.length * 2 < lines.length) return undefined;

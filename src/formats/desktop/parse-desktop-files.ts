@@ -3,6 +3,7 @@
 import type { Content } from '../content.js';
 import { likeliestText } from '../file-type/decodings.js';
 import { extensionOf } from '../file-type/types.js';
+import { hasDesktopCue } from './desktop-cues.js';
 import type { DesktopFile } from './desktop-file.js';
 import { readIniFiles } from './ini-files.js';
 import {
@@ -42,7 +43,15 @@ export interface DesktopFiles {
   readonly isWhole: boolean;
 }
 
+const NONE: DesktopFiles = { files: [], isWhole: true };
+
 export function parseDesktopFiles(content: Content): DesktopFiles {
+  const extension = extensionOf(content.name);
+  const isNamed = FORGIVING_EXTENSION.test(extension) || extension === 'appref-ms';
+  return isNamed || hasDesktopCue(content) ? readDesktopFiles(content) : NONE;
+}
+
+export function readDesktopFiles(content: Content): DesktopFiles {
   if (isBinaryLocation(content.bytes)) return { files: [readBinaryLocation(content.bytes)], isWhole: true };
   const whole = content.type.isText ? content.text : likeliestText(content.bytes);
   const text = whole.slice(0, MAX_CHARS).replaceAll('\0', '');

@@ -80,7 +80,7 @@ export const readXmlFile: DesktopReader = (text) =>
 const BINARY_LOCATION = Buffer.from('bplist00\xd1\x01\x02SURL', 'latin1');
 
 export const isBinaryLocation = (bytes: Buffer): boolean =>
-  BINARY_LOCATION.equals(bytes.subarray(0, BINARY_LOCATION.length));
+  bytes[0] === BINARY_LOCATION[0] && BINARY_LOCATION.equals(bytes.subarray(0, BINARY_LOCATION.length));
 
 export function readBinaryLocation(bytes: Buffer): DesktopFile {
   const [marker = 0, lengthMarker = 0] = bytes.subarray(BINARY_LOCATION.length);

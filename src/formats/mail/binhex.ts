@@ -3,6 +3,7 @@
 import { decodeName } from '../archive/member-name.js';
 import { gap, type Part, partsOf, type UnpackBudget } from '../archive/part.js';
 
+export const BINHEX = Buffer.from('BinHex');
 const NOTICE = Buffer.from('(This file must be converted with BinHex');
 const ALPHABET = '!"#$%&\'()*+,-012345689@ABCDEFGHIJKLMNPQRSTUVXYZ[`abcdefhijklmpqr';
 const DIGITS = Int8Array.from({ length: 256 }, (_, byte) => ALPHABET.indexOf(String.fromCharCode(byte)));

@@ -1,18 +1,30 @@
 import type { Part, UnpackBudget } from '../archive/part.js';
 import type { Content } from '../content.js';
 import { isWideCharset } from '../file-type/decodings.js';
-import { binHexParts } from './binhex.js';
+import { BINHEX, binHexParts } from './binhex.js';
 import { mailboxParts, messageParts } from './mime.js';
 import { tnefParts } from './tnef.js';
-import { uuencodedParts } from './uuencode.js';
+import { BEGIN, uuencodedParts } from './uuencode.js';
 
 const LINE_SAMPLE_BYTES = 4096;
 
+const narrowBytes = (content: Content): Buffer =>
+  isWideCharset(content.charset) ? Buffer.from(content.text) : content.bytes;
+
 /** The readers expect one byte for each ASCII character, and lines that end in LF; old Macs ended them in CR. */
 export function asLines(content: Content): Buffer {
-  const bytes = isWideCharset(content.charset) ? Buffer.from(content.text) : content.bytes;
+  const bytes = narrowBytes(content);
   const endsLinesInCr = !bytes.includes(0x0a) && bytes.subarray(0, LINE_SAMPLE_BYTES).includes(0x0d);
   return endsLinesInCr ? Buffer.from(bytes.map((byte) => (byte === 0x0d ? 0x0a : byte))) : bytes;
+}
+
+/** False for a text that holds nothing uuencoded or in BinHex. */
+export function mayHoldEncodedFiles(content: Content): boolean {
+  const bytes = narrowBytes(content);
+  for (let at = bytes.indexOf(BEGIN); at >= 0; at = bytes.indexOf(BEGIN, at + 1)) {
+    if (at === 0 || bytes[at - 1] === 0x0a || bytes[at - 1] === 0x0d) return true;
+  }
+  return bytes.includes(BINHEX);
 }
 
 /** A mail's subject, bodies and attachments; or, for any other text, the files that are uuencoded or in BinHex in it. */

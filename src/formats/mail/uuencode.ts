@@ -3,7 +3,7 @@ import { decodeName } from '../archive/member-name.js';
 import { member, type Part } from '../archive/part.js';
 import { decodeBase64 } from './transfer-encodings.js';
 
-const BEGIN = Buffer.from('begin');
+export const BEGIN = Buffer.from('begin');
 const BEGIN_LINE = /^begin(-base64)? +[0-7]{3,4} +(\S[^\r\n]*)\r?\n/;
 const MAX_BEGIN_LINE_BYTES = 512;
 const LINE_FEED = 0x0a;

@@ -1,0 +1,26 @@
+// Nearly every text is no desktop file, which its bytes show without being decoded. A differential test holds these
+// cues to the readers.
+import { LiteralMatcher } from '../binary/literal-matcher.js';
+import type { Content } from '../content.js';
+import { SECTION_WORDS, TELLING_SECTION } from './ini-files.js';
+import { RDP_ADDRESS } from './line-files.js';
+
+const OPENING_BYTES = 256;
+/** How the formats begin that are known by their start. A blank may be a character outside ASCII, or follow later. */
+const OPENING = /^\s*(?:[<\\\x80-\xff]|bplist|web|xlodbc|querytype|id;p|https?:|file:|windows|regedit|\S{0,8}$)/i;
+const words = new LiteralMatcher([...SECTION_WORDS, 'full address']);
+/** More than either pattern reaches from its word. */
+const REACH_BYTES = 96;
+/** With more such words than this, it is quicker to search the text. */
+const MAX_CHECKS = 500;
+
+/** False only for a text in which no reader finds anything, unless its name says so. */
+export function hasDesktopCue({ bytes, charset, type }: Content): boolean {
+  const showsItsAscii = type.isText && (charset === 'utf-8' || charset === 'windows-1252') && bytes.indexOf(0) < 0;
+  if (!showsItsAscii || OPENING.test(bytes.toString('latin1', 0, OPENING_BYTES))) return true;
+  let checks = 0;
+  return words.scan(bytes, (_, end) => {
+    const around = bytes.toString('latin1', Math.max(0, end - REACH_BYTES), end + REACH_BYTES);
+    return ++checks > MAX_CHECKS || TELLING_SECTION.test(around) || RDP_ADDRESS.test(around);
+  });
+}
