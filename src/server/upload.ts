@@ -1,24 +1,24 @@
 // Reads a multipart upload as a stream: one file, hashed on its way to the spool, and a few small fields.
 import type { IncomingMessage } from 'node:http';
-import type { Readable } from 'node:stream';
-import busboy, { type Busboy } from 'busboy';
-import { invalid, messageOf, Refusal } from '../base/errors.js';
+import { Readable } from 'node:stream';
+import { invalid } from '../base/errors.js';
 import { KB } from '../base/units.js';
 import { MAX_NAME_CHARS } from '../scans/payload.js';
-import { fileTooLarge, type Spool, type Spooled } from '../store/spool.js';
+import { fileTooLarge, inMemory, MAX_MEMORY_BYTES, type Spool, type Spooled } from '../store/spool.js';
 import { assertIdentityEncoding, bodyCutShort } from './body.js';
-import { BoundaryCounter } from './boundary-counter.js';
+import { boundaryOf, MultipartParser, type PartHandler, type PartHead, textOfField } from './multipart.js';
 
 const MAX_FIELDS = 20;
 const MAX_FIELD_BYTES = 8 * KB;
 /** Room for boundaries, headers and fields beside the file. */
 const ENVELOPE_BYTES = 256 * KB;
 const EXPECTED = 'Send multipart/form-data with the file in a part named "file", as in curl -F file=@name.';
-const UNREAD_PART = 'The multipart body has a part that cannot be read, or its boundary occurs inside the file.';
 /** A part has one of these when its sender said nothing. */
 const DEFAULT_MEDIA_TYPES = ['text/plain', 'application/octet-stream'];
 const MAX_MEDIA_TYPE_CHARS = 255;
 const PLAIN_ENCODINGS = ['7bit', '8bit', 'binary'];
+/** So many chunks may wait for the disk before the request is paused. */
+const WAITING_CHUNKS = 4;
 
 export interface Upload extends Spooled {
   readonly name: string;
@@ -30,79 +30,130 @@ export interface Upload extends Spooled {
 /** Browsers and curl write these three characters of a file name as percent escapes, and no others. */
 const unescapeName = (name: string): string => name.replace(/%(22|0D|0A)/g, (escaped) => decodeURIComponent(escaped));
 
-function openParser(request: IncomingMessage): Busboy {
-  if (!/^multipart\/form-data/i.test(request.headers['content-type'] ?? '')) throw invalid(EXPECTED);
-  try {
-    const limits = { fields: MAX_FIELDS, fieldSize: MAX_FIELD_BYTES };
-    return busboy({ headers: request.headers, defParamCharset: 'utf8', limits });
-  } catch (error) {
-    throw invalid(`${messageOf(error)}. ${EXPECTED}`);
+function assertIsTheFile({ name, transferEncoding }: PartHead, hasFile: boolean): void {
+  // A second file must not go unscanned behind the first one's verdict.
+  if (hasFile) throw invalid('Send one file a request.');
+  if (name !== 'file') throw invalid(EXPECTED);
+  // The verdict would be on the encoded text, and not on the file.
+  if (!PLAIN_ENCODINGS.includes(transferEncoding)) {
+    throw invalid('Send the file as it is, with no Content-Transfer-Encoding.');
   }
 }
 
-function boundaryOf({ headers }: IncomingMessage): string {
-  const [, quoted, bare] = /;\s*boundary=(?:"((?:[^"\\]|\\.)*)"|([^;\s]+))/i.exec(headers['content-type'] ?? '') ?? [];
-  return quoted?.replace(/\\(.)/g, '$1') ?? bare ?? '';
-}
+/** Most files are small, and are gathered with no stream. One that outgrows memory goes on to the spool. */
+class UploadReader implements PartHandler {
+  readonly #request: IncomingMessage;
+  readonly #spool: Spool;
+  readonly #maxBytes: number;
+  readonly #fields: Record<string, string> = Object.create(null);
+  #fieldCount = 0;
+  #head: PartHead | undefined;
+  /** Of the current part. */
+  #chunks: Buffer[] = [];
+  #size = 0;
+  #name: string | undefined;
+  #mediaType: string | undefined;
+  #stream: Readable | undefined;
+  #file: Spooled | Promise<Spooled> | undefined;
+  #fail: (error: unknown) => void = () => {};
 
-async function readUpload(request: IncomingMessage, spool: Spool, maxBytes: number): Promise<Upload> {
-  assertIdentityEncoding(request);
-  if (Number(request.headers['content-length']) > maxBytes + ENVELOPE_BYTES) throw fileTooLarge(maxBytes);
-  const parser = openParser(request);
-  const fields: Record<string, string> = Object.create(null);
-  const boundaries = new BoundaryCounter(boundaryOf(request));
-  let parts = 0;
-  let name = '';
-  let mediaType: string | undefined;
-  let taking: Promise<Spooled> | undefined;
-  const parsed = new Promise<void>((resolve, reject) => {
+  constructor(request: IncomingMessage, spool: Spool, maxBytes: number) {
+    this.#request = request;
+    this.#spool = spool;
+    this.#maxBytes = maxBytes;
+  }
+
+  async read(): Promise<Upload> {
+    try {
+      await this.#parse();
+      if (!this.#file) throw invalid(`The request has no file. ${EXPECTED}`);
+      const { source, size, sha256 } = await this.#file;
+      return { source, size, sha256, name: this.#name as string, mediaType: this.#mediaType, fields: this.#fields };
+    } catch (error) {
+      this.#stream?.destroy();
+      const taken = await Promise.resolve(this.#file).catch(() => undefined);
+      if (taken) await this.#spool.discard(taken);
+      throw error;
+    }
+  }
+
+  begin(head: PartHead): void {
+    this.#head = head;
+    this.#size = 0;
+    if (head.filename === undefined) {
+      if (++this.#fieldCount > MAX_FIELDS) throw invalid(`An upload has at most ${MAX_FIELDS} form fields.`);
+      if (head.name === 'file') throw invalid(`The part "file" has no file name. ${EXPECTED}`);
+      return;
+    }
+    assertIsTheFile(head, this.#name !== undefined);
+    this.#name = unescapeName(head.filename);
+    if (this.#name.length > MAX_NAME_CHARS) throw invalid(`A file name has at most ${MAX_NAME_CHARS} characters.`);
+    if (!DEFAULT_MEDIA_TYPES.includes(head.mediaType)) this.#mediaType = head.mediaType.slice(0, MAX_MEDIA_TYPE_CHARS);
+  }
+
+  content(bytes: Buffer): void {
+    this.#size += bytes.length;
+    if (this.#head?.filename === undefined) {
+      if (this.#size > MAX_FIELD_BYTES) throw invalid(`A form field has at most ${MAX_FIELD_BYTES} bytes.`);
+    } else if (this.#size > this.#maxBytes) {
+      throw fileTooLarge(this.#maxBytes);
+    }
+    this.#chunks.push(bytes);
+    if (this.#size > MAX_MEMORY_BYTES) this.#spill();
+  }
+
+  end(): void {
+    const head = this.#head as PartHead;
+    const chunks = this.#chunks.splice(0);
+    if (head.filename === undefined) this.#fields[head.name ?? ''] = textOfField(Buffer.concat(chunks), head);
+    else if (!this.#stream) this.#file = inMemory(chunks);
+    else {
+      this.#stream.push(null);
+      this.#request.resume();
+    }
+  }
+
+  #parse(): Promise<void> {
+    const request = this.#request;
+    const parser = new MultipartParser(boundaryOf(request.headers['content-type'] ?? '', EXPECTED), this);
     let received = 0;
-    parser.on('file', (field: string, stream: Readable, { filename = '', encoding, mimeType }) => {
-      parts++;
-      stream.on('error', () => {});
-      // A second file must not go unscanned behind the first one's verdict.
-      if (field !== 'file' || taking) return reject(invalid(taking ? 'Send one file a request.' : EXPECTED));
-      // The verdict would be on the encoded text, and not on the file.
-      if (!PLAIN_ENCODINGS.includes(encoding.trim())) {
-        return reject(invalid('Send the file as it is, with no Content-Transfer-Encoding.'));
-      }
-      name = unescapeName(filename);
-      if (name.length > MAX_NAME_CHARS) return reject(invalid(`A file name has at most ${MAX_NAME_CHARS} characters.`));
-      mediaType = DEFAULT_MEDIA_TYPES.includes(mimeType) ? undefined : mimeType.slice(0, MAX_MEDIA_TYPE_CHARS);
-      taking = spool.take(stream, maxBytes);
-      taking.catch(reject);
+    return new Promise((resolve, reject) => {
+      const take = (chunk: Buffer): void => {
+        try {
+          parser.write(chunk);
+          received += chunk.length;
+          if (received > this.#maxBytes + ENVELOPE_BYTES) throw fileTooLarge(this.#maxBytes);
+        } catch (error) {
+          this.#fail(error);
+        }
+      };
+      const end = (): void => {
+        try {
+          parser.end();
+          resolve();
+        } catch (error) {
+          reject(error);
+        }
+      };
+      this.#fail = (error) => {
+        request.off('data', take).off('end', end);
+        reject(error);
+      };
+      request
+        .on('data', take)
+        .on('end', end)
+        .on('error', () => this.#fail(bodyCutShort()));
     });
-    parser.on('field', (field, value, { valueTruncated }) => {
-      parts++;
-      if (field === 'file') return reject(invalid(`The part "file" has no file name. ${EXPECTED}`));
-      if (valueTruncated) return reject(invalid(`A form field has at most ${MAX_FIELD_BYTES} bytes.`));
-      fields[field] = value;
-    });
-    parser.on('fieldsLimit', () => reject(invalid(`An upload has at most ${MAX_FIELDS} form fields.`)));
-    parser.on('error', (error) => reject(invalid(`The multipart body cannot be read: ${messageOf(error)}.`)));
-    parser.once('close', resolve);
-    request.once('error', () => reject(bodyCutShort()));
-    request.pipe(parser);
-    request.on('data', (chunk: Buffer) => {
-      boundaries.add(chunk);
-      received += chunk.length;
-      if (received > maxBytes + ENVELOPE_BYTES) reject(fileTooLarge(maxBytes));
-    });
-  });
-  try {
-    await parsed;
-    // The parser passes over a part that it cannot read, and ends a file at whatever looks like the boundary.
-    if (boundaries.count > parts + 1) throw invalid(UNREAD_PART);
-    if (!taking) throw invalid(`The request has no file. ${EXPECTED}`);
-    return { ...(await taking), name, mediaType, fields };
-  } catch (error) {
-    request.unpipe(parser);
-    parser.destroy(error as Error);
-    const taken = await taking?.catch(() => undefined);
-    if (taken) await spool.discard(taken);
-    // The file's stream reports a body that stops short in the parser's words.
-    const isCutShort = !(error instanceof Refusal) && messageOf(error).startsWith('Unexpected end');
-    throw isCutShort ? bodyCutShort() : error;
+  }
+
+  #spill(): void {
+    if (!this.#stream) {
+      const read = (): void => void this.#request.resume();
+      this.#stream = new Readable({ objectMode: true, highWaterMark: WAITING_CHUNKS, read });
+      this.#file = this.#spool.take(this.#stream, this.#maxBytes);
+      this.#file.catch(this.#fail);
+    }
+    for (const chunk of this.#chunks.splice(0)) if (!this.#stream.push(chunk)) this.#request.pause();
   }
 }
 
@@ -113,7 +164,9 @@ export async function withUpload<Result>(
   maxBytes: number,
   use: (upload: Upload) => Promise<Result>,
 ): Promise<Result> {
-  const upload = await readUpload(request, spool, maxBytes);
+  assertIdentityEncoding(request);
+  if (Number(request.headers['content-length']) > maxBytes + ENVELOPE_BYTES) throw fileTooLarge(maxBytes);
+  const upload = await new UploadReader(request, spool, maxBytes).read();
   try {
     return await use(upload);
   } finally {

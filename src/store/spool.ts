@@ -1,5 +1,5 @@
 // Holds incoming content while it is hashed: in memory while small, in a temporary file beyond that.
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash, hash, randomUUID } from 'node:crypto';
 import { createReadStream, mkdirSync, rmSync } from 'node:fs';
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -7,7 +7,7 @@ import { moveDurably, writeDurably } from '../base/durable-file.js';
 import { tooLarge } from '../base/errors.js';
 import { KB, MB } from '../base/units.js';
 
-const MAX_MEMORY_BYTES = 256 * KB;
+export const MAX_MEMORY_BYTES = 256 * KB;
 
 export interface Spooled {
   readonly source: { readonly path: string } | { readonly bytes: Uint8Array };
@@ -23,6 +23,12 @@ export async function* chunksOf(
 
 export const fileTooLarge = (maxBytes: number): Error =>
   tooLarge(`The file is larger than the limit of ${maxBytes / MB} MB.`);
+
+/** For content of up to `MAX_MEMORY_BYTES`. A lone chunk is not copied. */
+export function inMemory(chunks: readonly Buffer[]): Spooled {
+  const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+  return { source: { bytes }, size: bytes.length, sha256: hash('sha256', bytes) };
+}
 
 export class Spool {
   readonly #folder: string;
@@ -42,12 +48,13 @@ export class Spool {
   /** Reads `chunks` to their end. On any failure, a 413 past `maxBytes` included, nothing is left behind. */
   async take(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, maxBytes: number): Promise<Spooled> {
     const digest = createHash('sha256');
-    const path = this.newPath();
+    let path = '';
     let file: FileHandle | undefined;
     let held: Uint8Array[] = [];
     let heldBytes = 0;
     let size = 0;
     const flush = async (): Promise<void> => {
+      path ||= this.newPath();
       file ??= await open(path, 'wx', 0o600);
       const { bytesWritten } = await file.writev(held);
       // A write that falls short reports no error; writing the rest brings it out.
@@ -69,7 +76,7 @@ export class Spool {
       return { source: file ? { path } : { bytes: Buffer.concat(held) }, size, sha256: digest.digest('hex') };
     } catch (error) {
       await file?.close().catch(() => {});
-      await rm(path, { force: true });
+      if (path) await rm(path, { force: true });
       throw error;
     }
   }

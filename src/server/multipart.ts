@@ -1,0 +1,158 @@
+// Splits multipart/form-data (RFC 7578) into its parts as the chunks arrive.
+//
+//   preamble  CRLF--boundary  CRLF headers CRLF CRLF content  CRLF--boundary  ...  CRLF--boundary  -- epilogue
+//
+// busboy's own parser costs three streams an upload, and passes over a part that it cannot read. Here that is an error,
+// since no content may go unscanned.
+import { basename, convertToUTF8, getDecoder, parseContentType, parseDisposition } from 'busboy/lib/utils.js';
+import { invalid, type Refusal } from '../base/errors.js';
+import { KB } from '../base/units.js';
+
+const MAX_HEAD_BYTES = 16 * KB;
+/** Headers are decoded so much at a time, which leaves the content alone. */
+const HEAD_STEP_BYTES = 256;
+const CR = 13;
+const CRLF = '\r\n';
+const HEADER = /^([\w!#$%&'*+.^`|~-]+):[ \t]*(?![ \t])([\t -~\x80-\xff]*)$/;
+const decodeUtf8 = getDecoder('utf8');
+
+const unreadable = (problem: string): Refusal => invalid(`The multipart body cannot be read: ${problem}.`);
+const malformedHeader = (): Refusal => unreadable('Malformed part header');
+const unreadPart = (): Refusal =>
+  invalid('The multipart body has a part that cannot be read, or its boundary occurs inside the file.');
+
+export interface PartHead {
+  readonly name: string | undefined;
+  /** Without its folders. Undefined for a form field. */
+  readonly filename: string | undefined;
+  readonly mediaType: string;
+  readonly charset: string;
+  readonly transferEncoding: string;
+}
+
+export interface PartHandler {
+  begin(head: PartHead): void;
+  /** A view of a chunk that was written. */
+  content(bytes: Buffer): void;
+  end(): void;
+}
+
+export const textOfField = (bytes: Buffer, { charset }: PartHead): string =>
+  convertToUTF8(bytes, charset, 0) ?? bytes.toString();
+
+/** Throws a 400, whose message ends in `advice`, unless this is the type of a form with a boundary. */
+export function boundaryOf(contentType: string, advice: string): string {
+  if (!/^multipart\/form-data/i.test(contentType)) throw invalid(advice);
+  const parsed = parseContentType(contentType);
+  if (!parsed) throw invalid(`Malformed content type. ${advice}`);
+  if (parsed.subtype !== 'form-data') throw invalid(`Unsupported content type: ${contentType}. ${advice}`);
+  if (parsed.params.boundary === undefined) throw invalid(`Multipart: Boundary not found. ${advice}`);
+  return parsed.params.boundary;
+}
+
+function parseHead(text: string): PartHead {
+  const headers = new Map<string, string>();
+  for (const line of text.replace(/\r\n(?=[ \t])/g, '').split(CRLF)) {
+    const header = HEADER.exec(line);
+    if (!header) throw malformedHeader();
+    const name = (header[1] as string).toLowerCase();
+    if (!headers.has(name)) headers.set(name, header[2] as string);
+  }
+  const disposition = parseDisposition(headers.get('content-disposition') ?? '', decodeUtf8);
+  if (disposition?.type !== 'form-data') throw unreadPart();
+  const type = parseContentType(headers.get('content-type') ?? '');
+  const mediaType = type ? `${type.type}/${type.subtype}` : 'text/plain';
+  const path = disposition.params['filename*'] || disposition.params.filename;
+  return {
+    name: disposition.params.name || undefined,
+    filename: path ? basename(path) : mediaType === 'application/octet-stream' ? '' : undefined,
+    mediaType,
+    charset: type?.params.charset ?? 'utf8',
+    transferEncoding: headers.get('content-transfer-encoding')?.trim().toLowerCase() ?? '7bit',
+  };
+}
+
+/** Its methods throw a 400, or what the handler throws. It is of no use afterwards. */
+export class MultipartParser {
+  readonly #delimiter: Buffer;
+  readonly #handler: PartHandler;
+  #state: 'preamble' | 'head' | 'content' | 'epilogue' = 'preamble';
+  /** How much of a delimiter the last chunk ended with. The first one needs no line break before it. */
+  #matched = CRLF.length;
+  #head = '';
+
+  constructor(boundary: string, handler: PartHandler) {
+    this.#delimiter = Buffer.from(`${CRLF}--${boundary}`);
+    this.#handler = handler;
+  }
+
+  write(chunk: Buffer): void {
+    const delimiter = this.#delimiter;
+    let at = this.#matched > 0 ? this.#continueDelimiter(chunk) : 0;
+    for (let found = chunk.indexOf(delimiter, at); found >= 0; found = chunk.indexOf(delimiter, at)) {
+      this.#take(chunk, at, found);
+      this.#onDelimiter();
+      at = found + delimiter.length;
+    }
+    // A delimiter has only one CR, so only the chunk's last one can begin it.
+    const earliest = Math.max(at, chunk.length - delimiter.length + 1);
+    let cut = chunk.length - 1;
+    while (cut >= earliest && chunk[cut] !== CR) cut--;
+    const isBegun = cut >= earliest && this.#matches(chunk, cut, 0, chunk.length - cut);
+    this.#take(chunk, at, isBegun ? cut : chunk.length);
+    if (isBegun) this.#matched = chunk.length - cut;
+  }
+
+  end(): void {
+    if (this.#state !== 'epilogue') throw unreadable('Unexpected end of form');
+  }
+
+  #matches(chunk: Buffer, at: number, delimiterAt: number, length: number): boolean {
+    return chunk.compare(this.#delimiter, delimiterAt, delimiterAt + length, at, at + length) === 0;
+  }
+
+  /** Returns how many of the chunk's bytes belong to it. */
+  #continueDelimiter(chunk: Buffer): number {
+    const matched = this.#matched;
+    const length = Math.min(chunk.length, this.#delimiter.length - matched);
+    this.#matched = 0;
+    if (!this.#matches(chunk, 0, matched, length)) {
+      this.#take(this.#delimiter, 0, matched);
+      return 0;
+    }
+    if (matched + length === this.#delimiter.length) this.#onDelimiter();
+    else this.#matched = matched + length;
+    return length;
+  }
+
+  #onDelimiter(): void {
+    if (this.#state === 'content') this.#handler.end();
+    else if (this.#state !== 'preamble') throw unreadPart();
+    this.#state = 'head';
+    this.#head = '';
+  }
+
+  #take(chunk: Buffer, start: number, end: number): void {
+    let at = start;
+    while (this.#state === 'head' && at < end) at += this.#extendHead(chunk, at, Math.min(end, at + HEAD_STEP_BYTES));
+    if (this.#state === 'content' && at < end) this.#handler.content(chunk.subarray(at, end));
+  }
+
+  /** Returns how many of the bytes belong to the head. */
+  #extendHead(chunk: Buffer, start: number, end: number): number {
+    const known = this.#head.length;
+    const head = this.#head + chunk.toString('latin1', start, end);
+    this.#head = head;
+    if (head.startsWith('--')) this.#state = 'epilogue';
+    if (head.length < CRLF.length || this.#state === 'epilogue') return end - start;
+    if (!head.startsWith(CRLF)) throw unreadPart();
+    const blankLine = head.indexOf(CRLF + CRLF, known - 3);
+    const length = blankLine < 0 ? head.length : blankLine + 2 * CRLF.length;
+    if (length > CRLF.length + MAX_HEAD_BYTES) throw malformedHeader();
+    if (blankLine >= 0) {
+      this.#state = 'content';
+      this.#handler.begin(parseHead(head.slice(CRLF.length, blankLine)));
+    }
+    return length - known;
+  }
+}
