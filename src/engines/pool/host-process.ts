@@ -175,7 +175,7 @@ export class HostProcess {
   /** The scans of one turn share a message, and with it the host's wake-up. */
   #enqueue(pending: Pending): void {
     if (this.#unsent.push(pending) > 1) return;
-    process.nextTick(() => {
+    setImmediate(() => {
       const socket = this.#socket(FILES_FD);
       while (this.#unsent.length > 0) {
         const scans = sendFiles(socket, this.#unsent.splice(0, MAX_FILES_PER_MESSAGE), this.inFlight, (id, reason) =>

@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 import { messageOf } from '../../base/errors.js';
 import { nativePath } from '../../base/package.js';
 import { isLarge, type ScanJob } from '../job.js';
-import { FILES_FD, type NumberedJob } from './protocol.js';
+import { FILES_FD, type HostJob } from './protocol.js';
 
 /** Below the kernel's limit for one message. */
 export const MAX_FILES_PER_MESSAGE = 250;
@@ -31,54 +31,62 @@ function pass(socket: Socket | undefined, descriptors: readonly number[]): boole
   }
 }
 
+interface Numbered {
+  readonly id: number;
+  readonly job: ScanJob;
+}
+
+function hostJobOf({ id, job }: Numbered, source: HostJob['source']): HostJob {
+  const json = JSON.stringify({ ...job, source: undefined });
+  return { id, size: job.size, isLarge: isLarge(job), priority: job.priority, json, source };
+}
+
 /** Returns the scans as the host takes them. Files that cannot be passed travel as bytes. */
 export function sendFiles(
   socket: Socket | undefined,
-  scans: readonly { readonly id: number; readonly job: ScanJob }[],
+  scans: readonly Numbered[],
   inFlight: number,
   onUnreadable: (id: number, reason: string) => void,
-): NumberedJob[] {
+): HostJob[] {
   const opened = new Map<number, number>();
-  const eachReadable = <Scan extends { id: number }, Result>(
-    all: readonly Scan[],
-    step: (scan: Scan) => Result,
-  ): Result[] =>
-    all.flatMap((scan) => {
+  const readable: Numbered[] = [];
+  const sent: HostJob[] = [];
+  try {
+    for (const scan of scans) {
+      const { id, job } = scan;
       try {
-        return [step(scan)];
+        if ('path' in job.source && (inFlight <= MAX_IN_FLIGHT || isLarge(job)))
+          opened.set(id, openSync(job.source.path, 'r'));
+        readable.push(scan);
+      } catch (error) {
+        onUnreadable(id, messageOf(error));
+      }
+    }
+    const isPassed = opened.size > 0 && pass(socket, [...opened.values()]);
+    for (const scan of readable) {
+      const { source } = scan.job;
+      try {
+        if ('bytes' in source) sent.push(hostJobOf(scan, source.bytes));
+        else sent.push(hostJobOf(scan, isPassed && opened.has(scan.id) ? -1 : readFileSync(source.path)));
       } catch (error) {
         onUnreadable(scan.id, messageOf(error));
-        return [];
       }
-    });
-  try {
-    const readable = eachReadable(scans, (scan) => {
-      const { id, job } = scan;
-      if ('path' in job.source && (inFlight <= MAX_IN_FLIGHT || isLarge(job)))
-        opened.set(id, openSync(job.source.path, 'r'));
-      return scan;
-    });
-    const isPassed = opened.size > 0 && pass(socket, [...opened.values()]);
-    return eachReadable(readable, ({ id, job: { source, ...job } }) => {
-      if ('bytes' in source) return { id, job: { ...job, source } };
-      if (isPassed && opened.has(id)) return { id, job: { ...job, source: { descriptor: -1 } } };
-      return { id, job: { ...job, source: { bytes: readFileSync(source.path) } } };
-    });
+    }
+    return sent;
   } finally {
     for (const descriptor of opened.values()) closeSync(descriptor);
   }
 }
 
 /** In the host: fills in the descriptors, which were sent just before the message. One that got lost stays -1. */
-export function receiveFiles(scans: readonly NumberedJob[]): void {
-  const sources = scans.flatMap(({ job: { source } }) => ('descriptor' in source ? source : []));
-  if (sources.length === 0) return;
-  const descriptors = new Int32Array(sources.length).fill(-1);
+export function receiveFiles(scans: readonly HostJob[]): void {
+  const files = scans.filter(({ source }) => typeof source === 'number');
+  if (files.length === 0) return;
+  const descriptors = new Int32Array(files.length).fill(-1);
   addon().receiveAll(FILES_FD, descriptors);
-  for (const [index, source] of sources.entries()) source.descriptor = descriptors[index] as number;
+  for (const [index, file] of files.entries()) file.source = descriptors[index] as number;
 }
 
-export function closeFiles(scans: readonly NumberedJob[]): void {
-  for (const { job } of scans)
-    if ('descriptor' in job.source && job.source.descriptor >= 0) closeSync(job.source.descriptor);
+export function closeFiles(scans: readonly HostJob[]): void {
+  for (const { source } of scans) if (typeof source === 'number' && source >= 0) closeSync(source);
 }

@@ -1,6 +1,6 @@
 // What the supervisor, the scan host and its threads tell each other.
 import { writeSync } from 'node:fs';
-import type { Budgets, ScanJob } from '../job.js';
+import type { Budgets, Priority } from '../job.js';
 import type { EnginePlan, EngineStatus, LoadWatcher } from '../loader.js';
 
 export interface HostSetup {
@@ -19,17 +19,19 @@ export interface HostSetup {
   readonly traceScans?: boolean;
 }
 
-/** The host gets an open file in place of a path. */
-export interface HostJob extends Omit<ScanJob, 'source'> {
-  readonly source: { descriptor: number } | { readonly bytes: Uint8Array };
-}
-
-export interface NumberedJob {
+/** A job as it travels. It is flat, since copying nested objects between processes and threads is slow. */
+export interface HostJob {
   readonly id: number;
-  readonly job: HostJob;
+  readonly size: number;
+  readonly isLarge: boolean;
+  readonly priority: Priority | undefined;
+  /** The job without its source. Only the thread takes it apart. */
+  readonly json: string;
+  /** The content, or an open file in place of a path. */
+  source: Uint8Array | number;
 }
 
-export type ToHost = { type: 'load'; setup: HostSetup } | { type: 'scan'; scans: readonly NumberedJob[] };
+export type ToHost = { type: 'load'; setup: HostSetup } | { type: 'scan'; scans: readonly HostJob[] };
 
 /** Errors are returned, so that a rejected task always means a dead thread. */
 export type ThreadAnswer =

@@ -1,15 +1,8 @@
 // Assigns scans to the scan host's threads, and abandons a thread that passes its deadline.
 import type { Piscina } from 'piscina';
-import { GRACE_MS, isLarge, timeAllowedMs } from '../job.js';
+import { GRACE_MS, timeAllowedMs } from '../job.js';
 import { closeFiles } from './open-files.js';
-import {
-  type NumberedJob,
-  now,
-  type Outcome,
-  type ThreadAnswer,
-  type ThreadData,
-  type ThreadTask,
-} from './protocol.js';
+import { type HostJob, now, type Outcome, type ThreadAnswer, type ThreadData, type ThreadTask } from './protocol.js';
 
 const CHECK_INTERVAL_MS = 50;
 /** A check that comes this late means that the process was stopped, or the machine suspended. */
@@ -20,9 +13,12 @@ const LONG_SCAN_MS = 100;
 const SPARE_AFTER_MS = 500;
 /** An account that needed the reserve is likely to need it again. */
 const KEEP_RESERVE_MS = 60_000;
+/** The longest that an answer waits for others, and for how many. */
+const MAX_HOLD_MS = 10;
+const MAX_HELD = 8;
 
 interface Task {
-  readonly scans: readonly NumberedJob[];
+  readonly scans: readonly HostJob[];
   readonly pool: Piscina;
   readonly isLarge: boolean;
 }
@@ -40,11 +36,13 @@ export class ThreadDispatcher {
   readonly #data: ThreadData;
   readonly #answer: (outcomes: readonly Outcome[]) => void;
   readonly #fail: (error: unknown) => void;
-  readonly #urgent: NumberedJob[] = [];
-  readonly #small: NumberedJob[] = [];
-  readonly #large: NumberedJob[] = [];
+  readonly #urgent: HostJob[] = [];
+  readonly #small: HostJob[] = [];
+  readonly #large: HostJob[] = [];
   /** By slot. */
   readonly #tasks = new Map<number, Task>();
+  readonly #held: Outcome[] = [];
+  #holdTimer: NodeJS.Timeout | undefined;
   #spare: Piscina | 'unavailable' | undefined;
   #isStuck = false;
   #checkedAt = now();
@@ -64,10 +62,10 @@ export class ThreadDispatcher {
     setInterval(() => this.#check(), CHECK_INTERVAL_MS);
   }
 
-  add(scans: readonly NumberedJob[]): void {
+  add(scans: readonly HostJob[]): void {
     for (const scan of scans) {
-      if (scan.job.priority === 'account') this.#reserveKeptUntil = now() + KEEP_RESERVE_MS;
-      (scan.job.priority ? this.#urgent : isLarge(scan.job) ? this.#large : this.#small).push(scan);
+      if (scan.priority === 'account') this.#reserveKeptUntil = now() + KEEP_RESERVE_MS;
+      (scan.priority ? this.#urgent : scan.isLarge ? this.#large : this.#small).push(scan);
     }
     this.#dispatch();
   }
@@ -85,17 +83,24 @@ export class ThreadDispatcher {
     );
   }
 
-  #tasksOn(pool: Piscina): { isLarge: boolean; ranMs: number }[] {
-    const { startedAt } = this.#data;
-    return [...this.#tasks]
-      .filter(([, task]) => task.pool === pool)
-      .map(([slot, { isLarge }]) => ({ isLarge, ranMs: now() - (startedAt[slot] as number) }));
+  #countOn(pool: Piscina): number {
+    let count = 0;
+    for (const task of this.#tasks.values()) if (task.pool === pool) count++;
+    return count;
+  }
+
+  #hasTask(pool: Piscina, test: (isLarge: boolean, ranMs: number) => boolean): boolean {
+    const time = now();
+    for (const [slot, task] of this.#tasks) {
+      if (task.pool === pool && test(task.isLarge, time - (this.#data.startedAt[slot] as number))) return true;
+    }
+    return false;
   }
 
   #fillRegular(): boolean {
     const { threads, batchSize } = this.#data.setup;
     const { regular } = this.#threads;
-    if (this.#tasksOn(regular).length >= threads) return false;
+    if (this.#countOn(regular) >= threads) return false;
     // The supervisor rations large scans, so those that have come this far go before the small ones.
     const first = this.#urgent.shift() ?? this.#large.shift();
     const count = Math.min(batchSize, Math.ceil(this.#small.length / threads));
@@ -104,23 +109,22 @@ export class ThreadDispatcher {
 
   #fillReserve(): boolean {
     const { regular, reserved } = this.#threads;
-    if (!reserved || this.#tasksOn(reserved).length >= this.#data.setup.reservedThreads) return false;
-    const tasks = this.#tasksOn(regular);
+    if (!reserved || this.#countOn(reserved) >= this.#data.setup.reservedThreads) return false;
     // Where only slow small scans hold the threads, the next is likely to be as slow, and would hold the reserve too.
-    const isKept = now() < this.#reserveKeptUntil && !tasks.some(({ isLarge }) => isLarge);
-    const areAllLong = !isKept && tasks.every(({ isLarge, ranMs }) => isLarge || ranMs > LONG_SCAN_MS);
+    const isKept = now() < this.#reserveKeptUntil && !this.#hasTask(regular, (isLarge) => isLarge);
+    const areAllLong = !isKept && !this.#hasTask(regular, (isLarge, ranMs) => !isLarge && ranMs <= LONG_SCAN_MS);
     const scan = this.#urgent.shift() ?? (areAllLong ? this.#small.shift() : undefined);
     return scan !== undefined && this.#start(reserved, [scan]);
   }
 
   #fillSpare(): boolean {
     const { reserved, startSpare } = this.#threads;
-    const index = this.#urgent.findIndex(({ job }) => job.priority === 'account');
+    const index = this.#urgent.findIndex(({ priority }) => priority === 'account');
     if (!reserved || index < 0 || this.#spare === 'unavailable') return false;
     if (this.#spare) {
-      return this.#tasksOn(this.#spare).length === 0 && this.#start(this.#spare, this.#urgent.splice(index, 1));
+      return this.#countOn(this.#spare) === 0 && this.#start(this.#spare, this.#urgent.splice(index, 1));
     }
-    if (this.#tasksOn(reserved).some(({ ranMs }) => ranMs < SPARE_AFTER_MS)) return false;
+    if (this.#hasTask(reserved, (_isLarge, ranMs) => ranMs < SPARE_AFTER_MS)) return false;
     this.#spare = 'unavailable';
     startSpare().then((pool) => {
       this.#spare = pool ?? 'unavailable';
@@ -128,8 +132,8 @@ export class ThreadDispatcher {
     return false;
   }
 
-  #start(pool: Piscina, scans: readonly NumberedJob[]): true {
-    const task: Task = { pool, scans, isLarge: scans.some(({ job }) => isLarge(job)) };
+  #start(pool: Piscina, scans: readonly HostJob[]): true {
+    const task: Task = { pool, scans, isLarge: scans.some(({ isLarge }) => isLarge) };
     const { setup, running, place, startedAt } = this.#data;
     let slot = 0;
     while (this.#tasks.has(slot)) slot++;
@@ -140,26 +144,39 @@ export class ThreadDispatcher {
     startedAt[slot] = beganAt;
     // Bytes arrive as a view of a whole message, all of which would be cloned for each of them.
     const transferList: ArrayBuffer[] = [];
-    const jobs = task.scans.map(({ job }) => {
-      if ('descriptor' in job.source) return job;
-      const bytes = new Uint8Array(job.source.bytes);
+    for (const scan of scans) {
+      if (typeof scan.source === 'number') continue;
+      const bytes = new Uint8Array(scan.source);
       transferList.push(bytes.buffer);
-      return { ...job, source: { bytes } };
-    });
-    pool.run({ jobs, slot } satisfies ThreadTask, { transferList }).then((answers: ThreadAnswer[]) => {
+      scan.source = bytes;
+    }
+    pool.run({ jobs: scans, slot } satisfies ThreadTask, { transferList }).then((answers: ThreadAnswer[]) => {
       if (this.#tasks.get(slot) !== task) return;
       this.#tasks.delete(slot);
       this.#notePause();
       this.#dispatch();
       closeFiles(task.scans);
-      this.#answer(
-        task.scans.map(({ id, job }, index) => {
-          const wasPaused = this.#resumedAt > beganAt && now() - beganAt >= timeAllowedMs(setup.budgets, job.size);
-          return { ...(answers[index] as ThreadAnswer), id, wasPaused };
-        }),
-      );
+      for (const [index, { id, size }] of scans.entries()) {
+        const wasPaused = this.#resumedAt > beganAt && now() - beganAt >= timeAllowedMs(setup.budgets, size);
+        this.#held.push({ id, wasPaused, ...(answers[index] as ThreadAnswer) });
+      }
+      if (this.#mayHold(task)) this.#holdTimer ??= setTimeout(() => this.#release(), MAX_HOLD_MS);
+      else this.#release();
     }, this.#fail);
     return true;
+  }
+
+  /** While every thread has its next scan at hand, answers wait for each other, and share a message and a commit. */
+  #mayHold({ scans, pool, isLarge }: Task): boolean {
+    const { threads } = this.#data.setup;
+    const isUrgent = isLarge || pool !== this.#threads.regular || scans.some(({ priority }) => priority);
+    return !isUrgent && this.#small.length >= threads && this.#held.length < MAX_HELD;
+  }
+
+  #release(): void {
+    clearTimeout(this.#holdTimer);
+    this.#holdTimer = undefined;
+    this.#answer(this.#held.splice(0));
   }
 
   #notePause(): void {
@@ -172,10 +189,10 @@ export class ThreadDispatcher {
     this.#notePause();
     const { setup, prepared, running, place, startedAt } = this.#data;
     for (const [slot, { scans }] of this.#tasks) {
-      const current = scans[place[slot] as number] as NumberedJob;
+      const current = scans[place[slot] as number] as HostJob;
       // A pause is no fault of the content's, so its time starts over.
       const runningMs = this.#checkedAt - Math.max(startedAt[slot] as number, this.#resumedAt);
-      if (runningMs < timeAllowedMs(setup.budgets, current.job.size) + 2 * GRACE_MS) continue;
+      if (runningMs < timeAllowedMs(setup.budgets, current.size) + 2 * GRACE_MS) continue;
       this.#isStuck = true;
       this.#tasks.delete(slot);
       const engine = prepared[running[slot] as number]?.name;

@@ -5,6 +5,7 @@ import { workerData } from 'piscina';
 import { messageOf } from '../../base/errors.js';
 import { giveWay } from '../../base/give-way.js';
 import { asBuffer } from '../child-content.js';
+import type { ScanJob } from '../job.js';
 import { type EngineSet, importEngines, setUpEngines } from '../loader.js';
 import { lookUp } from '../look-up.js';
 import { walk } from '../walk.js';
@@ -36,10 +37,11 @@ async function load(): Promise<EngineSet> {
   );
 }
 
-async function scan(set: EngineSet, { source, ...given }: HostJob, slot: number): Promise<ThreadAnswer> {
+async function scan(set: EngineSet, { source, json }: HostJob, slot: number): Promise<ThreadAnswer> {
+  const given = JSON.parse(json) as Omit<ScanJob, 'source'>;
   try {
-    const bytes = 'descriptor' in source ? readFileSync(source.descriptor) : asBuffer(source.bytes);
-    const job = { ...given, source: { bytes } };
+    const bytes = typeof source === 'number' ? readFileSync(source) : asBuffer(source);
+    const job = Object.assign(given, { source: { bytes } });
     if (job.lookUp) return { type: 'report', json: JSON.stringify(await lookUp(job.lookUp, job, set.engines)) };
     const report = await walk(bytes, job, set, setup.budgets, (name) => {
       running[slot] = indexByName.get(name) ?? -1;
