@@ -18,11 +18,13 @@ const UNKNOWN_TYPE = { id: 'unknown', mime: 'application/octet-stream', extensio
 
 export type HashedJob = ScanJob & { readonly sha256: string };
 
+export type Abortable = Pick<AbortSignal, 'throwIfAborted'>;
+
 export interface ExamineOptions {
   /** Default: the account, with no key. */
   readonly owner?: Owner;
   /** Withdraws the scan while it is still waiting for a thread. */
-  readonly signal?: AbortSignal;
+  readonly signal?: Abortable;
   readonly bypassLimit?: boolean;
 }
 
@@ -30,13 +32,15 @@ export function failedExamination({ sha256, size }: Pick<HashedJob, 'sha256' | '
   return { sha256, size, type: UNKNOWN_TYPE, error };
 }
 
+type ReportCache = LRUCache<string, ScanReport>;
+
 export class Examiner {
   readonly #pool: ScanPool;
   /** Its reports are those of the pool's engines, wherever it has them made. */
   readonly #dispatcher: Pick<ScanPool, 'scan'>;
   readonly #culprits: Culprits;
   /** Raw reports: mutes, allowed hashes and scoring apply afterwards, so a change to those needs no flush. */
-  readonly #cache: LRUCache<string, ScanReport> | undefined;
+  readonly #cache: ReportCache | undefined;
 
   constructor(pool: ScanPool, dispatcher: Pick<ScanPool, 'scan'>, culprits: Culprits, cacheMb: number) {
     this.#pool = pool;
@@ -52,24 +56,35 @@ export class Examiner {
     await this.#pool.ready().catch(() => {});
   }
 
-  async examine(accountId: string, job: HashedJob, options: ExamineOptions = {}): Promise<Examination> {
+  examine(accountId: string, job: HashedJob, options: ExamineOptions = {}): Promise<Examination> {
     if (job.answerBy !== undefined) return this.#examineBy(job.answerBy, accountId, job, options);
     if (!this.#cache || job.request.scanType === 'payload') return this.#scan(accountId, job, options);
+    return this.#examineWith(this.#cache, accountId, job, options);
+  }
+
+  async #examineWith(
+    cache: ReportCache,
+    accountId: string,
+    job: HashedJob,
+    options: ExamineOptions,
+  ): Promise<Examination> {
     const { fingerprint } = this.#pool;
-    const { source: _source, ...settings } = job;
-    const key = JSON.stringify([accountId, fingerprint, settings]);
-    const cached = this.#cache.get(key);
+    const key = JSON.stringify([accountId, fingerprint, { ...job, source: undefined }]);
+    const cached = cache.get(key);
     if (cached) return cached;
     const examination = await this.#scan(accountId, job, options);
     const isLasting = !('error' in examination) && examination.gaps.length === 0 && !examination.isVolatile;
-    if (isLasting && fingerprint === this.#pool.fingerprint) this.#cache.set(key, examination);
+    if (isLasting && fingerprint === this.#pool.fingerprint) cache.set(key, examination);
     return examination;
   }
 
   /** The scan is not waited for past the deadline. It runs on all the same, so that a culprit is still found out. */
   async #examineBy(deadline: number, accountId: string, job: HashedJob, options: ExamineOptions): Promise<Examination> {
     const ended = new AbortController();
-    const signal = AbortSignal.any([ended.signal, ...(options.signal ? [options.signal] : [])]);
+    const throwIfAborted = (): void => {
+      options.signal?.throwIfAborted();
+      ended.signal.throwIfAborted();
+    };
     const late = unexaminedReport(
       { ...job, type: UNKNOWN_TYPE },
       "the scan did not finish within the request's timeoutMs",
@@ -77,7 +92,7 @@ export class Examiner {
     const waitMs = Math.max(0, deadline - Date.now()) + PARTIAL_REPORT_WAIT_MS;
     try {
       return await Promise.race([
-        this.#scan(accountId, job, { ...options, signal }),
+        this.#scan(accountId, job, { ...options, signal: { throwIfAborted } }),
         sleep(waitMs, late, { signal: ended.signal }),
       ]);
     } finally {

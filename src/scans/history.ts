@@ -122,6 +122,8 @@ const SUMMARY_COLUMNS = `id AS scanId, request_id AS requestId, 'complete' AS st
 const NEXT_SEQ = `SELECT 1 + max(coalesce((SELECT max(seq) FROM scans), 0), indexed >> 16, looked_back >> 16)
                   FROM history_progress`;
 
+const INSERT_SCAN = `INSERT INTO scans VALUES ((${NEXT_SEQ})${', ?'.repeat(24)})`;
+
 /** Up to so many matches are read and sorted. More are picked from the account's index, which is in order. */
 const FEW_MATCHES = 2000;
 
@@ -168,13 +170,31 @@ export class History {
   insert(ticket: ScanTicket, result: ScanResult, credits: number, { md5, sha1, members = [] }: KeptHashes): void {
     const { score, threatLevel, recommendedAction, actionIfEnforced, primaryThreat } = result.safetyScore;
     const { lastInsertRowid: seq } = this.#store.run(
-      `INSERT INTO scans VALUES ((${NEXT_SEQ}), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[ticket.scanId, ticket.accountId, ticket.requestId, ticket.profileId, ticket.origin, ticket.address ?? null],
-      ...[result.scanType, result.name, result.hash, result.size, result.contentType],
-      ...[score, threatLevel, recommendedAction, primaryThreat, result.scanTimeMs, credits, ticket.createdAt],
-      ...[JSON.stringify(result), actionIfEnforced ?? null],
-      ...[clipped(ticket.source), recommendedAction === 'Allow' ? clipped(ticket.destination) : null],
-      ...[md5 ?? null, sha1 ?? null],
+      INSERT_SCAN,
+      ticket.scanId,
+      ticket.accountId,
+      ticket.requestId,
+      ticket.profileId,
+      ticket.origin,
+      ticket.address ?? null,
+      result.scanType,
+      result.name,
+      result.hash,
+      result.size,
+      result.contentType,
+      score,
+      threatLevel,
+      recommendedAction,
+      primaryThreat,
+      result.scanTimeMs,
+      credits,
+      ticket.createdAt,
+      JSON.stringify(result),
+      actionIfEnforced ?? null,
+      clipped(ticket.source),
+      recommendedAction === 'Allow' ? clipped(ticket.destination) : null,
+      md5 ?? null,
+      sha1 ?? null,
     );
     insertMembers(this.#store, Number(seq), members);
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import type { AuditLog } from '../accounts/audit.js';
 import { changesBetween } from '../accounts/audit-changes.js';
 import { type Principal, requireFeature } from '../accounts/principal.js';
@@ -10,6 +11,7 @@ import { optionProblem } from '../engines/options.js';
 import type { ListFields } from '../store/listing.js';
 import type { SecretBox } from '../store/secret-box.js';
 import type { Store } from '../store/store.js';
+import { isHashAllowed } from './allowed-hashes.js';
 import { PRESETS } from './presets.js';
 import {
   DEFAULT_SETTINGS,
@@ -30,6 +32,7 @@ export interface Profile extends ProfileSettings {
   readonly hasWebhook: boolean;
   /** Never for a response or a log. */
   readonly archivePasswords: readonly string[] | undefined;
+  readonly isHashAllowed: (sha256: string) => boolean;
 }
 
 export interface ProfileRow {
@@ -114,6 +117,8 @@ function checkAgainstEngines(changes: ProfileChanges, engines: readonly EngineSt
   }
 }
 
+const MAX_CACHED_PROFILES = 1000;
+
 const NAME_SQL = `coalesce(settings ->> 'name', '${DEFAULT_SETTINGS.name}')`;
 
 const LIST_FIELDS: ListFields = {
@@ -128,9 +133,12 @@ const LIST_FIELDS: ListFields = {
   },
 };
 
+const cacheKey = (accountId: string, id?: string): string => (id === undefined ? accountId : `${accountId} ${id}`);
+
 export class Profiles {
   readonly #parts: ProfilesParts;
   readonly #store: Store;
+  readonly #resolved = new LRUCache<string, Profile>({ max: MAX_CACHED_PROFILES });
   readonly #pinned = new Map<string, string>();
   /** Set by the workflows. Throws if one refers to a profile by one of `spellings`, which are about to go. */
   assertUnreferenced?: (accountId: string, spellings: readonly string[]) => void;
@@ -138,6 +146,7 @@ export class Profiles {
   constructor(parts: ProfilesParts) {
     this.#parts = parts;
     this.#store = parts.store;
+    parts.store.watch(['profiles'], ['UPDATE', 'DELETE'], () => this.#resolved.clear());
   }
 
   /** Keeps a profile from being deleted while an entrance is set to use it. */
@@ -146,7 +155,7 @@ export class Profiles {
   }
 
   idOf(accountId: string, id?: string): string {
-    return this.#row(accountId, id).id;
+    return (this.#resolved.get(cacheKey(accountId, id)) ?? this.#row(accountId, id)).id;
   }
 
   /** Those with that id or name. */
@@ -157,9 +166,18 @@ export class Profiles {
 
   /** The profile as a scan uses it; the account's default when no id is given. */
   resolve(accountId: string, id?: string): Profile {
+    const cached = this.#resolved.get(cacheKey(accountId, id));
+    if (cached) return cached;
     const row = this.#row(accountId, id);
-    const archivePasswords = archivePasswordsOf(row, this.#parts.secrets);
-    return { ...settingsOf(row), id: row.id, hasWebhook: row.sealed_webhook !== null, archivePasswords };
+    const profile: Profile = {
+      ...settingsOf(row),
+      id: row.id,
+      hasWebhook: row.sealed_webhook !== null,
+      archivePasswords: archivePasswordsOf(row, this.#parts.secrets),
+      isHashAllowed: (hash) => isHashAllowed(this.#store, accountId, hash),
+    };
+    if (!this.#store.db.inTransaction) this.#resolved.set(cacheKey(accountId, id), profile);
+    return profile;
   }
 
   /** With its secrets: never for a response or a log. */

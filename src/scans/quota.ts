@@ -22,6 +22,8 @@ export class Quota {
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #held = new Map<string, number>();
+  /** By account: the sum of its rows for one month, kept in step by `charge`. */
+  readonly #months = new Map<string, { readonly from: number; readonly until: number; used: number }>();
 
   constructor(store: Store, clock: Clock) {
     this.#store = store;
@@ -30,8 +32,7 @@ export class Quota {
 
   assertLeft({ id, plan }: Account): void {
     const now = this.#clock();
-    const sql = 'SELECT sum(credits) FROM scan_usage WHERE account_id = ? AND day >= ?';
-    if (this.#store.count(sql, id, dayOf(monthStart(now))) + (this.#held.get(id) ?? 0) < plan.maxScans) return;
+    if (this.#usedIn(id, now) + (this.#held.get(id) ?? 0) < plan.maxScans) return;
     throw new Refusal(402, 'quota_exhausted', `The monthly limit of ${plan.maxScans} scans is used up.`, {
       fields: { current_plan: plan.name, max_scans: plan.maxScans, reset_at: toIso(monthStart(now, 1)) },
     });
@@ -51,7 +52,11 @@ export class Quota {
   /** Inside the write that records the scan. */
   charge(accountId: string): void {
     const sql = 'INSERT INTO scan_usage VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET credits = credits + 1';
-    this.#store.run(sql, accountId, dayOf(this.#clock()));
+    const now = this.#clock();
+    this.#store.run(sql, accountId, dayOf(now));
+    const month = this.#months.get(accountId);
+    if (month && now >= month.from) month.used++;
+    this.#store.afterRollback(() => this.#months.delete(accountId));
   }
 
   usage({ id, plan }: Account): z.infer<typeof usageSchema> {
@@ -70,5 +75,15 @@ export class Quota {
       reset_at: toIso(monthStart(now, 1)),
       daily_volume: { dates, counts: dates.map((date) => rows.find(({ day }) => day === date)?.credits ?? 0) },
     };
+  }
+
+  #usedIn(accountId: string, now: number): number {
+    const month = this.#months.get(accountId);
+    if (month && now >= month.from && now < month.until) return month.used;
+    const from = monthStart(now);
+    const sql = 'SELECT sum(credits) FROM scan_usage WHERE account_id = ? AND day >= ?';
+    const used = this.#store.count(sql, accountId, dayOf(from));
+    this.#months.set(accountId, { from, until: monthStart(now, 1), used });
+    return used;
   }
 }

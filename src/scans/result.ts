@@ -1,4 +1,4 @@
-import type { DeniedItem, Gap, ReportedFinding, ScanReport } from '../base/scan-report.js';
+import type { DeniedItem, ReportedFinding, ScanReport } from '../base/scan-report.js';
 import type { ScanJob } from '../engines/job.js';
 import { isTypeAllowed } from '../formats/file-type/type-names.js';
 import type { AgentPolicy, OptionValues, ScanRequest } from '../plugin/index.js';
@@ -111,6 +111,15 @@ function findingOfDenied(item: DeniedItem): ResultFinding {
   };
 }
 
+function withGap(report: ScanReport, reason: string): ScanReport {
+  return { ...report, gaps: [...report.gaps, { path: '', lineage: [], reason, failed: false }] };
+}
+
+const strict = (policy: ScanPolicy): ScanPolicy => ({
+  ...policy,
+  onIncomplete: policy.onIncomplete === 'block' ? 'block' : 'review',
+});
+
 function verdictOn(examination: Examination, submission: Described, policy: ScanPolicy): Verdict {
   if ('error' in examination) return unscannedVerdict('Error', examination.error);
   const { allowedTypes, deniedTypes } = typesFor(submission, policy);
@@ -118,16 +127,12 @@ function verdictOn(examination: Examination, submission: Described, policy: Scan
     return unscannedVerdict('Rejected', `The scan profile does not allow files of type ${examination.type.id}.`);
   }
   const { redacted = { problem: 'the scan is incomplete' } } = examination;
-  const gapOf = (reason: string): Gap => ({ path: '', lineage: [], reason, failed: false });
-  const gaps = submission.unexamined ? [...examination.gaps, gapOf(submission.unexamined)] : examination.gaps;
-  const strict: ScanPolicy = { ...policy, onIncomplete: policy.onIncomplete === 'block' ? 'block' : 'review' };
+  const report = submission.unexamined ? withGap(examination, submission.unexamined) : examination;
   // What was not opened may hold a denied type, and padding a file must not get it past every engine.
   const mustBeComplete = deniedTypes?.length || submission.oversized;
-  if (!submission.redact || 'text' in redacted)
-    return judge({ ...examination, gaps }, mustBeComplete ? strict : policy);
+  if (!submission.redact || 'text' in redacted) return judge(report, mustBeComplete ? strict(policy) : policy);
   // On Allow a caller might go on with the original. So no allowed hash and no `onIncomplete` excuses this gap.
-  const gap = gapOf(`the payload was not redacted, since ${redacted.problem}`);
-  return judge({ ...examination, gaps: [...gaps, gap] }, strict);
+  return judge(withGap(report, `the payload was not redacted, since ${redacted.problem}`), strict(policy));
 }
 
 function textScanOf(examination: Examination, { scanText }: ScanPolicy): ScanResult['textScan'] {

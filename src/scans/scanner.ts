@@ -7,14 +7,13 @@ import type { Owner } from '../base/fairness/owner.js';
 import type { Tally } from '../base/tally.js';
 import { NOT_FOR_REDACTION } from '../engines/redaction/redactor.js';
 import type { Store } from '../store/store.js';
-import { isHashAllowed } from './allowed-hashes.js';
-import { type ExamineOptions, type Examiner, failedExamination } from './examiner.js';
+import { type ExamineOptions, type Examiner, failedExamination, type HashedJob } from './examiner.js';
 import type { ScanTicket } from './history.js';
 import { submissionOfPayload } from './payload.js';
 import type { Profiles } from './profiles.js';
 import type { Quota } from './quota.js';
 import type { Recorder } from './recorder.js';
-import { answerOf, type HashedSubmission, jobFor, redactedTextOf, resultOf, type ScanPolicy } from './result.js';
+import { answerOf, type HashedSubmission, jobFor, redactedTextOf, resultOf } from './result.js';
 import type { ScanAnswer, ScanResult } from './result-schema.js';
 
 export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'address' | 'source' | 'destination'> {
@@ -91,10 +90,14 @@ export class Scanner {
   }
 
   /** Scans, and resolves once the result is on disk. The caller has checked the size, and owns any spooled file. */
-  async scan(caller: ScanCaller, submission: HashedSubmission, options: RunOptions = {}): Promise<ScanAnswer> {
+  async scan(
+    caller: ScanCaller,
+    submission: HashedSubmission,
+    options: Omit<RunOptions, 'owner'> = {},
+  ): Promise<ScanAnswer> {
     const ticket = this.admit(caller);
     try {
-      return await this.run(caller.account, ticket, submission, { ...options, owner: ownerOfScan(caller) });
+      return await this.run(caller.account, ticket, submission, { owner: ownerOfScan(caller), ...options });
     } finally {
       this.#parts.quota.release(ticket.accountId);
     }
@@ -120,13 +123,13 @@ export class Scanner {
     const { store, profiles, examiner, recorder, metrics, clock } = this.#parts;
     const startedAt = clock();
     const profile = profiles.resolve(account.id, ticket.profileId);
-    const policy: ScanPolicy = { ...profile, isHashAllowed: (hash) => isHashAllowed(store, account.id, hash) };
-    const job = { ...jobFor(submission, policy), sha256: submission.sha256 };
+    const job = jobFor(submission, profile) as HashedJob;
     const examination = options.failWith
       ? failedExamination(job, options.failWith)
       : await examiner.examine(account.id, job, options);
     options.signal?.throwIfAborted();
-    const result = resultOf(examination, submission, policy, { ...ticket, startedAt, endedAt: clock() });
+    const { scanId, requestId } = ticket;
+    const result = resultOf(examination, submission, profile, { scanId, requestId, startedAt, endedAt: clock() });
     const record = (): void => {
       recorder.record(account, profile, ticket, result, 'error' in examination ? {} : examination);
       options.alsoWrite?.(result);

@@ -73,6 +73,7 @@ export function sectionsOf(
   hiddenEngines: readonly string[] = [],
 ): Sections {
   const visible = Object.entries(report.sections).filter(([engine]) => !hiddenEngines.includes(engine));
+  if (visible.length === 0) return {};
   const built = Object.entries(BUILDERS).flatMap(([name, build]) => {
     const members = visible.filter(([, { section }]) => section === name);
     if (members.length === 0) return [];

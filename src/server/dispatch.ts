@@ -69,6 +69,10 @@ class WithSignal {
     this.#signal ??= signalOf(this.response);
     return this.#signal;
   }
+
+  throwIfAborted(): void {
+    if (this.response.destroyed) this.signal.throwIfAborted();
+  }
 }
 
 /** What all routes share. */

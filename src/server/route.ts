@@ -28,6 +28,8 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly site: () => Site;
   /** Aborts when the client leaves before it has its answer. */
   readonly signal: AbortSignal;
+  /** As the signal's, and far cheaper than making one. */
+  throwIfAborted(): void;
   readonly request: Request;
   readonly response: Response;
 }

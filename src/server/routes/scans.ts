@@ -5,6 +5,7 @@ import type { Appliance } from '../../app/appliance.js';
 import { invalid, notFound, Refusal } from '../../base/errors.js';
 import { MB, MINUTE_MS } from '../../base/units.js';
 import { AUTO_DEFER_BYTES, pendingScanSchema } from '../../scans/deferred.js';
+import type { Abortable } from '../../scans/examiner.js';
 import {
   completeScanSchema,
   declaredOriginSchema,
@@ -72,11 +73,7 @@ export function callerOf(
 
 function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, spool }: Appliance): Route[] {
   const parser = new PayloadParser();
-  const scanNow = async (
-    caller: ScanCaller,
-    submission: HashedSubmission,
-    signal: AbortSignal,
-  ): Promise<ScanAnswer> => {
+  const scanNow = async (caller: ScanCaller, submission: HashedSubmission, signal: Abortable): Promise<ScanAnswer> => {
     const result = await scanner.scan(caller, submission, { signal });
     if (result.mode === 'monitor' || !isTypeRefused(result)) return result;
     const { name, allowedTypes, deniedTypes } = profiles.resolve(caller.account.id, caller.profileId);
@@ -99,15 +96,17 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
       answer: scanResultSchema,
       otherAnswers: { 202: acceptedSchema },
       handle: (call) => {
-        const { principal, query, request, response, signal } = call;
+        const { principal, query, request, response } = call;
         if (query.defer) requireFeature(principal.account, 'deferredScans');
         if (query.defer && query.wait) throw invalid('Give either defer=true or wait=true.');
         const isDeferred = (size: number): boolean => query.defer || (!query.wait && size > AUTO_DEFER_BYTES);
         const declaredBytes = Number(request.headers['content-length'] ?? Infinity);
         if (!isDeferred(declaredBytes)) dispatcher.assertRoom(ownerOf(principal));
-        return withUpload(request, spool, principal.account.plan.maxFileSizeMb * MB, async ({ fields, ...file }) => {
-          const caller = callerOf(call, check(uploadFieldsSchema, fields));
-          if (!isDeferred(file.size)) return scanNow(caller, { ...file, scanType: 'file' }, signal);
+        return withUpload(request, spool, principal.account.plan.maxFileSizeMb * MB, async (file) => {
+          const caller = callerOf(call, check(uploadFieldsSchema, file.fields));
+          const { source, size, sha256, name, mediaType } = file;
+          if (!isDeferred(size))
+            return scanNow(caller, { source, size, sha256, name, mediaType, scanType: 'file' }, call);
           const { scanId, requestId } = await deferred.defer(caller, file);
           response.setHeader('Location', `/api/scan/${scanId}`);
           const message = `The scan is queued. Poll GET /api/scan/${scanId} for its result.`;
@@ -126,10 +125,10 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
       body: payloadRequestSchema,
       maxBodyBytes: MAX_PAYLOAD_BODY_BYTES,
       answer: scanAnswerSchema,
-      handle: (call) => scanNow(callerOf(call, call.body), submissionOfPayload(call.body), call.signal),
+      handle: (call) => scanNow(callerOf(call, call.body), submissionOfPayload(call.body), call),
       handleLarge: async (call, body) => {
         const parsed = await parser.parse(ownerOf(call.principal), body, call.signal);
-        return scanNow(callerOf(call, parsed), parsed.submission, call.signal);
+        return scanNow(callerOf(call, parsed), parsed.submission, call);
       },
     }),
   ];
