@@ -55,7 +55,7 @@ function reasonOf({ safetyScore: { threatSummary }, incomplete }: ScanResult): s
 /** Inside this block, a tool's output cannot pass for a message or a call, whatever its shape. */
 export const toolResultOf = (content: unknown): object => ({ type: 'tool_result', content });
 
-/** What a model is told in place of what was stopped. It gives no order, since another entrance may scan it. */
+/** What a model is told in place of what was stopped. It gives no order, since another guard may scan it. */
 export const stopNotice = (what: string, reason: string): string =>
   `Sallyport ${what === 'call' ? 'stopped' : 'withheld'} this ${what}. ${reason}`;
 

@@ -107,7 +107,7 @@ export interface ScanContext<Options = OptionValues, State = unknown> {
   redact(secret: string, redaction?: Redaction): void;
   /** Keeps this scan out of the cache, because the answer for this item will change with time. */
   doNotCache(): void;
-  /** Vouches for the item: findings and gaps in it, and in all that it holds, are dropped. */
+  /** Vouches for the item: findings and gaps in it, and in all that it holds, are dropped. First reading only. */
   trust(reason: string): void;
   /** Adds to a counter of the engine's section, such as `blocksFound`. */
   count(counter: string, amount: number): void;
@@ -142,7 +142,10 @@ export interface Engine<Options extends OptionValues = OptionValues, State = unk
   /** Throwing marks the engine as failed for this scan. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a scan without a return statement must fit too
   scan(item: Item, context: ScanContext<Options, State>): ScanEnd | void | Promise<ScanEnd | void>;
-  /** Takes the place of `scan` for a file above the size limit. An engine without it does not see such a file. */
+  /**
+   * Takes the place of `scan` for a file above the size limit. An engine without it does not see such a file. One with
+   * imported content is also asked about the files in history, where a hash that was not recorded is empty.
+   */
   // biome-ignore lint/suspicious/noConfusingVoidType: as for `scan`
   scanHashes?(file: HashedFile, context: ScanContext<Options, State>): ScanEnd | void | Promise<ScanEnd | void>;
 }

@@ -27,7 +27,7 @@ export const declaredOriginSchema = z
     (value) => (typeof value === 'string' ? value.trim().toLowerCase() || undefined : value),
     z.enum(DECLARED_ORIGINS).nullish(),
   )
-  .describe('The entrance that history shows for this scan. Default: `api`.');
+  .describe('The kind of client, as history shows it. Default: `api`.');
 
 const MAX_PLACE_CHARS = 2048;
 

@@ -1,7 +1,7 @@
 /** Whom work is done for. Accounts take turns, and so do the keys within one. */
 export interface Owner {
   readonly account: string;
-  /** A key, a user, or an entrance that has neither. */
+  /** A key, a user, or an origin, such as ICAP, that has neither. */
   readonly key?: string;
 }
 

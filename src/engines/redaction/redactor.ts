@@ -1,4 +1,4 @@
-// Makes a payload's redacted text from the values that engines have marked. docs/redaction.md has the rules.
+// Makes a payload's redacted text from the values that engines have marked. docs/redaction.md is its guide.
 import { createHash } from 'node:crypto';
 import type { Redacted } from '../../base/scan-report.js';
 import { valueViews } from '../../detection/secrets/value-views.js';

@@ -28,7 +28,7 @@ export const fileViewSchema = z
     id: z.string(),
     transfer_id: z.string().describe('The same as `id`.'),
     kind: z.enum(FILE_KINDS),
-    origin: z.enum(ORIGINS).describe('The entrance that it came by.'),
+    origin: z.enum(ORIGINS).describe('How it arrived.'),
     status: z.enum(STATUSES),
     reason: z.string().nullable().describe('Why it was held, or in monitor mode would have been.'),
     filename: z.string(),

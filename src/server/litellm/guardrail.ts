@@ -1,4 +1,4 @@
-// Answers LiteLLM's question about a request or a response. docs/litellm.md has the rules.
+// Answers LiteLLM's question about a request or a response. docs/litellm.md is its guide.
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Appliance } from '../../app/appliance.js';
