@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { extractFeatures, FEATURE_COUNT } from '../../plugins/obfuscation-model/features.js';
+import { referenceFeatures } from '../support/obfuscation-features.js';
 import { testScanner } from '../support/scanner.js';
 
 const scanner = await testScanner({ engines: ['obfuscation-model'] });
@@ -41,6 +42,19 @@ it('makes finite features of any text', () => {
   fc.assert(
     fc.property(fc.string({ unit: 'binary' }), fc.integer({ min: 1, max: 1000 }), (text, times) => {
       expect(extractFeatures(text.repeat(times)).filter(Number.isFinite)).toHaveLength(FEATURE_COUNT);
+    }),
+  );
+});
+
+it('makes the features that the model was trained on', () => {
+  const piece = fc.oneof(
+    fc.string({ maxLength: 3 }),
+    fc.constantFrom('_0x', '0x', '7', 'eval', 'Atob', 'if', 'xQ', 'tion', 'a'.repeat(19), ' ', '\n', '\0', 'é', 'š'),
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { size: 'large' }), fc.integer({ min: 1, max: 20 }), (pieces, times) => {
+      const text = pieces.join('').repeat(times);
+      expect([...extractFeatures(text)]).toEqual([...referenceFeatures(text)]);
     }),
   );
 });
