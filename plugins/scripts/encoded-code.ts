@@ -1,11 +1,13 @@
-import { inflateBounded, likeliestText } from '#formats';
+import { inflateBounded, likeliestText, matchLongRun } from '#formats';
 
-const ENCODED_COMMAND = /(?<=[\s"'])[-/–]e(?:c|n[a-z]{0,12})?["',\s]{1,8}([a-z\d+/]{12}[a-z\d+/]*)/gi;
+const ENCODED_COMMAND = /[-/–]e(?<=[\s"']..)(?:c|n[a-z]{0,12})?["',\s]{1,8}([a-z\d+/]{12}[a-z\d+/]*)/gi;
 export const DECODER = /base64|b64decode|\batob\b|fromhex|unhexlify|hex2bin|\bxxd\b|["']hex["']|\bunescape\b/gi;
 const RUNNER =
   /(?<![\w.])(?:eval|exec|new Function|iex|Invoke-Expression|Execute(?:Global)?|assert(?=\(\w+_decode)|execSync|system|Popen)\b|\.exec(?:Sync)?\(|\bos\.(?:system|popen)|\bsubprocess\.|scriptblock\]|document\.write|\| ?(?:sudo )?(?:\/bin\/)?(?:(?:ba|z)?sh|python3?|perl)\b|sh -c/i;
 const REACH_CHARACTERS = 300;
-const LITERAL = /(?<![\w+/%])(?:[A-Za-z\d+/]{12}[A-Za-z\d+/]*|%[\da-f]{2}%[\da-f]{2}[\w%]*)(?==|["'`\s|])/gi;
+const MIN_LITERAL_CHARACTERS = 12;
+const LITERAL = /(?<![\w+/%])[A-Za-z\d+/]{12}[A-Za-z\d+/]*(?=[="'`\s|])/y;
+const ESCAPED_LITERAL = /%(?<![\w+/%].)[\da-f]{2}%[\da-f]{2}[\w%]*(?=[="'`\s|])/gi;
 const GZIP_HEADER_BYTES = 10;
 const ZLIB_HEADER_BYTES = 2;
 const PRINTABLE = /^[\t\n\r -~]*$/;
@@ -46,11 +48,23 @@ export function encodedCommands(code: string): string[] {
   });
 }
 
+/** The strings that may be in base64, hexadecimal or percent escapes, in order. */
+function literalsOf(code: string): string[] {
+  const offsets = new Map<string, number>();
+  const add = ({ 0: literal, index }: RegExpExecArray): void => {
+    if (!offsets.has(literal)) offsets.set(literal, index);
+  };
+  const next = (from: number): RegExpExecArray | null => matchLongRun(LITERAL, MIN_LITERAL_CHARACTERS, code, from);
+  for (let match = next(0); match; match = next(LITERAL.lastIndex)) add(match);
+  for (const match of code.matchAll(ESCAPED_LITERAL)) add(match);
+  return [...offsets].sort((a, b) => a[1] - b[1]).map(([literal]) => literal);
+}
+
 /** The encoded strings that turn out to be text. */
 export function encodedSources(code: string, maxBytes: number): string[] | 'too-large' {
   const sources: string[] = [];
   let bytesLeft = maxBytes;
-  for (const literal of new Set(code.match(LITERAL))) {
+  for (const literal of literalsOf(code)) {
     const bytes = bytesOf(literal);
     let source = asCode(bytes);
     if (source === undefined && bytes.length >= MIN_PACKED_BYTES) {

@@ -43,6 +43,7 @@ export type { GreyImage, Picture } from './picture/picture.js';
 export { remoteHostOf } from './remote-host.js';
 export { type EncodedFile, findEncodedFiles } from './script/encoded-files.js';
 export { foldStrings } from './script/fold-strings.js';
+export { matchLongRun } from './script/long-runs.js';
 export { PatternSet } from './script/pattern-set.js';
 export { isProgramName } from './script/program-name.js';
 export { readShell } from './shell/read-shell.js';

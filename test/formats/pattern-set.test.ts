@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { PatternSet } from '#formats';
+import { matchLongRun, PatternSet } from '#formats';
 import { prefixesOf } from '../../src/formats/script/pattern-prefixes.js';
 
 it.each([
@@ -62,4 +62,15 @@ it('gives each place once and in order, however long the text', () => {
 it('always keeps a pattern that begins with no literal', () => {
   const patterns = [/curl /, /wget /, /\w+=/];
   expect([...new PatternSet(patterns).candidatesIn('CURL -s')]).toEqual([patterns[2], patterns[0]]);
+});
+
+it('finds at the start of long runs what a search finds', () => {
+  const source = String.raw`(?<![\w+/])[a-z]{5}[a-z]*(?==)`;
+  fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom(...'aaaaaa_= š'), size: 'medium' }), fc.nat(9), (text, from) => {
+      const search = Object.assign(new RegExp(source, 'g'), { lastIndex: from });
+      expect(matchLongRun(new RegExp(source, 'y'), 5, text, from)?.index).toBe(search.exec(text)?.index);
+    }),
+    { numRuns: 1000 },
+  );
 });

@@ -110,14 +110,27 @@ export const TELLING_SECTION = new RegExp(
   'i',
 );
 
+const SECTION_LINE = /(?:^|[\r\n])[^\S\r\n]*(\[[^\]\r\n]*)/g;
+
+const sectionOf = (line: string): string =>
+  (line.slice(1).split(']', 1)[0] as string).trim().slice(0, MAX_NAME_CHARS).toLowerCase();
+
+/** Code often has a telling word in brackets, but seldom on a line that begins with them. */
+function hasKnownSection(text: string): boolean {
+  for (const match of text.matchAll(SECTION_LINE)) {
+    const name = sectionOf(match[1] as string);
+    if (FORMATS.some(({ section }) => section.test(name))) return true;
+  }
+  return false;
+}
+
 function readEntries(text: string): { entries: Entry[]; isIni: boolean } {
   const entries: Entry[] = [];
   let section: string | undefined;
   let preamble = 0;
   for (const line of linesOf(text)) {
     if (/^[;#]/.test(line)) continue;
-    if (line.startsWith('['))
-      section = (line.slice(1).split(']', 1)[0] as string).trim().slice(0, MAX_NAME_CHARS).toLowerCase();
+    if (line.startsWith('[')) section = sectionOf(line);
     else if (section === undefined) preamble++;
     else {
       const equals = line.indexOf('=');
@@ -131,7 +144,7 @@ function readEntries(text: string): { entries: Entry[]; isIni: boolean } {
 
 /** Windows passes over stray lines. A manual that quotes such a file is mostly stray lines, and is named otherwise. */
 export function readIniFiles(text: string, extension: string): DesktopFile[] {
-  if (!TELLING_SECTION.test(text)) return [];
+  if (!TELLING_SECTION.test(text) || !hasKnownSection(text)) return [];
   const { entries, isIni } = readEntries(text);
   const label = valuesOf(entries, LAUNCHER_SECTION, /^name$/)[0]?.slice(-MAX_NAME_CHARS);
   const [icon] = valuesOf(entries, LAUNCHER_SECTION, /^icon$/);

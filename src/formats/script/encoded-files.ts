@@ -1,5 +1,6 @@
 import type { FileType } from '../file-type/file-type.js';
 import { detectType } from '../file-type/readings.js';
+import { matchLongRun } from './long-runs.js';
 
 /** A program, archive or document that a script carries as a string. */
 export interface EncodedFile {
@@ -31,7 +32,7 @@ const base64Start = (magic: Buffer): string => magic.toString('base64').slice(0,
 const START = new RegExp(
   `(?<![\\w+/])(?:(${MAGIC_NUMBERS.map((magic) => magic.toString('hex')).join('|')}|4D5A|504B0304)[\\da-fA-F]{${MIN_ENCODED_LENGTH}}` +
     `|(?:${MAGIC_NUMBERS.map(base64Start).join('|')}|${ISO_START})[A-Za-z\\d+/]{${MIN_ENCODED_LENGTH - 8}})`,
-  'g',
+  'y',
 );
 const RUN = /[A-Za-z\d+/]*/y;
 /** What may stand between two lines or two joined pieces of one string. */
@@ -69,8 +70,7 @@ function* numberLists(source: string): Generator<{ bytes: Buffer; offset: number
 
 function* strings(source: string): Generator<{ bytes: Buffer; offset: number }> {
   for (let from = 0; ; ) {
-    START.lastIndex = from;
-    const start = START.exec(source);
+    const start = matchLongRun(START, MIN_ENCODED_LENGTH - 8, source, from);
     if (!start) return;
     const { encoded, end } = readRun(source, start.index);
     from = end;
