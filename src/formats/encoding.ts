@@ -8,8 +8,12 @@ const BYTE_ORDER_MARKS: readonly (readonly [charset: string, mark: readonly numb
   ['utf-16be', [0xfe, 0xff]],
 ];
 
+const FIRST_BYTES = new Set(BYTE_ORDER_MARKS.map(([, [first]]) => first));
+
 const markOf = (bytes: Buffer): (typeof BYTE_ORDER_MARKS)[number] | undefined =>
-  BYTE_ORDER_MARKS.find(([, mark]) => mark.every((byte, at) => bytes[at] === byte));
+  FIRST_BYTES.has(bytes[0])
+    ? BYTE_ORDER_MARKS.find(([, mark]) => mark.every((byte, at) => bytes[at] === byte))
+    : undefined;
 
 /** The charset that a byte order mark declares. */
 export const markedCharset = (bytes: Buffer): string | undefined => markOf(bytes)?.[0];

@@ -78,7 +78,7 @@ function unmarkedUtf16(head: Buffer): string | undefined {
 /** The charsets that the container, or the bytes themselves, speak for. */
 function proposedCharsets(bytes: Buffer, declared: string | undefined): string[] {
   const head = bytes.subarray(0, HEAD_BYTES);
-  const inMarkup = head.includes('<') ? DECLARATION.exec(head.toString('latin1', 0, DECLARATION_BYTES)) : null;
+  const inMarkup = DECLARATION.exec(head.toString('latin1', 0, DECLARATION_BYTES));
   const labels = [
     markedCharset(bytes) ?? unmarkedUtf16(head),
     declared,
@@ -86,6 +86,7 @@ function proposedCharsets(bytes: Buffer, declared: string | undefined): string[]
     inMarkup && !isWideCharset(inMarkup[1]?.toLowerCase() ?? '') ? inMarkup[1] : undefined,
     bytes.includes(ESCAPE) && (bytes.includes('\x1b$B') || bytes.includes('\x1b$@')) ? 'iso-2022-jp' : undefined,
   ];
+  if (!labels.some(Boolean)) return [];
   const charsets = labels.map(knownCharset).filter((charset) => charset !== undefined);
   return [...new Set(charsets.filter((charset) => !DEFAULT_CHARSET.test(charset)))];
 }

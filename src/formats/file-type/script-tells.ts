@@ -118,7 +118,7 @@ function languageOf(line: string): TypeId | undefined {
 
 /** The languages that the first lines may be in, the likeliest first. */
 export function byStatements(head: string): TypeId[] {
-  if (head.includes('Attribute VB_Name') && /^Attribute VB_Name ?=/m.test(head)) return ['vba'];
+  if (/^Attribute VB_Name ?=/m.test(head)) return ['vba'];
   if (head.startsWith('#@~^')) return ['vbscript'];
 
   const scores = new Map<TypeId, number>();

@@ -14,9 +14,12 @@ const WORDS = /[a-z\x80-\xff]\S{0,8} [^ ]{1,40} \S?[a-z\x80-\xff]|[\x80-\xff]{24
 
 export const isControl = (unit: number): boolean => unit < 0x20 && !(unit >= 0x08 && unit <= 0x0d) && unit !== 0x1b;
 
+/** A table spares the loop a branch that it would get wrong at every line's end. */
+const IS_CONTROL = Uint8Array.from({ length: 256 }, (_, byte) => Number(isControl(byte)));
+
 export function countControls(sample: Uint8Array): number {
   let controls = 0;
-  for (let at = 0; at < sample.length; at++) if (isControl(sample[at] as number)) controls++;
+  for (let at = 0; at < sample.length; at++) controls += IS_CONTROL[sample[at] as number] as number;
   return controls;
 }
 

@@ -172,7 +172,7 @@ const byIdOrMediaType = indexBy(({ id, mime }) => [id, mime, ...(MEDIA_TYPE_ALIA
 
 /** `declared` is a media type, with or without parameters, or a type's id. */
 export function typesOfMediaType(declared = ''): readonly FileType[] {
-  return byIdOrMediaType((declared.split(';', 1)[0] as string).trim().toLowerCase());
+  return declared === '' ? [] : byIdOrMediaType((declared.split(';', 1)[0] as string).trim().toLowerCase());
 }
 
 /** The last extension in lower case, as Windows sees it: trailing dots and spaces do not count. */
