@@ -1,10 +1,12 @@
 // The scan host: a child process that owns the Piscina pool. Threads cannot contain native code; a process can.
+import { once } from 'node:events';
+import type { MessagePort } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { codeOf } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
-import { type EngineStatus, importEngines, prepareEngines, statusOf } from '../loader.js';
+import type { EngineStatus } from '../loader.js';
 import { receiveFiles } from './open-files.js';
-import { type FromHost, type HostSetup, type ThreadData, type ToHost, trace, traceLoading } from './protocol.js';
+import { type FromHost, type FromThread, type HostSetup, type Preparation, type ThreadData, type ToHost, trace } from './protocol.js';
 import { ThreadDispatcher } from './thread-dispatcher.js';
 
 const MEMORY_CHECK_INTERVAL_MS = 100;
@@ -27,6 +29,14 @@ function dieWithThread(error: unknown): void {
   die(codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY' ? 'ran out of memory' : 'ended its thread');
 }
 
+let preparation: Promise<Preparation> | undefined;
+
+async function sharePreparation(port: MessagePort): Promise<void> {
+  const known = preparation;
+  preparation ??= once(port, 'message').then(([made]) => made as Preparation);
+  port.postMessage(await known);
+}
+
 /** Resolves once all have loaded, with what any of them could not set up. */
 function startThreads(threads: number, workerData: ThreadData): Promise<{ pool: Piscina; absent: EngineStatus[] }> {
   const pool = new Piscina({
@@ -45,8 +55,9 @@ function startThreads(threads: number, workerData: ThreadData): Promise<{ pool: 
   return new Promise((resolve) => {
     const absent: EngineStatus[] = [];
     let waiting = threads;
-    pool.on('message', (message: { absent?: EngineStatus[] }) => {
-      if (!message?.absent) return;
+    pool.on('message', (message: FromThread | undefined) => {
+      if (message?.type === 'imported') sharePreparation(message.port).catch(dieWithThread);
+      if (message?.type !== 'loaded') return;
       absent.push(...message.absent);
       if (--waiting === 0) resolve({ pool, absent });
     });
@@ -57,13 +68,9 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
   setInterval(() => {
     if (process.memoryUsage.rss() > setup.memoryMb * MB) die(`used more than ${setup.memoryMb} MB of memory`);
   }, MEMORY_CHECK_INTERVAL_MS);
-  const watch = traceLoading();
-  const { engines, absent } = await prepareEngines(await importEngines(setup.plan, watch), watch);
   const slots = setup.threads + setup.reservedThreads + 1;
   const workerData: ThreadData = {
     setup,
-    absent,
-    prepared: engines.map(({ source, engine, shared }) => ({ label: source.label, name: engine.name, shared })),
     running: new Int32Array(new SharedArrayBuffer(slots * Int32Array.BYTES_PER_ELEMENT)),
     place: new Int32Array(new SharedArrayBuffer(slots * Int32Array.BYTES_PER_ELEMENT)),
     startedAt: new Float64Array(new SharedArrayBuffer(slots * Float64Array.BYTES_PER_ELEMENT)),
@@ -73,10 +80,11 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
     startThreads(setup.threads, { ...workerData, yields: hasReserve }),
     hasReserve ? startThreads(setup.reservedThreads, workerData) : undefined,
   ]);
+  const { prepared, absent } = (await preparation) as Preparation;
   const notReady = [...new Map([...regular.absent, ...(reserved?.absent ?? [])].map((it) => [it.name, it])).values()];
   const lost = notReady.filter((status) => !absent.some(({ name }) => name === status.name));
-  const ready = engines.filter(({ engine }) => !lost.some(({ name }) => name === engine.name));
-  send({ type: 'ready', engines: [...ready.map((it) => statusOf(it.source, 'ready', it.engine)), ...absent, ...lost] });
+  const ready = prepared.map(({ status }) => status).filter((status) => !lost.some(({ name }) => name === status.name));
+  send({ type: 'ready', engines: [...ready, ...absent, ...lost] });
   setInterval(() => trace('alive', ''), HEARTBEAT_INTERVAL_MS);
   const startSpare = async (): Promise<Piscina | undefined> => {
     const spare = await startThreads(1, workerData);
@@ -84,7 +92,8 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
     return spare.absent.every((status) => notReady.some(({ name }) => name === status.name)) ? spare.pool : undefined;
   };
   const threads = { regular: regular.pool, reserved: reserved?.pool, startSpare };
-  return new ThreadDispatcher(threads, workerData, (outcomes) => send({ type: 'outcomes', outcomes }), dieWithThread);
+  const data = { ...workerData, prepared };
+  return new ThreadDispatcher(threads, data, (outcomes) => send({ type: 'outcomes', outcomes }), dieWithThread);
 }
 
 let dispatcher: ThreadDispatcher;

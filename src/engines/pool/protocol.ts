@@ -1,6 +1,7 @@
 // What the supervisor, the scan host and its threads tell each other.
 import { writeSync } from 'node:fs';
 import type { Budgets, Priority } from '../job.js';
+import type { MessagePort } from 'node:worker_threads';
 import type { EnginePlan, EngineStatus, LoadWatcher } from '../loader.js';
 
 export interface HostSetup {
@@ -55,11 +56,20 @@ export type Outcome = {
 export type FromHost =
   { type: 'ready'; engines: readonly EngineStatus[] } | { type: 'outcomes'; outcomes: readonly Outcome[] };
 
+/** What the first thread of a host works out for all of them. */
+export interface Preparation {
+  /** In order. */
+  readonly prepared: readonly { readonly name: string; readonly shared: unknown; readonly status: EngineStatus }[];
+  readonly absent: readonly EngineStatus[];
+}
+
+export type FromThread =
+  /** It is sent the preparation on this port, or `undefined` if it is to send one. */
+  | { readonly type: 'imported'; readonly port: MessagePort }
+  | { readonly type: 'loaded'; readonly absent: readonly EngineStatus[] };
+
 export interface ThreadData {
   readonly setup: HostSetup;
-  /** The engines that the host has prepared, in order. */
-  readonly prepared: readonly { readonly label: string; readonly name: string; readonly shared: unknown }[];
-  readonly absent: readonly EngineStatus[];
   /** For each slot, the index in `prepared` of the engine that is running. */
   readonly running: Int32Array;
   /** For each slot, which of its task's jobs is running, and since when. */

@@ -2,7 +2,15 @@
 import type { Piscina } from 'piscina';
 import { GRACE_MS, timeAllowedMs } from '../job.js';
 import { closeFiles } from './open-files.js';
-import { type HostJob, now, type Outcome, type ThreadAnswer, type ThreadData, type ThreadTask } from './protocol.js';
+import {
+  type HostJob,
+  now,
+  type Outcome,
+  type Preparation,
+  type ThreadAnswer,
+  type ThreadData,
+  type ThreadTask,
+} from './protocol.js';
 
 const CHECK_INTERVAL_MS = 50;
 /** A check that comes this late means that the process was stopped, or the machine suspended. */
@@ -16,6 +24,8 @@ const KEEP_RESERVE_MS = 60_000;
 /** The longest that an answer waits for others, and for how many. */
 const MAX_HOLD_MS = 10;
 const MAX_HELD = 8;
+
+type DispatchData = ThreadData & Pick<Preparation, 'prepared'>;
 
 interface Task {
   readonly scans: readonly HostJob[];
@@ -33,7 +43,7 @@ export interface Threads {
 /** Scans wait here and not in Piscina, so that a deadline starts when a thread takes the scan. */
 export class ThreadDispatcher {
   readonly #threads: Threads;
-  readonly #data: ThreadData;
+  readonly #data: DispatchData;
   readonly #answer: (outcomes: readonly Outcome[]) => void;
   readonly #fail: (error: unknown) => void;
   readonly #urgent: HostJob[] = [];
@@ -51,7 +61,7 @@ export class ThreadDispatcher {
 
   constructor(
     threads: Threads,
-    data: ThreadData,
+    data: DispatchData,
     answer: (outcomes: readonly Outcome[]) => void,
     fail: (error: unknown) => void,
   ) {

@@ -1,17 +1,20 @@
 // A Piscina thread: sets every engine up once, then walks one scan at a time.
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { parentPort } from 'node:worker_threads';
+import { MessageChannel, parentPort } from 'node:worker_threads';
 import { workerData } from 'piscina';
 import { messageOf } from '../../base/errors.js';
 import { giveWay } from '../../base/give-way.js';
 import { asBuffer } from '../child-content.js';
 import type { ScanJob } from '../job.js';
-import { type EngineSet, importEngines, setUpEngines } from '../loader.js';
+import { type EngineSet, importEngines, type LoadWatcher, prepareEngines, setUpEngines, statusOf } from '../loader.js';
 import { lookUp } from '../look-up.js';
 import { walk } from '../walk.js';
 import {
+  type FromThread,
   type HostJob,
   now,
+  type Preparation,
   type ThreadAnswer,
   type ThreadData,
   type ThreadTask,
@@ -19,22 +22,36 @@ import {
   traceLoading,
 } from './protocol.js';
 
-const { setup, prepared, absent, running, place, startedAt, yields } = workerData as ThreadData;
-const indexByName = new Map(prepared.map(({ name }, index) => [name, index]));
+const { setup, running, place, startedAt, yields } = workerData as ThreadData;
+const indexByName = new Map<string, number>();
+
+/** The first thread to have imported the engines prepares them, so that the host's own need not import them too. */
+async function preparationOf(imported: EngineSet, watch: LoadWatcher): Promise<Preparation> {
+  const { port1: ours, port2: port } = new MessageChannel();
+  parentPort?.postMessage({ type: 'imported', port } satisfies FromThread, [port]);
+  const [given] = (await once(ours, 'message')) as [Preparation | undefined];
+  if (given) return given;
+  const { engines, absent } = await prepareEngines(imported, watch);
+  const prepared = engines.map(({ source, engine, shared }) => ({
+    name: engine.name,
+    shared,
+    status: statusOf(source, 'ready', engine),
+  }));
+  ours.postMessage({ prepared, absent } satisfies Preparation);
+  return { prepared, absent };
+}
 
 async function load(): Promise<EngineSet> {
   const watch = traceLoading();
-  const failed = new Set(absent.filter(({ state }) => state === 'failed').map(({ name }) => name));
-  const sources = setup.plan.sources.filter((source) => prepared.some(({ label }) => label === source.label));
-  const imported = await importEngines({ ...setup.plan, sources }, watch);
-  const engines = imported.engines.map((loaded) => ({
-    ...loaded,
-    shared: prepared.find(({ name }) => name === loaded.engine.name)?.shared,
-  }));
-  return setUpEngines(
-    { engines, absent: [...absent, ...imported.absent.filter(({ name }) => !failed.has(name))] },
-    watch,
-  );
+  const imported = await importEngines(setup.plan, watch);
+  const { prepared, absent } = await preparationOf(imported, watch);
+  for (const [index, { name }] of prepared.entries()) indexByName.set(name, index);
+  const engines = imported.engines.flatMap((loaded) => {
+    const preparedOne = prepared.find(({ name }) => name === loaded.engine.name);
+    return preparedOne ? [{ ...loaded, shared: preparedOne.shared }] : [];
+  });
+  const onlyHere = imported.absent.filter((status) => !absent.some(({ name }) => name === status.name));
+  return setUpEngines({ engines, absent: [...absent, ...onlyHere] }, watch);
 }
 
 async function scan(set: EngineSet, { source, json }: HostJob, slot: number): Promise<ThreadAnswer> {
@@ -68,6 +85,6 @@ export default load().then((set) => {
   // A thread that is seldom used would otherwise keep the garbage of its loading.
   globalThis.gc?.();
   if (yields) giveWay();
-  parentPort?.postMessage({ absent: set.absent });
+  parentPort?.postMessage({ type: 'loaded', absent: set.absent } satisfies FromThread);
   return (task: ThreadTask): Promise<ThreadAnswer[]> => scanAll(set, task);
 });
