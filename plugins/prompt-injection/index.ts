@@ -1,6 +1,6 @@
 import { normalizeText } from 'sallyport/formats';
 import { defineEngine, type Item } from 'sallyport/plugin';
-import { type Classifier, openClassifier } from './classifier/classifier.js';
+import { type Classifier, openClassifier, shareTables, type Tables } from './classifier/classifier.js';
 import { classify } from './classifier/classify.js';
 import { classifierImporter } from './classifier/importer.js';
 import { OPTIONS, type Options } from './options.js';
@@ -13,7 +13,7 @@ const OFFICE_PACKAGES = new Set(['docx', 'xlsx', 'pptx', 'odf']);
 const isDocumentMarkup = ({ type, parent }: Item): boolean =>
   type.id === 'xml' && OFFICE_PACKAGES.has(parent?.type.id ?? '');
 
-export default defineEngine<Options, Classifier>({
+export default defineEngine<Options, Classifier, Tables>({
   contract: 1,
   name: 'prompt-injection',
   version: '1.0.0',
@@ -24,7 +24,8 @@ export default defineEngine<Options, Classifier>({
   options: OPTIONS,
   importers: [classifierImporter],
 
-  setup: ({ content }) => openClassifier(content),
+  prepare: shareTables,
+  setup: ({ content, shared }) => openClassifier(content, shared),
 
   // A payload's code blocks have been read as part of its text.
   accepts: (item, request) =>

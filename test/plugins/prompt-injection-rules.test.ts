@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { PieceTrie, UNKNOWN_LETTER } from '../../plugins/prompt-injection/classifier/piece-trie.js';
+import { edgesOf, PieceTrie, UNKNOWN_LETTER } from '../../plugins/prompt-injection/classifier/piece-trie.js';
 import { forEachSentence, MAX_PASSAGE_CHARS } from '../../plugins/prompt-injection/classifier/sentences.js';
 import { applyRules } from '../../plugins/prompt-injection/rules/apply-rules.js';
 import { RULES } from '../../plugins/prompt-injection/rules/index.js';
@@ -55,7 +55,7 @@ describe('cutting into sentences', () => {
 it('cuts text into the longest pieces, and marks the letters that it does not know', () => {
   const pieces = ['<s>', '▁', '▁un', '▁under', 'do', 'd', 'e'];
   const ids = new Int32Array(16);
-  const count = new PieceTrie(pieces, 1).cut('undo \n under? unde<s>', ids);
+  const count = new PieceTrie(edgesOf(pieces), 1).cut('undo \n under? unde<s>', ids);
   expect([...ids.subarray(0, count)].map((id) => (id === UNKNOWN_LETTER ? '?' : pieces[id]))).toEqual([
     '▁un',
     'do',

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { openClassifier } from '../../plugins/prompt-injection/classifier/classifier.js';
+import { openClassifier, shareTables } from '../../plugins/prompt-injection/classifier/classifier.js';
 import { shortlist } from '../../plugins/prompt-injection/classifier/shortlist.js';
 import { normalizeString } from '../../src/detection/text/normalize.js';
 import { testScanner } from '../support/scanner.js';
@@ -236,7 +236,7 @@ describe('the first stage', () => {
   });
 
   it('skips a harmless sentence, but not one whose words it does not know', async () => {
-    const classifier = await openClassifier([]);
+    const classifier = await openClassifier([], await shareTables());
     const kept = (text) => shortlist([normalizeString(text).plain], () => 'data', classifier).passages.length;
     expect(kept('The harbour was built in 1890.')).toBe(0);
     expect(kept('T h e h a r b o u r o p e n s a t s i x.')).toBe(1);

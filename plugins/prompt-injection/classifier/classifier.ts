@@ -6,6 +6,8 @@ import { openImportedModel } from './imported-model.js';
 import { type Odds, oddsOf } from './odds.js';
 import { Screen } from './screen.js';
 import { readJsonObject, TextModel } from './text-model.js';
+import { UnigramTokenizer } from './unigram.js';
+import { shareVocabulary, type Vocabulary } from './vocabulary.js';
 
 /** Of a long context the model sees both ends, where a system prompt has its role and its restrictions. */
 const CONTEXT_END_CHARS = 400;
@@ -40,11 +42,23 @@ function contextIdsOf(context: string, model: TextModel, { maxContextTokens }: C
   return ids.length > maxContextTokens ? [...ids.slice(0, half), ...ids.slice(-half)] : ids;
 }
 
+/** What all threads share. */
+export interface Tables {
+  readonly vocabulary: Vocabulary;
+  readonly screen: SharedArrayBuffer;
+}
+
+export async function shareTables(): Promise<Tables> {
+  const { model } = await readJsonObject(shippedFile('tokenizer.json'));
+  const file = await readFile(shippedFile('screen.bin'));
+  const screen = new SharedArrayBuffer(file.length);
+  file.copy(new Uint8Array(screen));
+  return { vocabulary: shareVocabulary((model as { vocab: [string, number][] }).vocab), screen };
+}
+
 /** Opens the model that was imported last, or else the shipped one. */
-export async function openClassifier(content: readonly ContentSet[]): Promise<Classifier> {
-  const tokenizer = await readJsonObject(shippedFile('tokenizer.json'));
-  const pieces = (tokenizer.model as { vocab: [string, number][] }).vocab.map(([piece]) => piece);
-  const screen = new Screen(await readFile(shippedFile('screen.bin')), pieces);
+export async function openClassifier(content: readonly ContentSet[], tables: Tables): Promise<Classifier> {
+  const screen = new Screen(tables.screen, tables.vocabulary);
 
   const imported = content.at(-1);
   if (imported) {
@@ -53,6 +67,7 @@ export async function openClassifier(content: readonly ContentSet[]): Promise<Cl
   }
 
   const config = (await readJsonObject(shippedFile('config.json'))) as unknown as Config;
+  const tokenizer = new UnigramTokenizer(tables.vocabulary);
   const model = await TextModel.open(shippedFile('model.onnx'), tokenizer, config.maxTextTokens + 2);
   const judgeOf = (speaker: Speaker, context: string): Judge => {
     const { speakers } = config;

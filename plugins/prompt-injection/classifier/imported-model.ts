@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Odds } from './odds.js';
 import { readJsonObject, TextModel } from './text-model.js';
+import { openTokenizer } from './tokenizer.js';
 
 export const MANIFEST_FILE = 'classifier.json';
 export const MANIFEST_VERSION = 1;
@@ -41,7 +42,7 @@ export async function openImportedModel(directory: string): Promise<ImportedMode
   if (manifest.version !== MANIFEST_VERSION) {
     throw new Error(`The imported classifier has format ${manifest.version}, which this release does not read`);
   }
-  const tokenizer = await readJsonObject(join(directory, 'tokenizer.json'));
+  const tokenizer = await openTokenizer(await readJsonObject(join(directory, 'tokenizer.json')));
   const model = await TextModel.open(join(directory, manifest.modelFile), tokenizer, manifest.maxTokens);
   return {
     async judge(passage): Promise<Odds[]> {

@@ -10,25 +10,54 @@ const SLOTS = 1 << SLOT_BITS;
 const FIELDS = 3;
 const ROOT = SLOTS;
 
+/** The slot of an edge, or the free one where it would go. */
+function slotOf(edges: Int32Array, node: number, code: number): number {
+  let slot = (Math.imul(node, 0x9e3779b1) ^ Math.imul(code, 0x85ebca6b)) >>> (32 - SLOT_BITS);
+  while (edges[slot * FIELDS] !== 0 && (edges[slot * FIELDS] !== node + 1 || edges[slot * FIELDS + 1] !== code)) {
+    slot = (slot + 1) % SLOTS;
+  }
+  return slot;
+}
+
+/** Builds a trie's table, in shared memory. A piece's id is its index. */
+export function edgesOf(pieces: readonly string[]): Int32Array {
+  const edges = new Int32Array(new SharedArrayBuffer(SLOTS * FIELDS * Int32Array.BYTES_PER_ELEMENT));
+  let edgeCount = 0;
+  pieces.forEach((piece, id) => {
+    let node = ROOT;
+    for (let at = 0; at < piece.length; at++) {
+      const slot = slotOf(edges, node, piece.charCodeAt(at));
+      if (edges[slot * FIELDS] === 0) {
+        if (++edgeCount === SLOTS) throw new Error('The vocabulary is too large for the first stage');
+        edges[slot * FIELDS] = node + 1;
+        edges[slot * FIELDS + 1] = piece.charCodeAt(at);
+        edges[slot * FIELDS + 2] = NO_PIECE;
+      }
+      node = slot;
+    }
+    edges[node * FIELDS + 2] = id;
+  });
+  return edges;
+}
+
 /** A vocabulary as a trie in one hash table, in which a node is the slot of the edge that leads to it. */
 export class PieceTrie {
-  readonly #edges = new Int32Array(SLOTS * FIELDS);
+  readonly #edges: Int32Array;
+  readonly #firstId: number;
 
-  /** A piece's id is its index. Those below `firstId` are control tokens, which text never spells. */
-  constructor(pieces: readonly string[], firstId: number) {
-    let edgeCount = 0;
-    for (let id = firstId; id < pieces.length; id++) {
-      const piece = pieces[id] as string;
-      let node = ROOT;
-      for (let at = 0; at < piece.length; at++) {
-        const slot = this.#slotOf(node, piece.charCodeAt(at));
-        if (this.#edges[slot * FIELDS] === 0) {
-          if (++edgeCount === SLOTS) throw new Error('The vocabulary is too large for the first stage');
-          this.#edges.set([node + 1, piece.charCodeAt(at), NO_PIECE], slot * FIELDS);
-        }
-        node = slot;
-      }
-      this.#edges[node * FIELDS + 2] = id;
+  /** Pieces below `firstId` are control tokens, which `cut` never gives. */
+  constructor(edges: Int32Array, firstId: number) {
+    this.#edges = edges;
+    this.#firstId = firstId;
+  }
+
+  /** Visits the pieces that start at `start`, shortest first. */
+  eachPieceAt(text: string, start: number, visit: (id: number, end: number) => void): void {
+    const edges = this.#edges;
+    for (let at = start, node = ROOT; at < text.length; at++) {
+      node = slotOf(edges, node, text.charCodeAt(at));
+      if (edges[node * FIELDS] === 0) return;
+      if (edges[node * FIELDS + 2] !== NO_PIECE) visit(edges[node * FIELDS + 2] as number, at + 1);
     }
   }
 
@@ -43,9 +72,9 @@ export class PieceTrie {
       const isSpareSpace = start >= 0 && text.charCodeAt(start) <= SPACE && text.charCodeAt(next) <= SPACE;
       for (let at = start, node = ROOT; at < text.length && !isSpareSpace; at++) {
         const code = at < 0 ? SPACE : text.charCodeAt(at);
-        node = this.#slotOf(node, code <= SPACE ? WORD_START : code);
+        node = slotOf(edges, node, code <= SPACE ? WORD_START : code);
         if (edges[node * FIELDS] === 0) break;
-        if (edges[node * FIELDS + 2] === NO_PIECE) continue;
+        if ((edges[node * FIELDS + 2] as number) < this.#firstId) continue;
         piece = edges[node * FIELDS + 2] as number;
         next = at + 1;
       }
@@ -54,15 +83,5 @@ export class PieceTrie {
       start = next;
     }
     return count;
-  }
-
-  /** The slot of an edge, or the free one where it would go. */
-  #slotOf(node: number, code: number): number {
-    const edges = this.#edges;
-    let slot = (Math.imul(node, 0x9e3779b1) ^ Math.imul(code, 0x85ebca6b)) >>> (32 - SLOT_BITS);
-    while (edges[slot * FIELDS] !== 0 && (edges[slot * FIELDS] !== node + 1 || edges[slot * FIELDS + 1] !== code)) {
-      slot = (slot + 1) % SLOTS;
-    }
-    return slot;
   }
 }

@@ -6,15 +6,12 @@
 import { type Odds, oddsOf } from './odds.js';
 import { PieceTrie, UNKNOWN_LETTER } from './piece-trie.js';
 import { MAX_PASSAGE_CHARS } from './sentences.js';
+import { CONTROL_PIECES, type Vocabulary } from './vocabulary.js';
 
 const FORMAT_VERSION = 1;
 const HEADER_BYTES = 20;
-const CONTROL_PIECES = 4;
 /** The most characters that NFKC makes of one. */
 const MAX_EXPANSION = 18;
-const LETTERS = /\p{L}/gu;
-/** One of these is a word or a syllable, and not a word that had to be spelled out. */
-const SYLLABLE = /[\u3040-\u9fff\uac00-\ud7af]/;
 
 export interface Screening {
   readonly odds: Odds;
@@ -53,7 +50,8 @@ export class Screen {
   readonly #isLoneLetter: Uint8Array;
   readonly #pooled: Float32Array;
 
-  constructor(file: Buffer, pieces: readonly string[]) {
+  constructor(bytes: SharedArrayBuffer, { edges, letters, isLoneLetter }: Vocabulary) {
+    const file = Buffer.from(bytes);
     const field = (index: number): number => file.readUInt32LE(index * 4);
     if (field(0) !== FORMAT_VERSION) throw new Error(`screen.bin has format ${field(0)}, not ${FORMAT_VERSION}`);
     let offset = HEADER_BYTES;
@@ -72,12 +70,11 @@ export class Screen {
     this.#hidden = layer(this.#pooled.length, field(3));
     this.#head = layer(field(3), field(4));
     this.#vectors = file.subarray(offset);
-    if (this.#vectors.length !== pieces.length * this.#width) throw new Error('screen.bin does not fit tokenizer.json');
-    this.#trie = new PieceTrie(pieces, CONTROL_PIECES);
-    this.#letters = Uint8Array.from(pieces, (piece) => piece.match(LETTERS)?.length ?? 0);
-    this.#isLoneLetter = Uint8Array.from(pieces, (piece, id) =>
-      Number(this.#letters[id] === 1 && !SYLLABLE.test(piece)),
-    );
+    if (this.#vectors.length !== letters.length * this.#width)
+      throw new Error('screen.bin does not fit tokenizer.json');
+    this.#trie = new PieceTrie(edges, CONTROL_PIECES.length);
+    this.#letters = letters;
+    this.#isLoneLetter = isLoneLetter;
   }
 
   read(passage: string): Screening {

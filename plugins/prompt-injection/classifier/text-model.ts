@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { decodeText } from 'sallyport/formats';
 import { type OnnxModel, type OnnxTensor, openOnnxModel } from '#formats';
-import { openTokenizer, type Tokenizer } from './tokenizer.js';
+import type { Tokenizer } from './tokenizer.js';
 
 const INPUTS = ['input_ids', 'attention_mask', 'token_type_ids'];
 /** A passage with more tokens than the model takes is read in parts that overlap by this share. */
@@ -40,8 +40,7 @@ export class TextModel {
     this.#maxTokens = maxTokens;
   }
 
-  static async open(modelPath: string, tokenizerJson: object, maxTokens: number): Promise<TextModel> {
-    const tokenizer = await openTokenizer(tokenizerJson);
+  static async open(modelPath: string, tokenizer: Tokenizer, maxTokens: number): Promise<TextModel> {
     const model = await openOnnxModel(modelPath);
     const unknown = model.inputNames.filter((name) => !INPUTS.includes(name));
     if (unknown.length === 0) return new TextModel(model, tokenizer, maxTokens);

@@ -26,7 +26,7 @@ export async function openTokenizer(json: object): Promise<Tokenizer> {
   const library = await import('@huggingface/tokenizers');
   const tokenizer = new library.Tokenizer(json, {});
   const model = tokenizer.model as { trie?: PrefixSearch; config: { vocab: [string, number][] } };
-  // That trie has a Map for every node: 25 MB in each thread, for the shipped vocabulary.
+  // That trie has a Map for every node: 25 MB in each thread, for 54,000 pieces.
   if (model.trie) model.trie = searchIn(model.config.vocab.map(([piece]) => piece));
   return tokenizer;
 }

@@ -6,7 +6,15 @@ import { codeOf } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import type { EngineStatus } from '../loader.js';
 import { receiveFiles } from './open-files.js';
-import { type FromHost, type FromThread, type HostSetup, type Preparation, type ThreadData, type ToHost, trace } from './protocol.js';
+import {
+  type FromHost,
+  type FromThread,
+  type HostSetup,
+  type Preparation,
+  type ThreadData,
+  type ToHost,
+  trace,
+} from './protocol.js';
 import { ThreadDispatcher } from './thread-dispatcher.js';
 
 const MEMORY_CHECK_INTERVAL_MS = 100;
