@@ -91,6 +91,16 @@ it('answers 503 with Retry-After when the queue is full, and a payload by its de
   expect((await admin.get('/api/account/usage')).body.scans_used).toBe(2);
 });
 
+it('prepares an engine once, and shares its memory with every thread', async () => {
+  const source = `export default { contract: 1, name: 'counter', version: '1',
+    prepare: () => new Int32Array(new SharedArrayBuffer(4)),
+    setup({ shared }) { Atomics.add(shared, 0, 1); return shared; },
+    scan: (_item, context) => context.note('Set up ' + context.state[0] + ' times.') };`;
+  const dataDir = puppetDataDir({ 'plugins/counter.mjs': source });
+  const { admin } = await testServer({ dataDir, engines: [], settings: { threads: 2, reservedThreads: 1 } });
+  expect((await admin.scan('ordinary')).body.safetyScore.coverageNote).toContain('Set up 3 times.');
+});
+
 describe('an engine that cannot load', () => {
   const engine = (members: string) =>
     `export default { contract: 1, name: 'broken', version: '1', scan() {}, ${members} };`;
@@ -98,6 +108,8 @@ describe('an engine that cannot load', () => {
   it.each([
     ['a syntax error', 'export default {', 'Unexpected end of input'],
     ['a later contract', engine('contract: 2'), 'contract 2'],
+    ['a preparation that throws', engine("prepare() { throw new Error('no tables'); }"), 'no tables'],
+    ['a preparation that ends its thread', engine('prepare() { process.exit(); }'), 'ended its thread'],
     ['a setup that throws', engine("setup() { throw new Error('no licence file'); }"), 'no licence file'],
     ['a setup that aborts', engine("setup() { process.kill(process.pid, 'SIGABRT'); for (;;); }"), 'SIGABRT'],
   ])('because of %s is named, and nothing is Clean until it is switched off', async (_name, source, reason) => {
