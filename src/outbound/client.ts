@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { unescape as unescapeUrl } from 'node:querystring';
 import type { Readable } from 'node:stream';
 import { rootCertificates } from 'node:tls';
-import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
+import type { Dispatcher, request } from 'undici';
 import { invalid, messageOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { SECOND_MS } from '../base/units.js';
@@ -87,31 +87,26 @@ function proxyIn(variable: string): string {
   return url;
 }
 
+interface Agents {
+  readonly request: typeof request;
+  readonly pooled: Dispatcher;
+  /** Keeps no connection alive: a request on one that the server is just closing may or may not have arrived. */
+  readonly singleUse: Dispatcher;
+}
+
 export class OutboundClient {
   readonly policy: AddressPolicy;
   /** For other protocols' TLS options. Undefined leaves Node's list in force. */
   readonly authorities: string[] | undefined;
-  readonly #agent: Dispatcher;
-  /** Keeps no connection alive: a request on one that the server is just closing may or may not have arrived. */
-  readonly #singleUseAgent: Dispatcher;
+  readonly #proxies: { httpProxy: string; httpsProxy: string } | undefined;
+  #agents: Promise<Agents> | undefined;
+  #isClosed = false;
 
   /** A proxy resolves names itself, out of the policy's sight, so `usesProxy` is only for the operator's own requests. */
   constructor(policy: AddressPolicy, caFile?: string, { usesProxy = false } = {}) {
     this.policy = policy;
     this.authorities = caFile === undefined ? undefined : trustedAuthorities(caFile);
-    const tls = { ca: this.authorities, timeout: CONNECT_TIMEOUT_MS };
-    const connect = { ...tls, lookup: policy.lookup };
-    this.#agent = usesProxy
-      ? new EnvHttpProxyAgent({
-          connect,
-          proxyTls: tls,
-          httpProxy: proxyIn('HTTP_PROXY'),
-          httpsProxy: proxyIn('HTTPS_PROXY'),
-          // Proxies commonly refuse a tunnel to port 80.
-          proxyTunnel: false,
-        })
-      : new Agent({ connect });
-    this.#singleUseAgent = new Agent({ connect, pipelining: 0 });
+    if (usesProxy) this.#proxies = { httpProxy: proxyIn('HTTP_PROXY'), httpsProxy: proxyIn('HTTPS_PROXY') };
   }
 
   async send(first: OutboundRequest): Promise<OutboundResponse> {
@@ -127,7 +122,21 @@ export class OutboundClient {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#agent.destroy(), this.#singleUseAgent.destroy()]);
+    this.#isClosed = true;
+    const agents = await this.#agents;
+    await Promise.all([agents?.pooled.destroy(), agents?.singleUse.destroy()]);
+  }
+
+  /** undici is large, and many servers never send a request. */
+  async #openAgents(): Promise<Agents> {
+    const { Agent, EnvHttpProxyAgent, request } = await import('undici');
+    const tls = { ca: this.authorities, timeout: CONNECT_TIMEOUT_MS };
+    const connect = { ...tls, lookup: this.policy.lookup };
+    const pooled = this.#proxies
+      ? // Proxies commonly refuse a tunnel to port 80.
+        new EnvHttpProxyAgent({ connect, proxyTls: tls, ...this.#proxies, proxyTunnel: false })
+      : new Agent({ connect });
+    return { request, pooled, singleUse: new Agent({ connect, pipelining: 0 }) };
   }
 
   /** undici asks an iterable body for its first chunk only on a connection, and writes the headers with that chunk. */
@@ -146,7 +155,7 @@ export class OutboundClient {
     }
   }
 
-  #sendOnce(
+  async #sendOnce(
     { url, method = 'GET', headers = {}, body, signal, readTimeoutMs }: OutboundRequest,
     chunks?: AsyncIterable<string | Uint8Array>,
   ): Promise<OutboundResponse> {
@@ -155,8 +164,11 @@ export class OutboundClient {
       throw new Error('only http and https can be called');
     this.policy.assertLiteralPermitted(target.hostname);
     const lowerCased = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
+    if (this.#isClosed) throw new Error('the client has been closed');
+    this.#agents ??= this.#openAgents();
+    const { request, pooled, singleUse } = await this.#agents;
     return request(target, {
-      dispatcher: chunks ? this.#singleUseAgent : this.#agent,
+      dispatcher: chunks ? singleUse : pooled,
       method,
       headers: { 'user-agent': `Sallyport/${VERSION}`, ...Object.fromEntries(lowerCased) },
       // Its types leave out the iterables that its manual lists.

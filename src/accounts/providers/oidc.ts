@@ -1,7 +1,6 @@
 // OpenID Connect's code flow, with PKCE, state and a nonce.
 import { LRUCache } from 'lru-cache';
 import * as client from 'openid-client';
-import { Agent, request } from 'undici';
 import { MB, MINUTE_MS, SECOND_MS } from '../../base/units.js';
 import type { OutboundClient } from '../../outbound/client.js';
 import { type Claims, groupsIn, hasOverage, nameIn } from './claims.js';
@@ -27,6 +26,7 @@ function fetchFor({ ca }: OidcProvider, { policy, authorities }: OutboundClient)
     if (!isProtected(url)) throw new Error(`${url.origin} does not use HTTPS`);
     policy.assertLiteralPermitted(url.hostname);
     const connect = { ca: ca ?? authorities, lookup: policy.lookup };
+    const { Agent, request } = await import('undici');
     const dispatcher = new Agent({ connect, maxResponseSize: MAX_ANSWER_BYTES });
     try {
       const answer = await request(url, { dispatcher, method, headers, body: body?.toString(), signal });

@@ -1,7 +1,7 @@
 // What the supervisor, the scan host and its threads tell each other.
 import { writeSync } from 'node:fs';
-import type { Budgets, Priority } from '../job.js';
 import type { MessagePort } from 'node:worker_threads';
+import type { Budgets, Priority } from '../job.js';
 import type { EnginePlan, EngineStatus, LoadWatcher } from '../loader.js';
 
 export interface HostSetup {
