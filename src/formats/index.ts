@@ -6,7 +6,7 @@ export { handOver } from './archive/hand-over.js';
 export type { Part } from './archive/part.js';
 export type { Keyring } from './archive/unlock.js';
 export { parseZip, readZipEntry } from './archive/zip.js';
-export { entropyOfCounts, measureBytes } from './binary/byte-statistics.js';
+export { countBytes, entropyOfCounts, measureBytes } from './binary/byte-statistics.js';
 export { LiteralMatcher } from './binary/literal-matcher.js';
 export { extractStrings, extractWideStrings } from './binary/printable-strings.js';
 export { instantiate, type WasmMemory } from './binary/wasm.js';

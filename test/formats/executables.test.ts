@@ -1,7 +1,14 @@
 import fc from 'fast-check';
 import { createContent, parseElf, parsePe } from 'sallyport/formats';
 import { describe, expect, it } from 'vitest';
-import { entropyOfCounts, extractStrings, extractWideStrings, LiteralMatcher, measureBytes } from '#formats';
+import {
+  countBytes,
+  entropyOfCounts,
+  extractStrings,
+  extractWideStrings,
+  LiteralMatcher,
+  measureBytes,
+} from '#formats';
 import { mutationsOf } from '../support/mutations.js';
 import { buildElf, buildPe } from '../support/programs.js';
 
@@ -166,6 +173,28 @@ describe('bytes and strings', () => {
         expect(statistics.entropy(start, end)).toBeCloseTo(entropyOfCounts(counts), 9);
       }),
     );
+  });
+
+  it('counts bytes, and high nibbles by the kilobyte', () => {
+    const run = fc.tuple(fc.nat(6000), fc.oneof(fc.constant([0]), fc.array(fc.nat(255), { minLength: 1 })));
+    fc.assert(
+      fc.property(fc.array(run, { maxLength: 6 }), (runs) => {
+        const bytes = Buffer.concat(runs.map(([length, fill]) => Buffer.alloc(length, Buffer.from(fill))));
+        const [histogram, nibbles] = [new Uint32Array(256), new Uint16Array(Math.ceil(bytes.length / 1024) * 16)];
+        bytes.forEach((byte, at) => {
+          histogram[byte]++;
+          nibbles[(at >> 10) * 16 + (byte >> 4)]++;
+        });
+        const statistics = measureBytes(createContent(bytes));
+        expect([countBytes(bytes), statistics.histogram]).toEqual([histogram, histogram]);
+        expect(statistics.nibblesByKilobyte).toEqual(nibbles);
+        expect(statistics.entropy(0, Infinity)).toBe(entropyOfCounts(histogram));
+      }),
+    );
+  });
+
+  it('finds a literal with letters outside ASCII as it is written', () => {
+    expect(new LiteralMatcher(['\xd0\xcfA']).scan(Buffer.from('\xd0\xcfa', 'latin1'), () => true)).toBe(true);
   });
 
   it('finds every occurrence of every literal, in any case', () => {

@@ -1,8 +1,14 @@
 import type { Content } from '../content.js';
+import { instantiate, type WasmMemory } from './wasm.js';
 
 const BLOCK_BYTES = 1024;
 /** Running totals are kept this often, so that a range of any length costs at most two such stretches. */
 const CHECKPOINT_BYTES = 8 * BLOCK_BYTES;
+
+const kernel = instantiate<{ readonly memory: WasmMemory; count(length: number): void }>('byte-statistics');
+const totals = new Uint32Array(kernel.memory.buffer, 0, 256);
+const nibbles = new Uint16Array(kernel.memory.buffer, 3072, (CHECKPOINT_BYTES / BLOCK_BYTES) * 16);
+const window = new Uint8Array(kernel.memory.buffer, 4096, CHECKPOINT_BYTES);
 
 /** How often each byte value occurs, from one pass over the content. */
 export interface ByteStatistics {
@@ -17,72 +23,62 @@ export interface ByteStatistics {
 /** The Shannon entropy, in bits, of the distribution that `counts` describes. */
 export function entropyOfCounts(counts: Uint32Array): number {
   let total = 0;
-  for (const count of counts) total += count;
+  for (let value = 0; value < counts.length; value++) total += counts[value] as number;
   let entropy = 0;
-  for (const count of counts) {
-    if (count > 0) entropy -= (count / total) * Math.log2(count / total);
+  for (let value = 0; value < counts.length; value++) {
+    const share = (counts[value] as number) / total;
+    if (share > 0) entropy -= share * Math.log2(share);
   }
   return entropy;
 }
 
-function countInto(counts: Uint32Array, view: DataView, start: number, end: number): void {
-  let at = start;
-  // Zeros come in long runs, in which each increment would wait for the one before.
-  let zeros = 0;
-  for (; at + 4 <= end; at += 4) {
-    const word = view.getInt32(at, true);
-    if (word === 0) {
-      zeros += 4;
-      continue;
-    }
-    (counts[word & 0xff] as number)++;
-    (counts[(word >>> 8) & 0xff] as number)++;
-    (counts[(word >>> 16) & 0xff] as number)++;
-    (counts[word >>> 24] as number)++;
+/** Adds a range to `totals`. `nibbles` then holds the counts of its last window. */
+function count(bytes: Uint8Array, start: number, end: number): void {
+  for (let at = start; at < end; at += window.length) {
+    const length = Math.min(window.length, end - at);
+    window.set(new Uint8Array(bytes.buffer, bytes.byteOffset + at, length));
+    kernel.count(length);
   }
-  for (; at < end; at++) (counts[view.getUint8(at)] as number)++;
-  (counts[0] as number) += zeros;
 }
 
-/** Writes how much each group of 16 counts has grown since `before`, and brings `before` up to date. */
-function recordNibbles(histogram: Uint32Array, before: Uint32Array, output: Uint16Array, outputStart: number): void {
-  for (let nibble = 0; nibble < 16; nibble++) {
-    let total = 0;
-    for (let value = nibble * 16; value < nibble * 16 + 16; value++) total += histogram[value] as number;
-    output[outputStart + nibble] = total - (before[nibble] as number);
-    before[nibble] = total;
-  }
+/** 256 counts. */
+export function countBytes(bytes: Uint8Array): Uint32Array {
+  totals.fill(0);
+  count(bytes, 0, bytes.length);
+  return totals.slice();
 }
 
 export function measureBytes({ bytes }: Content): ByteStatistics {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const histogram = new Uint32Array(256);
-  const nibbleTotals = new Uint32Array(16);
-  const nibblesByKilobyte = new Uint16Array(Math.ceil(bytes.length / BLOCK_BYTES) * 16);
-  const checkpoints = new Uint32Array((Math.floor(bytes.length / CHECKPOINT_BYTES) + 1) * 256);
-  for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
-    const end = Math.min(start + BLOCK_BYTES, bytes.length);
-    countInto(histogram, view, start, end);
-    recordNibbles(histogram, nibbleTotals, nibblesByKilobyte, (start / BLOCK_BYTES) * 16);
-    if (end % CHECKPOINT_BYTES === 0) checkpoints.set(histogram, (end / CHECKPOINT_BYTES) * 256);
+  const windows = Math.ceil(bytes.length / CHECKPOINT_BYTES);
+  const allNibbles = new Uint16Array(windows * nibbles.length);
+  const checkpoints = new Uint32Array((windows + 1) * 256);
+  totals.fill(0);
+  for (let index = 0; index < windows; index++) {
+    count(bytes, index * CHECKPOINT_BYTES, Math.min((index + 1) * CHECKPOINT_BYTES, bytes.length));
+    allNibbles.set(nibbles, index * nibbles.length);
+    checkpoints.set(totals, (index + 1) * 256);
   }
 
   function entropy(start: number, wantedEnd: number): number {
     const end = Math.min(wantedEnd, bytes.length);
-    const counts = new Uint32Array(256);
     const first = Math.ceil(start / CHECKPOINT_BYTES);
-    const last = Math.floor(end / CHECKPOINT_BYTES);
+    const last = end === bytes.length ? windows : Math.floor(end / CHECKPOINT_BYTES);
     if (first >= last) {
-      countInto(counts, view, start, end);
-      return entropyOfCounts(counts);
+      totals.fill(0);
+      count(bytes, start, end);
+    } else {
+      for (let value = 0; value < 256; value++) {
+        totals[value] = (checkpoints[last * 256 + value] as number) - (checkpoints[first * 256 + value] as number);
+      }
+      count(bytes, start, first * CHECKPOINT_BYTES);
+      count(bytes, last * CHECKPOINT_BYTES, end);
     }
-    for (let value = 0; value < 256; value++) {
-      counts[value] = (checkpoints[last * 256 + value] as number) - (checkpoints[first * 256 + value] as number);
-    }
-    countInto(counts, view, start, first * CHECKPOINT_BYTES);
-    countInto(counts, view, last * CHECKPOINT_BYTES, end);
-    return entropyOfCounts(counts);
+    return entropyOfCounts(totals);
   }
 
-  return { histogram, nibblesByKilobyte, entropy };
+  return {
+    histogram: checkpoints.subarray(windows * 256),
+    nibblesByKilobyte: allNibbles.subarray(0, Math.ceil(bytes.length / BLOCK_BYTES) * 16),
+    entropy,
+  };
 }

@@ -56,7 +56,8 @@ function writeRecords(memory: Buffer, literals: readonly string[], start: number
     const chain = CHAINS / 4 + (pairsAt(literal, literal.length - 1)[0] as number);
     words.set([words[chain] as number, index, literal.length], record / 4);
     words[chain] = record;
-    memory.write(literal.toLowerCase(), record + RECORD_HEADER_BYTES, 'latin1');
+    const lowered = literal.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+    memory.write(lowered, record + RECORD_HEADER_BYTES, 'latin1');
     record += recordBytes(literal);
   });
   return record;
@@ -85,7 +86,7 @@ function buildTables(literals: readonly string[]): Tables {
   return { kernel, memory, words: new Int32Array(memory.buffer), hits, overlap };
 }
 
-/** Finds many ASCII literals of two characters or more at once, whatever their case, in one pass. */
+/** Finds many literals of two bytes or more at once, whatever the case of their ASCII letters, in one pass. */
 export class LiteralMatcher {
   readonly #literals: readonly string[];
   #tables: Tables | undefined;

@@ -1,6 +1,7 @@
 // Finds files that are appended to, or carried in, a file that is no container.
 import { member, type Part, type UnpackBudget } from '../archive/part.js';
 import { END_MAGIC, readCentralHeader, readEnd } from '../archive/zip-records.js';
+import { LiteralMatcher } from '../binary/literal-matcher.js';
 import type { Content } from '../content.js';
 import { detectType } from '../file-type/readings.js';
 import { hasMagic } from '../file-type/signatures.js';
@@ -19,57 +20,39 @@ const SECTOR_FORMATS = new Set(['doc', 'xls', 'ppt', 'msg', 'msi', 'ole', 'mdb',
 
 type Carrier = Content & { readonly origin?: string | undefined };
 
-/** Looks for many magic numbers in one pass, by testing every other pair of bytes. */
+/** No magic lies inside another, so they end in the order in which they start. */
 class MagicSearch {
-  /** For a pair of bytes: 1 if a magic starts with it, 2 if one has it after its first byte. */
-  readonly #pairs = new Uint8Array(0x10000);
-  readonly #byFirstByte: Carver[][] = Array.from({ length: 256 }, () => []);
+  readonly #carvers: readonly Carver[];
+  readonly #magics: LiteralMatcher;
 
-  constructor(carvers: readonly Carver[]) {
-    const mark = (pair: number, bit: number): void => {
-      this.#pairs[pair] = (this.#pairs[pair] as number) | bit;
-    };
-    for (const carver of carvers) {
-      const [first = 0, second = 0, third] = Buffer.from(carver.magic, 'latin1');
-      this.#byFirstByte[first]?.push(carver);
-      mark((first << 8) | second, 1);
-      for (let byte = third ?? 0; byte <= (third ?? 0xff); byte++) mark((second << 8) | byte, 2);
-    }
+  constructor(extra: readonly Carver[]) {
+    this.#carvers = [...FILE_CARVERS, ...INSTALLER_CARVERS, ...extra];
+    this.#magics = new LiteralMatcher(this.#carvers.map(({ magic }) => magic));
   }
 
-  /** The first thing whose magic lies in the range. */
-  find(bytes: Buffer, from: number, to: number, budget: SearchBudget): { carved: Carved; at: number } | undefined {
-    for (let pair = this.#nextPair(bytes, from, to); pair < to; pair = this.#nextPair(bytes, pair + 2, to)) {
-      for (let at = Math.max(from, pair - 1); at <= pair; at++) {
-        for (const carver of this.#byFirstByte[bytes[at] as number] as Carver[]) {
-          if (!hasMagic(bytes, carver.magic, at)) continue;
-          if (budget.isSpent || budget.timeIsUp) return undefined;
-          const carved = carver.carve(bytes, at, budget);
-          if (carved) return { carved, at };
-        }
-      }
-    }
-    return undefined;
-  }
-
-  #nextPair(bytes: Buffer, from: number, to: number): number {
-    const pairs = this.#pairs;
-    const last = Math.min(to, bytes.length - 1);
-    for (let at = from; at < last; at += 2) {
-      if (pairs[((bytes[at] as number) << 8) | (bytes[at + 1] as number)] !== 0) return at;
-    }
-    return to;
+  /** The first thing whose magic lies at or after `from`. */
+  find(bytes: Buffer, from: number, budget: SearchBudget): { carved: Carved; at: number } | undefined {
+    let found: ReturnType<MagicSearch['find']>;
+    this.#magics.scan(bytes.subarray(from), (index, end) => {
+      const carver = this.#carvers[index] as Carver;
+      const at = from + end - carver.magic.length;
+      if (!hasMagic(bytes, carver.magic, at)) return false;
+      if (budget.isSpent || budget.timeIsUp) return true;
+      const carved = carver.carve(bytes, at, budget);
+      found = carved && { carved, at };
+      return found !== undefined;
+    });
+    return found;
   }
 }
 
-const searches = new Map<string, MagicSearch>();
+const IN_MEDIA = new MagicSearch([PHP_CARVER, PDF_CARVER]);
+const IN_TEXT = new MagicSearch([PDF_CARVER]);
+const IN_OTHERS = new MagicSearch([]);
 
 function searchFor({ type }: Content): MagicSearch {
-  const isMedia = type.family === 'image' || type.family === 'media';
-  const kind = isMedia ? 'media' : type.isText ? 'text' : 'other';
-  const extra = { media: [PHP_CARVER, PDF_CARVER], text: [PDF_CARVER], other: [] }[kind];
-  if (!searches.has(kind)) searches.set(kind, new MagicSearch([...FILE_CARVERS, ...INSTALLER_CARVERS, ...extra]));
-  return searches.get(kind) as MagicSearch;
+  if (type.family === 'image' || type.family === 'media') return IN_MEDIA;
+  return type.isText ? IN_TEXT : IN_OTHERS;
 }
 
 const appendedPart = (bytes: Buffer): Part => member('(appended data)', bytes, { origin: 'appended' });
@@ -114,9 +97,8 @@ export function* findEmbedded(content: Carrier, scanBudget: UnpackBudget): Gener
   function* between(start: number, end: number): Generator<Carved> {
     // Only what ends inside the range is found, so that nothing is handed back twice.
     const region = bytes.subarray(0, end);
-    let found = search.find(region, start, end, budget);
-    for (; found; found = search.find(region, Math.max(found.at + 1, found.carved.end), end, budget))
-      yield found.carved;
+    let found = search.find(region, start, budget);
+    for (; found; found = search.find(region, Math.max(found.at + 1, found.carved.end), budget)) yield found.carved;
   }
   if (SECTOR_FORMATS.has(content.type.id)) {
     const zip = zipAtEnd(bytes);
