@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { createContext, Script } from 'node:vm';
 import type { ZXingReaderModule } from 'zxing-wasm/reader';
 import type { GreyImage } from '#formats';
+import { mayHoldCode } from './finder-patterns.js';
 
 type Library = typeof import('zxing-wasm/reader');
 
@@ -44,25 +45,33 @@ async function load(): Promise<Library> {
   return zxing;
 }
 
-function enlarged({ width, height, pixels }: GreyImage): GreyImage {
+const isSmall = ({ width, height }: GreyImage): boolean => Math.max(width, height) < SMALL_SIDE;
+
+/** A code starts with a dark cell, so a margin of the other shade suits an inverted one too. */
+const marginOf = ({ pixels }: GreyImage): number => ((pixels[0] as number) < 128 ? 255 : 0);
+
+function enlarged(image: GreyImage): GreyImage {
+  const { width, height, pixels } = image;
   const [across, down] = [width * ENLARGEMENT + 2 * MARGIN, height * ENLARGEMENT + 2 * MARGIN];
-  // A code starts with a dark cell, so a margin of the other shade suits an inverted one too.
-  const result = new Uint8Array(across * down).fill((pixels[0] as number) < 128 ? 255 : 0);
-  for (let y = 0; y < height * ENLARGEMENT; y++) {
-    const row = Math.floor(y / ENLARGEMENT) * width;
+  const result = new Uint8Array(across * down).fill(marginOf(image));
+  for (let y = 0; y < height; y++) {
+    const row = (y * ENLARGEMENT + MARGIN) * across + MARGIN;
     for (let x = 0; x < width * ENLARGEMENT; x++)
-      result[(y + MARGIN) * across + x + MARGIN] = pixels[row + Math.floor(x / ENLARGEMENT)] as number;
+      result[row + x] = pixels[y * width + ((x / ENLARGEMENT) | 0)] as number;
+    for (let copy = 1; copy < ENLARGEMENT; copy++)
+      result.copyWithin(row + copy * across, row, row + width * ENLARGEMENT);
   }
   return { width: across, height: down, pixels: result };
 }
 
 function asGreymapFile(image: GreyImage): Buffer {
-  const { width, height, pixels } = Math.max(image.width, image.height) < SMALL_SIDE ? enlarged(image) : image;
+  const { width, height, pixels } = isSmall(image) ? enlarged(image) : image;
   return Buffer.concat([Buffer.from(`P5 ${width} ${height} 255\n`), pixels]);
 }
 
-/** The texts of the QR codes in a picture, or undefined if it could not be decoded. The first call loads the reader. */
+/** The texts of the QR codes in a picture, or undefined if it could not be decoded. */
 export async function readQrCodes(picture: GreyImage | Buffer): Promise<string[] | 'too-slow' | undefined> {
+  if (!Buffer.isBuffer(picture) && isSmall(picture) && !mayHoldCode(picture, marginOf(picture))) return [];
   library ??= load();
   const loading = library;
   const { readBarcodes } = await loading;

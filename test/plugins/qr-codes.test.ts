@@ -7,6 +7,7 @@ import { createContent } from 'sallyport/formats';
 import { expect, it, vi } from 'vitest';
 import { prepareZXingModule, writeBarcode } from 'zxing-wasm/writer';
 import { openPicture, pdfPictures } from '#formats';
+import { mayHoldCode } from '../../plugins/qr-codes/finder-patterns.js';
 import { decodeFax } from '../../src/formats/picture/fax.js';
 import { importFolder } from '../support/import-folder.js';
 import { rulesOf } from '../support/marker.js';
@@ -111,6 +112,30 @@ it('passes a code for a download in a manual', async () => {
 it('says that it left out a huge picture', async () => {
   const { safetyScore } = await scanner.file(pngOf(50_000, 0, [0]));
   expect(safetyScore).toMatchObject({ threatLevel: 'Clean', coverageNote: expect.stringContaining('megapixels') });
+});
+
+it('lets a small code through to the reader at any angle, scale and contrast', async () => {
+  const cells = await cellsOf('a');
+  const between = (min: number, max: number) => fc.double({ min, max, noNaN: true });
+  const shades = fc.uniqueArray(fc.nat(255), { minLength: 2, maxLength: 2 });
+  fc.assert(
+    fc.property(between(0, 7), between(1.5, 6), shades, (angle, scale, [dark, light]) => {
+      const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+      const side = Math.ceil((cells.length * (Math.abs(cos) + Math.abs(sin)) + 2) * scale);
+      const pixels = Uint8Array.from({ length: side * side }, (_, at) => {
+        const [x, y] = [at % side, Math.floor(at / side)].map((place) => (place + 0.5 - side / 2) / scale);
+        const [column, row] = [x * cos + y * sin, y * cos - x * sin].map((it) => Math.floor(it + cells.length / 2));
+        return cells[row]?.[column] ? dark : light;
+      });
+      return mayHoldCode({ width: side, height: side, pixels }, light);
+    }),
+  );
+});
+
+it('keeps a plain icon from the reader', () => {
+  const isOnRing = (at: number) => Math.abs(Math.hypot((at % 48) - 24, at / 48 - 24) - 16) < 3;
+  const pixels = Uint8Array.from({ length: 48 * 48 }, (_, at) => (isOnRing(at) ? 0 : 255));
+  expect(mayHoldCode({ width: 48, height: 48, pixels }, 0)).toBe(false);
 });
 
 it('decodes each mode of a fax', () => {
