@@ -11,7 +11,7 @@ import { type MetadataSignature, parseMetadataSignature } from './metadata/signa
 import { importListOf, sectionsOf } from './pe-digests.js';
 import type { HashKind, TableName } from './store/layout.js';
 import type { SharedGroup, SharedSignatures } from './store/share.js';
-import { type Budget, isHashed, targetsOf } from './targets/index.js';
+import { type Budget, isHashed, type Target, targetsOf } from './targets/index.js';
 import { withTimeout } from './timeout.js';
 
 const ALGORITHMS: readonly HashAlgorithm[] = ['md5', 'sha1', 'sha256'];
@@ -41,14 +41,17 @@ export class Signatures {
   readonly #body: BodyMatcher;
   readonly #bodyGroups: readonly Group[];
   readonly #ignored: ReadonlySet<string>;
-  readonly #tableNames: ReadonlySet<TableName>;
+  /** Those of which there are signatures. */
+  readonly #algorithms: Readonly<Record<HashKind, readonly HashAlgorithm[]>>;
 
   constructor({ groups, body, ignored }: SharedSignatures) {
     this.#groups = groups.map(openGroup);
     this.#body = new BodyMatcher(body);
     this.#bodyGroups = this.#groups.filter(({ hasBody }) => hasBody);
     this.#ignored = ignored;
-    this.#tableNames = new Set(this.#groups.flatMap(({ tables }) => [...tables.keys()]));
+    const usedBy = (kind: HashKind): HashAlgorithm[] =>
+      ALGORITHMS.filter((algorithm) => this.#groups.some(({ tables }) => tables.has(`${kind}-${algorithm}`)));
+    this.#algorithms = { hdb: usedBy('hdb'), fp: usedBy('fp'), mdb: usedBy('mdb'), imp: usedBy('imp') };
   }
 
   get isEmpty(): boolean {
@@ -69,20 +72,13 @@ export class Signatures {
 
   /** In the item's bytes, its normalised forms and its parts. A signature may match several of them. */
   *matchBuffers(item: Item, budget: Budget): Generator<Match> {
-    const groupOf = ({ database }: BodyMatch): Group => this.#bodyGroups[database] as Group;
-    const ignores = (match: BodyMatch): boolean => this.#ignores(groupOf(match), match.name);
     const hasHashes = this.#has('hdb');
     if (!hasHashes && this.#bodyGroups.length === 0) return;
     for (const buffer of targetsOf(item, (it) => this.#body.wants(it) || (hasHashes && isHashed(it)), budget)) {
-      const byHash = (kind: HashKind): Match[] =>
-        !buffer.isRaw && isHashed(buffer.target) ? this.#matchPart(kind, buffer.bytes, budget) : [];
-      const byBody = this.#body.match(item, buffer, budget, ignores).map((match) => ({
-        ...matchIn(groupOf(match), 'body', match.name),
-        // A finding's span counts in the text, where there is one.
-        span: item.type.isText ? undefined : match.span,
-      }));
-      const matches = [...byHash('hdb'), ...byBody];
-      if (matches.length > 0 && byHash('fp').length === 0) yield* matches;
+      const isLookedUp = !buffer.isRaw && isHashed(buffer.target);
+      const byHash = isLookedUp ? this.#matchPart('hdb', buffer.bytes, budget) : [];
+      const matches = this.#body.wants(buffer.target) ? byHash.concat(this.#matchBody(item, buffer, budget)) : byHash;
+      if (matches.length > 0 && !(isLookedUp && this.#matchPart('fp', buffer.bytes, budget).length > 0)) yield* matches;
     }
   }
 
@@ -115,7 +111,17 @@ export class Signatures {
   }
 
   #has(kind: HashKind): boolean {
-    return ALGORITHMS.some((algorithm) => this.#tableNames.has(`${kind}-${algorithm}`));
+    return this.#algorithms[kind].length > 0;
+  }
+
+  #matchBody(item: Item, buffer: Target, budget: Budget): Match[] {
+    const groupOf = ({ database }: BodyMatch): Group => this.#bodyGroups[database] as Group;
+    const ignores = (match: BodyMatch): boolean => this.#ignores(groupOf(match), match.name);
+    return this.#body.match(item, buffer, budget, ignores).map((match) => ({
+      ...matchIn(groupOf(match), 'body', match.name),
+      // A finding's span counts in the text, where there is one.
+      span: item.type.isText ? undefined : match.span,
+    }));
   }
 
   #matchPart(kind: HashKind, bytes: Buffer, budget: Budget): Match[] {
@@ -125,9 +131,9 @@ export class Signatures {
   /** A digest is computed only when there are signatures of its kind. That of nothing creeps into lists, and is left out. */
   #matchDigest(kind: HashKind, size: number, digestOf: (algorithm: HashAlgorithm) => string): Match[] {
     const matches: Match[] = [];
-    for (const algorithm of ALGORITHMS) {
+    if (size === 0) return matches;
+    for (const algorithm of this.#algorithms[kind]) {
       const table: TableName = `${kind}-${algorithm}`;
-      if (size === 0 || !this.#tableNames.has(table)) continue;
       const hex = digestOf(algorithm);
       const key = Buffer.from(hex, 'hex');
       for (const group of this.#groups) {

@@ -1,5 +1,3 @@
-import { lower } from './ascii.js';
-
 /** A buffer that grows as bytes are added. */
 export class ByteSink {
   length = 0;
@@ -13,25 +11,28 @@ export class ByteSink {
     return this.#bytes.subarray(0, this.length);
   }
 
+  /** The buffer, with room for `count` more bytes. Whoever writes to it sets `length`. */
+  reserve(count: number): Buffer {
+    if (this.length + count > this.#bytes.length)
+      this.#bytes = Buffer.concat([this.#bytes], this.#bytes.length * 2 + count);
+    return this.#bytes;
+  }
+
   add(byte: number): void {
-    if (this.length === this.#bytes.length) this.#grow(1);
-    this.#bytes[this.length++] = byte;
+    this.reserve(1)[this.length++] = byte;
   }
 
-  addInLowerCase(source: Buffer, start: number, end: number): void {
-    if (this.length + end - start > this.#bytes.length) this.#grow(end - start);
-    const bytes = this.#bytes;
-    let { length } = this;
-    for (let at = start; at < end; at++) bytes[length++] = lower(source[at] as number);
-    this.length = length;
-  }
-
-  #grow(by: number): void {
-    this.#bytes = Buffer.concat([this.#bytes], this.#bytes.length * 2 + by);
+  /** Whether `text` is all that has been added since `start`. */
+  hasOnly(text: string, start: number): boolean {
+    if (this.length - start !== text.length) return false;
+    for (let at = 0; at < text.length; at++) if (this.#bytes[start + at] !== text.charCodeAt(at)) return false;
+    return true;
   }
 
   /** Each character is a byte. */
   addText(text: string): void {
-    for (let at = 0; at < text.length; at++) this.add(text.charCodeAt(at));
+    const bytes = this.reserve(text.length);
+    for (let at = 0; at < text.length; at++) bytes[this.length + at] = text.charCodeAt(at);
+    this.length += text.length;
   }
 }

@@ -1,4 +1,5 @@
 // Types a file as clamscan does: by a magic number, else by what its first kilobyte looks like.
+import { LiteralMatcher } from '#formats';
 
 /** A CL_TYPE name without its prefix. */
 export type ClamType = string;
@@ -83,6 +84,8 @@ const BY_FIRST_BYTE = Array.from({ length: 256 }, (_, byte) => [
 
 const HTML_TAG =
   /<(?:html>|Html>|HTML>|head>|Head>|HEAD>|img|Img|IMG|script|Script|SCRIPT|object|Object|OBJECT|iframe|IFRAME|table|TABLE)/;
+/** Whatever looks like HTML holds one of these. */
+const TAG_STARTS = new LiteralMatcher(['<html>', '<head>', '<img', '<script', '<object', '<iframe', '<table', '<a ']);
 const MAX_HEADER_GAP = 2048;
 /** Two headers that make a mail of a file that starts with others. */
 const MAIL_HEADERS: readonly (readonly [first: string, second: RegExp, maxGap: number])[] = [
@@ -101,6 +104,7 @@ const looksLikeHtml = (text: string): boolean =>
   HTML_TAG.test(text) || gapBetween(text, /<[aA] /, /[hH](?:[rR]ef|REF)/) >= 0;
 
 function looksLikeMail(text: string): boolean {
+  if (!/From: |Received: /.test(text)) return false;
   return MAIL_HEADERS.some(([first, second, maxGap]) => {
     const at = text.lastIndexOf(first, HEAD_BYTES);
     for (const start of at < 0 ? [] : new Set([text.indexOf(first), at])) {
@@ -119,35 +123,35 @@ const MARKS: readonly (readonly [ClamType, (head: string) => boolean])[] = [
   ['XML_WORD', (head) => head.startsWith(XML_START) && head.includes('<w:wordDocument')],
   ['XML_XL', (head) => head.startsWith(XML_START) && head.includes('<Workbook')],
   ['XDP', (head) => head.includes('<xdp:xdp')],
-  ['HTML', looksLikeHtml],
+  ['HTML', (head) => head.includes('<') && looksLikeHtml(head)],
   ['PDF', (head) => /%PDF-.\./s.test(head)],
 ];
 
-const isTextCode = (code: number): boolean =>
-  code >= 0x20 ? code !== 0x7f : (code >= 0x07 && code <= 0x0d && code !== 0x0b) || code === 0x1b;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
+const CONTROL = /[\0-\x06\x0b\x0e-\x1a\x1c-\x1f\x7f]/;
 
 /** Most binary data passes for UTF-16, unless it has a pair of zeros. */
-function textTypeOf(head: Buffer): ClamType {
-  if (head.every(isTextCode)) return 'TEXT_ASCII';
+function wideTypeOf(head: Buffer): ClamType {
   const mark = head.toString('hex', 0, 2);
   if (mark === 'feff') {
     const text = Buffer.from(head.subarray(0, head.length & ~1)).swap16();
     return looksLikeHtml(text.toString('utf16le')) ? 'HTML' : 'TEXT_UTF16BE';
   }
   for (let at = 2; mark !== 'fffe' && at + 1 < head.length; at += 2)
-    if (!isTextCode(head.readUInt16BE(at))) return 'BINARY_DATA';
+    if (CONTROL.test(String.fromCharCode(head.readUInt16BE(at)))) return 'BINARY_DATA';
   if (looksLikeHtml(head.toString('utf16le'))) return 'HTML_UTF16';
   return mark === 'fffe' ? 'TEXT_UTF16LE' : 'TEXT_UTF16BE';
 }
 
 export function clamTypeOf(bytes: Buffer): ClamType {
   const head = bytes.toString('latin1', 0, HEAD_BYTES);
-  const magic = BY_FIRST_BYTE[bytes[0] ?? 0]?.find(([, start, offset]) => head.startsWith(start, offset));
+  const magic = BY_FIRST_BYTE[bytes[0] ?? 0]?.find((known) => head.startsWith(known[1], known[2]));
   if (magic) return magic[0];
   // A count of architectures, or the version of a class.
   const count = head.startsWith('\xca\xfe\xba\xbe') && bytes.length >= 8 ? bytes.readUInt32BE(4) : Infinity;
   if (count < 64) return count < 32 ? 'MACHO_UNIBIN' : 'JAVA';
-  return MARKS.find(([, isIn]) => isIn(head))?.[0] ?? textTypeOf(bytes.subarray(0, HEAD_BYTES));
+  const marked = MARKS.find((mark) => mark[1](head));
+  return marked?.[0] ?? (CONTROL.test(head) ? wideTypeOf(bytes.subarray(0, HEAD_BYTES)) : 'TEXT_ASCII');
 }
 
 /** What a file turns out to be as well, once all of it has been read. */
@@ -155,5 +159,7 @@ export function laterTypeOf(bytes: Buffer, type: ClamType): ClamType | undefined
   if (type === 'TEXT_ASCII' && looksLikeMail(bytes.toString('latin1', 0, HEAD_BYTES + MAX_HEADER_GAP + 64)))
     return 'MAIL';
   const mayBeHtml = (type === 'TEXT_ASCII' || type === 'GIF') && bytes.length <= MAX_HTML_BYTES;
-  return mayBeHtml && bytes.includes('<') && looksLikeHtml(bytes.toString('latin1')) ? 'HTML' : undefined;
+  return mayBeHtml && TAG_STARTS.scan(bytes, () => true) && looksLikeHtml(bytes.toString('latin1'))
+    ? 'HTML'
+    : undefined;
 }

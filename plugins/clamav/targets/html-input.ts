@@ -1,13 +1,10 @@
 // A page as ClamAV's normaliser reads it.
 import { isSpace } from './ascii.js';
+import type { ByteSink } from './byte-sink.js';
 
 export const END = -1;
-const CARRIAGE_RETURN = 0x0d;
+export const CARRIAGE_RETURN = 0x0d;
 const PIECE_BYTES = 8191;
-
-const IS_PLAIN = Uint8Array.from({ length: 256 }, (_, byte) =>
-  Number(byte > 0x20 && byte < 0x80 && !`<>&"'=`.includes(String.fromCharCode(byte))),
-);
 
 function withoutNuls(bytes: Buffer): Buffer {
   const output = Buffer.allocUnsafe(bytes.length);
@@ -55,17 +52,25 @@ export class HtmlInput {
 
   /** Returns the byte that follows. */
   skipSpace(): number {
-    while (isSpace(this.peek())) this.at++;
-    return this.peek();
+    const { bytes } = this;
+    for (; this.at < bytes.length; this.at++) if (!isSpace(bytes[this.at] as number)) return bytes[this.at] as number;
+    return END;
   }
 
-  /** Moves past the bytes that mean nothing in markup. */
-  skipPlain(): number {
+  /** Copies bytes as `table` maps them, up to one that it maps to zero. Those that it maps to a return are dropped. */
+  copy(table: Uint8Array, sink: ByteSink): void {
     const { bytes } = this;
+    const output = sink.reserve(bytes.length - this.at);
     let { at } = this;
-    while (at < bytes.length && IS_PLAIN[bytes[at] as number] === 1) at++;
+    let { length } = sink;
+    for (; at < bytes.length; at++) {
+      const byte = table[bytes[at] as number] as number;
+      if (byte === 0) break;
+      output[length] = byte;
+      length += +(byte !== CARRIAGE_RETURN);
+    }
     this.at = at;
-    return at;
+    sink.length = length;
   }
 
   /** Whether `word` comes next. */

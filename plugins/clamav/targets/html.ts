@@ -1,9 +1,9 @@
 // Normalised HTML, which signatures of target 3 are written against. This is no HTML parser: it does what clamscan is
 // seen to do, oddities included, because signatures are cut from that output.
-import { isSpace, lower, SPACE } from './ascii.js';
+import { byteTable, isSpace, lower, SPACE } from './ascii.js';
 import { ByteSink } from './byte-sink.js';
 import { copyReference } from './html-entities.js';
-import { END, HtmlInput } from './html-input.js';
+import { CARRIAGE_RETURN, END, HtmlInput } from './html-input.js';
 
 export interface NormalisedHtml {
   /** Lower case, with little white space, references decoded and comments removed. */
@@ -28,7 +28,6 @@ const LESS = 0x3c;
 const EQUALS = 0x3d;
 const GREATER = 0x3e;
 const UNQUOTED = 0;
-const MAX_NAME_CHARS = 16;
 const MAX_VALUE_BYTES = 1024;
 /** Full stops in UTF-8 and Big5. */
 const FULL_STOPS = new Set([0xe38082, 0xefbc8e, 0xefb992, 0xa143, 0xa144, 0xa14f]);
@@ -37,6 +36,28 @@ const ADDRESSES = new Map([
   ['a', 'href'],
   ['img', 'src'],
 ]);
+
+const ADDRESS_ATTRIBUTES = [...ADDRESSES.values()];
+/** The tags that change anything. */
+const TAGS = [...ADDRESSES.keys(), 'script', '/script', 'style', '/style'];
+
+// What the bytes of a run become. Zero ends the run.
+const inLowerCaseUntil = (ends: (byte: number) => boolean): Uint8Array =>
+  byteTable((byte) => (byte === CARRIAGE_RETURN ? byte : ends(byte) ? 0 : lower(byte)));
+const endsText = (byte: number): boolean => byte === LESS || byte === AMPERSAND || byte >= 0x80;
+const IN_TAG_NAME = inLowerCaseUntil((byte) => isSpace(byte) || byte === GREATER);
+const IN_ATTRIBUTE_NAME = inLowerCaseUntil((byte) => isSpace(byte) || byte === GREATER || byte === EQUALS);
+const IN_VALUE = byteTable((byte) =>
+  byte <= SPACE || endsText(byte) || Buffer.from(`>"'=`).includes(byte) ? 0 : lower(byte),
+);
+const IN_TEXT = byteTable((byte) => {
+  if (isSpace(byte)) return byte === CARRIAGE_RETURN ? byte : SPACE;
+  return byte < SPACE || endsText(byte) ? 0 : lower(byte);
+});
+const IN_CODE = byteTable((byte) => {
+  if (isSpace(byte)) return CARRIAGE_RETURN;
+  return endsText(byte) ? 0 : byte === APOSTROPHE ? QUOTE : lower(byte);
+});
 
 class HtmlNormaliser {
   readonly #input: HtmlInput;
@@ -55,34 +76,21 @@ class HtmlNormaliser {
   constructor(page: Buffer) {
     this.#input = new HtmlInput(page);
     this.#markup = new ByteSink(page.length);
-    this.#text = new ByteSink(page.length >> 1);
+    this.#text = new ByteSink(page.length);
   }
 
   run(): NormalisedHtml {
     const input = this.#input;
     for (let byte = input.peek(); byte !== END; byte = input.peek()) {
       if ((byte >= 0x80 || this.#heldInText !== 0) && this.#holdInText(byte)) continue;
-      input.at++;
-      if (byte === LESS) {
+      if (this.#inside && IN_CODE[byte] !== 0) input.copy(IN_CODE, this.#markup);
+      else if (IN_TEXT[byte] !== 0) this.#copyText();
+      else {
+        input.at++;
         this.#separateText();
-        this.#tag();
-      } else if (byte === AMPERSAND) {
-        this.#separateText();
-        copyReference(input, this.#markup);
-      } else if (isSpace(byte)) {
-        this.#separateText();
-        this.#space();
-      } else if (this.#inside) {
-        this.#markup.add(byte === APOSTROPHE ? QUOTE : lower(byte));
-        this.#markup.addInLowerCase(input.bytes, input.at, input.skipPlain());
-      } else if (byte < SPACE) {
-        this.#markup.add(byte);
-        this.#separateText();
-      } else {
-        const start = input.at - 1;
-        this.#markup.addInLowerCase(input.bytes, start, input.skipPlain());
-        this.#text.addInLowerCase(input.bytes, start, input.at);
-        this.#textEndsInSpace = false;
+        if (byte === LESS) this.#tag();
+        else if (byte === AMPERSAND) copyReference(input, this.#markup);
+        else this.#markup.add(byte);
       }
     }
     this.#leave();
@@ -100,8 +108,35 @@ class HtmlNormaliser {
     this.#textEndsInSpace = true;
   }
 
-  #space(): void {
-    if (this.#input.skipSpace() !== END && !this.#inside) this.#markup.add(SPACE);
+  /** Words, and one space for each run of white space. */
+  #copyText(): void {
+    const input = this.#input;
+    const { bytes } = input;
+    const markup = this.#markup.reserve(bytes.length - input.at);
+    const text = this.#text.reserve(bytes.length - input.at);
+    let { at } = input;
+    let markupLength = this.#markup.length;
+    let textLength = this.#text.length;
+    // Bits in place of branches, which the ends of words would defeat.
+    let isInSpace = 0;
+    let textEndsInSpace = +this.#textEndsInSpace;
+    for (; at < bytes.length; at++) {
+      const byte = IN_TEXT[bytes[at] as number] as number;
+      if (byte === 0) break;
+      if (byte === CARRIAGE_RETURN) continue;
+      const isBlank = +(byte === SPACE);
+      markup[markupLength] = byte;
+      markupLength += 1 - (isBlank & isInSpace);
+      text[textLength] = byte;
+      textLength += 1 - (isBlank & textEndsInSpace);
+      isInSpace = isBlank;
+      textEndsInSpace = isBlank;
+    }
+    input.at = at;
+    // The markup does not end in white space.
+    this.#markup.length = markupLength - (at === bytes.length ? isInSpace : 0);
+    this.#text.length = textLength;
+    this.#textEndsInSpace = textEndsInSpace === 1;
   }
 
   #leave(): void {
@@ -140,17 +175,12 @@ class HtmlNormaliser {
     return true;
   }
 
-  /** Copies a name, and returns how it starts. */
-  #name(stop: number): string {
-    const input = this.#input;
-    let name = '';
-    for (let byte = input.peek(); byte !== END && byte !== GREATER && byte !== stop; byte = input.peek()) {
-      if (isSpace(byte)) break;
-      this.#markup.add(lower(byte));
-      if (name.length < MAX_NAME_CHARS) name += String.fromCharCode(lower(byte));
-      input.at++;
-    }
-    return name;
+  /** Copies a name, and returns it if it is among the `known`. */
+  #name(table: Uint8Array, known: readonly string[]): string | undefined {
+    const start = this.#markup.length;
+    this.#input.copy(table, this.#markup);
+    for (const name of known) if (this.#markup.hasOnly(name, start)) return name;
+    return undefined;
   }
 
   /** It is kept, and an end tag in it does not count. */
@@ -179,7 +209,7 @@ class HtmlNormaliser {
       if (first === BANG) this.#commentInScript();
       return;
     }
-    const name = this.#name(END);
+    const name = this.#name(IN_TAG_NAME, TAGS) ?? '';
     const isClosed = input.peek() === GREATER;
     if (input.peek() === END) return;
     if (this.#inside && !isClosed) input.at++;
@@ -206,7 +236,7 @@ class HtmlNormaliser {
     for (let byte = input.skipSpace(); byte !== GREATER; byte = input.skipSpace()) {
       if (byte === END) return END;
       if (isSeparate && byte !== EQUALS) this.#markup.add(SPACE);
-      const name = this.#name(EQUALS);
+      const name = this.#name(IN_ATTRIBUTE_NAME, ADDRESS_ATTRIBUTES) ?? '';
       isSeparate = true;
       this.#value.length = 0;
       if (input.skipSpace() === EQUALS) {
@@ -252,7 +282,7 @@ class HtmlNormaliser {
       } else if ((byte < 0x80 && this.#heldInValue === 0) || !this.#holdInValue(byte)) {
         this.#markup.add(lower(byte));
         value.add(byte);
-        if (!isWanted) this.#markup.addInLowerCase(input.bytes, input.at, input.skipPlain());
+        if (!isWanted) input.copy(IN_VALUE, this.#markup);
       }
     }
     return true;

@@ -65,7 +65,11 @@ export class ScriptParser implements TokenReceiver {
     return this.#tokens;
   }
 
-  /** Gives each name the number of the nearest declaration around it. */
+  hasRead(name: string): boolean {
+    return this.#scopes.some(({ names }) => names?.has(name));
+  }
+
+  /** Replaces each name by the number of the nearest declaration around it. */
   resolveNames(): void {
     const visible = new Map<string, number | undefined>();
     const open: { scope: Scope; hidden: [string, number | undefined][] }[] = [];
@@ -79,6 +83,7 @@ export class ScriptParser implements TokenReceiver {
           hidden.push([name, visible.get(name)]);
           visible.set(name, token.number);
         }
+        if (token.number !== undefined) token.text = `n${String(token.number).padStart(3, '0')}`;
       }
       open.push({ scope, hidden });
     }
@@ -91,13 +96,16 @@ export class ScriptParser implements TokenReceiver {
       this.#scope = { parent: scope, expects: 'function-name', blocks: 0, brackets: 0 };
       this.#scopes.push(this.#scope);
     }
-    if (KEYWORDS.has(text) || isPunctuator(this.#tokens.at(-1), '.')) {
+    if (isPunctuator(this.#tokens.at(-1), '.') || KEYWORDS.has(text)) {
       this.#tokens.push({ kind: text === '' ? 'punctuator' : 'word', text });
       return;
     }
     scope.names ??= new Map();
-    const token = scope.names.get(text) ?? { kind: 'name', text };
-    scope.names.set(text, token);
+    let token = scope.names.get(text);
+    if (!token) {
+      token = { kind: 'name', text, number: undefined };
+      scope.names.set(text, token);
+    }
     this.#tokens.push(token);
     if (scope.expects === 'variable' || scope.expects === 'parameter') scope.expects = 'initialiser';
     else if (scope.expects === 'function-name') scope.expects = 'parameter-list';

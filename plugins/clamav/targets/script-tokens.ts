@@ -1,5 +1,5 @@
 // Splits JavaScript into tokens as ClamAV does. It knows no regular expressions or templates.
-import { isDigit, isLetter } from './ascii.js';
+import { byteTable, isDigit, isLetter } from './ascii.js';
 
 export interface TokenReceiver {
   /** Reading stops when this is true. */
@@ -10,7 +10,7 @@ export interface TokenReceiver {
   punctuator(text: string): void;
 }
 
-const PUNCTUATORS = new Set('{}()[].;,<>=!+-*/%&|^~?:');
+const PUNCTUATORS = Buffer.from('{}()[].;,<>=!+-*/%&|^~?:');
 const BACKSLASH = 0x5c;
 const MAX_INT64 = 2 ** 63;
 const ESCAPES: Readonly<Record<string, string>> = { 0: '\x01', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
@@ -18,7 +18,17 @@ const NUMBER = /\d+(\.\d*(?:[eE][+-]?\d*)?)?/y;
 /** clamscan ends a line comment at the first space. */
 const LINE_COMMENT = /[^ \n]*/y;
 
-const isWordByte = (byte: number): boolean => isLetter(byte) || isDigit(byte) || byte === 0x24 || byte === 0x5f;
+const [IGNORED, PUNCTUATOR, QUOTE, ESCAPE, DIGIT, LETTER] = [0, 1, 2, 3, 4, 5];
+const CLASSES = byteTable((byte) => {
+  if (isLetter(byte) || byte === 0x24 || byte === 0x5f) return LETTER;
+  if (isDigit(byte)) return DIGIT;
+  if (byte === BACKSLASH) return ESCAPE;
+  if (byte === 0x22 || byte === 0x27) return QUOTE;
+  return PUNCTUATORS.includes(byte) ? PUNCTUATOR : IGNORED;
+});
+
+const classAt = (source: string, at: number): number =>
+  at < source.length ? (CLASSES[source.charCodeAt(at)] ?? IGNORED) : IGNORED;
 
 /** A byte, or a UTF-16 unit in UTF-8. NUL becomes 1, and what is not hex has all its bits set. */
 export function fromHex(digits: string): string {
@@ -59,39 +69,73 @@ function endOfString(source: string, start: number): number {
   return at < 0 ? source.length : at;
 }
 
+// Each of these reads what starts at `start`, and returns where it ends.
+
+function readNumber(source: string, start: number, receiver: TokenReceiver): number {
+  NUMBER.lastIndex = start;
+  const match = NUMBER.exec(source) as RegExpExecArray;
+  const end = NUMBER.lastIndex;
+  if (end < source.length)
+    receiver.number(match[1] ? formatFloat(Number.parseFloat(match[0])) : formatInteger(match[0]));
+  return end;
+}
+
+function readWord(source: string, start: number, receiver: TokenReceiver): number {
+  let end = start;
+  while (classAt(source, end) >= DIGIT) end++;
+  if (classAt(source, end) === ESCAPE) return readEscapedWord(source, start, receiver);
+  if (end < source.length) receiver.word(source.slice(start, end));
+  return end;
+}
+
+function readEscapedWord(source: string, start: number, receiver: TokenReceiver): number {
+  let end = start;
+  while (classAt(source, end) >= DIGIT || source.startsWith('\\u', end)) end++;
+  if (end < source.length) receiver.word(source.slice(start, end).replaceAll('\\u', '\\'));
+  return classAt(source, end) === ESCAPE ? end + 1 : end;
+}
+
+function readString(source: string, start: number, receiver: TokenReceiver): number {
+  const end = endOfString(source, start);
+  const text = source.slice(start + 1, end);
+  receiver.string(text.includes('\\') ? decodeEscapes(text) : text);
+  return end + 1;
+}
+
+function readAfterSlash(source: string, start: number, receiver: TokenReceiver): number {
+  if (source.startsWith('//', start)) {
+    LINE_COMMENT.lastIndex = start;
+    LINE_COMMENT.test(source);
+    return LINE_COMMENT.lastIndex;
+  }
+  if (source.startsWith('/*', start)) {
+    const end = source.indexOf('*/', start + 2);
+    return end < 0 ? source.length : end + 2;
+  }
+  receiver.punctuator('/');
+  return start + 1;
+}
+
+function readPunctuator(source: string, start: number, receiver: TokenReceiver): number {
+  const character = source[start] as string;
+  if (character === '/') return readAfterSlash(source, start, receiver);
+  receiver.punctuator(character);
+  return start + 1;
+}
+
+function readNothing(source: string, start: number): number {
+  let end = start + 1;
+  while (end < source.length && classAt(source, end) === IGNORED) end++;
+  return end;
+}
+
+/** By class. A table keeps each small for the compiler, which would otherwise redo them all for each new case. */
+const READERS = [readNothing, readPunctuator, readString, readEscapedWord, readNumber, readWord];
+
 /** Each character of `source` is a byte. A word or a number that it ends in is lost. Returns what was not read. */
 export function readTokens(source: string, receiver: TokenReceiver): string {
   let at = 0;
-  while (at < source.length && !receiver.isFull) {
-    const byte = source.charCodeAt(at);
-    const character = source[at] as string;
-    if (isDigit(byte)) {
-      NUMBER.lastIndex = at;
-      const [text, fraction] = NUMBER.exec(source) as RegExpExecArray;
-      at += text.length;
-      if (at < source.length) receiver.number(fraction ? formatFloat(Number.parseFloat(text)) : formatInteger(text));
-    } else if (isWordByte(byte) || byte === BACKSLASH) {
-      const start = at;
-      while (isWordByte(source.charCodeAt(at)) || source.startsWith('\\u', at)) at++;
-      const text = source.slice(start, at);
-      if (at < source.length) receiver.word(text.includes('\\') ? text.replaceAll('\\u', '\\') : text);
-      if (source.charCodeAt(at) === BACKSLASH) at++;
-    } else if (character === '"' || character === "'") {
-      const end = endOfString(source, at);
-      const text = source.slice(at + 1, end);
-      receiver.string(text.includes('\\') ? decodeEscapes(text) : text);
-      at = end + 1;
-    } else if (character === '/' && source[at + 1] === '/') {
-      LINE_COMMENT.lastIndex = at;
-      LINE_COMMENT.test(source);
-      at = LINE_COMMENT.lastIndex;
-    } else if (character === '/' && source[at + 1] === '*') {
-      const end = source.indexOf('*/', at + 2);
-      at = end < 0 ? source.length : end + 2;
-    } else {
-      if (PUNCTUATORS.has(character)) receiver.punctuator(character);
-      at++;
-    }
-  }
+  while (at < source.length && !receiver.isFull)
+    at = (READERS[classAt(source, at)] as typeof readWord)(source, at, receiver);
   return source.slice(at);
 }

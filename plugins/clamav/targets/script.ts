@@ -1,13 +1,17 @@
 // The normalised JavaScript of a page: no comments, numbered variables, joined strings, and simple encodings undone.
-import { isSpace, lower, SPACE } from './ascii.js';
+import { byteTable, isSpace, lower, SPACE } from './ascii.js';
 import { ByteSink } from './byte-sink.js';
 import { isPunctuator, ScriptParser, type Token } from './script-parser.js';
 import { fromHex } from './script-tokens.js';
 
 const END_TAG = '</script>';
+const PACKER_PARAMETERS = [...'packe'];
 const PACKER_DIGITS = '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
 /** How many times its own size a packed script may unpack to. */
 const MAX_PACKER_RATIO = 16;
+
+const QUOTE = 0x22;
+const NORMAL = byteTable((byte) => (isSpace(byte) ? SPACE : lower(byte)));
 
 const isName = (token: Token | undefined, text: string): boolean => token?.kind === 'name' && token.text === text;
 
@@ -53,7 +57,7 @@ function unpack(packed: string, base: number, list: string): string {
 }
 
 const isPackerHeading = (tokens: readonly Token[], at: number): boolean =>
-  isPunctuator(tokens[at], '(') && [...'packe'].every((name, index) => isName(tokens[at + 1 + index * 2], name));
+  isPunctuator(tokens[at], '(') && PACKER_PARAMETERS.every((name, index) => isName(tokens[at + 1 + index * 2], name));
 
 /** Puts the code in place of `eval("...")` and of a packer's arguments. It goes one level deep. */
 function expand(tokens: readonly Token[], parser: ScriptParser): Token[] {
@@ -95,19 +99,17 @@ function expand(tokens: readonly Token[], parser: ScriptParser): Token[] {
 
 function write(tokens: readonly Token[], output: ByteSink): void {
   let followsWord = false;
-  for (const { kind, text, number } of tokens) {
+  for (let index = 0; index < tokens.length; index++) {
+    const { kind, text } = tokens[index] as Token;
+    const bytes = output.reserve(text.length + 2);
+    let { length } = output;
     const isWord = kind === 'name' || kind === 'word';
-    if (isWord && followsWord) output.add(SPACE);
+    if (isWord && followsWord) bytes[length++] = SPACE;
     followsWord = isWord;
-    if (kind === 'string') output.addText('"');
-    if (number !== undefined) output.addText(`n${String(number).padStart(3, '0')}`);
-    else {
-      for (let at = 0; at < text.length; at++) {
-        const byte = text.charCodeAt(at);
-        output.add(isSpace(byte) ? SPACE : lower(byte));
-      }
-    }
-    if (kind === 'string') output.addText('"');
+    if (kind === 'string') bytes[length++] = QUOTE;
+    for (let at = 0; at < text.length; at++) bytes[length++] = NORMAL[text.charCodeAt(at)] as number;
+    if (kind === 'string') bytes[length++] = QUOTE;
+    output.length = length;
   }
 }
 
@@ -119,7 +121,10 @@ export function normaliseScripts(scripts: readonly Buffer[]): Buffer {
     for (let source = script.toString('latin1'); source !== ''; ) {
       const parser = new ScriptParser();
       const { tokens, rest } = parser.parseScript(source);
-      const expanded = expand(foldUnescape(tokens), parser);
+      const folded = parser.hasRead('unescape') ? foldUnescape(tokens) : tokens;
+      const mayExpand =
+        parser.hasRead('eval') || parser.hasRead('dF') || PACKER_PARAMETERS.every((name) => parser.hasRead(name));
+      const expanded = mayExpand ? expand(folded, parser) : folded;
       parser.resolveNames();
       write(expanded, output);
       source = rest;

@@ -1,8 +1,8 @@
 // Normalised text, which signatures of target 7 are written against.
-import { isSpace, lower, SPACE } from './ascii.js';
+import { byteTable, isSpace, lower, SPACE } from './ascii.js';
 
-/** What each byte becomes. Zero drops it. */
-const NORMAL = Uint8Array.from({ length: 256 }, (_, byte) => {
+/** Zero drops a byte. */
+const NORMAL = byteTable((byte) => {
   if (isSpace(byte)) return SPACE;
   return byte < SPACE || byte >= 0x80 ? 0 : lower(byte);
 });
