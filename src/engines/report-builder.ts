@@ -67,7 +67,7 @@ export class ReportBuilder {
     this.#counters.set(engine, counters);
   }
 
-  build(enginesDisabled: readonly string[], work: ScanReport['work']): ScanReport {
+  build(enginesDisabled: readonly string[], work: ScanReport['work'], denied: ScanReport['denied']): ScanReport {
     const { findings, leftOut } = this.findings.close();
     if (leftOut > 0) this.#notes.add(`${leftOut} repeated or lesser findings are not listed.`);
     const sections: Record<string, { section: Section; counters: Record<string, number> }> = {};
@@ -76,8 +76,13 @@ export class ReportBuilder {
       sections[engine.name] = { section: engine.section, counters: this.#counters.get(engine) ?? {} };
     }
     const { id, mime, extensions } = this.#root.type;
+    // V8 is slow to add to an object that starts with a spread.
+    const { size, md5, sha1, sha256 } = hashesOf(this.#root);
     return {
-      ...hashesOf(this.#root),
+      size,
+      md5,
+      sha1,
+      sha256,
       members: this.members.members,
       type: { id, mime, extensions },
       findings,
@@ -92,6 +97,7 @@ export class ReportBuilder {
       sections,
       work,
       ...(this.redactor && this.#gaps.size === 0 && { redacted: this.redactor.finish() }),
+      ...(denied && { denied }),
     };
   }
 }

@@ -27,6 +27,14 @@ const MINIMAL_TYPES = new Set(['class', 'jar', 'apk', 'dex', 'macho']);
 const TURN: Partial<Record<Technique, number>> = { feeds: -2, signatures: -1, unpacking: 1 };
 const turnOf = ({ engine }: LoadedEngine): number => (engine.technique && TURN[engine.technique]) ?? 0;
 
+const turnOrders = new WeakMap<EngineSet, readonly LoadedEngine[]>();
+
+function inTurn(set: EngineSet): readonly LoadedEngine[] {
+  const engines = turnOrders.get(set) ?? set.engines.toSorted((a, b) => turnOf(a) - turnOf(b));
+  turnOrders.set(set, engines);
+  return engines;
+}
+
 const UNKNOWN_CHARSET = 'its text is not UTF-8 and declares no charset that fits, so its words could not be read';
 
 /** Whether an engine that has scanned one reading would learn nothing from the other. */
@@ -65,12 +73,13 @@ class Walk implements WalkAccess {
   readonly #bytesAllowed: number;
   #aborter: AbortController | undefined;
   #sawTimeUp = false;
+  #hasAwaited = false;
   #members = 0;
   #unpackedBytes = 0;
   #running: EngineRun | undefined;
   #runningSince = 0;
 
-  constructor(root: WalkItem, job: ScanJob, engines: LoadedEngine[], budgets: Budgets, watch?: EngineWatcher) {
+  constructor(root: WalkItem, job: ScanJob, engines: readonly LoadedEngine[], budgets: Budgets, watch?: EngineWatcher) {
     this.request = job.request;
     this.report = new ReportBuilder(root, job.request.redact);
     this.#root = root;
@@ -79,14 +88,12 @@ class Walk implements WalkAccess {
     this.#bytesAllowed = unpackedBytesAllowed(budgets, root.bytes.length);
     const callerAllowsMs = (job.answerBy ?? Infinity) - Date.now();
     this.#deadline = performance.now() + Math.min(timeAllowedMs(budgets, root.bytes.length), callerAllowsMs);
-    this.#runs = engines
-      .sort((a, b) => turnOf(a) - turnOf(b))
-      .map(({ engine, options, state }) => ({
-        engine,
-        state,
-        options: profileOptions(engine.options ?? {}, options, job.engineOptions?.[engine.name]),
-        spentMs: 0,
-      }));
+    this.#runs = engines.map(({ engine, options, state }) => ({
+      engine,
+      state,
+      options: profileOptions(engine.options ?? {}, options, job.engineOptions?.[engine.name]),
+      spentMs: 0,
+    }));
   }
 
   get signal(): AbortSignal {
@@ -116,32 +123,34 @@ class Walk implements WalkAccess {
     return { items: this.#members + 1, unpackedBytes: this.#unpackedBytes, engineMs };
   }
 
-  /** Resolves when the walk ends, or soon after the deadline if an engine awaits something that never comes. */
   async run(): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
-    const abandoned = new Promise<void>((resolve) => {
+    try {
+      const visiting = this.#visit(this.#root);
+      // Most walks are over by now, and need no timer.
+      await (this.#hasAwaited ? this.#untilAbandoned(visiting) : visiting);
+    } finally {
+      this.#handTo(undefined);
+    }
+    // Whoever saw the time run out may have stopped early without saying so.
+    if (this.#sawTimeUp) this.report.gap(this.#root, 'the time allowed for the scan ran out');
+  }
+
+  /** Resolves when the walk ends, or soon after the deadline if an engine awaits something that never comes. */
+  #untilAbandoned(visiting: Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => {
       const abandon = (): void => {
         const reason = `the engine ${this.#running?.engine.name} did not stop when the time was up`;
         this.report.gap(this.#root, reason, { failed: true });
         resolve();
       };
-      timer = setTimeout(
-        () => {
-          this.#sawTimeUp = true;
-          this.#aborter?.abort();
-          timer = setTimeout(abandon, GRACE_MS);
-        },
-        Math.max(0, this.#deadline - performance.now()),
-      );
+      const abort = (): void => {
+        this.#sawTimeUp = true;
+        this.#aborter?.abort();
+        timer = setTimeout(abandon, GRACE_MS);
+      };
+      let timer = setTimeout(abort, Math.max(0, this.msLeft));
+      visiting.finally(() => clearTimeout(timer)).then(resolve, reject);
     });
-    try {
-      await Promise.race([this.#visit(this.#root), abandoned]);
-    } finally {
-      clearTimeout(timer);
-      this.#handTo(undefined);
-    }
-    // Whoever saw the time run out may have stopped early without saying so.
-    if (this.#sawTimeUp) this.report.gap(this.#root, 'the time allowed for the scan ran out');
   }
 
   async descend(run: EngineRun, parent: WalkItem, child: Child): Promise<boolean> {
@@ -203,6 +212,7 @@ class Walk implements WalkAccess {
           this.#handTo(run);
           context = new ItemContext(this, run, reading);
           const outcome = engine.scan(reading, context);
+          this.#hasAwaited ||= typeof outcome === 'object';
           // Most engines are synchronous, and an await for each would add up over many members.
           const end = typeof outcome === 'object' ? await outcome : outcome;
           const applied = context.hasSpoken || (end !== 'not-applicable' && !context.isUnparsed);
@@ -212,7 +222,10 @@ class Walk implements WalkAccess {
           // A parser may throw at bytes that are not of its format.
           if (!context?.isUnparsed || error instanceof ContractError) this.#recordFailure(run, reading, error);
         }
-        if (context?.children) await context.children;
+        if (context?.children) {
+          this.#hasAwaited = true;
+          await context.children;
+        }
         // To be free of malware is not to be free of denied types.
         if (context?.isTrusted && !this.denied) return;
         if (item.readings.length > 1 && !context?.isUnparsed) scanned = [...(scanned ?? []), reading];
@@ -246,7 +259,7 @@ export async function walk(
 ): Promise<ScanReport> {
   const root = submittedItem(bytes, job);
   const isWanted = (name: string): boolean => !job.disabledEngines?.includes(name);
-  const engines = set.engines.filter(({ engine }) => isWanted(engine.name));
+  const engines = job.disabledEngines?.length ? inTurn(set).filter(({ engine }) => isWanted(engine.name)) : inTurn(set);
   const scan = new Walk(root, job, job.oversized ? hashLookupsOf(engines) : engines, budgets, watch);
   const switchedOff = set.absent.filter(({ state }) => state === 'disabled').map(({ name }) => name);
   const disabled = [...new Set([...switchedOff, ...(job.disabledEngines ?? [])])];
@@ -261,10 +274,10 @@ export async function walk(
     if (state !== 'failed' || !isWanted(name)) continue;
     scan.report.gap(root, `the engine ${name} failed to load (${error})`, { failed: true });
   }
-  const { problem } = readContext(job.request.context);
+  const problem = job.request.context && readContext(job.request.context).problem;
   if (problem) scan.report.gap(root, problem);
   if (isTypeAllowed(root.type, job.allowedTypes)) await scan.run();
-  const report = { ...scan.report.build(disabled, scan.work), ...(scan.denied && { denied: scan.denied.found }) };
+  const report = scan.report.build(disabled, scan.work, scan.denied?.found);
   const nested = scan.report.redactor?.nestedValues;
   if (!nested?.size || !report.redacted || !('text' in report.redacted)) return report;
 
