@@ -38,7 +38,7 @@ export function wireWorker(settings: Settings, reread: () => Settings, log: Logg
     spool: new Spool(folder),
     cache: new ContentCache(join(folder, 'content')),
     installed: () => findSources(settings.dataDir, reread().plugins),
-    // It never holds more scans than threads, so a reserve would only take memory.
+    // The server takes back what waits for a thread, so a reserve would only take memory.
     createPool: (plan, limits) =>
       poolOf({ ...settings, ...limits, reservedThreads: 0 }, log, () => ({ ...plan, grants: grantsOf(reread()) })),
   });

@@ -4,15 +4,16 @@
 import { z } from 'zod';
 import { KB, MB, SECOND_MS } from '../base/units.js';
 import type { ScanJob } from '../engines/job.js';
-import type { Exchange } from './broker/requests.js';
+import type { Exchange, Topic } from './broker/requests.js';
 import { reportSchema } from './report-schema.js';
 
 export const HEARTBEAT_MS = SECOND_MS;
 export const MAX_REASON_CHARS = 1000;
-/** Up to this size a file travels in the answer to the claim, and is never stored on the broker. */
+/** Up to this size a file travels with its job, and is never stored on the broker. */
 export const MAX_INLINE_BYTES = 256 * KB;
 export const MAX_OUTCOME_BYTES = 96 * MB;
 const MAX_THREADS = 256;
+export const MAX_SCANS_LISTED = 4 * MAX_THREADS;
 
 export const WORKER_STATES = ['waiting', 'loading', 'ready', 'mismatched', 'stopping', 'stopped'] as const;
 export type WorkerState = (typeof WORKER_STATES)[number];
@@ -32,22 +33,19 @@ const heartbeatSchema = z.object({
   reason: z.string().max(MAX_REASON_CHARS).optional(),
   /** The digest of the manifest that it has loaded. */
   edition: digestSchema.optional(),
-  /** The scans that it holds. */
-  scans: z.array(z.uuid()).max(4 * MAX_THREADS),
+  /** The scans that it is fetching, running or reporting, and not those that wait for a thread. */
+  scans: z.array(z.uuid()).max(MAX_SCANS_LISTED),
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
 const directionsSchema = z.object({
   version: z.string().max(100),
-  /** Changes whenever the queue has been made anew. */
+  /** New with each of the server's connections. */
   session: z.uuid(),
   /** The manifest to load. Absent while the server's own engines are not in order. */
   edition: blobSchema.optional(),
 });
 export type Directions = z.infer<typeof directionsSchema>;
-
-const claimSchema = z.object({ scan: z.uuid(), worker: z.uuid(), manifest: digestSchema });
-export type Claim = z.infer<typeof claimSchema>;
 
 export type RemoteJob = Omit<ScanJob, 'source'> & { readonly sha256: string };
 
@@ -59,12 +57,17 @@ const jobSchema: z.ZodType<RemoteJob> = z.looseObject({
 });
 
 /** With a key, the file is in the object store; without, it follows the head. */
-const grantSchema = z.object({ job: jobSchema.nullable(), key: z.hex().optional() });
-export type Grant = z.infer<typeof grantSchema>;
+const assignmentSchema = z.object({ scan: z.uuid(), manifest: digestSchema, job: jobSchema, key: z.hex().optional() });
+export type Assignment = z.infer<typeof assignmentSchema>;
+
+const orderSchema = z.union([assignmentSchema, z.object({ withdraw: z.uuid() })]);
+export type Order = z.infer<typeof orderSchema>;
 
 export const outcomeSchema = z.union([
   z.object({ report: reportSchema }),
   z.object({ failure: z.string().max(MAX_REASON_CHARS) }),
+  /** The worker was no longer ready when the scan came. */
+  z.object({ declined: z.literal(true) }),
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
@@ -73,14 +76,15 @@ const outcomePartSchema = z.object({ scan: z.uuid(), worker: z.uuid(), offset: z
 export type OutcomePart = z.infer<typeof outcomePartSchema>;
 
 export interface Protocol {
-  readonly queue: { readonly stream: string; readonly subject: string; readonly consumer: string };
   readonly bucket: string;
   /** A server asks whether another has the namespace. */
   readonly rival: Exchange<object, { isActive: boolean }>;
   readonly heartbeat: Exchange<Heartbeat, Directions>;
-  /** A worker that has taken an id from the queue asks for the scan. */
-  readonly claim: Exchange<Claim, Grant>;
-  readonly outcome: Exchange<OutcomePart, { isWanted: boolean }>;
+  orders(worker: string): Topic<Order>;
+  /** The last part of an outcome, which is usually all of it. */
+  readonly outcome: Topic<OutcomePart>;
+  /** Each earlier part is answered, so that a long report cannot flood the server's connection. */
+  readonly outcomePart: Exchange<OutcomePart, { isWanted: boolean }>;
   readonly blob: Exchange<{ digest: string; offset: number }, { offset: number }>;
 }
 
@@ -88,12 +92,16 @@ export function protocolOf(namespace: string): Protocol {
   const subject = (name: string): string => `sallyport.${namespace}.${name}`;
   const offset = z.int().min(0);
   return {
-    queue: { stream: `sallyport-${namespace}`, subject: subject('scans'), consumer: 'workers' },
     bucket: `sallyport-${namespace}`,
     rival: { subject: subject('server'), question: z.object({}), answer: z.object({ isActive: z.boolean() }) },
     heartbeat: { subject: subject('heartbeat'), question: heartbeatSchema, answer: directionsSchema },
-    claim: { subject: subject('claim'), question: claimSchema, answer: grantSchema },
-    outcome: { subject: subject('outcome'), question: outcomePartSchema, answer: z.object({ isWanted: z.boolean() }) },
+    orders: (worker) => ({ subject: subject(`worker-${worker}`), head: orderSchema }),
+    outcome: { subject: subject('outcome'), head: outcomePartSchema },
+    outcomePart: {
+      subject: subject('outcome-part'),
+      question: outcomePartSchema,
+      answer: z.object({ isWanted: z.boolean() }),
+    },
     blob: {
       subject: subject('blob'),
       question: z.object({ digest: digestSchema, offset }),

@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { MB } from '../../src/base/units.js';
 import { ClusterDispatcher } from '../../src/cluster/server/cluster-dispatcher.js';
 import type { Offered } from '../../src/cluster/server/offers.js';
+import { SendWindow } from '../../src/cluster/server/send-window.js';
 import type { ScanJob } from '../../src/engines/job.js';
 
 const REPORT = { work: { engineMs: {} } };
@@ -17,13 +18,15 @@ function site() {
     scan: ({ name }: ScanJob) =>
       new Promise<any>((resolve) => here.set(name, () => resolve(here.delete(name) && REPORT))),
   };
+  const window = new SendWindow('worker', 1);
   const offers = {
-    get count() {
-      return there.size;
-    },
     accepts: () => true,
-    add: (offered: Offered) => void there.set(offered.job.name, offered),
-    takeBack: () => false,
+    workerFor: (job: ScanJob) => (window.hasRoomFor(job) ? window : undefined),
+    add: (offered: Offered) => {
+      there.set(offered.job.name, offered);
+      window.add(offered.job.name, offered.job);
+    },
+    placeRecalled: () => false,
   };
   const state = { hasWorker: true };
   const dispatcher = new ClusterDispatcher(pool, 100, () =>
@@ -38,11 +41,12 @@ function site() {
   const endThere = (name: string, report?: object) => {
     const offered = there.get(name)!;
     there.delete(name);
+    window.remove(name);
     offered.end(report as never);
     return nextTurn();
   };
   const places = () => ({ here: [...here.keys()], there: [...there.keys()] });
-  return { dispatcher, state, submit, endThere, places, here };
+  return { dispatcher, state, submit, endThere, places, here, window };
 }
 
 it('fills the workers, then the server, then the queue behind the workers', async () => {
@@ -53,6 +57,19 @@ it('fills the workers, then the server, then the queue behind the workers', asyn
   here.get('b')!();
   await nextTurn();
   expect(places()).toEqual({ there: ['c', 'd'], here: ['e'] });
+});
+
+it('queues more on a worker whose scans are quick, and fewer again once they are slow', async () => {
+  const { submit, places, endThere, window } = site();
+  const observe = (ms: number) => {
+    for (let count = 0; count < 40; count++) window.observe({ size: 100, request: {} } as ScanJob, ms);
+  };
+  observe(2);
+  for (const name of 'abcdefghijklm') void submit(name);
+  expect(places().there.join('')).toBe('acdefghi');
+  observe(500);
+  for (const name of 'acdefghi') await endThere(name, REPORT);
+  expect(places().there.join('')).toBe('jk');
 });
 
 it('lets a small file past a backlog of large ones, which still get their turn on the worker', async () => {

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jetstream, jetstreamManager } from '@nats-io/jetstream';
+import { jetstreamManager } from '@nats-io/jetstream';
 import { describe, expect, it } from 'vitest';
 import { VERSION } from '../../src/base/package.js';
 import { unexaminedReport } from '../../src/base/scan-report.js';
-import { ask, serve } from '../../src/cluster/broker/requests.js';
+import { ask, decode, encode, serve } from '../../src/cluster/broker/requests.js';
 import { protocolOf } from '../../src/cluster/protocol.js';
 import { type Client, eventually } from '../support/client.js';
 import { busyWorker, largeFile, natsServer, PATIENT, statusOf, workerProcess, workersAre } from '../support/cluster.js';
@@ -154,7 +154,7 @@ it('scans by itself with no broker, no worker, or a namespace that is taken', as
   expect(await (await jetstreamManager(await broker.client())).streams.names().next()).toEqual([]);
 });
 
-it('scans what a full broker refuses, mends a deleted queue, and lets a stopping worker finish', async () => {
+it('scans what a full broker refuses, mends a deleted object store, and lets a stopping worker finish', async () => {
   const { broker, admin, server, workers, close } = await site(['one'], {}, { jetstream: 'max_file_store: 2MB' });
   const tooLarge = (await admin.scan(largeFile('', 5_000_000))).body;
   expect([tooLarge.worker, tooLarge.safetyScore.recommendedAction]).toEqual([undefined, 'Allow']);
@@ -162,8 +162,8 @@ it('scans what a full broker refuses, mends a deleted queue, and lets a stopping
   await broker.emptied();
   expect((await admin.scan('small')).body.worker).toBe('one');
 
-  await (await jetstreamManager(await broker.client())).streams.delete(protocol.queue.stream);
-  expect((await admin.scan('with no queue')).status).toBe(200);
+  await (await jetstreamManager(await broker.client())).streams.delete(`OBJ_${protocol.bucket}`);
+  expect((await admin.scan('with no store')).status).toBe(200);
   await brokerProblem(admin);
   await connected(admin);
   await workersAre(admin, 'ready', 'one');
@@ -210,17 +210,18 @@ it('believes no report that is malformed or of another file', async () => {
   await connected(admin);
   const edition = await eventually(async () => (await statusOf(admin)).edition);
   const connection = await broker.client();
-  for (const { subject } of [protocol.heartbeat, protocol.claim, protocol.outcome, protocol.blob]) {
+  for (const { subject } of [protocol.heartbeat, protocol.outcomePart, protocol.blob]) {
     for (const noise of ['', '{', 'null\n', '{"id":1}\n']) {
+      connection.publish(protocol.outcome.subject, noise);
       expect((await connection.request(subject, noise, { timeout: 60_000 })).string()).toMatch(/^{"error":"a message/);
     }
   }
 
   const worker = randomUUID();
+  const orders = connection.subscribe(protocol.orders(worker).subject)[Symbol.asyncIterator]();
   await ask(connection, protocol.heartbeat, {
     head: { id: worker, name: 'faulty', version: VERSION, threads: 1, state: 'ready', edition, scans: [] },
   });
-  const consumer = await jetstream(connection).consumers.get(protocol.queue.stream, protocol.queue.consumer);
   const type = { id: 'text', mime: 'text/plain', extensions: [] };
   const clean = (job: any) => ({ ...unexaminedReport({ ...job, type }, ''), gaps: [] });
   const answers = [
@@ -229,12 +230,11 @@ it('believes no report that is malformed or of another file', async () => {
     (job: any) => JSON.stringify({ report: { ...clean(job), sha256: '0'.repeat(64) } }),
   ];
   for (const answer of answers) {
-    const delivery = consumer.next({ expires: 60_000 });
     const scanned = admin.scan(finding('malware', 'critical', 'definite'));
-    const scan = (await delivery)!.string();
-    const { job } = (await ask(connection, protocol.claim, { head: { scan, worker, manifest: edition } })).head;
-    const head = { scan, worker, offset: 0, isLast: true };
-    await ask(connection, protocol.outcome, { head, bytes: Buffer.from(answer(job)) });
+    let order: any;
+    while (!order?.job) order = decode(protocol.orders(worker).head, (await orders.next()).value.data).head;
+    const head = { scan: order.scan, worker, offset: 0, isLast: true };
+    connection.publish(protocol.outcome.subject, encode({ head, bytes: Buffer.from(answer(order.job)) }));
     const { body } = await scanned;
     expect([body.worker, body.safetyScore.threatLevel]).toEqual([undefined, 'Malicious']);
   }
@@ -242,7 +242,7 @@ it('believes no report that is malformed or of another file', async () => {
   await stop();
 });
 
-it('takes back a scan that no worker claims', async () => {
+it('takes back a scan that its worker never begins', async () => {
   const broker = await natsServer();
   const { admin, stop } = await serverOn(broker.url, { workerTimeoutMs: 10_000 });
   await connected(admin);
@@ -257,14 +257,45 @@ it('takes back a scan that no worker claims', async () => {
     edition,
     scans: [],
   };
+  const orders = connection.subscribe(protocol.orders(head.id).subject);
   const beat = () => ask(connection, protocol.heartbeat, { head });
   await beat();
   let result: any;
   void admin.scan(largeFile()).then(({ body }) => (result = body));
   await eventually(async () => (await beat()) && result);
   expect([result.worker, result.safetyScore.recommendedAction]).toEqual([undefined, 'Allow']);
+  expect(orders.getReceived()).toBeGreaterThan(0);
   await broker.emptied();
   await stop();
+});
+
+it('misses a killed worker with the first scan that is sent to it', async () => {
+  const { broker, admin, workers, close } = await site(['one', 'two'], { workerTimeoutMs: 3_000_000 });
+  const gone = (await admin.scan('first')).body.worker;
+  await workers.get(gone)!.kill();
+  await (await broker.client()).flush();
+  const { body } = await admin.scan('second');
+  expect(body.worker).toBe(gone === 'one' ? 'two' : 'one');
+  await workersAre(admin, 'lost', gone);
+  await close();
+});
+
+it('moves a scan that waits behind a slow one to a free thread, and runs it once', async () => {
+  const { admin, close } = await site(['one'], { workerTimeoutMs: 10_000 });
+  const [there, here, behind] = [latch(), latch(), latch()];
+  const slow = admin.scan(there.text);
+  await there.entered();
+  const own = admin.scan(here.text);
+  await here.entered();
+  const waiting = admin.scan(behind.text);
+  await eventually(async () => (await statusOf(admin)).scans.onWorkers === 2);
+  here.open();
+  behind.open();
+  expect([(await own).body.worker, (await waiting).body.worker]).toEqual([undefined, undefined]);
+  there.open();
+  expect([(await slow).body.worker, (await admin.scan('next')).body.worker]).toEqual(['one', 'one']);
+  expect(behind.entries()).toBe(1);
+  await close();
 });
 
 it('takes no notice of a heartbeat that fails after a later one was answered', async () => {

@@ -11,7 +11,7 @@ const KEY_BYTES = 32;
 /** No key is used twice. */
 const COUNTER_START = Buffer.alloc(16);
 /** The broker drops by itself what a server that never came back has left. */
-export const ABANDONED_AFTER_MS = HOUR_MS;
+const ABANDONED_AFTER_MS = HOUR_MS;
 
 export interface StoredFile {
   readonly key: string;

@@ -1,7 +1,9 @@
-// Requests and answers that pass through the broker without being stored:  JSON head | newline | bytes
+// Messages that pass through the broker without being stored:  JSON head | newline | bytes
+import { setImmediate as endOfTurn } from 'node:timers/promises';
 import { type NatsConnection, RequestError } from '@nats-io/transport-node';
 import { z } from 'zod';
 import { messageOf } from '../../base/errors.js';
+import type { Logger } from '../../base/log.js';
 import { KB, SECOND_MS } from '../../base/units.js';
 import { describeIssues } from '../../base/validation.js';
 
@@ -9,6 +11,7 @@ export const REQUEST_TIMEOUT_MS = 15 * SECOND_MS;
 const MAX_PART_BYTES = 512 * KB;
 const HEAD_ROOM_BYTES = KB;
 const NEWLINE = 0x0a;
+const UTF8 = new TextDecoder();
 const NO_BYTES = new Uint8Array();
 
 export interface Message<Head> {
@@ -21,6 +24,12 @@ export interface Exchange<Question, Answer> {
   readonly subject: string;
   readonly question: z.ZodType<Question>;
   readonly answer: z.ZodType<Answer>;
+}
+
+/** A subject whose messages are not answered. One is lost when either connection breaks. */
+export interface Topic<Head> {
+  readonly subject: string;
+  readonly head: z.ZodType<Head>;
 }
 
 const failureSchema = z.object({ error: z.string() });
@@ -41,7 +50,7 @@ export function encode({ head, bytes = NO_BYTES }: Message<unknown>): Buffer {
 export function parseJson<Value>(schema: z.ZodType<Value>, bytes: Uint8Array): Value {
   let json: unknown;
   try {
-    json = JSON.parse(new TextDecoder().decode(bytes));
+    json = JSON.parse(UTF8.decode(bytes));
   } catch {
     throw new Error('a message is not JSON');
   }
@@ -82,6 +91,43 @@ export function serve<Question, Answer>(
         .catch((error: unknown) => message.respond(encode({ head: { error: messageOf(error) } })))
         // The connection has closed.
         .catch(() => {});
+    },
+  });
+}
+
+/** Holds messages until the event loop's turn ends, so that they share their writes to the socket. */
+export class Publisher {
+  readonly #connection: NatsConnection;
+  #turn: Promise<void> | undefined;
+
+  constructor(connection: NatsConnection) {
+    this.#connection = connection;
+  }
+
+  /** The broker answers on `reply` when nobody listens. */
+  async publish<Head>({ subject }: Topic<Head>, message: Message<Head>, reply?: string): Promise<void> {
+    this.#turn ??= endOfTurn().then(() => {
+      this.#turn = undefined;
+    });
+    await this.#turn;
+    this.#connection.publish(subject, encode(message), { reply });
+  }
+}
+
+/** Listens until the connection closes. */
+export function listen<Head>(
+  connection: NatsConnection,
+  { subject, head }: Topic<Head>,
+  handle: (message: Required<Message<Head>>) => void,
+  log: Logger,
+): void {
+  connection.subscribe(subject, {
+    callback: (fault, message) => {
+      try {
+        if (!fault) handle(decode(head, message.data));
+      } catch (error) {
+        log.warn({ reason: messageOf(error) }, 'dropped a message from the broker');
+      }
     },
   });
 }

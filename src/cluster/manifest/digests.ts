@@ -8,7 +8,7 @@ import { MB } from '../../base/units.js';
 import type { ListedFile } from './manifest.js';
 
 const BUILD_FOLDERS = [
-  ...['base', 'detection', 'engines', 'formats', 'plugin', '../plugins'].map(builtPath),
+  ...['base', 'cluster', 'detection', 'engines', 'formats', 'plugin', '../plugins'].map(builtPath),
   join(PACKAGE_ROOT, 'models'),
 ];
 /** What a checkout has and a package may lack, or the other way round. */

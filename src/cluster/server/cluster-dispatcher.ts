@@ -1,5 +1,5 @@
-// Decides where each file is scanned. Files wait here, and not on the broker or in the pool, so that each goes to
-// whichever thread is free first.
+// Decides where each file is scanned. Files wait here, and not in the pool, so that each goes to whichever has room
+// first.
 
 import { FairQueue } from '../../base/fairness/fair-queue.js';
 import { Holdings } from '../../base/fairness/holdings.js';
@@ -9,13 +9,11 @@ import { estimatedMs, fitsPriority, isLarge, type ScanJob } from '../../engines/
 import type { ScanOptions, ScanPool } from '../../engines/pool/pool.js';
 import { QueueRoom } from '../../engines/pool/queue-room.js';
 import type { Offered, Offers } from './offers.js';
-
-/** A small file waits on the broker behind each running scan, so that no thread idles for a round trip to the server. */
-export const OFFERS_PER_THREAD = 2;
+import type { SendWindow } from './send-window.js';
 
 /** The workers that can scan at this moment. */
 export interface Crew {
-  readonly offers: Pick<Offers, 'count' | 'accepts' | 'add' | 'takeBack'>;
+  readonly offers: Pick<Offers, 'accepts' | 'workerFor' | 'add' | 'placeRecalled'>;
   readonly manifest: string;
   readonly threads: number;
 }
@@ -99,20 +97,19 @@ export class ClusterDispatcher {
       const next = this.#next();
       return next !== undefined && this.#scanHere(this.#take(next));
     }
-    const { offers, threads } = crew;
+    const { offers, manifest } = crew;
     const hasRoomHere = (job: ScanJob): boolean => this.#laneOf(job).here.total < this.#pool.threads;
-    const travelling =
-      offers.count < threads * OFFERS_PER_THREAD ? this.#next(({ job }) => offers.accepts(job)) : undefined;
-    if (travelling && offers.count < threads) return this.#offer(this.#take(travelling), crew);
-    if (offers.takeBack(hasRoomHere)) return true;
+    if (offers.placeRecalled(hasRoomHere)) return true;
+    const travelling = this.#next(({ job }) => offers.accepts(job));
+    const worker = travelling && offers.workerFor(travelling.job, manifest);
+    if (worker?.hasFreeThread) return this.#offer(this.#take(travelling as Waiting), crew, worker);
     // The pool has a reserve for an account whose files would otherwise wait for another's to end.
     const staying = this.#next(
       ({ owner, job }) =>
         hasRoomHere(job) || (this.#laneOf(job).here.ofAccount(owner) === 0 && fitsPriority(job, 'account')),
     );
     if (staying) return this.#scanHere(this.#take(staying));
-    if (!travelling || isLarge(travelling.job)) return false;
-    return this.#offer(this.#take(travelling), crew);
+    return worker !== undefined && this.#offer(this.#take(travelling as Waiting), crew, worker);
   }
 
   #laneOf(job: ScanJob): Lane {
@@ -121,8 +118,9 @@ export class ClusterDispatcher {
 
   /** Of the two whose turn it is in their lanes, the one that came first. */
   #next(accepts?: (scan: Waiting) => boolean): Waiting | undefined {
-    const heads = [this.#small, this.#large].flatMap(({ waiting }) => waiting.peek(accepts) ?? []);
-    return heads.sort((a, b) => a.arrival - b.arrival)[0];
+    const small = this.#small.waiting.peek(accepts);
+    const large = this.#large.waiting.peek(accepts);
+    return small && large && large.arrival < small.arrival ? large : (small ?? large);
   }
 
   #take(head: Waiting): Waiting {
@@ -148,14 +146,14 @@ export class ClusterDispatcher {
     resolve(report);
   }
 
-  #offer(scan: Waiting, { offers, manifest }: Crew): true {
+  #offer(scan: Waiting, { offers, manifest }: Crew, worker: SendWindow): true {
     const isWanted = (): boolean => this.#isWanted(scan);
     const end = (report?: ScanReport): void => {
       if (report) this.#finish(scan, report);
       else this.#scanHere(scan);
       queueMicrotask(() => this.place());
     };
-    if (isWanted()) offers.add({ job: scan.job, isWanted, end }, manifest);
+    if (isWanted()) offers.add({ job: scan.job, isWanted, end }, manifest, worker);
     return true;
   }
 

@@ -2,7 +2,7 @@
 // the server's own pool.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type NatsConnection, TimeoutError } from '@nats-io/transport-node';
+import { createInbox, type NatsConnection, TimeoutError } from '@nats-io/transport-node';
 import type { Clock } from '../../base/clock.js';
 import type { Logger } from '../../base/log.js';
 import { VERSION } from '../../base/package.js';
@@ -10,15 +10,16 @@ import { SECOND_MS } from '../../base/units.js';
 import type { ScanPool } from '../../engines/pool/pool.js';
 import type { BrokerSettings } from '../broker/access.js';
 import { BrokerLink } from '../broker/link.js';
-import { ask, isUnheard, maxMessageBytes, partBytes, serve } from '../broker/requests.js';
+import { ask, isUnheard, listen, maxMessageBytes, Publisher, partBytes, serve } from '../broker/requests.js';
 import type { Manifest } from '../manifest/manifest.js';
 import { type Protocol, protocolOf } from '../protocol.js';
 import type { ClusterStatus } from '../status.js';
-import { ClusterDispatcher, type Crew, OFFERS_PER_THREAD } from './cluster-dispatcher.js';
+import { Bucket } from './bucket.js';
+import { ClusterDispatcher, type Crew } from './cluster-dispatcher.js';
 import { ManifestSource } from './manifest-source.js';
-import { Offers } from './offers.js';
+import { type OfferParts, Offers } from './offers.js';
 import { Roster } from './roster.js';
-import { WorkQueue } from './work-queue.js';
+import { MIN_SCANS_PER_THREAD } from './send-window.js';
 
 /** Silence is counted in ticks, so that a pause of the server itself is not held against its workers. */
 const TICK_MS = 250;
@@ -70,7 +71,7 @@ export class Cluster {
       this.#offers?.age(TICK_MS);
       this.dispatcher.place();
       const before = capacity;
-      capacity = (this.#crew()?.threads ?? 0) * OFFERS_PER_THREAD;
+      capacity = (this.#crew()?.threads ?? 0) * MIN_SCANS_PER_THREAD;
       if (capacity !== before) onCapacity(capacity);
     }, TICK_MS);
   }
@@ -109,9 +110,10 @@ export class Cluster {
     // We answer before we ask, so that of two servers that start together at least one sees the other.
     serve(connection, this.#protocol.rival, () => ({ head: { isActive: this.#offers !== undefined } }));
     await this.#assertAlone(connection);
-    const queue = await WorkQueue.create(connection, this.#protocol, settings.workerTimeoutMs);
+    const bucket = await Bucket.create(connection, this.#protocol.bucket);
     const offers = new Offers({
-      queue,
+      bucket,
+      send: this.#sender(connection),
       roster: this.#roster,
       currentManifest: () => this.#manifests.current?.digest,
       maxMessageBytes: maxMessageBytes(connection),
@@ -122,23 +124,39 @@ export class Cluster {
     this.#offers = offers;
     this.#link?.confirm();
     try {
-      await this.#watch(connection, queue, ended);
+      await this.#watch(connection, bucket, ended);
     } finally {
       this.#offers = undefined;
       this.#roster.loseAll();
       offers.endAll();
       this.dispatcher.place();
     }
-    await Promise.race([queue.destroy(), sleep(TIDY_TIMEOUT_MS, undefined, { ref: false })]);
+    await Promise.race([bucket.destroy(), sleep(TIDY_TIMEOUT_MS, undefined, { ref: false })]);
+  }
+
+  /** The broker answers an order that no worker listens for, so one that has died is missed at once. */
+  #sender(connection: NatsConnection): OfferParts['send'] {
+    const publisher = new Publisher(connection);
+    const inbox = `${createInbox()}.`;
+    connection.subscribe(`${inbox}*`, {
+      callback: (fault, message) => {
+        if (fault) return;
+        const worker = message.subject.slice(inbox.length);
+        this.#roster.lose(worker);
+        this.#offers?.recallFrom(worker);
+        this.dispatcher.place();
+      },
+    });
+    return (worker, order) => publisher.publish(this.#protocol.orders(worker), order, inbox + worker);
   }
 
   /** Resolves as soon as `ended` aborts, and rejects when the broker has become unfit. */
-  #watch(connection: NatsConnection, queue: WorkQueue, ended: AbortSignal): Promise<void> {
+  #watch(connection: NatsConnection, bucket: Bucket, ended: AbortSignal): Promise<void> {
     const checkForEver = async (): Promise<void> => {
       for (;;) {
         await sleep(CHECK_INTERVAL_MS, undefined, { signal: ended });
         await this.#assertAlone(connection);
-        await queue.check();
+        await bucket.check();
       }
     };
     return new Promise((resolve, reject) => {
@@ -163,15 +181,15 @@ export class Cluster {
   }
 
   #answerWorkers(connection: NatsConnection, offers: Offers): void {
-    const { heartbeat, claim, outcome, blob } = this.#protocol;
+    const { heartbeat, outcome, outcomePart, blob } = this.#protocol;
     const session = randomUUID();
     serve(connection, heartbeat, ({ head }) => {
       this.#roster.hear(head);
       offers.hear(head);
       return { head: { version: VERSION, session, edition: this.#manifests.current } };
     });
-    serve(connection, claim, ({ head }) => offers.grant(head));
-    serve(connection, outcome, ({ head, bytes }) => ({ head: { isWanted: offers.receive(head, bytes) } }));
+    listen(connection, outcome, ({ head, bytes }) => offers.receive(head, bytes), this.#parts.log);
+    serve(connection, outcomePart, ({ head, bytes }) => ({ head: { isWanted: offers.receive(head, bytes) } }));
     serve(connection, blob, async ({ head: { digest, offset } }) => ({
       head: { offset },
       bytes: await this.#manifests.read(digest, offset, partBytes(connection)),

@@ -4,11 +4,13 @@ import type { Logger } from '../../base/log.js';
 import { MINUTE_MS } from '../../base/units.js';
 import type { Heartbeat } from '../protocol.js';
 import type { WorkerStatus } from '../status.js';
+import { SendWindow } from './send-window.js';
 
 const MAX_WORKERS = 1000;
 const LISTED_AFTER_LEAVING_MS = 10 * MINUTE_MS;
 
 interface Member {
+  readonly window: SendWindow;
   heartbeat: Heartbeat;
   isLost: boolean;
   silentMs: number;
@@ -20,6 +22,9 @@ interface Member {
 }
 
 const hasLeft = ({ isLost, heartbeat }: Member): boolean => isLost || heartbeat.state === 'stopped';
+
+const takes = ({ isLost, heartbeat }: Member, manifest: string | undefined): boolean =>
+  !isLost && heartbeat.state === 'ready' && heartbeat.edition === manifest;
 
 export class Roster {
   readonly #members = new Map<string, Member>();
@@ -43,17 +48,23 @@ export class Roster {
       this.#log[level]({ worker, threads, manifest, reason }, `a worker is ${state}`);
     }
     const now = { heartbeat, isLost: false, hasSuccessor: false, silentMs: 0, lastSeenAt: this.#clock() };
-    this.#members.set(id, { scanned: 0, failed: 0, ...known, ...now });
+    this.#members.set(id, { scanned: 0, failed: 0, window: new SendWindow(id, threads), ...known, ...now });
   }
 
   age(elapsedMs: number): void {
     for (const [id, member] of this.#members) {
       member.silentMs += elapsedMs;
       if (member.silentMs > this.#timeoutMs + LISTED_AFTER_LEAVING_MS) this.#members.delete(id);
-      if (member.silentMs <= this.#timeoutMs || hasLeft(member)) continue;
-      member.isLost = true;
-      this.#log.warn({ worker: member.heartbeat.name }, 'a worker is lost');
+      if (member.silentMs > this.#timeoutMs) this.lose(id);
     }
+  }
+
+  /** Until its next heartbeat. */
+  lose(id: string): void {
+    const member = this.#members.get(id);
+    if (!member || hasLeft(member)) return;
+    member.isLost = true;
+    this.#log.warn({ worker: member.heartbeat.name }, 'a worker is lost');
   }
 
   /** Without a broker none can be reached, and each has to be heard anew. */
@@ -73,10 +84,19 @@ export class Roster {
   /** The threads that take scans of this manifest. */
   threadsFor(manifest: string | undefined): number {
     let threads = 0;
-    for (const { isLost, heartbeat } of this.#members.values()) {
-      if (!isLost && heartbeat.state === 'ready' && heartbeat.edition === manifest) threads += heartbeat.threads;
-    }
+    for (const member of this.#members.values()) if (takes(member, manifest)) threads += member.heartbeat.threads;
     return manifest === undefined ? 0 : threads;
+  }
+
+  /** Of the workers that take scans of this manifest and have been heard of late, the least loaded that `fits`. */
+  leastLoaded(manifest: string, maxSilentMs: number, fits: (window: SendWindow) => boolean): SendWindow | undefined {
+    let best: SendWindow | undefined;
+    for (const member of this.#members.values()) {
+      const { window, silentMs } = member;
+      if (!takes(member, manifest) || silentMs > maxSilentMs || !fits(window)) continue;
+      if (!best || window.load < best.load) best = window;
+    }
+    return best;
   }
 
   list(manifest: string | undefined): WorkerStatus[] {

@@ -1,61 +1,67 @@
-// One scan on a worker: claim it, fetch the file, scan, and send the outcome.
+// One scan on a worker: fetch the file, scan it in its turn, and send the outcome.
 import type { NatsConnection } from '@nats-io/transport-node';
 import { messageOf } from '../../base/errors.js';
 import type { Logger } from '../../base/log.js';
 import type { Spool, Spooled } from '../../store/spool.js';
 import type { FileStore } from '../broker/file-store.js';
-import { ask, partBytes } from '../broker/requests.js';
-import { type Claim, MAX_REASON_CHARS, type Outcome, type Protocol, type RemoteJob } from '../protocol.js';
+import { ask, type Publisher, partBytes } from '../broker/requests.js';
+import { type Assignment, MAX_REASON_CHARS, type Outcome, type Protocol } from '../protocol.js';
 import type { Follower } from './follower.js';
+import type { ScanQueue } from './scan-queue.js';
 
 export interface ScanTaskParts {
+  readonly worker: string;
   readonly connection: NatsConnection;
+  readonly publisher: Publisher;
   readonly protocol: Protocol;
   readonly files: FileStore;
   readonly spool: Spool;
+  readonly queue: ScanQueue;
   readonly follower: Follower;
   readonly log: Logger;
 }
 
-type Chunks = Parameters<Spool['take']>[0];
+export interface ScanTask extends Assignment {
+  isWithdrawn: boolean;
+}
 
-async function examine(
-  { spool, follower }: ScanTaskParts,
-  claim: Claim,
-  job: RemoteJob,
-  chunks: Chunks,
-): Promise<Outcome> {
+/** There is none if the scan was withdrawn before its turn. */
+async function examine(parts: ScanTaskParts, task: ScanTask, bytes: Uint8Array): Promise<Outcome | undefined> {
+  const { files, spool, queue, follower } = parts;
+  const { scan, manifest, job, key } = task;
   let file: Spooled | undefined;
   try {
-    file = await spool.take(chunks, job.size);
+    file = await spool.take(key ? files.read(scan, key) : [bytes], job.size);
     if (file.sha256 !== job.sha256) throw new Error('the file arrived damaged');
-    return { report: await follower.scan(claim.manifest, { ...job, source: file.source }) };
+    const { source } = file;
+    const run = async (): Promise<Outcome | undefined> =>
+      task.isWithdrawn ? undefined : { report: await follower.scan(manifest, { ...job, source }) };
+    return await queue.add(task, run);
   } catch (error) {
-    return { failure: messageOf(error).slice(0, MAX_REASON_CHARS) };
+    return task.isWithdrawn ? undefined : { failure: messageOf(error).slice(0, MAX_REASON_CHARS) };
   } finally {
     if (file) await spool.discard(file);
   }
 }
 
-async function send({ connection, protocol }: ScanTaskParts, { scan, worker }: Claim, outcome: Outcome): Promise<void> {
+export async function sendOutcome(parts: ScanTaskParts, scan: string, outcome: Outcome): Promise<void> {
+  const { worker, connection, publisher, protocol } = parts;
   const json = Buffer.from(JSON.stringify(outcome));
   const step = partBytes(connection);
-  for (let offset = 0; offset < json.length; offset += step) {
-    const head = { scan, worker, offset, isLast: offset + step >= json.length };
-    const answer = await ask(connection, protocol.outcome, { head, bytes: json.subarray(offset, offset + step) });
-    if (!answer.head.isWanted) return;
+  for (let offset = 0; ; offset += step) {
+    const isLast = offset + step >= json.length;
+    const part = { head: { scan, worker, offset, isLast }, bytes: json.subarray(offset, offset + step) };
+    if (isLast) return publisher.publish(protocol.outcome, part);
+    if (!(await ask(connection, protocol.outcomePart, part)).head.isWanted) return;
   }
 }
 
-/** Resolves once the server needs no more of this worker. `onScanned` is called when the thread is free again. */
-export async function runScanTask(parts: ScanTaskParts, claim: Claim, onScanned: () => void): Promise<void> {
-  const { connection, protocol, files, log } = parts;
-  const { head, bytes } = await ask(connection, protocol.claim, { head: claim });
-  if (!head.job) return;
-  const hash = head.job.sha256;
-  const outcome = await examine(parts, claim, head.job, head.key ? files.read(claim.scan, head.key) : [bytes]);
-  onScanned();
-  if ('failure' in outcome) log.warn({ hash, reason: outcome.failure }, 'a scan goes back to the server');
-  else log.debug({ hash, size: head.job.size }, 'scanned');
-  await send(parts, claim, outcome);
+/** Resolves once the server needs no more of this worker. */
+export async function runScanTask(parts: ScanTaskParts, task: ScanTask, bytes: Uint8Array): Promise<void> {
+  const { sha256: hash, size } = task.job;
+  const outcome = await examine(parts, task, bytes);
+  if (!outcome) return;
+  if ('failure' in outcome) parts.log.warn({ hash, reason: outcome.failure }, 'a scan goes back to the server');
+  else parts.log.debug({ hash, size }, 'scanned');
+  await sendOutcome(parts, task.scan, outcome);
 }
