@@ -1,5 +1,5 @@
-// How many cores one server can feed: a worker's CPU time for a scan, over the time that the server's main thread
-// spends on it. First with a real worker, then at full load with a stand-in for 32 threads.
+// How many cores one server can feed: a worker's CPU time for a scan, over the time that the server's busiest
+// thread spends on it. First with a real worker, then at full load with a stand-in for 32 threads.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
@@ -59,12 +59,17 @@ function scanMsOf({ cpu, onWorkers }: Pass): number {
   return server.children + worker.children + (onWorkers > 0 ? worker.process / onWorkers : 0);
 }
 
-const COLUMNS = ['', 'on the worker', 'scan', 'server, main thread', 'server, process', 'broker', 'cores fed'];
+const COLUMNS = ['', 'on the worker', 'scan', 'server: main thread', 'next thread', 'process', 'broker', 'cores fed'];
 
 function rowOf(name: string, { cpu, onWorkers }: Pass, scanMs: number): string[] {
   const [server, broker] = cpu as [Cpu, Cpu];
-  const times = [scanMs, server.main, server.process, broker.process].map((ms) => ms.toFixed(2));
-  return [name, share(onWorkers, 1), ...times, (scanMs / server.main).toFixed(1)];
+  const times = [scanMs, server.main, server.second, server.process, broker.process].map((ms) => ms.toFixed(2));
+  return [name, share(onWorkers, 1), ...times, (scanMs / Math.max(server.main, server.second)).toFixed(1)];
+}
+
+function realRowOf(name: string, pass: Pass): string[] {
+  const workerMs = pass.onWorkers > 0 ? ((pass.cpu[2] as Cpu).main / pass.onWorkers).toFixed(2) : '-';
+  return [...rowOf(name, pass, scanMsOf(pass)), workerMs];
 }
 
 export const run = (): Promise<void> =>
@@ -91,11 +96,14 @@ export const run = (): Promise<void> =>
     const payloads = await sendAll(server, payloadRequests(server), CLIENTS, pids);
     await stopWorker();
     console.log(`CPU ms a scan, with a real worker of ${THREADS} threads and up to ${CLIENTS} clients\n`);
-    printTable(COLUMNS, [
-      rowOf('ordinary files, first pass', first, scanMsOf(first)),
-      ...passes.map((pass, index) => rowOf((kinds[index] as Kind).name, pass, scanMsOf(pass))),
-      rowOf('payloads (never sent)', payloads, scanMsOf(payloads)),
-    ]);
+    printTable(
+      [...COLUMNS, 'worker: main thread'],
+      [
+        realRowOf('ordinary files, first pass', first),
+        ...passes.map((pass, index) => realRowOf((kinds[index] as Kind).name, pass)),
+        realRowOf('payloads (never sent)', payloads),
+      ],
+    );
 
     const standIn = new StandIn(broker.url, join(folder, 'stand-in'), STAND_IN_THREADS, recording);
     atEnd(() => standIn.stop());

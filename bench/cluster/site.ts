@@ -1,11 +1,11 @@
 // A broker and a server on loopback, and the CPU time that each process spends on a batch of requests.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS } from '../../src/base/units.js';
 import type { ClusterStatus } from '../../src/cluster/status.js';
 import type { ScanResult } from '../../src/scans/result-schema.js';
-import { type BenchServer, childrenOf, cpuMicrosecondsOf, sumOverTree } from '../appliance.js';
+import { type BenchServer, cpuMicrosecondsOf, sumOverTree } from '../appliance.js';
 import { Connection } from '../connection.js';
 import { freePort } from '../free-port.js';
 import { type Peer, startPeer } from '../peer-process.js';
@@ -30,16 +30,40 @@ export async function workerIsReady({ url, key }: BenchServer, name: string): Pr
 
 export interface Cpu {
   readonly main: number;
+  /** The busiest of its other threads. */
+  readonly second: number;
   readonly process: number;
   readonly children: number;
 }
 
-function cpuMsOf(pid: number): Cpu {
-  const [nanoseconds] = readFileSync(`/proc/${pid}/schedstat`, 'utf8').split(' ');
-  return {
-    main: Number(nanoseconds) / 1e6,
-    process: cpuMicrosecondsOf(pid) / 1000,
-    children: childrenOf(pid).reduce((sum, child) => sum + sumOverTree(child, cpuMicrosecondsOf), 0) / 1000,
+function threadsMsOf(pid: number): Map<number, number> {
+  const msOf = (thread: string): [number, number][] => {
+    try {
+      return [
+        [Number(thread), Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'), 10) / 1e6],
+      ];
+    } catch {
+      // It has ended.
+      return [];
+    }
+  };
+  return new Map(readdirSync(`/proc/${pid}/task`).flatMap(msOf));
+}
+
+/** Returns how to read what has been spent since, in ms for each of `count` requests. */
+function meterCpu(pid: number): (count: number) => Cpu {
+  const tree = (): number => sumOverTree(pid, cpuMicrosecondsOf);
+  const before = { threads: threadsMsOf(pid), own: cpuMicrosecondsOf(pid), tree: tree() };
+  return (count) => {
+    const threads = threadsMsOf(pid);
+    const spent = (thread: number): number => ((threads.get(thread) ?? 0) - (before.threads.get(thread) ?? 0)) / count;
+    const process = (cpuMicrosecondsOf(pid) - before.own) / 1000 / count;
+    return {
+      main: spent(pid),
+      second: Math.max(...[...threads.keys()].filter((thread) => thread !== pid).map(spent)),
+      process,
+      children: (tree() - before.tree) / 1000 / count - process,
+    };
   };
 }
 
@@ -73,13 +97,9 @@ export async function sendAll(
     }
   };
   const count = requests.length;
-  const before = pids.map(cpuMsOf);
+  const meters = pids.map(meterCpu);
   const start = performance.now();
   await Promise.all(Array.from({ length: Math.min(clients, count) }, client));
   const perSecond = count / secondsSince(start);
-  const cpu = pids.map(cpuMsOf).map((after, index) => {
-    const each = (part: keyof Cpu): number => (after[part] - (before[index] as Cpu)[part]) / count;
-    return { main: each('main'), process: each('process'), children: each('children') };
-  });
-  return { perSecond, onWorkers: onWorkers / count, cpu };
+  return { perSecond, onWorkers: onWorkers / count, cpu: meters.map((read) => read(count)) };
 }

@@ -4,7 +4,7 @@ import { jetstreamManager } from '@nats-io/jetstream';
 import { describe, expect, it } from 'vitest';
 import { VERSION } from '../../src/base/package.js';
 import { unexaminedReport } from '../../src/base/scan-report.js';
-import { ask, decode, encode, serve } from '../../src/cluster/broker/requests.js';
+import { ask, decode, encode, isUnheard, serve } from '../../src/cluster/broker/requests.js';
 import { protocolOf } from '../../src/cluster/protocol.js';
 import { type Client, eventually } from '../support/client.js';
 import { busyWorker, largeFile, natsServer, PATIENT, statusOf, workerProcess, workersAre } from '../support/cluster.js';
@@ -272,8 +272,10 @@ it('takes back a scan that its worker never begins', async () => {
 it('misses a killed worker with the first scan that is sent to it', async () => {
   const { broker, admin, workers, close } = await site(['one', 'two'], { workerTimeoutMs: 3_000_000 });
   const gone = (await admin.scan('first')).body.worker;
+  const { subject } = protocol.orders((await workersAre(admin, 'ready', gone)).id);
   await workers.get(gone)!.kill();
-  await (await broker.client()).flush();
+  const connection = await broker.client();
+  await eventually(() => connection.request(subject).catch(isUnheard));
   const { body } = await admin.scan('second');
   expect(body.worker).toBe(gone === 'one' ? 'two' : 'one');
   await workersAre(admin, 'lost', gone);

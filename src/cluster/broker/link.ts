@@ -48,6 +48,10 @@ export class BrokerLink {
     return this.#address.shown;
   }
 
+  get address(): BrokerAddress {
+    return this.#address;
+  }
+
   get problem(): string | undefined {
     return this.#problems.get(this.#address);
   }

@@ -1,6 +1,7 @@
 // The server's side of scanning on more machines. Whenever the broker or the workers are of no use, files simply go to
 // the server's own pool.
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createInbox, type NatsConnection, TimeoutError } from '@nats-io/transport-node';
 import type { Clock } from '../../base/clock.js';
@@ -14,12 +15,12 @@ import { ask, isUnheard, listen, maxMessageBytes, Publisher, partBytes, serve } 
 import type { Manifest } from '../manifest/manifest.js';
 import { type Protocol, protocolOf } from '../protocol.js';
 import type { ClusterStatus } from '../status.js';
-import { Bucket } from './bucket.js';
 import { ClusterDispatcher, type Crew } from './cluster-dispatcher.js';
 import { ManifestSource } from './manifest-source.js';
 import { type OfferParts, Offers } from './offers.js';
 import { Roster } from './roster.js';
 import { MIN_SCANS_PER_THREAD } from './send-window.js';
+import { ThreadedBucket } from './threaded-bucket.js';
 
 /** Silence is counted in ticks, so that a pause of the server itself is not held against its workers. */
 const TICK_MS = 250;
@@ -106,11 +107,24 @@ export class Cluster {
   }
 
   async #use(connection: NatsConnection, ended: AbortSignal): Promise<void> {
-    const { settings, log } = this.#parts;
     // We answer before we ask, so that of two servers that start together at least one sees the other.
     serve(connection, this.#protocol.rival, () => ({ head: { isActive: this.#offers !== undefined } }));
     await this.#assertAlone(connection);
-    const bucket = await Bucket.create(connection, this.#protocol.bucket);
+    const { address } = this.#link as BrokerLink;
+    const bucket = new ThreadedBucket({ address, settings: this.#parts.settings, name: this.#protocol.bucket });
+    try {
+      await Promise.race([bucket.check(), ended.aborted || once(ended, 'abort')]);
+      if (!ended.aborted) await this.#feedWorkers(connection, bucket, ended);
+      // Without the connection, the namespace and its store may be another server's by now.
+      if (connection.isClosed()) return;
+      await Promise.race([bucket.destroy(), sleep(TIDY_TIMEOUT_MS, undefined, { ref: false })]);
+    } finally {
+      await bucket.close();
+    }
+  }
+
+  async #feedWorkers(connection: NatsConnection, bucket: ThreadedBucket, ended: AbortSignal): Promise<void> {
+    const { settings, log } = this.#parts;
     const offers = new Offers({
       bucket,
       send: this.#sender(connection),
@@ -131,7 +145,6 @@ export class Cluster {
       offers.endAll();
       this.dispatcher.place();
     }
-    await Promise.race([bucket.destroy(), sleep(TIDY_TIMEOUT_MS, undefined, { ref: false })]);
   }
 
   /** The broker answers an order that no worker listens for, so one that has died is missed at once. */
@@ -151,7 +164,7 @@ export class Cluster {
   }
 
   /** Resolves as soon as `ended` aborts, and rejects when the broker has become unfit. */
-  #watch(connection: NatsConnection, bucket: Bucket, ended: AbortSignal): Promise<void> {
+  #watch(connection: NatsConnection, bucket: ThreadedBucket, ended: AbortSignal): Promise<void> {
     const checkForEver = async (): Promise<void> => {
       for (;;) {
         await sleep(CHECK_INTERVAL_MS, undefined, { signal: ended });

@@ -18,9 +18,9 @@ import {
   type OutcomePart,
   outcomeSchema,
 } from '../protocol.js';
-import type { Bucket } from './bucket.js';
 import type { Roster } from './roster.js';
 import type { SendWindow } from './send-window.js';
+import type { ThreadedBucket } from './threaded-bucket.js';
 
 /** A file that ends every worker that takes it must not end them all. */
 const MAX_WORKERS_PER_SCAN = 2;
@@ -51,12 +51,11 @@ interface Offer {
   state: 'waiting' | 'sending' | 'sent' | 'begun';
   /** Since it was sent, or its holder last spoke of it. */
   quietMs: number;
-  upload?: AbortController;
   file?: StoredFile;
 }
 
 export interface OfferParts {
-  readonly bucket: Pick<Bucket, 'store' | 'discard'>;
+  readonly bucket: ThreadedBucket;
   readonly roster: Roster;
   readonly send: (worker: string, order: Message<Order>) => Promise<void>;
   readonly currentManifest: () => string | undefined;
@@ -218,17 +217,14 @@ export class Offers {
 
   async #store(offer: Offer): Promise<void> {
     const { bucket, log } = this.#parts;
-    offer.upload = new AbortController();
     try {
-      offer.file = await bucket.store(offer.id, offer.offered.job.source, offer.upload.signal);
-      if (!this.#offers.has(offer.id)) void bucket.discard(offer.file);
+      offer.file = await bucket.store(offer.id, offer.offered.job.source);
+      if (!this.#offers.has(offer.id)) bucket.discard(offer.file);
     } catch (error) {
-      if (offer.upload.signal.aborted) throw error;
+      if (!this.#offers.has(offer.id)) throw error;
       if (this.#uploadPauseMs <= 0) log.warn({ reason: messageOf(error) }, 'the broker did not take a scan');
       this.#uploadPauseMs = UPLOAD_PAUSE_MS;
       throw error;
-    } finally {
-      offer.upload = undefined;
     }
   }
 
@@ -253,9 +249,9 @@ export class Offers {
   #end(offer: Offer, report?: ScanReport): void {
     if (!this.#offers.delete(offer.id)) return;
     this.#waiting.delete(offer);
+    if (offer.state === 'sending') this.#parts.bucket.abort(offer.id);
     this.#withdraw(offer);
-    offer.upload?.abort();
-    if (offer.file) void this.#parts.bucket.discard(offer.file);
+    if (offer.file) this.#parts.bucket.discard(offer.file);
     offer.offered.end(report);
   }
 }
