@@ -31,12 +31,12 @@ async function kindsOf(samples: readonly Sample[]): Promise<Kind[]> {
     samples.filter(({ bytes }) => bytes.length > low && bytes.length <= high);
   const large = Object.values(LARGE_FILES).map((make) => make(samples, 10 * MB));
   return [
-    { name: 'ordinary files', samples, repeats: 2 },
-    { name: '  up to 16 KB', samples: between(-1, 16 * KB), repeats: 2 },
+    { name: 'ordinary files', samples, repeats: 1 },
+    { name: '  up to 16 KB', samples: between(-1, 16 * KB), repeats: 1 },
     { name: '  16 to 256 KB', samples: between(16 * KB, 256 * KB), repeats: 2 },
     { name: '  above 256 KB', samples: between(256 * KB, Infinity), repeats: 3 },
-    { name: 'files of 10 MB', samples: [...large, ...large], repeats: 3 },
-    { name: 'tar.gz of 100 small files', samples: Array(24).fill(await archiveOf(samples, 100)), repeats: 20 },
+    { name: 'files of 10 MB', samples: large, repeats: 4 },
+    { name: 'tar.gz of 100 small files', samples: Array(24).fill(await archiveOf(samples, 100)), repeats: 10 },
   ];
 }
 
