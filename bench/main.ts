@@ -6,6 +6,7 @@ await runSuites({
   'scan-command': () => import('./scan-command.js'),
   'scan-sizes': () => import('./scan-sizes.js'),
   'scan-latency': () => import('./scan-latency.js'),
+  footprint: () => import('./footprint.js'),
   fairness: () => import('./fairness.js'),
   cluster: () => import('./cluster.js'),
   clamav: () => import('./clamav.js'),
