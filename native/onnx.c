@@ -5,6 +5,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 // The npm package has no header. The API is a table of functions that only ever grows at its end, so each that we use
 // is given by its place in `OrtApi`. All objects are opaque, and a status is NULL on success.
@@ -153,6 +156,10 @@ static model_t *acquire_model(napi_env env, const char *key, napi_value source) 
     strcpy(model->key, key);
     model->next = models;
     models = model;
+#ifdef __GLIBC__
+    // The parsed file is freed in small pieces, which glibc would keep.
+    malloc_trim(0);
+#endif
   }
   model->users++;
   return model;
