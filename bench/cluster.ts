@@ -17,7 +17,8 @@ import { testDataPath } from './test-data.js';
 
 const STAND_IN_THREADS = 32;
 const CLIENTS = 256;
-const PAYLOADS = 1000;
+const FILES = 1500;
+const PAYLOADS = 400;
 
 interface Kind {
   readonly name: string;
@@ -26,17 +27,18 @@ interface Kind {
   readonly repeats: number;
 }
 
-async function kindsOf(samples: readonly Sample[]): Promise<Kind[]> {
+async function kindsOf(corpus: readonly Sample[]): Promise<[Kind, ...Kind[]]> {
+  const samples = corpus.slice(0, FILES);
   const between = (low: number, high: number): Sample[] =>
     samples.filter(({ bytes }) => bytes.length > low && bytes.length <= high);
-  const large = Object.values(LARGE_FILES).map((make) => make(samples, 10 * MB));
+  const large = Object.values(LARGE_FILES).map((make) => make(corpus, 10 * MB));
   return [
-    { name: 'ordinary files', samples, repeats: 1 },
-    { name: '  up to 16 KB', samples: between(-1, 16 * KB), repeats: 1 },
+    { name: 'ordinary files', samples, repeats: 2 },
+    { name: '  up to 16 KB', samples: between(-1, 16 * KB), repeats: 2 },
     { name: '  16 to 256 KB', samples: between(16 * KB, 256 * KB), repeats: 2 },
-    { name: '  above 256 KB', samples: between(256 * KB, Infinity), repeats: 3 },
-    { name: 'files of 10 MB', samples: large, repeats: 4 },
-    { name: 'tar.gz of 100 small files', samples: Array(24).fill(await archiveOf(samples, 100)), repeats: 10 },
+    { name: '  above 256 KB', samples: between(256 * KB, Infinity), repeats: 4 },
+    { name: 'files of 10 MB', samples: large, repeats: 3 },
+    { name: 'tar.gz of 100 small files', samples: Array(12).fill(await archiveOf(samples, 100)), repeats: 20 },
   ];
 }
 
@@ -75,10 +77,8 @@ function realRowOf(name: string, pass: Pass): string[] {
 export const run = (): Promise<void> =>
   withSetting(async ({ folder, dataDir, samples, serve, atEnd }) => {
     const kinds = await kindsOf(samples);
-    const recording = await record(dataDir, [...new Set(kinds.flatMap((kind) => kind.samples))]);
     const broker = await startBroker(folder);
     atEnd(broker.stop);
-    const server = await serve('--nats', broker.url, '--threads', '1');
     const flags = ['--nats', broker.url, '--data-dir', folder, '--threads', String(THREADS), '--worker-name', 'real'];
     const worker = spawn(process.execPath, [builtPath('cli/main.js'), 'worker', ...flags], { stdio: 'ignore' });
     const exited = once(worker, 'exit');
@@ -87,10 +87,14 @@ export const run = (): Promise<void> =>
       return exited;
     };
     atEnd(stopWorker);
+    const [server, recording] = await Promise.all([
+      serve('--nats', broker.url, '--threads', '1'),
+      record(dataDir, [...new Set(kinds.flatMap((kind) => kind.samples))]),
+    ]);
     await workerIsReady(server, 'real');
 
     const pids = [server.pid, broker.pid, worker.pid as number];
-    const first = await sendAll(server, uploadsOf(server, samples), CLIENTS, pids);
+    const first = await sendAll(server, uploadsOf(server, kinds[0].samples), CLIENTS, pids);
     const passes: Pass[] = [];
     for (const kind of kinds) passes.push(await sendAll(server, uploadsOf(server, kind.samples), CLIENTS, pids));
     const payloads = await sendAll(server, payloadRequests(server), CLIENTS, pids);

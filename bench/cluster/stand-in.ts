@@ -24,7 +24,7 @@ export interface Recording {
 }
 
 export async function record(dataDir: string, samples: readonly Sample[]): Promise<Recording> {
-  const pool = createPool(loadSettings({ dataDir }), createLogger('silent'));
+  const pool = createPool({ ...loadSettings({ dataDir }), reservedThreads: 0 }, createLogger('silent'));
   const reportOn = async ({ name, bytes }: Sample): Promise<[string, ScanReport]> => {
     const sha256 = hash('sha256', bytes);
     const request = { scanType: 'file', scanText: false } as const;
