@@ -3,8 +3,9 @@ import { findingFor, MUTED, type SeverityOptions } from './findings.js';
 import { ruleImporter } from './import/importer.js';
 import { matchItem } from './match-item.js';
 import { Matcher } from './matching/matcher.js';
-import { type Plan, planRules } from './matching/plan.js';
-import { readRules } from './rule-store.js';
+import { joinPlans, type Plan } from './matching/plan.js';
+import { planRuleSet } from './matching/set-plan.js';
+import { readRuleSet } from './rule-store.js';
 import { starterRules } from './starter-rules.js';
 
 const STARTER_NOTE = 'Only the starter signature rules are loaded; add a rule set with `sallyport import`.';
@@ -41,8 +42,8 @@ export default defineEngine<SeverityOptions, Shared & { matcher: Matcher }, Shar
 
   prepare({ content, importedKinds }) {
     const starter = starterRules();
-    const plan = planRules([starter, ...content.map((set) => readRules(set.directory))]);
-    const hasOnlyStarterRules = plan.rules.length === starter.length && !importedKinds.includes('clamav-signatures');
+    const plan = joinPlans([planRuleSet(starter), ...content.map((set) => readRuleSet(set.directory))]);
+    const hasOnlyStarterRules = plan.ruleCount === starter.length && !importedKinds.includes('clamav-signatures');
     return { plan, starterCount: starter.length, hasOnlyStarterRules };
   },
 

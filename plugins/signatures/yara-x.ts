@@ -33,7 +33,7 @@ const OPTIONS: Binding.CompilerOptions = {
 
 let loaded: typeof Binding | undefined;
 
-function binding(): typeof Binding {
+export function binding(): typeof Binding {
   loaded ??= createRequire(import.meta.url)('@litko/yara-x') as typeof Binding;
   return loaded;
 }

@@ -3,17 +3,21 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { keepValidRules } from '../../plugins/signatures/import/check.js';
 import { linkRules } from '../../plugins/signatures/import/link.js';
+import { CandidateFinder } from '../../plugins/signatures/matching/candidates.js';
 import { Matcher } from '../../plugins/signatures/matching/matcher.js';
-import { planRules } from '../../plugins/signatures/matching/plan.js';
-import { ALWAYS, buildPrefilter } from '../../plugins/signatures/matching/prefilter.js';
+import { joinPlans } from '../../plugins/signatures/matching/plan.js';
+import { ALWAYS } from '../../plugins/signatures/matching/prefilter.js';
+import { buildPrefilter } from '../../plugins/signatures/matching/prefilter-builder.js';
+import { planRuleSet } from '../../plugins/signatures/matching/set-plan.js';
 import { literalOf } from '../../plugins/signatures/source/literal.js';
 import { parseRule } from '../../plugins/signatures/source/rule.js';
 import { mutationsOf } from '../support/mutations.js';
-import { ruleBody, sample } from '../support/yara-grammar.js';
+import { buildElf, buildPe } from '../support/programs.js';
+import { regexWithSamples, ruleBody, sample } from '../support/yara-grammar.js';
 
 const variables = () => ({ filename: '', filepath: '', extension: '', filetype: '', owner: '' });
-const planFor = (source: string) => planRules([keepValidRules(linkRules([{ name: 'a', source }], []), [])]);
-const matcherFor = (source: string) => new Matcher(planFor(source));
+const planFor = (source: string) => planRuleSet(keepValidRules(linkRules([{ name: 'a', source }], []), []));
+const matcherFor = (...sources: string[]) => new Matcher(joinPlans(sources.map(planFor)));
 
 const PATTERNS =
   '$_a1 = "aaaa" $_a2 = { 62 62 [0-3] 62 } $_c = /c{3,}d/ nocase $_d = "dd" fullword private $_e = "one literal" nocase';
@@ -22,7 +26,7 @@ const PATTERNS =
 const freeCompiledRules = () => new Promise(setImmediate);
 
 const OPTIONS = { defineVariables: variables(), relaxedReSyntax: true };
-const IMPORTS = 'import "pe" import "math"\n';
+const IMPORTS = 'import "pe" import "math" import "elf" import "dotnet"\n';
 const namesOf = (matcher: Matcher, bytes: Buffer) =>
   matcher
     .match(bytes, variables)
@@ -43,9 +47,9 @@ test('generated rules match exactly where YARA-X alone matches them', async () =
         .filter((rule) => validate(head + rule, OPTIONS).errors.length === 0);
       const source = head + rules.join('\n');
       const plan = planFor(source);
-      const matcher = new Matcher(plan);
+      const matcher = new Matcher(joinPlans([plan]));
       const direct = compile(source, OPTIONS);
-      expect(plan.rules).toHaveLength(rules.length + 1);
+      expect(plan.rules.ends).toHaveLength(rules.length + 1);
       for (const bytes of contents) {
         const expected = direct.scan(bytes).map((match: any) => match.ruleIdentifier);
         expect(namesOf(matcher, bytes), `${source}\n${bytes.toString('hex')}`).toEqual(expected.sort());
@@ -53,7 +57,7 @@ test('generated rules match exactly where YARA-X alone matches them', async () =
       }
       seen.rules += rules.length;
       seen.pairs += rules.length * contents.length;
-      seen.prefiltered += plan.prefilters.size;
+      seen.prefiltered += rules.length - plan.unfiltered.filter(([, precondition]) => precondition === ALWAYS).length;
     }),
   );
   // The test says little unless rules are skipped, and both match and miss.
@@ -81,8 +85,93 @@ test.each([
   '$_a at pe.entry_point and not $_b',
   '#_a > 2 and for any i in (0..pe.number_of_sections) : (pe.sections[i].name == ".text" or $_b)',
   '2 of them and with size = filesize : (size % 2 == 0) and 50% of ($_*)',
+  'for any i in (1..#_a) : (uint8(@_a[i] + 20) == 0)',
+  'for all of them : (# > 2 or $ at 5)',
+  'with size = filesize : (size > 9 and $_a)',
+  'for any it in pe.signatures : (it.serial == "05:e2:e6:a4:cd:09:ea:54")',
 ])('the condition %s is prefiltered', (condition) => {
-  expect(planFor(withCondition(condition)).prefilters.size).toBe(1);
+  expect(planFor(withCondition(condition)).unfiltered).toEqual([]);
+});
+
+test.each([
+  ['"abc" fullword', 'an abc.', 'an abcd'],
+  ['"xmrig" nocase wide', 'X\0m\0r\0i\0g\0', 'xmrig'],
+  ['{ 8D 85 ?? ?? 50 68 01 [2-9] 41 42 43 44 }', '\x8d\x85..Ph\x01...ABCD', '\x8d\x85..Ph\x01...ABC'],
+  ['/\\$_(GET|POST)\\s*\\[.{1,9}cmd/', '$_POST ["cmd', '$_PUT ["cmd'],
+  ['/[Pp]ower[Ss]hell(\\.exe)? -e/', 'PowerShell -e', 'PowerShell.ex -e'],
+])('the pattern %s makes its rule a candidate only where it may occur', (definition, hit, miss) => {
+  const finder = new CandidateFinder(joinPlans([planFor(`rule r { strings: $a = ${definition} condition: $a }`)]));
+  expect([hit, miss].map((text) => finder.find(Buffer.from(text, 'latin1')))).toEqual([[0], []]);
+});
+
+test('regular expressions match exactly where YARA-X alone matches them', async () => {
+  const seen = { rules: 0, prefiltered: 0, matches: 0 };
+  await fc.assert(
+    fc.asyncProperty(fc.array(regexWithSamples, { minLength: 4, maxLength: 4 }), async (regexes) => {
+      await freeCompiledRules();
+      const rules = regexes
+        .map(({ definition }, n) => `rule n${n} { strings: $a = ${definition} condition: $a }`)
+        .filter((text) => validate(text, OPTIONS).errors.length === 0);
+      const plan = planFor(rules.join('\n'));
+      const finder = new CandidateFinder(joinPlans([plan]));
+      const direct = compile(rules.join('\n'), OPTIONS);
+      for (const bytes of regexes.flatMap(({ samples }) => samples)) {
+        const passing = [...finder.find(bytes), ...plan.unfiltered.map(([rule]) => rule)].map((rule) => rules[rule]);
+        for (const { ruleIdentifier } of direct.scan(bytes)) {
+          expect(passing, bytes.toString('hex')).toContain(
+            rules.find((it) => it.startsWith(`rule ${ruleIdentifier} `)),
+          );
+          seen.matches++;
+        }
+      }
+      seen.rules += rules.length;
+      seen.prefiltered += rules.length - plan.unfiltered.length;
+    }),
+  );
+  expect(seen.prefiltered / seen.rules).toBeGreaterThan(0.4);
+  expect(seen.matches / seen.rules).toBeGreaterThan(1);
+});
+
+test('conditions on modules match exactly where YARA-X alone matches them', () => {
+  const values = `pe.is_pe pe.is_signed pe.number_of_sections pe.number_of_signatures pe.number_of_imports pe.DLL
+    pe.os_version.major pe.overlay.size pe.rich_signature.length pe.sections[0].raw_data_size pe.sections.len()
+    pe.characteristics&pe.DLL pe.entry_point*0 pe.is_dll() pe.is_32bit() pe.is_64bit() pe.imports("a.dll")
+    pe.imports("kernel32.dll","Beep") pe.exports("Start") pe.locale(0) pe.language(0) pe.rich_signature.toolid(1)
+    pe.imphash() pe.pdb_path pe.version_info["a"] elf.type elf.ET_EXEC elf.number_of_sections elf.entry_point
+    elf.symtab_entries dotnet.is_dotnet dotnet.number_of_streams dotnet.version`.split(/\s+/);
+  const forms = ['X', 'not X', 'X == 0', 'X != 7', '0 <= X', 'X == false', 'X != "a"', 'X contains ""', '$_a at X'];
+  const rules = values
+    .flatMap((value) => forms.map((form) => form.replace('X', value)))
+    .map((condition, n) => `rule n${n} { strings: $_a = "MZ" condition: ${condition} }`);
+  const valid = keepValidRules(linkRules([{ name: 'a', source: IMPORTS + rules.join('\n') }], []), []);
+  const plan = planRuleSet(valid);
+  const matcher = new Matcher(joinPlans([plan]));
+  const direct = compile(IMPORTS + valid.map(({ source }) => source).join('\n'), OPTIONS);
+  const programs = [buildPe({ imports: ['Beep'], exports: ['Start'] }), buildPe({ dotNetTypes: ['A'] }), buildElf()];
+  for (const bytes of [...programs, Buffer.from('some MZ text'), Buffer.from('MZ'), Buffer.alloc(0)]) {
+    const expected = direct.scan(bytes).map((match: any) => match.ruleIdentifier);
+    expect(namesOf(matcher, bytes)).toEqual(expected.sort());
+  }
+  expect(plan.unfiltered.filter(([, precondition]) => precondition !== ALWAYS).length).toBeGreaterThan(80);
+});
+
+test('literals are found across the edges of the search window', () => {
+  const texts = ['xyz', 'qrst', 'abcde', 'fghijk', 'lmnopqr', 'a longer literal'];
+  const rules = texts.map((text, n) => `rule n${n} { strings: $a = "${text}" condition: $a }`);
+  const finder = new CandidateFinder(joinPlans([planFor(rules.join('\n'))]));
+  for (const [number, text] of texts.entries()) {
+    for (let before = 32768 - 20; before < 32768 + 5; before++) {
+      expect(finder.find(Buffer.from('.'.repeat(before) + text))).toEqual([number]);
+      expect(finder.find(Buffer.from('.'.repeat(before) + text.slice(0, -1)))).toEqual([]);
+    }
+  }
+});
+
+test('each set keeps its own helpers and literals', () => {
+  const set = (name: string) =>
+    `private rule helper { strings: $ = "text of ${name}" condition: all of them } rule ${name} { condition: helper }`;
+  const matcher = matcherFor(set('one'), '', set('two'));
+  expect(['text of one', 'text of two'].map((it) => namesOf(matcher, Buffer.from(it)))).toEqual([['one'], ['two']]);
 });
 
 test.each(['$_a and $_b unless true', '$_a and $_b @ 2', '$_a and (', '$_a and'])(
@@ -180,8 +269,11 @@ test.each([
 });
 
 test('literals that share all their bytes, more than the index takes, are all found', () => {
-  const rules = Array.from({ length: 40 }, (_, n) => `rule n${n} { strings: $a = "one literal" condition: $a }`);
-  expect(matcherFor(rules.join('\n')).match(Buffer.from('just one literal'), variables)).toHaveLength(40);
+  const rules = Array.from(
+    { length: 80 },
+    (_, n) => `rule n${n} { strings: $a = { 41 42 43 [0-${n + 1}] 44 } condition: $a }`,
+  );
+  expect(matcherFor(rules.join('\n')).match(Buffer.from('just ABCD'), variables)).toHaveLength(80);
 });
 
 test('whatever is left of damaged source compiles and runs', () => {

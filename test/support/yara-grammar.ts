@@ -2,7 +2,16 @@
 import fc from 'fast-check';
 import { list, optional, type Text, text, word } from './grammar.js';
 
-const WORDS = ['MZ', 'aaaa', 'first literal', 'Another one, longer than 16 bytes', 'q\0\xe1"\\\t\nz 1@[`{', 'año más'];
+const WORDS = [
+  'MZ',
+  'aaaa',
+  'xyz',
+  'short',
+  'first literal',
+  'Another one, longer than 16 bytes',
+  'q\0\xe1"\\\t\nz 1@[`{',
+  'año más',
+];
 const ALPHABET = 'ZYXWVUTSRQPONMLKJIHGFEDCBAzyxwvutsrqponmlkjihgfedcba9876543210-_';
 
 const hex = (byte: number) => byte.toString(16).padStart(2, '0');
@@ -156,3 +165,88 @@ const piece = fc.tuple(
 export const sample = fc
   .array(piece, { maxLength: 6 })
   .map((pieces) => Buffer.from(pieces.map(([plain, spell, before]) => before + spell(plain)).join(''), 'latin1'));
+
+/** A piece of a regular expression, and a text that it probably matches. */
+type Piece = readonly [source: string, match: string];
+
+const REGEX_ATOMS: Piece[] = [
+  ...['abc', 'Word', 'longer text', 'x', '7', ']', '}', '-', ',', '#'].map((plain): Piece => [plain, plain]),
+  ...[...'./\\$([{|*?-" <>'].map((mark): Piece => [`\\${mark}`, mark]),
+  ...(
+    [
+      ['\\x41\\xe1\\x00', 'A\xe1\0'],
+      ['\\n\\t\\r\\f\\v\\a', '\n\t\r\f\v\x07'],
+      ['\\x{41}', 'A'],
+      ['\\Q', 'Q'],
+      ['{a', '{a'],
+      ['é', '\xc3\xa9'],
+      ['.', 'k'],
+      ['\\d', '4'],
+      ['\\W', '('],
+      ['\\b', ''],
+      ['\\B', ''],
+      ['[Aa]', 'a'],
+      ['[b1_]', '_'],
+      ['[^abc]', 'z'],
+      ['[a-c]', 'b'],
+      ['[|)(\\]]', ')'],
+      ['[]abc]', 'b'],
+      ['[^]abc]', 'z'],
+      ['[[:digit:]abc]', '5'],
+      ['[a[bc]def]', 'b'],
+      ['(?i:word)', 'WORD'],
+      ['(?i)word', 'WORD'],
+      ['()', ''],
+    ] as const
+  ).map((it): Piece => it),
+];
+const REPEATS: readonly (readonly [string, number[]])[] = [
+  ['?', [0, 1]],
+  ['??', [0, 1]],
+  ['*', [0, 2]],
+  ['+', [1, 3]],
+  ['+?', [1, 2]],
+  ['{0}', [0]],
+  ['{2}', [2]],
+  ['{ 2 }', [2]],
+  ['{40}', [40]],
+  ['{2,}', [2, 4]],
+  ['{,2}', [0, 2]],
+  ['{1,3}', [1, 3]],
+  ['{2}{0,1}', [0, 2]],
+  ['{2}?', [2]],
+];
+
+function regexPiece(depth: number): fc.Arbitrary<Piece> {
+  const plain = fc.constantFrom(...REGEX_ATOMS.slice(0, 3));
+  const atom = fc.oneof(plain, plain, fc.constantFrom(...REGEX_ATOMS));
+  if (depth === 0) return atom;
+  const sequence = fc
+    .array(regexPiece(depth - 1), { minLength: 1, maxLength: 4 })
+    .map((pieces): Piece => [pieces.map(([source]) => source).join(''), pieces.map(([, match]) => match).join('')]);
+  const group = fc
+    .tuple(fc.array(sequence, { minLength: 1, maxLength: 3 }), fc.nat(), word('( (?:'))
+    .map(
+      ([branches, taken, opening]): Piece => [
+        `${opening}${branches.map(([source]) => source).join('|')})`,
+        branches[taken % branches.length]![1],
+      ],
+    );
+  const repeat = fc
+    .tuple(fc.oneof(atom, group), fc.constantFrom(...REPEATS), fc.nat())
+    .map(([[source, match], [quantifier, counts], taken]): Piece => {
+      const cut = source.endsWith(')') ? 0 : -1;
+      return [source + quantifier, match.slice(0, cut) + match.slice(cut).repeat(counts[taken % counts.length]!)];
+    });
+  return fc.oneof(atom, sequence, sequence, group, repeat);
+}
+
+/** A pattern, which may not be valid, and samples of which some match it. */
+export const regexWithSamples = fc
+  .tuple(regexPiece(3), optional(word('i s')), modifiers('ascii', 'wide', 'nocase', 'fullword'))
+  .map(([[source, match], flags, words]) => ({
+    definition: `/${source}/${flags} ${words}`,
+    samples: [match, match.toUpperCase(), wide(match), wide(match).slice(0, -1)].flatMap((spelled) =>
+      ['', '.', '. .'].map((before) => Buffer.from(before + spelled, 'latin1')),
+    ),
+  }));

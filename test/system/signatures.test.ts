@@ -5,8 +5,10 @@ import { compile } from '@litko/yara-x';
 import { expect, test } from 'vitest';
 import { keepValidRules } from '../../plugins/signatures/import/check.js';
 import { linkRules } from '../../plugins/signatures/import/link.js';
-import { planRules } from '../../plugins/signatures/matching/plan.js';
+import { Matcher } from '../../plugins/signatures/matching/matcher.js';
+import { joinPlans } from '../../plugins/signatures/matching/plan.js';
 import { passes } from '../../plugins/signatures/matching/prefilter.js';
+import { planRuleSet } from '../../plugins/signatures/matching/set-plan.js';
 import { stringValue, tokenize } from '../../plugins/signatures/source/tokens.js';
 import { testScanner } from '../support/scanner.js';
 
@@ -66,10 +68,26 @@ test('samples made from the rules match the same rules as in YARA-X alone', asyn
   expect(matched.size).toBeGreaterThan(200);
 });
 
-test('every rule with a pattern is prefiltered, and the others wait for a Windows program', () => {
-  const plan = planRules([rules]);
-  expect(plan.prefilters.size).toBe(rules.filter(({ parsed }) => parsed.patterns.length > 0).length);
-  expect(plan.preconditions.filter((test) => passes(test, new Set(), Buffer.from('text')))).toEqual([]);
+test('nearly every rule waits for a literal, and no text needs YARA-X or the short search', () => {
+  const { unfiltered, shortPreconditions } = planRuleSet(rules);
+  expect(unfiltered.length).toBeLessThan(10);
+  const preconditions = [...unfiltered.map(([, precondition]) => precondition), ...shortPreconditions];
+  expect(preconditions.filter((test) => passes(test, Buffer.from('text')))).toEqual([]);
+});
+
+test('a rule for a serial number matches a signed program as in YARA-X alone', () => {
+  const program = readFileSync('node_modules/onnxruntime-node/bin/napi-v6/win32/x64/onnxruntime.dll');
+  // In a certificate the serial number follows the version.
+  const serials = [...program.toString('hex').matchAll(/a00302010202(..)(.{40})/g)].map(([, size, rest]) =>
+    rest!.slice(0, 2 * Number.parseInt(size!, 16)).replace(/..(?!$)/g, '$&:'),
+  );
+  const conditions = serials.map((serial) => `for any it in pe.signatures : (it.serial == "${serial}")`);
+  const text = `import "pe" ${conditions.map((it, n) => `rule n${n} { condition: ${it} }`).join('\n')}`;
+  const matcher = new Matcher(joinPlans([planRuleSet(linkRules([{ name: 'a', source: text }], []))]));
+  const expected = compile(text).scan(program);
+  const hits = matcher.match(program, () => ({ filename: '', filepath: '', extension: '', filetype: '', owner: '' }));
+  expect(hits.map(({ number }) => `n${number}`)).toEqual(expected.map((match: any) => match.ruleIdentifier));
+  expect(hits).not.toEqual([]);
 });
 
 test.each(['/usr/bin', '/usr/share/doc', '/usr/include'])('ordinary files in %s match nothing', async (folder) => {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createContent } from 'sallyport/formats';
 import type { Importer, ImportProblem, ImportReport, SourceFile } from 'sallyport/plugin';
-import { writeRules } from '../rule-store.js';
+import { writeRuleSet } from '../rule-store.js';
 import { splitStatements } from '../source/rule-file.js';
 import { tokenize } from '../source/tokens.js';
 import { keepValidRules } from './check.js';
@@ -63,7 +63,7 @@ function convert(files: readonly SourceFile[], directory: string): ImportReport 
   reportSharedNames(rules, problems);
   problems.sort((one, other) => one.file.localeCompare(other.file) || (one.line ?? 0) - (other.line ?? 0));
   const stored = rules.map(({ parsed: _parsed, ...rule }) => rule);
-  writeRules(directory, stored);
+  writeRuleSet(directory, stored);
   return { entries: rules.length, problems };
 }
 

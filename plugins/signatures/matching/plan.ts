@@ -1,97 +1,83 @@
-// Decides how each rule is run. The plan is made once for a scan host, as plain data that every thread receives.
-import { dependenciesOf, type LinkedRule, renumber } from '../source/linked-rule.js';
-import { literalOf } from '../source/literal.js';
-import { parseRule } from '../source/rule.js';
-import type { LiteralIndex } from './literal-index.js';
-import { LiteralIndexBuilder } from './literal-index-builder.js';
-import { ALWAYS, assuming, buildPrefilter, type Prefilter, passes, patternsOf } from './prefilter.js';
+// Joins the plans of all rule sets, once for a scan host. Its threads share whatever grows with the rules.
+import { indexLiterals, type LiteralIndex, type Runs } from './literal-index.js';
+import { ALWAYS, ofAnySize, type Prefilter } from './prefilter.js';
+import { distinct, type SetPlan } from './set-plan.js';
 
 /** Beyond this many, testing them costs a small file more than the search that they might save. */
-const MAX_SEARCH_PRECONDITIONS = 100;
+const MAX_SHORT_PRECONDITIONS = 100;
 
-/** A rule's number, and a pattern's number in it. */
-type PatternId = readonly [number, number];
+export interface SharedSet extends Pick<SetPlan, 'rules' | 'prefilters' | 'triggered'> {
+  /** A rule's number in the plan counts through all sets. */
+  readonly firstRule: number;
+  readonly literals: Runs;
+}
+
+/** Unfiltered rules that ask for the same first bytes, such as those of a Windows program. They run together. */
+export interface Group {
+  readonly rules: readonly number[];
+  /** The group runs when one of these passes. They differ in sizes. */
+  readonly preconditions: readonly Prefilter[];
+  readonly isForEveryType: boolean;
+}
 
 export interface Plan {
-  readonly rules: readonly LinkedRule[];
-  /** Rules that can match without any of their patterns. They run together. */
-  readonly unfiltered: readonly number[];
-  /** What those rules ask of a file's size and first bytes, without repeats. Most ask for a Windows program. */
-  readonly preconditions: readonly Prefilter[];
-  /** By rule number. */
-  readonly prefilters: ReadonlyMap<number, Prefilter>;
-  /** Looks for most of the patterns that the prefilters ask about. */
-  readonly literals: LiteralIndex;
-  /** Those patterns, and whether what the literal index finds is the match itself, or only a sign of one. */
-  readonly indexed: readonly (readonly [...PatternId, boolean])[];
-  /** The other patterns, with their definitions, for YARA-X to look for. */
-  readonly searched: readonly (readonly [...PatternId, string])[];
-  /** By rule number, its patterns among those. */
-  readonly searchedOf: ReadonlyMap<number, ReadonlySet<number>>;
-  /** Unless one of these passes, that search alone cannot make a prefilter pass. */
-  readonly searchPreconditions: readonly Prefilter[];
+  readonly ruleCount: number;
+  readonly sets: readonly SharedSet[];
+  readonly index: LiteralIndex;
+  readonly groups: readonly Group[];
+  readonly shortPreconditions: readonly Prefilter[];
 }
 
-const distinct = (prefilters: readonly Prefilter[]): Prefilter[] => [
-  ...new Map(prefilters.map((prefilter) => [JSON.stringify(prefilter), prefilter])).values(),
-];
-
-function searchPreconditionsOf(prefilters: Plan['prefilters'], searchedOf: Plan['searchedOf']): Prefilter[] {
-  const left = [...searchedOf].map(([rule, searched]) =>
-    assuming(prefilters.get(rule) as Prefilter, (it) => searched.has(it)),
-  );
-  const possible = distinct(left.filter((prefilter) => passes(prefilter, new Set())));
-  const isMoot = possible.length > MAX_SEARCH_PRECONDITIONS || possible.some(({ kind }) => kind === 'always');
-  return isMoot ? [ALWAYS] : possible;
-}
-
-/** Joins lists of rules into one; a rule's number in the plan counts through all of them. */
-export function planRules(lists: readonly (readonly LinkedRule[])[]): Plan {
-  let offset = 0;
-  const rules = lists.flatMap((list) => {
-    const first = offset;
-    offset += list.length;
-    return list.map((rule) => renumber(rule, (number) => first + number));
+/** Copies each typed array to shared memory. */
+function share<Arrays extends object>(arrays: Arrays): Arrays {
+  const entries = Object.entries(arrays).map(([name, array]: [string, Uint8Array | Uint32Array | Int32Array]) => {
+    const Type = array instanceof Uint8Array ? Uint8Array : array instanceof Uint32Array ? Uint32Array : Int32Array;
+    const copy = new Type(new SharedArrayBuffer(array.byteLength) as unknown as ArrayBuffer);
+    copy.set(array);
+    return [name, copy];
   });
-  const needed = new Set(rules.flatMap(dependenciesOf));
-  const unfiltered: number[] = [];
-  const preconditions: Prefilter[] = [];
-  const prefilters = new Map<number, Prefilter>();
-  const literals = new LiteralIndexBuilder();
-  const indexed: Plan['indexed'][number][] = [];
-  const searched: Plan['searched'][number][] = [];
-  const searchedOf = new Map<number, Set<number>>();
-  for (const [number, { source }] of rules.entries()) {
-    const rule = parseRule(source);
-    // A global rule is a precondition, such as a size limit, and no detection.
-    if (rule.isPrivate || (rule.isGlobal && needed.has(number))) continue;
-    const prefilter = buildPrefilter(rule);
-    if (passes(prefilter, new Set())) {
-      unfiltered.push(number);
-      preconditions.push(prefilter);
-      continue;
-    }
-    prefilters.set(number, prefilter);
-    for (const used of new Set(patternsOf(prefilter))) {
-      const definition = rule.patterns[used]?.definition ?? '';
-      const literal = literalOf({ definition });
-      if (literal && literals.add(indexed.length, literal)) {
-        indexed.push([number, used, literal.isExact]);
-      } else {
-        searched.push([number, used, definition]);
-        searchedOf.set(number, (searchedOf.get(number) ?? new Set()).add(used));
-      }
-    }
+  return Object.fromEntries(entries);
+}
+
+function groupsOf(unfiltered: SetPlan['unfiltered']): Group[] {
+  const groups = new Map<string, { rules: number[]; preconditions: Prefilter[]; isForEveryType: boolean }>();
+  for (const [rule, precondition] of unfiltered) {
+    const type = ofAnySize(precondition);
+    const key = JSON.stringify(type);
+    const group = groups.get(key) ?? { rules: [], preconditions: [], isForEveryType: type === ALWAYS };
+    groups.set(key, group);
+    group.rules.push(rule);
+    group.preconditions.push(precondition);
+  }
+  return [...groups.values()].map((group) => ({ ...group, preconditions: distinct(group.preconditions) }));
+}
+
+function fewOf(preconditions: readonly Prefilter[]): Prefilter[] {
+  const candidates = [preconditions, preconditions.map(ofAnySize)].map(distinct);
+  return candidates.find(({ length }) => length <= MAX_SHORT_PRECONDITIONS) ?? [ALWAYS];
+}
+
+export function joinPlans(plans: readonly SetPlan[]): Plan {
+  const sets: SharedSet[] = [];
+  const unfiltered: SetPlan['unfiltered'][number][] = [];
+  let ruleCount = 0;
+  for (const plan of plans) {
+    const { runs, values, masks } = plan.literals;
+    sets.push({
+      firstRule: ruleCount,
+      rules: share(plan.rules),
+      prefilters: share(plan.prefilters),
+      triggered: share(plan.triggered),
+      literals: share({ runs, values, masks }),
+    });
+    for (const [rule, precondition] of plan.unfiltered) unfiltered.push([ruleCount + rule, precondition]);
+    ruleCount += plan.rules.ends.length;
   }
   return {
-    rules,
-    unfiltered,
-    preconditions: distinct(preconditions),
-    prefilters,
-    literals: literals.build(),
-    indexed,
-    searched,
-    searchedOf,
-    searchPreconditions: searchPreconditionsOf(prefilters, searchedOf),
+    ruleCount,
+    sets,
+    index: indexLiterals(plans.map((plan) => plan.literals)),
+    groups: groupsOf(unfiltered),
+    shortPreconditions: fewOf(plans.flatMap((plan) => plan.shortPreconditions)),
   };
 }

@@ -20,11 +20,21 @@ export type Expression =
       readonly names: string[];
       readonly anchor?: Anchor;
     }
+  | {
+      readonly kind: 'for-patterns';
+      readonly quantifier: Quantifier;
+      readonly names: string[];
+      readonly body: Expression;
+    }
   | { readonly kind: 'of'; readonly quantifier: Quantifier; readonly operands: readonly Expression[] }
   | { readonly kind: 'compare'; readonly operator: string; readonly left: Expression; readonly right: Expression }
+  | { readonly kind: 'arithmetic'; readonly operands: readonly Expression[] }
+  /** A name is a path without indexes, such as `pe.sections.name`. One without a dot may be that of a rule. */
+  | { readonly kind: 'name'; readonly name: string }
   | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Expression[] }
   | { readonly kind: 'count'; readonly pattern: string }
   | { readonly kind: 'integer'; readonly value: number }
+  | { readonly kind: 'string'; readonly source: string }
   | { readonly kind: 'filesize' }
   | { readonly kind: 'other' };
 
@@ -47,6 +57,8 @@ class NotUnderstood extends Error {}
 class Parser {
   needsEveryMatch = false;
   readonly #tokens: readonly Token[];
+  /** The variables in scope, each with the path of the array that it runs over, if that is known. */
+  #variables: ReadonlyMap<string, string | undefined> = new Map();
   #at = 0;
   #depth = 0;
 
@@ -169,45 +181,62 @@ class Parser {
 
   /** After `for`: `any of them : (...)` or `2 i in (0..9) : (...)` */
   #loop(): Expression {
-    if (!this.#accept('all', 'any', 'none')) {
-      this.#operand();
-      if (!this.#accept('%') && this.#accept(...ARITHMETIC)) this.#arithmetic();
-    }
+    const quantifier = this.#loopQuantifier();
     if (this.#accept('of')) {
-      if (!this.#patternSet()) throw new NotUnderstood();
-      return this.#body();
+      const names = this.#patternSet();
+      if (!names) throw new NotUnderstood();
+      return { kind: 'for-patterns', quantifier, names, body: this.#body([]) };
     }
-    this.#list(',', () => this.#identifier());
+    const variables = this.#list(',', () => this.#identifier());
     this.#expect('in');
-    if (this.#peek() === '(') this.#bracketed(() => this.#list(',', () => this.#list('..', () => this.#arithmetic())));
-    else this.#arithmetic();
-    return this.#body();
+    const ranges = (): Expression[][] => this.#list(',', () => this.#list('..', () => this.#arithmetic()));
+    const [[first, last] = []] = this.#peek() === '(' ? this.#bracketed(ranges) : [];
+    const items = first ? OTHER : this.#arithmetic();
+    const body = this.#body(variables, variables.length === 1 && items.kind === 'name' ? items.name : undefined);
+    // The tree knows no value of a variable, so a body that held once stands for the loop.
+    const heldOnce =
+      quantifier === 'any' || (quantifier !== 'all' && quantifier.kind === 'integer' && quantifier.value > 0);
+    if (!heldOnce) return OTHER;
+    const isNotEmpty: Expression =
+      first && last ? { kind: 'compare', operator: '>=', left: last, right: first } : OTHER;
+    return { kind: 'and', operands: [isNotEmpty, body] };
+  }
+
+  #loopQuantifier(): Quantifier {
+    const word = this.#accept('all', 'any', 'none');
+    if (word) return word === 'all' || word === 'any' ? word : OTHER;
+    const count = this.#operand();
+    if (this.#accept('%')) return OTHER;
+    if (!this.#accept(...ARITHMETIC)) return count;
+    this.#arithmetic();
+    return OTHER;
   }
 
   /** After `with`: `a = 1, b = 2 : (...)` */
   #declarations(): Expression {
-    this.#list(',', () => {
-      this.#identifier();
+    const variables = this.#list(',', () => {
+      const name = this.#identifier();
       this.#expect('=');
       this.#arithmetic();
+      return name;
     });
-    return this.#body();
+    return { kind: 'and', operands: [this.#body(variables)] };
   }
 
-  #body(): Expression {
+  #body(variables: readonly string[], array?: string): Expression {
+    const outer = this.#variables;
+    this.#variables = new Map([...outer, ...variables.map((name) => [name, array] as const)]);
     this.#expect(':');
-    this.#bracketed(() => this.#boolean());
-    return OTHER;
+    const body = this.#bracketed(() => this.#boolean());
+    this.#variables = outer;
+    return body;
   }
 
   #arithmetic(): Expression {
-    let expression = this.#operand();
+    const operands = [this.#operand()];
     // The `%` of `50% of them` is no operator.
-    while (this.#peek(1) !== 'of' && this.#accept(...ARITHMETIC)) {
-      this.#operand();
-      expression = OTHER;
-    }
-    return expression;
+    while (this.#peek(1) !== 'of' && this.#accept(...ARITHMETIC)) operands.push(this.#operand());
+    return operands.length === 1 ? (operands[0] as Expression) : { kind: 'arithmetic', operands };
   }
 
   #operand(): Expression {
@@ -228,7 +257,8 @@ class Parser {
     const token = this.#next();
     const value = integerValue(token);
     if (value !== undefined) return { kind: 'integer', value };
-    if (token.kind === 'string' || token.kind === 'regex' || FLOAT.test(token.text)) return OTHER;
+    if (token.kind === 'string') return { kind: 'string', source: token.text };
+    if (token.kind === 'regex' || FLOAT.test(token.text)) return OTHER;
     if (token.kind !== 'pattern' || token.text.startsWith('$')) throw new NotUnderstood();
     this.needsEveryMatch = true;
     if (!token.text.startsWith('#')) {
@@ -241,17 +271,21 @@ class Parser {
 
   /** `uint16(0)`, `other_rule` or `pe.sections[0].name` */
   #reference(): Expression {
-    const parts = this.#list('.', (): Expression => {
+    let operands: Expression[] | undefined;
+    const [root = '', ...rest] = this.#list('.', () => {
       const name = this.#identifier();
-      if (!this.#accept('(')) {
+      if (this.#accept('(')) {
+        operands = this.#peek() === ')' ? [] : this.#list(',', () => this.#boolean());
+        this.#expect(')');
+      } else {
         this.#index();
-        return OTHER;
       }
-      const operands = this.#peek() === ')' ? [] : this.#list(',', () => this.#boolean());
-      this.#expect(')');
-      return { kind: 'call', name, operands };
+      return name;
     });
-    return parts.length === 1 ? (parts[0] as Expression) : OTHER;
+    const start = this.#variables.has(root) ? this.#variables.get(root) : root;
+    if (start === undefined) return OTHER;
+    const name = [start, ...rest].join('.');
+    return operands ? { kind: 'call', name, operands } : { kind: 'name', name };
   }
 
   #index(): void {

@@ -1,5 +1,5 @@
 // Reads the fixed bytes of a text or hex pattern. A pattern with any modifier, escape or syntax that is not listed
-// here has no literal, and YARA-X searches for it.
+// here has no literal, and is taken to occur everywhere.
 import type { Pattern } from './rule.js';
 import { integerValue, stringValue, type Token, tokenize } from './tokens.js';
 
@@ -7,19 +7,19 @@ import { integerValue, stringValue, type Token, tokenize } from './tokens.js';
 export interface Run {
   readonly values: number[];
   readonly masks: number[];
+  /** No letter or digit may stand next to it. */
+  readonly isWord?: boolean;
 }
 
 export interface Literal {
   /** Every match holds, in order, all runs of one of these. The first run is where the match starts. */
   readonly forms: readonly (readonly Run[])[];
-  /** Each form is one run, and wherever it occurs is a match. */
-  readonly isExact: boolean;
   /** The lowest and highest key that a form may be under. */
   readonly xorKeys: readonly [number, number];
 }
 
 const NO_XOR = [0, 0] as const;
-const CASE_BIT = 0x20;
+export const CASE_BIT = 0x20;
 const MAX_WILDCARD_JUMP = 64;
 /** With N for an integer. */
 const KNOWN_MODIFIERS = /^(?:(?:ascii|wide|nocase|fullword|xor|xor \( N \)|xor \( N - N \)) )*$/;
@@ -27,7 +27,7 @@ const KNOWN_MODIFIERS = /^(?:(?:ascii|wide|nocase|fullword|xor|xor \( N \)|xor \
 const KNOWN_ESCAPE = /\\(?:x[\da-fA-F]{2}|[nrt0"\\])/g;
 const HEX_PART = /\s+|\/\*[\s\S]*?\*\/|\/\/[^\n]*|~?[\da-f?]{2}|\[[\d\s-]*\]|[(|)]/giy;
 
-function append(run: Run, value: number, mask: number): void {
+export function append(run: Run, value: number, mask: number): void {
   run.values.push(value & mask);
   run.masks.push(mask);
 }
@@ -38,7 +38,6 @@ function hexLiteral(body: string): Literal | undefined {
   let run: Run = { values: [], masks: [] };
   const runs = [run];
   let depth = 0;
-  let hasNegation = false;
   for (const part of parts) {
     if (part === '(') depth++;
     if (part === ')') depth--;
@@ -50,14 +49,13 @@ function hexLiteral(body: string): Literal | undefined {
       run = { values: [], masks: [] };
       runs.push(run);
     } else if (part[0] === '~') {
-      hasNegation = true;
       append(run, 0, 0);
     } else {
       const mask = (part[0] === '?' ? 0 : 0xf0) | (part[1] === '?' ? 0 : 0x0f);
       append(run, Number.parseInt(part.replaceAll('?', '0'), 16), mask);
     }
   }
-  return { forms: [runs], isExact: runs.length === 1 && !hasNegation, xorKeys: NO_XOR };
+  return { forms: [runs], xorKeys: NO_XOR };
 }
 
 /** `xor`, `xor(5)` or `xor(1-255)` */
@@ -67,6 +65,10 @@ function xorKeysOf(modifiers: readonly Token[]): Literal['xorKeys'] {
   return [keys[0] ?? 0, keys.at(-1) ?? 0xff];
 }
 
+/** Whether each form of a pattern with these modifiers is wide. */
+export const widthsOf = (modifiers: ReadonlySet<string>): boolean[] =>
+  modifiers.has('wide') ? (modifiers.has('ascii') ? [false, true] : [true]) : [false];
+
 function textLiteral(token: Token, modifiers: readonly Token[]): Literal | undefined {
   const words = new Set(modifiers.filter(({ kind }) => kind === 'word').map(({ text }) => text));
   if (token.text.startsWith('"""') || /[^ -~]/.test(token.text)) return undefined;
@@ -74,15 +76,14 @@ function textLiteral(token: Token, modifiers: readonly Token[]): Literal | undef
   const shape = modifiers.map((modifier) => (integerValue(modifier) === undefined ? `${modifier.text} ` : 'N '));
   if (!KNOWN_MODIFIERS.test(shape.join(''))) return undefined;
   const formOf = (isWide: boolean): Run[] => {
-    const run: Run = { values: [], masks: [] };
+    const run: Run = { values: [], masks: [], isWord: words.has('fullword') && !isWide };
     for (const character of stringValue(token)) {
       append(run, character.charCodeAt(0), words.has('nocase') && /[A-Za-z]/.test(character) ? 0xff ^ CASE_BIT : 0xff);
       if (isWide) append(run, 0, 0xff);
     }
     return [run];
   };
-  const widths = words.has('wide') ? (words.has('ascii') ? [false, true] : [true]) : [false];
-  return { forms: widths.map(formOf), isExact: !words.has('fullword'), xorKeys: xorKeysOf(modifiers) };
+  return { forms: widthsOf(words).map(formOf), xorKeys: xorKeysOf(modifiers) };
 }
 
 export function literalOf({ definition }: Pick<Pattern, 'definition'>): Literal | undefined {

@@ -6,7 +6,6 @@ export interface Pattern {
   readonly name: string;
   /** The literal and its modifiers, without `private`. */
   readonly definition: string;
-  readonly isRegex: boolean;
   readonly isPrivate: boolean;
   /** Where the definition ends in the rule's source. */
   readonly end: number;
@@ -56,7 +55,6 @@ function toPattern([name, value]: [string, Token[]]): Pattern {
   return {
     name,
     definition: kept.map((token) => token.text).join(' '),
-    isRegex: value[0]?.kind === 'regex',
     isPrivate: kept.length < value.length,
     end: (value.at(-1) as Token).end,
   };
