@@ -4,6 +4,7 @@ await runSuites({
   // One line a suite: name: () => import('./name.js'),
   scan: () => import('./scan.js'),
   'scan-command': () => import('./scan-command.js'),
+  'scan-yara': () => import('./scan-yara.js'),
   'scan-sizes': () => import('./scan-sizes.js'),
   'scan-latency': () => import('./scan-latency.js'),
   footprint: () => import('./footprint.js'),

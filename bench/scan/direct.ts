@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isMainThread, type MessagePort, parentPort, Worker, workerData } from 'node:worker_threads';
+import type { Pass } from './command.js';
 
 interface Work {
   readonly signatures: string;
@@ -14,7 +15,7 @@ interface Work {
 
 async function work({ signatures, paths, next }: Work, port: MessagePort): Promise<void> {
   const { compile } = await import('@litko/yara-x');
-  const rules = compile(readFileSync(join(signatures, 'bench.yar'), 'utf8'));
+  const rules = compile(readFileSync(join(signatures, 'bench.yar'), 'utf8'), { relaxedReSyntax: true });
   const hashes = new Set(readFileSync(join(signatures, 'bench.hsb'), 'utf8').match(/^\w{64}/gm));
   port.on('message', () => {
     let flagged = 0;
@@ -27,30 +28,19 @@ async function work({ signatures, paths, next }: Work, port: MessagePort): Promi
   port.postMessage('ready');
 }
 
-export interface DirectScanner {
-  /** Scans every path once, and resolves with how many matched. */
-  scan(): Promise<number>;
-  close(): Promise<unknown>;
-}
-
-export async function startDirect(
-  signatures: string,
-  paths: readonly string[],
-  threads: number,
-): Promise<DirectScanner> {
+/** Scans every path once. The clock starts when the threads have compiled the rules. */
+export async function timeDirect(signatures: string, paths: readonly string[], threads: number): Promise<Pass> {
   const next = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-  const start = (): Worker => new Worker(new URL(import.meta.url), { workerData: { signatures, paths, next } });
-  const workers = Array.from({ length: threads }, start);
+  const launch = (): Worker => new Worker(new URL(import.meta.url), { workerData: { signatures, paths, next } });
+  const workers = Array.from({ length: threads }, launch);
   const answers = (): Promise<number[][]> => Promise.all(workers.map((worker) => once(worker, 'message')));
   await answers();
-  return {
-    async scan(): Promise<number> {
-      next[0] = 0;
-      for (const worker of workers) worker.postMessage('scan');
-      return (await answers()).flat().reduce((sum, flagged) => sum + flagged, 0);
-    },
-    close: () => Promise.all(workers.map((worker) => worker.terminate())),
-  };
+  const start = performance.now();
+  for (const worker of workers) worker.postMessage('scan');
+  const flagged = (await answers()).flat().reduce((sum, count) => sum + count, 0);
+  const rate = (1000 * paths.length) / (performance.now() - start);
+  await Promise.all(workers.map((worker) => worker.terminate()));
+  return { rate, flagged, incomplete: 0 };
 }
 
 if (!isMainThread) await work(workerData as Work, parentPort as MessagePort);

@@ -1,8 +1,9 @@
 // What the scanning suites share: the files, the signatures, and a data directory that holds them.
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { MB } from '../../src/base/units.js';
 import { type BenchServer, runCommand, startAppliance } from '../appliance.js';
 import { rawPost } from '../connection.js';
 import { testDataPath } from '../test-data.js';
@@ -60,10 +61,22 @@ export async function withFolder<Result>(
   }
 }
 
-export const withSetting = (measure: (setting: Setting) => Promise<void>): Promise<void> =>
+/** Puts a public rule set in the place of the generated one. The first generated rule stays, for the file that matches. */
+function putRealRules(path: string): void {
+  const archive = testDataPath('data/yara/reversinglabs.tar.gz');
+  const real = execFileSync('tar', ['-xzOf', archive, '--wildcards', '*.yara'], { maxBuffer: 64 * MB });
+  const [first] = readFileSync(path, 'utf8').split(/^(?=rule )/m);
+  writeFileSync(path, `${real}\n${first}`);
+}
+
+export const withSetting = (
+  measure: (setting: Setting) => Promise<void>,
+  rules: 'generated' | 'real' = 'generated',
+): Promise<void> =>
   withFolder(async (folder, atEnd) => {
     const signatures = join(folder, 'signatures');
     execFileSync(process.execPath, [testDataPath('tools/make-signatures.mjs'), signatures]);
+    if (rules === 'real') putRealRules(join(signatures, 'bench.yar'));
     const model = testDataPath('data/ember2024/EMBER2024_all.model.gz');
     const imports = [join(signatures, 'bench.yar'), join(signatures, 'bench.hsb'), model];
     const dataDir = join(folder, 'data');
