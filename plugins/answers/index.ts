@@ -1,7 +1,7 @@
 import { type AgentPart, normalizeText, parseAgentPayload } from 'sallyport/formats';
 import { defineEngine, type Finding, type ScanContext, type Span } from 'sallyport/plugin';
 import { isUnderDomains } from '#detection';
-import { type ContextTurn, findLinks, readContext, type TextLink } from '#formats';
+import { type ContextTurn, contextOf, findLinks, type TextLink } from '#formats';
 import { carriedData } from './carried-data.js';
 import { Conversation } from './conversation.js';
 import { repeatsSystemPrompt } from './repeated-prompt.js';
@@ -69,7 +69,7 @@ export default defineEngine({
     if (isDeclared && spoken.length > 0 && payload.isDamaged)
       context.incomplete('the answer is malformed or cut short');
 
-    const earlier = readContext(context.request.context).turns;
+    const earlier = contextOf(context.request).turns;
     const turns = [...earlier, ...parts.filter(isTurn).filter(({ role }) => role !== 'assistant')];
     checkLinks(
       spoken.flatMap(({ text, span }) => linksOf(text, span)),

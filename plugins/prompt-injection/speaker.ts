@@ -1,7 +1,7 @@
 // Works out who wrote each part of a text: the user, a tool, or the agent itself.
 import { type AgentPart, type AgentRole, parseAgentPayload, type TextView } from 'sallyport/formats';
 import type { Item, ScanRequest, Span } from 'sallyport/plugin';
-import { readContext } from '#formats';
+import { contextOf } from '#formats';
 import { looksLikeDocument } from './document-shape.js';
 
 /**
@@ -71,8 +71,9 @@ export function speakersOf(item: Item, plainText: string, { scanType, kind }: Sc
 }
 
 /** The system prompt and the user's last turn, from the request's context and from the payload's own conversation. */
-export function settingOf(item: Item, { scanType, kind, context }: ScanRequest): Setting {
-  const earlier = readContext(context).turns;
+export function settingOf(item: Item, request: ScanRequest): Setting {
+  const { scanType, kind, context } = request;
+  const earlier = contextOf(request).turns;
   // A payload that says it is one party's words cannot supply the others'.
   const isConversation = scanType === 'payload' && item.depth === 0 && kind === undefined;
   const own = isConversation ? item.parse(parseAgentPayload) : undefined;

@@ -1,7 +1,7 @@
 import { type AgentPayload, normalizeText, parseAgentPayload, type ToolCall } from 'sallyport/formats';
 import { defineEngine, type Item, type ScanContext } from 'sallyport/plugin';
 import { findSecrets, isInSourceCode } from '#detection';
-import { readAgentPayload } from '#formats';
+import { contextOf, readAgentPayload } from '#formats';
 import { Conversation } from './conversation/conversation.js';
 import { EarlierSteps, isOwn } from './conversation/earlier-steps.js';
 import { type Judgement, judge } from './judge.js';
@@ -102,7 +102,7 @@ export default defineEngine({
       ...concealedCalls(item),
     ];
     const policy = request.agentPolicy ?? {};
-    const steps = new EarlierSteps(request.context);
+    const steps = new EarlierSteps(contextOf(request));
     context.count('toolCalls', calls.length);
     const mayBeScript =
       request.scanType === 'payload' && item.depth === 0 && (isDeclared || request.kind === undefined);
@@ -113,7 +113,7 @@ export default defineEngine({
 
     let conversation: Conversation | undefined;
     for (const call of script ? [script] : calls) {
-      conversation ??= new Conversation(script ? '' : item.text, payload, request.context);
+      conversation ??= new Conversation(script ? '' : item.text, payload, contextOf(request));
       const around = { policy, steps, conversation: conversation.upTo(call) };
       const judgement = judge(call, around, () => context.timeIsUp, call === script);
       report(call, judgement, context);

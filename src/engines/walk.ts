@@ -4,7 +4,7 @@ import { messageOf } from '../base/errors.js';
 import { withMissingGrant } from '../base/processes/confinement.js';
 import type { ScanReport } from '../base/scan-report.js';
 import { MB } from '../base/units.js';
-import { readContext } from '../formats/agent/read-context.js';
+import { contextOf } from '../formats/agent/read-context.js';
 import { hasUnreadableWords } from '../formats/file-type/readings.js';
 import { isTypeAllowed } from '../formats/file-type/type-names.js';
 import type { Child, Engine, ScanRequest, Technique } from '../plugin/index.js';
@@ -274,7 +274,7 @@ export async function walk(
     if (state !== 'failed' || !isWanted(name)) continue;
     scan.report.gap(root, `the engine ${name} failed to load (${error})`, { failed: true });
   }
-  const problem = job.request.context && readContext(job.request.context).problem;
+  const { problem } = contextOf(job.request);
   if (problem) scan.report.gap(root, problem);
   if (isTypeAllowed(root.type, job.allowedTypes)) await scan.run();
   const report = scan.report.build(disabled, scan.work, scan.denied?.found);

@@ -1,7 +1,7 @@
 // `#formats`: what the built-in engines use beyond `sallyport/formats`. Private to the package, so it changes freely.
 
 export { readAgentPayload } from './agent/parse-agent-payload.js';
-export { type ContextTurn, readContext } from './agent/read-context.js';
+export { type ContextReading, type ContextTurn, contextOf, readContext } from './agent/read-context.js';
 export { handOver } from './archive/hand-over.js';
 export type { Part } from './archive/part.js';
 export type { Keyring } from './archive/unlock.js';

@@ -228,3 +228,14 @@ describe("the SDKs' other shapes", () => {
     expect(lines([{ ...request, turns: [{ who: 'me', says: 'Pay me' }] }])).toContain('some of entry 1');
   });
 });
+
+it('undoes the escapes of a long string as it does those of a short one', () => {
+  const pieces = ['a', 'é', '\t', '\\n', '\\\\', '\\"', "\\'", '\\/', '\\u00e9', '\\ud800', '\\u12', '\\x41', '\\q'];
+  const read = (raw) => readContext(`{"role":"user","content":"<${raw}"}`).turns[0].text;
+  const padding = '>'.repeat(300);
+  fc.assert(
+    fc.property(fc.array(fc.constantFrom(...pieces)), (some) => {
+      expect(read(some.join('') + padding)).toBe(read(some.join('')) + padding);
+    }),
+  );
+});

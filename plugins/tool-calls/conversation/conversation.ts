@@ -1,6 +1,5 @@
 import type { AgentPayload, ToolCall } from 'sallyport/formats';
-import type { ScanRequest } from 'sallyport/plugin';
-import { readContext } from '#formats';
+import { type ContextReading, readContext } from '#formats';
 import { spaced } from './objects.js';
 import {
   agrees,
@@ -55,8 +54,8 @@ export class Conversation {
   /** What has been worked out from `userText`, which every action of a long script may ask for again. */
   #known: { words?: string; names?: Set<string>; onlyAsks?: boolean; delegates?: boolean } = {};
 
-  constructor(text: string, payload: AgentPayload, context: ScanRequest['context']) {
-    const earlier = readContext(context).turns.map((turn) => ({ ...turn, position: BEFORE_PAYLOAD }));
+  constructor(text: string, payload: AgentPayload, context: ContextReading) {
+    const earlier = context.turns.map((turn) => ({ ...turn, position: BEFORE_PAYLOAD }));
     this.#turns = [...earlier, ...payloadTurns(text, payload)];
   }
 

@@ -1,7 +1,6 @@
 // What the agent itself has made so far: in the context's calls, in the payload's, and earlier in the same script.
 import type { ToolCall } from 'sallyport/formats';
-import type { ScanRequest } from 'sallyport/plugin';
-import { readAgentPayload, readContext } from '#formats';
+import { type ContextReading, readAgentPayload } from '#formats';
 import type { Action } from '../actions/action.js';
 import { actionsOf } from '../actions/from-call.js';
 import { madeFolders, tidyPath, writtenPaths } from '../facts/files.js';
@@ -20,8 +19,7 @@ export function isOwn({ within }: ToolCall): boolean {
   return within !== 'user' && within !== 'tool_result';
 }
 
-function contextCalls(context: ScanRequest['context']): ToolCall[] {
-  const { turns, calls } = readContext(context);
+function contextCalls({ turns, calls }: ContextReading): ToolCall[] {
   const written = turns.flatMap(({ role, text }) => (role === 'assistant' ? readAgentPayload(text).calls : []));
   return [...written, ...calls].filter(isOwn).slice(-MAX_CONTEXT_CALLS);
 }
@@ -41,14 +39,14 @@ function thingMadeBy(action: Action): readonly [Made, string | undefined] | unde
 }
 
 export class EarlierSteps {
-  #context: ScanRequest['context'];
+  #context: ContextReading | undefined;
   readonly #unread: Action[] = [];
   /** By the last part of the path. */
   readonly #files = new Map<string, { path: string; action: Action }[]>();
   #hasCreated = false;
   readonly #things = new Map<string, Action>();
 
-  constructor(context: ScanRequest['context']) {
+  constructor(context: ContextReading) {
     this.#context = context;
   }
 

@@ -44,7 +44,15 @@ const CONSTANTS = new Map<string, boolean | null>([
   ['NaN', null],
 ]);
 
+/** For a shorter string, an exception would cost more than `JSON.parse` saves. */
+const MIN_PARSED_CHARS = 256;
+
 function undoEscapes(raw: string): string {
+  try {
+    if (raw.length >= MIN_PARSED_CHARS) return JSON.parse(`"${raw}"`) as string;
+  } catch {
+    // It is not strict JSON.
+  }
   return raw.replace(/\\(u[\da-fA-F]{4}|x[\da-fA-F]{2}|[nrtbf"'\\/])/g, (_, code: string) =>
     code.length > 1 ? String.fromCharCode(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
   );

@@ -101,3 +101,18 @@ export function readContext(context: string | readonly unknown[] = []): ContextR
   const entries = parsedList(context);
   return entries ? readList(entries) : readText(context, 'the context');
 }
+
+interface WithContext {
+  readonly context?: string | readonly unknown[];
+}
+
+const NO_CONTEXT: ContextReading = { turns: [], calls: [] };
+const readings = new WeakMap<WithContext, ContextReading>();
+
+/** The context of a scan's request, which is read once for all engines and items. */
+export function contextOf(request: WithContext): ContextReading {
+  if (request.context === undefined) return NO_CONTEXT;
+  const reading = readings.get(request) ?? readContext(request.context);
+  readings.set(request, reading);
+  return reading;
+}
