@@ -28,11 +28,19 @@ interface Layer {
   readonly output: Float32Array;
 }
 
+/** Two units at a time, whose sums do not wait for each other. */
 function applyLayer({ weights, bias, output }: Layer, input: Float32Array, floor: number): Float32Array {
-  for (let unit = 0, at = 0; unit < output.length; unit++) {
-    let sum = bias[unit] as number;
-    for (let index = 0; index < input.length; index++) sum += (weights[at++] as number) * (input[index] as number);
-    output[unit] = Math.max(sum, floor);
+  const { length } = input;
+  for (let unit = 0; unit < output.length; unit += 2) {
+    let even = bias[unit] as number;
+    let odd = bias[unit + 1] as number;
+    for (let index = 0, at = unit * length; index < length; index++, at++) {
+      const value = input[index] as number;
+      even += (weights[at] as number) * value;
+      odd += (weights[at + length] as number) * value;
+    }
+    output[unit] = Math.max(even, floor);
+    output[unit + 1] = Math.max(odd, floor);
   }
   return output;
 }

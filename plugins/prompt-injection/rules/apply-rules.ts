@@ -1,12 +1,14 @@
 import type { TextStep, TextView } from 'sallyport/formats';
 import type { Finding, Span } from 'sallyport/plugin';
 import { matchesOf } from '#detection';
+import { PatternSet } from '#formats';
 import type { Speaker, SpeakerFinder } from '../speaker.js';
 import { RULES } from './index.js';
 import { isMention } from './mention.js';
 import type { Rule } from './rule.js';
 
 const HIDING_STEPS: readonly TextStep[] = ['html-comment', 'hidden-element'];
+const PATTERNS = new PatternSet(RULES.map(({ pattern }) => pattern));
 
 interface Hit {
   readonly rule: Rule;
@@ -64,7 +66,9 @@ export function applyRules(original: string, views: readonly TextView[], speaker
   const hits = new Map<Rule, Hit>();
   for (const view of views) {
     const lower = lowerCase(view.text);
+    const candidates = PATTERNS.candidatesIn(lower);
     for (const rule of RULES) {
+      if (!candidates.has(rule.pattern)) continue;
       const earlier = hits.get(rule);
       if (earlier && (earlier.disguises.length > 0 || view.kind !== 'hidden')) continue;
       const range = firstMatch(rule, view, lower, speakerAt);
