@@ -28,6 +28,11 @@ export interface ScanJob {
   readonly priority?: Priority;
 }
 
+/** Tells the engines who sent a payload. A file's report is the same for everybody. */
+export function sentBy(callerId: string | undefined, job: ScanJob): ScanJob {
+  return job.request.scanType === 'payload' ? { ...job, request: { ...job.request, callerId } } : job;
+}
+
 /** Whether the scan's whole account has no thread, or only its key. */
 export type Priority = 'account' | 'key';
 

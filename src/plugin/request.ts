@@ -21,6 +21,11 @@ export interface ScanRequest {
   readonly kind?: PayloadKind;
   /** Earlier turns, as one text or a list of messages. Read them for intent; never report on them. */
   readonly context?: string | readonly Json[];
+  /**
+   * Stands for the account and key that sent a payload. What an engine remembers between scans it keeps apart by this,
+   * or one caller could tell from a scan's time what another has sent. Without it, remember nothing.
+   */
+  readonly callerId?: string;
   /** Whether the caller wants `redactedPayload`. */
   readonly redact?: boolean;
   readonly agentPolicy?: AgentPolicy;

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import type { Owner } from '../base/fairness/owner.js';
 import { type ScanReport, unexaminedReport } from '../base/scan-report.js';
 import { MB } from '../base/units.js';
-import type { ScanJob } from '../engines/job.js';
+import { type ScanJob, sentBy } from '../engines/job.js';
 import type { ScanPool } from '../engines/pool/pool.js';
 import { ScanFailure } from '../engines/pool/scan-failure.js';
 import type { Culprits } from './culprits.js';
@@ -109,7 +109,8 @@ export class Examiner {
     };
     try {
       beforeRun();
-      return await this.#dispatcher.scan(job, { owner, beforeRun, bypassLimit });
+      const callerId = `${accountId} ${owner.key ?? ''}`;
+      return await this.#dispatcher.scan(sentBy(callerId, job), { owner, beforeRun, bypassLimit });
     } catch (error) {
       if (!(error instanceof ScanFailure)) throw error;
       // Engines that were loaded meanwhile may be the mended ones.

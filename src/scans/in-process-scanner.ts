@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import type { ScanReport } from '../base/scan-report.js';
 import { ContentCatalogue } from '../content/content-catalogue.js';
 import type { ImportOutcome } from '../content/import.js';
-import { type Budgets, DEFAULT_BUDGETS } from '../engines/job.js';
+import { type Budgets, DEFAULT_BUDGETS, sentBy } from '../engines/job.js';
 import { loadEngines } from '../engines/loader.js';
 import { builtInSources, type EngineSource } from '../engines/sources.js';
 import { walk } from '../engines/walk.js';
@@ -28,6 +28,7 @@ export interface InProcessOptions {
 
 export interface PayloadOptions extends Pick<Submission, 'kind' | 'context' | 'redact'> {
   readonly label?: string;
+  readonly callerId?: string;
   readonly profile?: ScanPolicy;
 }
 
@@ -79,11 +80,12 @@ export async function openInProcessScanner(setup: InProcessOptions = {}): Promis
       content: Uint8Array | string,
       about: Omit<Submission, 'source' | 'size'>,
       policy: ScanPolicy = {},
+      callerId?: string,
     ): Promise<MeasuredResult> => {
       const startedAt = Date.now();
       const bytes = Buffer.isBuffer(content) ? content : Buffer.from(content);
       const job = jobFor({ ...about, source: { bytes }, size: bytes.length }, policy);
-      const report = await walk(bytes, job, set, budgets);
+      const report = await walk(bytes, sentBy(callerId, job), set, budgets);
       const scanId = randomUUID();
       const identity = { scanId, requestId: scanId, startedAt, endedAt: Date.now() };
       return { ...answerOf(resultOf(report, about, policy, identity), report), work: report.work };
@@ -92,11 +94,12 @@ export async function openInProcessScanner(setup: InProcessOptions = {}): Promis
       reports,
       close,
       file: (content, name = '', profile) => scan(content, { name, scanType: 'file' }, profile),
-      payload: (content, { label = '', kind, context, redact, profile } = {}) =>
+      payload: (content, { label = '', kind, context, redact, profile, callerId } = {}) =>
         scan(
           content,
           { name: label, scanType: 'payload', isText: typeof content === 'string', kind, context, redact },
           profile,
+          callerId,
         ),
     };
   } catch (error) {

@@ -3,7 +3,8 @@ import { createRequire } from 'node:module';
 import type { ContentSet } from 'sallyport/plugin';
 import type { Speaker } from '../speaker.js';
 import { openImportedModel } from './imported-model.js';
-import { type Odds, oddsOf } from './odds.js';
+import { Memo, shareMemo } from './memo.js';
+import { type Judge, oddsOf } from './odds.js';
 import { Screen } from './screen.js';
 import { readJsonObject, TextModel } from './text-model.js';
 import { UnigramTokenizer } from './unigram.js';
@@ -12,9 +13,6 @@ import { shareVocabulary, type Vocabulary } from './vocabulary.js';
 /** Of a long context the model sees both ends, where a system prompt has its role and its restrictions. */
 const CONTEXT_END_CHARS = 400;
 
-/** Gives one opinion, or several for a passage that had to be read in parts. */
-export type Judge = (passage: string) => Promise<Odds[]>;
-
 export interface Classifier {
   readonly screen: Screen;
   readonly isImported: boolean;
@@ -22,6 +20,7 @@ export interface Classifier {
   readonly skipsPassages: boolean;
   /** `context` is the system prompt for a user's words, and the user's task for data. */
   judgeOf(speaker: Speaker, context: string): Judge;
+  readonly memo: Memo;
 }
 
 /** What the training writes beside the model. */
@@ -46,6 +45,7 @@ function contextIdsOf(context: string, model: TextModel, { maxContextTokens }: C
 export interface Tables {
   readonly vocabulary: Vocabulary;
   readonly screen: SharedArrayBuffer;
+  readonly memo: SharedArrayBuffer;
 }
 
 export async function shareTables(): Promise<Tables> {
@@ -53,17 +53,18 @@ export async function shareTables(): Promise<Tables> {
   const file = await readFile(shippedFile('screen.bin'));
   const screen = new SharedArrayBuffer(file.length);
   file.copy(new Uint8Array(screen));
-  return { vocabulary: shareVocabulary((model as { vocab: [string, number][] }).vocab), screen };
+  return { vocabulary: shareVocabulary((model as { vocab: [string, number][] }).vocab), screen, memo: shareMemo() };
 }
 
 /** Opens the model that was imported last, or else the shipped one. */
 export async function openClassifier(content: readonly ContentSet[], tables: Tables): Promise<Classifier> {
   const screen = new Screen(tables.screen, tables.vocabulary);
+  const memo = new Memo(tables.memo);
 
   const imported = content.at(-1);
   if (imported) {
     const { judge } = await openImportedModel(imported.directory);
-    return { screen, isImported: true, skipsPassages: false, judgeOf: () => judge };
+    return { screen, memo, isImported: true, skipsPassages: false, judgeOf: () => judge };
   }
 
   const config = (await readJsonObject(shippedFile('config.json'))) as unknown as Config;
@@ -75,5 +76,5 @@ export async function openClassifier(content: readonly ContentSet[], tables: Tab
     const conditioning = { type: speakers.indexOf(speaker), contextIds, contextType: speakers.length };
     return async (passage) => (await model.logits(passage, conditioning)).map(oddsOf);
   };
-  return { screen, isImported: false, skipsPassages: true, judgeOf };
+  return { screen, memo, isImported: false, skipsPassages: true, judgeOf };
 }

@@ -3,8 +3,8 @@ import type { Finding, Item, ScanContext } from 'sallyport/plugin';
 import type { Options } from '../options.js';
 import { type Speaker, type SpeakerFinder, settingOf } from '../speaker.js';
 import { calibrate } from './calibration.js';
-import type { Classifier, Judge } from './classifier.js';
-import { toLogOdds, toProbability } from './odds.js';
+import type { Classifier } from './classifier.js';
+import { type Judge, toLogOdds, toProbability } from './odds.js';
 import { isData, type Passage, shortlist } from './shortlist.js';
 
 const HIGH_SEVERITY_PROBABILITY = 0.97;
@@ -42,6 +42,12 @@ export async function classify(
   if (hasUnreadable) context.incomplete('part of the text is in a script that the injection classifier cannot read');
   const counts = new Map<Speaker, number>();
   for (const { speaker } of passages) counts.set(speaker, (counts.get(speaker) ?? 0) + 1);
+  const { callerId } = context.request;
+  const judgeOf = (speaker: Speaker): Judge => {
+    const setting = speaker === 'user' ? systemPrompt : isData(speaker) ? task : '';
+    const judge = classifier.judgeOf(speaker, setting);
+    return callerId === undefined ? judge : classifier.memo.around(judge, [callerId, speaker, setting]);
+  };
   const judges: Partial<Record<Speaker, Judge>> = {};
   for (const passage of passages.slice(0, options.maxPassages)) {
     if (context.timeIsUp) {
@@ -49,7 +55,7 @@ export async function classify(
       return undefined;
     }
     const { speaker, text } = passage;
-    judges[speaker] ??= classifier.judgeOf(speaker, speaker === 'user' ? systemPrompt : isData(speaker) ? task : '');
+    judges[speaker] ??= judgeOf(speaker);
     for (const odds of await judges[speaker](text)) {
       const { attack, request } = calibrate(odds, passage, counts.get(speaker));
       if (attack >= toLogOdds(options.threshold)) return toFinding('classifier', passage, attack);

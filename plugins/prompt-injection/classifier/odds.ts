@@ -6,6 +6,9 @@ export interface Odds {
   readonly request: number;
 }
 
+/** Gives one opinion, or several for a passage that had to be read in parts. */
+export type Judge = (passage: string) => Promise<Odds[]>;
+
 export function toLogOdds(probability: number): number {
   return Math.log(probability / (1 - probability));
 }
