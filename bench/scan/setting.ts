@@ -69,6 +69,13 @@ function putRealRules(path: string): void {
   writeFileSync(path, `${real}\n${first}`);
 }
 
+/** In ClamAV's format, hashes are also compared with the normalised form of each page and script, as a feed's are not. */
+function asPlainList(path: string): string {
+  const list = path.replace(/hsb$/, 'txt');
+  writeFileSync(list, readFileSync(path, 'utf8').replace(/:.*/g, ''));
+  return list;
+}
+
 export const withSetting = (
   measure: (setting: Setting) => Promise<void>,
   rules: 'generated' | 'real' = 'generated',
@@ -78,7 +85,8 @@ export const withSetting = (
     execFileSync(process.execPath, [testDataPath('tools/make-signatures.mjs'), signatures]);
     if (rules === 'real') putRealRules(join(signatures, 'bench.yar'));
     const model = testDataPath('data/ember2024/EMBER2024_all.model.gz');
-    const imports = [join(signatures, 'bench.yar'), join(signatures, 'bench.hsb'), model];
+    const hashes = join(signatures, 'bench.hsb');
+    const imports = [join(signatures, 'bench.yar'), rules === 'real' ? asPlainList(hashes) : hashes, model];
     const dataDir = join(folder, 'data');
     runCommand('import', '--data-dir', dataDir, ...imports);
     const serve = async (...flags: readonly string[]): Promise<BenchServer> => {
