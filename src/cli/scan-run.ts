@@ -85,7 +85,9 @@ async function scanTarget(
   const queuedAt = Date.now();
   let examination: Examination;
   try {
-    examination = await pool.scan(jobFor(submission, policy), { bypassLimit: true });
+    examination = await pool.scan(Object.assign(jobFor(submission, policy), { isUnrecorded: true }), {
+      bypassLimit: true,
+    });
   } catch (error) {
     if (!(error instanceof ScanFailure)) throw error;
     examination = failedExamination({ size: submission.size, sha256: await hashOf(submission) }, error.message);

@@ -13,7 +13,8 @@ const MAX_REMARK_CHARS = 400;
 /** Gathers what the engines say during one scan. */
 export class ReportBuilder {
   readonly findings = new FindingList();
-  readonly members = new MemberList();
+  /** Absent when no history is kept. */
+  readonly members: MemberList | undefined;
   readonly trusted = new Set<string>();
   /** Present when the caller wants the payload back, redacted. */
   readonly redactor: Redactor | undefined;
@@ -26,7 +27,8 @@ export class ReportBuilder {
   readonly #techniques = new Set<Technique>();
   readonly #counters = new Map<Engine, Record<string, number>>();
 
-  constructor(root: WalkItem, redact = false) {
+  constructor(root: WalkItem, redact = false, isUnrecorded = false) {
+    this.members = isUnrecorded ? undefined : new MemberList();
     this.#root = root;
     this.redactor = redact ? new Redactor(root) : undefined;
   }
@@ -77,13 +79,15 @@ export class ReportBuilder {
     }
     const { id, mime, extensions } = this.#root.type;
     // V8 is slow to add to an object that starts with a spread.
-    const { size, md5, sha1, sha256 } = hashesOf(this.#root);
+    const { size, md5, sha1, sha256 } = this.members
+      ? hashesOf(this.#root)
+      : { size: this.#root.size, md5: '', sha1: '', sha256: this.#root.hash('sha256') };
     return {
       size,
       md5,
       sha1,
       sha256,
-      members: this.members.members,
+      members: this.members?.members ?? [],
       type: { id, mime, extensions },
       findings,
       gaps: [...this.#gaps.values()],

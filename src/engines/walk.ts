@@ -81,7 +81,7 @@ class Walk implements WalkAccess {
 
   constructor(root: WalkItem, job: ScanJob, engines: readonly LoadedEngine[], budgets: Budgets, watch?: EngineWatcher) {
     this.request = job.request;
-    this.report = new ReportBuilder(root, job.request.redact);
+    this.report = new ReportBuilder(root, job.request.redact, job.isUnrecorded);
     this.#root = root;
     this.#budgets = budgets;
     this.#watch = watch;
@@ -195,7 +195,7 @@ class Walk implements WalkAccess {
   }
 
   async #visit(item: WalkItem): Promise<void> {
-    this.report.members.add(item, this.request.scanType === 'payload');
+    this.report.members?.add(item, this.request.scanType === 'payload');
     if (MINIMAL_TYPES.has(item.type.id)) this.report.minimal(item);
     if (this.request.scanText && hasUnreadableWords(item.readings)) this.report.gap(item, UNKNOWN_CHARSET);
     const unsearched = this.denied?.inspect(item);
