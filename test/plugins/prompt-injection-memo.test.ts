@@ -1,6 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import { Memo, shareMemo } from '../../plugins/prompt-injection/classifier/memo.js';
 import { TextModel } from '../../plugins/prompt-injection/classifier/text-model.js';
+import { Examiner } from '../../src/scans/examiner.js';
 import { testScanner } from '../support/scanner.js';
 
 const PARTS = [
@@ -54,4 +55,13 @@ it("reads a caller's passage once under one task, and finds the same again", asy
   expect(await scan('ana')).toEqual({ ...first, reads: 0 });
   expect(await scan('ana', request)).toEqual({ findings: [], reads: 1 });
   for (const other of ['ben', undefined, undefined]) expect(await scan(other)).toEqual(first);
+});
+
+it('takes each key of each account for a caller of its own', async () => {
+  const dispatcher = { scan: async ({ request }) => request.callerId };
+  const examiner = new Examiner({}, dispatcher, { errorOf: () => undefined }, 0);
+  const callerOf = (account, key) =>
+    examiner.examine(account, { request: { scanType: 'payload' } }, { owner: { account, key } });
+  const callers = await Promise.all([callerOf('a', '1'), callerOf('a', '2'), callerOf('b', '1'), callerOf('a', '1')]);
+  expect(callers.map((caller) => callers.indexOf(caller))).toEqual([0, 1, 2, 0]);
 });

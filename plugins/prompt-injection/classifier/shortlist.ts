@@ -8,7 +8,7 @@ import type { Odds } from './odds.js';
 import { passageAround, type Sentence, turnsOf } from './passages.js';
 import { MAX_PASSAGE_CHARS } from './sentences.js';
 
-/** The screen's log-odds below which a short text skips the encoder. */
+/** The screen's log-odds below which a short text skips the encoder. Some attacks lie only 0.1 above them. */
 const THRESHOLDS: Odds = { attack: -3.5, request: -3 };
 /** By this much the thresholds rise for each e-fold of a text's length, which bounds the time that it takes. */
 const RISE_WITH_LENGTH = 0.6;
