@@ -69,3 +69,22 @@ it('lets a large scan pass small ones that wait', async () => {
   later.open();
   expect(new Set((await Promise.all(small)).map(levelOf))).toEqual(new Set(['Clean']));
 });
+
+it('answers the scans before and after a slow one that a thread took with them', async () => {
+  const { admin, appliance } = await serve({ threads: 2, reservedThreads: 0 });
+  const [first, second, slow] = [latch(), latch(), latch()];
+  const holding = [admin.scan(first.text), admin.scan(second.text)];
+  await Promise.all([first.entered(), second.entered()]);
+  const queued = [];
+  for (const text of ['a', 'bb', slow.text, 'dddd']) {
+    queued.push(admin.scan(text));
+    await expect.poll(() => appliance.pool.load, { timeout: 60_000 }).toBe(2 + queued.length);
+  }
+  first.open();
+  expect([(await queued[0]).body.size, (await queued[1]).body.size]).toEqual([1, 2]);
+  second.open();
+  expect((await queued[3]).body.size).toBe(4);
+  slow.open();
+  expect(new Set((await Promise.all([...holding, ...queued])).map(levelOf))).toEqual(new Set(['Clean']));
+  expect(slow.entries()).toBe(1);
+});

@@ -68,6 +68,8 @@ interface Pending {
   isRerun?: boolean;
 }
 
+const SETTLED = { job: undefined, resolve: undefined };
+
 export class HostProcess {
   /** The engines' states, or how the host died before it had them. */
   readonly loaded: Promise<readonly EngineStatus[] | Death>;
@@ -201,7 +203,10 @@ export class HostProcess {
   }
 
   #settle(id: number, answer: HostAnswer): void {
-    this.#pending.get(id)?.resolve(answer);
+    const pending = this.#pending.get(id);
+    pending?.resolve(answer);
+    // A map's outgrown tables stay linked until a full collection, and would keep the content and the report with them.
+    if (pending) Object.assign(pending, SETTLED);
     this.#pending.delete(id);
     if (this.#isRetired) this.retire();
   }

@@ -5,6 +5,7 @@ import { Piscina } from 'piscina';
 import { codeOf } from '../../base/errors.js';
 import { MB } from '../../base/units.js';
 import type { EngineStatus } from '../loader.js';
+import { batchMemory } from './batches.js';
 import { receiveFiles } from './open-files.js';
 import {
   type FromHost,
@@ -80,7 +81,7 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
   const workerData: ThreadData = {
     setup,
     running: new Int32Array(new SharedArrayBuffer(slots * Int32Array.BYTES_PER_ELEMENT)),
-    place: new Int32Array(new SharedArrayBuffer(slots * Int32Array.BYTES_PER_ELEMENT)),
+    batches: batchMemory(slots),
     startedAt: new Float64Array(new SharedArrayBuffer(slots * Float64Array.BYTES_PER_ELEMENT)),
   };
   const hasReserve = setup.reservedThreads > 0;

@@ -87,6 +87,6 @@ export function receiveFiles(scans: readonly HostJob[]): void {
   for (const [index, file] of files.entries()) file.source = descriptors[index] as number;
 }
 
-export function closeFiles(scans: readonly HostJob[]): void {
-  for (const { source } of scans) if (typeof source === 'number' && source >= 0) closeSync(source);
+export function closeFile({ source }: HostJob): void {
+  if (typeof source === 'number' && source >= 0) closeSync(source);
 }

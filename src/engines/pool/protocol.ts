@@ -3,13 +3,14 @@ import { writeSync } from 'node:fs';
 import type { MessagePort } from 'node:worker_threads';
 import type { Budgets, Priority } from '../job.js';
 import type { EnginePlan, EngineStatus, LoadWatcher } from '../loader.js';
+import type { BatchMemory } from './batches.js';
 
 export interface HostSetup {
   readonly plan: EnginePlan;
   readonly threads: number;
   /** Further threads, which small scans get while long ones hold all the others. */
   readonly reservedThreads: number;
-  /** How many small scans a thread may take at once. Each message costs a wake-up, but a batch is answered as one. */
+  /** How many small scans a thread may take at once. Each message costs a wake-up. */
   readonly batchSize: number;
   readonly budgets: Budgets;
   /** The whole host's resident memory. */
@@ -72,13 +73,14 @@ export interface ThreadData {
   readonly setup: HostSetup;
   /** For each slot, the index in `prepared` of the engine that is running. */
   readonly running: Int32Array;
-  /** For each slot, which of its task's jobs is running, and since when. */
-  readonly place: Int32Array;
+  /** For each slot, when the scan that is running began. */
   readonly startedAt: Float64Array;
+  readonly batches: BatchMemory;
   /** Whether the thread lets the server and the reserved threads go first. */
   readonly yields?: boolean;
 }
 
+/** It is answered with the last scan that the thread ran. The reports before that are in the slot's batch. */
 export interface ThreadTask {
   readonly jobs: readonly HostJob[];
   readonly slot: number;

@@ -1,7 +1,8 @@
 // Assigns scans to the scan host's threads, and abandons a thread that passes its deadline.
 import type { Piscina } from 'piscina';
 import { GRACE_MS, timeAllowedMs } from '../job.js';
-import { closeFiles } from './open-files.js';
+import { Batches } from './batches.js';
+import { closeFile } from './open-files.js';
 import {
   type HostJob,
   now,
@@ -21,14 +22,16 @@ const LONG_SCAN_MS = 100;
 const SPARE_AFTER_MS = 500;
 /** An account that needed the reserve is likely to need it again. */
 const KEEP_RESERVE_MS = 60_000;
-/** The longest that an answer waits for others, and for how many. */
-const MAX_HOLD_MS = 10;
-const MAX_HELD = 8;
+/** How long a scan may hold up the others of its batch, and how long an answer waits for others. */
+const SHORT_WAIT_MS = 10;
+const MIN_BATCH_SIZE = 4;
 
 type DispatchData = ThreadData & Pick<Preparation, 'prepared'>;
 
 interface Task {
-  readonly scans: readonly HostJob[];
+  /** Those that have not been answered or taken back. */
+  readonly scans: HostJob[];
+  readonly beganAt: number;
   readonly pool: Piscina;
   readonly isLarge: boolean;
 }
@@ -51,8 +54,9 @@ export class ThreadDispatcher {
   readonly #large: HostJob[] = [];
   /** By slot. */
   readonly #tasks = new Map<number, Task>();
-  readonly #held: Outcome[] = [];
-  #holdTimer: NodeJS.Timeout | undefined;
+  readonly #batches: Batches;
+  readonly #outcomes: Outcome[] = [];
+  #shortTimer: NodeJS.Timeout | undefined;
   #spare: Piscina | 'unavailable' | undefined;
   #isStuck = false;
   #checkedAt = now();
@@ -67,6 +71,7 @@ export class ThreadDispatcher {
   ) {
     this.#threads = threads;
     this.#data = data;
+    this.#batches = new Batches(data.batches);
     this.#answer = answer;
     this.#fail = fail;
     setInterval(() => this.#check(), CHECK_INTERVAL_MS);
@@ -77,20 +82,31 @@ export class ThreadDispatcher {
       if (scan.priority === 'account') this.#reserveKeptUntil = now() + KEEP_RESERVE_MS;
       (scan.priority ? this.#urgent : scan.isLarge ? this.#large : this.#small).push(scan);
     }
-    this.#dispatch();
+    // These must get the next thread that finishes a scan.
+    if (this.#urgent.length + this.#large.length > 0) this.#endBatches(0);
+    this.#dispatch(true);
   }
 
-  #dispatch(): void {
-    const queues = [this.#urgent, this.#small, this.#large];
+  /** Starts what can start. While the threads have work at hand, answers may wait to share a message and a commit. */
+  #dispatch(mayAnswersWait = false): void {
     if (this.#isStuck) {
-      const returned = queues.flatMap((queue) => queue.splice(0));
-      if (returned.length > 0) this.#answer(returned.map(({ id }) => ({ type: 'returned', id })));
-      return;
+      this.#endBatches(0);
+      for (const queue of [this.#urgent, this.#small, this.#large]) {
+        for (const { id } of queue.splice(0)) this.#outcomes.push({ type: 'returned', id });
+      }
+    } else {
+      while (this.#fillRegular() || this.#fillReserve() || this.#fillSpare());
     }
-    while (
-      queues.some(({ length }) => length > 0) &&
-      (this.#fillRegular() || this.#fillReserve() || this.#fillSpare())
-    );
+    if (this.#outcomes.length === 0) return;
+    if (mayAnswersWait && this.#isBusy()) this.#checkSoon();
+    else this.#answer(this.#outcomes.splice(0));
+  }
+
+  /** Whether each thread has a next scan. */
+  #isBusy(): boolean {
+    let atHand = this.#small.length;
+    for (const { scans } of this.#tasks.values()) atHand += scans.length - 1;
+    return atHand >= this.#data.setup.threads;
   }
 
   #countOn(pool: Piscina): number {
@@ -110,15 +126,19 @@ export class ThreadDispatcher {
   #fillRegular(): boolean {
     const { threads, batchSize } = this.#data.setup;
     const { regular } = this.#threads;
-    if (this.#countOn(regular) >= threads) return false;
+    const idle = threads - this.#countOn(regular);
+    if (idle <= 0) return false;
     // The supervisor rations large scans, so those that have come this far go before the small ones.
     const first = this.#urgent.shift() ?? this.#large.shift();
-    const count = Math.min(batchSize, Math.ceil(this.#small.length / threads));
-    return this.#start(regular, first ? [first] : this.#small.splice(0, count));
+    if (first) return this.#start(regular, [first]);
+    for (const [slot, task] of this.#tasks) if (this.#small.length === 0) this.#endBatch(slot, task);
+    const count = Math.min(Math.max(batchSize, MIN_BATCH_SIZE), Math.ceil(this.#small.length / idle));
+    return count > 0 && this.#start(regular, this.#small.splice(0, count));
   }
 
   #fillReserve(): boolean {
     const { regular, reserved } = this.#threads;
+    if (this.#urgent.length + this.#small.length === 0) return false;
     if (!reserved || this.#countOn(reserved) >= this.#data.setup.reservedThreads) return false;
     // Where only slow small scans hold the threads, the next is likely to be as slow, and would hold the reserve too.
     const isKept = now() < this.#reserveKeptUntil && !this.#hasTask(regular, (isLarge) => isLarge);
@@ -142,51 +162,72 @@ export class ThreadDispatcher {
     return false;
   }
 
-  #start(pool: Piscina, scans: readonly HostJob[]): true {
-    const task: Task = { pool, scans, isLarge: scans.some(({ isLarge }) => isLarge) };
-    const { setup, running, place, startedAt } = this.#data;
+  #start(pool: Piscina, scans: HostJob[]): true {
+    const task: Task = { pool, scans, beganAt: now(), isLarge: scans.some(({ isLarge }) => isLarge) };
+    const isOrdinary = pool === this.#threads.regular && !task.isLarge && !scans[0]?.priority;
+    const { running, startedAt } = this.#data;
     let slot = 0;
     while (this.#tasks.has(slot)) slot++;
     this.#tasks.set(slot, task);
     running[slot] = -1;
-    place[slot] = 0;
-    const beganAt = now();
-    startedAt[slot] = beganAt;
+    startedAt[slot] = task.beganAt;
+    this.#batches.open(slot);
     // Bytes arrive as a view of a whole message, all of which would be cloned for each of them.
     const transferList: ArrayBuffer[] = [];
-    for (const scan of scans) {
-      if (typeof scan.source === 'number') continue;
+    const jobs = scans.map((scan, index) => {
+      if (typeof scan.source === 'number') return scan;
       const bytes = new Uint8Array(scan.source);
       transferList.push(bytes.buffer);
-      scan.source = bytes;
-    }
-    pool.run({ jobs: scans, slot } satisfies ThreadTask, { transferList }).then((answers: ThreadAnswer[]) => {
+      // Only the later ones can be taken back.
+      if (index === 0) scan.source = bytes;
+      return { ...scan, source: bytes };
+    });
+    pool.run({ jobs, slot } satisfies ThreadTask, { transferList }).then((answer: ThreadAnswer) => {
       if (this.#tasks.get(slot) !== task) return;
-      this.#tasks.delete(slot);
       this.#notePause();
-      this.#dispatch();
-      closeFiles(task.scans);
-      for (const [index, { id, size }] of scans.entries()) {
-        const wasPaused = this.#resumedAt > beganAt && now() - beganAt >= timeAllowedMs(setup.budgets, size);
-        this.#held.push({ id, wasPaused, ...(answers[index] as ThreadAnswer) });
-      }
-      if (this.#mayHold(task)) this.#holdTimer ??= setTimeout(() => this.#release(), MAX_HOLD_MS);
-      else this.#release();
+      this.#endBatch(slot, task);
+      this.#tasks.delete(slot);
+      this.#finish(task, answer);
+      this.#dispatch(isOrdinary);
     }, this.#fail);
+    if (scans.length > 1) this.#checkSoon();
     return true;
   }
 
-  /** While every thread has its next scan at hand, answers wait for each other, and share a message and a commit. */
-  #mayHold({ scans, pool, isLarge }: Task): boolean {
-    const { threads } = this.#data.setup;
-    const isUrgent = isLarge || pool !== this.#threads.regular || scans.some(({ priority }) => priority);
-    return !isUrgent && this.#small.length >= threads && this.#held.length < MAX_HELD;
+  /** Answers the first of the task's scans. */
+  #finish({ scans, beganAt }: Task, answer: ThreadAnswer): void {
+    const scan = scans.shift() as HostJob;
+    const wasPaused =
+      this.#resumedAt > beganAt && now() - beganAt >= timeAllowedMs(this.#data.setup.budgets, scan.size);
+    closeFile(scan);
+    this.#outcomes.push({ id: scan.id, wasPaused, ...answer });
   }
 
-  #release(): void {
-    clearTimeout(this.#holdTimer);
-    this.#holdTimer = undefined;
-    this.#answer(this.#held.splice(0));
+  /** Leaves the task with the scan that is running. Earlier ones are answered, and later ones wait here again. */
+  #endBatch(slot: number, task: Task): void {
+    if (task.scans.length === 1) return;
+    this.#notePause();
+    for (const json of this.#batches.close(slot)) this.#finish(task, { type: 'report', json });
+    this.#small.unshift(...task.scans.splice(1));
+  }
+
+  /** Returns whether any batch goes on. */
+  #endBatches(minRunningMs: number): boolean {
+    let goesOn = false;
+    for (const [slot, task] of this.#tasks) {
+      if (minRunningMs === 0 || now() - (this.#data.startedAt[slot] as number) >= minRunningMs)
+        this.#endBatch(slot, task);
+      goesOn ||= task.scans.length > 1;
+    }
+    return goesOn;
+  }
+
+  #checkSoon(): void {
+    this.#shortTimer ??= setTimeout(() => {
+      this.#shortTimer = undefined;
+      if (this.#endBatches(SHORT_WAIT_MS)) this.#checkSoon();
+      this.#dispatch();
+    }, SHORT_WAIT_MS);
   }
 
   #notePause(): void {
@@ -197,18 +238,17 @@ export class ThreadDispatcher {
 
   #check(): void {
     this.#notePause();
-    const { setup, prepared, running, place, startedAt } = this.#data;
+    const { setup, prepared, running, startedAt } = this.#data;
+    this.#endBatches(SHORT_WAIT_MS);
     for (const [slot, { scans }] of this.#tasks) {
-      const current = scans[place[slot] as number] as HostJob;
+      const current = scans[0] as HostJob;
       // A pause is no fault of the content's, so its time starts over.
       const runningMs = this.#checkedAt - Math.max(startedAt[slot] as number, this.#resumedAt);
       if (runningMs < timeAllowedMs(setup.budgets, current.size) + 2 * GRACE_MS) continue;
       this.#isStuck = true;
       this.#tasks.delete(slot);
       const engine = prepared[running[slot] as number]?.name;
-      this.#answer(
-        scans.map(({ id }) => (id === current.id ? { type: 'overdue', id, engine } : { type: 'returned', id })),
-      );
+      this.#outcomes.push({ type: 'overdue', id: current.id, engine });
     }
     this.#dispatch();
   }

@@ -10,6 +10,7 @@ import type { ScanJob } from '../job.js';
 import { type EngineSet, importEngines, type LoadWatcher, prepareEngines, setUpEngines, statusOf } from '../loader.js';
 import { lookUp } from '../look-up.js';
 import { walk } from '../walk.js';
+import { Batches } from './batches.js';
 import {
   type FromThread,
   type HostJob,
@@ -22,7 +23,8 @@ import {
   traceLoading,
 } from './protocol.js';
 
-const { setup, running, place, startedAt, yields } = workerData as ThreadData;
+const { setup, running, startedAt, yields } = workerData as ThreadData;
+const batches = new Batches((workerData as ThreadData).batches);
 const indexByName = new Map<string, number>();
 
 /** The first thread to have imported the engines prepares them, so that the host's own need not import them too. */
@@ -71,14 +73,14 @@ async function scan(set: EngineSet, { source, json }: HostJob, slot: number): Pr
   }
 }
 
-async function scanAll(set: EngineSet, { jobs, slot }: ThreadTask): Promise<ThreadAnswer[]> {
-  const answers: ThreadAnswer[] = [];
-  for (const job of jobs) {
+async function scanAll(set: EngineSet, { jobs, slot }: ThreadTask): Promise<ThreadAnswer> {
+  startedAt[slot] = now();
+  for (let index = 0; ; index++) {
+    const answer = await scan(set, jobs[index] as HostJob, slot);
+    // Before the next scan counts as begun, or the host could hold this one's time against it.
     startedAt[slot] = now();
-    place[slot] = answers.length;
-    answers.push(await scan(set, job, slot));
+    if (index === jobs.length - 1 || answer.type !== 'report' || !batches.append(slot, answer.json)) return answer;
   }
-  return answers;
 }
 
 export default load().then((set) => {
@@ -86,5 +88,5 @@ export default load().then((set) => {
   globalThis.gc?.();
   if (yields) giveWay();
   parentPort?.postMessage({ type: 'loaded', absent: set.absent } satisfies FromThread);
-  return (task: ThreadTask): Promise<ThreadAnswer[]> => scanAll(set, task);
+  return (task: ThreadTask): Promise<ThreadAnswer> => scanAll(set, task);
 });
