@@ -11,8 +11,16 @@ import type { RunningServer } from '../server/server.js';
 import { outlastStorageFaults } from '../store/storage-faults.js';
 import { addSettingFlags, newCommand, settingsOf, stopSignal } from './command.js';
 
-/** Left alone, V8 lets garbage grow to four times the live heap, and a long export or a busy hour looks like a leak. */
-const HEAP_GROWTH_PERCENT = 50;
+const V8_FLAGS = [
+  // Left alone, V8 lets garbage grow to four times the live heap, and a long export or a busy hour looks like a leak.
+  '--heap-growing-percent=50',
+  // With a scan on every core, this thread would wait for its helpers to be given one.
+  '--no-parallel-scavenge',
+  // Short pauses between turns of the event loop, in place of a long one when the space for new objects is full.
+  '--minor-gc-task-trigger=15',
+  // Node 20 optimises much that is barely warm, which costs more than it saves. Later ones lack the flag.
+  ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=500000'] : []),
+];
 
 function banner(
   { url, clamd, icap, mqtt, firstLogin }: RunningServer,
@@ -81,7 +89,7 @@ function startWhenThereIsRoom(
 
 async function serve(command: Command): Promise<void> {
   const settings = settingsOf(command);
-  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   const stopped = stopSignal();
   // Without a listener the signal ends the process. One that comes during the start is acted on afterwards.
   const hangUps = on(process, 'SIGHUP');

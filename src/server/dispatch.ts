@@ -98,8 +98,20 @@ function handle({ store }: Appliance, route: Route, unparsed: Unparsed, bytes: B
   return isLookup ? store.readingFor(ownerOf(call.principal), run) : run();
 }
 
+/** Most requests have no query, and share one reading of that. */
+function queryReader({ query: schema }: Route): (request: Request) => unknown {
+  let defaults: unknown;
+  return (request) => {
+    if (!schema) return undefined;
+    if (request.url.includes('?')) return check(schema, request.query);
+    defaults ??= Object.freeze(check(schema, {}));
+    return defaults;
+  };
+}
+
 export function dispatch({ appliance, proxies, bodies, pacer }: DispatchParts, route: Route): RequestHandler {
   const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, status = 200 } = route;
+  const queryOf = queryReader(route);
   return async (request: Request, response: Response): Promise<void> => {
     const address = proxies.callerOf(request);
     const site = (): Site => proxies.siteOf(request);
@@ -108,7 +120,7 @@ export function dispatch({ appliance, proxies, bodies, pacer }: DispatchParts, r
     response.locals.principal = principal;
     if (principal) authorise(appliance, route, principal, address);
     const owner = principal ? ownerOf(principal) : NOBODY;
-    const query = route.query && check(route.query, request.query);
+    const query = queryOf(request);
     const bytes =
       (route.body || route.textBody) &&
       (await bodies.read(owner, request, response, maxBodyBytes, route.refuseLargeBody));

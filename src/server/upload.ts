@@ -74,6 +74,9 @@ class UploadReader implements PartHandler {
       const taken = await Promise.resolve(this.#file).catch(() => undefined);
       if (taken) await this.#spool.discard(taken);
       throw error;
+    } finally {
+      // The request, and this with it, may last until a full collection.
+      this.#file = undefined;
     }
   }
 

@@ -20,6 +20,8 @@ import { READER_THREAD, Readers } from './readers.js';
 export const databasePath = (dataDir: string): string => join(dataDir, 'sallyport.db');
 
 const WAL_KEPT_BYTES = 32 * MB;
+/** Four times the default. A checkpoint holds up every request, and writes a page once however often it changed. */
+const CHECKPOINT_PAGES = 4000;
 
 interface Write {
   readonly owner: Owner;
@@ -55,6 +57,7 @@ function open(path: string, schemas: readonly Schema[]): Database.Database {
     db.pragma('foreign_keys = ON');
     db.pragma('temp_store = MEMORY');
     db.pragma(`journal_size_limit = ${WAL_KEPT_BYTES}`);
+    db.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     migrate(db, schemas);
     return db;
   } catch (error) {

@@ -10,7 +10,7 @@ interface Flow<Content> {
 class Level<Content> {
   /** By their charges. Equals stand in the order in which they came. */
   readonly waiting: Flow<Content>[] = [];
-  readonly #flows = new Map<string, Flow<Content>>();
+  #flows = new Map<string, Flow<Content>>();
   readonly #create: () => Content;
   /** Nobody counts as charged less than this, so idling saves nothing up. */
   #virtualTime = 0;
@@ -46,7 +46,8 @@ class Level<Content> {
     this.#virtualTime = (this.waiting[0] as Flow<Content>).charged;
     this.#leave(flow);
     if (hasMore) this.enter(flow);
-    else if (this.waiting.length === 0) this.#flows.clear();
+    // A cleared map's table would keep all later ones alive until a full collection.
+    else if (this.waiting.length === 0) this.#flows = new Map();
   }
 
   charge(flow: Flow<Content>, cost: number): void {
