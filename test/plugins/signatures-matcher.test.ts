@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { keepValidRules } from '../../plugins/signatures/import/check.js';
 import { linkRules } from '../../plugins/signatures/import/link.js';
+import { ATOM } from '../../plugins/signatures/matching/atoms.js';
 import { CandidateFinder } from '../../plugins/signatures/matching/candidates.js';
 import { Matcher } from '../../plugins/signatures/matching/matcher.js';
 import { joinPlans } from '../../plugins/signatures/matching/plan.js';
@@ -165,6 +166,13 @@ test('literals are found across the edges of the search window', () => {
       expect(finder.find(Buffer.from('.'.repeat(before) + text.slice(0, -1)))).toEqual([]);
     }
   }
+});
+
+test('alternatives that start alike are indexed under different atoms', () => {
+  const addresses = Array.from({ length: 200 }, (_, n) => `www-example-${(n * 7919 + 1e7).toString(36)}-site`);
+  const { longAtoms } = planFor(`rule r { strings: $a = /${addresses.join('|')}/ condition: $a }`).literals;
+  const hashes = longAtoms.filter((_, at) => at % ATOM.size === ATOM.hash);
+  expect(new Set(hashes).size).toBeGreaterThan(400);
 });
 
 test('each set keeps its own helpers and literals', () => {

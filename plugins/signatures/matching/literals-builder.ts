@@ -68,7 +68,9 @@ export class LiteralsBuilder {
     clauses = [];
     for (const runs of runsIn(definition)) {
       if (clauses.length === MAX_CLAUSES_PER_PATTERN) break;
-      const choices = runs.map((run) => this.#longChoice(run, 8) ?? this.#longChoice(run, 4) ?? this.#shortChoice(run));
+      const choices = runs.map((run) =>
+        this.#counted(this.#longChoice(run, 8) ?? this.#longChoice(run, 4) ?? this.#shortChoice(run)),
+      );
       if (choices.every((choice) => choice !== undefined)) clauses.push(this.#clauseOf(choices));
     }
     this.#byDefinition.set(definition, clauses);
@@ -81,8 +83,8 @@ export class LiteralsBuilder {
     if (clauses.some(({ isShort }) => !isShort)) return;
     for (const runs of runsIn(definition)) {
       if (this.#paddedRuns + runs.length > MAX_PADDED_RUNS) continue;
-      const choices = runs.map(
-        (run) => this.#longChoice(run, 4) ?? this.#paddedChoice(run, 6) ?? this.#paddedChoice(run, 5),
+      const choices = runs.map((run) =>
+        this.#counted(this.#longChoice(run, 4) ?? this.#paddedChoice(run, 6) ?? this.#paddedChoice(run, 5)),
       );
       if (!choices.every((choice) => choice !== undefined)) continue;
       this.#paddedRuns += runs.length;
@@ -113,11 +115,16 @@ export class LiteralsBuilder {
     const from = Math.max(0, Math.min(atoms[0]?.offset ?? 0, run.values.length - length));
     for (const { hash, bits, offset } of atoms) {
       (isShort ? shortAtoms : longAtoms).push(hash, bits, runs.length, offset - from);
-      this.#atomsPerHash.set(hash, this.#crowding(hash) + 1);
     }
     runs.push(clause, values.length, length, Number(run.isWord === true && length === run.values.length));
     values.push(...run.values.slice(from, from + length));
     masks.push(...run.masks.slice(from, from + length));
+  }
+
+  /** At once, since the runs of one clause often start alike. */
+  #counted(choice: Choice | undefined): Choice | undefined {
+    for (const { hash } of choice?.atoms ?? []) this.#atomsPerHash.set(hash, this.#crowding(hash) + 1);
+    return choice;
   }
 
   #crowding(hash: number): number {
