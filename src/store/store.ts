@@ -22,6 +22,7 @@ export const databasePath = (dataDir: string): string => join(dataDir, 'sallypor
 const WAL_KEPT_BYTES = 32 * MB;
 /** Four times the default. A checkpoint holds up every request, and writes a page once however often it changed. */
 const CHECKPOINT_PAGES = 4000;
+const PAGE_CACHE_KB = 4096;
 
 interface Write {
   readonly owner: Owner;
@@ -56,6 +57,8 @@ function open(path: string, schemas: readonly Schema[]): Database.Database {
     db.pragma('synchronous = FULL');
     db.pragma('foreign_keys = ON');
     db.pragma('temp_store = MEMORY');
+    // The default of 16 MB fills with rows that were written once, and the system caches the file anyway.
+    db.pragma(`cache_size = -${PAGE_CACHE_KB}`);
     db.pragma(`journal_size_limit = ${WAL_KEPT_BYTES}`);
     db.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     migrate(db, schemas);

@@ -25,8 +25,8 @@ const V8_FLAGS = [
   '--single-threaded-gc',
   // By default a heap may hold three times its live size in garbage, and each thread has one.
   '--heap-growing-percent=50',
-  // A quarter of the default. Every thread fills two such spaces with new objects.
-  '--max-semi-space-size=4',
+  // For the host's own thread. The uploads that it has passed on are freed only when its few objects fill this.
+  '--max-semi-space-size=1',
   // For a thread to collect what loading left behind.
   '--expose-gc',
   // Each thread optimises its own code, and Node 20 does so for much that is barely warm. Later ones lack the flag.

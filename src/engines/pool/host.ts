@@ -1,5 +1,6 @@
 // The scan host: a child process that owns the Piscina pool. Threads cannot contain native code; a process can.
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import type { MessagePort } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { codeOf } from '../../base/errors.js';
@@ -20,6 +21,11 @@ import { ThreadDispatcher } from './thread-dispatcher.js';
 
 const MEMORY_CHECK_INTERVAL_MS = 100;
 const HEARTBEAT_INTERVAL_MS = 500;
+/** A quarter of the default. Every thread fills two such spaces with new objects. */
+const THREAD_SEMI_SPACE_MB = 4;
+
+// It holds for heaps that are made from now on. A thread's `resourceLimits` would lose to the process's own flag.
+setFlagsFromString(`--max-semi-space-size=${THREAD_SEMI_SPACE_MB}`);
 
 function send(message: FromHost): void {
   process.send?.(message);
