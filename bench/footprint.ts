@@ -21,7 +21,7 @@ import { testDataPath } from './test-data.js';
 
 const RULES = 3000;
 const FILES = size('files', 3000);
-const PAYLOADS = size('payloads', 400);
+const PAYLOADS = size('payloads', 200);
 const RESTARTS = size('restarts', 3);
 const THREADS = 2;
 const MORE_THREADS = 4;
