@@ -5,7 +5,7 @@ import type { Store } from '../store/store.js';
 
 const PARTS_A_SCAN = 2 ** 16;
 const MEMBERS_A_PART = 256;
-/** A slice has about this many files, which take a few milliseconds to index or to look up. */
+/** By default a slice has about this many files, which take a few milliseconds to look up. */
 const SLICE_FILES = 500;
 const CHARS_A_MEMBER = 200;
 
@@ -73,9 +73,9 @@ export function lastPartId(store: Store): number {
 }
 
 /** The parts that follow the one with this id. */
-export function sliceAfter(store: Store, after: number): { parts: Part[]; isLast: boolean } {
-  const rows = store.allUpTo<Row>(SLICE_FILES, filesIn, PARTS_AFTER, { after: BigInt(after) });
-  return { parts: rows.map(partOf), isLast: rows.reduce((sum, row) => sum + filesIn(row), 0) < SLICE_FILES };
+export function sliceAfter(store: Store, after: number, files = SLICE_FILES): { parts: Part[]; isLast: boolean } {
+  const rows = store.allUpTo<Row>(files, filesIn, PARTS_AFTER, { after: BigInt(after) });
+  return { parts: rows.map(partOf), isLast: rows.reduce((sum, row) => sum + filesIn(row), 0) < files };
 }
 
 /** Returns a function that gives the submitted file of the part's scan, and each member down to the one it is given. */

@@ -4,6 +4,7 @@
 // A term is the start of the account's id, a letter for its kind, and a value:
 //   n  three characters of the name, from each position     r  the request id
 //   s  the file's SHA-256                                   h  any other hash, of the file or a member
+import { setTimeout as sleep } from 'node:timers/promises';
 import { folded } from '../base/text-order.js';
 import { storageFaultOf } from '../store/storage-faults.js';
 import type { Store } from '../store/store.js';
@@ -14,6 +15,10 @@ const ACCOUNT_CHARS = 6;
 /** Shorter hex is more likely part of a name, and would find members at random. */
 const MIN_HASH_CHARS = 8;
 const PRIVATE_USE = 0xe000;
+/** A few milliseconds of work. */
+const SLICE_FILES = 125;
+/** Between slices, so that a write which came during one is not committed with the next. */
+const PAUSE_MS = 2;
 
 /** The tokenizer would split at other ASCII characters, or change their case. */
 const escaped = (text: string): string =>
@@ -81,6 +86,7 @@ export class SearchIndex {
           this.#indexing = undefined;
         });
       isDone = await this.#indexing;
+      if (!isDone) await sleep(PAUSE_MS);
     }
   }
 
@@ -99,7 +105,7 @@ export class SearchIndex {
   /** Returns whether it was the last. */
   #indexSlice(): boolean {
     const store = this.#store;
-    const { parts, isLast } = sliceAfter(store, this.#indexed());
+    const { parts, isLast } = sliceAfter(store, this.#indexed(), SLICE_FILES);
     for (const part of parts)
       store.run('INSERT INTO scan_index (rowid, terms) VALUES (?, ?)', BigInt(part.id), termsOf(part));
     store.run('UPDATE history_progress SET indexed = coalesce(?, indexed)', parts.at(-1)?.id ?? null);
