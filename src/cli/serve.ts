@@ -18,8 +18,6 @@ const V8_FLAGS = [
   '--no-parallel-scavenge',
   // Short pauses between turns of the event loop, in place of a long one when the space for new objects is full.
   '--minor-gc-task-trigger=15',
-  // Node 20 optimises much that is barely warm, which costs more than it saves. Later ones lack the flag.
-  ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=500000'] : []),
 ];
 
 function banner(
