@@ -6,7 +6,10 @@ import { ROOT } from './project.js';
 
 const IS_LINUX = process.platform === 'linux';
 /** NAME.node is an addon, and a bare NAME is a program, which must exit 0 on `--version`. Either comes from NAME.c. */
-const OUTPUTS = ['onnx.node', ...(IS_LINUX ? ['descriptors.node', 'time-slice.node', 'confine', 'broker', 'broker-client.node'] : [])];
+const OUTPUTS = [
+  'onnx.node',
+  ...(IS_LINUX ? ['descriptors.node', 'time-slice.node', 'confine', 'broker', 'broker-client.node'] : []),
+];
 
 const LINKING = IS_LINUX ? '-Wl,-z,relro,-z,now' : '-Wl,-undefined,dynamic_lookup';
 const FLAGS = ['-O2', '-Wall', '-D_FORTIFY_SOURCE=2', '-fstack-protector-strong', '-fPIC', LINKING];
