@@ -1,5 +1,5 @@
 import { type Logger, pino } from 'pino';
-import { MB } from './units.js';
+import { KB, MB } from './units.js';
 
 export type { Logger };
 
@@ -7,6 +7,9 @@ export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
 /** A write for each line would cost a request two threads' wake-ups. */
 const GATHER_MS = 20;
+/** An exit waits for no more than one attempt at the write under way, so that must fit a pipe. */
+const GATHER_CHARS = 16 * KB;
+const ROUTINE = /^\{"level":"(debug|info)"/;
 
 /** JSON lines on standard error. Writes are buffered, so that a slow reader does not hold up requests. */
 export function createLogger(level: (typeof LOG_LEVELS)[number]): Logger {
@@ -23,6 +26,8 @@ export function createLogger(level: (typeof LOG_LEVELS)[number]): Logger {
   const write = (line: string): void => {
     if (!gathered) setTimeout(flush, GATHER_MS).unref();
     gathered += line;
+    // A warning may be the last word before the process is killed.
+    if (gathered.length >= GATHER_CHARS || !ROUTINE.test(line)) flush();
   };
   return pino(
     {
