@@ -171,6 +171,16 @@ it('charges for the input that a function takes in place of an argument', async 
   expect(await inline('$filter(input.few, function($n) { $boolean() })', context)).toBeUndefined();
 });
 
+it('charges for a variable each time that a path gives it', async () => {
+  const context = { input: { few: Array(20).fill(1), many: Array(3000).fill(1) } };
+  let paid = 0;
+  const pay = (cost: number) => {
+    paid += cost;
+  };
+  expect(await inline('($many := input.many; input.few.$many)', context, pay)).toBeUndefined();
+  expect(paid).toBeGreaterThan(MAX_COST - 4000);
+});
+
 it('waits for its turn as it goes, and does not try again with as much data as it gave up on', async () => {
   const { inline: program } = compileExpression('$count(list[$ > 0])');
   let turns = 0;

@@ -79,7 +79,9 @@ export class MeteredProgram {
     if (type === 'apply' && rhs?.type !== 'function') this.#callees.set(rhs as Term, []);
     const statements = type === 'block' ? (term.expressions as Term[]).slice(0, -1) : [];
     for (const place of type === 'bind' ? [rhs as Term] : [...values, ...statements]) this.#lambdaPlaces.add(place);
-    for (const step of term.steps ?? []) if (step.type === 'name' || step.type === 'variable') this.#steps.add(step);
+    // A variable in a later step gives its whole value again for each item.
+    const steps = term.steps?.filter(({ type }, at) => type === 'name' || (type === 'variable' && at === 0));
+    for (const step of steps ?? []) this.#steps.add(step);
   }
 
   #costOf(term: Term, input: unknown, value: unknown): number {
