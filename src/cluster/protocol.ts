@@ -66,7 +66,7 @@ export type Order = z.infer<typeof orderSchema>;
 export const outcomeSchema = z.union([
   z.object({ report: reportSchema }),
   z.object({ failure: z.string().max(MAX_REASON_CHARS) }),
-  /** The worker was no longer ready when the scan came. */
+  /** The worker was no longer ready when the scan came, or it was withdrawn before its turn. */
   z.object({ declined: z.literal(true) }),
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;

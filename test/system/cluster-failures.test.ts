@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { describe, expect, it } from 'vitest';
@@ -282,18 +284,20 @@ it('misses a killed worker with the first scan that is sent to it', async () => 
   await close();
 });
 
-it('moves a scan that waits behind a slow one to a free thread, and runs it once', async () => {
-  const { admin, close } = await site(['one'], { workerTimeoutMs: 10_000 });
+it('moves a scan that waits behind a slow one to a free thread, runs it once, and keeps no copy', async () => {
+  const { admin, workers, close } = await site(['one'], { workerTimeoutMs: 10_000 });
+  const spooled = () => readdirSync(join(workers.get('one')!.dataDir, 'workers/1/spool')).length;
   const [there, here, behind] = [latch(), latch(), latch()];
   const slow = admin.scan(there.text);
   await there.entered();
   const own = admin.scan(here.text);
   await here.entered();
-  const waiting = admin.scan(behind.text);
-  await eventually(async () => (await statusOf(admin)).scans.onWorkers === 2);
+  const waiting = admin.scan(largeFile(behind.text));
+  await eventually(() => spooled() === 1);
   here.open();
   behind.open();
   expect([(await own).body.worker, (await waiting).body.worker]).toEqual([undefined, undefined]);
+  await eventually(() => spooled() === 0);
   there.open();
   expect([(await slow).body.worker, (await admin.scan('next')).body.worker]).toEqual(['one', 'one']);
   expect(behind.entries()).toBe(1);

@@ -9,7 +9,7 @@ const QUICK_MS = 100;
 export class ScanQueue {
   readonly #threads: number;
   readonly #queue: PQueue;
-  readonly #queued = new Set<string>();
+  readonly #queued = new Map<string, AbortController>();
   /** Oldest first, so the first of them have the threads. */
   readonly #inPool = new Set<string>();
 
@@ -20,7 +20,7 @@ export class ScanQueue {
 
   /** The scans that have no thread yet. */
   get waiting(): Set<string> {
-    return new Set([...this.#queued, ...[...this.#inPool].slice(this.#threads)]);
+    return new Set([...this.#queued.keys(), ...[...this.#inPool].slice(this.#threads)]);
   }
 
   /** The server rations large scans, so those go first. */
@@ -36,7 +36,14 @@ export class ScanQueue {
         this.#queue.concurrency = this.#threads * (performance.now() - startedAt < QUICK_MS ? 2 : 1);
       }
     };
-    this.#queued.add(scan);
-    return this.#queue.add(take, { priority: Number(isLarge(job)) });
+    const withdrawal = new AbortController();
+    this.#queued.set(scan, withdrawal);
+    return this.#queue.add(take, { priority: Number(isLarge(job)), signal: withdrawal.signal });
+  }
+
+  /** Makes `add` reject at once, so that files do not pile up behind a slow scan. One in the pool goes on. */
+  withdraw(scan: string): void {
+    this.#queued.get(scan)?.abort();
+    this.#queued.delete(scan);
   }
 }

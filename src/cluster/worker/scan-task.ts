@@ -22,23 +22,22 @@ export interface ScanTaskParts {
 }
 
 export interface ScanTask extends Assignment {
+  /** For good: if it is sent again meanwhile, it is declined. */
   isWithdrawn: boolean;
 }
 
-/** There is none if the scan was withdrawn before its turn. */
-async function examine(parts: ScanTaskParts, task: ScanTask, bytes: Uint8Array): Promise<Outcome | undefined> {
+async function examine(parts: ScanTaskParts, task: ScanTask, bytes: Uint8Array): Promise<Outcome> {
   const { files, spool, queue, follower } = parts;
   const { scan, manifest, job, key } = task;
   let file: Spooled | undefined;
   try {
     file = await spool.take(key ? files.read(scan, key) : [bytes], job.size);
     if (file.sha256 !== job.sha256) throw new Error('the file arrived damaged');
+    if (task.isWithdrawn) return { declined: true };
     const { source } = file;
-    const run = async (): Promise<Outcome | undefined> =>
-      task.isWithdrawn ? undefined : { report: await follower.scan(manifest, { ...job, source }) };
-    return await queue.add(task, run);
+    return { report: await queue.add(task, () => follower.scan(manifest, { ...job, source })) };
   } catch (error) {
-    return task.isWithdrawn ? undefined : { failure: messageOf(error).slice(0, MAX_REASON_CHARS) };
+    return task.isWithdrawn ? { declined: true } : { failure: messageOf(error).slice(0, MAX_REASON_CHARS) };
   } finally {
     if (file) await spool.discard(file);
   }
@@ -60,8 +59,7 @@ export async function sendOutcome(parts: ScanTaskParts, scan: string, outcome: O
 export async function runScanTask(parts: ScanTaskParts, task: ScanTask, bytes: Uint8Array): Promise<void> {
   const { sha256: hash, size } = task.job;
   const outcome = await examine(parts, task, bytes);
-  if (!outcome) return;
   if ('failure' in outcome) parts.log.warn({ hash, reason: outcome.failure }, 'a scan goes back to the server');
-  else parts.log.debug({ hash, size }, 'scanned');
+  else if ('report' in outcome) parts.log.debug({ hash, size }, 'scanned');
   await sendOutcome(parts, task.scan, outcome);
 }

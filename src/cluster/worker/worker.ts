@@ -150,10 +150,14 @@ export class Worker {
   }
 
   #take({ head, bytes }: Required<Message<Order>>, parts: ScanTaskParts): void {
-    const held = this.#held.get('withdraw' in head ? head.withdraw : head.scan);
+    if ('withdraw' in head) {
+      const held = this.#held.get(head.withdraw);
+      if (held) held.task.isWithdrawn = true;
+      this.#queue.withdraw(head.withdraw);
+      return;
+    }
     // A scan may be sent again while we still have it.
-    if (held) held.task.isWithdrawn = 'withdraw' in head;
-    if (held || 'withdraw' in head) return;
+    if (this.#held.has(head.scan)) return;
     const task = { ...head, isWithdrawn: false };
     const isFit = task.manifest === this.#manifest;
     const done = (isFit ? runScanTask(parts, task, bytes) : sendOutcome(parts, task.scan, { declined: true }))
