@@ -6,6 +6,7 @@ import { seededRandom } from '../eval/payloads/secret-samples.js';
 import { printTable } from '../eval/payloads/table.js';
 import { MB } from '../src/base/units.js';
 import { type InProcessScanner, openInProcessScanner } from '../src/scans/in-process-scanner.js';
+import { percentile } from './messaging/load.js';
 import { STEPS, timeConversation } from './payloads/conversation.js';
 
 const TEXTS = 1000;
@@ -16,9 +17,7 @@ const YARDSTICK = 'llm_guardrail';
 const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 function summarize(timesMs: readonly number[] = []): { mean: number; median: number; p99: number } {
-  const sorted = timesMs.toSorted((a, b) => a - b);
-  const percentile = (rank: number): number => sorted[Math.floor(sorted.length * rank)] ?? 0;
-  return { mean: mean(timesMs), median: percentile(0.5), p99: percentile(0.99) };
+  return { mean: mean(timesMs), median: percentile(timesMs, 0.5), p99: percentile(timesMs, 0.99) };
 }
 
 async function timeTexts(detectors: Record<string, Detector>, origin: string, texts: readonly string[]): Promise<void> {

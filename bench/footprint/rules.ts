@@ -1,7 +1,5 @@
 // More real rules than the test data has: ReversingLabs' set, and then copies of it that look for other bytes.
-import { execFileSync } from 'node:child_process';
-import { MB } from '../../src/base/units.js';
-import { testDataPath } from '../test-data.js';
+import { publicRules } from '../test-data.js';
 
 const RULE_START = /(?<=^|\})(?=[ \t]*rule \w+)/m;
 const HEX_PATTERN_OR_SERIAL = /= *\{[^}]*\}|serial == "[^"]*"/g;
@@ -15,12 +13,7 @@ function copyOf(rule: string, copy: number): string {
 }
 
 export function realRules(count: number): { source: string; originals: number } {
-  const archive = testDataPath('data/yara/reversinglabs.tar.gz');
-  const text = execFileSync('tar', ['-xzOf', archive, '--wildcards', '*.yara'], {
-    encoding: 'utf8',
-    maxBuffer: 64 * MB,
-  });
-  const originals = text
+  const originals = publicRules()
     .replaceAll('import "pe"', '\n')
     .split(RULE_START)
     .filter((part) => /^\s*rule /.test(part));

@@ -3,10 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { MB } from '../../src/base/units.js';
 import { type BenchServer, runCommand, startAppliance } from '../appliance.js';
 import { rawPost } from '../connection.js';
-import { testDataPath } from '../test-data.js';
+import { publicRules, testDataPath } from '../test-data.js';
 import { ordinaryFiles } from './corpus.js';
 
 const FILES = 3000;
@@ -63,10 +62,8 @@ export async function withFolder<Result>(
 
 /** Puts a public rule set in the place of the generated one. The first generated rule stays, for the file that matches. */
 function putRealRules(path: string): void {
-  const archive = testDataPath('data/yara/reversinglabs.tar.gz');
-  const real = execFileSync('tar', ['-xzOf', archive, '--wildcards', '*.yara'], { maxBuffer: 64 * MB });
   const [first] = readFileSync(path, 'utf8').split(/^(?=rule )/m);
-  writeFileSync(path, `${real}\n${first}`);
+  writeFileSync(path, `${publicRules()}\n${first}`);
 }
 
 /** In ClamAV's format, hashes are also compared with the normalised form of each page and script, as a feed's are not. */
