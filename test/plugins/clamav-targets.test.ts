@@ -94,6 +94,15 @@ describe('for any input', () => {
     );
   });
 
+  test.each([10, 200_000])(
+    'a page of %i references that double in length fits, and outlasts the next page',
+    (count) => {
+      const { noComment, noTags } = normaliseHtml(bytes(`${'&pi;'.repeat(count)}A`));
+      normaliseHtml(bytes('<b>another page</b>'));
+      expect([noComment.equals(bytes(`${'&#x03c0;'.repeat(count)}a`)), noTags.toString()]).toEqual([true, ' a']);
+    },
+  );
+
   test('the output stays in proportion, and the input is left alone', () => {
     const pages = fc.oneof(
       joined(HTML_PIECES, 60),

@@ -22,13 +22,6 @@ export class ByteSink {
     this.reserve(1)[this.length++] = byte;
   }
 
-  /** Whether `text` is all that has been added since `start`. */
-  hasOnly(text: string, start: number): boolean {
-    if (this.length - start !== text.length) return false;
-    for (let at = 0; at < text.length; at++) if (this.#bytes[start + at] !== text.charCodeAt(at)) return false;
-    return true;
-  }
-
   /** Each character is a byte. */
   addText(text: string): void {
     const bytes = this.reserve(text.length);
