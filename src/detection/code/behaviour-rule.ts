@@ -50,8 +50,8 @@ export function runsSameFile({ between, last }: MatchedCode): boolean {
 export const PIPE_TO_INTERPRETER =
   /(?<!\|)\|\s{0,8}(?:(?:sudo|env|busybox|-u \w{1,32}|-\w{1,8}|\w{1,32}=\S{0,64}) ){0,4}(?:\/usr)?(?:\/bin\/)?(?:(?:ba|z|da|k|a)?sh(?![\w.-]| \|| -n)|\$SHELL\b|(?:python[\d.]{0,4}|perl|ruby|node|php|pwsh|powershell)(?= {0,2}(?:$|-(?![\w-])|[\r\n;&"'`)])))/;
 export const EVALUATES = /(?<![\w.$])(?:exec|eval|new Function|(?:window|globalThis)\.eval|vm\.runIn\w{1,12})\s{0,4}\(/;
-export const IEX = /\b(?:iex|invoke-expression)\b/;
-export const INVOKE_EXPRESSION = /\b(?:iex|invoke-expression)\b|\[scriptblock\]::create/;
+export const INVOKE_EXPRESSION =
+  /\b(?:iex|invoke-expression)\b|\[(?:(?:system\.)?management\.automation\.)?scriptblock\]::create/;
 
 /** Whether the last part lies among the arguments of the call that the first part opens. */
 export function isStillOpen({ between }: MatchedCode): boolean {
@@ -61,4 +61,17 @@ export function isStillOpen({ between }: MatchedCode): boolean {
     else if (character === ')' && --depth === 0) return false;
   }
   return true;
+}
+
+/**
+ * Whether PowerShell evaluates what the last part yields. Scripts often make a script block of a command that they
+ * spell out in a string, so there the last part must be an argument itself, or be substituted into the string.
+ */
+export function evaluatesResult(code: MatchedCode): boolean {
+  if (!code.between.startsWith('[')) return true;
+  const between = code.between.replace(/'[^']*'|"[^"]*"/g, '');
+  const quoteAt = between.search(/["']/);
+  if (quoteAt < 0) return isStillOpen({ ...code, between });
+  const substitutions = between[quoteAt] === '"' ? between.slice(quoteAt).split('$(').slice(1) : [];
+  return substitutions.some((rest) => isStillOpen({ ...code, between: `(${rest}` }));
 }

