@@ -1,5 +1,5 @@
 import { defineEngine, type Item, type ScanContext } from 'sallyport/plugin';
-import { mailsAround, parsePageLinks, parseRtfLinks, parseSender, type Sender } from '#formats';
+import { isSurelyWhole, mailsAround, parsePageLinks, parseRtfLinks, parseSender, type Sender } from '#formats';
 import { deceptiveHostOf } from './deceptive-links.js';
 import { recipientOfMailed, recipientOfUploaded } from './password-forms.js';
 
@@ -53,7 +53,7 @@ export default defineEngine({
     const mayHaveForm = isPage && /<input[\s/]/i.test(item.text) && PASSWORD_CUE.test(item.text);
     if (mayHaveForm) checkForms(item, mails.length > 0, context);
     if (isShown) checkLinks(item, mails, context);
-    if (isPage && (isShown || mayHaveForm) && !item.parse(parsePageLinks).isWhole)
+    if (isPage && (isShown || mayHaveForm) && !isSurelyWhole(item.text) && !item.parse(parsePageLinks).isWhole)
       context.incomplete('its elements are nested too deeply to read');
   },
 });

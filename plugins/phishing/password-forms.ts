@@ -13,6 +13,10 @@ const isLibraryHost = domains(`code.jquery.com cdnjs.cloudflare.com ajax.googlea
   bootstrapcdn.com cdn.jsdelivr.net unpkg.com fontawesome.com cdn.tailwindcss.com`);
 const RELATIVE_FILE = /^(?![a-z][a-z\d+.-]{0,32}:|[\\/]{2}|#|$)/i;
 const SAVED_FROM = /<!-- saved from url=\(\d{4}\)(\S{1,2048})/;
+/** Manuals speak of passwords and have a search box. Only a page with both of these can submit a password. */
+const FORM_CUE = /<form[\s/>]|formaction/i;
+const FIELD_CUE =
+  /(?:type|name|placeholder)\s*=[\w\s"'-]*(?:pass|pwd|&)|text-security|style\s*=\s*(?:"[^"&]*&|'[^'&]*&|[^"'\s])/i;
 
 const hostsOf = (addresses: readonly string[]): string[] =>
   addresses.flatMap((written) => {
@@ -46,6 +50,7 @@ export function recipientOfMailed(page: Item, request: ScanRequest): string | un
 
 /** A site's own page, or a saved copy of it, loads files from beside itself or names the site in more than its form. */
 export function recipientOfUploaded(page: Item, request: ScanRequest): string | undefined {
+  if (!FORM_CUE.test(page.text) || !FIELD_CUE.test(page.text)) return undefined;
   const { links, resources, passwordActions } = page.parse(parsePageLinks);
   if (passwordActions.length === 0 || resources.some((address) => RELATIVE_FILE.test(address.trim()))) return undefined;
   const named = hostsOf([...links.map(({ address }) => address), ...resources, SAVED_FROM.exec(page.text)?.[1] ?? '']);

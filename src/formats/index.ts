@@ -23,6 +23,7 @@ export { mailsAround, parseSender, type Sender } from './mail/arrival.js';
 export { parseMessageText } from './mail/message-text.js';
 export { messageParts } from './mail/mime.js';
 export { mayHoldEncodedFiles, unpackMail } from './mail/unpack-mail.js';
+export { isSurelyWhole } from './markup/html-work.js';
 export { findLinks, type TextLink, webAddress } from './markup/links.js';
 export type { DataUri } from './markup/page.js';
 export { type Link, parsePageLinks } from './markup/page-links.js';

@@ -178,6 +178,22 @@ it('holds an uploaded page only when nothing shows that it is part of a site', a
   expect(await rules(`<!-- saved from url=(0022)https://other.example/ -->${form(action)}`)).toEqual([]);
 });
 
+it.each([
+  '<input TYPE = " PassWord ">',
+  '<input type="p&#97;ssword">',
+  '<input name=user_pwd>',
+  "<input placeholder='Enter your e-mail pass'>",
+  '<input style="-webkit-text-security: disc">',
+  '<input title="password" style="-webkit-text&#45;security: disc">',
+])('holds an uploaded page with the field %s', async (field) => {
+  expect(await rules(form('https://other.example/', field))).toEqual(['password-form']);
+});
+
+it('says that a page with fields and no form nests too deeply', async () => {
+  const { safetyScore } = await scanner.file(`<html>${PASSWORD}${'<div>'.repeat(260_000)}`, 'a.html');
+  expect(safetyScore.coverageNote).toContain('nested too deeply');
+});
+
 it('survives truncated and mutated pages', () => {
   const sample = Buffer.from(rtfLink(BANK) + form(BANK) + anchor(BANK, BANK));
   fc.assert(

@@ -9,6 +9,7 @@ import {
   Tokenizer,
   TokenizerMode,
 } from 'parse5';
+import { limitsFor } from './html-work.js';
 
 export interface HtmlVisitor {
   /** Names are in lower case and keep their prefixes. `isEmpty` is true of `<a/>` where that closes the element. `end` is where the tag's `>` lies. */
@@ -20,15 +21,6 @@ export interface HtmlVisitor {
   /** Asked after each end tag, with where it ends. */
   hasSeenEnough(offset: number): boolean;
 }
-
-/** A generated page that never closes its tags has tens of thousands open. */
-const MAX_OPEN_ELEMENTS = 250_000;
-/** A browser opens unclosed formatting elements again in every paragraph, so a page can make more than it has tags. */
-const MAX_ELEMENTS_BEYOND_LENGTH = 1_000_000;
-
-/** An end tag may cost a step for each open element. Ordinary pages take less than one a character. */
-const STEPS_PER_CHARACTER = 64;
-const BASE_STEPS = 300_000_000;
 
 const ignore = (): void => {};
 
@@ -43,12 +35,11 @@ const TREELESS_ADAPTER = {
 
 /** False when the elements nest too deeply to read the page to its end. */
 export function walkHtml(markup: string, visitor: HtmlVisitor): boolean {
-  let elementsLeft = markup.length + MAX_ELEMENTS_BEYOND_LENGTH;
-  let stepsLeft = markup.length * STEPS_PER_CHARACTER + BASE_STEPS;
+  let { elements: elementsLeft, steps: stepsLeft, depth: maxDepth } = limitsFor(markup);
   let isWhole = true;
   let inertStart: number | undefined;
   const onItemPush = (): void => {
-    if (--elementsLeft >= 0 && stepsLeft >= 0 && parser.openElements.stackTop < MAX_OPEN_ELEMENTS) return;
+    if (--elementsLeft >= 0 && stepsLeft >= 0 && parser.openElements.stackTop < maxDepth) return;
     isWhole = false;
     tokenizer.pause();
   };
