@@ -5,8 +5,12 @@
 ;; byte k is set if no literal of that bucket has the pair k bytes before its end. Zeros lie on both sides of a mask, so
 ;; an unaligned load shifts it.
 ;;
+;; A few literals are found faster without such loads, as in Hyperscan's Teddy: a shuffle gives the buckets that have the
+;; low four bits of a byte k bytes before their end, for sixteen places at once.
+;;
 ;;   0x0000  for each pair: eight zeros, its mask
 ;;   0x4010  for each pair: the address of the first record of a literal that ends in it, or 0
+;;   0x5010  for each k up to 4: the buckets for each value of the four bits
 ;;   record  the address of the next, the literal's index, its length, its bytes in lower case
 ;;   hit     the literal's index, the offset just past it
 (module
@@ -95,4 +99,38 @@
               (i64.const -256)))
           (br_if $places (i64.ne (local.get $open) (i64.const 0))))
         (br_if $blocks (i32.lt_u (global.get $hitsEnd) (local.get $enough)))))
-    (i32.sub (local.get $at) (local.get $window))))
+    (i32.sub (local.get $at) (local.get $window)))
+
+  ;; The same, for a few literals.
+  (func (export "scanFew")
+    (param $window i32) (param $from i32) (param $to i32) (param $hits i32) (param $enough i32) (result i32)
+    (local $at i32) (local $end i32) (local $last i32) (local $open i32) (local $buckets v128) (local $low v128)
+    (global.set $hitsEnd (local.get $hits))
+    (local.set $low (i8x16.splat (i32.const 15)))
+    ;; Both lag by four bytes, so that the loads need only offsets.
+    (local.set $at (i32.sub (i32.add (local.get $window) (local.get $from)) (i32.const 4)))
+    (local.set $end (i32.sub (i32.add (local.get $window) (local.get $to)) (i32.const 4)))
+    (block $done
+      (loop $batch
+        (loop $blocks
+          (br_if $done (i32.ge_u (local.get $at) (local.get $end)))
+          (local.set $buckets
+            (v128.and
+              (v128.and
+                (v128.and
+                  (i8x16.swizzle (v128.load (i32.const 0x5010)) (v128.and (v128.load offset=4 (local.get $at)) (local.get $low)))
+                  (i8x16.swizzle (v128.load (i32.const 0x5020)) (v128.and (v128.load offset=3 (local.get $at)) (local.get $low))))
+                (v128.and
+                  (i8x16.swizzle (v128.load (i32.const 0x5030)) (v128.and (v128.load offset=2 (local.get $at)) (local.get $low)))
+                  (i8x16.swizzle (v128.load (i32.const 0x5040)) (v128.and (v128.load offset=1 (local.get $at)) (local.get $low)))))
+              (i8x16.swizzle (v128.load (i32.const 0x5050)) (v128.and (v128.load (local.get $at)) (local.get $low)))))
+          (local.set $at (i32.add (local.get $at) (i32.const 16)))
+          (br_if $blocks (i32.eqz (v128.any_true (local.get $buckets)))))
+        (local.set $open (i8x16.bitmask (i8x16.ne (local.get $buckets) (v128.const i64x2 0 0))))
+        (loop $places
+          (local.set $last (i32.add (i32.sub (local.get $at) (i32.const 16)) (i32.ctz (local.get $open))))
+          (br_if $done (i32.ge_u (local.get $last) (local.get $end)))
+          (call $confirm (local.get $window) (i32.add (local.get $last) (i32.const 4)))
+          (br_if $places (local.tee $open (i32.and (local.get $open) (i32.sub (local.get $open) (i32.const 1))))))
+        (br_if $batch (i32.lt_u (global.get $hitsEnd) (local.get $enough)))))
+    (i32.sub (i32.add (local.get $at) (i32.const 4)) (local.get $window))))

@@ -143,8 +143,11 @@ describe('bytes and strings', () => {
     );
   });
 
-  it('finds literals in order across windows and batches, in bytes and in a string, and stops when told', () => {
-    const literals = ['ab', 'bab', 'b-a'.repeat(9), '@['];
+  // A few literals of three bytes or more have a kernel of their own.
+  it.each([
+    ['ab', 'bab', 'b-a'.repeat(9), '@['],
+    ['ab-', 'bab', 'b-a'.repeat(9), 'a@['],
+  ])('finds %s and others in order across windows and batches, and stops when told', (...literals) => {
     const text = `${'aB-Ab'.repeat(9000)}${'B-a'.repeat(9000)}\`{€ab`;
     const expected = Array.from({ length: text.length + 1 }, (_, end) =>
       literals.flatMap((literal, index) =>
@@ -197,11 +200,11 @@ describe('bytes and strings', () => {
     expect(new LiteralMatcher(['\xd0\xcfA']).scan(Buffer.from('\xd0\xcfa', 'latin1'), () => true)).toBe(true);
   });
 
-  it('finds every occurrence of every literal, in any case', () => {
+  it.each([2, 3])('finds every occurrence of every literal of %i bytes or more, in any case', (shortest) => {
     const word = (minLength: number, maxLength: number) =>
       fc.string({ unit: fc.constantFrom(...'abAB-'), minLength, maxLength });
     fc.assert(
-      fc.property(fc.array(word(2, 10), { maxLength: 30 }), word(0, 200), (literals, text) => {
+      fc.property(fc.array(word(shortest, 10), { maxLength: 30 }), word(0, 200), (literals, text) => {
         const found = new Set();
         new LiteralMatcher(literals).scan(Buffer.from(text), (literal, end) => found.add(`${literal}@${end}`));
         const expected = literals.flatMap((literal, index) =>

@@ -1,10 +1,13 @@
 // The method and the layout of the tables are in native/literals.wat.
 import { instantiate, type WasmMemory } from './wasm.js';
 
+type Scan = (window: number, from: number, to: number, hits: number, enough: number) => number;
+
 interface Kernel {
   readonly memory: WasmMemory;
   readonly hitsEnd: { readonly value: number };
-  scan(window: number, from: number, to: number, hits: number, enough: number): number;
+  readonly scan: Scan;
+  readonly scanFew: Scan;
 }
 
 const PAGE_BYTES = 65536;
@@ -12,7 +15,13 @@ const PAIRS = 1024;
 const BUCKETS = 8;
 const MASK_BYTES = 8;
 const CHAINS = 0x4010;
-const WINDOW = CHAINS + 4 * PAIRS;
+const SHUFFLES = CHAINS + 4 * PAIRS;
+const SHUFFLE_COUNT = 5;
+const VECTOR_BYTES = 16;
+const WINDOW = SHUFFLES + SHUFFLE_COUNT * VECTOR_BYTES;
+/** With more literals than this, or shorter ones, shuffles rule out too few places. */
+const MAX_FEW_LITERALS = 2 * BUCKETS;
+const MIN_FEW_CHARACTERS = 3;
 const WINDOW_BYTES = 32 * 1024;
 const RECORD_HEADER_BYTES = 12;
 const HIT_BYTES = 8;
@@ -46,6 +55,21 @@ function writeMasks(memory: Buffer, literals: readonly string[]): void {
   });
 }
 
+function writeShuffles(memory: Buffer, literals: readonly string[]): void {
+  literals
+    .toSorted((a, b) => a.length - b.length)
+    .forEach((literal, rank) => {
+      // The short ones let most through, so they are the last to share a bucket.
+      const bucket = 1 << (rank < BUCKETS ? rank : MAX_FEW_LITERALS - 1 - rank);
+      for (let back = 0; back < SHUFFLE_COUNT; back++) {
+        for (let low = 0; low < VECTOR_BYTES; low++) {
+          if (back >= literal.length || low === (literal.charCodeAt(literal.length - 1 - back) & 15))
+            (memory[SHUFFLES + back * VECTOR_BYTES + low] as number) |= bucket;
+        }
+      }
+    });
+}
+
 const recordBytes = (literal: string): number => RECORD_HEADER_BYTES + ((literal.length + 3) & ~3);
 
 /** Returns where the records end. */
@@ -64,7 +88,8 @@ function writeRecords(memory: Buffer, literals: readonly string[], start: number
 }
 
 interface Tables {
-  readonly kernel: Kernel;
+  readonly scan: Scan;
+  readonly hitsEnd: Kernel['hitsEnd'];
   readonly memory: Buffer;
   readonly words: Int32Array;
   readonly hits: number;
@@ -76,14 +101,16 @@ function buildTables(literals: readonly string[]): Tables {
   const overlap = Math.max(0, ...literals.map(({ length }) => length - 1));
   const records = (WINDOW + overlap + WINDOW_BYTES + 3) & ~3;
   // The kernel pauses only between blocks, in each place of which every literal may end.
-  const hitsBytes = (BATCH_HITS + MASK_BYTES * literals.length) * HIT_BYTES;
+  const hitsBytes = (BATCH_HITS + VECTOR_BYTES * literals.length) * HIT_BYTES;
   const size = literals.reduce((sum, literal) => sum + recordBytes(literal), records + hitsBytes);
   const kernel = instantiate<Kernel>('literals');
   kernel.memory.grow(Math.floor(size / PAGE_BYTES));
   const memory = Buffer.from(kernel.memory.buffer);
-  writeMasks(memory, literals);
+  const areFew = literals.length <= MAX_FEW_LITERALS && literals.every(({ length }) => length >= MIN_FEW_CHARACTERS);
+  (areFew ? writeShuffles : writeMasks)(memory, literals);
   const hits = writeRecords(memory, literals, records);
-  return { kernel, memory, words: new Int32Array(memory.buffer), hits, overlap };
+  const scan = areFew ? kernel.scanFew : kernel.scan;
+  return { scan, hitsEnd: kernel.hitsEnd, memory, words: new Int32Array(memory.buffer), hits, overlap };
 }
 
 /** Finds many literals of two bytes or more at once, whatever the case of their ASCII letters, in one pass. */
@@ -102,15 +129,15 @@ export class LiteralMatcher {
    */
   scan(input: Uint8Array | string, found: (literal: number, end: number) => unknown): boolean {
     this.#tables ??= buildTables(this.#literals);
-    const { kernel, memory, words, hits, overlap } = this.#tables;
+    const { scan, hitsEnd, memory, words, hits, overlap } = this.#tables;
     for (let next = 0; next < input.length; next += WINDOW_BYTES) {
       const start = Math.max(0, next - overlap);
       const end = Math.min(input.length, next + WINDOW_BYTES);
       if (typeof input === 'string') memory.write(input.slice(start, end), WINDOW, 'latin1');
       else memory.set(end - start === input.length ? input : input.subarray(start, end), WINDOW);
       for (let at = next - start; at < end - start; ) {
-        at = kernel.scan(WINDOW, at, end - start, hits, hits + BATCH_HITS * HIT_BYTES);
-        for (let hit = hits >> 2, last = kernel.hitsEnd.value >> 2; hit < last; hit += 2) {
+        at = scan(WINDOW, at, end - start, hits, hits + BATCH_HITS * HIT_BYTES);
+        for (let hit = hits >> 2, last = hitsEnd.value >> 2; hit < last; hit += 2) {
           if (found(words[hit] as number, start + (words[hit + 1] as number)) === true) return true;
         }
       }

@@ -4,10 +4,12 @@ import { LiteralMatcher } from '../binary/literal-matcher.js';
 import type { Content } from '../content.js';
 import { SECTION_WORDS, TELLING_SECTION } from './ini-files.js';
 import { RDP_ADDRESS } from './line-files.js';
+import { XML_WORDS } from './xml-files.js';
 
 const OPENING_BYTES = 256;
 /** How the formats begin that are known by their start. A blank may be a character outside ASCII, or follow later. */
-const OPENING = /^\s*(?:[<\\\x80-\xff]|bplist|web|xlodbc|querytype|id;p|https?:|file:|windows|regedit|\S{0,8}$)/i;
+const OPENING = /^\s*(?:[\\\x80-\xff]|bplist|web|xlodbc|querytype|id;p|https?:|file:|windows|regedit|\S{0,8}$)/i;
+const xmlWords = new LiteralMatcher(XML_WORDS);
 const words = new LiteralMatcher([...SECTION_WORDS, 'full address']);
 /** More than either pattern reaches from its word. */
 const REACH_BYTES = 96;
@@ -17,7 +19,9 @@ const MAX_CHECKS = 500;
 /** False only for a text in which no reader finds anything, unless its name says so. */
 export function hasDesktopCue({ bytes, charset, type }: Content): boolean {
   const showsItsAscii = type.isText && (charset === 'utf-8' || charset === 'windows-1252') && bytes.indexOf(0) < 0;
-  if (!showsItsAscii || OPENING.test(bytes.toString('latin1', 0, OPENING_BYTES))) return true;
+  if (!showsItsAscii) return true;
+  const opening = bytes.toString('latin1', 0, OPENING_BYTES);
+  if (OPENING.test(opening) || (/^\s*</.test(opening) && xmlWords.scan(bytes, () => true))) return true;
   let checks = 0;
   return words.scan(bytes, (_, end) => {
     const around = bytes.toString('latin1', Math.max(0, end - REACH_BYTES), end + REACH_BYTES);

@@ -10,8 +10,11 @@ interface Element {
   text: string;
 }
 
-const ROOT =
-  /<(?:\w{1,32}:)?(?:libraryDescription|searchConnectorDescription|persistedQuery|PCSettings|SearchableContent|AppInstaller|deploymentProvider|plist)[\s>]/i;
+export const XML_WORDS =
+  'libraryDescription|searchConnectorDescription|persistedQuery|PCSettings|SearchableContent|AppInstaller|deploymentProvider|plist'.split(
+    '|',
+  );
+const ROOT = new RegExp(String.raw`<(?:\w{1,32}:)?(?:${XML_WORDS.join('|')})[\s>]`, 'i');
 /** Any other property list has more keys, or other ones. */
 const MAX_LOCATION_KEYS = 2;
 /** What the pages of Settings and the Control Panel are opened with. */
