@@ -89,7 +89,19 @@ interface Kernel {
   reset(): void;
   countWindow(length: number): number;
 }
-const ADDRESSES = { usualPairs: 0x80, pairCounts: 0x480, counts: 0xc00, window: 0x2000 };
+const ADDRESSES = { usualPairs: 0x80, wordBits: 0x480, counts: 0xc00, window: 0x2000, classPairs: 0x10000 };
+const TALLIES = { letterPair: 1, unusualPair: 1 << 6, caseChange: 1 << 12, digitChange: 1 << 18 };
+const IN_WORD = 1 << 31;
+const [SMALL, CAPITAL, DIGIT] = [...'aA0'].map(classOf);
+
+const isLetter = (kind: number): boolean => kind === SMALL || kind === CAPITAL;
+
+function talliesOf(first: number, second: number): number {
+  // A capital after a small letter starts another word, so the two make no pair.
+  if (first === SMALL && second === CAPITAL) return TALLIES.caseChange;
+  if (isLetter(first) && isLetter(second)) return TALLIES.letterPair + TALLIES.unusualPair;
+  return (first === DIGIT) === (second === DIGIT) ? 0 : TALLIES.digitChange;
+}
 
 interface Counter {
   readonly kernel: Kernel;
@@ -100,16 +112,27 @@ interface Counter {
 function createCounter(): Counter {
   const kernel = instantiate<Kernel>('obfuscation-features');
   const memory = Buffer.from(kernel.memory.buffer);
-  for (let code = 0; code < 128; code++) memory[code] = classOf(String.fromCharCode(code));
+  const wordBits = new Int32Array(memory.buffer, ADDRESSES.wordBits, 128);
+  for (let code = 0; code < 128; code++) {
+    const character = String.fromCharCode(code);
+    const kind = classOf(character);
+    memory[code] = kind;
+    if (/\w/.test(character)) wordBits[code] = IN_WORD | (Number(isLetter(kind)) << (code & 31));
+  }
   for (const [first, successors] of USUAL_SUCCESSORS.split(' ').entries()) {
-    for (const second of Buffer.from(successors)) memory[ADDRESSES.usualPairs + (first + 1) * 32 + (second & 31)] = 1;
+    for (const second of Buffer.from(successors))
+      memory[ADDRESSES.usualPairs + (first + 1) * 32 + (second & 31)] = TALLIES.unusualPair;
   }
   // All other pairs go to a count that nothing reads.
-  const countOfPair = memory.subarray(ADDRESSES.pairCounts).fill(FEATURE_COUNT, 0, CLASS_COUNT * CLASS_COUNT);
+  const countOfPair = new Uint8Array(CLASS_COUNT * CLASS_COUNT).fill(FEATURE_COUNT);
   for (const [index, [first = '', second = '']] of PAIRS.entries()) {
     for (const row of classesOf(first))
       for (const column of classesOf(second)) countOfPair[row * CLASS_COUNT + column] = PAIR_COUNTS + index;
   }
+  const classPairs = new Int32Array(memory.buffer, ADDRESSES.classPairs);
+  countOfPair.forEach((count, pair) => {
+    classPairs[pair] = (count << 24) | talliesOf(Math.floor(pair / CLASS_COUNT), pair % CLASS_COUNT);
+  });
   for (const [group, words] of WORD_GROUPS.entries()) {
     for (const word of words.split(' ')) {
       memory.write(word, ADDRESSES.window, 'utf16le');

@@ -29,9 +29,9 @@ export default defineEngine({
   accepts: ({ type, role, readings: [first] }) =>
     TRAINED_TYPES.has(type.id) && role !== 'text' && first?.type.isText === true,
 
-  async scan(item, context): Promise<ScanEnd> {
+  scan(item, context): ScanEnd {
     if (item.text.length < MIN_CHARACTERS) return 'not-applicable';
-    const outputs = await context.state.run({
+    const outputs = context.state.runSync({
       features: { data: extractFeatures(item.text), dims: [1, FEATURE_COUNT] },
     });
     const score = Number(outputs.score?.data[0]);

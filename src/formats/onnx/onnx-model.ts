@@ -17,6 +17,8 @@ interface Names {
 export interface OnnxModel extends Names {
   /** Takes and returns tensors by the names that the model gives them. */
   run(inputs: Readonly<Record<string, OnnxTensor>>): Promise<Record<string, OnnxTensor>>;
+  /** The same, without a promise. */
+  runSync(inputs: Readonly<Record<string, OnnxTensor>>): Record<string, OnnxTensor>;
   release(): Promise<void>;
 }
 
@@ -48,14 +50,16 @@ export async function openOnnxModel(source: string | Uint8Array): Promise<OnnxMo
   process.env.ORT_DISABLE_TELEMETRY = '1';
   const addon = require(nativePath('onnx.node')) as Addon;
   const session = addon.open(libraryPath(), keyOf(source), source);
+  const runSync: OnnxModel['runSync'] = (inputs) => {
+    const missing = session.inputNames.find((name) => !inputs[name]);
+    if (missing !== undefined) throw new Error(`The model's input ${missing} is missing`);
+    return addon.run(session, inputs);
+  };
   return {
     inputNames: session.inputNames,
     outputNames: session.outputNames,
-    async run(inputs): Promise<Record<string, OnnxTensor>> {
-      const missing = session.inputNames.find((name) => !inputs[name]);
-      if (missing !== undefined) throw new Error(`The model's input ${missing} is missing`);
-      return addon.run(session, inputs);
-    },
+    run: async (inputs) => runSync(inputs),
+    runSync,
     release: async () => addon.release(session),
   };
 }
