@@ -46,12 +46,16 @@ export class CapabilityFinder {
       });
     }
     const calls = (name: string): boolean => program.imports.has(name) || (named.has(name) && !program.provides(name));
+    const says = (text: string): boolean => strings.has(text);
     const termsShown = (need: Need): string[] => [
       ...(need.calls?.filter(calls) ?? []),
-      ...(need.strings?.filter((text) => strings.has(text)) ?? []),
+      ...(need.strings?.filter(says) ?? []),
     ];
+    const isMet = (need: Need): boolean =>
+      (need.calls?.some(calls) || (strings.size > 0 && need.strings?.some(says))) === true &&
+      termsShown(need).length >= (need.atLeast ?? 1);
     return this.#capabilities
-      .filter(({ needs }) => needs.every((need) => termsShown(need).length >= (need.atLeast ?? 1)))
+      .filter(({ needs }) => needs.every(isMet))
       .map((capability) => ({ capability, terms: [...new Set(capability.needs.flatMap(termsShown))] }));
   }
 }

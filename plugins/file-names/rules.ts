@@ -49,6 +49,7 @@ function withoutPadding(stem: string): string {
 }
 
 function hasDoubleExtension({ stem, extension, type, path, name, cameByMail }: NameFacts): boolean {
+  if (!stem.includes('.')) return false;
   const shown = extensionOf(withoutPadding(stem));
   if (PAGES_AND_DISKS.has(extension)) {
     // Manuals and mirrored sites have such pages deep in their folders.

@@ -2,6 +2,13 @@
 // places that are, and the rules read only those. The tests check that every rule's examples hold a cue.
 import { LiteralMatcher } from '#formats';
 
+/** The parts of a script that rules need to read. */
+export interface Focus {
+  readonly text: string;
+  /** The patterns that are worth running on it. */
+  readonly candidates: ReadonlySet<RegExp>;
+}
+
 const FOCUSED_LANGUAGES = new Set(['javascript', 'python', 'php']);
 /** More than any rule reaches from its cue. */
 const RADIUS_CHARACTERS = 2000;

@@ -15,10 +15,10 @@ import { FILE_TYPES, findEncodedFiles, foldStrings, PatternSet } from '#formats'
 import { isConcealed, severityOf } from './behaviour-severity.js';
 import { DROPPER_RULES } from './dropper-rules.js';
 import { DECODER, decodesAndRuns, encodedCommands, encodedSources } from './encoded-code.js';
-import { focusOf } from './focus.js';
+import { type Focus, focusOf } from './focus.js';
 import { INTRUSION_RULES } from './intrusion-rules.js';
 import { languagesOf } from './languages.js';
-import { CONCEALED_NAME, findConcealedName, OBFUSCATION_RULES } from './obfuscation-rules.js';
+import { CONCEALED_NAME, findConcealedName, OBFUSCATION_RULES, TELLING_PATTERNS } from './obfuscation-rules.js';
 import { findRule, type ScriptRule, WINDOWS } from './rule.js';
 
 interface Verdict {
@@ -40,15 +40,8 @@ const POWERSHELL = /powershell|pwsh/i;
 const SIGNS = [...OBFUSCATION_RULES, ...DROPPER_RULES, ...INTRUSION_RULES].map(({ sign }) => sign);
 let patterns: PatternSet | undefined;
 
-/** The parts of a script that rules need to read. */
-interface Focus {
-  readonly text: string;
-  /** The patterns that are worth running on it. */
-  readonly candidates: ReadonlySet<RegExp>;
-}
-
 function withCandidates(text: string): Focus {
-  patterns ??= new PatternSet([...SIGNS, POWERSHELL, DECODER]);
+  patterns ??= new PatternSet([...SIGNS, ...TELLING_PATTERNS, POWERSHELL, DECODER]);
   return { text, candidates: patterns.candidatesIn(text) };
 }
 
@@ -117,6 +110,7 @@ function applyRules(item: Item, script: Script, reported: Set<string>, context: 
     context.report({ ...findingOf(verdict, context.request), quote: { text, start, end }, span });
   };
   const applyTable = (rules: readonly ScriptRule[], { text, candidates }: Focus): void => {
+    if (candidates.size === 0) return;
     for (const rule of rules) {
       if (!candidates.has(rule.sign)) continue;
       const match = rule.languages.some((language) => languages.includes(language)) ? findRule(rule, text) : undefined;
@@ -127,10 +121,10 @@ function applyRules(item: Item, script: Script, reported: Set<string>, context: 
   applyTable(OBFUSCATION_RULES, writtenFocus);
   applyTable(DROPPER_RULES, focus);
   applyTable(INTRUSION_RULES, focus);
-  const concealedName = languages
-    .map((language) => findConcealedName(writtenFocus.text, focus.text, language))
-    .find(Boolean);
-  if (concealedName) report(CONCEALED_NAME, focus.text, spanOf(concealedName));
+  for (const language of languages) {
+    const concealedName = findConcealedName(writtenFocus.text, focus, language);
+    if (concealedName) report(CONCEALED_NAME, focus.text, spanOf(concealedName));
+  }
 
   for (const behaviour of behavioursOf(item, script, context.request)) {
     if (!behaviour.isInert)
@@ -169,6 +163,24 @@ function* childrenOf({ languages: [type], folded, focus }: Script, context: Scan
   }
 }
 
+/** Reports what the rules find in each script, and yields what it hides. */
+function* examine(item: Item, languages: readonly string[], context: ScanContext): Generator<Decoded> {
+  const reported = new Set<string>();
+  const handed = new Set<string>();
+  for (const script of readScripts(item.text, languages)) {
+    applyRules(item, script, reported, context);
+    for (const child of childrenOf(script, context)) {
+      const isRepeat = languages.length > 1 && handed.size === handed.add(digestOf(child)).size;
+      if (!isRepeat) yield child;
+    }
+  }
+}
+
+async function handBack(first: Decoded, rest: Iterable<Decoded>, context: ScanContext): Promise<undefined> {
+  if (!(await context.child(first))) return;
+  for (const child of rest) if (!(await context.child(child))) return;
+}
+
 export default defineEngine({
   contract: 1,
   name: 'scripts',
@@ -179,17 +191,12 @@ export default defineEngine({
   runsPer: 'text',
   accepts: ({ type }) => type.isText,
 
-  async scan(item, context): Promise<ScanEnd> {
+  scan(item, context): ScanEnd | Promise<ScanEnd> {
     const languages = languagesOf(item, context.request);
     if (languages.length === 0) return 'not-applicable';
-    const reported = new Set<string>();
-    const handed = new Set<string>();
-    for (const script of readScripts(item.text, languages)) {
-      applyRules(item, script, reported, context);
-      for (const child of childrenOf(script, context)) {
-        const isRepeat = languages.length > 1 && handed.size === handed.add(digestOf(child)).size;
-        if (!isRepeat && !(await context.child(child))) return;
-      }
-    }
+    const children = examine(item, languages, context);
+    const first = children.next();
+    // Most scripts hide nothing, and a promise would cost the scan a timer.
+    return first.done ? undefined : handBack(first.value, children, context);
   },
 });

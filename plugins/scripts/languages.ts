@@ -11,6 +11,8 @@ export const isScript = ({ type }: Item): boolean => type.family === 'script';
 /** The type ids of the item's script readings; and every language, for a file of a few lines that could be in any. */
 export function languagesOf(item: Item, { scanType }: ScanRequest): string[] {
   const { readings, role, origin, parent } = item;
+  if (readings.length === 1 && role !== 'code' && !UNCERTAIN_TYPES.has(item.type.id))
+    return isScript(item) ? [item.type.id] : [];
   // Spares a long plain text its decoding.
   if (role !== 'code' && !readings.some(isScript) && isTooLongForSnippet(item)) return [];
   const { text } = item;

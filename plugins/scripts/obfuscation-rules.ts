@@ -1,3 +1,4 @@
+import type { Focus } from './focus.js';
 import { type ScriptRule, WINDOWS } from './rule.js';
 
 /** These read the script as written, since spelling its strings out would remove the signs. */
@@ -137,6 +138,8 @@ const TELLING_CALLS = new Map([
   ['powershell', /[&.] ?\(?["']iex["']/gi],
 ]);
 
+export const TELLING_PATTERNS: readonly RegExp[] = [TELLING_WORD, ...TELLING_CALLS.values()];
+
 export const CONCEALED_NAME = {
   id: 'concealed-name',
   description: 'The name of a powerful command or object is spelled so that a search does not find it.',
@@ -145,9 +148,14 @@ export const CONCEALED_NAME = {
 } as const;
 
 /** The first telling word that shows only once the script's strings are spelled out. */
-export function findConcealedName(written: string, folded: string, language: string): RegExpExecArray | undefined {
+export function findConcealedName(
+  written: string,
+  { text: folded, candidates }: Focus,
+  language: string,
+): RegExpExecArray | undefined {
   if (written === folded) return undefined;
-  for (const pattern of [TELLING_WORD, TELLING_CALLS.get(language)].filter((it) => it !== undefined)) {
+  for (const pattern of [TELLING_WORD, TELLING_CALLS.get(language)]) {
+    if (!pattern || !candidates.has(pattern)) continue;
     let plain: Set<string> | undefined;
     for (const match of folded.matchAll(pattern)) {
       plain ??= new Set(written.match(pattern)?.map((word) => word.toLowerCase()));
