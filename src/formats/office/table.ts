@@ -8,10 +8,18 @@ const FORMULA = /(?:^|[,;\t]) {0,8}"?([=+\-@].*)/gm;
 /** In other text, a sign at the start of a line is mostly a bullet or part of a diff. */
 const PLAIN_FORMULA = /(?:^|[,;\t]) {0,8}"?((?:=|[+\-@](?:\d|[A-Z]{2,12}\(|\w{1,32}\|')).*)/gm;
 const DDE_LINK = /\|(?:'[^'\n]{1,2048}'|[\w/]{1,64})![^\s=]/;
+/** The same in bytes, among which a reading may skip NULs. */
+const LINK_START = /\|(?:['\0]|[\w/]{1,64}[!\0])/;
+const BAR = 0x7c;
+
+/** Spares most text its decoding. */
+const mayHoldLink = ({ bytes, charset }: Content): boolean =>
+  charset !== 'utf-8' || (bytes.includes(BAR) && LINK_START.test(bytes.toString('latin1')));
 
 /** Undefined for a table without a DDE formula. */
-export function readTable({ type, text }: Content): OfficeFacts | undefined {
-  if (!text.includes('|') || !DDE_LINK.test(text)) return undefined;
+export function readTable(content: Content): OfficeFacts | undefined {
+  if (!mayHoldLink(content) || !DDE_LINK.test(content.text)) return undefined;
+  const { type, text } = content;
   const facts = new OfficeFacts();
   for (const [, cell = ''] of text.matchAll(type.id === 'csv' ? FORMULA : PLAIN_FORMULA)) readDdeFormulas(cell, facts);
   return facts.links.length > 0 ? facts : undefined;

@@ -10,6 +10,7 @@ import { readXmlText } from './xml-text.js';
 type PartReader = (part: Content, facts: OfficeFacts) => void;
 
 const HEAD_BYTES = 1024;
+const STARTS_WITHOUT_TAG = /^\s*[!-;=-~]/;
 const OFFICE_NAMESPACE = /schemas\.openxmlformats\.org|purl\.oclc\.org\/ooxml|microsoft[.-]com[/:]office|opendocument/;
 
 const LINK_KINDS = new Map<string, OfficeLink['kind']>([
@@ -151,7 +152,9 @@ function rootOf(xml: string): { name: string; isOffice: boolean } | undefined {
 
 /** Undefined for XML that is no part of an Office document, or a part with nothing to examine, such as a theme. */
 export function readXmlPart(part: Content): OfficeFacts | undefined {
-  const root = rootOf(part.bytes.toString('utf8', 0, HEAD_BYTES)) ?? rootOf(part.text);
+  const head = part.bytes.toString('utf8', 0, HEAD_BYTES);
+  if (part.charset === 'utf-8' && STARTS_WITHOUT_TAG.test(head)) return undefined;
+  const root = rootOf(head) ?? rootOf(part.text);
   const readers = READERS.get(root?.name ?? '');
   // Other formats use these plain names too. A prefix or a padded tag must not hide the namespace, so all of it is searched.
   const isCommonName = /^(?:document|package|manifest|module|comments|notes)$/.test(root?.name ?? '');
