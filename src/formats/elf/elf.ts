@@ -4,7 +4,7 @@ import { measureBytes } from '../binary/byte-statistics.js';
 import { readCString } from '../binary/c-string.js';
 import type { Content } from '../content.js';
 import { ElfReader } from './elf-reader.js';
-import { type ElfSection, type ElfSegment, readSections, readSegments, SEGMENT } from './layout.js';
+import { type ElfSection, type ElfSegment, readSections, readSegments, SEGMENT, type SegmentHeader } from './layout.js';
 import { readLinkage } from './symbols.js';
 
 const MAGIC = 0x7f454c46;
@@ -66,11 +66,14 @@ export function parseElf(content: Content): ElfFile | undefined {
   const reader = chooseReader(bytes, defects);
   if (!reader || (reader.is64Bit && bytes.length < 64)) return undefined;
 
-  const segmentTable = readSegments(reader, content.parse(measureBytes));
+  const segmentTable = readSegments(reader);
   const sectionTable = readSections(reader);
-  const segments = segmentTable.entries.filter(({ type }) => type === SEGMENT.load);
+  const { entropy } = content.parse(measureBytes);
+  const segments = segmentTable.entries
+    .filter(({ type }) => type === SEGMENT.load)
+    .map((header) => ({ ...header, entropy: entropy(header.offset, header.offset + header.fileSize) }));
   const sections = sectionTable.entries;
-  const endOf = ({ offset, fileSize }: ElfSegment | ElfSection): number => (fileSize === 0 ? 0 : offset + fileSize);
+  const endOf = ({ offset, fileSize }: SegmentHeader | ElfSection): number => (fileSize === 0 ? 0 : offset + fileSize);
   if (!segmentTable.sound) defects.add('segment-table-unreadable');
   if (!sectionTable.sound) defects.add('section-table-unreadable');
   if (segments.some((segment) => endOf(segment) > bytes.length)) defects.add('segment-ends-outside-file');

@@ -1,5 +1,4 @@
 // The loader reads only the segments. Sections are for linkers and debuggers, and may be missing or false.
-import type { ByteStatistics } from '../binary/byte-statistics.js';
 import { readCString } from '../binary/c-string.js';
 import type { ElfReader } from './elf-reader.js';
 
@@ -11,7 +10,7 @@ const EXTENDED_INDEX = 0xffff;
 
 export const SEGMENT = { load: 1, dynamic: 2, interpreter: 3, stack: 0x6474e551 } as const;
 
-export interface ElfSegment {
+export interface SegmentHeader {
   readonly type: number;
   readonly offset: number;
   readonly fileSize: number;
@@ -19,6 +18,9 @@ export interface ElfSegment {
   readonly memorySize: number;
   readonly executable: boolean;
   readonly writable: boolean;
+}
+
+export interface ElfSegment extends SegmentHeader {
   /** In bits a byte. */
   readonly entropy: number;
 }
@@ -46,7 +48,7 @@ export interface Table<Entry> {
 /** Where the header's six 16-bit sizes and counts begin. */
 const countsOffset = (reader: ElfReader): number => 28 + reader.wordBytes * 3;
 
-export function readSegments(reader: ElfReader, statistics: ByteStatistics): Table<ElfSegment> {
+export function readSegments(reader: ElfReader): Table<SegmentHeader> {
   const { wordBytes, is64Bit } = reader;
   const start = reader.word(24 + wordBytes);
   const entryBytes = is64Bit ? 56 : 32;
@@ -54,20 +56,17 @@ export function readSegments(reader: ElfReader, statistics: ByteStatistics): Tab
   const end = start + count * entryBytes;
   if (count === 0) return { entries: [], end: 0, sound: true };
   if (count > MAX_SEGMENTS || end > reader.bytes.length) return { entries: [], end: 0, sound: false };
-  const entries = Array.from({ length: count }, (_, index): ElfSegment => {
+  const entries = Array.from({ length: count }, (_, index): SegmentHeader => {
     const at = start + index * entryBytes;
     const flags = reader.u32(at + (is64Bit ? 4 : 24));
-    const offset = reader.word(at + wordBytes);
-    const fileSize = reader.word(at + wordBytes * 4);
     return {
       type: reader.u32(at),
-      offset,
-      fileSize,
+      offset: reader.word(at + wordBytes),
+      fileSize: reader.word(at + wordBytes * 4),
       address: reader.word(at + wordBytes * 2),
       memorySize: reader.word(at + wordBytes * 5),
       executable: (flags & 1) !== 0,
       writable: (flags & 2) !== 0,
-      entropy: statistics.entropy(offset, offset + fileSize),
     };
   });
   return { entries, end, sound: true };

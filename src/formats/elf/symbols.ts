@@ -1,7 +1,7 @@
 // The dynamic segment is a list of (tag, value) words that locates the libraries and symbols which the loader uses.
 import { readCString } from '../binary/c-string.js';
 import type { ElfReader } from './elf-reader.js';
-import { type ElfSection, type ElfSegment, SEGMENT } from './layout.js';
+import { type ElfSection, SEGMENT, type SegmentHeader } from './layout.js';
 
 const MAX_DYNAMIC_ENTRIES = 4096;
 const MAX_SYMBOLS = 100_000;
@@ -40,7 +40,7 @@ function readUndefinedSymbols(reader: ElfReader, { start, end, strings }: Symbol
   return names;
 }
 
-function readDynamicEntries(reader: ElfReader, dynamic: ElfSegment): [tag: number, value: number][] {
+function readDynamicEntries(reader: ElfReader, dynamic: SegmentHeader): [tag: number, value: number][] {
   const entries: [number, number][] = [];
   const step = reader.wordBytes * 2;
   for (let at = 0; at + step <= dynamic.fileSize && entries.length < MAX_DYNAMIC_ENTRIES; at += step) {
@@ -51,7 +51,7 @@ function readDynamicEntries(reader: ElfReader, dynamic: ElfSegment): [tag: numbe
   return entries;
 }
 
-function readDynamicLinkage(reader: ElfReader, segments: readonly ElfSegment[], dynamic: ElfSegment): Linkage {
+function readDynamicLinkage(reader: ElfReader, segments: readonly SegmentHeader[], dynamic: SegmentHeader): Linkage {
   const entries = readDynamicEntries(reader, dynamic);
   const values = new Map(entries);
   const offsetOf = (address = -1): number | undefined => {
@@ -87,7 +87,7 @@ function readStaticLinkage(reader: ElfReader, sections: readonly ElfSection[]): 
 
 export function readLinkage(
   reader: ElfReader,
-  segments: readonly ElfSegment[],
+  segments: readonly SegmentHeader[],
   sections: readonly ElfSection[],
 ): Linkage {
   const dynamic = segments.find(({ type }) => type === SEGMENT.dynamic);
