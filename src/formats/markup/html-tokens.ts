@@ -10,6 +10,7 @@ import {
   TokenizerMode,
 } from 'parse5';
 import { limitsFor } from './html-work.js';
+import { RunTokenizer } from './run-tokenizer.js';
 
 export interface HtmlVisitor {
   /** Names are in lower case and keep their prefixes. `isEmpty` is true of `<a/>` where that closes the element. `end` is where the tag's `>` lies. */
@@ -85,7 +86,7 @@ export function walkHtml(markup: string, visitor: HtmlVisitor): boolean {
     onDoctype: (token) => parser.onDoctype(token),
     onEof: () => endInert(markup.length),
   };
-  const tokenizer = new Tokenizer({}, handler);
+  const tokenizer = new RunTokenizer({}, handler);
   parser.tokenizer = tokenizer;
   tokenizer.write(markup, true);
   return isWhole;
