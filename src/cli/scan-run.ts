@@ -3,10 +3,12 @@ import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { MAX_FILE_SIZE_MB } from '../accounts/plan-limits.js';
 import { createPool } from '../app/scanner.js';
 import type { Settings } from '../app/settings.js';
 import { createLogger } from '../base/log.js';
+import { OPTIMISE_LATER } from '../base/processes/v8-flags.js';
 import { MB } from '../base/units.js';
 import { ContentCatalogue } from '../content/content-catalogue.js';
 import { entryOf, type ReportEntry, reportOf, versionsOf } from '../drop-folder/report.js';
@@ -36,19 +38,20 @@ export interface ScanRun extends Pick<Submission, 'scanType' | 'kind' | 'context
   readonly asJson: boolean;
 }
 
-async function submissionOf({ path, location, size }: Target, scanType: Submission['scanType']): Promise<Submission> {
-  const maxBytes = scanType === 'payload' ? MAX_PAYLOAD_BYTES : MAX_FILE_SIZE_MB * MB;
+const maxBytesOf = (scanType: Submission['scanType']): number =>
+  scanType === 'payload' ? MAX_PAYLOAD_BYTES : MAX_FILE_SIZE_MB * MB;
+
+/** For what the scan host cannot be given as it lies: a stream, or a file above the size limit. */
+async function readTarget(
+  { path, location, size }: Target,
+  scanType: Submission['scanType'],
+): Promise<Pick<Submission, 'source' | 'size' | 'sha256' | 'oversized'>> {
+  const maxBytes = maxBytesOf(scanType);
   const assertFits = (bytes: number): void => {
     if (bytes > maxBytes) throw new Error(`larger than the limit of ${maxBytes / MB} MB, and not scanned`);
   };
-  const name = path === STANDARD_INPUT ? '' : basename(path);
-  if (size !== undefined) {
-    if (size > maxBytes && scanType === 'file') {
-      return { scanType, name, ...(await hashOversized(chunksOf({ path: location }), maxBytes)) };
-    }
-    assertFits(size);
-    return { scanType, name, size, source: { path: location } };
-  }
+  if (size !== undefined && scanType === 'file') return hashOversized(chunksOf({ path: location }), maxBytes);
+  assertFits(size ?? 0);
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of (path === STANDARD_INPUT
@@ -58,7 +61,7 @@ async function submissionOf({ path, location, size }: Target, scanType: Submissi
     length += chunk.length;
     assertFits(length);
   }
-  return { scanType, name, size: length, source: { bytes: Buffer.concat(chunks) } };
+  return { size: length, source: { bytes: Buffer.concat(chunks) } };
 }
 
 export async function readContextFile(path: string): Promise<Submission['context']> {
@@ -81,7 +84,12 @@ async function scanTarget(
   target: Target,
   { scanType, kind, context, redact, policy }: ScanRun,
 ): Promise<ScanAnswer> {
-  const submission = { ...(await submissionOf(target, scanType)), kind, context, redact };
+  const { source, size, sha256, oversized } =
+    target.size !== undefined && target.size <= maxBytesOf(scanType)
+      ? { source: { path: target.location }, size: target.size }
+      : await readTarget(target, scanType);
+  const name = target.path === STANDARD_INPUT ? '' : basename(target.path);
+  const submission = { scanType, name, source, size, sha256, oversized, kind, context, redact };
   const queuedAt = Date.now();
   let examination: Examination;
   try {
@@ -105,6 +113,7 @@ async function scanTarget(
 
 /** Returns the exit code. */
 export async function runScan(settings: Settings, run: ScanRun): Promise<number> {
+  for (const flag of OPTIMISE_LATER) setFlagsFromString(flag);
   const { files, errors, skipped } = findTargets(run.paths);
   if (run.redact && !run.asJson && files.length > 1)
     throw new Error('--redact prints one text. For several, add --json.');

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { CHECK_INTERVAL_MS, Child, type Ending } from '../../base/processes/child.js';
 import type { Confinement } from '../../base/processes/confinement.js';
+import { OPTIMISE_LATER } from '../../base/processes/v8-flags.js';
 import type { ScanReport } from '../../base/scan-report.js';
 import { KB } from '../../base/units.js';
 import { grantsFor } from '../grants.js';
@@ -29,8 +30,7 @@ const V8_FLAGS = [
   '--max-semi-space-size=1',
   // For a thread to collect what loading left behind.
   '--expose-gc',
-  // Each thread optimises its own code, and Node 20 does so for much that is barely warm. Later ones lack the flag.
-  ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=500000'] : []),
+  ...OPTIMISE_LATER,
 ];
 
 /** Once it has freed one large block, glibc by default keeps all such blocks, and does so for each thread. */
