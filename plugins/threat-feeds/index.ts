@@ -11,21 +11,23 @@ import {
 } from 'sallyport/plugin';
 import { allowListImporter, threatFeedImporter } from './import/importers.js';
 import { findIndicators, type Sighting } from './network/indicator-search.js';
-import { Feeds, type Listing, type SharedFeed, shareFeed } from './store/feed.js';
+import { Feeds, type HashTable, type Listing, type SharedFeed, shareFeed } from './store/feed.js';
 import { Lookup } from './store/lookup.js';
 
 type Options = { readonly urlSeverity: string; readonly hostSeverity: string };
 
-const ALGORITHMS: readonly HashAlgorithm[] = ['sha256', 'sha1', 'md5'];
 const SIGNATURE_NAME = /^[A-Za-z{][\w.{}/:+-]*$/;
 const NOUNS: Record<Sighting['kind'], string> = { url: 'a URL', domain: 'a domain', address: 'an IP address' };
 
 /** A digest is computed only when a list of its kind is loaded. */
-function findByHash(lookup: Lookup, item: HashedFile, prefix: '' | 'allowed-'): [HashAlgorithm, Listing] | undefined {
+function findByHash(
+  tables: readonly HashTable[],
+  lookup: Lookup,
+  item: HashedFile,
+): [HashAlgorithm, Listing] | undefined {
   let suspect: [HashAlgorithm, Listing] | undefined;
-  for (const algorithm of ALGORITHMS) {
-    if (!lookup.feeds.has(`${prefix}${algorithm}`)) continue;
-    const listing = lookup.find(`${prefix}${algorithm}`, Buffer.from(item.hash(algorithm), 'hex'), item);
+  for (const { name, algorithm } of tables) {
+    const listing = lookup.find(name, Buffer.from(item.hash(algorithm), 'hex'), item);
     if (listing?.conditions.isSuspect) suspect ??= [algorithm, listing];
     else if (listing) return [algorithm, listing];
   }
@@ -49,9 +51,11 @@ function hashFinding(algorithm: HashAlgorithm, listing: Listing): Finding {
 
 /** Returns whether an allow-list vouches for the file. */
 function checkHashes(file: HashedFile, context: ScanContext<Options, Feeds>): boolean {
-  const lookup = new Lookup(context.state, Date.now(), context.doNotCache);
-  const allowed = findByHash(lookup, file, 'allowed-');
-  const blocked = allowed ? undefined : findByHash(lookup, file, '');
+  const feeds = context.state;
+  if (!feeds.mayList(file)) return false;
+  const lookup = new Lookup(feeds, Date.now(), context.doNotCache);
+  const allowed = findByHash(feeds.allowedHashes, lookup, file);
+  const blocked = allowed ? undefined : findByHash(feeds.blockedHashes, lookup, file);
   if (allowed) context.trust(`listed in the allow-list ${allowed[1].feed}`);
   if (blocked) context.report(hashFinding(...blocked));
   return allowed !== undefined;
@@ -110,9 +114,8 @@ export default defineEngine<Options, Feeds, SharedFeed[]>({
     if (item === item.readings[0] && checkHashes(item, context)) return;
 
     const feeds = context.state;
-    const hasAddresses = feeds.has('url') || feeds.has('domain') || feeds.has('network');
     // An archive's members are searched once they are unpacked.
-    if (!hasAddresses || item.type.family === 'archive') return;
+    if (!feeds.hasAddresses || item.type.family === 'archive') return;
     const lookup = new Lookup(feeds, Date.now(), context.doNotCache);
     for (const sighting of findIndicators(lookup, searchableBytes(item), () => context.timeIsUp)) {
       context.report(sightingFinding(sighting, item, context.options));

@@ -5,7 +5,7 @@ export { type CodeBehaviour, findCodeBehaviours, parseCodeBehaviours } from './c
 export { downloadOrigin } from './code/download-origin.js';
 export { isInSourceCode } from './code/inert-code.js';
 export { isBarePdf, isDownloadLink } from './links/download-link.js';
-export { ANY_SIZE, extendFingerprint, FINGERPRINT_SEED } from './records/layout.js';
+export { ANY_SIZE, extendFingerprint, FINGERPRINT_SEED, fingerprintOfHex } from './records/layout.js';
 export { openRecords, type RecordTable, type SharedRecords, shareRecords } from './records/record-table.js';
 export { RecordWriter } from './records/record-writer.js';
 export { findSecrets } from './secrets/find-secrets.js';

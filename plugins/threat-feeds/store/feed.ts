@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ContentSet } from 'sallyport/plugin';
-import { openRecords, type RecordTable, type SharedRecords, shareRecords } from '#detection';
+import type { HashAlgorithm } from 'sallyport/formats';
+import type { ContentSet, HashedFile } from 'sallyport/plugin';
+import { fingerprintOfHex, openRecords, type RecordTable, type SharedRecords, shareRecords } from '#detection';
 import { type Conditions, FORMAT, MANIFEST_FILE, type Manifest, type TableName } from './layout.js';
 
 /** One imported set, as every thread receives it. */
@@ -36,8 +37,19 @@ export function* listingsIn({ feed, records }: Table, key: Buffer, fileSize?: nu
   }
 }
 
+const ALGORITHMS: readonly HashAlgorithm[] = ['sha256', 'sha1', 'md5'];
+
+export interface HashTable {
+  readonly name: TableName;
+  readonly algorithm: HashAlgorithm;
+}
+
 /** All imported feeds, as one thread reads them. */
 export class Feeds {
+  readonly allowedHashes: readonly HashTable[];
+  readonly blockedHashes: readonly HashTable[];
+  readonly hasAddresses: boolean;
+  readonly #hashRecords: readonly { readonly algorithm: HashAlgorithm; readonly records: RecordTable }[];
   readonly #tables = new Map<TableName, Table[]>();
   readonly #prefixes = new Map<number, number[]>();
 
@@ -50,6 +62,21 @@ export class Feeds {
         this.#prefixes.set(Number(addressBytes), [...new Set([...this.prefixes(Number(addressBytes)), ...lengths])]);
       }
     }
+    const hashTables = (prefix: '' | 'allowed-'): HashTable[] =>
+      ALGORITHMS.map((algorithm): HashTable => ({ name: `${prefix}${algorithm}`, algorithm })).filter(({ name }) =>
+        this.has(name),
+      );
+    this.allowedHashes = hashTables('allowed-');
+    this.blockedHashes = hashTables('');
+    this.#hashRecords = [...this.allowedHashes, ...this.blockedHashes].flatMap(({ name, algorithm }) =>
+      this.tables(name).map(({ records }) => ({ algorithm, records })),
+    );
+    this.hasAddresses = this.has('url') || this.has('domain') || this.has('network');
+  }
+
+  /** False for nearly every file that no list names by a hash. */
+  mayList(file: HashedFile): boolean {
+    return this.#hashRecords.some(({ algorithm, records }) => records.mayHold(fingerprintOfHex(file.hash(algorithm))));
   }
 
   has(name: TableName): boolean {

@@ -25,3 +25,8 @@ export function fingerprintOf(bytes: Uint8Array, start = 0, end = bytes.length):
   for (let at = end - 1; at >= start; at--) fingerprint = extendFingerprint(fingerprint, bytes[at] as number);
   return fingerprint;
 }
+
+const DIGEST = Buffer.alloc(32);
+
+/** Of a digest of up to 32 bytes. */
+export const fingerprintOfHex = (hex: string): number => fingerprintOf(DIGEST, 0, DIGEST.write(hex, 'hex'));
