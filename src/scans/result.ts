@@ -55,6 +55,7 @@ export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
   const { scanType, kind, context, redact, source, name, size, sha256, isText, mediaType, answerBy } = submission;
   const scanText = scanType === 'payload' || (policy.scanText ?? false);
   const { agentPolicy, trustedHosts, archivePasswords } = policy;
+  const { allowedTypes, deniedTypes } = typesFor(submission, policy);
   return {
     source,
     name,
@@ -75,7 +76,8 @@ export function jobFor(submission: Submission, policy: ScanPolicy): ScanJob {
       archivePasswords,
     },
     oversized: submission.oversized,
-    ...typesFor(submission, policy),
+    allowedTypes,
+    deniedTypes,
     disabledEngines: policy.disabledEngines,
     engineOptions: policy.engineOptions,
   };
@@ -160,6 +162,7 @@ export function resultOf(
 ): ScanResult {
   const { name, scanType } = submission;
   const { safetyScore, findings, muted = [], gaps, denied = [], error } = verdictOn(examination, submission, policy);
+  const sections = 'error' in examination ? {} : sectionsOf(examination, findings, policy.hiddenEngines);
   const result: ScanResult = {
     scanId: identity.scanId,
     requestId: identity.requestId,
@@ -169,14 +172,18 @@ export function resultOf(
     contentType: examination.type.mime,
     fileType: examination.type.id,
     safetyScore,
-    findings: [...findings.map(shapeFinding), ...denied.map(findingOfDenied)],
+    findings: findings.map(shapeFinding).concat(denied.map(findingOfDenied)),
     mutedFindings: muted.length > 0 ? muted.map(shapeFinding) : undefined,
     textScan: scanType === 'file' ? textScanOf(examination, policy) : undefined,
     incomplete:
       gaps.length > 0
         ? gaps.map(({ path, reason, failed }) => ({ path, reason, ...(failed && { failed }) }))
         : undefined,
-    ...('error' in examination ? {} : sectionsOf(examination, findings, policy.hiddenEngines)),
+    // V8 is slow to add what follows a spread.
+    codeExtraction: sections.codeExtraction,
+    promptInjection: sections.promptInjection,
+    sensitiveData: sections.sensitiveData,
+    toolCallAnalysis: sections.toolCallAnalysis,
     error,
     worker: 'error' in examination ? undefined : examination.worker,
     scanTimeMs: Math.max(0, Math.round(identity.endedAt - identity.startedAt)),

@@ -52,14 +52,13 @@ export function coverageOf(
   report: ScanReport,
   gaps: readonly Gap[],
   minimal: readonly Place[],
+  remarks: readonly string[],
 ): { coverage: Coverage; coverageNote?: string } {
   const { coverage, note } = formatCoverage(report, minimal);
-  const notes = [
-    gaps.length > 0 && describeGaps(gaps),
-    report.enginesDisabled.length > 0 && `Disabled engines: ${report.enginesDisabled.join(', ')}.`,
-    note,
-    ...report.notes.map((text) => (/[.!?]$/.test(text) ? text : `${text}.`)),
-  ].filter(Boolean);
+  const notes = gaps.length > 0 ? [describeGaps(gaps)] : [];
+  if (report.enginesDisabled.length > 0) notes.push(`Disabled engines: ${report.enginesDisabled.join(', ')}.`);
+  if (note) notes.push(note);
+  for (const text of remarks) notes.push(/[.!?]$/.test(text) ? text : `${text}.`);
   return {
     coverage: coverage === 'full' && gaps.length > 0 ? 'partial' : coverage,
     coverageNote: notes.length > 0 ? notes.join(' ') : undefined,

@@ -66,6 +66,7 @@ function isCorroborated(findings: readonly ReportedFinding[]): boolean {
 
 /** `ceiling` is the best that the scan's coverage allows. Agreement lowers a score within its level, never out of it. */
 export function scoreOf(findings: readonly ReportedFinding[], ceiling = CLEAN_SCORE): number {
+  if (findings.length === 0) return ceiling;
   const worst = Math.min(ceiling, isCorroborated(findings) ? CORROBORATED_SCORE : ceiling, ...findings.map(scoreAlone));
   const floor = Object.values(FLOORS).find((lowest) => worst >= lowest) ?? 0;
   return Math.max(floor, worst - AGREEMENT_STEP * Math.max(0, countIndependent(findings) - 1));

@@ -114,6 +114,7 @@ function describe(
 }
 
 function vulnerabilitiesIn(findings: readonly ReportedFinding[]): Vulnerability[] | undefined {
+  if (!findings.some((finding) => finding.vulnerabilities)) return undefined;
   const records = findings.flatMap((finding) => finding.vulnerabilities ?? []);
   const distinct = new Map(records.map((record) => [`${record.id} ${record.component} ${record.version}`, record]));
   return distinct.size > 0 ? [...distinct.values()] : undefined;
@@ -123,7 +124,12 @@ function vulnerabilitiesIn(findings: readonly ReportedFinding[]): Vulnerability[
 function applyExceptions(
   report: ScanReport,
   policy: ScoringPolicy,
-): Pick<ScanReport, 'findings' | 'gaps' | 'minimal' | 'notes' | 'denied'> & { muted: ReportedFinding[] } {
+): Pick<ScanReport, 'minimal' | 'notes' | 'denied'> &
+  Record<'findings' | 'muted', ReportedFinding[]> & { gaps: Gap[] } {
+  const places = report.findings.length + report.gaps.length + report.minimal.length + (report.denied?.length ?? 0);
+  if (places === 0) {
+    return { findings: [], muted: [], gaps: [], minimal: [], denied: report.denied, notes: report.notes };
+  }
   const trusted = new Set(report.trusted);
   const notes = new Set(report.notes);
   const isNotAllowed = ({ lineage }: Place): boolean => {
@@ -140,9 +146,6 @@ function applyExceptions(
   // An engine vouches against malware. Only the account can make an exception to its denied types.
   const denied = report.denied?.filter(isNotAllowed);
   const gaps = report.gaps.filter((gap) => gap.failed || (denied ? isNotAllowed(gap) : counts(gap)));
-  if (report.enginesUsed.length === 0 && gaps.length === 0) {
-    gaps.push({ path: '', lineage: [report.sha256], reason: 'no engine ran', failed: true });
-  }
   const minimal = report.minimal.filter((place) => place.path === '' || counts(place));
   return { findings, muted, gaps, minimal, denied, notes: [...notes] };
 }
@@ -162,32 +165,41 @@ function withDenied(verdict: Verdict, denied: readonly DeniedItem[]): Verdict {
 }
 
 export function judge(report: ScanReport, policy: ScoringPolicy = {}): Verdict {
-  const { gaps, minimal, notes, denied, muted, findings: counted } = applyExceptions(report, policy);
-  const findings = counted.toSorted((a, b) => scoreAlone(a) - scoreAlone(b));
+  const { gaps, minimal, notes, denied, muted, findings } = applyExceptions(report, policy);
+  if (report.enginesUsed.length === 0 && gaps.length === 0) {
+    gaps.push({ path: '', lineage: [report.sha256], reason: 'no engine ran', failed: true });
+  }
+  findings.sort((a, b) => scoreAlone(a) - scoreAlone(b));
   const isHidden = (finding: ReportedFinding): boolean => policy.hiddenEngines?.includes(finding.engine) ?? false;
   const shown = findings.filter((finding) => !isHidden(finding));
-  const suppressed = [...new Set(findings.filter(isHidden).map((finding) => finding.engine))];
+  const suppressedEngines =
+    shown.length < findings.length ? [...new Set(findings.filter(isHidden).map(({ engine }) => engine))] : undefined;
 
   const score = scoreOf(findings, ceilingOf(gaps, minimal.length > 0, policy));
   const threatLevel = levelOf(score, findings);
-  const coverage = coverageOf({ ...report, notes }, gaps, minimal);
+  const { coverage, coverageNote } = coverageOf(report, gaps, minimal, notes);
   const lead = findings.find((finding) => finding.severity !== 'info');
   const detection = lead && scoreAlone(lead) < FLOORS.informational ? lead : undefined;
   // A remark that would be allowed is not why an incomplete scan is held.
   const headline = score < FLOORS.informational ? detection : lead;
-  const confidence = detection
+  const { confidence, confidenceScore, confidenceReason } = detection
     ? confidenceInDetection(detection, findings)
-    : confidenceInAbsence(coverage.coverage, gaps.length > 0);
+    : confidenceInAbsence(coverage, gaps.length > 0);
+  const { primaryThreat, threatSummary } = describe(headline, shown, gaps.length > 0);
   const verdict: Verdict = {
     safetyScore: {
       score,
       threatLevel,
-      ...confidence,
-      ...describe(headline, shown, gaps.length > 0),
+      confidence,
+      confidenceScore,
+      confidenceReason,
+      primaryThreat,
+      threatSummary,
       enginesUsed: report.enginesUsed,
       recommendedAction: ACTION_BY_LEVEL[threatLevel],
-      suppressedEngines: suppressed.length > 0 ? suppressed : undefined,
-      ...coverage,
+      suppressedEngines,
+      coverage,
+      coverageNote,
       cveFindings: vulnerabilitiesIn(shown),
     },
     findings: shown,

@@ -86,8 +86,9 @@ export const unknownNameIn = (entry: string): string | undefined =>
 export const namesMacros = (entry: string): boolean => namesIn(entry).some((name) => /^macros?$/i.test(name));
 
 /** Whether a profile's `allowedTypes` admits a type. An empty list admits all. */
-export function isTypeAllowed({ id }: Pick<FileType, 'id'>, allowedTypes: readonly string[] = []): boolean {
+export function isTypeAllowed({ id }: Pick<FileType, 'id'>, allowedTypes?: readonly string[]): boolean {
+  if (!allowedTypes?.length) return true;
   const admits = (entry: string): boolean =>
     !namesMacros(entry) && typesNamedBy(entry).some(({ types }) => types.some((type) => type.id === id));
-  return allowedTypes.length === 0 || allowedTypes.some(admits);
+  return allowedTypes.some(admits);
 }
