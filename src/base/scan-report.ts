@@ -48,7 +48,7 @@ export interface Member extends FileHashes {
 
 export interface ScanReport {
   readonly sha256: string;
-  /** These three are absent when no engine got to see the content. */
+  /** These three are absent when no engine got to see the content, or no history is kept. */
   readonly md5?: string;
   readonly sha1?: string;
   readonly members?: readonly Member[];

@@ -86,6 +86,7 @@ export class FindingList {
 
   /** The weightiest first, and how many did not fit. */
   close(): { findings: ReportedFinding[]; leftOut: number } {
+    if (this.#findings.length === 0) return { findings: [], leftOut: 0 };
     this.#trim();
     const isNeeded = this.secrets.size > 0 && this.#findings.some(({ excerpt }) => excerpt);
     const known = isNeeded ? new ValueFinder([...this.secrets]) : undefined;

@@ -100,7 +100,8 @@ export class WalkItem extends CachedContent implements Item {
       origin,
       siblings,
       parent: this,
-      hashes: {},
+      hashes: { sha256: undefined, md5: undefined, sha1: undefined },
+      size: undefined,
       hidesNames,
       readings: [],
     };
@@ -117,7 +118,7 @@ export class WalkItem extends CachedContent implements Item {
 }
 
 function firstOf(shared: Shared, readings: readonly Reading[]): WalkItem {
-  for (const reading of readings) shared.readings.push(new WalkItem(shared, reading));
+  for (let at = 0; at < readings.length; at++) shared.readings.push(new WalkItem(shared, readings[at] as Reading));
   return shared.readings[0] as WalkItem;
 }
 
@@ -133,8 +134,21 @@ export function submittedItem(bytes: Buffer, job: ScanJob): WalkItem {
     isText: isPayload && (isNarrowText(bytes) || isPaddedProse(bytes)),
   });
   const hidesNames = isPayload && readings.some(({ type, proposedBy }) => type.isText && proposedBy === 'bytes');
-  const kin = { role: 'submitted', origin: undefined, parent: undefined } as const;
   const hashes = { sha256, md5: oversized?.md5, sha1: oversized?.sha1 };
   const size = oversized && job.size;
-  return firstOf({ bytes, name, ...kin, hashes, size, hidesNames, readings: [] }, readings);
+  return firstOf(
+    {
+      bytes,
+      name,
+      role: 'submitted',
+      origin: undefined,
+      siblings: undefined,
+      parent: undefined,
+      hashes,
+      size,
+      hidesNames,
+      readings: [],
+    },
+    readings,
+  );
 }

@@ -5,7 +5,7 @@ import type { WalkItem } from './item.js';
 
 const MAX_NAME_CHARS = 200;
 
-export const hashesOf = (item: WalkItem): FileHashes => ({
+const hashesOf = (item: WalkItem): FileHashes => ({
   size: item.size,
   md5: item.hash('md5'),
   sha1: item.hash('sha1'),

@@ -1,31 +1,35 @@
 import type { Gap, Place, ScanReport } from '../base/scan-report.js';
-import type { Engine, Section, Technique } from '../plugin/index.js';
+import type { Section, Technique } from '../plugin/index.js';
 import { clip } from './excerpt.js';
 import { FindingList } from './findings.js';
 import type { WalkItem } from './item.js';
-import { hashesOf, MemberList } from './members.js';
+import type { EngineRun } from './lineup.js';
+import { MemberList } from './members.js';
 import { Redactor } from './redaction/redactor.js';
 
 const MAX_PLACES = 100;
 const MAX_NOTES = 20;
 const MAX_REMARK_CHARS = 400;
 
+const addNew = <Value>(list: Value[], value: Value): unknown => list.includes(value) || list.push(value);
+
 /** Gathers what the engines say during one scan. */
 export class ReportBuilder {
   readonly findings = new FindingList();
   /** Absent when no history is kept. */
   readonly members: MemberList | undefined;
-  readonly trusted = new Set<string>();
   /** Present when the caller wants the payload back, redacted. */
   readonly redactor: Redactor | undefined;
   isVolatile = false;
   readonly #root: WalkItem;
-  readonly #gaps = new Map<string, Gap>();
+  /** Most scans need none of these three. */
+  #gaps: Map<string, Gap> | undefined;
+  #trusted: Set<string> | undefined;
+  #counters: Map<EngineRun, Record<string, number>> | undefined;
   readonly #minimal: Place[] = [];
-  readonly #notes = new Set<string>();
-  readonly #used = new Set<Engine>();
-  readonly #techniques = new Set<Technique>();
-  readonly #counters = new Map<Engine, Record<string, number>>();
+  readonly #notes: string[] = [];
+  readonly #used: EngineRun[] = [];
+  readonly #techniques: Technique[] = [];
 
   constructor(root: WalkItem, redact = false, isUnrecorded = false) {
     this.members = isUnrecorded ? undefined : new MemberList();
@@ -34,6 +38,7 @@ export class ReportBuilder {
   }
 
   gap(item: WalkItem, reason: string, { failed = false, member }: { failed?: boolean; member?: string } = {}): void {
+    this.#gaps ??= new Map();
     // Past the limit gaps are pinned on the submitted content, where no allowed member can hide them.
     const gap: Gap =
       this.#gaps.size < MAX_PLACES
@@ -54,16 +59,23 @@ export class ReportBuilder {
   }
 
   note(text: string): void {
-    if (this.#notes.size < MAX_NOTES) this.#notes.add(clip(text, MAX_REMARK_CHARS));
+    if (this.#notes.length < MAX_NOTES) addNew(this.#notes, clip(text, MAX_REMARK_CHARS));
   }
 
-  ran(engine: Engine, item: WalkItem, succeeded: boolean): void {
-    this.#used.add(engine);
-    this.redactor?.ran(engine, item);
-    if (succeeded && engine.technique && item.depth === 0) this.#techniques.add(engine.technique);
+  trust(item: WalkItem): void {
+    this.#trusted ??= new Set();
+    this.#trusted.add(item.hash('sha256'));
   }
 
-  count(engine: Engine, counter: string, amount: number): void {
+  ran(engine: EngineRun, item: WalkItem, succeeded: boolean): void {
+    addNew(this.#used, engine);
+    this.isVolatile ||= engine.cacheable === false;
+    this.redactor?.ran(engine.name, item);
+    if (succeeded && engine.technique && item.depth === 0) addNew(this.#techniques, engine.technique);
+  }
+
+  count(engine: EngineRun, counter: string, amount: number): void {
+    this.#counters ??= new Map();
     const counters = this.#counters.get(engine) ?? {};
     counters[counter] = (counters[counter] ?? 0) + amount;
     this.#counters.set(engine, counters);
@@ -71,37 +83,35 @@ export class ReportBuilder {
 
   build(enginesDisabled: readonly string[], work: ScanReport['work'], denied: ScanReport['denied']): ScanReport {
     const { findings, leftOut } = this.findings.close();
-    if (leftOut > 0) this.#notes.add(`${leftOut} repeated or lesser findings are not listed.`);
+    if (leftOut > 0) addNew(this.#notes, `${leftOut} repeated or lesser findings are not listed.`);
     const sections: Record<string, { section: Section; counters: Record<string, number> }> = {};
-    for (const engine of this.#used) {
-      if (!engine.section) continue;
-      sections[engine.name] = { section: engine.section, counters: this.#counters.get(engine) ?? {} };
-    }
-    const { id, mime, extensions } = this.#root.type;
-    // V8 is slow to add to an object that starts with a spread.
-    const { size, md5, sha1, sha256 } = this.members
-      ? hashesOf(this.#root)
-      : { size: this.#root.size, md5: '', sha1: '', sha256: this.#root.hash('sha256') };
+    const enginesUsed = this.#used.map((engine) => {
+      const { name, section } = engine;
+      if (section) sections[name] = { section, counters: this.#counters?.get(engine) ?? {} };
+      return name;
+    });
+    const root = this.#root;
+    const { id, mime, extensions } = root.type;
     return {
-      size,
-      md5,
-      sha1,
-      sha256,
-      members: this.members?.members ?? [],
+      size: root.size,
+      md5: this.members && root.hash('md5'),
+      sha1: this.members && root.hash('sha1'),
+      sha256: root.hash('sha256'),
+      members: this.members?.members,
       type: { id, mime, extensions },
       findings,
-      gaps: [...this.#gaps.values()],
+      gaps: this.#gaps ? [...this.#gaps.values()] : [],
       minimal: this.#minimal,
-      trusted: [...this.trusted],
-      notes: [...this.#notes],
-      enginesUsed: [...this.#used].map((engine) => engine.name),
+      trusted: this.#trusted ? [...this.#trusted] : [],
+      notes: this.#notes,
+      enginesUsed,
       enginesDisabled,
-      isVolatile: this.isVolatile || [...this.#used].some((engine) => engine.cacheable === false),
-      techniques: [...this.#techniques],
+      isVolatile: this.isVolatile,
+      techniques: this.#techniques,
       sections,
       work,
-      ...(this.redactor && this.#gaps.size === 0 && { redacted: this.redactor.finish() }),
-      ...(denied && { denied }),
+      redacted: this.#gaps ? undefined : this.redactor?.finish(),
+      denied,
     };
   }
 }

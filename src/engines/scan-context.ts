@@ -1,16 +1,9 @@
-import type { Child, Engine, Finding, OptionValues, Redaction, ScanContext, ScanRequest } from '../plugin/index.js';
+import type { Child, Finding, OptionValues, Redaction, ScanContext, ScanRequest } from '../plugin/index.js';
 import { ruleKeyOf } from './findings.js';
 import type { WalkItem } from './item.js';
+import type { EngineRun } from './lineup.js';
 import type { ReportBuilder } from './report-builder.js';
 import { validateFinding, validateRedaction } from './validate.js';
-
-/** An engine with the options of this scan, and the time that it has used. */
-export interface EngineRun {
-  readonly engine: Engine;
-  readonly options: OptionValues;
-  readonly state: unknown;
-  spentMs: number;
-}
 
 /** The part of the walk that engines reach through their context. */
 export interface WalkAccess {
@@ -30,7 +23,7 @@ function isFirstSighting(engine: string, finding: Finding, item: WalkItem): bool
   let file = item;
   while (file.parent && file.role !== 'member') file = file.parent;
   // Two readings may take the same code out of different files, such as a mail and its body.
-  for (const source of new Set([file, item])) {
+  for (const source of file === item ? [item] : [file, item]) {
     const identify = (): string => `${ruleKeyOf(engine, finding)}\n${source.hash('sha256')}`;
     for (let at: WalkItem | undefined = item; at; at = at.parent) if (!at.claim(identify)) return false;
   }
@@ -88,7 +81,7 @@ export class ItemContext implements ScanContext {
   readonly report = (finding: Finding): void => {
     validateFinding(finding);
     this.#speak();
-    const { name } = this.#run.engine;
+    const { name } = this.#run;
     const item = this.#item;
     if (!isFirstSighting(name, finding, item)) return;
     // A result's offsets count in the first reading.
@@ -139,17 +132,18 @@ export class ItemContext implements ScanContext {
     if (this.#item !== this.#item.readings[0]) return;
     this.#speak();
     this.isTrusted = true;
-    this.#walk.report.trusted.add(this.#item.hash('sha256'));
+    this.#walk.report.trust(this.#item);
     this.#walk.report.note(`${this.#item.place.path || 'The content'} is trusted: ${reason}`);
   };
 
   readonly count = (counter: string, amount: number): void => {
-    const { engine } = this.#run;
-    if (this.#item.claim(() => `${engine.name}\n${counter}`)) this.#walk.report.count(engine, counter, amount);
+    const run = this.#run;
+    if (this.#item.claim(() => `${run.name}\n${counter}`)) this.#walk.report.count(run, counter, amount);
   };
 
   #speak(): void {
     this.hasSpoken = true;
+    if (this.#heldGaps === NO_GAPS) return;
     for (const reason of this.#heldGaps) this.#walk.report.gap(this.#item, reason);
     this.#heldGaps = NO_GAPS;
   }

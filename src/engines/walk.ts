@@ -7,39 +7,27 @@ import { MB } from '../base/units.js';
 import { contextOf } from '../formats/agent/read-context.js';
 import { hasUnreadableWords } from '../formats/file-type/readings.js';
 import { isTypeAllowed } from '../formats/file-type/type-names.js';
-import type { Child, Engine, ScanRequest, Technique } from '../plugin/index.js';
+import type { Child, ScanRequest } from '../plugin/index.js';
 import { readChildContent } from './child-content.js';
 import { DeniedTypes } from './denied-types.js';
 import { masked } from './excerpt.js';
 import { submittedItem, type WalkItem } from './item.js';
 import { type Budgets, GRACE_MS, type ScanJob, timeAllowedMs, unpackedBytesAllowed } from './job.js';
-import type { EngineSet, LoadedEngine } from './loader.js';
-import { profileOptions } from './options.js';
+import { type EngineRun, lineupFor } from './lineup.js';
+import type { EngineSet } from './loader.js';
 import { CANNOT_REPLACE, NOT_FOR_REDACTION } from './redaction/redactor.js';
 import { ReportBuilder } from './report-builder.js';
-import { type EngineRun, ItemContext, type WalkAccess } from './scan-context.js';
+import { ItemContext, type WalkAccess } from './scan-context.js';
 import { ContractError, validateChild } from './validate.js';
 
 /** Formats for which there are only rules and feeds. */
 const MINIMAL_TYPES = new Set(['class', 'jar', 'apk', 'dex', 'macho']);
 
-/** Feeds go first, since they may vouch for the item; unpacking last, so that a bomb cannot starve detection. */
-const TURN: Partial<Record<Technique, number>> = { feeds: -2, signatures: -1, unpacking: 1 };
-const turnOf = ({ engine }: LoadedEngine): number => (engine.technique && TURN[engine.technique]) ?? 0;
-
-const turnOrders = new WeakMap<EngineSet, readonly LoadedEngine[]>();
-
-function inTurn(set: EngineSet): readonly LoadedEngine[] {
-  const engines = turnOrders.get(set) ?? set.engines.toSorted((a, b) => turnOf(a) - turnOf(b));
-  turnOrders.set(set, engines);
-  return engines;
-}
-
 const UNKNOWN_CHARSET = 'its text is not UTF-8 and declares no charset that fits, so its words could not be read';
 
-/** Whether an engine that has scanned one reading would learn nothing from the other. */
-const standsFor = (one: WalkItem, other: WalkItem, { runsPer }: Engine): boolean =>
-  runsPer === 'item' || (runsPer === 'text' && one.decoding === other.decoding);
+/** Whether an engine that has scanned some readings would learn nothing from another. */
+const isCovered = (reading: WalkItem, scanned: readonly WalkItem[], { runsPer }: EngineRun): boolean =>
+  runsPer === 'item' || (runsPer === 'text' && scanned.some(({ decoding }) => decoding === reading.decoding));
 
 const kindsOf = ({ readings }: WalkItem): string[] => readings.map(({ type, charset }) => `${type.id} ${charset}`);
 
@@ -51,15 +39,18 @@ function isNew(child: WalkItem, parent: WalkItem): boolean {
   return parent.claim(() => [child.hash('sha256'), child.role, child.origin, child.name, ...kindsOf(child)].join('\n'));
 }
 
-/** The engines that can look a file up by its hashes, doing only that. */
-const hashLookupsOf = (engines: readonly LoadedEngine[]): LoadedEngine[] =>
-  engines.flatMap(({ engine, ...loaded }) => {
-    const scan = engine.scanHashes?.bind(engine);
-    return scan ? [{ ...loaded, engine: { ...engine, accepts: undefined, runsPer: 'item', scan } }] : [];
-  });
-
 /** Told the name of each engine as it gets the thread. */
 export type EngineWatcher = (name: string) => void;
+
+/** What starts the timer of each walk that is waiting for an engine, and has none yet. */
+const untimed = new Set<() => void>();
+let areTimersDue = false;
+
+function startTimers(): void {
+  areTimersDue = false;
+  for (const start of untimed) start();
+  untimed.clear();
+}
 
 class Walk implements WalkAccess {
   readonly request: ScanRequest;
@@ -67,7 +58,9 @@ class Walk implements WalkAccess {
   denied: DeniedTypes | undefined;
   readonly #root: WalkItem;
   readonly #budgets: Budgets;
-  readonly #runs: EngineRun[];
+  readonly #runs: readonly EngineRun[];
+  /** By an engine's turn. */
+  readonly #spentMs: number[] = [];
   readonly #watch: EngineWatcher | undefined;
   readonly #deadline: number;
   readonly #bytesAllowed: number;
@@ -79,7 +72,7 @@ class Walk implements WalkAccess {
   #running: EngineRun | undefined;
   #runningSince = 0;
 
-  constructor(root: WalkItem, job: ScanJob, engines: readonly LoadedEngine[], budgets: Budgets, watch?: EngineWatcher) {
+  constructor(root: WalkItem, job: ScanJob, runs: readonly EngineRun[], budgets: Budgets, watch?: EngineWatcher) {
     this.request = job.request;
     this.report = new ReportBuilder(root, job.request.redact, job.isUnrecorded);
     this.#root = root;
@@ -88,12 +81,7 @@ class Walk implements WalkAccess {
     this.#bytesAllowed = unpackedBytesAllowed(budgets, root.bytes.length);
     const callerAllowsMs = (job.answerBy ?? Infinity) - Date.now();
     this.#deadline = performance.now() + Math.min(timeAllowedMs(budgets, root.bytes.length), callerAllowsMs);
-    this.#runs = engines.map(({ engine, options, state }) => ({
-      engine,
-      state,
-      options: profileOptions(engine.options ?? {}, options, job.engineOptions?.[engine.name]),
-      spentMs: 0,
-    }));
+    this.#runs = runs;
   }
 
   get signal(): AbortSignal {
@@ -103,8 +91,7 @@ class Walk implements WalkAccess {
   }
 
   get timeIsUp(): boolean {
-    this.#sawTimeUp ||= performance.now() >= this.#deadline;
-    return this.#sawTimeUp;
+    return this.#isUpAt(performance.now());
   }
 
   get msLeft(): number {
@@ -117,9 +104,12 @@ class Walk implements WalkAccess {
 
   get work(): ScanReport['work'] {
     const engineMs: Record<string, number> = {};
-    // Short numbers are much quicker to write as JSON.
-    for (const { engine, spentMs } of this.#runs)
-      if (spentMs > 0) engineMs[engine.name] = Math.ceil(spentMs * 1000) / 1000;
+    for (let at = 0; at < this.#runs.length; at++) {
+      const { name, turn } = this.#runs[at] as EngineRun;
+      const spentMs = this.#spentMs[turn];
+      // Short numbers are much quicker to write as JSON.
+      if (spentMs) engineMs[name] = Math.ceil(spentMs * 1000) / 1000;
+    }
     return { items: this.#members + 1, unpackedBytes: this.#unpackedBytes, engineMs };
   }
 
@@ -138,8 +128,9 @@ class Walk implements WalkAccess {
   /** Resolves when the walk ends, or soon after the deadline if an engine awaits something that never comes. */
   #untilAbandoned(visiting: Promise<void>): Promise<void> {
     return new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
       const abandon = (): void => {
-        const reason = `the engine ${this.#running?.engine.name} did not stop when the time was up`;
+        const reason = `the engine ${this.#running?.name} did not stop when the time was up`;
         this.report.gap(this.#root, reason, { failed: true });
         resolve();
       };
@@ -148,8 +139,18 @@ class Walk implements WalkAccess {
         this.#aborter?.abort();
         timer = setTimeout(abandon, GRACE_MS);
       };
-      let timer = setTimeout(abort, Math.max(0, this.msLeft));
-      visiting.finally(() => clearTimeout(timer)).then(resolve, reject);
+      const start = (): void => {
+        timer = setTimeout(abort, Math.max(0, this.msLeft));
+      };
+      const stop = (): void => {
+        if (!untimed.delete(start)) clearTimeout(timer);
+      };
+      // No timer can fire while promises are being settled, and most walks wait for nothing else.
+      untimed.add(start);
+      if (!areTimersDue) process.nextTick(startTimers);
+      areTimersDue = true;
+      visiting.then(stop, stop);
+      visiting.then(resolve, reject);
     });
   }
 
@@ -200,25 +201,29 @@ class Walk implements WalkAccess {
     if (this.request.scanText && hasUnreadableWords(item.readings)) this.report.gap(item, UNKNOWN_CHARSET);
     const unsearched = this.denied?.inspect(item);
     if (unsearched) this.report.gap(item, unsearched);
-    for (const run of this.#runs) {
-      const { engine } = run;
+    const { readings } = item;
+    // Until V8 has optimised it, `for...of` would cost more than most engines' answers.
+    for (let at = 0; at < this.#runs.length; at++) {
+      const run = this.#runs[at] as EngineRun;
       let scanned: WalkItem[] | undefined;
-      for (const reading of item.readings) {
-        if (scanned?.some((other) => standsFor(other, reading, engine))) continue;
+      for (let index = 0; index < readings.length; index++) {
+        const reading = readings[index] as WalkItem;
+        if (scanned && isCovered(reading, scanned, run)) continue;
         let context: ItemContext | undefined;
         try {
-          if (engine.accepts && !engine.accepts(reading, this.request)) continue;
-          if (this.timeIsUp) return;
-          this.#handTo(run);
+          if (run.accepts && !run.accepts(reading, this.request)) continue;
+          const now = performance.now();
+          if (this.#isUpAt(now)) return;
+          this.#handTo(run, now);
           context = new ItemContext(this, run, reading);
-          const outcome = engine.scan(reading, context);
+          const outcome = run.scan(reading, context);
           this.#hasAwaited ||= typeof outcome === 'object';
           // Most engines are synchronous, and an await for each would add up over many members.
           const end = typeof outcome === 'object' ? await outcome : outcome;
           const applied = context.hasSpoken || (end !== 'not-applicable' && !context.isUnparsed);
-          if (applied) this.report.ran(engine, reading, true);
+          if (applied) this.report.ran(run, reading, true);
         } catch (error) {
-          if (context?.hasSpoken) this.report.ran(engine, reading, false);
+          if (context?.hasSpoken) this.report.ran(run, reading, false);
           // A parser may throw at bytes that are not of its format.
           if (!context?.isUnparsed || error instanceof ContractError) this.#recordFailure(run, reading, error);
         }
@@ -228,25 +233,30 @@ class Walk implements WalkAccess {
         }
         // To be free of malware is not to be free of denied types.
         if (context?.isTrusted && !this.denied) return;
-        if (item.readings.length > 1 && !context?.isUnparsed) scanned = [...(scanned ?? []), reading];
+        if (index < readings.length - 1 && !context?.isUnparsed) scanned = [...(scanned ?? []), reading];
       }
     }
   }
 
-  #recordFailure({ engine }: EngineRun, item: WalkItem, error: unknown): void {
+  #recordFailure({ name }: EngineRun, item: WalkItem, error: unknown): void {
     if (this.#sawTimeUp && (error as Error | undefined)?.name === 'AbortError') return;
     // An error's message may quote what was being parsed, and nothing of a payload may be kept.
     const mayQuote = this.request.scanType === 'file' || error instanceof ContractError;
     const cause = mayQuote ? masked(messageOf(error)) : error instanceof Error ? error.name : 'an error';
-    this.report.gap(item, `the engine ${engine.name} failed (${withMissingGrant(cause, error)})`, { failed: true });
+    this.report.gap(item, `the engine ${name} failed (${withMissingGrant(cause, error)})`, { failed: true });
   }
 
-  #handTo(run: EngineRun | undefined): void {
-    const now = performance.now();
-    if (this.#running) this.#running.spentMs += now - this.#runningSince;
+  #isUpAt(now: number): boolean {
+    this.#sawTimeUp ||= now >= this.#deadline;
+    return this.#sawTimeUp;
+  }
+
+  #handTo(run: EngineRun | undefined, now = performance.now()): void {
+    const turn = this.#running?.turn;
+    if (turn !== undefined) this.#spentMs[turn] = (this.#spentMs[turn] ?? 0) + now - this.#runningSince;
     this.#running = run;
     this.#runningSince = now;
-    if (run) this.#watch?.(run.engine.name);
+    if (run) this.#watch?.(run.name);
   }
 }
 
@@ -258,11 +268,8 @@ export async function walk(
   watch?: EngineWatcher,
 ): Promise<ScanReport> {
   const root = submittedItem(bytes, job);
-  const isWanted = (name: string): boolean => !job.disabledEngines?.includes(name);
-  const engines = job.disabledEngines?.length ? inTurn(set).filter(({ engine }) => isWanted(engine.name)) : inTurn(set);
-  const scan = new Walk(root, job, job.oversized ? hashLookupsOf(engines) : engines, budgets, watch);
-  const switchedOff = set.absent.filter(({ state }) => state === 'disabled').map(({ name }) => name);
-  const disabled = [...new Set([...switchedOff, ...(job.disabledEngines ?? [])])];
+  const { runs, disabled, failed } = lineupFor(job, set);
+  const scan = new Walk(root, job, runs, budgets, watch);
   if (job.deniedTypes?.length) scan.denied = new DeniedTypes(job.deniedTypes, disabled);
   if (job.oversized) {
     scan.report.gap(
@@ -270,8 +277,7 @@ export async function walk(
       `it is larger than the limit of ${job.oversized.limitMb} MB, so only its hashes were checked`,
     );
   }
-  for (const { name, state, error } of set.absent) {
-    if (state !== 'failed' || !isWanted(name)) continue;
+  for (const { name, error } of failed) {
     scan.report.gap(root, `the engine ${name} failed to load (${error})`, { failed: true });
   }
   const { problem } = contextOf(job.request);
@@ -285,7 +291,7 @@ export async function walk(
   const recheck = new Walk(
     submittedItem(Buffer.from(report.redacted.text), { ...job, sha256: undefined }),
     { ...job, answerBy: Date.now() + scan.msLeft },
-    engines.filter(({ engine }) => !NOT_FOR_REDACTION.includes(engine.name)),
+    runs.filter(({ name }) => !NOT_FOR_REDACTION.includes(name)),
     budgets,
     watch,
   );

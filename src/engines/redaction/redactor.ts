@@ -5,7 +5,7 @@ import { valueViews } from '../../detection/secrets/value-views.js';
 import { undoEscapes, undoQuotedPrintable } from '../../detection/text/escapes.js';
 import { type NormalizedText, normalizeText, type TextView } from '../../detection/text/normalize.js';
 import { originalView } from '../../detection/text/text-view.js';
-import type { Engine, Redaction, Span } from '../../plugin/index.js';
+import type { Redaction, Span } from '../../plugin/index.js';
 import type { WalkItem } from '../item.js';
 import { applyEdits, type Edit, fitToJson } from './json-edits.js';
 import { Placeholders } from './placeholders.js';
@@ -62,9 +62,9 @@ export class Redactor {
   }
 
   /** Told of each engine that has been through an item. */
-  ran(engine: Engine, item: WalkItem): void {
+  ran(engine: string, item: WalkItem): void {
     if (item.depth === 1) this.#opened.add(item.hash('sha256'));
-    this.#wasSearched ||= engine.name === 'sensitive-data' && this.#isText(item);
+    this.#wasSearched ||= engine === 'sensitive-data' && this.#isText(item);
   }
 
   mark(item: WalkItem, secret: string, { type, spans, canonical = secret }: Redaction): void {
