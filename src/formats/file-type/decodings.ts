@@ -43,7 +43,7 @@ export class Decoding {
   constructor(bytes: Buffer, charset: string, text?: string) {
     this.bytes = bytes;
     this.charset = charset;
-    this.isWide = isWideCharset(charset);
+    this.isWide = charset !== 'utf-8' && isWideCharset(charset);
     this.#text = text;
   }
 
@@ -54,20 +54,23 @@ export class Decoding {
 
   /** Interpreters and browsers skip NULs, so one inside a word must not hide it. */
   get withoutNuls(): Decoding {
-    if (!this.bytes.includes(0) || !this.text.includes('\0')) return this;
-    this.#withoutNuls ??= new Decoding(this.bytes, this.charset, this.text.replaceAll('\0', ''));
+    this.#withoutNuls ??=
+      this.bytes.includes(0) && this.text.includes('\0')
+        ? new Decoding(this.bytes, this.charset, this.text.replaceAll('\0', ''))
+        : this;
     return this.#withoutNuls;
   }
 }
 
-function unmarkedUtf16(head: Buffer): string | undefined {
-  const pairs = head.length >> 1;
-  if (pairs < 4 || !head.includes(0)) return undefined;
+function unmarkedUtf16(bytes: Buffer): string | undefined {
+  const pairs = Math.min(bytes.length, HEAD_BYTES) >> 1;
+  const firstNul = bytes.indexOf(0);
+  if (pairs < 4 || firstNul < 0 || firstNul >= HEAD_BYTES) return undefined;
   let little = 0;
   let big = 0;
   for (let at = 0; at < pairs * 2; at += 2) {
-    const first = head[at] as number;
-    const second = head[at + 1] as number;
+    const first = bytes[at] as number;
+    const second = bytes[at + 1] as number;
     if (second === 0 && first < 0x7f && !isControl(first)) little++;
     if (first === 0 && second < 0x7f && !isControl(second)) big++;
   }
@@ -77,10 +80,9 @@ function unmarkedUtf16(head: Buffer): string | undefined {
 
 /** The charsets that the container, or the bytes themselves, speak for. */
 function proposedCharsets(bytes: Buffer, declared: string | undefined): string[] {
-  const head = bytes.subarray(0, HEAD_BYTES);
-  const inMarkup = DECLARATION.exec(head.toString('latin1', 0, DECLARATION_BYTES));
+  const inMarkup = DECLARATION.exec(bytes.toString('latin1', 0, DECLARATION_BYTES));
   const labels = [
-    markedCharset(bytes) ?? unmarkedUtf16(head),
+    markedCharset(bytes) ?? unmarkedUtf16(bytes),
     declared,
     // A declaration that was read a byte a character cannot be in a wide charset.
     inMarkup && !isWideCharset(inMarkup[1]?.toLowerCase() ?? '') ? inMarkup[1] : undefined,
@@ -115,6 +117,12 @@ function hasUtf8Words({ text }: Decoding): boolean {
   }
   return balance >= 0 || UTF8_WORDS.test(text);
 }
+
+/** All that `decodingsOf` chooses from. Choosing decodes the bytes whole, several times over. */
+export const possibleDecodingsOf = (bytes: Buffer, declared?: string): Decoding[] => [
+  ...proposedCharsets(bytes, declared).map((charset) => new Decoding(bytes, charset)),
+  ...['utf-8', LEGACY_CHARSET].map((charset) => new Decoding(withoutMark(bytes), charset)),
+];
 
 /** The likeliest comes first. UTF-8 is what a shell, a compiler or a tool that reads files makes of any bytes. */
 export function decodingsOf(bytes: Buffer, declared?: string): Decoding[] {

@@ -1,6 +1,7 @@
 // The types that bytes propose by themselves. No name is looked at here.
+import { isUtf8 } from 'node:buffer';
 import { decodeText, withoutMark } from '../encoding.js';
-import { type Decoding, decodingsOf } from './decodings.js';
+import { type Decoding, decodingsOf, possibleDecodingsOf } from './decodings.js';
 import { byLateMailHeaders } from './mail-headers.js';
 import { matchSignature } from './signatures.js';
 import { countControls, HEAD_BYTES, hasNarrowWords, isNarrowText, isPaddedProse } from './text-shape.js';
@@ -33,13 +34,15 @@ export function readHead(decoding: Decoding): DetectedText {
   const { bytes, charset, isWide } = decoding;
   if (isWide) {
     const head = decodeText(bytes.subarray(0, 2 * HEAD_BYTES), charset);
-    return { decoding, head, ...textTypes(head) };
+    const { stated, ids } = textTypes(head);
+    return { decoding, head, stated, ids };
   }
   let start = 0;
   while (isBlank(bytes[start])) start++;
   const head = decodeText(bytes.subarray(start, start + HEAD_BYTES), charset).replaceAll('\0', '');
   const mail = bytes.length - start > HEAD_BYTES ? byLateMailHeaders(bytes, start) : undefined;
-  return { decoding, head, ...textTypes(head, mail) };
+  const { stated, ids } = textTypes(head, mail);
+  return { decoding, head, stated, ids };
 }
 
 /** Nothing opens images and media, so text must not get to hide behind their magic. */
@@ -47,7 +50,7 @@ const isPassive = (id: TypeId): boolean => id === 'dos' || ['image', 'media', 'd
 
 function isTextBehindMagic(id: TypeId, bytes: Buffer): boolean {
   if (id !== 'sqlite' && isPaddedProse(bytes)) return true;
-  return countControls(bytes.subarray(0, 64)) === 0 && countControls(bytes.subarray(0, HEAD_BYTES)) === 0;
+  return countControls(bytes) === 0;
 }
 
 function isPdf(bytes: Buffer, isText: boolean): boolean {
@@ -57,9 +60,15 @@ function isPdf(bytes: Buffer, isText: boolean): boolean {
   return bytes.includes('obj', header) && bytes.includes('/Root', header);
 }
 
-function detectUnsigned(bytes: Buffer, decodings: readonly Decoding[]): Detected {
+/** Whether bytes that do not begin like text could be some all the same. */
+const mayHideText = (bytes: Buffer, charset: string | undefined): boolean =>
+  isUtf8(bytes) || possibleDecodingsOf(bytes, charset).some((it) => it.isWide || readHead(it).stated !== undefined);
+
+function detectUnsigned(bytes: Buffer, charset: string | undefined, allDecodings: () => readonly Decoding[]): Detected {
+  const beginsNarrow = isNarrowText(withoutMark(bytes));
+  const decodings = beginsNarrow || mayHideText(bytes, charset) ? allDecodings() : [];
   const isWide = decodings.some((decoding) => decoding.isWide);
-  const isNarrow = isNarrowText(withoutMark(bytes)) || (isWide && hasNarrowWords(bytes));
+  const isNarrow = beginsNarrow || (isWide && hasNarrowWords(bytes));
   const heads = decodings.map(readHead);
   // Interpreters and browsers read past NULs and stray bytes, so those do not make a script binary.
   const isClearlyText = ({ decoding, stated }: DetectedText): boolean =>
@@ -73,14 +82,18 @@ function detectUnsigned(bytes: Buffer, decodings: readonly Decoding[]): Detected
   return { binary: ['pdf'], texts: own, isText: own.some(({ stated }) => stated !== undefined) };
 }
 
-/** `decodings` is asked for only when the bytes may be text. */
-export function detect(bytes: Buffer, decodings = (): readonly Decoding[] => decodingsOf(bytes)): Detected {
+/** `charset` is the declared one. `decodings` is asked for only when the bytes may be text. */
+export function detect(
+  bytes: Buffer,
+  charset?: string,
+  decodings = (): readonly Decoding[] => decodingsOf(bytes, charset),
+): Detected {
   if (bytes.length === 0) return { binary: ['empty'], texts: [], isText: false };
   const signed = matchSignature(bytes);
-  if (!signed) return detectUnsigned(bytes, decodings());
+  if (!signed) return detectUnsigned(bytes, charset, decodings);
   if (!isPassive(signed)) return { binary: [signed], texts: [], isText: false };
   if (isTextBehindMagic(signed, bytes)) {
-    const rest = detectUnsigned(bytes, decodings());
+    const rest = detectUnsigned(bytes, charset, decodings);
     return { ...rest, binary: [...rest.binary, signed] };
   }
   const heads = isNarrowText(bytes) ? decodings().map(readHead) : [];

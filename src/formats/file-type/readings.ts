@@ -5,7 +5,7 @@ import { type Detected, type DetectedText, detect, readHead } from './detect.js'
 import type { FileType } from './file-type.js';
 import { isNarrowText } from './text-shape.js';
 import { reportedTextType } from './text-type.js';
-import { extensionOf, GENERIC_EXTENSIONS, TYPES, typesOfExtension, typesOfMediaType } from './types.js';
+import { extensionOf, GENERIC_EXTENSIONS, TYPES, type TypeId, typesOfExtension, typesOfMediaType } from './types.js';
 
 export type Proposer = 'bytes' | 'name' | 'container';
 
@@ -37,16 +37,14 @@ const PAGE_TEMPLATES = new Set(['php', 'asp', 'jsp']);
 /** Interpreters and browsers run whatever they are given, and skip NULs. */
 export const isInterpreted = ({ family, id }: FileType): boolean => family === 'script' || id === 'html';
 
-class ReadingList {
-  readonly readings: Reading[] = [];
-
-  add(type: FileType, proposedBy: Proposer, text?: Decoding): void {
-    if (text?.isOnlyForScripts && type.family !== 'script') return;
-    const decoding = text && isInterpreted(type) ? text.withoutNuls : text;
-    const isKnown = this.readings.some((other) => other.type === type && other.decoding === decoding);
-    if (!isKnown) this.readings.push({ type, proposedBy, decoding });
-  }
+function addReading(readings: Reading[], type: FileType, proposedBy: Proposer, text?: Decoding): void {
+  if (text?.isOnlyForScripts && type.family !== 'script') return;
+  const decoding = text && isInterpreted(type) ? text.withoutNuls : text;
+  if (indexOf(readings, type, decoding) < 0) readings.push({ type, proposedBy, decoding });
 }
+
+const indexOf = (readings: readonly Reading[], type: FileType, decoding: Decoding | undefined): number =>
+  readings.findIndex((reading) => reading.type === type && reading.decoding === decoding);
 
 /** A script with stray bytes in it is still the script that its name says. */
 function isDamagedScript(type: FileType, decoding: Decoding): boolean {
@@ -56,8 +54,8 @@ function isDamagedScript(type: FileType, decoding: Decoding): boolean {
 }
 
 /** A declared charset can make text of any bytes, so what they are without it stands. */
-function detectTwice(bytes: Buffer, decodings: () => readonly Decoding[]): Detected {
-  const found = detect(bytes, decodings);
+function detectTwice(bytes: Buffer, charset: string, decodings: () => readonly Decoding[]): Detected {
+  const found = detect(bytes, charset, decodings);
   if (!found.texts.some(({ decoding }) => decoding.isWide)) return found;
   const own = detect(bytes);
   const isNew = ({ decoding }: DetectedText): boolean =>
@@ -75,8 +73,7 @@ function reportedReading(
   if (isText && text) {
     const type = TYPES[reportedTextType(text, text.head, extension)];
     const decoding = isInterpreted(type) ? text.decoding.withoutNuls : text.decoding;
-    const known = readings.find((reading) => reading.type === type && reading.decoding === decoding);
-    return known ?? { type, proposedBy: 'name', decoding };
+    return readings[indexOf(readings, type, decoding)] ?? { type, proposedBy: 'name', decoding };
   }
   const script =
     binary[0] === 'binary' && readings.find(({ type, decoding }) => decoding && isDamagedScript(type, decoding));
@@ -85,43 +82,45 @@ function reportedReading(
 
 /** The reading whose type a result shows comes first. */
 export function readingsOf(bytes: Buffer, declared: Declared = {}): Reading[] {
-  let decodings = declared.text === undefined ? undefined : [new Decoding(bytes, 'utf-8', declared.text)];
-  const allDecodings = (): Decoding[] => (decodings ??= decodingsOf(bytes, declared.charset));
-  const found = declared.charset === undefined ? detect(bytes, allDecodings) : detectTwice(bytes, allDecodings);
-  const list = new ReadingList();
-  const isSaidText = !found.isText && (declared.isText || declared.text !== undefined);
+  const { name = '', type: mediaType, charset, text, isText } = declared;
+  let decodings = text === undefined ? undefined : [new Decoding(bytes, 'utf-8', text)];
+  const allDecodings = (): Decoding[] => (decodings ??= decodingsOf(bytes, charset));
+  const found =
+    charset === undefined ? detect(bytes, charset, allDecodings) : detectTwice(bytes, charset, allDecodings);
+  const readings: Reading[] = [];
+  const isSaidText = !found.isText && (isText || text !== undefined);
   const texts = isSaidText ? allDecodings().map(readHead) : found.texts;
   for (const id of found.binary) {
-    if (isSaidText) list.add({ ...TYPES[id], isText: true }, 'bytes', allDecodings()[0]);
-    else list.add(TYPES[id], 'bytes');
+    if (isSaidText) addReading(readings, { ...TYPES[id], isText: true }, 'bytes', allDecodings()[0]);
+    else addReading(readings, TYPES[id], 'bytes');
   }
-  for (const { ids, decoding } of texts) for (const id of ids) list.add(TYPES[id], 'bytes', decoding);
-  if (bytes.length === 0) return list.readings;
+  for (const { ids, decoding } of texts) for (const id of ids) addReading(readings, TYPES[id], 'bytes', decoding);
+  if (bytes.length === 0) return readings;
 
   const propose = (types: readonly FileType[], proposedBy: Proposer): void => {
     // An extension such as `o` stands for several formats, and the bytes have said which.
-    if (types.some((type) => !type.isText && found.binary.some((id) => id === type.id))) return;
+    if (types.length === 0 || types.some((type) => !type.isText && found.binary.includes(type.id as TypeId))) return;
     for (const type of types) {
-      if (!type.isText) list.add(type, proposedBy);
+      if (!type.isText) addReading(readings, type, proposedBy);
       else if (!PLAIN_TEXT.has(type.id) || found.binary[0] === 'binary')
-        for (const decoding of allDecodings()) list.add(type, proposedBy, decoding);
-      else for (const { decoding } of texts) list.add(type, proposedBy, decoding);
+        for (const decoding of allDecodings()) addReading(readings, type, proposedBy, decoding);
+      else for (const { decoding } of texts) addReading(readings, type, proposedBy, decoding);
     }
   };
-  const extension = extensionOf(declared.name ?? '');
+  const extension = extensionOf(name);
   const named = typesOfExtension(extension);
-  const contained = typesOfMediaType(declared.type);
+  const contained = typesOfMediaType(mediaType);
   propose(contained, 'container');
   // A disk image need not have a signature.
   propose(
-    named.filter(({ id, isText }) => isText || id === 'disk-image' || !GENERIC_EXTENSIONS.has(extension)),
+    GENERIC_EXTENSIONS.has(extension) ? named.filter((it) => it.isText || it.id === 'disk-image') : named,
     'name',
   );
   if (named.some(({ id }) => PAGE_TEMPLATES.has(id))) propose([TYPES.html], 'name');
 
   const hint = named.length > 0 ? extension : (contained[0]?.extensions[0] ?? extension);
-  const reported = reportedReading(list.readings, found, hint);
-  return [reported, ...list.readings.filter((reading) => reading !== reported)];
+  const reported = reportedReading(readings, found, hint);
+  return reported === readings[0] ? readings : [reported].concat(readings.filter((reading) => reading !== reported));
 }
 
 /** Whether a text's words are in a charset that nothing declares, so that no reading shows them. */

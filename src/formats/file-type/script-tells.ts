@@ -112,13 +112,12 @@ function eachOpeningLine(head: string, visit: (line: string) => boolean): number
 }
 
 function languageOf(line: string): TypeId | undefined {
-  for (const { id, pattern } of STATEMENTS) if (pattern.test(line)) return id;
-  return undefined;
+  return STATEMENTS.find(({ pattern }) => pattern.test(line))?.id;
 }
 
 /** The languages that the first lines may be in, the likeliest first. */
 export function byStatements(head: string): TypeId[] {
-  if (/^Attribute VB_Name ?=/m.test(head)) return ['vba'];
+  if (head.includes('VB_Name') && /^Attribute VB_Name ?=/m.test(head)) return ['vba'];
   if (head.startsWith('#@~^')) return ['vbscript'];
 
   const scores = new Map<TypeId, number>();
@@ -131,10 +130,9 @@ export function byStatements(head: string): TypeId[] {
     return prose === 0 || scores.size > 0;
   });
   if (!lines || scores.size === 0) return [];
-  return [...scores]
-    .filter(([, score]) => score > prose && score >= lines * MIN_TELLING_SHARE)
-    .sort((a, b) => b[1] - a[1])
-    .map(([language]) => language);
+  const scoreOf = (language: TypeId): number => scores.get(language) as number;
+  const likely = [...scores.keys()].filter((it) => scoreOf(it) > prose && scoreOf(it) >= lines * MIN_TELLING_SHARE);
+  return likely.length > 1 ? likely.sort((a, b) => scoreOf(b) - scoreOf(a)) : likely;
 }
 
 const isSentence = (line: string): boolean =>

@@ -182,7 +182,8 @@ const BY_FIRST_BYTE: readonly (readonly Signature[])[] = Array.from({ length: 25
 );
 
 function firstMatch(bytes: Buffer, signatures: readonly Signature[]): TypeId | undefined {
-  for (const { magic, offset, type, confirm } of signatures) {
+  for (let at = 0; at < signatures.length; at++) {
+    const { magic, offset, type, confirm } = signatures[at] as Signature;
     if (!hasMagic(bytes, magic, offset) || confirm?.(bytes) === false) continue;
     const id = typeof type === 'string' ? type : type(bytes);
     if (id) return id;

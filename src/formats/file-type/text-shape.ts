@@ -1,5 +1,6 @@
 // Tells text from binary data.
 import { isUtf8 } from 'node:buffer';
+import { instantiate, type WasmMemory } from '../binary/wasm.js';
 
 export const HEAD_BYTES = 4096;
 /** Text may hold a stray control character; beyond this share it is binary. */
@@ -14,13 +15,16 @@ const WORDS = /[a-z\x80-\xff]\S{0,8} [^ ]{1,40} \S?[a-z\x80-\xff]|[\x80-\xff]{24
 
 export const isControl = (unit: number): boolean => unit < 0x20 && !(unit >= 0x08 && unit <= 0x0d) && unit !== 0x1b;
 
-/** A table spares the loop a branch that it would get wrong at every line's end. */
-const IS_CONTROL = Uint8Array.from({ length: 256 }, (_, byte) => Number(isControl(byte)));
+const kernel = instantiate<{ readonly memory: WasmMemory; count(length: number): number }>('controls');
+const window = new Uint8Array(kernel.memory.buffer, 0, HEAD_BYTES);
 
-export function countControls(sample: Uint8Array): number {
-  let controls = 0;
-  for (let at = 0; at < sample.length; at++) controls += IS_CONTROL[sample[at] as number] as number;
-  return controls;
+const headOf = (bytes: Buffer): Buffer => (bytes.length > HEAD_BYTES ? bytes.subarray(0, HEAD_BYTES) : bytes);
+
+/** In the first `HEAD_BYTES`. */
+export function countControls(bytes: Buffer): number {
+  const head = headOf(bytes);
+  window.set(head);
+  return kernel.count(head.length);
 }
 
 /** Control characters are valid UTF-8, and padding a message with them must not keep it from being read. */
@@ -35,7 +39,7 @@ export function hasNarrowWords(bytes: Buffer): boolean {
 
 /** Whether the bytes begin like text in UTF-8 or a legacy code page. */
 export function isNarrowText(bytes: Buffer): boolean {
-  const sample = bytes.subarray(0, HEAD_BYTES);
+  const sample = headOf(bytes);
   const controls = countControls(sample);
   if (controls <= sample.length * MAX_CONTROL_SHARE) return true;
   return controls <= Math.min(MAX_STRAY_CONTROLS, sample.length * MAX_STRAY_SHARE) && isUtf8(sample);

@@ -54,11 +54,18 @@ function byMarkup(start: string): TypeId | undefined {
 
 /** Browsers and PHP pass over whatever precedes their tags. A text with fenced code only quotes them. */
 function byTags(start: string, stated: TypeId | undefined): TypeId[] {
-  if (!start.includes('<')) return [];
-  const isOnlyQuoted = /^ {0,3}```/m.test(start) || stated === 'eml' || stated === 'mbox';
-  const isPage = /^<[a-z!?%]/i.test(start) || (!isOnlyQuoted && /<script[\s>/]/i.test(start));
+  const opensWithTag = /^<[a-z!?%]/i.test(start);
+  const hasTag = start.includes('<') && /<(?:script[\s>/]|\?php\s)/i.test(start);
+  const counts = hasTag && stated !== 'eml' && stated !== 'mbox' && !/^ {0,3}```/m.test(start);
+  const isPage = opensWithTag || (counts && /<script[\s>/]/i.test(start));
   const ids: TypeId[] = isPage && stated !== 'xml' && stated !== 'svg' ? ['html'] : [];
-  return !isOnlyQuoted && /<\?php\s/i.test(start) ? [...ids, 'php'] : ids;
+  return counts && /<\?php\s/i.test(start) ? [...ids, 'php'] : ids;
+}
+
+function guessedTypes(start: string): TypeId[] {
+  if (JSON_START.test(start)) return ['json'];
+  const languages = /<\?php\s/i.test(start.slice(0, 64)) ? ['php' as const] : byStatements(start);
+  return languages.length > 0 ? languages : ['text'];
 }
 
 /** `mail` is what the headers say, when they reach beyond the head. */
@@ -68,14 +75,10 @@ export function textTypes(rawHead: string, mail?: TypeId): TextTypes {
   const byHeaders = mail ?? byMailHeaders(head);
   // Word opens anything that begins so.
   const stated = (start.startsWith('{\\rt') ? 'rtf' : byShebang(head)) ?? byHeaders ?? byMarkup(start);
-  const guessed = (): TypeId[] => {
-    if (JSON_START.test(start)) return ['json'];
-    const languages = /<\?php\s/i.test(start.slice(0, 64)) ? ['php' as const] : byStatements(start);
-    return languages.length > 0 ? languages : ['text'];
-  };
-  const ids = new Set([...(stated ? [stated] : guessed()), ...byTags(start, stated)]);
-  if (byHeaders || isMimePart(head)) ids.add(byHeaders ?? 'eml');
-  return { stated, ids: [...ids] };
+  const ids = stated ? [stated] : guessedTypes(start);
+  const further = byTags(start, stated);
+  if (byHeaders || isMimePart(head)) further.push(byHeaders ?? 'eml');
+  return { stated, ids: further.length > 0 ? [...new Set([...ids, ...further])] : ids };
 }
 
 /** The one type that a result shows. It decides nothing about what runs, so the name may settle what the bytes leave open. */

@@ -180,6 +180,6 @@ export function extensionOf(name: string): string {
   let end = name.length;
   while (name[end - 1] === '.' || name[end - 1] === ' ') end--;
   const dot = name.lastIndexOf('.', end - 1);
-  const folder = Math.max(name.lastIndexOf('/'), name.lastIndexOf('\\'));
-  return dot > folder ? name.slice(dot + 1, end).toLowerCase() : '';
+  const isInLastPart = dot >= 0 && !name.includes('/', dot) && !name.includes('\\', dot);
+  return isInLastPart ? name.slice(dot + 1, end).toLowerCase() : '';
 }
