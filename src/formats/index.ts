@@ -9,6 +9,7 @@ export { parseZip, readZipEntry } from './archive/zip.js';
 export { countBytes, entropyOfCounts, measureBytes } from './binary/byte-statistics.js';
 export { LiteralMatcher } from './binary/literal-matcher.js';
 export { extractStrings, extractWideStrings } from './binary/printable-strings.js';
+export { sharedWords } from './binary/shared-words.js';
 export { instantiate, type WasmMemory } from './binary/wasm.js';
 export type { DesktopAction, DesktopFile } from './desktop/desktop-file.js';
 export { mayBeDesktopFile, parseDesktopFiles } from './desktop/parse-desktop-files.js';

@@ -175,6 +175,14 @@ test('alternatives that start alike are indexed under different atoms', () => {
   expect(new Set(hashes).size).toBeGreaterThan(400);
 });
 
+test('rules that ask for more kinds of first bytes than stay compiled all match', () => {
+  const rules = Array.from({ length: 60 }, (_, n) => `rule n${n} { condition: uint8(${n}) == 0x41 }`);
+  const matcher = matcherFor(rules.join('\n'));
+  expect(namesOf(matcher, Buffer.from(`A${'.'.repeat(58)}A`))).toEqual(['n0', 'n59']);
+  expect(namesOf(matcher, Buffer.alloc(60, 'A'))).toHaveLength(60);
+  expect(namesOf(matcher, Buffer.from(`${'.'.repeat(40)}A`))).toEqual(['n40']);
+});
+
 test('each set keeps its own helpers and literals', () => {
   const set = (name: string) =>
     `private rule helper { strings: $ = "text of ${name}" condition: all of them } rule ${name} { condition: helper }`;

@@ -1,7 +1,7 @@
 import { type Found, LiteralFinder } from './literal-index.js';
 import { unpacker } from './packed-json.js';
 import type { Plan } from './plan.js';
-import { type Clause, type Prefilter, passes } from './prefilter.js';
+import { anyPasses, type Clause, type Prefilter, passes } from './prefilter.js';
 
 interface RuleSet {
   readonly firstRule: number;
@@ -29,7 +29,8 @@ export class CandidateFinder {
   find(bytes: Buffer): number[] {
     const found: Found = new Map();
     this.#literals.find('long', bytes, found);
-    if (!this.#shortPreconditions.some((precondition) => passes(precondition, bytes))) {
+    if (!anyPasses(this.#shortPreconditions, bytes)) {
+      if (found.size === 0) return [];
       const possible = this.#passing(found, bytes, true);
       if (possible.length === 0 || possible.length === this.#passing(found, bytes, false).length) return possible;
     }

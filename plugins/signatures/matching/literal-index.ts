@@ -3,7 +3,7 @@
 //
 // A long literal is indexed by four atoms that start a byte apart. Wherever it occurs, one of them lies at a multiple of
 // four, so only those offsets are tried. A short one has a single atom, and takes a slower search of every offset.
-import { instantiate, type WasmMemory } from '#formats';
+import { instantiate, sharedWords, type WasmMemory } from '#formats';
 import { ATOM, type Literals, RUN } from './atoms.js';
 
 export type Search = 'long' | 'short';
@@ -41,7 +41,6 @@ const HITS = WINDOW + WINDOW_BYTES + OVERLAP_BYTES;
 const FILTERS = HITS + 8 * WINDOW_BYTES;
 
 const powerOfTwoFrom = (count: number): number => 2 ** Math.ceil(Math.log2(Math.max(count, 16384)));
-const sharedWords = (count: number): Int32Array => new Int32Array(new SharedArrayBuffer(count * 4));
 /** How far to shift a hash for it to be an index of `table`, whose length is a power of two. */
 const shiftFor = (table: Int32Array): number => Math.clz32(table.length) + 1;
 

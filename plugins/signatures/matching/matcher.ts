@@ -17,10 +17,13 @@ import { Compilations, MAX_BATCH_RULES } from './compilations.js';
 import { Locator } from './locator.js';
 import { unpack } from './packed-json.js';
 import type { Group, Plan, SharedSet } from './plan.js';
-import { passes } from './prefilter.js';
+import { anyPasses } from './prefilter.js';
 
 /** YARA's own limit. A count or an offset past it is not seen. */
 const MAX_MATCHES_PER_PATTERN = 1_000_000;
+
+/** The largest groups stay compiled. The rules of the others share the bounded cache of the filtered ones. */
+const MAX_KEPT_GROUPS = 32;
 
 export interface Hit {
   readonly number: number;
@@ -33,10 +36,13 @@ interface CompiledGroup {
   readonly rules: CompiledRules;
 }
 
+/** The first scan would wait for the former, and the latter could use up a scan's time. */
+const isCompiledAtStart = (group: Group): boolean => group.isForEveryType || group.rules.length > MAX_BATCH_RULES;
+
 export class Matcher {
   readonly #plan: Plan;
   readonly #candidates: CandidateFinder;
-  readonly #groups = new Map<Group, CompiledGroup>();
+  readonly #keptGroups = new Map<Group, CompiledGroup | undefined>();
   readonly #compilations = new Compilations((numbers) => this.#compile(numbers));
   readonly #locator = new Locator((number) => this.rule(number));
 
@@ -45,10 +51,9 @@ export class Matcher {
     binding();
     this.#plan = plan;
     this.#candidates = new CandidateFinder(plan);
-    // The first scan would wait for the former, and the latter could use up a scan's time.
-    for (const group of plan.groups) {
-      if (group.isForEveryType || group.rules.length > MAX_BATCH_RULES) this.#compiled(group);
-    }
+    const bySize = plan.groups.toSorted((one, other) => other.rules.length - one.rules.length);
+    for (const group of bySize.slice(0, MAX_KEPT_GROUPS)) this.#keptGroups.set(group, undefined);
+    for (const group of bySize.filter(isCompiledAtStart)) this.#compiled(group);
   }
 
   rule(number: number): ParsedRule {
@@ -56,11 +61,12 @@ export class Matcher {
   }
 
   match(bytes: Buffer, variables: () => Variables): Hit[] {
-    const groups = this.#plan.groups
-      .filter(({ preconditions }) => preconditions.some((precondition) => passes(precondition, bytes)))
-      .map((group) => this.#compiled(group));
-    const candidates = this.#candidates.find(bytes).filter((it) => !groups.some(({ numbers }) => numbers.has(it)));
-    if (candidates.length + groups.length === 0) return [];
+    const due = this.#plan.groups.filter(({ preconditions }) => anyPasses(preconditions, bytes));
+    const found = this.#candidates.find(bytes);
+    if (due.length + found.length === 0) return [];
+    const groups = due.filter((group) => this.#keptGroups.has(group)).map((group) => this.#compiled(group));
+    const wanted = new Set([...found, ...due.flatMap((group) => (this.#keptGroups.has(group) ? [] : group.rules))]);
+    const candidates = [...wanted].filter((it) => !groups.some(({ numbers }) => numbers.has(it)));
     const compilations = [...this.#compilations.covering(candidates), ...groups.map(({ rules }) => rules)];
     const matches = compilations.flatMap((rules) => rules.scan(bytes, variables()));
     const numbers = [...new Set(matches.map(({ ruleIdentifier }) => numberOfRule(ruleIdentifier)))];
@@ -74,8 +80,11 @@ export class Matcher {
   }
 
   #compiled(group: Group): CompiledGroup {
-    const compiled = this.#groups.get(group) ?? { numbers: new Set(group.rules), rules: this.#compile(group.rules) };
-    this.#groups.set(group, compiled);
+    const compiled = this.#keptGroups.get(group) ?? {
+      numbers: new Set(group.rules),
+      rules: this.#compile(group.rules),
+    };
+    this.#keptGroups.set(group, compiled);
     return compiled;
   }
 

@@ -39,14 +39,21 @@ export function passes(prefilter: Prefilter, bytes: Buffer, occurs?: (clause: Cl
       return occurs?.(prefilter) ?? true;
     case 'size':
       return bytes.length >= prefilter.min && bytes.length <= prefilter.max;
-    case 'bytes':
-      return prefilter.values.every((value, at) => bytes[prefilter.offset + at] === value);
+    case 'bytes': {
+      const { values, offset } = prefilter;
+      let at = 0;
+      while (at < values.length && bytes[offset + at] === values[at]) at++;
+      return at === values.length;
+    }
     case 'placed':
       return mayStartIn(prefilter.literal, bytes, prefilter.first, prefilter.last);
     default:
       return true;
   }
 }
+
+export const anyPasses = (prefilters: readonly Prefilter[], bytes: Buffer): boolean =>
+  prefilters.some((prefilter) => passes(prefilter, bytes));
 
 export const ofAnySize = (prefilter: Prefilter): Prefilter =>
   substitute(prefilter, (test) => (test.kind === 'size' ? ALWAYS : test));

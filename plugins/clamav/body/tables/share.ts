@@ -2,6 +2,7 @@
 // over a file does not grow with the number of databases.
 import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { sharedWords } from '#formats';
 import { TARGET_COUNT } from '../syntax/target-block.js';
 import { ATOM_HASH, SHAPES, type Shape } from './atom-hash.js';
 import { type Contents, FILES, MAX_WORDS } from './layout.js';
@@ -52,7 +53,6 @@ interface Source {
   readonly base: number;
 }
 
-const sharedWords = (count: number): Int32Array => new Int32Array(new SharedArrayBuffer(count * 4));
 const powerOfTwoFrom = (count: number): number => 2 ** Math.ceil(Math.log2(Math.max(count, 2)));
 
 function readInto(bytes: Uint8Array, file: string, position: number): void {
