@@ -23,9 +23,12 @@ const MEMORY_CHECK_INTERVAL_MS = 100;
 const HEARTBEAT_INTERVAL_MS = 500;
 /** A quarter of the default. Every thread fills two such spaces with new objects. */
 const THREAD_SEMI_SPACE_MB = 4;
+/** Below this, buffers included, a thread has no full collection. A few files' buffers would otherwise start one. */
+const THREAD_UNCOLLECTED_MB = 56;
 
-// It holds for heaps that are made from now on. A thread's `resourceLimits` would lose to the process's own flag.
+// These hold for heaps that are made from now on. A thread's `resourceLimits` would lose to the process's own flag.
 setFlagsFromString(`--max-semi-space-size=${THREAD_SEMI_SPACE_MB}`);
+setFlagsFromString(`--initial-old-space-size=${THREAD_UNCOLLECTED_MB}`);
 
 function send(message: FromHost): void {
   process.send?.(message);
