@@ -22,8 +22,8 @@ let kernel: Kernel | undefined;
 export function extractStrings({ bytes }: Content): Buffer {
   kernel ??= instantiate<Kernel>('strings');
   const memory = new Uint8Array(kernel.memory.buffer);
-  // Pages that are never written cost no memory.
-  const output = Buffer.allocUnsafe(bytes.length + 1);
+  // A program is mostly not strings, and V8 collects garbage by the size of buffers, used or not.
+  let output = Buffer.allocUnsafe(bytes.length >> 2);
   let kept = 0;
   for (let start = 0; start + OVERLAP_BYTES < bytes.length; start += WINDOW_BYTES) {
     const window = bytes.subarray(start, start + WINDOW_BYTES + OVERLAP_BYTES);
@@ -33,6 +33,11 @@ export function extractStrings({ bytes }: Content): Buffer {
     // Takes back the line feed, and what this window repeats.
     if (goesOn) kept -= OVERLAP_BYTES + 1;
     const strings = memory.subarray(OUTPUT, kernel.extract(window.length, OUTPUT));
+    if (kept + strings.length > output.length) {
+      const full = Buffer.allocUnsafe(bytes.length + 1);
+      output.copy(full, 0, 0, kept);
+      output = full;
+    }
     output.set(strings, kept);
     kept += strings.length;
   }
