@@ -11,12 +11,16 @@ const MIN_MEMORY_MB = 1024;
 /** Descriptors beside connections: the database, pipes, the spool, outbound requests. */
 const SPARE_DESCRIPTORS = 256;
 
-/** A line that exercises each, with the module as `loaded`. */
+/** An ONNX model that returns its input. */
+const IDENTITY_MODEL =
+  '08083a2b0a100a017812017922084964656e746974791201675a090a017812040a02080162090a017912040a02080142021011';
+
+/** A line that loads each as the product does. */
 const NATIVE_MODULES = {
-  'better-sqlite3': "new loaded.default(':memory:').pragma('user_version')",
-  '@litko/yara-x': '',
-  'onnxruntime-node': '',
-  '@pydantic/monty': '',
+  'better-sqlite3': "new (await import('better-sqlite3')).default(':memory:').pragma('user_version')",
+  '@litko/yara-x': "await import('@litko/yara-x')",
+  'onnxruntime-node': `await (await import('./src/formats/onnx/onnx-model.js')).openOnnxModel(Buffer.from('${IDENTITY_MODEL}', 'hex'))`,
+  '@pydantic/monty': "await import('@pydantic/monty')",
 };
 
 export function checkNode(): Finding[] {
@@ -39,8 +43,8 @@ export function checkNode(): Finding[] {
 }
 
 /** In a process of its own, since a module built for another Node can crash whoever loads it. */
-function loadProblem([name, exercise]: [string, string]): Finding | undefined {
-  const script = `try { const loaded = await import('${name}'); ${exercise}; process.exit(0); }
+function loadProblem([name, load]: [string, string]): Finding | undefined {
+  const script = `try { ${load}; process.exit(0); }
                   catch (error) { console.log(error.message); process.exit(1); }`;
   const { status, signal, stdout } = spawnSync(process.execPath, ['--input-type=module', '--eval', script], {
     // Where our code resolves them from: an installed package has some only in dist/node_modules.

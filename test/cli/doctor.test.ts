@@ -108,6 +108,14 @@ it('reports a native module that does not load, and skips what needs it', async 
   expect([code, of('database')[0].status, of('key')[0].status]).toEqual([1, 'skipped', 'skipped']);
 });
 
+it('loads onnxruntime through our own binding', async () => {
+  const hook = `const { dlopen } = process;
+    process.dlopen = (...given) => { if (given[1].endsWith('/onnx.node')) throw new Error('no binding'); dlopen(...given); };`;
+  const env = { NODE_OPTIONS: `--require ${join(temporaryFolder({ 'hook.cjs': hook }), 'hook.cjs')}` };
+  const { of } = await doctor(used.dataDir, [], env);
+  expect(of('modules')).toEqual([problem('failed', /onnxruntime-node.*no binding/, /Install/)]);
+});
+
 it('finds a database that is damaged, no database at all, or from a newer release', () => {
   const [torn, replaced, newer] = [site(), site(), site()];
   const path = join(torn.dataDir, 'sallyport.db');
