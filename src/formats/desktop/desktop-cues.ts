@@ -2,7 +2,8 @@
 // cues to the readers.
 import { LiteralMatcher } from '../binary/literal-matcher.js';
 import type { Content } from '../content.js';
-import { SECTION_WORDS, TELLING_SECTION } from './ini-files.js';
+import { findTextCues } from '../text-cues.js';
+import { TELLING_SECTION } from './ini-files.js';
 import { RDP_ADDRESS } from './line-files.js';
 import { XML_WORDS } from './xml-files.js';
 
@@ -10,21 +11,20 @@ const OPENING_BYTES = 256;
 /** How the formats begin that are known by their start. A blank may be a character outside ASCII, or follow later. */
 const OPENING = /^\s*(?:[\\\x80-\xff]|bplist|web|xlodbc|querytype|id;p|https?:|file:|windows|regedit|\S{0,8}$)/i;
 const xmlWords = new LiteralMatcher(XML_WORDS);
-const words = new LiteralMatcher([...SECTION_WORDS, 'full address']);
 /** More than either pattern reaches from its word. */
 const REACH_BYTES = 96;
-/** With more such words than this, it is quicker to search the text. */
-const MAX_CHECKS = 500;
 
 /** False only for a text in which no reader finds anything, unless its name says so. */
-export function hasDesktopCue({ bytes, charset, type }: Content): boolean {
+export function hasDesktopCue(content: Content): boolean {
+  const { bytes, charset, type } = content;
   const showsItsAscii = type.isText && (charset === 'utf-8' || charset === 'windows-1252') && bytes.indexOf(0) < 0;
   if (!showsItsAscii) return true;
   const opening = bytes.toString('latin1', 0, OPENING_BYTES);
   if (OPENING.test(opening) || (/^\s*</.test(opening) && xmlWords.scan(bytes, () => true))) return true;
-  let checks = 0;
-  return words.scan(bytes, (_, end) => {
+  const ends = content.parse(findTextCues).desktopWordEnds;
+  const isTelling = (end: number): boolean => {
     const around = bytes.toString('latin1', Math.max(0, end - REACH_BYTES), end + REACH_BYTES);
-    return ++checks > MAX_CHECKS || TELLING_SECTION.test(around) || RDP_ADDRESS.test(around);
-  });
+    return TELLING_SECTION.test(around) || RDP_ADDRESS.test(around);
+  };
+  return ends?.some(isTelling) ?? true;
 }

@@ -1,16 +1,13 @@
 import type { Part, UnpackBudget } from '../archive/part.js';
-import { LiteralMatcher } from '../binary/literal-matcher.js';
 import type { Content } from '../content.js';
 import { isWideCharset } from '../file-type/decodings.js';
-import { BINHEX, binHexParts } from './binhex.js';
+import { findTextCues } from '../text-cues.js';
+import { binHexParts } from './binhex.js';
 import { mailboxParts, messageParts } from './mime.js';
 import { tnefParts } from './tnef.js';
-import { BEGIN, uuencodedParts } from './uuencode.js';
+import { uuencodedParts } from './uuencode.js';
 
 const LINE_SAMPLE_BYTES = 4096;
-
-const CUES = [`\n${BEGIN}`, `\r${BEGIN}`, `${BINHEX}`];
-const matcher = new LiteralMatcher(CUES);
 
 const narrowBytes = (content: Content): Buffer =>
   isWideCharset(content.charset) ? Buffer.from(content.text) : content.bytes;
@@ -24,10 +21,10 @@ export function asLines(content: Content): Buffer {
 
 /** False for a text that holds nothing uuencoded or in BinHex. */
 export function mayHoldEncodedFiles(content: Content): boolean {
-  const bytes = narrowBytes(content);
-  const isAt = (cue: string, end: number): boolean => bytes.toString('latin1', end - cue.length, end) === cue;
-  if (bytes[0] === BEGIN[0] && isAt(`${BEGIN}`, BEGIN.length)) return true;
-  return matcher.scan(bytes, (cue, end) => isAt(CUES[cue] as string, end));
+  const cues = isWideCharset(content.charset)
+    ? findTextCues({ bytes: narrowBytes(content) })
+    : content.parse(findTextCues);
+  return cues.hasEncodingWord;
 }
 
 /** A mail's subject, bodies and attachments; or, for any other text, the files that are uuencoded or in BinHex in it. */

@@ -1,14 +1,7 @@
 // Scripts hide a word by spelling it as character codes, in pieces, backwards or through variables. These rewrites put
 // such words back, without running anything. The result is for searching: it need not be valid code.
-import { PatternSet } from './pattern-set.js';
 
 type Rewrite = (source: string) => string;
-
-/** A rewrite that is tried only on a text with its hint. One pass finds all hints, and most texts have none. */
-interface Hinted {
-  readonly hint: RegExp;
-  readonly rewrite: Rewrite;
-}
 
 const MAX_VALUE_LENGTH = 256;
 /** Variables may make a text at most this much longer. */
@@ -42,17 +35,15 @@ function characterCode(form: string): Rewrite {
   return (source) => source.replace(call, (_, sum: string) => `"${character(evaluate(sum))}"`);
 }
 
-const chrCalls: Hinted = { hint: /chr/i, rewrite: characterCode(CHR_CALL) };
-
 /** `opening` is what stands before a list of character codes. */
-function codeLists(opening: RegExp): Hinted {
+function codeLists(opening: RegExp): Rewrite {
   const list = new RegExp(String.raw`${opening.source}\s{0,8}(\d[\da-fx,\s]*)[\])]{1,2}`, `g${opening.flags}`);
   const spell = (codes: string): string =>
     codes
       .split(',')
       .map((code) => character(Number(code) || 0x20))
       .join('');
-  return { hint: opening, rewrite: (source) => source.replace(list, (_, codes: string) => `"${spell(codes)}"`) };
+  return (source) => source.replace(list, (_, codes: string) => `"${spell(codes)}"`);
 }
 
 const escapes: Rewrite = (source) =>
@@ -64,10 +55,10 @@ const joins = (operator: string): Rewrite => without(pattern(String.raw`["'][ \t
 
 const REVERSE_CALL = pattern(String.raw`\b(?:StrReverse|strrev)\( ?${QUOTED} ?\)`);
 const REVERSE_SUFFIX = pattern(String.raw`${QUOTED}(?:\[::-1\]|\.split\((?:''|"")\)\.reverse\(\)\.join\((?:''|"")\))`);
-const reversals = (call: RegExp, hint: RegExp): Hinted => ({
-  hint,
-  rewrite: (source) => source.replace(call, (_, double, single) => `"${reversed(double ?? single)}"`),
-});
+const reversals =
+  (call: RegExp, hint: RegExp): Rewrite =>
+  (source) =>
+    hint.test(source) ? source.replace(call, (_, double, single) => `"${reversed(double ?? single)}"`) : source;
 
 const REPLACE_CALL = /\bReplace\( ?"([^"\n]{1,8192})" ?, ?"([^"\n]{1,64})" ?, ?"([^"\n]{0,4})" ?\)/gi;
 const replacements: Rewrite = (source) =>
@@ -80,8 +71,6 @@ const formatOperator: Rewrite = (source) =>
     const text = template.replace(/\{(\d+)\}/g, (_, index) => pieces[Number(index)] ?? '');
     return text.length <= written.length ? `'${text}'` : written;
   });
-
-const MAY_USE_VARIABLE = /[$%!]/;
 
 /** Writes the value of each variable in its place, as it stands on that line. */
 function variables(assignment: RegExp, use: RegExp): Rewrite {
@@ -97,10 +86,9 @@ function variables(assignment: RegExp, use: RegExp): Rewrite {
       return value;
     };
     return source.replace(/[^\r\n;&]+/g, (statement) => {
-      const expanded = values.size > 0 && MAY_USE_VARIABLE.test(statement) ? statement.replace(use, expand) : statement;
-      const assigned = assignment.exec(expanded);
-      if (assigned && (assigned[2] as string).length <= MAX_VALUE_LENGTH)
-        values.set((assigned[1] as string).toLowerCase(), assigned[2] as string);
+      const expanded = values.size > 0 ? statement.replace(use, expand) : statement;
+      const [, name, value = ''] = assignment.exec(expanded) ?? [];
+      if (name && value.length <= MAX_VALUE_LENGTH) values.set(name.toLowerCase(), value);
       return expanded;
     });
   };
@@ -120,16 +108,16 @@ const without =
   (source) =>
     source.replace(noise, replacement);
 
-const BASIC: (Rewrite | Hinted)[] = [
+const BASIC: Rewrite[] = [
   without(/ _[ \t]{0,8}\r?\n/g, ' '),
-  chrCalls,
+  characterCode(CHR_CALL),
   joins('[&+]'),
   reversals(REVERSE_CALL, /StrReverse/i),
   replacements,
   joins('[&+]'),
 ];
 
-const REWRITES = new Map<string, (Rewrite | Hinted)[]>([
+const REWRITES = new Map<string, Rewrite[]>([
   [
     'javascript',
     [escapes, codeLists(/String\.fromCharCode\(/), joins('\\+'), reversals(REVERSE_SUFFIX, /\)\.reverse\(\)\.join/)],
@@ -138,13 +126,13 @@ const REWRITES = new Map<string, (Rewrite | Hinted)[]>([
     'python',
     [
       escapes,
-      chrCalls,
+      characterCode(CHR_CALL),
       codeLists(/(?:map\(chr, ?[[(]|bytes\(\[)/),
       joins('\\+'),
       reversals(REVERSE_SUFFIX, /\[::-1\]/),
     ],
   ],
-  ['php', [escapes, chrCalls, joins('\\.'), reversals(REVERSE_CALL, /strrev/i)]],
+  ['php', [escapes, characterCode(CHR_CALL), joins('\\.'), reversals(REVERSE_CALL, /strrev/i)]],
   [
     'powershell',
     [
@@ -159,34 +147,13 @@ const REWRITES = new Map<string, (Rewrite | Hinted)[]>([
   ['batch', [without(/\^(?:\r?\n)?|(?<=\w)""(?=\w)/g), batchVariables]],
   [
     'shell',
-    [
-      without(/\\\n|\$\{IFS\}|\$IFS(?:\$9)?/g, ' '),
-      escapes,
-      without(/(?:(?:''|""|\$@)(?<=\w..)|\\(?<=\w.))(?=\w)/g),
-      shellVariables,
-    ],
+    [without(/\\\n|\$\{IFS\}|\$IFS(?:\$9)?/g, ' '), escapes, without(/(?<=\w)(?:''|""|\$@|\\)(?=\w)/g), shellVariables],
   ],
   ['vbscript', BASIC],
   ['vba', BASIC],
 ]);
 
-let hints: PatternSet | undefined;
-
 /** `source` with its disguised strings spelled out. `language` is a file type's id; an unknown one changes nothing. */
 export function foldStrings(source: string, language: string): string {
-  hints ??= new PatternSet([
-    ...new Set([...REWRITES.values()].flat().flatMap((step) => ('hint' in step ? step.hint : []))),
-  ]);
-  let text = source;
-  let candidates: ReadonlySet<RegExp> | undefined;
-  for (const step of REWRITES.get(language) ?? []) {
-    const before = text;
-    if (typeof step === 'function') text = step(text);
-    else {
-      candidates ??= hints.candidatesIn(text);
-      if (candidates.has(step.hint) && step.hint.test(text)) text = step.rewrite(text);
-    }
-    if (text !== before) candidates = undefined;
-  }
-  return text;
+  return (REWRITES.get(language) ?? []).reduce((text, rewrite) => rewrite(text), source);
 }
