@@ -28,6 +28,8 @@ const V8_FLAGS = [
   '--heap-growing-percent=50',
   // For the host's own thread. The uploads that it has passed on are freed only when its few objects fill this.
   '--max-semi-space-size=1',
+  // By default a pattern is compiled twice in each thread: for an interpreter, and natively when it is next used.
+  '--no-regexp-tier-up',
   // For a thread to collect what loading left behind.
   '--expose-gc',
   ...OPTIMISE_LATER,
