@@ -5,6 +5,7 @@
 ;;   0x0080  for each pair of letters, the lowest bit of the tally of unusual ones if it is usual
 ;;   0x0480  for each ASCII character: the top bit if it is part of a word, and a letter's own bit
 ;;   0x0c00  the counts
+;;   0x0e00  the features
 ;;   0x1000  a hash table of the words that are in a group; 0x5000 bytes after a slot, the index of the group's count
 ;;   0x2000  a window in UTF-16, and the character after it
 ;;   0x8000  a hash table of the words seen
@@ -46,6 +47,19 @@
     (local.set $slot (call $slotOf (i32.const 0x1000) (i32.const 0xffc) (local.get $key)))
     (i32.store (local.get $slot) (local.get $key))
     (i32.store offset=0x5000 (local.get $slot) (local.get $count)))
+
+  ;; Makes features of the counts between two indexes, as shares of $total.
+  (func (export "divide") (param $from i32) (param $to i32) (param $total i32)
+    (local $offset i32)
+    (loop $counts
+      (local.set $offset (i32.shl (local.get $from) (i32.const 2)))
+      (f32.store offset=0xe00
+        (local.get $offset)
+        (f32.demote_f64
+          (f64.div
+            (f64.convert_i32_u (i32.load offset=0xc00 (local.get $offset)))
+            (f64.max (f64.convert_i32_u (local.get $total)) (f64.const 1)))))
+      (br_if $counts (i32.lt_u (local.tee $from (i32.add (local.get $from) (i32.const 1))) (local.get $to)))))
 
   (func (export "reset")
     (memory.fill (i32.const 0xc00) (i32.const 0) (i32.const 0x400))

@@ -79,17 +79,26 @@ const WORDS = 92;
 const LONGEST_LINE = 93;
 const LETTER_PAIRS = 94;
 export const FEATURE_COUNT = 96;
-/** The last two features are no shares, but the words in these groups: those that evaluate, and those that decode. */
-const COUNTED_GROUPS = [0, 3];
+/** The last two features are no shares, but the words in these groups. */
+const EVALUATING_WORDS = GROUPS;
+const DECODING_WORDS = GROUPS + 3;
 
 /** native/obfuscation-features.wat */
 interface Kernel {
   readonly memory: WasmMemory;
   addToGroup(length: number, count: number): void;
   reset(): void;
+  divide(from: number, to: number, total: number): void;
   countWindow(length: number): number;
 }
-const ADDRESSES = { usualPairs: 0x80, wordBits: 0x480, counts: 0xc00, window: 0x2000, classPairs: 0x10000 };
+const ADDRESSES = {
+  usualPairs: 0x80,
+  wordBits: 0x480,
+  counts: 0xc00,
+  features: 0xe00,
+  window: 0x2000,
+  classPairs: 0x10000,
+};
 const TALLIES = { letterPair: 1, unusualPair: 1 << 6, caseChange: 1 << 12, digitChange: 1 << 18 };
 const IN_WORD = 1 << 31;
 const [SMALL, CAPITAL, DIGIT] = [...'aA0'].map(classOf);
@@ -107,6 +116,7 @@ interface Counter {
   readonly kernel: Kernel;
   readonly memory: Buffer;
   readonly counts: Int32Array;
+  readonly features: Float32Array;
 }
 
 function createCounter(): Counter {
@@ -139,21 +149,22 @@ function createCounter(): Counter {
       kernel.addToGroup(word.length, GROUPS + group);
     }
   }
-  return { kernel, memory, counts: new Int32Array(memory.buffer, ADDRESSES.counts, FEATURE_COUNT) };
+  return {
+    kernel,
+    memory,
+    counts: new Int32Array(memory.buffer, ADDRESSES.counts, FEATURE_COUNT),
+    features: new Float32Array(memory.buffer, ADDRESSES.features, FEATURE_COUNT),
+  };
 }
 
 let counter: Counter | undefined;
 
-function divide(features: Float32Array, from: number, to: number, total: number): void {
-  for (let at = from; total > 1 && at < to; at++) (features[at] as number) /= total;
-}
-
 /** Reads at most six windows of 1,024 characters: the first, the last, and others evenly between. */
 export function extractFeatures(text: string): Float32Array {
   counter ??= createCounter();
-  const { kernel, memory, counts } = counter;
-  const [windows, length] =
-    text.length <= WINDOWS * WINDOW_CHARACTERS ? [1, text.length] : [WINDOWS, WINDOW_CHARACTERS];
+  const { kernel, memory, counts, features } = counter;
+  const windows = text.length <= WINDOWS * WINDOW_CHARACTERS ? 1 : WINDOWS;
+  const length = windows === 1 ? text.length : WINDOW_CHARACTERS;
   let longestLine = 0;
   kernel.reset();
   for (let index = 0; index < windows; index++) {
@@ -162,15 +173,12 @@ export function extractFeatures(text: string): Float32Array {
     memory.write(text.slice(start, start + length + 1), ADDRESSES.window, 'utf16le');
     longestLine = Math.max(longestLine, kernel.countWindow(length));
   }
-  const features = new Float32Array(counts);
-  divide(features, 0, GROUPS, windows * length);
-  divide(features, GROUPS, UNUSUAL_LETTER_PAIRS, counts[WORDS] as number);
-  divide(features, UNUSUAL_LETTER_PAIRS, WORDS, counts[LETTER_PAIRS] as number);
-  divide(features, WORDS, LONGEST_LINE, windows * length);
+  kernel.divide(0, GROUPS, windows * length);
+  kernel.divide(GROUPS, UNUSUAL_LETTER_PAIRS, counts[WORDS] as number);
+  kernel.divide(UNUSUAL_LETTER_PAIRS, WORDS, counts[LETTER_PAIRS] as number);
+  kernel.divide(WORDS, LONGEST_LINE, windows * length);
   features[LONGEST_LINE] = Math.min(longestLine / WINDOW_CHARACTERS, 1);
-  features.set(
-    COUNTED_GROUPS.map((group) => counts[GROUPS + group] as number),
-    LONGEST_LINE + 1,
-  );
-  return features;
+  features[LONGEST_LINE + 1] = counts[EVALUATING_WORDS] as number;
+  features[LONGEST_LINE + 2] = counts[DECODING_WORDS] as number;
+  return features.slice();
 }
