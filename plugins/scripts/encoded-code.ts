@@ -17,9 +17,14 @@ const MIN_PACKED_BYTES = 24;
 
 /** Without one of these no charset yields a space or a bracket. Markup could declare one that respells them. */
 const isTelling = (byte: number): boolean => byte === 0x20 || byte === 0x28 || byte === 0x3c || byte === 0x1b;
+/** A byte order mark, wide text, a declaration or an escape. Without them, a printable character is a printable byte. */
+const OTHER_CHARSET = /^[\xef\xfe\xff]|\0|<meta|<\?xml|\$[B@]/i;
 
 function asCode(bytes: Buffer): string | undefined {
   if (!bytes.some(isTelling)) return undefined;
+  // Most literals of a bundle are long names, which decode to noise.
+  const raw = bytes.toString('latin1');
+  if (!PRINTABLE.test(raw.slice(0, SAMPLE_CHARACTERS)) && !OTHER_CHARSET.test(raw)) return undefined;
   const text = likeliestText(bytes);
   return PRINTABLE.test(text.slice(0, SAMPLE_CHARACTERS)) && /[ (]/.test(text) ? text : undefined;
 }
@@ -57,7 +62,7 @@ function literalsOf(code: string): string[] {
   const next = (from: number): RegExpExecArray | null => matchLongRun(LITERAL, MIN_LITERAL_CHARACTERS, code, from);
   for (let match = next(0); match; match = next(LITERAL.lastIndex)) add(match);
   for (const match of code.matchAll(ESCAPED_LITERAL)) add(match);
-  return [...offsets].sort((a, b) => a[1] - b[1]).map(([literal]) => literal);
+  return [...offsets.keys()].sort((a, b) => (offsets.get(a) as number) - (offsets.get(b) as number));
 }
 
 /** The encoded strings that turn out to be text. */

@@ -99,6 +99,24 @@ function findingOf({ id, description, severity, evidence }: Verdict, { scanType 
   };
 }
 
+interface Rules {
+  readonly forWritten: readonly ScriptRule[];
+  readonly forFolded: readonly ScriptRule[];
+}
+
+const rulesByLanguages = new Map<string, Rules>();
+
+function rulesFor(languages: readonly string[]): Rules {
+  const key = languages.length === 1 ? (languages[0] as string) : languages.toSorted().join();
+  const applies = (rule: ScriptRule): boolean => rule.languages.some((language) => languages.includes(language));
+  const rules = rulesByLanguages.get(key) ?? {
+    forWritten: OBFUSCATION_RULES.filter(applies),
+    forFolded: [...DROPPER_RULES, ...INTRUSION_RULES].filter(applies),
+  };
+  rulesByLanguages.set(key, rules);
+  return rules;
+}
+
 /** `reported` has what the text has shown in other languages. */
 function applyRules(item: Item, script: Script, reported: Set<string>, context: ScanContext): void {
   const { languages, focus, writtenFocus } = script;
@@ -110,17 +128,15 @@ function applyRules(item: Item, script: Script, reported: Set<string>, context: 
     context.report({ ...findingOf(verdict, context.request), quote: { text, start, end }, span });
   };
   const applyTable = (rules: readonly ScriptRule[], { text, candidates }: Focus): void => {
-    if (candidates.size === 0) return;
     for (const rule of rules) {
-      if (!candidates.has(rule.sign)) continue;
-      const match = rule.languages.some((language) => languages.includes(language)) ? findRule(rule, text) : undefined;
+      const match = candidates.has(rule.sign) ? findRule(rule, text) : undefined;
       if (match) report(rule, text, spanOf(match));
     }
   };
 
-  applyTable(OBFUSCATION_RULES, writtenFocus);
-  applyTable(DROPPER_RULES, focus);
-  applyTable(INTRUSION_RULES, focus);
+  const { forWritten, forFolded } = rulesFor(languages);
+  applyTable(forWritten, writtenFocus);
+  applyTable(forFolded, focus);
   for (const language of languages) {
     const concealedName = findConcealedName(writtenFocus.text, focus, language);
     if (concealedName) report(CONCEALED_NAME, focus.text, spanOf(concealedName));

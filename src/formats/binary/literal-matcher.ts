@@ -28,14 +28,9 @@ const HIT_BYTES = 8;
 /** The kernel hands over its hits once it has this many. */
 const BATCH_HITS = 512;
 
-const FIRST_HALVES = Array.from({ length: 32 }, (_, first) => first << 5);
-
-/** The pairs that may end at a literal's character. Anything may precede its first. */
-function pairsAt(literal: string, at: number): number[] {
-  const second = literal.charCodeAt(at) & 31;
-  if (at > 0) return [((literal.charCodeAt(at - 1) & 31) << 5) | second];
-  return FIRST_HALVES.map((first) => first | second);
-}
+/** The pair that ends at a literal's character. */
+const pairAt = (literal: string, at: number): number =>
+  ((literal.charCodeAt(at - 1) & 31) << 5) | (literal.charCodeAt(at) & 31);
 
 function writeMasks(memory: Buffer, literals: readonly string[]): void {
   // A bucket's shortest literal says how many pairs it tests, so those of like length go together.
@@ -47,11 +42,14 @@ function writeMasks(memory: Buffer, literals: readonly string[]): void {
   });
   memory.fill(tested, 0, PAIRS * tested.length);
   sorted.forEach((literal, rank) => {
-    const others = ~bucketOf(rank);
-    for (let back = 0; back < Math.min(literal.length, MASK_BYTES); back++) {
-      for (const pair of pairsAt(literal, literal.length - 1 - back))
-        (memory[pair * tested.length + MASK_BYTES + back] as number) &= others;
-    }
+    const bucket = bucketOf(rank);
+    const open = (pair: number, back: number): void => {
+      (memory[pair * tested.length + MASK_BYTES + back] as number) &= ~bucket;
+    };
+    const last = literal.length - 1;
+    for (let back = 0; back < Math.min(last, MASK_BYTES); back++) open(pairAt(literal, last - back), back);
+    // Anything may precede the first character.
+    if (last < MASK_BYTES) for (let pair = literal.charCodeAt(0) & 31; pair < PAIRS; pair += 32) open(pair, last);
   });
 }
 
@@ -77,10 +75,10 @@ function writeRecords(memory: Buffer, literals: readonly string[], start: number
   const words = new Int32Array(memory.buffer);
   let record = start;
   literals.forEach((literal, index) => {
-    const chain = CHAINS / 4 + (pairsAt(literal, literal.length - 1)[0] as number);
+    const chain = CHAINS / 4 + pairAt(literal, literal.length - 1);
     words.set([words[chain] as number, index, literal.length], record / 4);
     words[chain] = record;
-    const lowered = literal.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+    const lowered = /[A-Z]/.test(literal) ? literal.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()) : literal;
     memory.write(lowered, record + RECORD_HEADER_BYTES, 'latin1');
     record += recordBytes(literal);
   });

@@ -30,10 +30,18 @@ function character(code: number): string {
 const CHR_CALL = String.raw`\bchr[wb]?\$?\( ?(${SUM}) ?\)`;
 const CHAR_CAST = String.raw`\[char\] ?\(?(${SUM})\)?`;
 
+/** Skips a text without the hint, which is much quicker to search for than the rewrite's pattern. */
+const ifHolding =
+  (hint: string | RegExp, rewrite: Rewrite): Rewrite =>
+  (source) =>
+    (typeof hint === 'string' ? source.includes(hint) : hint.test(source)) ? rewrite(source) : source;
+
 function characterCode(form: string): Rewrite {
   const call = pattern(form);
   return (source) => source.replace(call, (_, sum: string) => `"${character(evaluate(sum))}"`);
 }
+
+const chrCalls = ifHolding(/chr/i, characterCode(CHR_CALL));
 
 /** `opening` is what stands before a list of character codes. */
 function codeLists(opening: RegExp): Rewrite {
@@ -56,9 +64,9 @@ const joins = (operator: string): Rewrite => without(pattern(String.raw`["'][ \t
 const REVERSE_CALL = pattern(String.raw`\b(?:StrReverse|strrev)\( ?${QUOTED} ?\)`);
 const REVERSE_SUFFIX = pattern(String.raw`${QUOTED}(?:\[::-1\]|\.split\((?:''|"")\)\.reverse\(\)\.join\((?:''|"")\))`);
 const reversals =
-  (call: RegExp, hint: RegExp): Rewrite =>
+  (call: RegExp): Rewrite =>
   (source) =>
-    hint.test(source) ? source.replace(call, (_, double, single) => `"${reversed(double ?? single)}"`) : source;
+    source.replace(call, (_, double, single) => `"${reversed(double ?? single)}"`);
 
 const REPLACE_CALL = /\bReplace\( ?"([^"\n]{1,8192})" ?, ?"([^"\n]{1,64})" ?, ?"([^"\n]{0,4})" ?\)/gi;
 const replacements: Rewrite = (source) =>
@@ -71,6 +79,9 @@ const formatOperator: Rewrite = (source) =>
     const text = template.replace(/\{(\d+)\}/g, (_, index) => pieces[Number(index)] ?? '');
     return text.length <= written.length ? `'${text}'` : written;
   });
+
+const STATEMENT = /[^\r\n;&]+/g;
+const MAY_USE_VARIABLE = /[$%!]/;
 
 /** Writes the value of each variable in its place, as it stands on that line. */
 function variables(assignment: RegExp, use: RegExp): Rewrite {
@@ -85,10 +96,11 @@ function variables(assignment: RegExp, use: RegExp): Rewrite {
       room -= value.length;
       return value;
     };
-    return source.replace(/[^\r\n;&]+/g, (statement) => {
-      const expanded = values.size > 0 ? statement.replace(use, expand) : statement;
-      const [, name, value = ''] = assignment.exec(expanded) ?? [];
-      if (name && value.length <= MAX_VALUE_LENGTH) values.set(name.toLowerCase(), value);
+    return source.replace(STATEMENT, (statement) => {
+      const expanded = values.size > 0 && MAY_USE_VARIABLE.test(statement) ? statement.replace(use, expand) : statement;
+      const assigned = assignment.exec(expanded);
+      if (assigned && (assigned[2] as string).length <= MAX_VALUE_LENGTH)
+        values.set((assigned[1] as string).toLowerCase(), assigned[2] as string);
       return expanded;
     });
   };
@@ -110,9 +122,9 @@ const without =
 
 const BASIC: Rewrite[] = [
   without(/ _[ \t]{0,8}\r?\n/g, ' '),
-  characterCode(CHR_CALL),
+  chrCalls,
   joins('[&+]'),
-  reversals(REVERSE_CALL, /StrReverse/i),
+  ifHolding(/StrReverse/i, reversals(REVERSE_CALL)),
   replacements,
   joins('[&+]'),
 ];
@@ -120,19 +132,24 @@ const BASIC: Rewrite[] = [
 const REWRITES = new Map<string, Rewrite[]>([
   [
     'javascript',
-    [escapes, codeLists(/String\.fromCharCode\(/), joins('\\+'), reversals(REVERSE_SUFFIX, /\)\.reverse\(\)\.join/)],
+    [
+      escapes,
+      ifHolding('String.fromCharCode(', codeLists(/String\.fromCharCode\(/)),
+      joins('\\+'),
+      ifHolding(').reverse().join', reversals(REVERSE_SUFFIX)),
+    ],
   ],
   [
     'python',
     [
       escapes,
-      characterCode(CHR_CALL),
-      codeLists(/(?:map\(chr, ?[[(]|bytes\(\[)/),
+      chrCalls,
+      ifHolding(/map\(chr|bytes\(\[/, codeLists(/(?:map\(chr, ?[[(]|bytes\(\[)/)),
       joins('\\+'),
-      reversals(REVERSE_SUFFIX, /\[::-1\]/),
+      ifHolding('[::-1]', reversals(REVERSE_SUFFIX)),
     ],
   ],
-  ['php', [escapes, characterCode(CHR_CALL), joins('\\.'), reversals(REVERSE_CALL, /strrev/i)]],
+  ['php', [escapes, chrCalls, joins('\\.'), ifHolding(/strrev/i, reversals(REVERSE_CALL))]],
   [
     'powershell',
     [
@@ -144,10 +161,15 @@ const REWRITES = new Map<string, Rewrite[]>([
       joins('\\+'),
     ],
   ],
-  ['batch', [without(/\^(?:\r?\n)?|(?<=\w)""(?=\w)/g), batchVariables]],
+  ['batch', [without(/\^(?:\r?\n)?|""(?<=\w..)(?=\w)/g), ifHolding(/set /i, batchVariables)]],
   [
     'shell',
-    [without(/\\\n|\$\{IFS\}|\$IFS(?:\$9)?/g, ' '), escapes, without(/(?<=\w)(?:''|""|\$@|\\)(?=\w)/g), shellVariables],
+    [
+      without(/\\\n|\$\{IFS\}|\$IFS(?:\$9)?/g, ' '),
+      escapes,
+      without(/(?:(?:''|""|\$@)(?<=\w..)|\\(?<=\w.))(?=\w)/g),
+      ifHolding('$', shellVariables),
+    ],
   ],
   ['vbscript', BASIC],
   ['vba', BASIC],
@@ -155,5 +177,7 @@ const REWRITES = new Map<string, Rewrite[]>([
 
 /** `source` with its disguised strings spelled out. `language` is a file type's id; an unknown one changes nothing. */
 export function foldStrings(source: string, language: string): string {
-  return (REWRITES.get(language) ?? []).reduce((text, rewrite) => rewrite(text), source);
+  let text = source;
+  for (const rewrite of REWRITES.get(language) ?? []) text = rewrite(text);
+  return text;
 }

@@ -16,6 +16,7 @@ const CONTROLS: Readonly<Record<string, string>> = { t: '\t', n: '\n', r: '\r' }
 
 /** The characters that an atom matches; undefined for a range, a negated class, a reference and the like. */
 function charactersOf(atom: string): string[] | undefined {
+  if (/^[\w -]$/.test(atom)) return [atom.toLowerCase()];
   const isClass = atom.startsWith('[');
   const written = isClass ? atom.slice(1, -1) : atom;
   if (!PLAIN.test(written) || (isClass ? /^\^|.-./.test(written) : written === '.')) return undefined;
