@@ -21,7 +21,7 @@ export function planFrom(settings: Settings): EnginePlan {
   };
 }
 
-type PoolSettings = Settings & Partial<Pick<PoolOptions, 'batchSize'>>;
+type PoolSettings = Settings & Partial<Pick<PoolOptions, 'scansPerThread'>>;
 
 /** The settings that bound a scan. Workers take the server's. */
 function limitsOf(settings: Settings): Pick<Settings, keyof Budgets | 'threadHeapMb'> {
@@ -30,12 +30,12 @@ function limitsOf(settings: Settings): Pick<Settings, keyof Budgets | 'threadHea
 }
 
 export function poolOf(settings: PoolSettings, log: Logger, plan: () => EnginePlan): ScanPool {
-  const { threads, reservedThreads, batchSize = 1, queueLimit, loadTimeoutMs, hostMemoryMb: memoryMb } = settings;
+  const { threads, reservedThreads, scansPerThread = 3, queueLimit, loadTimeoutMs, hostMemoryMb: memoryMb } = settings;
   const { threadHeapMb: heapMb, ...budgets } = limitsOf(settings);
   return new ScanPool({
     threads,
     reservedThreads,
-    batchSize,
+    scansPerThread,
     queueLimit,
     loadTimeoutMs,
     budgets,

@@ -28,8 +28,8 @@ import { findTargets, reasonOf, STANDARD_INPUT, type Target } from './scan-targe
 
 /** Results are printed in order, so this many scans for each thread may run ahead of the one that is awaited. */
 const READ_AHEAD = 256;
-/** Nobody waits for one file's answer, so threads take small files by the handful. */
-const BATCH_SIZE = 32;
+/** Nobody waits for one file's answer, so many small files wait where the threads can take them. */
+const SCANS_PER_THREAD = 96;
 
 export interface ScanRun extends Pick<Submission, 'scanType' | 'kind' | 'context' | 'redact'> {
   readonly paths: readonly string[];
@@ -118,7 +118,10 @@ export async function runScan(settings: Settings, run: ScanRun): Promise<number>
   if (run.redact && !run.asJson && files.length > 1)
     throw new Error('--redact prints one text. For several, add --json.');
   const threads = Math.max(1, Math.min(settings.threads, files.length));
-  const pool = createPool({ ...settings, threads, reservedThreads: 0, batchSize: BATCH_SIZE }, createLogger('silent'));
+  const pool = createPool(
+    { ...settings, threads, reservedThreads: 0, scansPerThread: SCANS_PER_THREAD },
+    createLogger('silent'),
+  );
   const output = new ScanOutput(files.length + errors.length, run);
   const startedAt = Date.now();
   const entries: ReportEntry[] | undefined = run.report && [];

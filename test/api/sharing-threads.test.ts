@@ -70,7 +70,7 @@ it('lets a large scan pass small ones that wait', async () => {
   expect(new Set((await Promise.all(small)).map(levelOf))).toEqual(new Set(['Clean']));
 });
 
-it('answers the scans before and after a slow one that a thread took with them', async () => {
+it('answers the scans before and after a slow one', async () => {
   const { admin, appliance } = await serve({ threads: 2, reservedThreads: 0 });
   const [first, second, slow] = [latch(), latch(), latch()];
   const holding = [admin.scan(first.text), admin.scan(second.text)];

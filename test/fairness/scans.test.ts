@@ -37,7 +37,7 @@ function begin({ url, key }: Client, headers: Record<string, string | number> = 
 }
 
 it('shares a thread by the time that scans take, and not by their count or size', async () => {
-  const lanes = new Lanes({ threads: 1, reservedThreads: 0, batchSize: 1 });
+  const lanes = new Lanes({ threads: 1, reservedThreads: 0, scansPerThread: 3 });
   const order: string[] = [];
   const add = (account: string, ms: number) =>
     lanes.add({ account }, { size: 2 * MB, request: {} } as never, async () => {

@@ -9,17 +9,10 @@ import { KB } from '../../base/units.js';
 import { grantsFor } from '../grants.js';
 import { type Budgets, type ScanJob, timeAllowedMs } from '../job.js';
 import type { EngineStatus } from '../loader.js';
+import { FrameReader, idOf, reportJsonOf, SCANS_FD } from './frames.js';
 import { HostWatch } from './host-watch.js';
 import { MAX_FILES_PER_MESSAGE, sendFiles } from './open-files.js';
-import {
-  FILES_FD,
-  type FromHost,
-  type HostSetup,
-  type Outcome,
-  type ToHost,
-  TRACE_FD,
-  type TraceVerb,
-} from './protocol.js';
+import { type FromHost, type HostSetup, type Outcome, TRACE_FD, type TraceVerb } from './protocol.js';
 
 /** Every core has a scan thread, so whatever V8 does in the background is taken from them. */
 const V8_FLAGS = [
@@ -107,6 +100,11 @@ export class HostProcess {
         'line',
         this.#guarded((line: string) => this.#onTrace(line)),
       );
+    const reports = new FrameReader((frame) => this.#onReport(idOf(frame), reportJsonOf(frame)));
+    this.#socket(SCANS_FD)?.on(
+      'data',
+      this.#guarded((chunk: Buffer) => reports.write(chunk)),
+    );
     this.ended = this.#child.ended.then((ending) => this.#onEnd(ending));
     const ready = new Promise<readonly EngineStatus[]>((resolve) => {
       const onMessage = (message: FromHost): void => {
@@ -120,7 +118,7 @@ export class HostProcess {
       this.#child.process.on('message', this.#guarded(onMessage));
     });
     this.loaded = Promise.race([ready, this.ended]);
-    this.#child.send({ type: 'load', setup } satisfies ToHost);
+    this.#child.send(setup);
   }
 
   get inFlight(): number {
@@ -180,13 +178,14 @@ export class HostProcess {
   #enqueue(pending: Pending): void {
     if (this.#unsent.push(pending) > 1) return;
     setImmediate(() => {
-      const socket = this.#socket(FILES_FD);
+      const socket = this.#socket(SCANS_FD);
+      const onUnreadable = (id: number, reason: string): void => this.#settle(id, { type: 'failed', reason });
+      socket?.cork();
       while (this.#unsent.length > 0) {
-        const scans = sendFiles(socket, this.#unsent.splice(0, MAX_FILES_PER_MESSAGE), this.inFlight, (id, reason) =>
-          this.#settle(id, { type: 'failed', reason }),
-        );
-        this.#child.send({ type: 'scan', scans } satisfies ToHost);
+        const scans = this.#unsent.splice(0, MAX_FILES_PER_MESSAGE).filter(({ id }) => this.#pending.has(id));
+        for (const piece of sendFiles(this.#socket(TRACE_FD), scans, this.inFlight, onUnreadable)) socket?.write(piece);
       }
+      socket?.uncork();
     });
   }
 
@@ -199,9 +198,13 @@ export class HostProcess {
         this.#enqueue(pending);
         continue;
       }
-      const isReport = outcome.type === 'report';
-      this.#settle(outcome.id, isReport ? { type: 'report', report: JSON.parse(outcome.json) as ScanReport } : outcome);
+      if (outcome.type === 'report') this.#onReport(outcome.id, outcome.json);
+      else this.#settle(outcome.id, outcome);
     }
+  }
+
+  #onReport(id: number, json: string): void {
+    this.#settle(id, { type: 'report', report: JSON.parse(json) as ScanReport });
   }
 
   #settle(id: number, answer: HostAnswer): void {

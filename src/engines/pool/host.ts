@@ -1,22 +1,23 @@
 // The scan host: a child process that owns the Piscina pool. Threads cannot contain native code; a process can.
 import { once } from 'node:events';
+import { Socket, type SocketConstructorOpts } from 'node:net';
 import { setFlagsFromString } from 'node:v8';
 import type { MessagePort } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { codeOf } from '../../base/errors.js';
-import { MB } from '../../base/units.js';
+import { KB, MB } from '../../base/units.js';
 import type { EngineStatus } from '../loader.js';
-import { batchMemory } from './batches.js';
-import { receiveFiles } from './open-files.js';
+import { FrameReader, SCANS_FD } from './frames.js';
+import { fileReceiver } from './open-files.js';
 import {
   type FromHost,
   type FromThread,
   type HostSetup,
   type Preparation,
   type ThreadData,
-  type ToHost,
   trace,
 } from './protocol.js';
+import { smallScansMemory } from './small-scans.js';
 import { ThreadDispatcher } from './thread-dispatcher.js';
 
 const MEMORY_CHECK_INTERVAL_MS = 100;
@@ -25,6 +26,8 @@ const HEARTBEAT_INTERVAL_MS = 500;
 const THREAD_SEMI_SPACE_MB = 4;
 /** Below this, buffers included, a thread has no full collection. A few files' buffers would otherwise start one. */
 const THREAD_UNCOLLECTED_MB = 56;
+/** More than the socket holds. */
+const READ_BYTES = 256 * KB;
 
 // These hold for heaps that are made from now on. A thread's `resourceLimits` would lose to the process's own flag.
 setFlagsFromString(`--max-semi-space-size=${THREAD_SEMI_SPACE_MB}`);
@@ -65,6 +68,8 @@ function startThreads(threads: number, workerData: ThreadData): Promise<{ pool: 
     // An idle thread keeps its event loop, so that an engine's timers and sockets work between scans.
     atomics: 'disabled',
     recordTiming: false,
+    // A thread closes files that the host's own has received.
+    trackUnmanagedFds: false,
     resourceLimits: { maxOldGenerationSizeMb: workerData.setup.heapMb, stackSizeMb: 8 },
     workerData,
   });
@@ -87,11 +92,12 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
     if (process.memoryUsage.rss() > setup.memoryMb * MB) die(`used more than ${setup.memoryMb} MB of memory`);
   }, MEMORY_CHECK_INTERVAL_MS);
   const slots = setup.threads + setup.reservedThreads + 1;
+  const numbers = (): Float64Array => new Float64Array(new SharedArrayBuffer(slots * Float64Array.BYTES_PER_ELEMENT));
   const workerData: ThreadData = {
     setup,
     running: new Int32Array(new SharedArrayBuffer(slots * Int32Array.BYTES_PER_ELEMENT)),
-    batches: batchMemory(slots),
-    startedAt: new Float64Array(new SharedArrayBuffer(slots * Float64Array.BYTES_PER_ELEMENT)),
+    scans: { id: numbers(), size: numbers(), startedAt: numbers() },
+    smallScans: smallScansMemory(setup.threads, slots),
   };
   const hasReserve = setup.reservedThreads > 0;
   const [regular, reserved] = await Promise.all([
@@ -114,16 +120,23 @@ async function load(setup: HostSetup): Promise<ThreadDispatcher> {
   return new ThreadDispatcher(threads, data, (outcomes) => send({ type: 'outcomes', outcomes }), dieWithThread);
 }
 
-let dispatcher: ThreadDispatcher;
-process.on('message', (message: ToHost) => {
-  if (message.type === 'scan') {
-    receiveFiles(message.scans);
-    return dispatcher.add(message.scans);
-  }
-  load(message.setup).then((loaded) => {
-    dispatcher = loaded;
-  }, dieWithThread);
-});
+function receiveJobs(dispatcher: ThreadDispatcher): void {
+  const receiveFile = fileReceiver();
+  const frames = new FrameReader((job, isOwn) => {
+    receiveFile(job);
+    dispatcher.add(job, isOwn);
+  });
+  const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
+  const callback = (length: number): boolean => {
+    frames.write(buffer.subarray(0, length));
+    dispatcher.dispatch();
+    return true;
+  };
+  const options = { fd: SCANS_FD, readable: true, writable: false, onread: { buffer, callback } };
+  new Socket(options as SocketConstructorOpts).on('error', () => die('lost its parent'));
+}
+
+process.once('message', (setup: HostSetup) => load(setup).then(receiveJobs).catch(dieWithThread));
 process.on('disconnect', () => die('lost its parent'));
 // Node would print the error, and its message may quote a payload.
 process.on('uncaughtException', () => die('threw outside a scan'));

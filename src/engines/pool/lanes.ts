@@ -7,10 +7,13 @@ import { type ScanReport, threadMsOf } from '../../base/scan-report.js';
 import { estimatedMs, fitsPriority, isLarge, type Priority, type ScanJob } from '../job.js';
 import type { HostSetup } from './protocol.js';
 
-/** The host holds a few tasks beyond its threads, so that none idles while this process is busy. */
-const TASKS_PER_THREAD = 3;
-
-type Setup = Pick<HostSetup, 'threads' | 'reservedThreads' | 'batchSize'>;
+export interface LaneSetup extends Pick<HostSetup, 'threads' | 'reservedThreads'> {
+  /**
+   * How many small scans the host may hold for each thread. With more, no thread idles while this process is busy; with
+   * fewer, owners take turns more closely.
+   */
+  readonly scansPerThread: number;
+}
 
 interface Waiting {
   readonly owner: Owner;
@@ -30,9 +33,9 @@ export class Lanes {
   readonly #large: Lane = { waiting: new FairQueue(), sent: 0 };
   readonly #sent = new Holdings();
   readonly #sentWithPriority = new Holdings();
-  readonly #setup: Setup;
+  readonly #setup: LaneSetup;
 
-  constructor(setup: Setup) {
+  constructor(setup: LaneSetup) {
     this.#setup = setup;
   }
 
@@ -72,8 +75,8 @@ export class Lanes {
 
   /** Large scans may take every thread, but only half while small ones are more than the reserve can serve. */
   #limitOf(lane: Lane): number {
-    const { threads, reservedThreads, batchSize } = this.#setup;
-    if (lane === this.#small) return threads * TASKS_PER_THREAD * batchSize + reservedThreads;
+    const { threads, reservedThreads, scansPerThread } = this.#setup;
+    if (lane === this.#small) return threads * scansPerThread + reservedThreads;
     return this.#small.sent > 2 * reservedThreads ? Math.ceil(threads / 2) : threads;
   }
 

@@ -5,7 +5,8 @@ import type { Socket } from 'node:net';
 import { messageOf } from '../../base/errors.js';
 import { nativePath } from '../../base/package.js';
 import { isLarge, type ScanJob } from '../job.js';
-import { FILES_FD, type HostJob } from './protocol.js';
+import { descriptorOf, jobHead, setDescriptor } from './frames.js';
+import { TRACE_FD } from './protocol.js';
 
 /** Below the kernel's limit for one message. */
 export const MAX_FILES_PER_MESSAGE = 250;
@@ -36,21 +37,16 @@ interface Numbered {
   readonly job: ScanJob;
 }
 
-function hostJobOf({ id, job }: Numbered, source: HostJob['source']): HostJob {
-  const json = JSON.stringify({ ...job, source: undefined });
-  return { id, size: job.size, isLarge: isLarge(job), priority: job.priority, json, source };
-}
-
-/** Returns the scans as the host takes them. Files that cannot be passed travel as bytes. */
+/** Returns the pieces of the scans' frames. Files that cannot be passed travel as bytes. */
 export function sendFiles(
   socket: Socket | undefined,
   scans: readonly Numbered[],
   inFlight: number,
   onUnreadable: (id: number, reason: string) => void,
-): HostJob[] {
+): Uint8Array[] {
   const opened = new Map<number, number>();
   const readable: Numbered[] = [];
-  const sent: HostJob[] = [];
+  const sent: Uint8Array[] = [];
   try {
     for (const scan of scans) {
       const { id, job } = scan;
@@ -63,13 +59,16 @@ export function sendFiles(
       }
     }
     const isPassed = opened.size > 0 && pass(socket, [...opened.values()]);
-    for (const scan of readable) {
-      const { source } = scan.job;
+    for (const { id, job } of readable) {
       try {
-        if ('bytes' in source) sent.push(hostJobOf(scan, source.bytes));
-        else sent.push(hostJobOf(scan, isPassed && opened.has(scan.id) ? -1 : readFileSync(source.path)));
+        if (isPassed && opened.has(id)) {
+          sent.push(jobHead(id, job, 0, opened.size));
+        } else {
+          const content = 'bytes' in job.source ? job.source.bytes : readFileSync(job.source.path);
+          sent.push(jobHead(id, job, content.length), content);
+        }
       } catch (error) {
-        onUnreadable(scan.id, messageOf(error));
+        onUnreadable(id, messageOf(error));
       }
     }
     return sent;
@@ -78,15 +77,27 @@ export function sendFiles(
   }
 }
 
-/** In the host: fills in the descriptors, which were sent just before the message. One that got lost stays -1. */
-export function receiveFiles(scans: readonly HostJob[]): void {
-  const files = scans.filter(({ source }) => typeof source === 'number');
-  if (files.length === 0) return;
-  const descriptors = new Int32Array(files.length).fill(-1);
-  addon().receiveAll(FILES_FD, descriptors);
-  for (const [index, file] of files.entries()) file.source = descriptors[index] as number;
+/** In the host: gives each job its descriptor, which was sent just before it. One that got lost is -1. */
+export function fileReceiver(): (job: Buffer) => void {
+  let descriptors = new Int32Array();
+  let next = 0;
+  return (job) => {
+    const passed = descriptorOf(job);
+    if (passed === undefined) return;
+    if (next === descriptors.length) {
+      descriptors = new Int32Array(passed).fill(-1);
+      next = 0;
+      addon().receiveAll(TRACE_FD, descriptors);
+    }
+    setDescriptor(job, descriptors[next++] as number);
+  };
 }
 
-export function closeFile({ source }: HostJob): void {
-  if (typeof source === 'number' && source >= 0) closeSync(source);
+/** On a thread. */
+export function readAndClose(descriptor: number): Buffer {
+  try {
+    return readFileSync(descriptor);
+  } finally {
+    if (descriptor >= 0) closeSync(descriptor);
+  }
 }

@@ -9,7 +9,7 @@ import { MINUTE_MS, SECOND_MS } from '../../base/units.js';
 import type { ScanJob } from '../job.js';
 import { type EnginePlan, type EngineStatus, isFailed } from '../loader.js';
 import { HostLauncher, type HostOptions, type ReadyHost } from './host-launcher.js';
-import { Lanes } from './lanes.js';
+import { type LaneSetup, Lanes } from './lanes.js';
 import { QueueRoom } from './queue-room.js';
 import { blame, OVERDUE, ScanFailure } from './scan-failure.js';
 import { SideHost } from './side-host.js';
@@ -20,7 +20,7 @@ const MAX_RESTART_DELAY_MS = MINUTE_MS;
 export const READINESS = ['ready', 'loading', 'degraded', 'restarting'] as const;
 export type Readiness = (typeof READINESS)[number];
 
-export interface PoolOptions extends HostOptions {
+export interface PoolOptions extends HostOptions, LaneSetup {
   /** How many scans may wait for a thread. */
   readonly queueLimit: number;
   /** Read anew for every host. */
@@ -54,12 +54,11 @@ export class ScanPool {
   #isClosed = false;
 
   constructor(options: PoolOptions) {
-    const { threads, reservedThreads, batchSize, budgets, memoryMb, heapMb, loadTimeoutMs, confinement } = options;
+    const { threads, reservedThreads, budgets, memoryMb, heapMb, loadTimeoutMs, confinement } = options;
     this.#options = options;
     this.#launcher = new HostLauncher({
       threads,
       reservedThreads,
-      batchSize,
       budgets,
       memoryMb,
       heapMb,

@@ -1,17 +1,15 @@
 // What the supervisor, the scan host and its threads tell each other.
 import { writeSync } from 'node:fs';
 import type { MessagePort } from 'node:worker_threads';
-import type { Budgets, Priority } from '../job.js';
+import type { Budgets } from '../job.js';
 import type { EnginePlan, EngineStatus, LoadWatcher } from '../loader.js';
-import type { BatchMemory } from './batches.js';
+import type { SmallScansMemory } from './small-scans.js';
 
 export interface HostSetup {
   readonly plan: EnginePlan;
   readonly threads: number;
   /** Further threads, which small scans get while long ones hold all the others. */
   readonly reservedThreads: number;
-  /** How many small scans a thread may take at once. Each message costs a wake-up. */
-  readonly batchSize: number;
   readonly budgets: Budgets;
   /** The whole host's resident memory. */
   readonly memoryMb: number;
@@ -20,20 +18,6 @@ export interface HostSetup {
   /** Traces every engine call, so that a crash names its engine. Too slow for the main host. */
   readonly traceScans?: boolean;
 }
-
-/** A job as it travels. It is flat, since copying nested objects between processes and threads is slow. */
-export interface HostJob {
-  readonly id: number;
-  readonly size: number;
-  readonly isLarge: boolean;
-  readonly priority: Priority | undefined;
-  /** The job without its source. Only the thread takes it apart. */
-  readonly json: string;
-  /** The content, or an open file in place of a path. */
-  source: Uint8Array | number;
-}
-
-export type ToHost = { type: 'load'; setup: HostSetup } | { type: 'scan'; scans: readonly HostJob[] };
 
 /** Errors are returned, so that a rejected task always means a dead thread. */
 export type ThreadAnswer =
@@ -73,24 +57,35 @@ export interface ThreadData {
   readonly setup: HostSetup;
   /** For each slot, the index in `prepared` of the engine that is running. */
   readonly running: Int32Array;
-  /** For each slot, when the scan that is running began. */
-  readonly startedAt: Float64Array;
-  readonly batches: BatchMemory;
+  /** For each slot, the scan that is running. Between scans `id` is `NO_SCAN`, and `startedAt` the last sign of life. */
+  readonly scans: Readonly<Record<'id' | 'size' | 'startedAt', Float64Array>>;
+  readonly smallScans: SmallScansMemory;
   /** Whether the thread lets the server and the reserved threads go first. */
   readonly yields?: boolean;
 }
 
-/** It is answered with the last scan that the thread ran. The reports before that are in the slot's batch. */
+export const NO_SCAN = -1;
+
+/** Without a job, the thread takes small scans until it is called back, or has an answer that the host must see. */
 export interface ThreadTask {
-  readonly jobs: readonly HostJob[];
+  /** A frame. */
+  readonly job?: Uint8Array;
   readonly slot: number;
+}
+
+/** A scan that the thread leaves to the host to answer. */
+export interface ScanEnd {
+  readonly id: number;
+  readonly answer: ThreadAnswer;
+  /** When it began, if its time ran out. */
+  readonly overranSince: number | undefined;
 }
 
 /** Milliseconds that all threads agree on, and that no change of the system's time moves. */
 export const now = (): number => Number(process.hrtime.bigint()) / 1e6;
 
+/** Descriptors go to the host on this socket, and its traces come back. */
 export const TRACE_FD = 4;
-export const FILES_FD = 5;
 
 /**
  * `enter` and `leave` bracket an engine's loading, `run` names the engine that is scanning, `die` gives a cause, and

@@ -1,30 +1,33 @@
 // A Piscina thread: sets every engine up once, then walks one scan at a time.
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { setImmediate as endOfTurn } from 'node:timers/promises';
 import { MessageChannel, parentPort } from 'node:worker_threads';
 import { workerData } from 'piscina';
 import { messageOf } from '../../base/errors.js';
 import { giveWay } from '../../base/give-way.js';
 import { asBuffer } from '../child-content.js';
-import type { ScanJob } from '../job.js';
+import { timeAllowedMs } from '../job.js';
 import { type EngineSet, importEngines, type LoadWatcher, prepareEngines, setUpEngines, statusOf } from '../loader.js';
 import { lookUp } from '../look-up.js';
 import { walk } from '../walk.js';
-import { Batches } from './batches.js';
+import { idOf, readJob, reportFrame, sizeOf } from './frames.js';
+import { readAndClose } from './open-files.js';
 import {
   type FromThread,
-  type HostJob,
+  NO_SCAN,
   now,
   type Preparation,
+  type ScanEnd,
   type ThreadAnswer,
   type ThreadData,
   type ThreadTask,
   trace,
   traceLoading,
 } from './protocol.js';
+import { HOLD_MS, SmallScans } from './small-scans.js';
 
-const { setup, running, startedAt, yields } = workerData as ThreadData;
-const batches = new Batches((workerData as ThreadData).batches);
+const { setup, running, scans, yields } = workerData as ThreadData;
+const smallScans = new SmallScans((workerData as ThreadData).smallScans);
 const indexByName = new Map<string, number>();
 
 /** The first thread to have imported the engines prepares them, so that the host's own need not import them too. */
@@ -56,10 +59,10 @@ async function load(): Promise<EngineSet> {
   return setUpEngines({ engines, absent: [...absent, ...onlyHere] }, watch);
 }
 
-async function scan(set: EngineSet, { source, json }: HostJob, slot: number): Promise<ThreadAnswer> {
-  const given = JSON.parse(json) as Omit<ScanJob, 'source'>;
+async function answerTo(set: EngineSet, frame: Buffer, slot: number): Promise<ThreadAnswer> {
+  const { job: given, source } = readJob(frame);
   try {
-    const bytes = typeof source === 'number' ? readFileSync(source) : asBuffer(source);
+    const bytes = typeof source === 'number' ? readAndClose(source) : source;
     const job = Object.assign(given, { source: { bytes } });
     if (job.lookUp) return { type: 'report', json: JSON.stringify(await lookUp(job.lookUp, job, set.engines)) };
     const report = await walk(bytes, job, set, setup.budgets, (name) => {
@@ -73,13 +76,43 @@ async function scan(set: EngineSet, { source, json }: HostJob, slot: number): Pr
   }
 }
 
-async function scanAll(set: EngineSet, { jobs, slot }: ThreadTask): Promise<ThreadAnswer> {
-  startedAt[slot] = now();
-  for (let index = 0; ; index++) {
-    const answer = await scan(set, jobs[index] as HostJob, slot);
-    // Before the next scan counts as begun, or the host could hold this one's time against it.
-    startedAt[slot] = now();
-    if (index === jobs.length - 1 || answer.type !== 'report' || !batches.append(slot, answer.json)) return answer;
+async function scan(set: EngineSet, job: Buffer, slot: number): Promise<ScanEnd> {
+  const id = idOf(job);
+  const size = sizeOf(job);
+  const startedAt = now();
+  running[slot] = -1;
+  scans.size[slot] = size;
+  // Before the id, or the host could hold one scan's time against another.
+  scans.startedAt[slot] = startedAt;
+  scans.id[slot] = id;
+  const answer = await answerTo(set, job, slot);
+  const endedAt = now();
+  scans.startedAt[slot] = endedAt;
+  scans.id[slot] = NO_SCAN;
+  const overran = endedAt - startedAt >= timeAllowedMs(setup.budgets, size);
+  return { id, answer, overranSince: overran ? startedAt : undefined };
+}
+
+async function takeSmallScans(set: EngineSet, slot: number): Promise<ScanEnd | undefined> {
+  for (let turnBegan = now(); ; ) {
+    const job = smallScans.next();
+    if (job === 'wanted') return undefined;
+    if (job instanceof Promise) {
+      smallScans.send();
+      await job;
+      scans.startedAt[slot] = now();
+      continue;
+    }
+    const end = await scan(set, job, slot);
+    if (end.answer.type !== 'report' || end.overranSince !== undefined) return end;
+    const report = reportFrame(end.id, end.answer.json);
+    const isTurnOver = now() - turnBegan >= HOLD_MS;
+    // A report waits for others only while each thread has a next scan.
+    if (isTurnOver || smallScans.jobs.size < setup.threads || !smallScans.hold(slot, report)) smallScans.send(report);
+    if (!isTurnOver) continue;
+    // For engines' timers and sockets, and for freeing native objects.
+    await endOfTurn();
+    turnBegan = now();
   }
 }
 
@@ -88,5 +121,6 @@ export default load().then((set) => {
   globalThis.gc?.();
   if (yields) giveWay();
   parentPort?.postMessage({ type: 'loaded', absent: set.absent } satisfies FromThread);
-  return (task: ThreadTask): Promise<ThreadAnswer> => scanAll(set, task);
+  return ({ job, slot }: ThreadTask): Promise<ScanEnd | undefined> =>
+    job ? scan(set, asBuffer(job), slot) : takeSmallScans(set, slot);
 });
