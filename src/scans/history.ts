@@ -167,7 +167,13 @@ export class History {
   }
 
   /** Inside a write. */
-  insert(ticket: ScanTicket, result: ScanResult, credits: number, { md5, sha1, members = [] }: KeptHashes): void {
+  insert(
+    ticket: ScanTicket,
+    result: ScanResult,
+    json: string,
+    credits: number,
+    { md5, sha1, members = [] }: KeptHashes,
+  ): void {
     const { score, threatLevel, recommendedAction, actionIfEnforced, primaryThreat } = result.safetyScore;
     const { lastInsertRowid: seq } = this.#store.run(
       INSERT_SCAN,
@@ -189,7 +195,7 @@ export class History {
       result.scanTimeMs,
       credits,
       ticket.createdAt,
-      JSON.stringify(result),
+      json,
       actionIfEnforced ?? null,
       clipped(ticket.source),
       recommendedAction === 'Allow' ? clipped(ticket.destination) : null,

@@ -24,6 +24,7 @@ export class Quota {
   readonly #held = new Map<string, number>();
   /** By account: the sum of its rows for one month, kept in step by `charge`. */
   readonly #months = new Map<string, { readonly from: number; readonly until: number; used: number }>();
+  #day = { number: Number.NaN, text: '' };
 
   constructor(store: Store, clock: Clock) {
     this.#store = store;
@@ -53,7 +54,9 @@ export class Quota {
   charge(accountId: string): void {
     const sql = 'INSERT INTO scan_usage VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET credits = credits + 1';
     const now = this.#clock();
-    this.#store.run(sql, accountId, dayOf(now));
+    const number = Math.floor(now / DAY_MS);
+    if (number !== this.#day.number) this.#day = { number, text: dayOf(now) };
+    this.#store.run(sql, accountId, this.#day.text);
     const month = this.#months.get(accountId);
     if (month && now >= month.from) month.used++;
     this.#store.afterRollback(() => this.#months.delete(accountId));

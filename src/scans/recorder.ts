@@ -43,12 +43,19 @@ export class Recorder {
     this.#listener = listener;
   }
 
-  /** Inside a write. */
-  record(account: Account, profile: Profile, ticket: ScanTicket, result: ScanResult, hashes: KeptHashes): void {
+  /** Inside a write. `json` is that of the result. */
+  record(
+    account: Account,
+    profile: Profile,
+    ticket: ScanTicket,
+    result: ScanResult,
+    json: string,
+    hashes: KeptHashes,
+  ): void {
     const { history, quota, webhooks, outbox } = this.#parts;
     const { threatLevel } = result.safetyScore;
     const isCharged = threatLevel !== 'Error' && !isTypeRefused(result);
-    history.insert(ticket, result, Number(isCharged), hashes);
+    history.insert(ticket, result, json, Number(isCharged), hashes);
     this.#listener?.(ticket, result);
     if (isCharged) quota.charge(account.id);
     if (profile.hasWebhook && account.plan.webhooks) webhooks.enqueue(ticket, result);

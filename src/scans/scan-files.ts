@@ -31,8 +31,8 @@ interface Row extends FileHashes, Omit<Part, 'isAllowed' | 'isDelivered' | 'file
 
 type StoredMember = [name: string, parent: number | null, size: number, md5: string, sha1: string, sha256: string];
 
-const membersIn = (json: string | null): Member[] =>
-  (JSON.parse(json ?? '[]') as StoredMember[]).map(([name, parent, size, md5, sha1, sha256]) => {
+const membersIn = (json: string): Member[] =>
+  (JSON.parse(json) as StoredMember[]).map(([name, parent, size, md5, sha1, sha256]) => {
     return { name, parent: parent ?? undefined, size, md5, sha1, sha256 };
   });
 
@@ -59,7 +59,9 @@ const PARTS_AFTER = `
 function partOf(row: Row): Part {
   const { id, scanId, accountId, name, requestId, createdAt, size, md5, sha1, sha256 } = row;
   const file = id % PARTS_A_SCAN === 0 ? { size, md5, sha1, sha256 } : undefined;
-  const [isAllowed, isDelivered, members] = [row.action === 'Allow', row.destination !== null, membersIn(row.members)];
+  const isAllowed = row.action === 'Allow';
+  const isDelivered = row.destination !== null;
+  const members = row.members === null ? [] : membersIn(row.members);
   return { id, scanId, accountId, name, requestId, createdAt, isAllowed, isDelivered, file, members };
 }
 
@@ -86,7 +88,7 @@ export function lineagesIn(store: Store, { id }: Part): (member?: Member) => [Fi
   const memberAt = (index: number): Member | undefined => {
     const partId = seq * PARTS_A_SCAN + Math.floor(index / MEMBERS_A_PART);
     const sql = 'SELECT members FROM scan_members WHERE id = ?';
-    if (!read.has(partId)) read.set(partId, membersIn(store.get<Row>(sql, partId)?.members ?? null));
+    if (!read.has(partId)) read.set(partId, membersIn(store.get<Row>(sql, partId)?.members ?? '[]'));
     return read.get(partId)?.[index % MEMBERS_A_PART];
   };
   return (member) => {

@@ -1,6 +1,5 @@
 // A scan from admission to its commit. Every entrance (HTTP, clamd, transfers, workflows) comes through here.
 
-import { randomUUID } from 'node:crypto';
 import type { Account } from '../accounts/principal.js';
 import type { Clock } from '../base/clock.js';
 import type { Owner } from '../base/fairness/owner.js';
@@ -15,6 +14,7 @@ import type { Quota } from './quota.js';
 import type { Recorder } from './recorder.js';
 import { answerOf, type HashedSubmission, jobFor, redactedTextOf, resultOf } from './result.js';
 import type { ScanAnswer, ScanResult } from './result-schema.js';
+import { newScanId } from './scan-id.js';
 
 export interface ScanCaller extends Pick<ScanTicket, 'requestId' | 'origin' | 'address' | 'source' | 'destination'> {
   readonly account: Account;
@@ -31,7 +31,7 @@ export const ownerOfScan = ({ account, keyId, origin }: ScanCaller): Owner => ({
 
 export interface RunOptions extends ExamineOptions {
   /** Runs in the scan's own commit, for a caller whose record must not part from the scan's. */
-  readonly alsoWrite?: (result: ScanResult) => void;
+  readonly alsoWrite?: (result: ScanResult, json: string) => void;
   /** The caller puts a stopped file in the quarantine, whatever the profile says. */
   readonly holdsItself?: boolean;
   /** Records an Error with this text, and scans nothing. */
@@ -73,8 +73,9 @@ export class Scanner {
   /** Checks the profile and the quota, and holds one credit, which the caller must release. */
   admit({ account, profileId, requestId, origin, address, source, destination }: ScanCaller): ScanTicket {
     const { profiles, quota, clock } = this.#parts;
+    const createdAt = clock();
     const ticket = {
-      scanId: randomUUID(),
+      scanId: newScanId(createdAt),
       accountId: account.id,
       profileId: profiles.idOf(account.id, profileId),
       requestId,
@@ -82,7 +83,7 @@ export class Scanner {
       address,
       source,
       destination,
-      createdAt: clock(),
+      createdAt,
     };
     quota.assertLeft(account);
     quota.hold(account.id);
@@ -97,7 +98,16 @@ export class Scanner {
   ): Promise<ScanAnswer> {
     const ticket = this.admit(caller);
     try {
-      return await this.run(caller.account, ticket, submission, { owner: ownerOfScan(caller), ...options });
+      const { signal, bypassLimit, alsoWrite, holdsItself, failWith } = options;
+      const owner = ownerOfScan(caller);
+      return await this.run(caller.account, ticket, submission, {
+        owner,
+        signal,
+        bypassLimit,
+        alsoWrite,
+        holdsItself,
+        failWith,
+      });
     } finally {
       this.#parts.quota.release(ticket.accountId);
     }
@@ -131,8 +141,9 @@ export class Scanner {
     const { scanId, requestId } = ticket;
     const result = resultOf(examination, submission, profile, { scanId, requestId, startedAt, endedAt: clock() });
     const record = (): void => {
-      recorder.record(account, profile, ticket, result, 'error' in examination ? {} : examination);
-      options.alsoWrite?.(result);
+      const json = JSON.stringify(result);
+      recorder.record(account, profile, ticket, result, json, 'error' in examination ? {} : examination);
+      options.alsoWrite?.(result, json);
     };
     const isStopped = result.safetyScore.recommendedAction !== 'Allow';
     // Payloads are never kept, and of an oversized file there is only the start.

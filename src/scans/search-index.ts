@@ -26,18 +26,15 @@ const escaped = (text: string): string =>
 
 const scopeOf = (accountId: string): string => escaped(accountId.slice(0, ACCOUNT_CHARS));
 
-/** The last two are shorter, so that any one or two characters start a term. */
-function gramsOf(scope: string, text: string): string[] {
-  const chars = [...escaped(folded(text))];
-  return chars.map((char, at) => `${scope}n${char}${chars[at + 1] ?? ''}${chars[at + 2] ?? ''}`);
-}
+/** Each ends in a space. The last two are shorter, so that any one or two characters start a term. */
+const gramsOf = (scope: string, text: string): string =>
+  escaped(folded(text)).replace(/.(?=(.?.?))/gsu, `${scope}n$&$1 `);
 
 function termsOf({ accountId, name, requestId, file, members }: Part): string {
   const scope = scopeOf(accountId);
-  const hashes = members.flatMap(({ md5, sha1, sha256 }) => [md5, sha1, sha256]);
-  if (file?.md5) hashes.push(file.md5, file.sha1);
-  const own = file ? [...gramsOf(scope, name), `${scope}r${escaped(requestId)}`, `${scope}s${file.sha256}`] : [];
-  return [...own, ...hashes.map((hash) => `${scope}h${hash}`)].join(' ');
+  let terms = file ? `${gramsOf(scope, name)}${scope}r${escaped(requestId)} ${scope}s${file.sha256}` : '';
+  for (const { md5, sha1, sha256 } of members) terms += ` ${scope}h${md5} ${scope}h${sha1} ${scope}h${sha256}`;
+  return file?.md5 ? `${terms} ${scope}h${file.md5} ${scope}h${file.sha1}` : terms;
 }
 
 /** A hash as tools print it: in capitals, in groups, or after its algorithm. */
@@ -46,7 +43,7 @@ const hexIn = (text: string): string | undefined =>
 
 function queryFor(accountId: string, text: string): string {
   const scope = scopeOf(accountId);
-  const grams = gramsOf(scope, text);
+  const grams = gramsOf(scope, text).split(' ').slice(0, -1);
   const name = grams.length < GRAM_CHARS ? `"${grams[0]}"*` : `"${grams.slice(0, 1 - GRAM_CHARS).join(' ')}"`;
   const hex = hexIn(text) ?? '';
   const kinds = hex.length >= MIN_HASH_CHARS ? ['s', 'h'] : hex === text.toLowerCase() ? ['s'] : [];

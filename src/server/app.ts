@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import express, { type Express, type NextFunction, type Request, type RequestHandler, type Response } from 'express';
+import type { RequestListener } from 'node:http';
+import express, { type NextFunction, type Request, type RequestHandler, type Response } from 'express';
 import type { Principal } from '../accounts/principal.js';
 import type { Appliance } from '../app/appliance.js';
 import { Refusal } from '../base/errors.js';
@@ -7,8 +8,9 @@ import { SECOND_MS } from '../base/units.js';
 import { sendError } from './answers.js';
 import { BodyReader } from './body.js';
 import { serveDashboard } from './dashboard.js';
-import { dispatch } from './dispatch.js';
+import { dispatch, type Handler } from './dispatch.js';
 import { TrustedProxies } from './forwarded.js';
+import type { MessageClasses } from './message-classes.js';
 import { RequestPacer } from './request-pacer.js';
 import type { Route } from './route.js';
 import { allRoutes } from './routes/index.js';
@@ -16,9 +18,10 @@ import { allRoutes } from './routes/index.js';
 const REQUEST_ID = /^[\x20-\x7e]{1,128}$/;
 /** How long a refused client may go on sending. Most read their answer only once they have sent everything. */
 const DRAIN_MS = 30 * SECOND_MS;
+const NO_PARAMS = Object.freeze({});
 
-function beginRequest({ log, metrics }: Appliance): RequestHandler {
-  return (request, response, next) => {
+function beginRequest({ log, metrics }: Appliance): (request: Request, response: Response) => void {
+  return (request, response) => {
     const given = request.headers['x-request-id'];
     const requestId = typeof given === 'string' && REQUEST_ID.test(given) ? given : randomUUID();
     response.locals.requestId = requestId;
@@ -45,7 +48,6 @@ function beginRequest({ log, metrics }: Appliance): RequestHandler {
       };
       log[principal || response.statusCode >= 400 ? 'info' : 'debug'](entry, 'request');
     });
-    next();
   };
 }
 
@@ -71,21 +73,47 @@ function drain(request: Request): void {
   request.once('close', () => clearTimeout(timer)).resume();
 }
 
-export function createApp(appliance: Appliance): Express {
-  const app = express();
-  app.disable('x-powered-by').disable('etag');
-  app.use(beginRequest(appliance));
+export function createApp(appliance: Appliance, classes: MessageClasses): RequestListener {
   const routes = allRoutes(appliance);
-  const bodies = new BodyReader();
-  const proxies = new TrustedProxies(appliance.settings.trustedProxies);
   const pacer = new RequestPacer();
-  for (const route of routes) app[route.method](route.path, dispatch({ appliance, proxies, bodies, pacer }, route));
-  app.use(serveDashboard());
-  app.use(refuseUnknown(routes));
-  app.use(async (error: unknown, request: Request, response: Response, _next: NextFunction) => {
+  const parts = {
+    appliance,
+    pacer,
+    bodies: new BodyReader(),
+    proxies: new TrustedProxies(appliance.settings.trustedProxies),
+  };
+  const begin = beginRequest(appliance);
+  const fail = async (error: unknown, request: Request, response: Response): Promise<void> => {
     await pacer.refuse(response.locals.principal as Principal | undefined, error);
     sendError(response, error, response.locals.requestId as string, appliance.log);
     drain(request);
-  });
-  return app;
+  };
+
+  const app = express().disable('x-powered-by').disable('etag');
+  const direct = new Map<string, { route: Route; handle: Handler }>();
+  for (const route of routes) {
+    const handle = dispatch(parts, route);
+    app[route.method](route.path, handle);
+    if (route.isDirect) direct.set(route.path, { route, handle });
+  }
+  app.use(serveDashboard());
+  app.use(refuseUnknown(routes));
+  app.use((error: unknown, request: Request, response: Response, _next: NextFunction) =>
+    fail(error, request, response),
+  );
+  classes.joinTo(app);
+
+  const listener = (request: Request, response: Response): void => {
+    response.locals = { requestId: undefined, principal: undefined };
+    begin(request, response);
+    const queryAt = request.url.indexOf('?');
+    const target = request.method === 'POST' && direct.get(queryAt < 0 ? request.url : request.url.slice(0, queryAt));
+    if (!target) return void app(request, response);
+    request.route = target.route;
+    request.params = NO_PARAMS;
+    target
+      .handle(request, response)
+      .catch((error: unknown) => fail(error, request, response).catch(() => response.destroy()));
+  };
+  return listener as RequestListener;
 }

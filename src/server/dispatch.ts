@@ -1,5 +1,5 @@
 // The steps that every route shares: who is calling, whether they may, and what they sent.
-import type { Request, RequestHandler, Response } from 'express';
+import type { Request, Response } from 'express';
 import type { z } from 'zod';
 import { BLOCKED_PERMISSIONS } from '../accounts/blocked-ips.js';
 import { ownerOf, type Principal, requireFeature, requireOperator, requirePermission } from '../accounts/principal.js';
@@ -57,12 +57,28 @@ function signalOf(response: Response): AbortSignal {
  * The signal is made on demand, since a controller costs more than the rest of a small request. A getter in an object
  * literal would keep the whole request alive until a full collection.
  */
-class WithSignal {
+class RouteCall implements Call {
+  readonly request: Request;
   readonly response: Response;
+  readonly principal: Principal;
+  readonly id: string;
+  readonly query: unknown;
+  readonly requestId: string;
+  readonly address: string;
+  readonly site: () => Site;
+  text = '';
+  body: unknown;
   #signal: AbortSignal | undefined;
 
-  constructor(response: Response) {
+  constructor(request: Request, response: Response, query: unknown, address: string, site: () => Site) {
+    this.request = request;
     this.response = response;
+    this.principal = response.locals.principal as Principal;
+    this.id = String(request.params.id ?? Object.values(request.params)[0] ?? '');
+    this.query = query;
+    this.requestId = response.locals.requestId as string;
+    this.address = address;
+    this.site = site;
   }
 
   get signal(): AbortSignal {
@@ -83,16 +99,13 @@ export interface DispatchParts {
   readonly pacer: RequestPacer;
 }
 
-type Unparsed = Omit<Call, 'body' | 'text'>;
+export type Handler = (request: Request, response: Response) => Promise<void>;
 
 /** Not async, since a function that waits keeps its variables, and with them the body in all its forms. */
-function handle({ store }: Appliance, route: Route, unparsed: Unparsed, bytes: BodyBytes | undefined): unknown {
+function handle({ store }: Appliance, route: Route, call: RouteCall, bytes: BodyBytes | undefined): unknown {
   const { parseBody = parseJson, record } = route;
-  const text = bytes?.takeText() ?? '';
-  const call = Object.assign(unparsed, {
-    text,
-    body: route.body && check(route.body, parseBody(text), route.refuseBody),
-  });
+  if (bytes) call.text = bytes.takeText();
+  if (route.body) call.body = check(route.body, parseBody(call.text), route.refuseBody);
   const isLookup = call.principal && (route.isLookup ?? route.method === 'get');
   const run = (): unknown => (record ? handleTagged(store, route, record, call) : route.handle(call));
   return isLookup ? store.readingFor(ownerOf(call.principal), run) : run();
@@ -109,7 +122,7 @@ function queryReader({ query: schema }: Route): (request: Request) => unknown {
   };
 }
 
-export function dispatch({ appliance, proxies, bodies, pacer }: DispatchParts, route: Route): RequestHandler {
+export function dispatch({ appliance, proxies, bodies, pacer }: DispatchParts, route: Route): Handler {
   const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, status = 200 } = route;
   const queryOf = queryReader(route);
   return async (request: Request, response: Response): Promise<void> => {
@@ -132,16 +145,7 @@ export function dispatch({ appliance, proxies, bodies, pacer }: DispatchParts, r
       if (!bytes && request.destroyed) throw bodyCutShort();
     }
     // No variable holds the call, which is about to hold the body.
-    const begin = (): Unparsed =>
-      Object.assign(new WithSignal(response), {
-        principal: principal as Principal,
-        id: String(request.params.id ?? Object.values(request.params)[0] ?? ''),
-        query,
-        requestId: response.locals.requestId as string,
-        address,
-        site,
-        request,
-      });
+    const begin = (): RouteCall => new RouteCall(request, response, query, address, site);
     const answer = await (bytes && handleLarge
       ? handleLarge(begin(), bytes)
       : handle(appliance, route, begin(), bytes));

@@ -14,6 +14,10 @@ const HEAD_STEP_BYTES = 256;
 const CR = 13;
 const CRLF = '\r\n';
 const HEADER = /^([\w!#$%&'*+.^`|~-]+):[ \t]*(?![ \t])([\t -~\x80-\xff]*)$/;
+/** What nearly every client sends. The general parsers go character by character, and cost several times as much. */
+const USUAL_TYPE = /^multipart\/form-data; boundary=([\w-]+)$/;
+const USUAL_HEAD =
+  /^Content-Disposition: form-data; name="(\w+)"; filename="(?!\.\.?")([ !#-.0-[\]-~]+)"(?:\r\nContent-Type: ([a-z]+\/[a-z\d.+-]+))?$/;
 const decodeUtf8 = getDecoder('utf8');
 
 const unreadable = (problem: string): Refusal => invalid(`The multipart body cannot be read: ${problem}.`);
@@ -42,6 +46,8 @@ export const textOfField = (bytes: Buffer, { charset }: PartHead): string =>
 
 /** Throws a 400, whose message ends in `advice`, unless this is the type of a form with a boundary. */
 export function boundaryOf(contentType: string, advice: string): string {
+  const usual = USUAL_TYPE.exec(contentType)?.[1];
+  if (usual) return usual;
   if (!/^multipart\/form-data/i.test(contentType)) throw invalid(advice);
   const parsed = parseContentType(contentType);
   if (!parsed) throw invalid(`Malformed content type. ${advice}`);
@@ -51,6 +57,16 @@ export function boundaryOf(contentType: string, advice: string): string {
 }
 
 function parseHead(text: string): PartHead {
+  const usual = USUAL_HEAD.exec(text);
+  if (usual) {
+    return {
+      name: usual[1],
+      filename: usual[2],
+      mediaType: usual[3] ?? 'text/plain',
+      charset: 'utf8',
+      transferEncoding: '7bit',
+    };
+  }
   const headers = new Map<string, string>();
   for (const line of text.replace(/\r\n(?=[ \t])/g, '').split(CRLF)) {
     const header = HEADER.exec(line);

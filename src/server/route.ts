@@ -75,6 +75,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   readonly outlivesKeyOwner?: boolean;
   /** Whether a bearer token that is no key opens this route. The call then has no principal. */
   readonly acceptsToken?: (token: string) => boolean;
+  /** It is reached without Express's router, which costs more than a small scan can spare. For a POST to a fixed path. */
+  readonly isDirect?: boolean;
   /** A header that may carry the key in place of `Authorization`. */
   readonly keyHeader?: string;
   readonly feature?: Feature;

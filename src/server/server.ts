@@ -60,7 +60,7 @@ export async function startServer(dependencies: Dependencies): Promise<RunningSe
     await mqtt.listen();
     appliance.resume();
     const firstLogin = await appliance.accounts.bootstrap(settings.adminKey);
-    const app: RequestListener = listener.classes.joinTo(createApp(appliance));
+    const app = createApp(appliance, listener.classes);
     server.off('request', hold).on('request', app);
     for (const [request, response] of early) app(request, response);
     clamd.serve();

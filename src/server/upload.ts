@@ -25,10 +25,11 @@ export interface Upload extends Spooled {
   /** The part's `Content-Type`, under which the caller may well serve the file later. */
   readonly mediaType: string | undefined;
   readonly fields: Readonly<Record<string, string>>;
+  readonly fieldCount: number;
 }
 
 /** Browsers and curl write these three characters of a file name as percent escapes, and no others. */
-const unescapeName = (name: string): string => name.replace(/%(22|0D|0A)/g, (escaped) => decodeURIComponent(escaped));
+const unescapeName = (name: string): string => name.replace(/%(?:22|0D|0A)/g, decodeURIComponent);
 
 function assertIsTheFile({ name, transferEncoding }: PartHead, hasFile: boolean): void {
   // A second file must not go unscanned behind the first one's verdict.
@@ -67,8 +68,16 @@ class UploadReader implements PartHandler {
     try {
       await this.#parse();
       if (!this.#file) throw invalid(`The request has no file. ${EXPECTED}`);
-      const { source, size, sha256 } = await this.#file;
-      return { source, size, sha256, name: this.#name as string, mediaType: this.#mediaType, fields: this.#fields };
+      const { source, size, sha256 } = this.#file instanceof Promise ? await this.#file : this.#file;
+      return {
+        source,
+        size,
+        sha256,
+        name: this.#name as string,
+        mediaType: this.#mediaType,
+        fields: this.#fields,
+        fieldCount: this.#fieldCount,
+      };
     } catch (error) {
       this.#stream?.destroy();
       const taken = await Promise.resolve(this.#file).catch(() => undefined);
@@ -173,6 +182,6 @@ export async function withUpload<Result>(
   try {
     return await use(upload);
   } finally {
-    await spool.discard(upload);
+    if ('path' in upload.source) await spool.discard(upload);
   }
 }

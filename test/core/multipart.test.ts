@@ -59,6 +59,9 @@ const disposition = fc.constantFrom(
   'content-disposition:form-data;\r\n\tname=file; filename*=utf-8\'\'%C3%A9; filename="b"',
   'Content-Disposition: form-data; name="file"; filename=""',
   'Content-Disposition: form-data; name="field"',
+  ...['a b;%22.txt', '.', '..', '...', 'c:\\a', 'a/'].map(
+    (name) => `Content-Disposition: form-data; name="file"; filename="${name}"`,
+  ),
 );
 const otherHeaders = joined(
   '\r\nContent-Type: application/octet-stream',

@@ -1,17 +1,13 @@
 import type { Owner } from './owner.js';
 
-const nameOf = ({ account, key = '' }: Owner): string => `${account} ${key}`;
-
-function addTo(amounts: Map<string, number>, name: string, amount: number): void {
-  const sum = (amounts.get(name) ?? 0) + amount;
-  if (sum === 0) amounts.delete(name);
-  else amounts.set(name, sum);
+interface Holding {
+  amount: number;
+  readonly keys: Map<string, number>;
 }
 
 /** How much each account and key holds of something that all share, such as places in a queue or bytes. */
 export class Holdings {
-  readonly #accounts = new Map<string, number>();
-  readonly #keys = new Map<string, number>();
+  readonly #accounts = new Map<string, Holding>();
   #total = 0;
 
   get total(): number {
@@ -19,18 +15,26 @@ export class Holdings {
   }
 
   /** A whole number; a negative one gives back. */
-  add(owner: Owner, amount: number): void {
-    addTo(this.#accounts, owner.account, amount);
-    addTo(this.#keys, nameOf(owner), amount);
+  add({ account, key = '' }: Owner, amount: number): void {
+    let holding = this.#accounts.get(account);
+    if (!holding) {
+      holding = { amount: 0, keys: new Map() };
+      this.#accounts.set(account, holding);
+    }
+    const ofKey = (holding.keys.get(key) ?? 0) + amount;
+    if (ofKey === 0) holding.keys.delete(key);
+    else holding.keys.set(key, ofKey);
+    if (holding.keys.size === 0) this.#accounts.delete(account);
+    holding.amount += amount;
     this.#total += amount;
   }
 
   ofAccount({ account }: Owner): number {
-    return this.#accounts.get(account) ?? 0;
+    return this.#accounts.get(account)?.amount ?? 0;
   }
 
-  ofKey(owner: Owner): number {
-    return this.#keys.get(nameOf(owner)) ?? 0;
+  ofKey({ account, key = '' }: Owner): number {
+    return this.#accounts.get(account)?.keys.get(key) ?? 0;
   }
 
   /**

@@ -18,8 +18,9 @@ export interface LaneSetup extends Pick<HostSetup, 'threads' | 'reservedThreads'
 interface Waiting {
   readonly owner: Owner;
   readonly job: ScanJob;
-  /** Resolves to the report, if there is one. */
-  readonly run: (job: ScanJob) => Promise<ScanReport | undefined>;
+  readonly run: (job: ScanJob) => Promise<object>;
+  readonly resolve: (result: never) => void;
+  readonly reject: (error: unknown) => void;
 }
 
 interface Lane {
@@ -47,17 +48,7 @@ export class Lanes {
   /** `run` gets the job as the host should. */
   add<Result extends object>(owner: Owner, job: ScanJob, run: (job: ScanJob) => Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
-      const settle = async (given: ScanJob): Promise<ScanReport | undefined> => {
-        try {
-          const result = await run(given);
-          resolve(result);
-          return 'work' in result ? (result as unknown as ScanReport) : undefined;
-        } catch (error) {
-          reject(error);
-          return undefined;
-        }
-      };
-      (isLarge(job) ? this.#large : this.#small).waiting.push({ owner, job, run: settle });
+      (isLarge(job) ? this.#large : this.#small).waiting.push({ owner, job, run, resolve, reject });
       this.#sendAll();
     });
   }
@@ -93,7 +84,11 @@ export class Lanes {
     return taken < this.#setup.reservedThreads && fitsPriority(job, priority) ? priority : undefined;
   }
 
-  async #send(lane: Lane, { owner, job, run }: Waiting, priority: Priority | undefined): Promise<void> {
+  async #send(
+    lane: Lane,
+    { owner, job, run, resolve, reject }: Waiting,
+    priority: Priority | undefined,
+  ): Promise<void> {
     const count = (change: number): void => {
       (priority ? this.#sentWithPriority : this.#sent).add(owner, change);
       if (!priority) lane.sent += change;
@@ -102,7 +97,14 @@ export class Lanes {
     count(1);
     // The estimate stands in while the scan runs, or one owner would get every thread that comes free meanwhile.
     lane.waiting.charge(owner, estimatedMs(job));
-    const report = await run(priority ? { ...job, priority } : job);
+    let report: ScanReport | undefined;
+    try {
+      const result = await run(priority ? { ...job, priority } : job);
+      if ('work' in result) report = result as ScanReport;
+      resolve(result as never);
+    } catch (error) {
+      reject(error);
+    }
     lane.waiting.charge(owner, (report ? threadMsOf(report) : performance.now() - sentAt) - estimatedMs(job));
     count(-1);
     this.#sendAll();

@@ -36,6 +36,10 @@ export interface ScanOptions {
   readonly bypassLimit?: boolean;
 }
 
+function failScan(error: unknown): never {
+  throw new ScanFailure(messageOf(error));
+}
+
 export class ScanPool {
   readonly #options: PoolOptions;
   readonly #launcher: HostLauncher;
@@ -163,9 +167,7 @@ export class ScanPool {
 
   async #scanInMainHost(job: ScanJob, beforeRun?: () => void): Promise<ScanReport | { suspectUnder: EnginePlan }> {
     for (;;) {
-      const host = await this.#host().catch((error: unknown) => {
-        throw new ScanFailure(messageOf(error));
-      });
+      const host = (this.#isServing && this.#latest) || (await this.#host().catch(failScan));
       beforeRun?.();
       const answer = await host.process.scan(job);
       if (answer.type === 'report') return answer.report;

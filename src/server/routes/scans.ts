@@ -21,13 +21,13 @@ import {
 import { usageSchema } from '../../scans/quota.js';
 import { isTypeRefused } from '../../scans/recorder.js';
 import type { HashedSubmission } from '../../scans/result.js';
-import { type ScanAnswer, scanAnswerSchema, scanResultSchema } from '../../scans/result-schema.js';
+import { type ScanAnswer, type ScanResult, scanAnswerSchema, scanResultSchema } from '../../scans/result-schema.js';
 import type { ScanCaller } from '../../scans/scanner.js';
 import { check } from '../dispatch.js';
 import { PayloadParser } from '../payload-parser.js';
 import { pageAs, pageSchema } from '../resource-routes.js';
-import { type Call, fileSchema, flagSchema, Reply, type Route, route } from '../route.js';
-import { withUpload } from '../upload.js';
+import { type Call, fileSchema, flagSchema, RawJson, Reply, type Route, route } from '../route.js';
+import { type Upload, withUpload } from '../upload.js';
 
 /** A JSON escape makes six characters of one byte, and the limit is on the decoded payload. */
 const MAX_PAYLOAD_BODY_BYTES = 6 * (MAX_PAYLOAD_BYTES + MAX_CONTEXT_BYTES);
@@ -54,6 +54,7 @@ export const SCAN_WRITING = {
   method: 'post',
   tag: 'Scans',
   access: 'scan:Write',
+  isDirect: true,
   rateLimits: limitsFor('writes'),
 } as const;
 
@@ -73,13 +74,29 @@ export function callerOf(
 
 function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, spool }: Appliance): Route[] {
   const parser = new PayloadParser();
-  const scanNow = async (caller: ScanCaller, submission: HashedSubmission, signal: Abortable): Promise<ScanAnswer> => {
-    const result = await scanner.scan(caller, submission, { signal });
-    if (result.mode === 'monitor' || !isTypeRefused(result)) return result;
+  const scanNow = async (
+    caller: ScanCaller,
+    submission: HashedSubmission,
+    signal: Abortable,
+  ): Promise<ScanAnswer | RawJson> => {
+    let recorded = '';
+    const alsoWrite = (_result: ScanResult, json: string): void => {
+      recorded = json;
+    };
+    const result = await scanner.scan(caller, submission, { signal, alsoWrite });
+    if (result.mode === 'monitor' || !isTypeRefused(result)) {
+      return result.redactedPayload === undefined ? new RawJson(recorded) : result;
+    }
     const { name, allowedTypes, deniedTypes } = profiles.resolve(caller.account.id, caller.profileId);
     throw new Refusal(400, 'type_not_allowed', String(result.error), {
       fields: { ...result, profile: name, allowedTypes, deniedTypes },
     });
+  };
+  const scanLater = async (caller: ScanCaller, file: Upload, response: Call['response']): Promise<Reply> => {
+    const { scanId, requestId } = await deferred.defer(caller, file);
+    response.setHeader('Location', `/api/scan/${scanId}`);
+    const message = `The scan is queued. Poll GET /api/scan/${scanId} for its result.`;
+    return new Reply(202, { scanId, requestId, status: 'pending', message });
   };
 
   return [
@@ -102,16 +119,17 @@ function writingRoutes({ scanner, deferred, profiles, quota, pool, dispatcher, s
         const isDeferred = (size: number): boolean => query.defer || (!query.wait && size > AUTO_DEFER_BYTES);
         const declaredBytes = Number(request.headers['content-length'] ?? Infinity);
         if (!isDeferred(declaredBytes)) dispatcher.assertRoom(ownerOf(principal));
-        return withUpload(request, spool, principal.account.plan.maxFileSizeMb * MB, async (file) => {
-          const caller = callerOf(call, check(uploadFieldsSchema, file.fields));
-          const { source, size, sha256, name, mediaType } = file;
-          if (!isDeferred(size))
+        return withUpload(
+          request,
+          spool,
+          principal.account.plan.maxFileSizeMb * MB,
+          (file): Promise<ScanAnswer | RawJson | Reply> => {
+            const caller = callerOf(call, file.fieldCount > 0 ? check(uploadFieldsSchema, file.fields) : {});
+            const { source, size, sha256, name, mediaType } = file;
+            if (isDeferred(size)) return scanLater(caller, file, response);
             return scanNow(caller, { source, size, sha256, name, mediaType, scanType: 'file' }, call);
-          const { scanId, requestId } = await deferred.defer(caller, file);
-          response.setHeader('Location', `/api/scan/${scanId}`);
-          const message = `The scan is queued. Poll GET /api/scan/${scanId} for its result.`;
-          return new Reply(202, { scanId, requestId, status: 'pending', message });
-        });
+          },
+        );
       },
     }),
     route({
