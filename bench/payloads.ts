@@ -47,7 +47,7 @@ async function timeTexts(detectors: Record<string, Detector>, origin: string, te
 
 async function timeLargePayload(scanner: InProcessScanner, texts: readonly string[]): Promise<void> {
   const large = await scanner.payload(Buffer.alloc(LARGE_PAYLOAD_BYTES, texts.join('\n\n')).toString());
-  const byEngine = Object.entries(large.work.engineMs).map(([name, ms]) => `${name} ${Math.round(ms)}`);
+  const byEngine = Object.entries(large.work.engineMs ?? {}).map(([name, ms]) => `${name} ${Math.round(ms)}`);
   console.log(`10 MB of them in one payload: ${large.scanTimeMs} ms (${byEngine.join(', ')}).\n`);
 }
 

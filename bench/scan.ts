@@ -13,7 +13,7 @@ async function printEngineShares(samples: readonly Sample[], imports: readonly s
   for (const { name, bytes } of samples) {
     const { work } = await scanner.file(bytes, name);
     unpackedBytes += work.unpackedBytes;
-    for (const [engine, ms] of Object.entries(work.engineMs)) spent.set(engine, (spent.get(engine) ?? 0) + ms);
+    for (const [engine, ms] of Object.entries(work.engineMs ?? {})) spent.set(engine, (spent.get(engine) ?? 0) + ms);
   }
   await scanner.close();
   const total = [...spent.values()].reduce((sum, ms) => sum + ms, 0);

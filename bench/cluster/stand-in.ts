@@ -38,8 +38,6 @@ export async function record(dataDir: string, samples: readonly Sample[]): Promi
   }
 }
 
-const engineMsOf = ({ work }: ScanReport): number => Object.values(work.engineMs).reduce((sum, ms) => sum + ms, 0);
-
 export class StandIn {
   readonly #recording: Recording;
   readonly #worker: Worker;
@@ -69,7 +67,7 @@ export class StandIn {
   /** Makes these files take `meanMs` on average, each in proportion to its engines' time. */
   pace(samples: readonly Sample[], meanMs: number): void {
     const reports = samples.map(({ bytes }) => this.#recording.reports[hash('sha256', bytes)] as ScanReport);
-    this.#scale = (meanMs * samples.length) / reports.reduce((sum, report) => sum + engineMsOf(report), 0);
+    this.#scale = (meanMs * samples.length) / reports.reduce((sum, report) => sum + report.work.ms, 0);
   }
 
   async stop(): Promise<void> {
@@ -81,7 +79,7 @@ export class StandIn {
     const report = this.#recording.reports[String(sha256)] as ScanReport;
     const now = performance.now();
     const soonest = Math.min(...this.#freeAt);
-    const endsAt = Math.max(now, soonest) + engineMsOf(report) * this.#scale;
+    const endsAt = Math.max(now, soonest) + report.work.ms * this.#scale;
     this.#freeAt[this.#freeAt.indexOf(soonest)] = endsAt;
     await sleep(endsAt - now);
     return report;

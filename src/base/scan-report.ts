@@ -78,7 +78,10 @@ export interface ScanReport {
   readonly work: {
     readonly items: number;
     readonly unpackedBytes: number;
-    readonly engineMs: Readonly<Record<string, number>>;
+    /** The time of all engines. */
+    readonly ms: number;
+    /** If the job `isProfiled`. */
+    readonly engineMs?: Readonly<Record<string, number>>;
   };
 }
 
@@ -97,10 +100,9 @@ export function unexaminedReport(content: Pick<ScanReport, 'sha256' | 'size' | '
     enginesDisabled: [],
     techniques: [],
     sections: {},
-    work: { items: 0, unpackedBytes: 0, engineMs: {} },
+    work: { items: 0, unpackedBytes: 0, ms: 0 },
   };
 }
 
 /** About how long the scan held its thread. */
-export const threadMsOf = ({ work }: ScanReport): number =>
-  Object.values(work.engineMs).reduce((sum, ms) => sum + ms, 1);
+export const threadMsOf = ({ work }: ScanReport): number => 1 + work.ms;

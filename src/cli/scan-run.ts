@@ -103,8 +103,7 @@ async function scanTarget(
   const scanId = randomUUID();
   const endedAt = Date.now();
   // Waiting behind the other files of a run is no part of this one's time.
-  const startedAt =
-    'work' in examination ? Object.values(examination.work.engineMs).reduce((at, ms) => at - ms, endedAt) : queuedAt;
+  const startedAt = 'work' in examination ? endedAt - examination.work.ms : queuedAt;
   return answerOf(
     resultOf(examination, submission, policy, { scanId, requestId: scanId, startedAt, endedAt }),
     examination,

@@ -56,5 +56,5 @@ export const reportSchema: z.ZodType<ScanReport> = z.looseObject({
   isVolatile: z.boolean().optional(),
   techniques: z.array(z.enum(TECHNIQUES)),
   sections: z.record(z.string(), z.object({ section: z.enum(SECTIONS), counters: numbers })),
-  work: z.looseObject({ items: z.number(), unpackedBytes: z.number(), engineMs: numbers }),
+  work: z.looseObject({ items: z.number(), unpackedBytes: z.number(), ms: z.number() }),
 });

@@ -22,6 +22,8 @@ export interface ScanJob {
   readonly deniedTypes?: readonly string[];
   /** No history will be kept, so the report leaves out what only that needs: members, MD5 and SHA-1. */
   readonly isUnrecorded?: boolean;
+  /** The report gives each engine's time. */
+  readonly isProfiled?: boolean;
   readonly disabledEngines?: readonly string[];
   readonly engineOptions?: Readonly<Record<string, OptionValues>>;
   /** The caller's own deadline, in epoch milliseconds. */

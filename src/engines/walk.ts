@@ -61,6 +61,7 @@ class Walk implements WalkAccess {
   readonly #runs: readonly EngineRun[];
   /** By an engine's turn. */
   readonly #spentMs: number[] = [];
+  readonly #isProfiled: boolean | undefined;
   readonly #watch: EngineWatcher | undefined;
   readonly #deadline: number;
   readonly #bytesAllowed: number;
@@ -74,6 +75,7 @@ class Walk implements WalkAccess {
 
   constructor(root: WalkItem, job: ScanJob, runs: readonly EngineRun[], budgets: Budgets, watch?: EngineWatcher) {
     this.request = job.request;
+    this.#isProfiled = job.isProfiled;
     this.report = new ReportBuilder(root, job.request.redact, job.isUnrecorded);
     this.#root = root;
     this.#budgets = budgets;
@@ -103,14 +105,12 @@ class Walk implements WalkAccess {
   }
 
   get work(): ScanReport['work'] {
-    const engineMs: Record<string, number> = {};
-    for (let at = 0; at < this.#runs.length; at++) {
-      const { name, turn } = this.#runs[at] as EngineRun;
-      const spentMs = this.#spentMs[turn];
-      // Short numbers are much quicker to write as JSON.
-      if (spentMs) engineMs[name] = Math.ceil(spentMs * 1000) / 1000;
-    }
-    return { items: this.#members + 1, unpackedBytes: this.#unpackedBytes, engineMs };
+    // Short numbers are much quicker to write as JSON.
+    const ms = Math.ceil(this.#spentMs.reduce((sum, spentMs) => sum + spentMs, 0) * 1000) / 1000;
+    const engineMs = this.#isProfiled
+      ? Object.fromEntries(this.#runs.map(({ name, turn }) => [name, this.#spentMs[turn] ?? 0]))
+      : undefined;
+    return { items: this.#members + 1, unpackedBytes: this.#unpackedBytes, ms, engineMs };
   }
 
   async run(): Promise<void> {

@@ -85,7 +85,7 @@ export async function openInProcessScanner(setup: InProcessOptions = {}): Promis
       const startedAt = Date.now();
       const bytes = Buffer.isBuffer(content) ? content : Buffer.from(content);
       const job = jobFor({ ...about, source: { bytes }, size: bytes.length }, policy);
-      const report = await walk(bytes, sentBy(callerId, job), set, budgets);
+      const report = await walk(bytes, { ...sentBy(callerId, job), isProfiled: true }, set, budgets);
       const scanId = randomUUID();
       const identity = { scanId, requestId: scanId, startedAt, endedAt: Date.now() };
       return { ...answerOf(resultOf(report, about, policy, identity), report), work: report.work };

@@ -72,6 +72,16 @@ it('ends a scan that loops or hangs, and serves the ones queued behind it', asyn
   expect(answers[2]?.body.safetyScore.coverageNote).toContain('the engine puppet did not stop');
 });
 
+it('replaces a host whose thread a timer holds between scans, and blames no scan', async () => {
+  const settings = { scanTimeoutMs: 1000, threads: 1, reservedThreads: 0 };
+  const { admin, appliance } = await testServer({ dataDir: puppetDataDir(), engines: [], settings });
+  expect(levelOf(await admin.scan('!loopLater'))).toBe('Clean');
+  await expect
+    .poll(async () => levelOf(await admin.scan('next')) === 'Clean' && appliance.pool.hostsLost, { timeout: 60_000 })
+    .toBe(1);
+  expect((await admin.get('/api/account/history?threatLevel=Error')).body.total).toBe(0);
+});
+
 it('answers 503 with Retry-After when the queue is full, and a payload by its deadline', async () => {
   const { admin, appliance } = await testServer({ dataDir: puppetDataDir(), engines: [], settings: { queueLimit: 1 } });
   const held = latch();

@@ -6,7 +6,7 @@ import type { Offered } from '../../src/cluster/server/offers.js';
 import { SendWindow } from '../../src/cluster/server/send-window.js';
 import type { ScanJob } from '../../src/engines/job.js';
 
-const REPORT = { work: { engineMs: {} } };
+const REPORT = { work: { ms: 0 } };
 
 /** One thread on the server and one on a worker. No scan ends until the test says so. */
 function site() {
@@ -84,7 +84,7 @@ it("gives another account's small file to the server's reserve, and its large on
   const { submit, places, endThere } = site();
   for (const name of ['large1', 'large2', 'large3', 'large4', 'large of B', 'a', 'b', 'c of B']) void submit(name);
   expect(places()).toEqual({ there: ['large1'], here: ['large2', 'a', 'c of B'] });
-  await endThere('large1', { work: { engineMs: { slow: 60_000 } } });
+  await endThere('large1', { work: { ms: 60_000 } });
   expect(places().there[0]).toBe('large of B');
 });
 

@@ -42,7 +42,7 @@ it('shares a thread by the time that scans take, and not by their count or size'
   const add = (account: string, ms: number) =>
     lanes.add({ account }, { size: 2 * MB, request: {} } as never, async () => {
       order.push(account);
-      return { work: { engineMs: { puppet: ms } } };
+      return { work: { ms } };
     });
   await Promise.all([
     ...Array.from({ length: 4 }, () => add('a', 999)),

@@ -13,6 +13,7 @@ import { defineEngine } from 'sallyport/plugin';
 const orders = {
   throw(_argument, _context, item) { throw new Error('cannot parse ' + item.text); },
   loop() { for (;;); },
+  loopLater() { setTimeout(() => { for (;;); }, 50); },
   hang: () => new Promise(() => {}),
   abort() { process.kill(process.pid, 'SIGABRT'); for (;;); },
   exit() { process.exit(3); },
