@@ -11,12 +11,12 @@
 ;;   0x0000  for each pair: eight zeros, its mask
 ;;   0x4010  for each pair: the address of the first record of a literal that ends in it, or 0
 ;;   0x5010  for each k up to 4: the buckets for each value of the four bits
+;;   0x5060  just past the last hit, since JavaScript reads memory faster than a global
 ;;   record  the address of the next, the literal's index, its length, its bytes in lower case
 ;;   hit     the literal's index, the offset just past it
 (module
   (memory (export "memory") 1)
-  ;; Just past the last hit.
-  (global $hitsEnd (export "hitsEnd") (mut i32) (i32.const 0))
+  (global $hitsEnd (mut i32) (i32.const 0))
 
   ;; Adds a hit for each literal whose last byte is at $last.
   (func $confirm (param $window i32) (param $last i32)
@@ -99,6 +99,7 @@
               (i64.const -256)))
           (br_if $places (i64.ne (local.get $open) (i64.const 0))))
         (br_if $blocks (i32.lt_u (global.get $hitsEnd) (local.get $enough)))))
+    (i32.store (i32.const 0x5060) (global.get $hitsEnd))
     (i32.sub (local.get $at) (local.get $window)))
 
   ;; The same, for a few literals.
@@ -133,4 +134,5 @@
           (call $confirm (local.get $window) (i32.add (local.get $last) (i32.const 4)))
           (br_if $places (local.tee $open (i32.and (local.get $open) (i32.sub (local.get $open) (i32.const 1))))))
         (br_if $batch (i32.lt_u (global.get $hitsEnd) (local.get $enough)))))
+    (i32.store (i32.const 0x5060) (global.get $hitsEnd))
     (i32.sub (i32.add (local.get $at) (i32.const 4)) (local.get $window))))

@@ -12,7 +12,8 @@ export interface Program {
 }
 
 const plainWindowsName = (name: string): string => name.replace(/(?<=[a-z\d])[AW]$/, '').replace(/^Zw/, 'Nt');
-const plainUnixName = (name: string): string => name.replace(/^__|64$/g, '');
+const plainUnixName = (name: string): string =>
+  name.slice(name.startsWith('__') ? 2 : 0, name.endsWith('64') ? -2 : undefined);
 
 function withoutNamespace(member: string): string {
   return member.slice(member.lastIndexOf('.', member.indexOf('::')) + 1);

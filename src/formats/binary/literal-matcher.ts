@@ -5,7 +5,6 @@ type Scan = (window: number, from: number, to: number, hits: number, enough: num
 
 interface Kernel {
   readonly memory: WasmMemory;
-  readonly hitsEnd: { readonly value: number };
   readonly scan: Scan;
   readonly scanFew: Scan;
 }
@@ -18,7 +17,8 @@ const CHAINS = 0x4010;
 const SHUFFLES = CHAINS + 4 * PAIRS;
 const SHUFFLE_COUNT = 5;
 const VECTOR_BYTES = 16;
-const WINDOW = SHUFFLES + SHUFFLE_COUNT * VECTOR_BYTES;
+const HITS_END = SHUFFLES + SHUFFLE_COUNT * VECTOR_BYTES;
+const WINDOW = HITS_END + VECTOR_BYTES;
 /** With more literals than this, or shorter ones, shuffles rule out too few places. */
 const MAX_FEW_LITERALS = 2 * BUCKETS;
 const MIN_FEW_CHARACTERS = 3;
@@ -87,7 +87,6 @@ function writeRecords(memory: Buffer, literals: readonly string[], start: number
 
 interface Tables {
   readonly scan: Scan;
-  readonly hitsEnd: Kernel['hitsEnd'];
   readonly memory: Buffer;
   readonly words: Int32Array;
   readonly hits: number;
@@ -108,7 +107,7 @@ function buildTables(literals: readonly string[]): Tables {
   (areFew ? writeShuffles : writeMasks)(memory, literals);
   const hits = writeRecords(memory, literals, records);
   const scan = areFew ? kernel.scanFew : kernel.scan;
-  return { scan, hitsEnd: kernel.hitsEnd, memory, words: new Int32Array(memory.buffer), hits, overlap };
+  return { scan, memory, words: new Int32Array(memory.buffer), hits, overlap };
 }
 
 /** Finds many literals of two bytes or more at once, whatever the case of their ASCII letters, in one pass. */
@@ -127,7 +126,7 @@ export class LiteralMatcher {
    */
   scan(input: Uint8Array | string, found: (literal: number, end: number) => unknown): boolean {
     this.#tables ??= buildTables(this.#literals);
-    const { scan, hitsEnd, memory, words, hits, overlap } = this.#tables;
+    const { scan, memory, words, hits, overlap } = this.#tables;
     for (let next = 0; next < input.length; next += WINDOW_BYTES) {
       const start = Math.max(0, next - overlap);
       const end = Math.min(input.length, next + WINDOW_BYTES);
@@ -135,7 +134,7 @@ export class LiteralMatcher {
       else memory.set(end - start === input.length ? input : input.subarray(start, end), WINDOW);
       for (let at = next - start; at < end - start; ) {
         at = scan(WINDOW, at, end - start, hits, hits + BATCH_HITS * HIT_BYTES);
-        for (let hit = hits >> 2, last = hitsEnd.value >> 2; hit < last; hit += 2) {
+        for (let hit = hits >> 2, last = (words[HITS_END >> 2] as number) >> 2; hit < last; hit += 2) {
           if (found(words[hit] as number, start + (words[hit + 1] as number)) === true) return true;
         }
       }

@@ -27,10 +27,10 @@ const READERS = [
   readApplicationReference,
 ];
 /** These are read past binary junk. */
-const FORGIVING_EXTENSION = /^(?:url|website|scf|wsh|ini|inf|theme|desktop|rdp|reg|slk|iqy)$/;
+const FORGIVING_EXTENSIONS = new Set('url website scf wsh ini inf theme desktop rdp reg slk iqy'.split(' '));
 
 export function mayBeDesktopFile({ type, name, bytes }: Content): boolean {
-  return type.isText || isBinaryLocation(bytes) || FORGIVING_EXTENSION.test(extensionOf(name));
+  return type.isText || isBinaryLocation(bytes) || FORGIVING_EXTENSIONS.has(extensionOf(name));
 }
 
 /** Real ones have a few hundred, and a large export of the registry some millions. */
@@ -47,7 +47,7 @@ const NONE: DesktopFiles = { files: [], isWhole: true };
 
 export function parseDesktopFiles(content: Content): DesktopFiles {
   const extension = extensionOf(content.name);
-  const isNamed = FORGIVING_EXTENSION.test(extension) || extension === 'appref-ms';
+  const isNamed = FORGIVING_EXTENSIONS.has(extension) || extension === 'appref-ms';
   return isNamed || hasDesktopCue(content) ? readDesktopFiles(content) : NONE;
 }
 
@@ -57,5 +57,5 @@ export function readDesktopFiles(content: Content): DesktopFiles {
   const text = whole.slice(0, MAX_CHARS).replaceAll('\0', '');
   const extension = extensionOf(content.name);
   const files = READERS.flatMap((read) => read(text, extension) ?? []);
-  return { files, isWhole: whole.length <= MAX_CHARS || (files.length === 0 && !FORGIVING_EXTENSION.test(extension)) };
+  return { files, isWhole: whole.length <= MAX_CHARS || (files.length === 0 && !FORGIVING_EXTENSIONS.has(extension)) };
 }

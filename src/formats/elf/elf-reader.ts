@@ -4,22 +4,24 @@ export class ElfReader {
   readonly is64Bit: boolean;
   readonly bigEndian: boolean;
   readonly wordBytes: number;
+  readonly #view: DataView;
 
   constructor(bytes: Buffer, is64Bit: boolean, bigEndian: boolean) {
     this.bytes = bytes;
     this.is64Bit = is64Bit;
     this.bigEndian = bigEndian;
     this.wordBytes = is64Bit ? 8 : 4;
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
   u16(at: number): number {
     if (at + 2 > this.bytes.length) return 0;
-    return this.bigEndian ? this.bytes.readUInt16BE(at) : this.bytes.readUInt16LE(at);
+    return this.#view.getUint16(at, !this.bigEndian);
   }
 
   u32(at: number): number {
     if (at + 4 > this.bytes.length) return 0;
-    return this.bigEndian ? this.bytes.readUInt32BE(at) : this.bytes.readUInt32LE(at);
+    return this.#view.getUint32(at, !this.bigEndian);
   }
 
   /** An address, offset or size. Rounded above 2^53. */
