@@ -10,11 +10,17 @@ const PLAIN_FORMULA = /(?:^|[,;\t]) {0,8}"?((?:=|[+\-@](?:\d|[A-Z]{2,12}\(|\w{1,
 const DDE_LINK = /\|(?:'[^'\n]{1,2048}'|[\w/]{1,64})![^\s=]/;
 /** The same in bytes, among which a reading may skip NULs. */
 const LINK_START = /\|(?:['\0]|[\w/]{1,64}[!\0])/;
+const MAX_START_BYTES = 66;
 const BAR = 0x7c;
+const STEP_BYTES = 512;
 
 /** Spares most text its decoding. */
-const mayHoldLink = ({ bytes, charset }: Content): boolean =>
-  charset !== 'utf-8' || (bytes.includes(BAR) && LINK_START.test(bytes.toString('latin1')));
+function mayHoldLink({ bytes, charset }: Content): boolean {
+  if (charset !== 'utf-8') return true;
+  for (let at = bytes.indexOf(BAR); at >= 0; at = bytes.indexOf(BAR, at + STEP_BYTES))
+    if (LINK_START.test(bytes.toString('latin1', at, at + STEP_BYTES + MAX_START_BYTES))) return true;
+  return false;
+}
 
 /** Undefined for a table without a DDE formula. */
 export function readTable(content: Content): OfficeFacts | undefined {
