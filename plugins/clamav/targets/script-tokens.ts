@@ -65,7 +65,7 @@ function formatInteger(digits: string): string {
 function endOfString(source: string, start: number): number {
   let at = start;
   do at = source.indexOf(source[start] as string, at + 1);
-  while (source.charCodeAt(at - 1) === BACKSLASH);
+  while (at > 0 && source.charCodeAt(at - 1) === BACKSLASH);
   return at < 0 ? source.length : at;
 }
 

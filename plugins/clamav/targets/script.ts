@@ -59,6 +59,12 @@ function unpack(packed: string, base: number, list: string): string {
 const isPackerHeading = (tokens: readonly Token[], at: number): boolean =>
   isPunctuator(tokens[at], '(') && PACKER_PARAMETERS.every((name, index) => isName(tokens[at + 1 + index * 2], name));
 
+const startsExpansion = (token: Token, at: number, tokens: readonly Token[]): boolean =>
+  isPunctuator(token, '(') &&
+  (tokens[at + 1]?.kind === 'string'
+    ? isName(tokens[at - 1], 'eval') || isName(tokens[at - 1], 'dF')
+    : isPackerHeading(tokens, at));
+
 /** Puts the code in place of `eval("...")` and of a packer's arguments. It goes one level deep. */
 function expand(tokens: readonly Token[], parser: ScriptParser): Token[] {
   const expanded: Token[] = [];
@@ -124,7 +130,7 @@ export function normaliseScripts(scripts: readonly Buffer[]): Buffer {
       const folded = parser.hasRead('unescape') ? foldUnescape(tokens) : tokens;
       const mayExpand =
         parser.hasRead('eval') || parser.hasRead('dF') || PACKER_PARAMETERS.every((name) => parser.hasRead(name));
-      const expanded = mayExpand ? expand(folded, parser) : folded;
+      const expanded = mayExpand && folded.some(startsExpansion) ? expand(folded, parser) : folded;
       parser.resolveNames();
       write(expanded, output);
       source = rest;
