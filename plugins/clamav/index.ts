@@ -52,13 +52,14 @@ export default defineEngine<{ readonly pua: boolean }, Signatures, SharedSignatu
   scan(item, context) {
     const signatures = context.state;
     if (signatures.isEmpty) return 'not-applicable';
-    const [allowed] = signatures.matchFile('fp', item);
+    const allowed = signatures.matchFile('fp', item)[0];
     if (allowed) return context.trust(`listed as a false positive in ${allowed.set}`);
 
-    const reported = new Set<string>();
+    let reported: Set<string> | undefined;
     const report = (matches: Iterable<Match>): void => {
       for (const match of matches) {
         const key = `${match.isPua} ${match.kind} ${match.name}`;
+        reported ??= new Set();
         if (!reported.has(key)) context.report(findingOf(match));
         reported.add(key);
       }

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import type { HashAlgorithm } from 'sallyport/formats';
 import type { HashedFile, Item, Span } from 'sallyport/plugin';
-import { openRecords, type RecordTable } from '#detection';
+import { fingerprintOfHex, openRecords, type RecordTable } from '#detection';
 import { type BodyMatch, BodyMatcher } from './body/index.js';
 import { lineOfLabel, nameInLabel } from './hash-signature.js';
 import { digestOfLine, isIgnored } from './ignore-list.js';
@@ -29,6 +29,13 @@ interface Group extends Pick<SharedGroup, 'set' | 'isPua' | 'hasBody'> {
   readonly metadata: readonly MetadataSignature[];
 }
 
+interface Lookup {
+  readonly algorithm: HashAlgorithm;
+  readonly tables: readonly { readonly group: Group; readonly table: RecordTable }[];
+}
+
+const NO_MATCHES: readonly Match[] = [];
+
 function openGroup({ set, isPua, hasBody, records, metadataSignatures }: SharedGroup): Group {
   const metadata = metadataSignatures.map(parseMetadataSignature).filter((parsed) => typeof parsed !== 'string');
   return { set, isPua, hasBody, tables: openRecords(records), metadata };
@@ -41,17 +48,23 @@ export class Signatures {
   readonly #body: BodyMatcher;
   readonly #bodyGroups: readonly Group[];
   readonly #ignored: ReadonlySet<string>;
-  /** Those of which there are signatures. */
-  readonly #algorithms: Readonly<Record<HashKind, readonly HashAlgorithm[]>>;
+  /** For the algorithms of which there are signatures. */
+  readonly #lookups: Readonly<Record<HashKind, readonly Lookup[]>>;
 
   constructor({ groups, body, ignored }: SharedSignatures) {
     this.#groups = groups.map(openGroup);
     this.#body = new BodyMatcher(body);
     this.#bodyGroups = this.#groups.filter(({ hasBody }) => hasBody);
     this.#ignored = ignored;
-    const usedBy = (kind: HashKind): HashAlgorithm[] =>
-      ALGORITHMS.filter((algorithm) => this.#groups.some(({ tables }) => tables.has(`${kind}-${algorithm}`)));
-    this.#algorithms = { hdb: usedBy('hdb'), fp: usedBy('fp'), mdb: usedBy('mdb'), imp: usedBy('imp') };
+    const lookupsOf = (kind: HashKind): Lookup[] =>
+      ALGORITHMS.map((algorithm) => ({
+        algorithm,
+        tables: this.#groups.flatMap((group) => {
+          const table = group.tables.get(`${kind}-${algorithm}`);
+          return table ? [{ group, table }] : [];
+        }),
+      })).filter(({ tables }) => tables.length > 0);
+    this.#lookups = { hdb: lookupsOf('hdb'), fp: lookupsOf('fp'), mdb: lookupsOf('mdb'), imp: lookupsOf('imp') };
   }
 
   get isEmpty(): boolean {
@@ -59,11 +72,12 @@ export class Signatures {
   }
 
   /** By the digest of the whole item. */
-  matchFile(kind: 'hdb' | 'fp', item: HashedFile): Match[] {
-    return this.#matchDigest(kind, item.size, (algorithm) => item.hash(algorithm));
+  matchFile(kind: 'hdb' | 'fp', item: HashedFile): readonly Match[] {
+    return this.#has(kind) ? this.#matchDigest(kind, item.size, (algorithm) => item.hash(algorithm)) : NO_MATCHES;
   }
 
-  matchProgram(item: Item, budget: Budget): Match[] {
+  matchProgram(item: Item, budget: Budget): readonly Match[] {
+    if (!this.#has('mdb') && !this.#has('imp')) return NO_MATCHES;
     return [
       ...(this.#has('mdb') ? sectionsOf(item) : []).flatMap((section) => this.#matchPart('mdb', section, budget)),
       ...(this.#has('imp') ? this.#matchPart('imp', importListOf(item), budget) : []),
@@ -111,7 +125,7 @@ export class Signatures {
   }
 
   #has(kind: HashKind): boolean {
-    return this.#algorithms[kind].length > 0;
+    return this.#lookups[kind].length > 0;
   }
 
   #matchBody(item: Item, buffer: Target, budget: Budget): Match[] {
@@ -132,12 +146,12 @@ export class Signatures {
   #matchDigest(kind: HashKind, size: number, digestOf: (algorithm: HashAlgorithm) => string): Match[] {
     const matches: Match[] = [];
     if (size === 0) return matches;
-    for (const algorithm of this.#algorithms[kind]) {
-      const table: TableName = `${kind}-${algorithm}`;
+    for (const { algorithm, tables } of this.#lookups[kind]) {
       const hex = digestOf(algorithm);
-      const key = Buffer.from(hex, 'hex');
-      for (const group of this.#groups) {
-        for (const label of group.tables.get(table)?.labels(key, size) ?? []) {
+      const fingerprint = fingerprintOfHex(hex);
+      for (const { group, table } of tables) {
+        if (!table.mayHold(fingerprint)) continue;
+        for (const label of table.labels(Buffer.from(hex, 'hex'), size)) {
           const name = nameInLabel(label);
           const digests = [digestOfLine(lineOfLabel(label, hex))];
           if (!isIgnored(this.#ignored, name, digests)) matches.push(matchIn(group, kind, name));
