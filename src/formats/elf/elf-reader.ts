@@ -30,3 +30,9 @@ export class ElfReader {
     return this.bigEndian ? this.u32(at) * 2 ** 32 + this.u32(at + 4) : this.u32(at + 4) * 2 ** 32 + this.u32(at);
   }
 }
+
+/** By the file's own bytes of class and order, if they are valid. */
+export function statedReader(bytes: Buffer): ElfReader | undefined {
+  const isValid = (value: number | undefined): boolean => value === 1 || value === 2;
+  return isValid(bytes[4]) && isValid(bytes[5]) ? new ElfReader(bytes, bytes[4] === 2, bytes[5] === 2) : undefined;
+}

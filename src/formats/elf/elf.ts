@@ -3,7 +3,7 @@
 import { measureBytes } from '../binary/byte-statistics.js';
 import { readCString } from '../binary/c-string.js';
 import type { Content } from '../content.js';
-import { ElfReader } from './elf-reader.js';
+import { ElfReader, statedReader } from './elf-reader.js';
 import { type ElfSection, type ElfSegment, readSections, readSegments, SEGMENT, type SegmentHeader } from './layout.js';
 import { readLinkage } from './symbols.js';
 
@@ -49,10 +49,10 @@ export interface ElfFile {
  * a segment header cannot, and shows the true layout.
  */
 function chooseReader(bytes: Buffer, defects: Set<ElfDefect>): ElfReader | undefined {
-  const layouts = [false, true].flatMap((wide) => [false, true].map((big) => new ElfReader(bytes, wide, big)));
   const fits = (reader: ElfReader): boolean => (reader.is64Bit ? reader.u16(54) === 56 : reader.u16(42) === 32);
-  const stated = layouts.find((one) => bytes[4] === (one.is64Bit ? 2 : 1) && bytes[5] === (one.bigEndian ? 2 : 1));
+  const stated = statedReader(bytes);
   if (stated && fits(stated)) return stated;
+  const layouts = [false, true].flatMap((wide) => [false, true].map((big) => new ElfReader(bytes, wide, big)));
   const actual = layouts.find((reader) => fits(reader) && KINDS[reader.u16(16)] !== undefined);
   if (actual) defects.add('false-identification');
   return actual ?? stated;

@@ -1,6 +1,7 @@
 // Where a file ends by its own account. Each function gets the bytes from the file's start onwards, and answers
 // undefined when they are not such a file, or not all of one.
 import { crc32 } from 'node:zlib';
+import { statedReader } from '../elf/elf-reader.js';
 import { hasMagic } from '../file-type/signatures.js';
 
 export type Measure = (bytes: Buffer) => number | undefined;
@@ -44,30 +45,24 @@ export const measurePe: Measure = (bytes) => {
 };
 
 export const measureElf: Measure = (bytes) => {
-  const [wordSize, byteOrder, version] = [bytes[4] ?? 0, bytes[5] ?? 0, bytes[6]];
-  if (bytes.length < 64 || version !== 1 || ![wordSize, byteOrder].every((value) => value === 1 || value === 2)) {
-    return undefined;
-  }
-  const width = 4 * wordSize;
-  const read = (at: number, size: number): number => {
-    if (size === 8) return Number(byteOrder === 1 ? bytes.readBigUInt64LE(at) : bytes.readBigUInt64BE(at));
-    return byteOrder === 1 ? bytes.readUIntLE(at, size) : bytes.readUIntBE(at, size);
-  };
+  const reader = bytes.length >= 64 && bytes[6] === 1 ? statedReader(bytes) : undefined;
+  if (!reader) return undefined;
+  const width = reader.wordBytes;
   const counts = 28 + 3 * width;
-  const segments = { start: read(24 + width, width), entryBytes: 8 + 6 * width, count: read(counts + 4, 2) };
-  const sections = { start: read(24 + 2 * width, width), entryBytes: 16 + 6 * width, count: read(counts + 8, 2) };
+  const segments = { start: reader.word(24 + width), entryBytes: 8 + 6 * width, count: reader.u16(counts + 4) };
+  const sections = { start: reader.word(24 + 2 * width), entryBytes: 16 + 6 * width, count: reader.u16(counts + 8) };
   const endOf = (table: typeof segments): number =>
     table.count > 0 ? table.start + table.entryBytes * table.count : 0;
   let end = Math.max(endOf(segments), endOf(sections));
-  if (read(counts, 2) !== counts + 12 || end === 0 || end > bytes.length || sections.count > MAX_ELF_SECTIONS) {
+  if (reader.u16(counts) !== counts + 12 || end === 0 || end > bytes.length || sections.count > MAX_ELF_SECTIONS) {
     return undefined;
   }
   for (let at = segments.start; at < endOf(segments); at += segments.entryBytes) {
-    end = Math.max(end, read(at + width, width) + read(at + 4 * width, width));
+    end = Math.max(end, reader.word(at + width) + reader.word(at + 4 * width));
   }
   for (let at = sections.start; at < endOf(sections); at += sections.entryBytes) {
-    if (read(at + 4, 4) === ELF_SECTION_WITHOUT_DATA) continue;
-    end = Math.max(end, read(at + 8 + 2 * width, width) + read(at + 8 + 3 * width, width));
+    if (reader.u32(at + 4) === ELF_SECTION_WITHOUT_DATA) continue;
+    end = Math.max(end, reader.word(at + 8 + 2 * width) + reader.word(at + 8 + 3 * width));
   }
   return within(bytes, end);
 };
