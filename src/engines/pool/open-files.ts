@@ -1,5 +1,5 @@
 // How a file reaches the scan host, which may open none: the supervisor opens it, and passes the descriptor.
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import { messageOf } from '../../base/errors.js';
@@ -93,10 +93,12 @@ export function fileReceiver(): (job: Buffer) => void {
   };
 }
 
-/** On a thread. */
-export function readAndClose(descriptor: number): Buffer {
+/** On a thread. One read shows whether the file still has the size that the job states, which spares a `stat`. */
+export function readAndClose(descriptor: number, size: number): Buffer {
   try {
-    return readFileSync(descriptor);
+    const bytes = Buffer.allocUnsafe(size + 1);
+    const start = bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, null));
+    return start.length === size ? start : Buffer.concat([start, readFileSync(descriptor)]);
   } finally {
     if (descriptor >= 0) closeSync(descriptor);
   }

@@ -62,7 +62,7 @@ async function load(): Promise<EngineSet> {
 async function answerTo(set: EngineSet, frame: Buffer, slot: number): Promise<ThreadAnswer> {
   const { job: given, source } = readJob(frame);
   try {
-    const bytes = typeof source === 'number' ? readAndClose(source) : source;
+    const bytes = typeof source === 'number' ? readAndClose(source, given.size) : source;
     const job = Object.assign(given, { source: { bytes } });
     if (job.lookUp) return { type: 'report', json: JSON.stringify(await lookUp(job.lookUp, job, set.engines)) };
     const report = await walk(bytes, job, set, setup.budgets, (name) => {
