@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { createContent, detectType } from 'sallyport/formats';
 import { describe, expect, test } from 'vitest';
 import { FILE_TYPES } from '#formats';
+import { countControls, HEAD_BYTES, isControl } from '../../src/formats/file-type/text-shape.js';
 import { ar, tar, zip } from '../support/archives.js';
 import { GIF, JPEG, mail, PNG, tnef } from '../support/carriers.js';
 import { mutationsOf } from '../support/mutations.js';
@@ -134,4 +135,23 @@ test('a JAR needs no manifest, but a class among other files does not make one',
   expect(detectType(zip({ 'a/': '', 'a/B.class': 'x' })).id).toBe('jar');
   expect(detectType(zip({ 'WEB-INF/web.xml': 'x', 'index.html': 'x' })).id).toBe('jar');
   expect(detectType(zip({ 'B.class': 'x', 'B.java': 'x' })).id).toBe('zip');
+});
+
+test('control characters are counted as a plain loop counts them, whatever was counted before', () => {
+  const lengths = fc.oneof(fc.nat(40), fc.integer({ min: HEAD_BYTES - 20, max: HEAD_BYTES + 20 }));
+  fc.assert(
+    fc.property(fc.uint8Array({ minLength: 1, maxLength: 64 }), lengths, (pattern, length) => {
+      const bytes = Buffer.alloc(length, pattern);
+      expect(countControls(bytes)).toBe(bytes.subarray(0, HEAD_BYTES).filter(isControl).length);
+    }),
+  );
+});
+
+test.each([
+  ['shell', '#!/bin/sh\n'],
+  ['html', '<html>'],
+  ['html', '\xa0<html>'],
+  ['binary', 'no tag'],
+])('stray bytes that are not UTF-8 leave the type %s to what comes before them', (id, start) => {
+  expect(idOf(start + '\x01\x02\xe9'.repeat(100))).toBe(id);
 });
