@@ -94,8 +94,8 @@ export function literalOf({ definition }: Pick<Pattern, 'definition'>): Literal 
 
 /** Whether a match could start at an offset from `first` to `last`. */
 export function mayStartIn({ forms, xorKeys }: Literal, bytes: Buffer, first: number, last: number): boolean {
-  return forms.some(([run]) => {
-    const { values, masks } = run as Run;
+  return forms.some((form) => {
+    const { values, masks } = form[0] as Run;
     for (let start = first; start <= last && start + values.length <= bytes.length; start++) {
       const key = xorKeys[1] > 0 ? (bytes[start] as number) ^ (values[0] as number) : 0;
       let at = 0;
