@@ -2,7 +2,6 @@
 import { createContent, parseOffice, parsePdf } from 'sallyport/formats';
 import type { Item, ScanContext } from 'sallyport/plugin';
 import { findEmbedded, inflateBounded, messageParts, parseZip, readCompoundFile, readZipEntry } from '#formats';
-import { ByteSink } from './byte-sink.js';
 import { type ClamType, clamTypeOf } from './file-type.js';
 import { listMacros } from './macros.js';
 import { decodeScripts } from './script-encoder.js';
@@ -62,14 +61,16 @@ function* compoundFileParts(item: Item, budget?: Budget): Generator<Part> {
 
 /** The strings of a page, from the first line that starts with an array. */
 function pageText(content: Buffer): Buffer {
-  const text = new ByteSink(0);
+  const start = content[0] === 0x5b ? 0 : content.indexOf('\n[');
+  const text = Buffer.allocUnsafe(start < 0 ? 0 : content.length - start);
+  let length = 0;
   let isInString = false;
-  for (let at = content[0] === 0x5b ? 0 : content.indexOf('\n['); at >= 0 && at < content.length; at++) {
+  for (let at = start; at >= 0 && at < content.length; at++) {
     const byte = content[at] as number;
     if (byte === (isInString ? 0x29 : 0x28)) isInString = !isInString;
-    else if (isInString) text.add(byte);
+    else if (isInString) text[length++] = byte;
   }
-  return normaliseText(text.bytes);
+  return normaliseText(text.subarray(0, length));
 }
 
 /** The objects without a stream that clamscan writes out: those that act, and annotations. */
