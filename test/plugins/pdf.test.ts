@@ -19,6 +19,12 @@ it.each([...ACTION_RULES, ...SCRIPT_RULES] as Rule<never>[])(
   },
 );
 
+it("is incomplete for an attachment with a predictor's row of more than 16 MB", async () => {
+  const row = deflatedStream('/DecodeParms << /Predictor 12 /Columns 17000000 >>', Buffer.alloc(17_000_001));
+  const { safetyScore } = await scanner.file(pdf({ objects: attachment('a', row) }));
+  expect(safetyScore.recommendedAction).toBe('Review');
+});
+
 describe('actions', () => {
   it.each([
     ['written in place', pdf({ catalog: `/OpenAction ${ALERT}` })],

@@ -1,5 +1,5 @@
 // Normalised HTML, which signatures of target 3 are written against. The normaliser is native/clamav-html.wat.
-import { instantiate, type WasmMemory } from '#formats';
+import { kernelsOf, type WasmMemory } from '#formats';
 import { byteTable, isSpace, lower, SPACE } from './ascii.js';
 import { codeOfName } from './html-entities.js';
 
@@ -34,9 +34,6 @@ const PIECE_BYTES = 8191;
 const REFERENCE_NAME = 0xe00;
 const PAGE = 0x1400;
 const PADDING_BYTES = 32;
-/** Memory never shrinks, so a page that needs more gets an instance of its own. */
-const MAX_REUSED_BYTES = 2 * 1024 * 1024;
-const WASM_PAGE_BYTES = 65536;
 
 // What the bytes of a run become. Zero ends the run.
 const inLowerCaseUntil = (ends: (byte: number) => boolean): Uint8Array =>
@@ -59,9 +56,8 @@ const TABLES = Buffer.concat([IN_TAG_NAME, IN_ATTRIBUTE_NAME, IN_VALUE, IN_TEXT,
 
 /** The page that the kernel is reading. */
 let current: { memory: Buffer; source: Buffer; scripts: Buffer[]; dataUris: Buffer[] } | undefined;
-let reused: Kernel | undefined;
 
-const IMPORTS = {
+const kernelWith = kernelsOf<Kernel>('clamav-html', {
   page: {
     decodeName: (length: number) =>
       current && codeOfName(current.memory.toString('latin1', REFERENCE_NAME, REFERENCE_NAME + length)),
@@ -69,15 +65,7 @@ const IMPORTS = {
     addDataUri: (start: number, end: number) =>
       current?.dataUris.push(current.source.subarray(start - PAGE, end - PAGE)),
   },
-};
-
-function kernelWith(memoryBytes: number): Kernel {
-  reused ??= instantiate<Kernel>('clamav-html', IMPORTS);
-  const kernel = memoryBytes > MAX_REUSED_BYTES ? instantiate<Kernel>('clamav-html', IMPORTS) : reused;
-  const missing = memoryBytes - kernel.memory.buffer.byteLength;
-  if (missing > 0) kernel.memory.grow(Math.ceil(missing / WASM_PAGE_BYTES));
-  return kernel;
-}
+});
 
 function withoutNuls(bytes: Buffer): Buffer {
   const output = Buffer.allocUnsafe(bytes.length);
@@ -117,7 +105,6 @@ export function normaliseHtml(page: Buffer): NormalisedHtml {
   current = { memory, source, scripts, dataUris };
   kernel.normalise(PAGE, markup, text);
   current = undefined;
-  const keep = (output: Buffer): Buffer => (kernel === reused ? Buffer.from(output) : output);
-  const noComment = keep(memory.subarray(markup, kernel.markupEnd.value));
-  return { noComment, noTags: keep(memory.subarray(text, kernel.textEnd.value)), scripts, dataUris };
+  const noComment = Buffer.from(memory.subarray(markup, kernel.markupEnd.value));
+  return { noComment, noTags: Buffer.from(memory.subarray(text, kernel.textEnd.value)), scripts, dataUris };
 }

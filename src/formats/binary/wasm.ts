@@ -21,3 +21,22 @@ export function instantiate<Exports>(name: string, imports: object = {}): Export
   modules.set(name, module);
   return new WebAssembly.Instance(module, imports).exports as Exports;
 }
+
+const PAGE_BYTES = 65536;
+/** Memory never shrinks, so whoever needs more gets an instance that is not kept. */
+const MAX_KEPT_BYTES = 2 * 1024 * 1024;
+
+/** Makes a function that gives an instance with at least so much memory. It may be the same one as last time. */
+export function kernelsOf<Exports extends { readonly memory: WasmMemory }>(
+  name: string,
+  imports?: object,
+): (memoryBytes: number) => Exports {
+  let kept: Exports | undefined;
+  return (memoryBytes) => {
+    kept ??= instantiate<Exports>(name, imports);
+    const kernel = memoryBytes > MAX_KEPT_BYTES ? instantiate<Exports>(name, imports) : kept;
+    const missing = memoryBytes - kernel.memory.buffer.byteLength;
+    if (missing > 0) kernel.memory.grow(Math.ceil(missing / PAGE_BYTES));
+    return kernel;
+  };
+}

@@ -1,6 +1,6 @@
 import { brotliDecompressSync, constants } from 'node:zlib';
 import { inflateBounded, type UnpackFailure } from '../inflate.js';
-import { undoPngFilters } from '../picture/png-filters.js';
+import { undoPngFilters } from '../picture/pixel-passes.js';
 import { decodeHexDigits } from './lexer.js';
 import { type Dictionary, numberOr } from './values.js';
 
@@ -124,13 +124,16 @@ function decodeBrotli(input: Buffer, maxBytes: number): Buffer | UnpackFailure {
   }
 }
 
+/** Hundreds of times the row of any picture. Several rows are held at once. */
+const MAX_ROW_BYTES = 16 * 1024 * 1024;
+
 function undoPredictor(input: Buffer | UnpackFailure, parameters: Dictionary | undefined): Buffer | UnpackFailure {
   const predictor = numberOr(parameters?.get('Predictor'), 1);
   if (typeof input === 'string' || predictor < 2) return input;
   const pixelBits = numberOr(parameters?.get('Colors'), 1) * numberOr(parameters?.get('BitsPerComponent'), 8);
   const pixelBytes = Math.ceil(pixelBits / 8);
   const rowBytes = Math.ceil((pixelBits * numberOr(parameters?.get('Columns'), 1)) / 8);
-  if (!(pixelBytes > 0 && rowBytes > 0)) return 'corrupt';
+  if (!(pixelBytes > 0 && rowBytes > 0) || Math.min(rowBytes, input.length) > MAX_ROW_BYTES) return 'corrupt';
   // The TIFF predictor is PNG's first method, without a byte at the start of each row to name it.
   return undoPngFilters(input, rowBytes, pixelBytes, predictor === 2 ? 1 : undefined);
 }

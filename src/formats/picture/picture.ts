@@ -1,3 +1,5 @@
+import { greysOfColours } from './pixel-passes.js';
+
 /** One byte a pixel, row by row. */
 export interface GreyImage {
   readonly width: number;
@@ -29,50 +31,30 @@ export const rowBytesOf = (width: number, { bits, channels }: SampleLayout): num
 /** As it looks on white paper. */
 export const overWhite = (grey: number, alpha: number): number => 255 - (((255 - grey) * (alpha + 1)) >> 8);
 
-/** Turns the row of samples at `at` into the pixels from `out` to `end`. */
-type RowReader = (
-  samples: Uint8Array,
-  at: number,
-  pixels: Uint8Array,
-  out: number,
-  end: number,
-  layout: SampleLayout,
-) => void;
-
-const greyOfColour = (samples: Uint8Array, at: number, step: number): number =>
-  ((samples[at] as number) + 2 * (samples[at + step] as number) + (samples[at + 2 * step] as number)) >> 2;
-
-/** Nearly every PNG file has a byte for each of red, green, blue and perhaps opacity. */
-const readColours: RowReader = (samples, start, pixels, first, end, { channels }) => {
-  for (let at = start, out = first; out < end; out++, at += channels) {
-    const grey = greyOfColour(samples, at, 1);
-    pixels[out] = channels === 4 ? overWhite(grey, samples[at + 3] as number) : grey;
-  }
-};
-
-const readAny: RowReader = (samples, start, pixels, first, end, { bits, channels, hasAlpha, palette }) => {
-  const step = bits >> 3;
-  const top = (1 << bits) - 1;
-  for (let at = start, out = first; out < end; out++, at += step * channels) {
-    let grey: number;
-    if (step === 0) {
-      const bit = (out - first) * bits * channels;
-      const value = ((samples[at + (bit >> 3)] as number) >> (8 - bits - (bit & 7))) & top;
-      grey = palette ? (palette[value] as number) : (value * 255) / top;
-    } else if (channels >= 3) {
-      grey = greyOfColour(samples, at, step);
-      // The fourth of four inks is black.
-      if (channels === 4 && !hasAlpha) grey = 255 - Math.min(255, grey + (samples[at + 3 * step] as number));
-    } else grey = palette ? (palette[samples[at] as number] as number) : (samples[at] as number);
-    pixels[out] = hasAlpha ? overWhite(grey, samples[at + step * (channels - 1)] as number) : grey;
-  }
-};
-
 export function greyOfSamples(samples: Uint8Array, width: number, height: number, layout: SampleLayout): GreyImage {
+  const { bits, channels, hasAlpha, palette } = layout;
   const rowBytes = rowBytesOf(width, layout);
   const pixels = new Uint8Array(width * height);
-  const readRow = layout.bits === 8 && layout.channels === (layout.hasAlpha ? 4 : 3) ? readColours : readAny;
-  for (let y = 0; y < height && y * rowBytes < samples.length; y++)
-    readRow(samples, y * rowBytes, pixels, y * width, (y + 1) * width, layout);
+  if (bits === 8 && channels === (hasAlpha ? 4 : 3) && samples.length >= rowBytes * height) {
+    greysOfColours(samples, channels, pixels);
+    return { width, height, pixels };
+  }
+  const [step, top] = [bits >> 3, (1 << bits) - 1];
+  const isColour = channels >= 3;
+  for (let y = 0, out = 0; y < height && y * rowBytes < samples.length; y++) {
+    for (let x = 0, at = y * rowBytes; x < width; x++, at += step * channels) {
+      let grey: number;
+      if (step === 0) {
+        const bit = x * bits * channels;
+        const value = ((samples[at + (bit >> 3)] as number) >> (8 - bits - (bit & 7))) & top;
+        grey = palette ? (palette[value] as number) : (value * 255) / top;
+      } else if (isColour) {
+        grey = ((samples[at] as number) + 2 * (samples[at + step] as number) + (samples[at + 2 * step] as number)) >> 2;
+        // The fourth of four inks is black.
+        if (channels === 4 && !hasAlpha) grey = 255 - Math.min(255, grey + (samples[at + 3 * step] as number));
+      } else grey = palette ? (palette[samples[at] as number] as number) : (samples[at] as number);
+      pixels[out++] = hasAlpha ? overWhite(grey, samples[at + step * (channels - 1)] as number) : grey;
+    }
+  }
   return { width, height, pixels };
 }

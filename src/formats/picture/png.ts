@@ -2,7 +2,7 @@
 // have for a background.
 import { inflateBounded } from '../inflate.js';
 import { type GreyImage, greyOfSamples, overWhite, type Picture, rowBytesOf, type SampleLayout } from './picture.js';
-import { undoPngFilters } from './png-filters.js';
+import { undoPngFilters } from './pixel-passes.js';
 
 const CHANNELS_BY_COLOUR_TYPE = [1, 0, 3, 1, 2, 0, 4];
 const INDEXED = 3;
