@@ -111,14 +111,16 @@ function handle({ store }: Appliance, route: Route, call: RouteCall, bytes: Body
   return isLookup ? store.readingFor(ownerOf(call.principal), run) : run();
 }
 
-/** Most requests have no query, and share one reading of that. */
-function queryReader({ query: schema }: Route): (request: Request) => unknown {
-  let defaults: unknown;
+/** Most requests have no query, and a client that scans repeats its own. They share one reading of it. */
+function queryReader({ query: schema, isDirect }: Route): (request: Request) => unknown {
+  let last: { url: string; query: unknown } | undefined;
   return (request) => {
     if (!schema) return undefined;
-    if (request.url.includes('?')) return check(schema, request.query);
-    defaults ??= Object.freeze(check(schema, {}));
-    return defaults;
+    const url = request.url.includes('?') ? request.url : '';
+    if (url === last?.url) return last.query;
+    const query = check(schema, url ? request.query : {});
+    if (isDirect || !url) last = { url, query: Object.freeze(query) };
+    return query;
   };
 }
 

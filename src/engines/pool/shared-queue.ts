@@ -16,6 +16,13 @@ export function queueMemory(minBytes: number): SharedArrayBuffer {
 /** Rounded up, so that no frame's length is split by the ring's end. */
 const roomFor = (length: number): number => (length + LENGTH_BYTES - 1) & -LENGTH_BYTES;
 
+/** As much as fits. `Buffer.copy` goes through shared memory byte by byte. */
+function copy(source: Buffer, target: Buffer): number {
+  const length = Math.min(source.length, target.length);
+  target.fill(source, 0, length);
+  return length;
+}
+
 export class SharedQueue {
   readonly #counts: Int32Array;
   readonly #ring: Buffer;
@@ -36,8 +43,8 @@ export class SharedQueue {
     const added = Atomics.load(this.#counts, ADDED);
     const used = (added - Atomics.load(this.#counts, TAKEN)) | 0;
     if (used + frame.length > ring.length) return false;
-    const copied = frame.copy(ring, added & (ring.length - 1));
-    if (copied < frame.length) frame.copy(ring, 0, copied);
+    const copied = copy(frame, ring.subarray(added & (ring.length - 1)));
+    if (copied < frame.length) copy(frame.subarray(copied), ring);
     Atomics.add(this.#counts, FRAMES, 1);
     Atomics.store(this.#counts, ADDED, added + roomFor(frame.length));
     return true;
@@ -52,8 +59,8 @@ export class SharedQueue {
       const at = taken & (ring.length - 1);
       // If another thread takes the frame meanwhile, any bytes may be read here, and are thrown away.
       const frame = Buffer.allocUnsafeSlow(Math.min(ring.readUInt32LE(at), ring.length));
-      const copied = ring.copy(frame, 0, at);
-      if (copied < frame.length) ring.copy(frame, copied, 0);
+      const copied = copy(ring.subarray(at), frame);
+      if (copied < frame.length) copy(ring, frame.subarray(copied));
       if (Atomics.compareExchange(this.#counts, TAKEN, taken, taken + roomFor(frame.length)) !== taken) continue;
       Atomics.sub(this.#counts, FRAMES, 1);
       return frame;
