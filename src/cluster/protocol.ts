@@ -63,12 +63,14 @@ export type Assignment = z.infer<typeof assignmentSchema>;
 const orderSchema = z.union([assignmentSchema, z.object({ withdraw: z.uuid() })]);
 export type Order = z.infer<typeof orderSchema>;
 
-export const outcomeSchema = z.compile(z.union([
-  z.object({ report: reportSchema }),
-  z.object({ failure: z.string().max(MAX_REASON_CHARS) }),
-  /** The worker was no longer ready when the scan came, or it was withdrawn before its turn. */
-  z.object({ declined: z.literal(true) }),
-]));
+export const outcomeSchema = z.compile(
+  z.union([
+    z.object({ report: reportSchema }),
+    z.object({ failure: z.string().max(MAX_REASON_CHARS) }),
+    /** The worker was no longer ready when the scan came, or it was withdrawn before its turn. */
+    z.object({ declined: z.literal(true) }),
+  ]),
+);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 /** An outcome may be larger than a message, so its JSON comes in parts. */

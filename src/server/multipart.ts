@@ -2,23 +2,25 @@
 //
 //   preamble  CRLF--boundary  CRLF headers CRLF CRLF content  CRLF--boundary  ...  CRLF--boundary  -- epilogue
 //
-// busboy's own parser costs three streams an upload, and passes over a part that it cannot read. Here that is an error,
-// since no content may go unscanned.
-import { basename, convertToUTF8, getDecoder, parseContentType, parseDisposition } from 'busboy/lib/utils.js';
+// A part that cannot be read is an error, since no content may go unscanned.
 import { invalid, type Refusal } from '../base/errors.js';
 import { KB } from '../base/units.js';
+import { decodeText, knownCharset } from '../formats/encoding.js';
+import { decodeWords, mainValue, parameter } from '../formats/mail/headers.js';
 
 const MAX_HEAD_BYTES = 16 * KB;
 /** Headers are decoded so much at a time, which leaves the content alone. */
 const HEAD_STEP_BYTES = 256;
 const CR = 13;
 const CRLF = '\r\n';
-const HEADER = /^([\w!#$%&'*+.^`|~-]+):[ \t]*(?![ \t])([\t -~\x80-\xff]*)$/;
-/** What nearly every client sends. The general parsers go character by character, and cost several times as much. */
+const HEADER = /^([\w!#$%&'*+.^`|~-]+):[ \t]*(?![ \t])([^\0\r\n]*)$/;
+/** What follows a boundary, as far as it has come. */
+const BOUNDARY_END = /^[ \t]{0,64}(?:\r\n|\r?$)|^-$/;
+const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+$/;
+/** What nearly every client sends. The general way costs several times as much. */
 const USUAL_TYPE = /^multipart\/form-data; boundary=([\w-]+)$/;
 const USUAL_HEAD =
-  /^Content-Disposition: form-data; name="(\w+)"; filename="(?!\.\.?")([ !#-.0-[\]-~]+)"(?:\r\nContent-Type: ([a-z]+\/[a-z\d.+-]+))?$/;
-const decodeUtf8 = getDecoder('utf8');
+  /^Content-Disposition: form-data; name="(\w+)"; filename="(?!\.\.?")([ !#-.0->@-[\]-~]+)"(?:\r\nContent-Type: ([a-z]+\/[a-z\d.+-]+))?$/;
 
 const unreadable = (problem: string): Refusal => invalid(`The multipart body cannot be read: ${problem}.`);
 const malformedHeader = (): Refusal => unreadable('Malformed part header');
@@ -30,7 +32,7 @@ export interface PartHead {
   /** Without its folders. Undefined for a form field. */
   readonly filename: string | undefined;
   readonly mediaType: string;
-  readonly charset: string;
+  readonly charset: string | undefined;
   readonly transferEncoding: string;
 }
 
@@ -41,19 +43,21 @@ export interface PartHandler {
   end(): void;
 }
 
-export const textOfField = (bytes: Buffer, { charset }: PartHead): string =>
-  convertToUTF8(bytes, charset, 0) ?? bytes.toString();
+export const textOfField = (bytes: Buffer, { charset }: PartHead): string => decodeText(bytes, knownCharset(charset));
 
 /** Throws a 400, whose message ends in `advice`, unless this is the type of a form with a boundary. */
 export function boundaryOf(contentType: string, advice: string): string {
   const usual = USUAL_TYPE.exec(contentType)?.[1];
   if (usual) return usual;
-  if (!/^multipart\/form-data/i.test(contentType)) throw invalid(advice);
-  const parsed = parseContentType(contentType);
-  if (!parsed) throw invalid(`Malformed content type. ${advice}`);
-  if (parsed.subtype !== 'form-data') throw invalid(`Unsupported content type: ${contentType}. ${advice}`);
-  if (parsed.params.boundary === undefined) throw invalid(`Multipart: Boundary not found. ${advice}`);
-  return parsed.params.boundary;
+  if (!/^multipart\/form-data(?:[\s;,]|$)/i.test(contentType)) throw invalid(advice);
+  const boundary = parameter(contentType, 'boundary');
+  if (!boundary) throw invalid(`The Content-Type names no boundary. ${advice}`);
+  return boundary;
+}
+
+function baseNameOf(path: string): string {
+  const name = path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
+  return name === '.' || name === '..' ? '' : name;
 }
 
 function parseHead(text: string): PartHead {
@@ -63,7 +67,7 @@ function parseHead(text: string): PartHead {
       name: usual[1],
       filename: usual[2],
       mediaType: usual[3] ?? 'text/plain',
-      charset: 'utf8',
+      charset: undefined,
       transferEncoding: '7bit',
     };
   }
@@ -74,16 +78,16 @@ function parseHead(text: string): PartHead {
     const name = (header[1] as string).toLowerCase();
     if (!headers.has(name)) headers.set(name, header[2] as string);
   }
-  const disposition = parseDisposition(headers.get('content-disposition') ?? '', decodeUtf8);
-  if (disposition?.type !== 'form-data') throw unreadPart();
-  const type = parseContentType(headers.get('content-type') ?? '');
-  const mediaType = type ? `${type.type}/${type.subtype}` : 'text/plain';
-  const path = disposition.params['filename*'] || disposition.params.filename;
+  const disposition = headers.get('content-disposition');
+  if (mainValue(disposition) !== 'form-data') throw unreadable('A part has no "Content-Disposition: form-data"');
+  const type = headers.get('content-type');
+  const mediaType = MEDIA_TYPE.exec(mainValue(type))?.[0] ?? 'text/plain';
+  const path = parameter(disposition, 'filename');
   return {
-    name: disposition.params.name || undefined,
-    filename: path ? basename(path) : mediaType === 'application/octet-stream' ? '' : undefined,
+    name: decodeWords(parameter(disposition, 'name') ?? '') || undefined,
+    filename: path ? baseNameOf(decodeWords(path)) : mediaType === 'application/octet-stream' ? '' : undefined,
     mediaType,
-    charset: type?.params.charset ?? 'utf8',
+    charset: parameter(type, 'charset'),
     transferEncoding: headers.get('content-transfer-encoding')?.trim().toLowerCase() ?? '7bit',
   };
 }
@@ -98,7 +102,7 @@ export class MultipartParser {
   #head = '';
 
   constructor(boundary: string, handler: PartHandler) {
-    this.#delimiter = Buffer.from(`${CRLF}--${boundary}`);
+    this.#delimiter = Buffer.from(`${CRLF}--${boundary}`, 'latin1');
     this.#handler = handler;
   }
 
@@ -159,15 +163,17 @@ export class MultipartParser {
     const known = this.#head.length;
     const head = this.#head + chunk.toString('latin1', start, end);
     this.#head = head;
-    if (head.startsWith('--')) this.#state = 'epilogue';
-    if (head.length < CRLF.length || this.#state === 'epilogue') return end - start;
-    if (!head.startsWith(CRLF)) throw unreadPart();
+    if (head.startsWith('--')) {
+      this.#state = 'epilogue';
+      return end - start;
+    }
+    if (!BOUNDARY_END.test(head)) throw head[0] === '\n' ? unreadable('Its lines must end in CRLF') : unreadPart();
     const blankLine = head.indexOf(CRLF + CRLF, known - 3);
     const length = blankLine < 0 ? head.length : blankLine + 2 * CRLF.length;
     if (length > CRLF.length + MAX_HEAD_BYTES) throw malformedHeader();
     if (blankLine >= 0) {
       this.#state = 'content';
-      this.#handler.begin(parseHead(head.slice(CRLF.length, blankLine)));
+      this.#handler.begin(parseHead(head.slice(head.indexOf(CRLF) + CRLF.length, blankLine)));
     }
     return length - known;
   }

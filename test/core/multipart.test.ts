@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import busboy from 'busboy';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { MultipartParser, type PartHead, textOfField } from '../../src/server/multipart.js';
+import { boundaryOf, MultipartParser, type PartHead, textOfField } from '../../src/server/multipart.js';
 
 const REFUSED = 'refused';
 
@@ -77,17 +77,46 @@ const body = fc
   .tuple(joined('preamble\r\n'), fc.array(part, { maxLength: 3 }), mostly(fc.constant('--ab--'), oddBytes), content)
   .map((pieces) => Buffer.from(pieces.flat().join('')));
 
-it('reads what busboy reads and refuses the rest, wherever the chunks end', async () => {
+it('reads what busboy reads and passes over no part, wherever the chunks end', async () => {
   let read = 0;
   await fc.assert(
     fc.asyncProperty(body, fc.constantFrom(1, 2, 3, 5, 7, 64, 10_000), async (bytes, chunkSize) => {
       const expected = await reference(bytes);
-      expect(parsed(bytes, chunkSize)).toEqual(expected);
+      const parts = parsed(bytes, chunkSize);
+      expect(parts).toEqual(expected === REFUSED ? parsed(bytes, bytes.length + 1) : expected);
+      if (parts !== REFUSED) expect(`\r\n${bytes}`.split('\r\n--ab')).toHaveLength(parts.length + 2);
       if (expected !== REFUSED) read++;
     }),
     { numRuns: 1000 },
   );
   expect(read).toBeGreaterThan(300);
+});
+
+it.each([
+  ['Multipart/Form-Data;BOUNDARY=ab', 'ab'],
+  ['multipart/form-data; charset=UTF-8; boundary="a b:=/"', 'a b:=/'],
+  ['multipart/form-data; boundary=ab;', 'ab'],
+  ['multipart/form-data; boundary=----=_Part_0_1.2', '----=_Part_0_1.2'],
+  ['multipart/form-data, boundary=ab/c+d=', 'ab/c+d='],
+])('finds the boundary in %s', (contentType, boundary) => {
+  expect(boundaryOf(contentType, '')).toBe(boundary);
+});
+
+it.each([
+  ['filename="a.txt";', 'a.txt'],
+  ['FILENAME = "a.txt"', 'a.txt'],
+  ['filename="a\x01b"', 'a\x01b'],
+  ['filename=\xc3\xa9.txt', 'é.txt'],
+  ['filename="caf\xe9.txt"', 'café.txt'],
+  ['filename="=?utf-8?B?w6kudHh0?="', 'é.txt'],
+  ['filename*="UTF-8\'\'%C3%A9.txt"', 'é.txt'],
+  ["filename=\"a\"; filename*=UTF-8''a%20(1)'s.txt", "a (1)'s.txt"],
+  ["filename*=shift_jis''%93%FA.txt", '日.txt'],
+])('reads the name in %j, after a padded boundary', (parameters, name) => {
+  const text = `--ab \t\r\nContent-Disposition: form-data; name=file; ${parameters}\r\n\r\nx\r\n--ab--`;
+  for (const chunkSize of [1, 1000]) {
+    expect(parsed(Buffer.from(text, 'latin1'), chunkSize)).toEqual([['file', name, 'text/plain', '7bit', 'x']]);
+  }
 });
 
 it("limits a part's headers to 16 KB", () => {

@@ -14,6 +14,8 @@ import {
 import { HOLD_MS, MAX_SMALL_FRAME_BYTES, SmallScans } from './small-scans.js';
 
 const CHECK_INTERVAL_MS = 50;
+/** While small scans or their reports wait. */
+const BUSY_CHECK_INTERVAL_MS = 20;
 /** A check that comes this late means that the process was stopped, or the machine suspended. */
 const PAUSE_MS = 1000;
 /** Size only hints at cost. A small scan that has run this long, such as one of a dense archive, counts as large. */
@@ -191,7 +193,7 @@ export class ThreadDispatcher {
     this.#holdTimer ??= setTimeout(() => {
       this.#holdTimer = undefined;
       this.#check();
-    }, HOLD_MS);
+    }, BUSY_CHECK_INTERVAL_MS);
   }
 
   #notePause(): void {
