@@ -95,6 +95,8 @@ function proposedCharsets(bytes: Buffer, declared: string | undefined): string[]
 
 /** Whether `plain` shows no character that `other` does not. */
 function addsNothing(plain: Decoding, other: Decoding): boolean {
+  // Both then show the same ASCII.
+  if (other.charset === LEGACY_CHARSET) return !/[^\0-\x7f\ufffd]/.test(plain.text);
   if (plain.text === other.text) return true;
   return plain.text.replace(/[\0\ufffd]+/g, '') === other.text.replace(/[\0\x80-\uffff]+/g, '');
 }
@@ -139,8 +141,9 @@ export function decodingsOf(bytes: Buffer, declared?: string): Decoding[] {
   }
   const western = new Decoding(plain.bytes, LEGACY_CHARSET);
   // Lone letters of another alphabet are likelier to be accents under a false declaration.
-  const mayBeWestern = proposed.every(({ text }) => OTHER_ALPHABET.test(text)) && !isMisread(western.text);
-  const legacy = proposed.length === 0 || mayBeWestern ? [...proposed, western] : proposed;
+  const mayBeWestern = (): boolean =>
+    proposed.every(({ text }) => OTHER_ALPHABET.test(text)) && !isMisread(western.text);
+  const legacy = proposed.length === 0 || mayBeWestern() ? [...proposed, western] : proposed;
   plain.isOnlyForScripts = true;
   return legacy.some((other) => addsNothing(plain, other)) ? legacy : [...legacy, plain];
 }

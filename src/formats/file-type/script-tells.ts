@@ -99,7 +99,9 @@ const MIN_TELLING_SHARE = 0.15;
  */
 function eachOpeningLine(head: string, visit: (line: string) => boolean): number | undefined {
   let count = 0;
-  const code = MARKDOWN_CODE.test(head) ? '' : head.replace(BLOCK_COMMENT, '');
+  if (MARKDOWN_CODE.test(head)) return count;
+  const hasBlocks = head.includes('/*') || head.includes('"""') || head.includes('<#');
+  const code = hasBlocks ? head.replace(BLOCK_COMMENT, '') : head;
   for (let start = 0, end = 0; start < code.length && count < MAX_LINES; start = end) {
     end = code.indexOf('\n', start) + 1 || code.length;
     const line = code.slice(start, end).trim().slice(0, MAX_LINE_CHARACTERS);
