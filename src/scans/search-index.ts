@@ -15,8 +15,10 @@ const ACCOUNT_CHARS = 6;
 /** Shorter hex is more likely part of a name, and would find members at random. */
 const MIN_HASH_CHARS = 8;
 const PRIVATE_USE = 0xe000;
-/** A few milliseconds of work. */
-const SLICE_FILES = 125;
+/** About a millisecond of work. */
+const SLICE_FILES = 50;
+/** Merged with each slice. Left alone, SQLite saves its merging up and then holds the thread for ten milliseconds. */
+const MERGE_PAGES = 32;
 /** Between slices, so that a write which came during one is not committed with the next. */
 const PAUSE_MS = 2;
 
@@ -105,6 +107,7 @@ export class SearchIndex {
     const { parts, isLast } = sliceAfter(store, this.#indexed(), SLICE_FILES);
     for (const part of parts)
       store.run('INSERT INTO scan_index (rowid, terms) VALUES (?, ?)', BigInt(part.id), termsOf(part));
+    store.run(`INSERT INTO scan_index (scan_index, rank) VALUES ('merge', ${MERGE_PAGES})`);
     store.run('UPDATE history_progress SET indexed = coalesce(?, indexed)', parts.at(-1)?.id ?? null);
     return isLast;
   }
