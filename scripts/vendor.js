@@ -9,8 +9,7 @@ const STAMP = join(ROOT, 'dist/.vendored');
 
 /** What is kept of each package, beside its manifest. */
 const VENDORED = {
-  'onnxruntime-node': ['dist', `bin/napi-v6/${process.platform}/${process.arch}`],
-  'onnxruntime-common': ['dist/cjs', 'dist/esm'],
+  'onnxruntime-node': [`bin/napi-v6/${process.platform}/${process.arch}`],
   // With its sources, for an install under another major version of Node.
   'better-sqlite3': ['LICENSE', 'lib', 'build/Release/better_sqlite3.node', 'binding.gyp', 'src', 'deps'],
   bindings: ['LICENSE.md', 'bindings.js'],
