@@ -6,7 +6,7 @@ export type { Logger };
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
 /** A write for each line would cost a request two threads' wake-ups. */
-const GATHER_MS = 20;
+const GATHER_MS = 100;
 /** An exit waits for no more than one attempt at the write under way, so that must fit a pipe. */
 const GATHER_CHARS = 16 * KB;
 const ROUTINE = /^\{"level":"(debug|info)"/;

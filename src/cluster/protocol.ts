@@ -74,7 +74,9 @@ export const outcomeSchema = z.compile(
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 /** An outcome may be larger than a message, so its JSON comes in parts. */
-const outcomePartSchema = z.object({ scan: z.uuid(), worker: z.uuid(), offset: z.int().min(0), isLast: z.boolean() });
+const outcomePartSchema = z.compile(
+  z.object({ scan: z.uuid(), worker: z.uuid(), offset: z.int().min(0), isLast: z.boolean() }),
+);
 export type OutcomePart = z.infer<typeof outcomePartSchema>;
 
 export interface Protocol {

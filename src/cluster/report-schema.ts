@@ -3,10 +3,11 @@ import { z } from 'zod';
 import type { ScanReport } from '../base/scan-report.js';
 import { vulnerabilitySchema } from '../base/vulnerability-schema.js';
 import { MAX_FINDINGS } from '../engines/findings.js';
-import { BASES, CATEGORIES, SECTIONS, SEVERITIES, TECHNIQUES } from '../plugin/index.js';
+import { BASES, CATEGORIES, type Finding, SECTIONS, SEVERITIES, TECHNIQUES } from '../plugin/index.js';
 
 const strings = z.array(z.string());
 const numbers = z.record(z.string(), z.number());
+const detailsSchema = z.record(z.string(), z.json());
 const placeSchema = z.object({ path: z.string(), lineage: strings });
 
 const findingSchema = z.looseObject({
@@ -23,7 +24,8 @@ const findingSchema = z.looseObject({
   span: z.object({ start: z.number(), end: z.number() }).optional(),
   author: z.string().optional(),
   vulnerabilities: z.array(vulnerabilitySchema.loose()).optional(),
-  details: z.record(z.string(), z.json()).optional(),
+  // Apart, since a schema that refers to itself cannot be compiled.
+  details: z.custom<Finding['details']>((details) => detailsSchema.safeParse(details).success).optional(),
 });
 
 const memberSchema = z.object({

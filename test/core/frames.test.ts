@@ -11,7 +11,7 @@ it('cuts a stream into its frames wherever its chunks end', () => {
   const stream = Buffer.concat(ids.map((id) => reportFrame(id, textOf(id))));
   for (let step = 1; step < 300; step++) {
     const read = [];
-    const reader = new FrameReader((frame) => read.push([idOf(frame), reportJsonOf(frame)]));
+    const reader = new FrameReader((frame) => read.push([idOf(frame), reportJsonOf(frame)]), 64);
     for (let at = 0; at < stream.length; at += step) reader.write(stream.subarray(at, at + step));
     expect(read).toEqual(ids.map((id) => [id, textOf(id)]));
   }

@@ -62,18 +62,21 @@ export function readJob(frame: Buffer): { job: Omit<ScanJob, 'source'>; source: 
 export const reportFrame = (id: number, json: string): Buffer => frameOf(id, json, REPORT_JSON_AT, 0);
 export const reportJsonOf = (frame: Buffer): string => frame.toString('utf8', REPORT_JSON_AT);
 
-/** A frame is a view of a chunk, unless it `isOwn`: then it has its memory to itself. */
+/** A frame is valid only during the call, unless it `isOwn`: then it has its memory to itself. */
 type FrameHandler = (frame: Buffer, isOwn: boolean) => void;
 
 /** Cuts a stream into its frames. */
 export class FrameReader {
   readonly #take: FrameHandler;
   readonly #length = Buffer.alloc(LENGTH_BYTES);
+  readonly #reused: Buffer;
   /** Of a frame that began in an earlier chunk: first its length, then all of it. */
   #partial: Buffer = this.#length;
   #filled = 0;
 
-  constructor(take: FrameHandler) {
+  /** Frames of up to `reusedBytes` leave no garbage. */
+  constructor(take: FrameHandler, reusedBytes = 0) {
+    this.#reused = Buffer.allocUnsafeSlow(reusedBytes);
     this.#take = take;
   }
 
@@ -94,12 +97,13 @@ export class FrameReader {
     this.#filled += copied;
     if (this.#filled < partial.length) return copied;
     if (partial === this.#length) {
-      this.#partial = Buffer.allocUnsafeSlow(lengthAt(partial, 0));
+      const length = lengthAt(partial, 0);
+      this.#partial = length <= this.#reused.length ? this.#reused.subarray(0, length) : Buffer.allocUnsafeSlow(length);
       this.#partial.set(partial);
     } else {
       this.#partial = this.#length;
       this.#filled = 0;
-      this.#take(partial, true);
+      this.#take(partial, partial.length > this.#reused.length);
     }
     return copied;
   }

@@ -17,7 +17,7 @@ import {
   type ThreadData,
   trace,
 } from './protocol.js';
-import { smallScansMemory } from './small-scans.js';
+import { MAX_SMALL_FRAME_BYTES, smallScansMemory } from './small-scans.js';
 import { ThreadDispatcher } from './thread-dispatcher.js';
 
 const MEMORY_CHECK_INTERVAL_MS = 100;
@@ -125,7 +125,7 @@ function receiveJobs(dispatcher: ThreadDispatcher): void {
   const frames = new FrameReader((job, isOwn) => {
     receiveFile(job);
     dispatcher.add(job, isOwn);
-  });
+  }, MAX_SMALL_FRAME_BYTES);
   const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
   const callback = (length: number): boolean => {
     frames.write(buffer.subarray(0, length));

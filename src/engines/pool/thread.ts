@@ -107,8 +107,9 @@ async function takeSmallScans(set: EngineSet, slot: number): Promise<ScanEnd | u
     if (end.answer.type !== 'report' || end.overranSince !== undefined) return end;
     const report = reportFrame(end.id, end.answer.json);
     const isTurnOver = now() - turnBegan >= HOLD_MS;
-    // A report waits for others only while each thread has a next scan.
-    if (isTurnOver || smallScans.jobs.size < setup.threads || !smallScans.hold(slot, report)) smallScans.send(report);
+    // A report waits for others only while the threads will not run out of scans.
+    if (isTurnOver || smallScans.jobs.size < setup.threads / 2 || !smallScans.hold(slot, report))
+      smallScans.send(report);
     if (!isTurnOver) continue;
     // For engines' timers and sockets, and for freeing native objects.
     await endOfTurn();
