@@ -95,11 +95,15 @@ export class HostProcess {
       onCheck: (activity) => this.#check(activity, loadTimeoutMs),
     });
     const traces = this.#socket(TRACE_FD);
-    if (traces)
-      createInterface({ input: traces }).on(
-        'line',
-        this.#guarded((line: string) => this.#onTrace(line)),
-      );
+    if (traces) {
+      createInterface({ input: traces })
+        .on(
+          'line',
+          this.#guarded((line: string) => this.#onTrace(line)),
+        )
+        // A host that dies before it has received a file resets the socket. Its end follows.
+        .on('error', () => {});
+    }
     const reports = new FrameReader((frame) => this.#onReport(idOf(frame), reportJsonOf(frame)));
     this.#socket(SCANS_FD)?.on(
       'data',
