@@ -73,7 +73,7 @@ it('ends a scan that loops or hangs, and serves the ones queued behind it', asyn
 });
 
 it('replaces a host whose thread a timer holds between scans, and blames no scan', async () => {
-  const settings = { scanTimeoutMs: 1000, threads: 1, reservedThreads: 0 };
+  const settings = { scanTimeoutMs: 1000, threads: 1, reservedThreads: 0, cacheMb: 0 };
   const { admin, appliance } = await testServer({ dataDir: puppetDataDir(), engines: [], settings });
   expect(levelOf(await admin.scan('!loopLater'))).toBe('Clean');
   await expect
