@@ -16,9 +16,12 @@ const V8_FLAGS = [
   '--heap-growing-percent=50',
   // With a scan on every core, this thread would wait for its helpers to be given one.
   '--no-parallel-scavenge',
-  // Short pauses between turns of the event loop, in place of a long one when the space for new objects is full.
-  '--minor-gc-task-trigger=15',
 ];
+/**
+ * Short pauses between turns of the event loop, in place of a long one when the space for new objects is full. Not
+ * with workers: the hundreds of uploads that are then in flight would be copied in each pause.
+ */
+const COLLECT_OFTEN = '--minor-gc-task-trigger=15';
 
 function banner(
   { url, clamd, icap, mqtt, firstLogin }: RunningServer,
@@ -88,6 +91,7 @@ function startWhenThereIsRoom(
 async function serve(command: Command): Promise<void> {
   const settings = settingsOf(command);
   for (const flag of V8_FLAGS) setFlagsFromString(flag);
+  if (settings.nats.length === 0) setFlagsFromString(COLLECT_OFTEN);
   const stopped = stopSignal();
   // Without a listener the signal ends the process. One that comes during the start is acted on afterwards.
   const hangUps = on(process, 'SIGHUP');
