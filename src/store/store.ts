@@ -20,8 +20,6 @@ import { READER_THREAD, Readers } from './readers.js';
 export const databasePath = (dataDir: string): string => join(dataDir, 'sallyport.db');
 
 const WAL_KEPT_BYTES = 32 * MB;
-/** Four times the default. A checkpoint holds up every request, and writes a page once however often it changed. */
-const CHECKPOINT_PAGES = 4000;
 const PAGE_CACHE_KB = 4096;
 
 interface Write {
@@ -60,7 +58,6 @@ function open(path: string, schemas: readonly Schema[]): Database.Database {
     // The default of 16 MB fills with rows that were written once, and the system caches the file anyway.
     db.pragma(`cache_size = -${PAGE_CACHE_KB}`);
     db.pragma(`journal_size_limit = ${WAL_KEPT_BYTES}`);
-    db.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     migrate(db, schemas);
     return db;
   } catch (error) {
