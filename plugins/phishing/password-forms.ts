@@ -15,8 +15,9 @@ const RELATIVE_FILE = /^(?![a-z][a-z\d+.-]{0,32}:|[\\/]{2}|#|$)/i;
 const SAVED_FROM = /<!-- saved from url=\(\d{4}\)(\S{1,2048})/;
 /** Manuals speak of passwords and have a search box. Only a page with both of these can submit a password. */
 const FORM_CUE = /<form[\s/>]|formaction/i;
+/** A character reference may spell any word. HTML has fewer blanks than `\s`, and the others begin an unquoted value. */
 const FIELD_CUE =
-  /(?:type|name|placeholder)\s*=[\w\s"'-]*(?:pass|pwd|&)|text-security|style\s*=\s*(?:"[^"&]*&|'[^'&]*&|[^"'\s])/i;
+  /(?:type|name|placeholder)\s*=[\w\s"'-]*(?:pass|pwd|&)|text-security|style\s*=\s*(?:"[^"&]*&|'[^'&]*&|[^"' \t\n\f\r])/i;
 
 const hostsOf = (addresses: readonly string[]): string[] =>
   addresses.flatMap((written) => {

@@ -185,6 +185,8 @@ it.each([
   "<input placeholder='Enter your e-mail pass'>",
   '<input style="-webkit-text-security: disc">',
   '<input title="password" style="-webkit-text&#45;security: disc">',
+  '<input title="password" style=\v"a";-webkit-text&#45;security:disc>',
+  "<input title='password' style=\u00a0'a';-webkit-text&#45;security:disc>",
 ])('holds an uploaded page with the field %s', async (field) => {
   expect(await rules(form('https://other.example/', field))).toEqual(['password-form']);
 });
