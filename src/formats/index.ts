@@ -10,7 +10,7 @@ export { countBytes, entropyOfCounts, measureBytes } from './binary/byte-statist
 export { LiteralMatcher } from './binary/literal-matcher.js';
 export { extractStrings, extractWideStrings } from './binary/printable-strings.js';
 export { sharedWords } from './binary/shared-words.js';
-export { instantiate, kernelsOf, type WasmMemory } from './binary/wasm.js';
+export { growTo, instantiate, kernelsOf, type WasmMemory } from './binary/wasm.js';
 export type { DesktopAction, DesktopFile } from './desktop/desktop-file.js';
 export { mayBeDesktopFile, parseDesktopFiles } from './desktop/parse-desktop-files.js';
 export { findEmbedded, mayCarryFiles } from './embedded/find-embedded.js';

@@ -3,7 +3,7 @@
 //
 // A long literal is indexed by four atoms that start a byte apart. Wherever it occurs, one of them lies at a multiple of
 // four, so only those offsets are tried. A short one has a single atom, and takes a slower search of every offset.
-import { instantiate, sharedWords, type WasmMemory } from '#formats';
+import { growTo, instantiate, sharedWords, type WasmMemory } from '#formats';
 import { ATOM, type Literals, RUN } from './atoms.js';
 
 export type Search = 'long' | 'short';
@@ -31,7 +31,6 @@ const ENTRY = { hash: 0, set: 1, run: 2, offset: 3, next: 4, size: 5 } as const;
 const FILTER_WORDS_PER_ATOM = { long: 0.8, short: 16 };
 const MAX_FILTER_WORDS = 2 ** 20;
 
-const PAGE_BYTES = 65536;
 const WINDOW_BYTES = 32 * 1024;
 /** An atom that starts in the window may end this far past it. */
 const OVERLAP_BYTES = 8;
@@ -98,7 +97,7 @@ export class LiteralFinder {
     const { memory } = this.#kernel;
     const [long, short] = [FILTERS, FILTERS + index.long.filter.byteLength];
     this.#filterAt = { long, short };
-    memory.grow(Math.ceil((short + index.short.filter.byteLength) / PAGE_BYTES));
+    growTo(memory, short + index.short.filter.byteLength);
     new Int32Array(memory.buffer, long).set(index.long.filter);
     new Int32Array(memory.buffer, short).set(index.short.filter);
     this.#window = new Uint8Array(memory.buffer, WINDOW);

@@ -1,5 +1,5 @@
 // The method and the layout of the tables are in native/literals.wat.
-import { instantiate, type WasmMemory } from './wasm.js';
+import { growTo, instantiate, type WasmMemory } from './wasm.js';
 
 type Scan = (window: number, from: number, to: number, hits: number, enough: number) => number;
 
@@ -9,7 +9,6 @@ interface Kernel {
   readonly scanFew: Scan;
 }
 
-const PAGE_BYTES = 65536;
 const PAIRS = 1024;
 const BUCKETS = 8;
 const MASK_BYTES = 8;
@@ -101,7 +100,7 @@ function buildTables(literals: readonly string[]): Tables {
   const hitsBytes = (BATCH_HITS + VECTOR_BYTES * literals.length) * HIT_BYTES;
   const size = literals.reduce((sum, literal) => sum + recordBytes(literal), records + hitsBytes);
   const kernel = instantiate<Kernel>('literals');
-  kernel.memory.grow(Math.floor(size / PAGE_BYTES));
+  growTo(kernel.memory, size);
   const memory = Buffer.from(kernel.memory.buffer);
   const areFew = literals.length <= MAX_FEW_LITERALS && literals.every(({ length }) => length >= MIN_FEW_CHARACTERS);
   (areFew ? writeShuffles : writeMasks)(memory, literals);

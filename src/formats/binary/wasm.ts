@@ -9,7 +9,6 @@ declare const WebAssembly: {
 
 export interface WasmMemory {
   readonly buffer: ArrayBuffer;
-  /** By pages of 64 KB. Views of the old buffer become empty. */
   grow(pages: number): number;
 }
 
@@ -23,6 +22,13 @@ export function instantiate<Exports>(name: string, imports: object = {}): Export
 }
 
 const PAGE_BYTES = 65536;
+
+/** Views of the old buffer become empty if it grows. */
+export function growTo(memory: WasmMemory, bytes: number): void {
+  const missing = bytes - memory.buffer.byteLength;
+  if (missing > 0) memory.grow(Math.ceil(missing / PAGE_BYTES));
+}
+
 /** Memory never shrinks, so whoever needs more gets an instance that is not kept. */
 const MAX_KEPT_BYTES = 2 * 1024 * 1024;
 
@@ -35,8 +41,7 @@ export function kernelsOf<Exports extends { readonly memory: WasmMemory }>(
   return (memoryBytes) => {
     kept ??= instantiate<Exports>(name, imports);
     const kernel = memoryBytes > MAX_KEPT_BYTES ? instantiate<Exports>(name, imports) : kept;
-    const missing = memoryBytes - kernel.memory.buffer.byteLength;
-    if (missing > 0) kernel.memory.grow(Math.ceil(missing / PAGE_BYTES));
+    growTo(kernel.memory, memoryBytes);
     return kernel;
   };
 }
