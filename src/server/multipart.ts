@@ -3,6 +3,7 @@
 //   preamble  CRLF--boundary  CRLF headers CRLF CRLF content  CRLF--boundary  ...  CRLF--boundary  -- epilogue
 //
 // A part that cannot be read is an error, since no content may go unscanned.
+import { isUtf8 } from 'node:buffer';
 import { invalid, type Refusal } from '../base/errors.js';
 import { KB } from '../base/units.js';
 import { decodeText, knownCharset } from '../formats/encoding.js';
@@ -17,6 +18,10 @@ const HEADER = /^([\w!#$%&'*+.^`|~-]+):[ \t]*(?![ \t])([^\0\r\n]*)$/;
 /** What follows a boundary, as far as it has come. */
 const BOUNDARY_END = /^[ \t]{0,64}(?:\r\n|\r?$)|^-$/;
 const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+$/;
+/** With a stray quote or semicolon, only a part of the file's name would be read, and perhaps not its extension. */
+const WHOLE_PARAMETERS = /^[^;"]*(?:;\s*(?:[\w*-]+\s*=(?:\s*"(?:[^"\\]|\\.)*"\s*|[^;"]*))?)*$/;
+/** .NET and Java write a whole name so (RFC 2047). Each word takes a decoder, so their number is limited. */
+const ENCODED_WORDS = /^(?:=\?[\w-]+\?[bq]\?[^?]*\?=[ \t]*){1,64}$/i;
 /** What nearly every client sends. The general way costs several times as much. */
 const USUAL_TYPE = /^multipart\/form-data; boundary=([\w-]+)$/;
 const USUAL_HEAD =
@@ -55,6 +60,12 @@ export function boundaryOf(contentType: string, advice: string): string {
   return boundary;
 }
 
+/** The charset is not guessed from the content, as in mail: a name could then hide its own extension. */
+const decode = (bytes: Buffer, charset?: string): string =>
+  decodeText(bytes, knownCharset(charset) ?? (isUtf8(bytes) ? 'utf-8' : 'windows-1252'));
+
+const textOf = (latin1: string): string => decode(Buffer.from(latin1, 'latin1'));
+
 function baseNameOf(path: string): string {
   const name = path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
   return name === '.' || name === '..' ? '' : name;
@@ -78,14 +89,16 @@ function parseHead(text: string): PartHead {
     const name = (header[1] as string).toLowerCase();
     if (!headers.has(name)) headers.set(name, header[2] as string);
   }
-  const disposition = headers.get('content-disposition');
+  const disposition = headers.get('content-disposition') ?? '';
   if (mainValue(disposition) !== 'form-data') throw unreadable('A part has no "Content-Disposition: form-data"');
+  if (!WHOLE_PARAMETERS.test(disposition)) throw unreadable('A name has a quote or a semicolon that is not escaped');
   const type = headers.get('content-type');
   const mediaType = MEDIA_TYPE.exec(mainValue(type))?.[0] ?? 'text/plain';
-  const path = parameter(disposition, 'filename');
+  const written = parameter(disposition, 'filename', decode) ?? '';
+  const path = ENCODED_WORDS.test(written) ? decodeWords(written, decode) : textOf(written);
   return {
-    name: decodeWords(parameter(disposition, 'name') ?? '') || undefined,
-    filename: path ? baseNameOf(decodeWords(path)) : mediaType === 'application/octet-stream' ? '' : undefined,
+    name: textOf(parameter(disposition, 'name', decode) ?? '') || undefined,
+    filename: path ? baseNameOf(path) : mediaType === 'application/octet-stream' ? '' : undefined,
     mediaType,
     charset: parameter(type, 'charset'),
     transferEncoding: headers.get('content-transfer-encoding')?.trim().toLowerCase() ?? '7bit',

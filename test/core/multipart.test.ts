@@ -112,11 +112,33 @@ it.each([
   ['filename*="UTF-8\'\'%C3%A9.txt"', 'é.txt'],
   ["filename=\"a\"; filename*=UTF-8''a%20(1)'s.txt", "a (1)'s.txt"],
   ["filename*=shift_jis''%93%FA.txt", '日.txt'],
+  ['filename="=?utf-8?Q?=C3=A9?= =?utf-8?Q?.txt?="', 'é.txt'],
+  ['filename="a \\"b\\"; c.exe"', 'a "b"; c.exe'],
+  ['filename="a.exe"; filename*=UTF-8\'\'', 'a.exe'],
+  // Nothing in a name may choose another charset for it, which would take its extension away.
+  ['filename="\xc3\xa9\x1b$Bab.exe"', 'é\x1b$Bab.exe'],
+  ["filename*=UTF-8''%1B%24Bab.exe", '\x1b$Bab.exe'],
+  ['filename="=?utf-8?Q?=1B$Bab.exe?="', '\x1b$Bab.exe'],
+  ['filename="=?utf-8?Q?a.pdf=2F?=.exe"', '=?utf-8?Q?a.pdf=2F?=.exe'],
 ])('reads the name in %j, after a padded boundary', (parameters, name) => {
   const text = `--ab \t\r\nContent-Disposition: form-data; name=file; ${parameters}\r\n\r\nx\r\n--ab--`;
   for (const chunkSize of [1, 1000]) {
     expect(parsed(Buffer.from(text, 'latin1'), chunkSize)).toEqual([['file', name, 'text/plain', '7bit', 'x']]);
   }
+});
+
+it.each(['filename="say "hi".exe"', 'filename=a;b.exe', 'filename="a.exe\\"', 'filename=a"b.exe'])(
+  'refuses %j, and does not read a part of it',
+  (parameters) => {
+    const text = `--ab\r\nContent-Disposition: form-data; name=file; ${parameters}\r\n\r\nx\r\n--ab--`;
+    expect(parsed(Buffer.from(text), 1000)).toBe(REFUSED);
+  },
+);
+
+it('does not decode a flood of encoded words', () => {
+  const words = '=?gbk?q?a?='.repeat(700);
+  const text = `--ab\r\nContent-Disposition: form-data; name="${words}"; filename="${words}"\r\n\r\nx\r\n--ab--`;
+  expect(parsed(Buffer.from(text), 1000)).toEqual([[words, words, 'text/plain', '7bit', 'x']]);
 });
 
 it("limits a part's headers to 16 KB", () => {

@@ -67,8 +67,8 @@ function conflicts(name: string, first: string, second: string): boolean {
 }
 
 /** `value` has one character a byte, as it came from `readEntity`. */
-export function decodeWords(value: string): string {
-  const text = /[\x80-\xff]/.test(value) ? likeliestText(Buffer.from(value, 'latin1')) : value;
+export function decodeWords(value: string, decode = likeliestText): string {
+  const text = /[\x80-\xff]/.test(value) ? decode(Buffer.from(value, 'latin1')) : value;
   return text
     .replace(/\?=[ \t]+=\?/g, '?==?')
     .replace(
@@ -76,7 +76,7 @@ export function decodeWords(value: string): string {
       (_, charset: string, form: string, data: string) => {
         const isBase64 = form.toLowerCase() === 'b';
         const bytes = Buffer.from(isBase64 ? data : data.replaceAll('_', ' '));
-        return likeliestText(isBase64 ? decodeBase64(bytes) : decodeHexEscapes(bytes), charset);
+        return decode(isBase64 ? decodeBase64(bytes) : decodeHexEscapes(bytes), charset);
       },
     );
 }
@@ -87,7 +87,7 @@ export function mainValue(field = ''): string {
 }
 
 /** One character a byte, unless the parameter names its own charset. */
-export function parameter(field: string | undefined, wanted: string): string | undefined {
+export function parameter(field: string | undefined, wanted: string, decode = likeliestText): string | undefined {
   const sections: { index: number; value: string; isEscaped: boolean }[] = [];
   let plain: string | undefined;
   const parameters = /[;\s]([\w-]{1,40})(\*\d{1,4})?(\*)?\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))/g;
@@ -104,5 +104,5 @@ export function parameter(field: string | undefined, wanted: string): string | u
   const pieces = sections.map(({ value, isEscaped }) =>
     isEscaped ? decodeHexEscapes(Buffer.from(value, 'latin1'), '%') : Buffer.from(value, 'latin1'),
   );
-  return Buffer.from(likeliestText(Buffer.concat(pieces), charset)).toString('latin1');
+  return Buffer.from(decode(Buffer.concat(pieces), charset)).toString('latin1') || (plain ?? '');
 }
