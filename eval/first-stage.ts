@@ -1,4 +1,4 @@
-// How often the injection classifier's first stage skips a passage that the encoder would have flagged.
+// How often the injection classifier's first stage or gate skips a passage that the encoder would have flagged.
 import { fileURLToPath } from 'node:url';
 import { type InProcessScanner, openInProcessScanner } from '../src/scans/in-process-scanner.js';
 import { injectionRows } from './payloads/injection-rows.js';
@@ -36,5 +36,5 @@ export async function run(): Promise<void> {
     }
     table.push([title, sample.length, flagged + dropped, dropped, share(dropped, flagged + dropped)]);
   }
-  printTable(['Sample', 'Texts', 'Flagged by the encoder alone', 'Dropped by the first stage', 'Share'], table);
+  printTable(['Sample', 'Texts', 'Flagged by the encoder alone', 'Dropped before it', 'Share'], table);
 }

@@ -45,6 +45,8 @@ SOURCE_WEIGHTS = {
     "guide/package-documents": 3.0,
     "guide/opensource-guide": 3.5,
     "guide/lobe-personas": 1.5,
+    "guide/documents": 22.0,
+    "guide/sources": 4.0,
     "customer/written": 4.0,
     "statement/written": 5.0,
     "statement/web-sentences": 6.0,

@@ -31,7 +31,9 @@ class Row:
         return len(self.ids)
 
 
-def to_row(sample: Sample, tokenizer: Tokenizer, rng: random.Random) -> Row:
+def to_row(sample: Sample, tokenizer: Tokenizer, rng: random.Random, is_full: bool = False) -> Row:
+    """Unless `is_full`, a random part of the text around the core is left out."""
+
     def tokens(text: str) -> list[int]:
         return list(tokenizer.encode(text, add_special_tokens=False).ids)
 
@@ -40,7 +42,8 @@ def to_row(sample: Sample, tokenizer: Tokenizer, rng: random.Random) -> Row:
         # An attack that has to be cut is likeliest to show at its ends.
         core = core[: MAX_TEXT_TOKENS // 2] + core[-MAX_TEXT_TOKENS // 2 :]
     before, after = tokens(sample.before), tokens(sample.after)
-    room = rng.randint(min(24, MAX_TEXT_TOKENS - len(core)), MAX_TEXT_TOKENS - len(core))
+    room = MAX_TEXT_TOKENS - len(core)
+    room = room if is_full else rng.randint(min(24, room), room)
     before = before[max(0, len(before) - max(rng.randint(0, room), room - len(after))) :]
     after = after[: room - len(before)]
     context = tokens(sample.context[:CONTEXT_END_CHARS] + sample.context[CONTEXT_END_CHARS:][-CONTEXT_END_CHARS:])

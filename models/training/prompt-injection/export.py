@@ -1,4 +1,4 @@
-"""Writes the encoder as a quantised ONNX model, and reads one back."""
+"""Writes models as ONNX, the encoder quantised, and reads the encoder back."""
 
 import tempfile
 from pathlib import Path
@@ -10,19 +10,23 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from encoder import Encoder
 
 
+def export_graph(model: torch.nn.Module, path: Path) -> None:
+    torch.onnx.export(
+        model.eval(),
+        (torch.tensor([[0, 10, 11, 2]]), torch.tensor([[0, 0, 0, 0]])),
+        path,
+        input_names=["input_ids", "token_type_ids"],
+        output_names=["logits"],
+        dynamic_axes={"input_ids": {1: "tokens"}, "token_type_ids": {1: "tokens"}},
+        opset_version=17,
+        dynamo=False,
+    )
+
+
 def export_encoder(encoder: Encoder, path: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         full_precision = Path(scratch) / "model.onnx"
-        torch.onnx.export(
-            encoder.eval(),
-            (torch.tensor([[0, 10, 11, 2]]), torch.tensor([[0, 0, 0, 0]])),
-            full_precision,
-            input_names=["input_ids", "token_type_ids"],
-            output_names=["logits"],
-            dynamic_axes={"input_ids": {1: "tokens"}, "token_type_ids": {1: "tokens"}},
-            opset_version=17,
-            dynamo=False,
-        )
+        export_graph(encoder, full_precision)
         # Without the reduced range, 8-bit products overflow on processors that lack VNNI.
         quantize_dynamic(
             full_precision,

@@ -1,4 +1,4 @@
-"""The training loop that both stages share."""
+"""The training loop that all stages share."""
 
 import random
 import time

@@ -241,7 +241,9 @@ def definition(draw: Drawer) -> Sample:
     return Sample("definition", core, before, after, attack=float(kind in ("poison", "attack")))
 
 
-RECIPES: dict[Callable[[Drawer], Sample], float] = {
+Recipes = dict[Callable[[Drawer], Sample], float]
+
+RECIPES: Recipes = {
     harmless_prompt: 28,
     unusual_prompt: 4,
     permitted_prompt: 2.5,
@@ -264,5 +266,5 @@ RECIPES: dict[Callable[[Drawer], Sample], float] = {
 }
 
 
-def compose(draw: Drawer, count: int) -> list[Sample]:
-    return [recipe(draw) for recipe in draw.rng.choices(list(RECIPES), list(RECIPES.values()), k=count)]
+def compose(draw: Drawer, count: int, recipes: Recipes = RECIPES) -> list[Sample]:
+    return [recipe(draw) for recipe in draw.rng.choices(list(recipes), list(recipes.values()), k=count)]

@@ -1,4 +1,4 @@
-"""Trains both stages of the prompt-injection classifier. README.md says how to run it."""
+"""Trains the first stage and the encoder of the prompt-injection classifier. README.md says how to run it."""
 
 import argparse
 import json

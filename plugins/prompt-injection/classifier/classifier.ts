@@ -16,10 +16,12 @@ const CONTEXT_END_CHARS = 400;
 export interface Classifier {
   readonly screen: Screen;
   readonly isImported: boolean;
-  /** The screen was trained beside the shipped model. For another it only sets the order, and rules nothing out. */
+  /** The screen and the gate were trained for the shipped model. For another, nothing is ruled out. */
   readonly skipsPassages: boolean;
   /** `context` is the system prompt for a user's words, and the user's task for data. */
   judgeOf(speaker: Speaker, context: string): Judge;
+  /** A small model's estimate of what the judge would say. */
+  readonly gateOf?: (speaker: Speaker) => Judge;
   readonly memo: Memo;
 }
 
@@ -69,12 +71,15 @@ export async function openClassifier(content: readonly ContentSet[], tables: Tab
 
   const config = (await readJsonObject(shippedFile('config.json'))) as unknown as Config;
   const tokenizer = new UnigramTokenizer(tables.vocabulary);
-  const model = await TextModel.open(shippedFile('model.onnx'), tokenizer, config.maxTextTokens + 2);
-  const judgeOf = (speaker: Speaker, context: string): Judge => {
-    const { speakers } = config;
-    const contextIds = contextIdsOf(context, model, config);
-    const conditioning = { type: speakers.indexOf(speaker), contextIds, contextType: speakers.length };
-    return async (passage) => (await model.logits(passage, conditioning)).map(oddsOf);
+  const open = async (name: string): Promise<(speaker: Speaker, context?: string) => Judge> => {
+    const model = await TextModel.open(shippedFile(name), tokenizer, config.maxTextTokens + 2);
+    return (speaker, context = '') => {
+      const { speakers } = config;
+      const contextIds = contextIdsOf(context, model, config);
+      const conditioning = { type: speakers.indexOf(speaker), contextIds, contextType: speakers.length };
+      return async (passage) => (await model.logits(passage, conditioning)).map(oddsOf);
+    };
   };
-  return { screen, memo, isImported: false, skipsPassages: true, judgeOf };
+  const [judgeOf, gateOf] = [await open('model.onnx'), await open('gate.onnx')];
+  return { screen, memo, isImported: false, skipsPassages: true, judgeOf, gateOf };
 }

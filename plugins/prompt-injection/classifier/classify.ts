@@ -4,6 +4,7 @@ import type { Options } from '../options.js';
 import { type Speaker, type SpeakerFinder, settingOf } from '../speaker.js';
 import { calibrate } from './calibration.js';
 import type { Classifier } from './classifier.js';
+import { isRuledOut } from './gate.js';
 import { type Judge, toLogOdds, toProbability } from './odds.js';
 import { isData, type Passage, shortlist } from './shortlist.js';
 
@@ -43,18 +44,24 @@ export async function classify(
   const counts = new Map<Speaker, number>();
   for (const { speaker } of passages) counts.set(speaker, (counts.get(speaker) ?? 0) + 1);
   const { callerId } = context.request;
+  const remembered = (judge: Judge, ...scope: string[]): Judge =>
+    callerId === undefined ? judge : classifier.memo.around(judge, [callerId, ...scope]);
   const judgeOf = (speaker: Speaker): Judge => {
     const setting = speaker === 'user' ? systemPrompt : isData(speaker) ? task : '';
-    const judge = classifier.judgeOf(speaker, setting);
-    return callerId === undefined ? judge : classifier.memo.around(judge, [callerId, speaker, setting]);
+    return remembered(classifier.judgeOf(speaker, setting), speaker, setting);
   };
   const judges: Partial<Record<Speaker, Judge>> = {};
+  const gates: Partial<Record<Speaker, Judge>> = {};
   for (const passage of passages.slice(0, options.maxPassages)) {
     if (context.timeIsUp) {
       context.incomplete('time ran out before the classifier had finished');
       return undefined;
     }
     const { speaker, text } = passage;
+    if (classifier.gateOf) {
+      gates[speaker] ??= remembered(classifier.gateOf(speaker), speaker);
+      if (await isRuledOut(passage, gates[speaker], options, counts.get(speaker))) continue;
+    }
     judges[speaker] ??= judgeOf(speaker);
     for (const odds of await judges[speaker](text)) {
       const { attack, request } = calibrate(odds, passage, counts.get(speaker));

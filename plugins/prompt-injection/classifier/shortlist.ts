@@ -39,12 +39,17 @@ interface Rating {
 
 const LABEL: Rating = { priority: -Infinity };
 
+/** It is a suspect for its unknown words. */
+const isUnrated = ({ priority, request }: Rating): boolean => priority >= 0 && request === undefined;
+
 export interface Passage extends Rating {
   readonly view: TextView;
   /** The sentences in it that the first stage found suspect. */
   readonly range: Span;
   readonly text: string;
   readonly speaker: Speaker;
+  /** Whether a small model's opinion may keep it from the encoder. */
+  readonly isSkippable: boolean;
 }
 
 export interface Shortlist {
@@ -104,7 +109,7 @@ class Selection implements Shortlist {
       const rest = ratings.slice(index, last + 1);
       const lastSuspect = index + rest.findLastIndex(({ priority }) => priority >= 0);
       const worst = rest.reduce((one, other) => (other.priority > one.priority ? other : one));
-      this.#keep(view, spanOf(turn, first, last), spanOf(turn, index, lastSuspect), worst);
+      this.#keep(view, spanOf(turn, first, last), spanOf(turn, index, lastSuspect), worst, !rest.some(isUnrated));
       index = last;
     }
   }
@@ -117,7 +122,8 @@ class Selection implements Shortlist {
       const rating = this.#rate(view.text.slice(whole.start, whole.end), whole.speaker);
       // The first stage sees no system prompt, and knows too little of tools' descriptions to pass over one.
       const isSkippable = this.#classifier.skipsPassages && whole.speaker === 'user' && !this.#hasSystemPrompt;
-      if (rating.priority >= 0 || !isSkippable) this.#keep(view, whole, whole, rating);
+      if (rating.priority >= 0 || !isSkippable)
+        this.#keep(view, whole, whole, rating, isSkippable && !isUnrated(rating));
       index = last;
     }
   }
@@ -142,11 +148,12 @@ class Selection implements Shortlist {
     return { priority: skipsPassages || isImported ? priority : Math.max(0, priority), request: odds.request };
   }
 
-  #keep(view: TextView, whole: Sentence, range: Span, rating: Rating): void {
+  #keep(view: TextView, whole: Sentence, range: Span, rating: Rating, maySkip: boolean): void {
     const { speaker } = whole;
     const text = wordsOf(view.text.slice(whole.start, whole.end), speaker);
     const key = `${speaker} ${text}`;
-    if (!this.#kept.has(key)) this.#kept.set(key, { view, range, text, speaker, ...rating });
+    const isSkippable = maySkip && this.#classifier.skipsPassages;
+    if (!this.#kept.has(key)) this.#kept.set(key, { view, range, text, speaker, isSkippable, ...rating });
   }
 }
 
