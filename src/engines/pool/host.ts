@@ -25,7 +25,7 @@ const HEARTBEAT_INTERVAL_MS = 500;
 /** A quarter of the default. Every thread fills two such spaces with new objects. */
 const THREAD_SEMI_SPACE_MB = 4;
 /** Below this, buffers included, a thread has no full collection. A few files' buffers would otherwise start one. */
-const THREAD_UNCOLLECTED_MB = 56;
+const THREAD_UNCOLLECTED_MB = 32;
 /** More than the socket holds. */
 const READ_BYTES = 256 * KB;
 
